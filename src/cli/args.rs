@@ -1,0 +1,167 @@
+//! The command line. A command's own flags come from its operation's request type.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+use super::init::Init;
+use super::input::ProseFiles;
+use crate::ops::deps::{DepAdd, DepCycles, DepList, DepRemove};
+use crate::ops::edit::{Create, Show, Update};
+use crate::ops::lifecycle::{Close, Defer, Delete, Reopen, Undefer};
+use crate::ops::listing::{List, Ready, Search};
+use crate::ops::transfer::ImportOptions;
+use crate::ops::tree::DepTree;
+
+/// A local-first issue tracker for coding agents
+#[derive(Parser)]
+#[command(name = "braid", version, after_help = "New here? Run `braid init`, then `braid agents-info`.")]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Work as if started in this folder
+    #[arg(long, global = true, value_name = "DIR", help_heading = "Global options")]
+    pub project: Option<PathBuf>,
+    /// Print the result as JSON
+    #[arg(long, global = true, help_heading = "Global options")]
+    pub json: bool,
+    /// Exit 4 if a change is saved but no sync server has confirmed it
+    #[arg(long, global = true, help_heading = "Global options")]
+    pub require_sync: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Start a skein for this project, or join one
+    Init(Init),
+    /// Create a strand, and print its id
+    #[group(skip)]
+    Create {
+        #[command(flatten)]
+        request: Create,
+        #[command(flatten)]
+        files: ProseFiles,
+    },
+    /// Show one strand in full
+    Show(Show),
+    /// List strands; closed ones only if asked
+    List(Limited<List>),
+    /// List the strands that can be worked on now
+    Ready(Limited<Ready>),
+    /// List the strands that wait on another
+    Blocked(Limit),
+    /// Find text in any strand, closed ones too
+    Search(Limited<Search>),
+    /// Change a strand; an empty string clears an optional field
+    #[group(skip)]
+    Update {
+        #[command(flatten)]
+        request: Update,
+        #[command(flatten)]
+        files: ProseFiles,
+        /// Read --append-notes from a file, or - for stdin
+        #[arg(long, value_name = "FILE", conflicts_with = "append_notes")]
+        append_notes_file: Option<PathBuf>,
+    },
+    /// Close strands
+    Close(Close),
+    /// Set strands back to open
+    Reopen(Reopen),
+    /// Take strands out of the ready queue for a time
+    Defer(Defer),
+    /// Wake deferred strands now
+    Undefer(Undefer),
+    /// Delete strands for good
+    Delete(Delete),
+    /// Comment on a strand, and print the comment's id
+    Comment {
+        /// Strand id
+        id: String,
+        /// The comment (Markdown)
+        #[arg(required_unless_present = "file")]
+        text: Option<String>,
+        /// Read the comment from a file, or - for stdin
+        #[arg(long, conflicts_with = "text")]
+        file: Option<PathBuf>,
+    },
+    /// Add, remove and inspect dependencies
+    #[command(subcommand)]
+    Dep(Dep),
+    /// Import a braid export or a beads file, all or nothing
+    Import {
+        /// A JSONL file, or - for stdin
+        file: PathBuf,
+        #[command(flatten)]
+        options: ImportOptions,
+    },
+    /// Print every strand as JSONL, sorted by id
+    Export,
+    /// Print the doc id, which grants read/write access
+    Secret,
+    /// Show each setting and where it came from
+    Config,
+    /// Print a usage guide for agents
+    AgentsInfo {
+        /// Write the guide to DIR/SKILL.md instead
+        #[arg(long, value_name = "DIR")]
+        install: Option<PathBuf>,
+    },
+    /// Serve the skein to an MCP host on stdin and stdout
+    Mcp {
+        /// Serve queries only
+        #[arg(long, conflicts_with = "enable_destructive")]
+        read_only: bool,
+        /// Also serve braid_delete and braid_import, which have no undo
+        #[arg(long)]
+        enable_destructive: bool,
+    },
+    /// Print a completion script for a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum Dep {
+    /// Make ID depend on TARGET
+    Add(DepAdd),
+    /// Remove the edges from ID to TARGET
+    Remove(DepRemove),
+    /// List a strand's edges, both ways
+    List(DepList),
+    /// Show a strand's descendants
+    Tree(DepTree),
+    /// List cycles among blocking and parent-child edges
+    Cycles(DepCycles),
+}
+
+#[derive(Args)]
+pub struct Limited<L: Args> {
+    #[command(flatten)]
+    pub listing: L,
+    #[command(flatten)]
+    pub limit: Limit,
+}
+
+#[derive(Args)]
+pub struct Limit {
+    /// List only the first N
+    #[arg(long, value_name = "N")]
+    limit: Option<NonZeroUsize>,
+}
+
+impl Limit {
+    pub fn get(&self) -> usize {
+        self.limit.map_or(usize::MAX, usize::from)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_command_is_well_formed() {
+        <super::Cli as clap::CommandFactory>::command().debug_assert();
+    }
+}

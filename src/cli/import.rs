@@ -1,0 +1,59 @@
+//! `braid import`: progress while it runs, and a report when it is done.
+
+use std::path::Path;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::Shell;
+use super::input::Input;
+use super::output::diagnose;
+use super::render::line;
+use crate::error::{Result, Within, counted};
+use crate::ops::transfer::{Import, ImportOptions, Imported, read_batch};
+
+pub fn run(shell: &mut Shell, file: &Path, options: ImportOptions) -> Result<()> {
+    let mut session = shell.session()?;
+    let source = Input::default().open(file)?;
+    let reading = progress(None, "{spinner} reading {bytes}").wrap_read(source);
+    let batch = read_batch(reading, &session.config.doc_id.value).within(file.display())?;
+
+    let writing = progress(Some(batch.strand_count() as u64), "importing {wide_bar} {human_pos}/{human_len}");
+    let saved = session.mutate(Import { batch, options, progress: &|| writing.inc(1) })?;
+    drop(writing);
+
+    // A dry run saves nothing, so there is nothing to confirm.
+    shell.require_sync &= !options.dry_run;
+    shell.report(&saved);
+    if !shell.out.json {
+        notes(&saved.result).iter().for_each(|note| diagnose("note", note));
+    }
+    shell.out.result(&saved, || {
+        let Imported { imported, skipped, dry_run, .. } = saved.result;
+        let verb = if dry_run { "would import" } else { "imported" };
+        let skipped =
+            if skipped == 0 { String::new() } else { format!(" (skipped {})", counted(skipped, "tombstone")) };
+        line(format_args!("{verb} {imported} strands{skipped} from {}", file.display()))
+    })
+}
+
+/// A bar on stderr, drawn only if that is a terminal, and wiped when dropped.
+fn progress(length: Option<u64>, template: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(template).expect("a valid template");
+    length.map_or_else(ProgressBar::no_length, ProgressBar::new).with_style(style).with_finish(ProgressFinish::AndClear)
+}
+
+fn notes(report: &Imported) -> Vec<String> {
+    let Imported { new, changed, unchanged, kept, ignored, dropped_fields, .. } = report;
+    let mut notes = vec![format!("{new} new, {changed} changed, {unchanged} unchanged")];
+    if *kept > 0 {
+        notes.push(format!("kept {} that changed here since", counted(*kept, "strand")));
+    }
+    if *ignored > 0 {
+        notes.push(format!("ignored {} with no issue", counted(*ignored, "line")));
+    }
+    if !dropped_fields.is_empty() {
+        let fields: Vec<_> = dropped_fields.iter().map(|(name, count)| format!("{name} ({count})")).collect();
+        notes.push(format!("dropped fields that a strand has no place for: {}", fields.join(", ")));
+    }
+    notes
+}

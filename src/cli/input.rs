@@ -1,0 +1,67 @@
+//! Text that a command reads from a file or from stdin.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use crate::error::{Error, Result, Within};
+use crate::ops::edit::Prose;
+use crate::skein::limits;
+use crate::text;
+
+#[derive(Args)]
+pub struct ProseFiles {
+    /// Read --description from a file, or - for stdin
+    #[arg(long, value_name = "FILE", conflicts_with = "description")]
+    description_file: Option<PathBuf>,
+    /// Read --design from a file, or - for stdin
+    #[arg(long, value_name = "FILE", conflicts_with = "design")]
+    design_file: Option<PathBuf>,
+    /// Read --acceptance-criteria from a file, or - for stdin
+    #[arg(long, value_name = "FILE", conflicts_with = "acceptance_criteria")]
+    acceptance_criteria_file: Option<PathBuf>,
+    /// Read --notes from a file, or - for stdin
+    #[arg(long, value_name = "FILE", conflicts_with = "notes")]
+    notes_file: Option<PathBuf>,
+}
+
+impl ProseFiles {
+    pub fn read_into(self, prose: &mut Prose, input: &mut Input) -> Result<()> {
+        let files = [self.description_file, self.design_file, self.acceptance_criteria_file, self.notes_file];
+        for (file, field) in files.into_iter().zip(prose.fields()) {
+            *field = input.prose(file)?.or(field.take());
+        }
+        Ok(())
+    }
+}
+
+#[derive(Default)]
+pub struct Input {
+    stdin_is_taken: bool,
+}
+
+impl Input {
+    /// Opens a file, or stdin for `-`.
+    pub fn open(&mut self, path: &Path) -> Result<Box<dyn Read>> {
+        if path != "-" {
+            return Ok(Box::new(File::open(path).within(format_args!("cannot read {}", path.display()))?));
+        }
+        if std::mem::replace(&mut self.stdin_is_taken, true) {
+            return Err(Error::new("stdin can fill only one field").hint("give the others a file each"));
+        }
+        Ok(Box::new(io::stdin()))
+    }
+
+    /// The text of a file, if one was named, with Unix line ends.
+    pub fn prose(&mut self, path: Option<PathBuf>) -> Result<Option<String>> {
+        let Some(path) = path else { return Ok(None) };
+        // A file of nothing but CRLFs shrinks by half, so any longer one is over the limit.
+        let longest = 2 * limits::PROSE.most;
+        let mut bytes = Vec::new();
+        text::decoded(self.open(&path)?).take(longest as u64 + 1).read_to_end(&mut bytes).within(path.display())?;
+        limits::PROSE.check("the text", bytes.len().div_ceil(2)).within(path.display())?;
+        Ok(Some(text::utf8(&bytes).within(path.display())?.replace("\r\n", "\n")))
+    }
+}

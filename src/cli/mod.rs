@@ -1,0 +1,219 @@
+//! The command-line door: parse, run an operation, print.
+//!
+//! Results go to stdout and all else to stderr. The exit code is 0, 1 for a
+//! refusal, 2 for bad usage, or 4 for a write that `--require-sync` wanted confirmed.
+
+mod args;
+mod guide;
+mod import;
+mod init;
+mod input;
+mod listing;
+mod output;
+mod render;
+mod settings;
+
+use std::error::Error as _;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+use schemars::{JsonSchema, generate::SchemaSettings};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::config::{self, Config};
+use crate::error::{Error, Kind, Result};
+use crate::ops::catalog::Tier;
+use crate::ops::edit::AddComment;
+use crate::ops::{Mutation, Query, Saved, Session, SyncStatus};
+use crate::{mcp, skein::Strand};
+use args::{Cli, Command, Dep};
+use input::Input;
+use output::{Output, diagnose};
+use render::Render;
+
+const UNCONFIRMED: u8 = 4;
+
+pub fn main() -> ExitCode {
+    std::panic::set_hook(Box::new(|panic| diagnose("error", &format!("internal error: {panic}"))));
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => return usage(&error),
+    };
+    let mut shell = Shell {
+        project: cli.project,
+        require_sync: cli.require_sync,
+        out: Output::new(cli.json),
+        exit: ExitCode::SUCCESS,
+    };
+    match shell.run(cli.command).and_then(|()| shell.out.flush()) {
+        Err(error) if error.kind != Kind::ClosedPipe => refuse(&error),
+        _ => shell.exit,
+    }
+}
+
+fn refuse(error: &Error) -> ExitCode {
+    diagnose("error", &error.message);
+    error.hint.iter().for_each(|hint| diagnose("hint", hint));
+    ExitCode::FAILURE
+}
+
+fn usage(error: &clap::Error) -> ExitCode {
+    // A value that one of our own rules turned down is a refusal like any other.
+    if let Some(refusal) = error.source().and_then(|source| source.downcast_ref()) {
+        return refuse(refusal);
+    }
+    if error.use_stderr() {
+        output::to_stderr(&error.to_string());
+        return ExitCode::from(2);
+    }
+    // Help into a closed pipe is no failure.
+    error.print().ok();
+    ExitCode::SUCCESS
+}
+
+/// One run of the program.
+struct Shell {
+    project: Option<PathBuf>,
+    require_sync: bool,
+    out: Output,
+    exit: ExitCode,
+}
+
+impl Shell {
+    fn run(&mut self, command: Command) -> Result<()> {
+        let mut input = Input::default();
+        match command {
+            Command::Init(init) => init.run(&self.folder()?, &mut self.out),
+            Command::Create { mut request, files } => {
+                files.read_into(&mut request.prose, &mut input)?;
+                self.write_record(request)
+            }
+            Command::Update { mut request, files, append_notes_file } => {
+                files.read_into(&mut request.prose, &mut input)?;
+                request.append_notes = input.prose(append_notes_file)?.or(request.append_notes);
+                self.write_record(request)
+            }
+            Command::Comment { id, text, file } => {
+                self.write(AddComment { id, text: input.prose(file)?.or(text).unwrap_or_default() })
+            }
+            Command::Show(request) => self.read(request),
+            Command::List(list) => listing::strands(&self.session()?, list, &mut self.out),
+            Command::Ready(ready) => listing::strands(&self.session()?, ready, &mut self.out),
+            Command::Search(search) => listing::strands(&self.session()?, search, &mut self.out),
+            Command::Blocked(limit) => listing::blocked(&self.session()?, &limit, &mut self.out),
+            Command::Export => listing::export(&self.session()?, &mut self.out),
+            Command::Close(request) => self.write(request),
+            Command::Reopen(request) => self.write(request),
+            Command::Defer(request) => self.write(request),
+            Command::Undefer(request) => self.write(request),
+            Command::Delete(request) => self.write(request),
+            Command::Dep(Dep::Add(request)) => self.write(request),
+            Command::Dep(Dep::Remove(request)) => {
+                let saved = self.save(request)?;
+                self.out.result(&saved, || render::line(&saved.result.id))
+            }
+            Command::Dep(Dep::List(request)) => self.read(request),
+            Command::Dep(Dep::Tree(request)) => self.read(request),
+            Command::Dep(Dep::Cycles(request)) => self.read(request),
+            Command::Import { file, options } => import::run(self, &file, options),
+            // The one command that reads its settings without arming the guard on stdout.
+            Command::Secret => settings::secret(&load(&self.folder()?)?, &mut self.out),
+            Command::Config => settings::show(&self.config()?, &mut self.out),
+            Command::AgentsInfo { install } => guide::run(install.as_deref(), &mut self.out),
+            Command::Mcp { read_only, enable_destructive } => self.serve(match (read_only, enable_destructive) {
+                (true, _) => Tier::Query,
+                (_, true) => Tier::Destructive,
+                _ => Tier::Reversible,
+            }),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "braid", &mut script);
+                let completions = Completions { script: String::from_utf8_lossy(&script).into_owned() };
+                self.out.result(&completions, || completions.script.trim_end().to_owned())
+            }
+        }
+    }
+
+    fn folder(&self) -> Result<PathBuf> {
+        config::project_folder(self.project.as_deref())
+    }
+
+    fn config(&mut self) -> Result<Config> {
+        let config = load(&self.folder()?)?;
+        self.out.guard(config.doc_id.value.clone());
+        Ok(config)
+    }
+
+    fn session(&mut self) -> Result<Session> {
+        Session::open(self.config()?)
+    }
+
+    fn read<Q: Query<Output: Render>>(&mut self, request: Q) -> Result<()> {
+        let result = self.session()?.query(request)?;
+        self.out.result(&result, || result.render())
+    }
+
+    fn write<M: Mutation<Output: Render>>(&mut self, request: M) -> Result<()> {
+        let saved = self.save(request)?;
+        self.out.result(&saved, || saved.result.render())
+    }
+
+    /// The JSON is the bare record, so that it passes the strand schema.
+    fn write_record(&mut self, request: impl Mutation<Output = Strand>) -> Result<()> {
+        let strand = self.save(request)?.result;
+        self.out.result(&strand, || render::line(&strand.id))
+    }
+
+    fn save<M: Mutation>(&mut self, request: M) -> Result<Saved<M::Output>> {
+        let saved = self.session()?.mutate(request)?;
+        self.report(&saved);
+        Ok(saved)
+    }
+
+    fn report<T>(&mut self, saved: &Saved<T>) {
+        saved.warnings.iter().for_each(|warning| diagnose("warning", warning));
+        if self.require_sync && saved.sync != SyncStatus::Confirmed {
+            diagnose("warning", "the change is saved here, but not confirmed by a sync server; do not repeat it");
+            self.exit = ExitCode::from(UNCONFIRMED);
+        }
+    }
+
+    fn serve(&mut self, tier: Tier) -> Result<()> {
+        // Some hosts start servers outside the project, and name it only in this variable.
+        let named = config::variable("CLAUDE_PROJECT_DIR").filter(|_| self.project.is_none());
+        let config = match (self.config(), named) {
+            (Err(error), Some(folder)) if error.kind == Kind::NotFound => load(Path::new(&folder)),
+            (config, _) => config,
+        };
+        mcp::serve_stdio(Session::open(config?)?, tier)
+    }
+}
+
+fn load(project: &Path) -> Result<Config> {
+    let config = Config::load(project)?;
+    config.warnings.iter().for_each(|warning| diagnose("warning", warning));
+    Ok(config)
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Completions {
+    script: String,
+}
+
+/// The schema of each JSON result that is neither a record nor a tool's result.
+pub fn result_schemas() -> Value {
+    fn of<T: JsonSchema>() -> schemars::Schema {
+        let settings = SchemaSettings::draft2020_12().for_serialize().with(|all| all.inline_subschemas = true);
+        settings.into_generator().into_root_schema_for::<T>()
+    }
+    json!({
+        "init": of::<init::Initialised>(),
+        "secret": of::<settings::Secret>(),
+        "config": of::<settings::Settings>(),
+        "agents-info": of::<guide::Guide>(),
+        "completions": of::<Completions>(),
+        "braid://skein": of::<crate::ops::status::SkeinStatus>(),
+    })
+}

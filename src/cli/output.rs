@@ -1,0 +1,98 @@
+//! Everything that the command line prints passes through here, past the doc id
+//! guard and with control characters spelled out.
+
+use std::borrow::Cow;
+use std::fmt::Write as _;
+use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
+
+use anstream::{AutoStream, ColorChoice};
+use anstyle::Style;
+use serde::Serialize;
+
+use crate::error::Result;
+use crate::secret::{DocId, redact_lookalikes};
+
+pub struct Output {
+    pub json: bool,
+    pub terminal: bool,
+    colour: bool,
+    guarded: Option<DocId>,
+    stdout: BufWriter<Stdout>,
+}
+
+impl Output {
+    pub fn new(json: bool) -> Self {
+        let stdout = io::stdout();
+        let terminal = stdout.is_terminal();
+        let colour = terminal && AutoStream::choice(&stdout) != ColorChoice::Never;
+        Self { json, terminal, colour, guarded: None, stdout: BufWriter::with_capacity(1 << 16, stdout) }
+    }
+
+    /// From now on, `doc_id` is taken out of all that is printed.
+    pub fn guard(&mut self, doc_id: DocId) {
+        self.guarded = Some(doc_id);
+    }
+
+    /// Prints `result` as JSON if that was asked for, and else its text.
+    pub fn result(&mut self, result: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
+        match (self.json, self.terminal) {
+            (true, true) => self.json_text(&serde_json::to_string_pretty(result)?)?,
+            (true, false) => self.json_text(&serde_json::to_string(result)?)?,
+            (false, _) => match text().as_str() {
+                "" => return Ok(()),
+                text => self.put(text)?,
+            },
+        }
+        self.put("\n")
+    }
+
+    /// JSON escapes most controls itself. The rest are escaped on a terminal only,
+    /// so that an export keeps its bytes.
+    pub fn json_text(&mut self, json: &str) -> Result<()> {
+        if self.terminal { self.put(&escaped(json, "\n")) } else { self.put(json) }
+    }
+
+    /// Prints text whose users' parts are already [`escaped`].
+    pub fn put(&mut self, text: &str) -> Result<()> {
+        let text = self.guarded.as_ref().map_or(Cow::Borrowed(text), |doc_id| doc_id.redact(text));
+        Ok(self.stdout.write_all(text.as_bytes())?)
+    }
+
+    pub fn style(&self, style: Style) -> Style {
+        if self.colour { style } else { Style::new() }
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        Ok(self.stdout.flush()?)
+    }
+}
+
+/// Spells out, as JSON would, each character that could drive a terminal or
+/// reorder its text, except those in `keep`.
+pub fn escaped<'a>(text: &'a str, keep: &str) -> Cow<'a, str> {
+    let is_unsafe = |c: char| {
+        (c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')) && !keep.contains(c)
+    };
+    if !text.contains(is_unsafe) {
+        return Cow::Borrowed(text);
+    }
+    Cow::Owned(text.chars().fold(String::new(), |mut safe, c| {
+        match c {
+            c if !is_unsafe(c) => safe.push(c),
+            '\n' => safe.push_str("\\n"),
+            '\t' => safe.push_str("\\t"),
+            c => _ = write!(safe, "\\u{:04x}", u32::from(c)),
+        }
+        safe
+    }))
+}
+
+/// One labelled line on stderr, such as `error: …`.
+pub fn diagnose(label: &str, text: &str) {
+    to_stderr(&format!("{label}: {}\n", escaped(text, "")));
+}
+
+pub fn to_stderr(text: &str) {
+    // With stderr gone there is nowhere left to report to.
+    io::stderr().write_all(escaped(&redact_lookalikes(text), "\n").as_bytes()).ok();
+}

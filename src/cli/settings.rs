@@ -1,0 +1,78 @@
+//! `braid secret` and `braid config`: the settings with the doc id, and without.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::output::{Output, diagnose};
+use super::render::lines;
+use crate::config::{Config, Setting};
+use crate::error::Result;
+use crate::secret::{DocId, REDACTED};
+
+/// What another machine needs to use a skein.
+#[derive(Serialize, JsonSchema)]
+pub struct Secret {
+    pub doc_id: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sync_server: Option<String>,
+}
+
+impl Secret {
+    pub fn new(doc_id: &DocId, sync_server: Option<String>) -> Self {
+        Self { doc_id: doc_id.expose().to_owned(), sync_server }
+    }
+
+    pub fn toml(&self) -> String {
+        let fields = [("doc_id", Some(&self.doc_id)), ("sync_server", self.sync_server.as_ref())];
+        lines(fields.iter().filter_map(|(key, value)| Some(format!("{key} = {}", toml_edit::value((*value)?)))))
+    }
+
+    /// Prints the TOML, or `json` in its place, with a warning.
+    pub fn print(&self, json: &impl Serialize, out: &mut Output) -> Result<()> {
+        diagnose("warning", "this doc id gives read/write access to the whole skein; share it as you would a password");
+        out.result(json, || self.toml())
+    }
+}
+
+pub fn secret(config: &Config, out: &mut Output) -> Result<()> {
+    let secret = Secret::new(&config.doc_id.value, config.sync_server.clone().map(|setting| setting.value));
+    secret.print(&secret, out)
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Settings {
+    /// Its value is always `[redacted]`.
+    doc_id: Setting<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sync_server: Option<Setting<String>>,
+    author: Setting<String>,
+    /// In seconds.
+    sync_timeout: Setting<f64>,
+    /// The folder that holds the skein.
+    store: String,
+}
+
+pub fn show(config: &Config, out: &mut Output) -> Result<()> {
+    let timeout = &config.sync_timeout;
+    let settings = Settings {
+        doc_id: Setting { value: REDACTED, source: config.doc_id.source.clone() },
+        sync_server: config.sync_server.clone(),
+        author: config.author()?,
+        sync_timeout: Setting { value: timeout.value.as_secs_f64(), source: timeout.source.clone() },
+        store: config.store.display().to_string(),
+    };
+    out.result(&settings, || {
+        let sync_server = settings.sync_server.as_ref().map_or("none: the skein is local".to_owned(), sourced);
+        lines([
+            format!("doc_id: {}", sourced(&settings.doc_id)),
+            format!("sync_server: {sync_server}"),
+            format!("author: {}", sourced(&settings.author)),
+            format!("sync_timeout: {}", sourced(&settings.sync_timeout)),
+            format!("store: {}", settings.store),
+        ])
+    })
+}
+
+fn sourced(setting: &Setting<impl std::fmt::Display>) -> String {
+    format!("{} (from {})", setting.value, setting.source)
+}

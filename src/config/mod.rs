@@ -1,0 +1,136 @@
+//! Which skein a command means, and who is asking.
+//!
+//! Each field of a [`Config`] comes from the first layer that has it: the
+//! environment, the nearest `.braid.toml`, then the user's `projects.toml`.
+
+pub mod git;
+mod layer;
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use data_encoding::HEXLOWER;
+use etcetera::BaseStrategy;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::error::{Error, Result, Within};
+use crate::secret::DocId;
+use crate::skein::limits;
+use layer::Layer;
+
+pub const FILE: &str = ".braid.toml";
+const MARKER: &str = ".braid-project";
+
+/// A value, and where it came from.
+#[derive(Clone, Serialize, JsonSchema)]
+pub struct Setting<T> {
+    pub value: T,
+    pub source: String,
+}
+
+#[derive(Clone)]
+pub struct Config {
+    pub doc_id: Setting<DocId>,
+    pub sync_server: Option<Setting<String>>,
+    pub sync_timeout: Setting<Duration>,
+    /// The folder of this skein's store.
+    pub store: PathBuf,
+    pub warnings: Vec<String>,
+    author: Option<Setting<String>>,
+    project: PathBuf,
+}
+
+impl Config {
+    pub fn load(project: &Path) -> Result<Self> {
+        let mut layers = vec![Layer::environment()];
+        layers.extend(nearest(project, FILE).map(|file| Layer::project_file(&file)).transpose()?);
+        if let Some(marker) = nearest(project, MARKER) {
+            layers.push(Layer::named_project(&marker, &user_folders()?.config_dir().join("braid/projects.toml"))?);
+        }
+        let first = |key| layers.iter().find_map(|layer| layer.get(key));
+        let warnings: Vec<_> = layers.iter().flat_map(Layer::warnings).collect();
+
+        let Some(Setting { value, source }) = first("doc_id") else {
+            let causes: String = warnings.iter().map(|warning| format!("; {warning}")).collect();
+            return Err(Error::not_found(format!(
+                "no skein here: no doc id in BRAID_DOC_ID, or in a {FILE} at or above {}{causes}",
+                project.display()
+            ))
+            .hint("run `braid init` to start a skein, or `braid init --join DOC_ID` to use one that exists"));
+        };
+        let doc_id = DocId::parse(&value).within(&source)?;
+        Ok(Self {
+            store: store_folder(&doc_id)?,
+            doc_id: Setting { value: doc_id, source },
+            sync_server: first("sync_server"),
+            sync_timeout: sync_timeout()?,
+            author: first("author"),
+            warnings,
+            project: project.to_owned(),
+        })
+    }
+
+    /// Who is writing. It may have to ask git, so commands that only read do not call it.
+    pub fn author(&self) -> Result<Setting<String>> {
+        let from = |source: &str, value| Setting { value, source: source.to_owned() };
+        let author = (self.author.clone())
+            .or_else(|| Some(from("git user.name", git::user_name(&self.project)?)))
+            .or_else(|| Some(from("the OS user", whoami::username().ok()?)))
+            .unwrap_or_else(|| from("the default", "unknown".to_owned()));
+        limits::NAME.check_filled("the author", &author.value).within(&author.source)?;
+        self.doc_id.value.refuse_in(&author.value).within(&author.source)?;
+        Ok(author)
+    }
+}
+
+/// The folder that a command works from: `--project`, or the working directory.
+pub fn project_folder(flag: Option<&Path>) -> Result<PathBuf> {
+    let given = flag.unwrap_or(Path::new("."));
+    given.canonicalize().ok().filter(|folder| folder.is_dir()).ok_or_else(|| {
+        Error::new(format!("{} is not a folder", given.display())).hint("give --project the project's folder")
+    })
+}
+
+/// Where a skein's store is kept. Every clone of a project finds the same one.
+pub fn store_folder(doc_id: &DocId) -> Result<PathBuf> {
+    let data = match env::var_os("BRAID_DATA_DIR").filter(|folder| !folder.is_empty()) {
+        Some(folder) => std::path::absolute(folder)?,
+        None => user_folders()?.data_dir().join("braid"),
+    };
+    Ok(data.join("skeins").join(HEXLOWER.encode(&doc_id.derive("braid 1 store folder")[..16])))
+}
+
+/// A variable's value; an empty one counts as unset.
+pub fn variable(name: &str) -> Option<String> {
+    Some(env::var_os(name)?.to_string_lossy().trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+fn user_folders() -> Result<impl BaseStrategy> {
+    etcetera::choose_base_strategy()
+        .map_err(|_| Error::new("cannot find the home folder").hint("set HOME, or BRAID_DATA_DIR"))
+}
+
+/// The nearest file of this name. At the top of a linked git worktree, the search
+/// takes in the main worktree before it goes further up.
+fn nearest(start: &Path, name: &str) -> Option<PathBuf> {
+    let found_in = |folder: &Path| Some(folder.join(name)).filter(|file| file.exists());
+    start.ancestors().find_map(|folder| {
+        found_in(folder).or_else(|| {
+            let main = git::main_worktree(folder)?;
+            start.strip_prefix(folder).ok()?.ancestors().find_map(|inside| found_in(&main.join(inside)))
+        })
+    })
+}
+
+fn sync_timeout() -> Result<Setting<Duration>> {
+    const NAME: &str = "BRAID_SYNC_TIMEOUT";
+    let Some(text) = variable(NAME) else {
+        return Ok(Setting { value: Duration::from_secs(5), source: "the default".to_owned() });
+    };
+    match text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()) {
+        Some(value) => Ok(Setting { value, source: NAME.to_owned() }),
+        None => Err(Error::new(format!("{NAME} is {text:?}, which is not a number of seconds")).hint("try 5 or 0.5")),
+    }
+}

@@ -1,0 +1,96 @@
+//! The one error type: what went wrong, and what to do next.
+
+use std::{fmt, io};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What a door needs to know about a failure, beyond its text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// The request broke a rule, or could not be carried out.
+    Refused,
+    /// An id or address names nothing.
+    NotFound,
+    /// The store could not be read or written.
+    Store,
+    /// Whoever was reading the output has gone.
+    ClosedPipe,
+}
+
+#[derive(Clone, Debug)]
+pub struct Error {
+    pub kind: Kind,
+    pub message: String,
+    pub hint: Option<String>,
+}
+
+impl Error {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { kind: Kind::Refused, message: message.into(), hint: None }
+    }
+
+    pub fn not_found(message: impl Into<String>) -> Self {
+        Self { kind: Kind::NotFound, ..Self::new(message) }
+    }
+
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+
+    /// Says where the failure happened, as in `line 3: …`.
+    pub fn within(self, place: impl fmt::Display) -> Self {
+        Self { message: format!("{place}: {}", self.message), ..self }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)?;
+        match &self.hint {
+            Some(hint) => write!(f, "\nhint: {hint}"),
+            None => Ok(()),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        let kind = match error.kind() {
+            io::ErrorKind::BrokenPipe => Kind::ClosedPipe,
+            _ => Kind::Refused,
+        };
+        Self { kind, ..Self::new(error.to_string()) }
+    }
+}
+
+impl From<serde_json::Error> for Error {
+    fn from(error: serde_json::Error) -> Self {
+        io::Error::from(error).into()
+    }
+}
+
+/// Adds the place of a failure to any result that converts into ours.
+pub trait Within<T> {
+    fn within(self, place: impl fmt::Display) -> Result<T>;
+}
+
+impl<T, E: Into<Error>> Within<T> for Result<T, E> {
+    fn within(self, place: impl fmt::Display) -> Result<T> {
+        self.map_err(|error| error.into().within(place))
+    }
+}
+
+/// Joins the first ten of `items` for a message, and says if there are more.
+pub fn some_of(items: impl IntoIterator<Item = impl fmt::Display>) -> String {
+    let mut items = items.into_iter();
+    let shown: Vec<_> = items.by_ref().take(10).map(|item| item.to_string()).collect();
+    let more = if items.next().is_some() { " and more" } else { "" };
+    shown.join(", ") + more
+}
+
+/// `1 strand`, `2 strands`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

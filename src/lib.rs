@@ -1,0 +1,22 @@
+//! braid, a local-first issue tracker for coding agents.
+//!
+//! The product is the `braid` binary. This library exists for it, and for the
+//! tests, benchmark and fuzz targets; none of it is a stable interface.
+
+#![forbid(unsafe_code)]
+
+#[doc(hidden)]
+pub mod cli;
+mod config;
+mod error;
+mod mcp;
+mod ops;
+mod secret;
+#[doc(hidden)]
+pub mod skein;
+#[doc(hidden)]
+pub mod store;
+mod text;
+
+#[doc(hidden)]
+pub use {error::Error, mcp::tools::read_arguments};

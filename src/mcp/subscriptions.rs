@@ -1,0 +1,150 @@
+//! Tells subscribers when the skein has changed, whichever process changed it.
+//!
+//! Each subscription remembers the store's [`Version`] when it was last told. One task
+//! compares those with the present version, and so a burst of writes gives one notice.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use rmcp::model::{ResourceUpdatedNotificationParam, SubscriptionFilter};
+use rmcp::service::SubscriptionSink;
+use rmcp::{Peer, RoleServer};
+use tokio::sync::Notify;
+
+use super::resources::{self, SCHEME};
+use crate::error::Result;
+use crate::ops::now;
+use crate::store::{Store, Version};
+
+const COALESCING_WINDOW: Duration = Duration::from_millis(25);
+
+pub struct Subscriptions {
+    state: Mutex<State>,
+    added: Notify,
+}
+
+struct State {
+    /// A connection of its own, so that a slow call delays no notice.
+    store: Store,
+    subscriptions: Vec<Subscription>,
+    /// rmcp acknowledges a listen request between `accept` and `listen`. Versions wait
+    /// here from before that, so that a write just after the acknowledgement is not missed.
+    accepted: VecDeque<Option<Version>>,
+}
+
+#[derive(Clone)]
+struct Subscription {
+    uri: String,
+    /// `None` if the store could not be read. Subscribers hear of that change too.
+    told: Option<Version>,
+    channel: Channel,
+}
+
+#[derive(Clone)]
+enum Channel {
+    /// `resources/subscribe`, up to 2025-11-25.
+    Session(Peer<RoleServer>),
+    /// `subscriptions/listen`, from 2026-07-28.
+    Stream(Arc<SubscriptionSink>),
+}
+
+/// Ends a listen request's subscriptions when dropped.
+pub struct Listening<'a>(&'a Subscriptions, Arc<SubscriptionSink>);
+
+impl Drop for Listening<'_> {
+    fn drop(&mut self) {
+        let own = |channel: &Channel| matches!(channel, Channel::Stream(sink) if Arc::ptr_eq(sink, &self.1));
+        self.0.state().subscriptions.retain(|subscription| !own(&subscription.channel));
+    }
+}
+
+impl State {
+    fn version(&self) -> Option<Version> {
+        self.store.read(|store| store.version(now())).ok()
+    }
+}
+
+impl Subscriptions {
+    pub fn new(store: Store) -> Self {
+        let state = State { store, subscriptions: Vec::new(), accepted: VecDeque::new() };
+        Self { state: Mutex::new(state), added: Notify::new() }
+    }
+
+    pub fn subscribe(&self, uri: String, peer: Peer<RoleServer>) -> Result<()> {
+        if !uri.starts_with(SCHEME) {
+            return Err(resources::unknown(&uri));
+        }
+        let mut state = self.state();
+        if !state.subscriptions.iter().any(|subscription| subscription.is_session_on(&uri)) {
+            let told = state.version();
+            state.subscriptions.push(Subscription { uri, told, channel: Channel::Session(peer) });
+            self.added.notify_one();
+        }
+        Ok(())
+    }
+
+    pub fn unsubscribe(&self, uri: &str) {
+        self.state().subscriptions.retain(|subscription| !subscription.is_session_on(uri));
+    }
+
+    /// The part of a listen request that will be served.
+    pub fn accept(&self, requested: &SubscriptionFilter) -> SubscriptionFilter {
+        let mut state = self.state();
+        let version = state.version();
+        state.accepted.push_back(version);
+        let mut accepted = SubscriptionFilter::new();
+        accepted.resource_subscriptions = requested.resource_subscriptions.clone();
+        accepted.resource_subscriptions.iter_mut().for_each(|uris| uris.retain(|uri| uri.starts_with(SCHEME)));
+        accepted
+    }
+
+    pub fn listen(&self, sink: &SubscriptionSink) -> Listening<'_> {
+        let sink = Arc::new(sink.clone());
+        let mut state = self.state();
+        let told = state.accepted.pop_front().flatten();
+        for uri in sink.accepted().resource_subscriptions.iter().flatten() {
+            state.subscriptions.push(Subscription { uri: uri.clone(), told, channel: Channel::Stream(sink.clone()) });
+        }
+        self.added.notify_one();
+        Listening(self, sink)
+    }
+
+    /// Sends notices for ever. With no subscriber it does no work.
+    pub async fn watch(self: Arc<Self>) {
+        loop {
+            while self.state().subscriptions.is_empty() {
+                self.added.notified().await;
+            }
+            tokio::time::sleep(COALESCING_WINDOW).await;
+            for Subscription { uri, channel, .. } in self.take_due() {
+                // A send fails only if the subscriber has gone, and then it is about to be removed.
+                match channel {
+                    Channel::Session(peer) => {
+                        peer.notify_resource_updated(ResourceUpdatedNotificationParam::new(uri)).await.ok()
+                    }
+                    Channel::Stream(sink) => sink.notify_resource_updated(uri).await.ok(),
+                };
+            }
+        }
+    }
+
+    fn take_due(&self) -> Vec<Subscription> {
+        let mut state = self.state();
+        let version = state.version();
+        let due = |subscription: &mut Subscription| {
+            (std::mem::replace(&mut subscription.told, version) != version).then(|| subscription.clone())
+        };
+        state.subscriptions.iter_mut().filter_map(due).collect()
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Subscription {
+    fn is_session_on(&self, uri: &str) -> bool {
+        self.uri == uri && matches!(self.channel, Channel::Session(_))
+    }
+}

@@ -1,0 +1,107 @@
+//! The catalog's operations as MCP tools, and the gate in front of them.
+
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use rmcp::model::{self, CallToolResult, ContentBlock, JsonObject, ToolAnnotations};
+use serde_json::Value;
+
+use super::arguments::Parameters;
+use super::schema;
+use crate::error::{Error, Result};
+use crate::ops::Session;
+use crate::ops::catalog::{OPERATIONS, Operation, Tier};
+
+/// A result above this has no copy as text: the two together could pass a host's 10 MiB.
+const LARGEST_COPY: usize = 4_500_000;
+
+pub struct Tool {
+    name: String,
+    operation: &'static Operation,
+    parameters: OnceLock<Parameters>,
+}
+
+static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
+    let tool = |operation: &'static Operation| Tool {
+        name: format!("braid_{}", operation.name),
+        operation,
+        parameters: OnceLock::new(),
+    };
+    OPERATIONS.iter().map(tool).collect()
+});
+
+pub fn list(tier: Tier) -> Vec<model::Tool> {
+    TOOLS.iter().filter(|tool| tool.gate(tier).is_ok()).map(Tool::describe).collect()
+}
+
+/// Finds a tool of any tier: one that is gated off should say why, not seem unknown.
+pub fn find(name: &str) -> Result<&'static Tool> {
+    TOOLS.iter().find(|tool| tool.name == name).ok_or_else(|| Error::new(format!("unknown tool {name:?}")))
+}
+
+/// What the tool at `index`, modulo their number, makes of `arguments`. For fuzzing.
+pub fn read_arguments(index: usize, arguments: JsonObject) -> Result<Value> {
+    TOOLS[index % TOOLS.len()].read(arguments)
+}
+
+impl Tool {
+    pub fn call(&self, tier: Tier, session: &mut Session, arguments: JsonObject) -> Result<Value> {
+        self.gate(tier)?;
+        (self.operation.run)(session, self.read(arguments)?)
+    }
+
+    fn read(&self, arguments: JsonObject) -> Result<Value> {
+        self.parameters.get_or_init(|| Parameters::new(schema::input(self.operation.request))).read(arguments)
+    }
+
+    /// The one test of both listing and calling.
+    fn gate(&self, tier: Tier) -> Result<()> {
+        let why = match (self.operation.tier, tier) {
+            (needed, served) if needed <= served => return Ok(()),
+            (Tier::Destructive, Tier::Query) => "with --read-only, and this tool needs --enable-destructive",
+            (Tier::Destructive, _) => "without --enable-destructive",
+            _ => "with --read-only",
+        };
+        Err(Error::new(format!("{} is not available: the server was started {why}", self.name))
+            .hint("only the operator can change that, in the host's settings"))
+    }
+
+    fn describe(&self) -> model::Tool {
+        let Operation { description, tier, idempotent, request, result, .. } = *self.operation;
+        let annotations = ToolAnnotations::new()
+            .read_only(tier == Tier::Query)
+            .destructive(tier == Tier::Destructive)
+            .idempotent(idempotent)
+            .open_world(false);
+        model::Tool::new(self.name.clone(), description, schema::input(request))
+            .with_raw_output_schema(Arc::new(schema::output(result)))
+            .with_annotations(annotations)
+    }
+}
+
+/// Some hosts show the model only the structure, and some only the text.
+pub fn success(result: Value) -> CallToolResult {
+    let mut text = result.to_string();
+    if text.len() > LARGEST_COPY {
+        text = "The result is too large to repeat as text: read structuredContent, or ask for less.".to_owned();
+    }
+    let mut reply = CallToolResult::success(vec![ContentBlock::text(text)]);
+    reply.structured_content = Some(result);
+    reply
+}
+
+pub fn instructions(tier: Tier) -> String {
+    let reading = "braid tracks this project's issues, called strands. Start with braid_ready for work that can begin \
+        now, and read a strand in full with braid_show. Any unique part of an id works as the id. Listings are brief \
+        and paged: pass next_cursor as cursor for more.";
+    let writing = match tier {
+        Tier::Query => "This server is read-only.",
+        _ => {
+            "Take a strand with braid_update (status in_progress, assignee), record findings with append_notes or \
+            braid_comment, and finish with braid_close and a reason. File other work that you find with braid_create \
+            and deps [\"discovered-from:ID\"]. An edge points from the strand that waits to the one it waits for. \
+            Every change that succeeds is saved; its `sync` says whether a sync server has it too, and `offline` or \
+            `unconfirmed` is no reason to repeat it."
+        }
+    };
+    format!("{reading} {writing}")
+}

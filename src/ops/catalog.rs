@@ -1,0 +1,106 @@
+//! The operations that agents may call, each with its tier.
+//!
+//! `init` and `secret` are not here, so no flag can make tools of them.
+
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::deps::{DepAdd, DepCycles, DepList, DepRemove};
+use super::edit::{AddComment, Create, Show, Update};
+use super::lifecycle::{Close, Defer, Delete, Reopen, Undefer};
+use super::listing::{List, Ready, Search};
+use super::page::{Paged, PagedBlocked};
+use super::transfer::{Export, ImportText};
+use super::tree::DepTree;
+use super::{Mutation, Query, Saved, Session};
+use crate::error::Result;
+
+/// What an operation can do to a skein. A server serves its own tier and those below.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub enum Tier {
+    Query,
+    Reversible,
+    Destructive,
+}
+
+pub struct Operation {
+    pub name: &'static str,
+    pub description: &'static str,
+    pub tier: Tier,
+    /// Whether calling it twice does no more than calling it once.
+    pub idempotent: bool,
+    pub request: fn(&mut SchemaGenerator) -> Schema,
+    pub result: fn(&mut SchemaGenerator) -> Schema,
+    pub run: fn(&mut Session, Value) -> Result<Value>,
+}
+
+pub static OPERATIONS: [Operation; 20] = [
+    query::<Paged<Ready>>(
+        "ready",
+        "Strands that can be worked on now: awake, with no open blocker. Most urgent first.",
+    ),
+    query::<PagedBlocked>("blocked", "Strands that wait on an open blocker, with the ids that block each."),
+    query::<Paged<List>>("list", "Strands by priority, then age. Leaves out closed ones by default."),
+    query::<Show>("show", "One whole strand, with prose, comments and edges."),
+    query::<Paged<Search>>("search", "Find text in ids, titles, prose, labels and comments, closed strands too."),
+    query::<DepList>("dep_list", "What a strand depends on (outgoing), and what depends on it (incoming)."),
+    query::<DepTree>("dep_tree", "A strand's descendants, by parent-child edges."),
+    query::<DepCycles>("dep_cycles", "Cycles among blocking and parent-child edges."),
+    query::<Export>("export", "Every strand as JSONL, sorted by id. Large: prefer list or search."),
+    reversible::<Create>("create", "Create a strand with its edges. A missing target creates nothing.").accumulates(),
+    reversible::<Update>("update", "Change the fields given; prose is replaced whole. Empty a field with `clear`.")
+        .accumulates(),
+    reversible::<Close>("close", "Close strands, all or none. Refused while children are open."),
+    reversible::<Reopen>("reopen", "Set strands back to open."),
+    reversible::<Defer>("defer", "Take strands out of the ready queue for a time."),
+    reversible::<Undefer>("undefer", "Set deferred strands back to open now."),
+    reversible::<AddComment>("comment", "Add a comment to a strand.").accumulates(),
+    reversible::<DepAdd>("dep_add", "Make `id` depend on `target`. A cycle is allowed, and reported."),
+    reversible::<DepRemove>("dep_remove", "Remove the edges from `id` to `target`."),
+    destructive::<Delete>("delete", "Delete strands for good. There is no undo: prefer close."),
+    destructive::<ImportText>(
+        "import",
+        "Import JSONL, all or none. Overwrites strands of the same id; skips tombstones.",
+    ),
+];
+
+const fn query<Q: Query + DeserializeOwned + JsonSchema>(name: &'static str, description: &'static str) -> Operation {
+    Operation {
+        name,
+        description,
+        tier: Tier::Query,
+        idempotent: true,
+        request: Q::json_schema,
+        result: Q::Output::json_schema,
+        run: |session, request| Ok(serde_json::to_value(session.query(serde_json::from_value::<Q>(request)?)?)?),
+    }
+}
+
+const fn reversible<M: Mutation + DeserializeOwned + JsonSchema>(
+    name: &'static str,
+    description: &'static str,
+) -> Operation {
+    Operation {
+        name,
+        description,
+        tier: Tier::Reversible,
+        idempotent: true,
+        request: M::json_schema,
+        result: Saved::<M::Output>::json_schema,
+        run: |session, request| Ok(serde_json::to_value(session.mutate(serde_json::from_value::<M>(request)?)?)?),
+    }
+}
+
+const fn destructive<M: Mutation + DeserializeOwned + JsonSchema>(
+    name: &'static str,
+    description: &'static str,
+) -> Operation {
+    Operation { tier: Tier::Destructive, ..reversible::<M>(name, description) }
+}
+
+impl Operation {
+    const fn accumulates(self) -> Self {
+        Self { idempotent: false, ..self }
+    }
+}

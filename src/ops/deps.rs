@@ -1,0 +1,165 @@
+//! Operations on edges: add, remove, list, and find cycles.
+
+use clap::Args;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Edit, Mutation, Query, View};
+use crate::error::{Error, Kind, Result};
+use crate::skein::graph::{self, Cycle};
+use crate::skein::{EdgeType, Strand, StrandId};
+use crate::store::{Link, Presence};
+
+#[derive(Args, Deserialize, JsonSchema)]
+pub struct Ends {
+    /// The strand that depends (or the child)
+    pub id: String,
+    /// The strand that it depends on (or the parent)
+    pub target: String,
+}
+
+#[derive(Args, Deserialize, JsonSchema)]
+pub struct DepAdd {
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub ends: Ends,
+    /// blocks (default), waits-for, conditional-blocks, parent-child, related, discovered-from
+    #[arg(short, long)]
+    pub r#type: Option<EdgeType>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct DepAdded {
+    pub issue: Strand,
+    pub key: String,
+    pub cycles: Vec<Cycle>,
+}
+
+impl Mutation for DepAdd {
+    type Output = DepAdded;
+
+    fn apply(self, edit: &mut Edit<'_, '_>) -> Result<DepAdded> {
+        let before = edit.view().resolve(&self.ends.id)?;
+        let target = edit.view().resolve(&self.ends.target)?.id;
+        let edge = edit.edge(target, self.r#type.unwrap_or(EdgeType::BLOCKS));
+        let issue = edit.change(before, |strand, _| strand.depend(edge.clone()))?;
+
+        let store = edit.view().store;
+        let targets_of = |id: &StrandId| {
+            Ok(store.outgoing(id)?.into_iter().filter(|link| link.edge_type.orders()).map(|link| link.id).collect())
+        };
+        let cycle = match edge.r#type.orders() {
+            true => graph::cycle_through(&issue.id, &edge.depends_on_id, targets_of)?,
+            false => None,
+        };
+        edit.warn(cycle.iter().map(|cycle| format!("this edge is part of a cycle: {}", arrows(cycle))));
+        Ok(DepAdded { issue, key: edge.key(), cycles: cycle.into_iter().collect() })
+    }
+}
+
+/// `A -> B`.
+pub fn arrows(cycle: &Cycle) -> String {
+    cycle.iter().map(|id| &**id).collect::<Vec<_>>().join(" -> ")
+}
+
+#[derive(Args, Deserialize, JsonSchema)]
+pub struct DepRemove {
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub ends: Ends,
+    /// Only the edge of this type; default all
+    #[arg(short, long)]
+    pub r#type: Option<EdgeType>,
+}
+
+impl Mutation for DepRemove {
+    type Output = Strand;
+
+    fn apply(self, edit: &mut Edit<'_, '_>) -> Result<Strand> {
+        let before = edit.view().resolve(&self.ends.id)?;
+        let target = edge_target(&edit.view(), &before, self.ends.target.trim())?;
+        edit.change(before, |strand, _| {
+            let count = strand.dependencies.len();
+            let named = |r#type: &EdgeType| self.r#type.as_ref().is_none_or(|only| only == r#type);
+            strand.dependencies.retain(|_, edge| edge.depends_on_id != target || !named(&edge.r#type));
+            if strand.dependencies.len() == count {
+                let kind = self.r#type.map(|only| format!("{only} ")).unwrap_or_default();
+                return Err(Error::new(format!("{} has no {kind}dependency on {target}", strand.id))
+                    .hint("an edge is removed from the strand that depends; list its edges to see which that is"));
+            }
+            Ok(())
+        })
+    }
+}
+
+/// Resolves an id argument that may also mean the target of a dangling edge.
+fn edge_target(view: &View<'_>, strand: &Strand, given: &str) -> Result<StrandId> {
+    let mut own: Vec<_> = strand.dependencies.values().map(|edge| &edge.depends_on_id).collect();
+    own.dedup();
+    own.retain(|id| id.contains(given));
+    if let Some(exact) = own.iter().find(|id| id[..] == *given) {
+        return Ok((*exact).clone());
+    }
+    match (view.resolve(given), &own[..]) {
+        (Err(error), [only]) if error.kind == Kind::NotFound && view.store.presence(given)? == Presence::Unknown => {
+            Ok((*only).clone())
+        }
+        (resolved, _) => Ok(resolved?.id),
+    }
+}
+
+#[derive(Args, Deserialize, JsonSchema)]
+pub struct DepList {
+    /// Strand id
+    pub id: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Neighbours {
+    pub outgoing: Vec<Neighbour>,
+    pub incoming: Vec<Neighbour>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Neighbour {
+    pub id: StrandId,
+    pub dep_type: EdgeType,
+    pub status: String,
+}
+
+impl From<Link> for Neighbour {
+    fn from(link: Link) -> Self {
+        let status = link.status.as_deref().unwrap_or("missing!").to_owned();
+        Self { id: link.id, dep_type: link.edge_type, status }
+    }
+}
+
+impl Query for DepList {
+    type Output = Neighbours;
+
+    fn answer(self, view: &View<'_>) -> Result<Neighbours> {
+        let id = view.resolve(&self.id)?.id;
+        let neighbours = |links: Vec<Link>| links.into_iter().map(Neighbour::from).collect();
+        Ok(Neighbours {
+            outgoing: neighbours(view.store.outgoing(&id)?),
+            incoming: neighbours(view.store.incoming(&id)?),
+        })
+    }
+}
+
+#[derive(Args, Deserialize, JsonSchema)]
+pub struct DepCycles {}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Cycles {
+    pub cycles: Vec<Cycle>,
+}
+
+impl Query for DepCycles {
+    type Output = Cycles;
+
+    fn answer(self, view: &View<'_>) -> Result<Cycles> {
+        let cycles = graph::cycles(view.store.ordering_edges()?, |n| view.store.id_of(n))?;
+        Ok(Cycles { cycles })
+    }
+}

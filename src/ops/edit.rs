@@ -1,0 +1,298 @@
+//! Operations on one strand's own content: show, create, update and comment.
+
+use clap::Args;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::lifecycle::refuse_open_children;
+use super::{Edit, Mutation, Query, View};
+use crate::error::{Error, Result};
+use crate::skein::{Comment, EdgeType, IssueType, Priority, Status, Strand, StrandId, comment_id, limits};
+use crate::store::Presence;
+
+#[derive(Args, Deserialize, JsonSchema)]
+pub struct Show {
+    /// Strand id, or a unique part of one
+    pub id: String,
+}
+
+impl Query for Show {
+    type Output = Strand;
+
+    fn answer(self, view: &View<'_>) -> Result<Strand> {
+        view.resolve(&self.id)
+    }
+}
+
+#[derive(Args, Deserialize, JsonSchema)]
+pub struct Prose {
+    /// What and why (Markdown)
+    #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub description: Option<String>,
+    /// How (Markdown)
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub design: Option<String>,
+    /// When it is done (Markdown)
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub acceptance_criteria: Option<String>,
+    /// Working notes (Markdown)
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub notes: Option<String>,
+}
+
+impl Prose {
+    /// The fields in the order of [`Strand::prose`].
+    pub fn fields(&mut self) -> [&mut Option<String>; 4] {
+        [&mut self.description, &mut self.design, &mut self.acceptance_criteria, &mut self.notes]
+    }
+
+    fn write_to(mut self, strand: &mut Strand) {
+        for (given, (_, text)) in self.fields().into_iter().zip(strand.prose_mut()) {
+            set(text, given.take());
+        }
+    }
+}
+
+fn set<T>(field: &mut T, given: Option<T>) {
+    if let Some(value) = given {
+        *field = value;
+    }
+}
+
+#[derive(Args, Deserialize, JsonSchema)]
+pub struct Create {
+    /// One-line summary
+    pub title: String,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub prose: Prose,
+    /// task (default), bug, feature, epic, chore, docs or question
+    #[arg(short, long)]
+    pub r#type: Option<IssueType>,
+    /// 0 (critical) to 4 (backlog); default 2
+    #[arg(short, long, allow_negative_numbers = true)]
+    pub priority: Option<Priority>,
+    /// Labels to put on it
+    #[arg(short, long = "label", value_name = "LABEL")]
+    #[serde(default)]
+    pub labels: Vec<String>,
+    /// Words to put in the id
+    #[arg(long)]
+    pub slug: Option<String>,
+    /// Who will do it
+    #[arg(long)]
+    pub assignee: Option<String>,
+    /// Edges from it, as TYPE:ID (discovered-from:br-abc)
+    #[arg(long, value_name = "TYPE:ID", value_delimiter = ',')]
+    #[serde(default)]
+    pub deps: Vec<String>,
+    /// Id of its parent
+    #[arg(long, value_name = "ID")]
+    pub parent: Option<String>,
+    /// Ids that must close first
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    #[serde(default)]
+    pub blocked_by: Vec<String>,
+}
+
+impl Create {
+    fn edges(&self) -> Result<Vec<(EdgeType, &str)>> {
+        limits::IDS.check("the list of edges", self.deps.len() + self.blocked_by.len())?;
+        let typed = self.deps.iter().map(|dep| match dep.rsplit_once(':') {
+            Some((r#type, target)) => Ok((r#type.parse()?, target)),
+            None => Err(Error::new(format!("the edge {dep:?} is not of the form <type>:<target-id>"))
+                .hint("write it like blocks:br-abc or discovered-from:br-abc")),
+        });
+        let parent = self.parent.iter().map(|id| (EdgeType::PARENT_CHILD, id.as_str()));
+        let blockers = self.blocked_by.iter().map(|id| (EdgeType::BLOCKS, id.as_str()));
+        typed.chain(parent.chain(blockers).map(Ok)).collect()
+    }
+
+    fn unused_id(&self, view: &View<'_>) -> Result<StrandId> {
+        let slug = self.slug.as_deref().unwrap_or_default();
+        // Cut to length, a doc id in the slug would slip past the guard on the record.
+        view.doc_id.refuse_in(slug)?;
+        let prefix = view.store.header()?.id_prefix;
+        loop {
+            let id = StrandId::generate(&prefix, slug, rand::random());
+            if view.store.presence(&id)? == Presence::Unknown {
+                return Ok(id);
+            }
+        }
+    }
+}
+
+impl Mutation for Create {
+    type Output = Strand;
+
+    fn apply(self, edit: &mut Edit<'_, '_>) -> Result<Strand> {
+        let id = self.unused_id(&edit.view())?;
+        let mut strand = Strand::new(id, self.title.clone(), edit.author.to_owned(), edit.now.clone());
+        for (r#type, target) in self.edges()? {
+            let target = edit.view().resolve(target)?.id;
+            strand.depend(edit.edge(target, r#type))?;
+        }
+        self.prose.write_to(&mut strand);
+        set(&mut strand.issue_type, self.r#type);
+        set(&mut strand.priority, self.priority.map(Priority::get));
+        set(&mut strand.assignee, self.assignee);
+        strand.labels.extend(self.labels);
+        edit.put(&strand, &strand.to_checked_json(None)?)?;
+        Ok(strand)
+    }
+}
+
+/// An empty string clears an optional field. MCP hosts send those by accident, so
+/// that door drops them, and offers `clear` instead.
+#[derive(Args, Deserialize, JsonSchema)]
+pub struct Update {
+    /// Strand id
+    pub id: String,
+    /// New title
+    #[arg(long, allow_hyphen_values = true)]
+    pub title: Option<String>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub prose: Prose,
+    /// Lines to add to the notes, keeping what is there
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub append_notes: Option<String>,
+    /// open, in_progress, blocked, deferred or closed
+    #[arg(long)]
+    pub status: Option<Status>,
+    /// 0 (critical) to 4 (backlog)
+    #[arg(short, long, allow_negative_numbers = true)]
+    pub priority: Option<Priority>,
+    /// task, bug, feature, epic, chore, docs or question
+    #[arg(short, long)]
+    pub r#type: Option<IssueType>,
+    /// Who will do it
+    #[arg(long)]
+    pub assignee: Option<String>,
+    /// A link or ticket elsewhere
+    #[arg(long)]
+    pub external_ref: Option<String>,
+    /// Labels to add
+    #[arg(long = "add-label", value_name = "LABEL")]
+    #[serde(default)]
+    pub add_labels: Vec<String>,
+    /// Labels to remove
+    #[arg(long = "remove-label", value_name = "LABEL")]
+    #[serde(default)]
+    pub remove_labels: Vec<String>,
+    /// Fields to empty
+    #[arg(skip)]
+    #[serde(default)]
+    pub clear: Vec<Clearable>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Clearable {
+    Description,
+    Design,
+    AcceptanceCriteria,
+    Notes,
+    Assignee,
+    ExternalRef,
+}
+
+impl Update {
+    /// Turns each field named in `clear` into an empty string.
+    fn fold_in_clear(&mut self) -> Result<()> {
+        for field in std::mem::take(&mut self.clear) {
+            let given = match field {
+                Clearable::Description => &mut self.prose.description,
+                Clearable::Design => &mut self.prose.design,
+                Clearable::AcceptanceCriteria => &mut self.prose.acceptance_criteria,
+                Clearable::Notes => &mut self.prose.notes,
+                Clearable::Assignee => &mut self.assignee,
+                Clearable::ExternalRef => &mut self.external_ref,
+            };
+            if !given.get_or_insert_default().is_empty() {
+                return Err(
+                    Error::new("a field is both given a value and named in `clear`").hint("do one or the other")
+                );
+            }
+        }
+        Ok(())
+    }
+
+    fn asks_nothing(&mut self) -> bool {
+        let texts = [&self.title, &self.append_notes, &self.assignee, &self.external_ref];
+        texts.iter().all(|text| text.is_none())
+            && self.prose.fields().iter().all(|text| text.is_none())
+            && (self.status.is_none() && self.priority.is_none() && self.r#type.is_none())
+            && (self.add_labels.is_empty() && self.remove_labels.is_empty())
+    }
+}
+
+impl Mutation for Update {
+    type Output = Strand;
+
+    fn apply(mut self, edit: &mut Edit<'_, '_>) -> Result<Strand> {
+        self.fold_in_clear()?;
+        let before = edit.view().resolve(&self.id)?;
+        if self.asks_nothing() {
+            return Err(Error::new("nothing to update: no field was given")
+                .hint("give a field; to empty one, name it in `clear` over MCP, or pass \"\" at a shell"));
+        }
+        if self.status == Some(Status::CLOSED) {
+            refuse_open_children(&edit.view(), std::slice::from_ref(&before))?;
+        }
+        edit.warn(self.status.as_ref().and_then(Status::warning));
+        edit.change(before, |strand, now| {
+            set(&mut strand.title, self.title);
+            self.prose.write_to(strand);
+            if let Some(text) = self.append_notes.filter(|text| !text.is_empty()) {
+                strand.append_notes(&text);
+            }
+            if let Some(status) = self.status {
+                strand.move_to(status, now);
+            }
+            set(&mut strand.priority, self.priority.map(Priority::get));
+            set(&mut strand.issue_type, self.r#type);
+            set(&mut strand.assignee, self.assignee);
+            set(&mut strand.external_ref, self.external_ref);
+            strand.labels.extend(self.add_labels);
+            for label in &self.remove_labels {
+                limits::NAME.check_filled("a label", label)?;
+                strand.labels.remove(label);
+            }
+            Ok(())
+        })
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct AddComment {
+    /// Strand id
+    pub id: String,
+    /// The comment (Markdown)
+    pub text: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Commented {
+    pub issue_id: StrandId,
+    pub comment: Comment,
+}
+
+impl Mutation for AddComment {
+    type Output = Commented;
+
+    fn apply(self, edit: &mut Edit<'_, '_>) -> Result<Commented> {
+        limits::PROSE.check_filled("a comment", &self.text)?;
+        let before = edit.view().resolve(&self.id)?;
+        let mut id = comment_id(rand::random());
+        while before.comments.contains_key(&id) {
+            id = comment_id(rand::random());
+        }
+        let comment = Comment { id, author: edit.author.to_owned(), created_at: edit.now.clone(), text: self.text };
+        let strand = edit.change(before, |strand, _| {
+            strand.comments.insert(comment.id.clone(), comment.clone());
+            Ok(())
+        })?;
+        Ok(Commented { issue_id: strand.id, comment })
+    }
+}

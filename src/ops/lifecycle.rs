@@ -1,0 +1,217 @@
+//! Operations that move several strands at once: close, reopen, defer, undefer and delete.
+
+use std::collections::HashSet;
+
+use clap::Args;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Edit, Mutation, View};
+use crate::error::{Error, Result, some_of};
+use crate::skein::{State, Status, Strand, StrandId, Time};
+
+#[derive(Args, Deserialize, JsonSchema)]
+pub struct Ids {
+    /// Strand ids
+    #[arg(required = true, value_name = "ID")]
+    pub ids: Vec<String>,
+}
+
+impl Ids {
+    fn resolve(&self, edit: &Edit<'_, '_>) -> Result<Vec<Strand>> {
+        edit.view().resolve_all(&self.ids)
+    }
+}
+
+fn change_each(
+    edit: &mut Edit<'_, '_>,
+    strands: Vec<Strand>,
+    change: impl Fn(&mut Strand, &Time) -> Result<()>,
+) -> Result<Vec<Strand>> {
+    strands.into_iter().map(|strand| edit.change(strand, &change)).collect()
+}
+
+#[derive(Args, Deserialize, JsonSchema)]
+pub struct Close {
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub ids: Ids,
+    /// What was done, or why not
+    #[arg(long, allow_hyphen_values = true)]
+    pub reason: Option<String>,
+    /// Close even with open children
+    #[arg(long)]
+    #[serde(default)]
+    pub force: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Closed {
+    pub closed: Vec<Strand>,
+}
+
+impl Mutation for Close {
+    type Output = Closed;
+
+    fn apply(self, edit: &mut Edit<'_, '_>) -> Result<Closed> {
+        let strands = self.ids.resolve(edit)?;
+        if !self.force {
+            refuse_open_children(&edit.view(), &strands)?;
+        }
+        let closed = change_each(edit, strands, |strand, now| {
+            strand.move_to(Status::CLOSED, now);
+            if let Some(reason) = &self.reason {
+                strand.close_reason.clone_from(reason);
+            }
+            Ok(())
+        })?;
+        Ok(Closed { closed })
+    }
+}
+
+/// Refuses to close a strand while a child of it, outside `closing`, stays unclosed.
+pub(super) fn refuse_open_children(view: &View<'_>, closing: &[Strand]) -> Result<()> {
+    let together: HashSet<_> = closing.iter().map(|strand| &strand.id).collect();
+    for parent in closing.iter().filter(|strand| !strand.is_closed()) {
+        let mut open = view.store.children(&parent.id)?;
+        open.retain(|child| child.status != Some(Status::CLOSED) && !together.contains(&child.id));
+        if !open.is_empty() {
+            let ids = some_of(open.iter().map(|child| &child.id));
+            return Err(Error::new(format!("{} has open children: {ids}", parent.id))
+                .hint("close them first or in the same call, or close it with --force (`force` over MCP)"));
+        }
+    }
+    Ok(())
+}
+
+#[derive(Args, Deserialize, JsonSchema)]
+pub struct Reopen {
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub ids: Ids,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Reopened {
+    pub reopened: Vec<Strand>,
+}
+
+impl Mutation for Reopen {
+    type Output = Reopened;
+
+    fn apply(self, edit: &mut Edit<'_, '_>) -> Result<Reopened> {
+        let reopened = change_each(edit, self.ids.resolve(edit)?, |strand, _| {
+            strand.set_state(State::plain(Status::OPEN));
+            Ok(())
+        })?;
+        Ok(Reopened { reopened })
+    }
+}
+
+#[derive(Args, Deserialize, JsonSchema)]
+pub struct Defer {
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub ids: Ids,
+    /// When to wake: RFC 3339, a date, or 36h, 7d, 2w; default never
+    #[arg(long, value_name = "WHEN")]
+    pub until: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Deferred {
+    pub deferred: Vec<Strand>,
+}
+
+impl Mutation for Defer {
+    type Output = Deferred;
+
+    fn apply(self, edit: &mut Edit<'_, '_>) -> Result<Deferred> {
+        let until = self.until.map(|text| Time::wake_time(&text, edit.now.instant())).transpose()?;
+        let deferred = change_each(edit, self.ids.resolve(edit)?, |strand, _| {
+            if strand.is_closed() {
+                return Err(Error::new(format!("{} is closed; reopen it first", strand.id)));
+            }
+            strand.set_state(State { defer_until: until.clone(), ..State::plain(Status::DEFERRED) });
+            Ok(())
+        })?;
+        Ok(Deferred { deferred })
+    }
+}
+
+#[derive(Args, Deserialize, JsonSchema)]
+pub struct Undefer {
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub ids: Ids,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Undeferred {
+    pub undeferred: Vec<Strand>,
+}
+
+impl Mutation for Undefer {
+    type Output = Undeferred;
+
+    fn apply(self, edit: &mut Edit<'_, '_>) -> Result<Undeferred> {
+        let undeferred = change_each(edit, self.ids.resolve(edit)?, |strand, now| {
+            if strand.status != Status::DEFERRED {
+                return Err(Error::new(format!("{} is not deferred: it is {}", strand.id, strand.status)));
+            }
+            strand.move_to(Status::OPEN, now);
+            Ok(())
+        })?;
+        Ok(Undeferred { undeferred })
+    }
+}
+
+#[derive(Args, Deserialize, JsonSchema)]
+pub struct Delete {
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub ids: Ids,
+    /// Delete even if others depend on it; their edges then dangle
+    #[arg(long)]
+    #[serde(default)]
+    pub force: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Deleted {
+    pub deleted: Vec<StrandId>,
+    pub dangling: Vec<Dangling>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Dangling {
+    pub deleted_id: StrandId,
+    pub dependents: Vec<StrandId>,
+}
+
+impl Mutation for Delete {
+    type Output = Deleted;
+
+    fn apply(self, edit: &mut Edit<'_, '_>) -> Result<Deleted> {
+        let deleted: Vec<_> = self.ids.resolve(edit)?.into_iter().map(|strand| strand.id).collect();
+        let together: HashSet<_> = deleted.iter().collect();
+        let mut dangling = Vec::new();
+        for id in &deleted {
+            let mut dependents: Vec<_> = edit.view().store.incoming(id)?.into_iter().map(|link| link.id).collect();
+            dependents.dedup();
+            dependents.retain(|dependent| !together.contains(dependent));
+            if dependents.is_empty() {
+                continue;
+            }
+            let names = some_of(&dependents);
+            if !self.force {
+                return Err(Error::new(format!("{id} is referenced by {names}"))
+                    .hint("remove those edges first, or delete it with --force (`force` over MCP)"));
+            }
+            edit.warn([format!("edges to {id} are left dangling on {names}")]);
+            dangling.push(Dangling { deleted_id: id.clone(), dependents });
+        }
+        deleted.iter().try_for_each(|id| edit.delete(id))?;
+        Ok(Deleted { deleted, dangling })
+    }
+}

@@ -1,0 +1,101 @@
+//! The four listings. Each says only which strands it means: a shell streams them
+//! all, and an agent gets them a [page](super::page) at a time.
+
+use clap::Args;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::View;
+use crate::error::Result;
+use crate::skein::{IssueType, Priority, Status, limits};
+use crate::store::{Scope, Selection};
+
+pub trait Listing {
+    fn selection(self, view: &View<'_>) -> Result<Selection>;
+}
+
+#[derive(Args, Default, Deserialize, JsonSchema)]
+pub struct Filters {
+    /// Only with all of these labels
+    #[arg(short, long = "label", value_name = "LABEL")]
+    #[serde(default)]
+    pub labels: Vec<String>,
+    /// Only this exact assignee
+    #[arg(long)]
+    pub assignee: Option<String>,
+    /// Only this type
+    #[arg(short, long)]
+    pub r#type: Option<IssueType>,
+    /// Only with any of these priorities (0 to 4)
+    #[arg(short, long, value_delimiter = ',', allow_negative_numbers = true)]
+    #[serde(default)]
+    pub priority: Vec<Priority>,
+}
+
+impl Filters {
+    fn over(self, scope: Scope) -> Result<Selection> {
+        let Self { labels, assignee, r#type: issue_type, priority: priorities } = self;
+        labels.iter().try_for_each(|label| limits::NAME.check_filled("a label", label))?;
+        Ok(Selection { scope, labels, assignee, issue_type, priorities })
+    }
+}
+
+#[derive(Args, Default, Deserialize, JsonSchema)]
+pub struct Ready {
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub filters: Filters,
+}
+
+impl Listing for Ready {
+    fn selection(self, view: &View<'_>) -> Result<Selection> {
+        self.filters.over(Scope::Ready(view.now))
+    }
+}
+
+#[derive(Args, Deserialize, JsonSchema)]
+pub struct List {
+    /// Only this status
+    #[arg(long, conflicts_with = "all")]
+    pub status: Option<Status>,
+    /// Include closed strands
+    #[arg(long)]
+    #[serde(default)]
+    pub all: bool,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub filters: Filters,
+}
+
+impl Listing for List {
+    fn selection(self, _: &View<'_>) -> Result<Selection> {
+        self.filters.over(match self.status {
+            Some(status) => Scope::Status(status),
+            None if self.all => Scope::All,
+            None => Scope::Unclosed,
+        })
+    }
+}
+
+#[derive(Args, Deserialize, JsonSchema)]
+pub struct Search {
+    /// Text to find, in any letter case
+    pub text: String,
+}
+
+impl Listing for Search {
+    fn selection(self, view: &View<'_>) -> Result<Selection> {
+        limits::PROSE.check_filled("the search text", &self.text)?;
+        view.doc_id.refuse_in(&self.text)?;
+        Ok(Scope::Containing(self.text).into())
+    }
+}
+
+#[derive(Args, Deserialize, JsonSchema)]
+pub struct Blocked {}
+
+impl Listing for Blocked {
+    fn selection(self, view: &View<'_>) -> Result<Selection> {
+        Ok(Scope::Blocked(view.now).into())
+    }
+}

@@ -1,0 +1,38 @@
+//! Each operation, written once: a request type, a result type, and the rule between them.
+//!
+//! A request derives its JSON form, its schema and its command-line flags from one
+//! definition, so a field's doc comment is both its `--help` and its tool description.
+//! A [`Session`] runs requests; [`catalog`] lists those that agents may call.
+
+pub mod catalog;
+mod context;
+pub mod deps;
+pub mod edit;
+pub mod lifecycle;
+pub mod listing;
+pub mod page;
+mod session;
+pub mod status;
+pub mod transfer;
+pub mod tree;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::error::Result;
+pub use context::{Edit, View};
+pub use session::{Saved, Session, SyncStatus, now};
+
+/// An operation that changes nothing.
+pub trait Query {
+    type Output: Serialize + JsonSchema;
+
+    fn answer(self, view: &View<'_>) -> Result<Self::Output>;
+}
+
+/// An operation that runs in one transaction: an error undoes all that it did.
+pub trait Mutation {
+    type Output: Serialize + JsonSchema;
+
+    fn apply(self, edit: &mut Edit<'_, '_>) -> Result<Self::Output>;
+}

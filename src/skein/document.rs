@@ -1,0 +1,211 @@
+//! One strand's Loro document: its whole history, in a form that merges.
+//!
+//! Each method that changes a [`Document`] returns the update that other replicas
+//! need. `spec/document.md` gives the layout, and the reason for each rule.
+
+use std::collections::BTreeMap;
+
+use loro::{
+    CommitOptions, Container, ExportMode, LoroDoc, LoroMap, LoroText, LoroValue, PeerID, UpdateOptions,
+    ValueOrContainer,
+};
+use serde_json::{Value, json};
+
+use super::layout::{self, ASSIGNEE, CLAIM, STATE};
+use super::{Claim, State, Status, Strand, Time, claim};
+use crate::error::{Error, Result};
+
+const ROOT: &str = "strand";
+/// Peer ids below this are generations; hashed and random ones are never that small.
+const GENERATIONS: PeerID = 1 << 32;
+/// A line diff is quadratic at worst. Past this, the whole text is replaced.
+const DIFF_BUDGET_MS: f64 = 250.0;
+
+/// Who makes a change and when, with a fresh random number for its peer id.
+///
+/// A stored peer id would be shared by every copy of a store, and Loro takes two
+/// different edits under one peer id for the same edit.
+pub struct Stamp<'a> {
+    pub author: &'a str,
+    pub time: &'a Time,
+    pub random: u64,
+}
+
+#[derive(Default)]
+pub struct Document(LoroDoc);
+
+impl Document {
+    /// The update that gives a strand its first content. It depends on nothing but
+    /// its arguments, so replicas that import one file make the very same operations.
+    pub fn birth(strand: &Strand, generation: u64) -> Result<Vec<u8>> {
+        let values = layout::values(strand);
+        let prose = strand.prose().filter(|(_, text)| !text.is_empty());
+        let prose: Vec<_> = prose.map(|(key, text)| (key, layout::stored_prose(text))).collect();
+        let operations = serde_json::to_vec(&(generation, &values, &prose))?;
+        let [a, b, c, d, e, f, g, h, ..] = blake3::derive_key("braid 1 first content peer", &operations);
+
+        let doc = LoroDoc::new();
+        doc.set_peer_id(generation)?;
+        let record = doc.get_map(ROOT).insert_container(&generation.to_string(), LoroMap::new())?;
+        doc.commit();
+        doc.set_peer_id(peer(u64::from_be_bytes([a, b, c, d, e, f, g, h])))?;
+        for (key, value) in values {
+            record.insert(&key, value)?;
+        }
+        // Mergeable text here would hold two copies once two differing imports met.
+        for (key, text) in prose {
+            record.insert_container(key, LoroText::new())?.insert(0, &text)?;
+        }
+        Ok(doc.export(ExportMode::all_updates())?)
+    }
+
+    /// Takes in an update from anywhere, in any order, any number of times.
+    pub fn merge(&self, update: &[u8]) -> Result<()> {
+        self.0.import(update)?;
+        Ok(())
+    }
+
+    /// All that has been applied. It leaves out [`Document::pending`].
+    pub fn save(&self) -> Result<Vec<u8>> {
+        Ok(self.0.export(ExportMode::all_updates())?)
+    }
+
+    /// The merged updates that still wait for an earlier one.
+    pub fn pending(&self) -> Result<Option<Vec<u8>>> {
+        Ok(self.0.export_pending_updates()?)
+    }
+
+    /// How many times the strand has been born: an import can bring back a deleted one.
+    pub fn generation(&self) -> u64 {
+        self.0.oplog_vv().keys().copied().filter(|&peer| peer < GENERATIONS).max().unwrap_or(0)
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.record().is_some()
+    }
+
+    /// The strand as people see it, or `None` if it was deleted.
+    pub fn strand(&self) -> Result<Option<Strand>> {
+        self.record().map(|record| Ok(View::of(&record)?.strand)).transpose()
+    }
+
+    /// Makes the strand equal to `new`, writing only what differs.
+    pub fn edit(&self, new: &Strand, stamp: &Stamp<'_>) -> Result<Vec<u8>> {
+        self.change(stamp, |record| {
+            let view = View::of(record)?;
+            let mut stale: BTreeMap<_, _> = layout::values(&view.strand).into_iter().collect();
+            let taken_over = new.state() != view.strand.state() || new.assignee != view.strand.assignee;
+            if taken_over && view.holder().is_some() {
+                // What was on show came from the claim, so these two keys say something else.
+                stale.extend([STATE, ASSIGNEE].map(|key| (key.to_owned(), Value::Null)));
+                view.follow(record, None, false, stamp)?;
+            }
+            for (key, value) in layout::values(new) {
+                if stale.remove(&key).as_ref() != Some(&value) {
+                    record.insert(&key, value)?;
+                }
+            }
+            for key in stale.keys() {
+                record.delete(key)?;
+            }
+            for ((key, text), _) in new.prose().zip(view.strand.prose()).filter(|(new, old)| new != old) {
+                rewrite(record, key, &layout::stored_prose(text))?;
+            }
+            Ok(())
+        })
+    }
+
+    /// Takes the next claim slot: for `holder`, or to end the claim in force.
+    pub fn claim(&self, holder: Option<&str>, granted: bool, stamp: &Stamp<'_>) -> Result<Vec<u8>> {
+        self.change(stamp, |record| View::of(record)?.follow(record, holder, granted, stamp))
+    }
+
+    /// Edits go into the record, and this removes the record itself, so it beats them all.
+    pub fn delete(&self, stamp: &Stamp<'_>) -> Result<Vec<u8>> {
+        self.change(stamp, |_| Ok(self.0.get_map(ROOT).delete(&self.generation().to_string())?))
+    }
+
+    fn record(&self) -> Option<LoroMap> {
+        match self.0.get_map(ROOT).get(&self.generation().to_string())? {
+            ValueOrContainer::Container(Container::Map(record)) => Some(record),
+            _ => None,
+        }
+    }
+
+    fn change(&self, stamp: &Stamp<'_>, apply: impl FnOnce(&LoroMap) -> Result<()>) -> Result<Vec<u8>> {
+        let record = self.record().ok_or_else(|| Error::new("the strand was deleted"))?;
+        let before = self.0.oplog_vv();
+        self.0.set_peer_id(peer(stamp.random))?;
+        apply(&record)?;
+        let message = json!({ "at": stamp.time, "by": stamp.author }).to_string();
+        self.0.commit_with(CommitOptions::new().commit_msg(&message));
+        Ok(self.0.export(ExportMode::updates(&before))?)
+    }
+}
+
+/// A record as read, with the claim in force laid over it.
+struct View {
+    strand: Strand,
+    claim: Option<(String, Claim)>,
+}
+
+impl View {
+    fn of(record: &LoroMap) -> Result<Self> {
+        let (strand, claims) = layout::read(record.get_deep_value().into())?;
+        let claim = claim::in_force(&claims).map(|(token, claim)| (token.clone(), claim.clone()));
+        let mut view = Self { strand, claim };
+        if let Some(holder) = view.holder().filter(|_| !view.strand.is_closed()) {
+            view.strand.assignee = holder.to_owned();
+            view.strand.set_state(State::plain(Status::IN_PROGRESS));
+        }
+        Ok(view)
+    }
+
+    fn holder(&self) -> Option<&str> {
+        self.claim.as_ref()?.1.holder.as_deref()
+    }
+
+    fn follow(&self, record: &LoroMap, holder: Option<&str>, granted: bool, stamp: &Stamp<'_>) -> Result<()> {
+        let claim = Claim {
+            slot: self.claim.as_ref().map_or(1, |(_, claim)| claim.slot.saturating_add(1)),
+            after: self.claim.as_ref().map(|(token, _)| token.clone()),
+            granted,
+            at: stamp.time.clone(),
+            holder: holder.map(str::to_owned),
+        };
+        let key = format!("{CLAIM}{:016x}", peer(stamp.random));
+        Ok(record.insert(&key, LoroValue::from(layout::value_of(claim)))?)
+    }
+}
+
+/// Changes prose by whole lines: two rewrites of one sentence, merged letter by
+/// letter, give broken words.
+fn rewrite(record: &LoroMap, key: &str, new: &str) -> Result<()> {
+    let text = match record.get(key) {
+        Some(ValueOrContainer::Container(Container::Text(text))) => text,
+        // Two replicas may fill the field at once, and must land in one container.
+        _ => record.ensure_mergeable_text(key)?,
+    };
+    let options = UpdateOptions { timeout_ms: Some(DIFF_BUDGET_MS), ..UpdateOptions::default() };
+    if text.update_by_line(new, options).is_err() {
+        text.splice(0, text.len_unicode(), new)?;
+    }
+    Ok(())
+}
+
+/// Keeps clear of the generations, and of the largest id, which Loro reserves.
+fn peer(bits: u64) -> PeerID {
+    (bits >> 2) | (1 << 62)
+}
+
+impl From<loro::LoroError> for Error {
+    fn from(error: loro::LoroError) -> Self {
+        Self::new(format!("a strand's document cannot be read: {error}"))
+    }
+}
+
+impl From<loro::LoroEncodeError> for Error {
+    fn from(error: loro::LoroEncodeError) -> Self {
+        Self::new(format!("a strand's document cannot be encoded: {error}"))
+    }
+}

@@ -1,0 +1,100 @@
+//! Ids of strands and comments: which are valid, and how new ones are spelled.
+
+use std::{fmt, ops::Deref, str::FromStr};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::limits;
+use crate::error::{Error, Result};
+
+const RANDOM_LENGTH: usize = 8;
+const SLUG_LENGTH: usize = 48;
+
+/// Text with no colon or white space: the colon separates the parts of an edge's key.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(description = "")]
+pub struct StrandId(String);
+
+impl StrandId {
+    pub fn generate(prefix: &Prefix, slug: &str, random: u64) -> Self {
+        let mut id = prefix.0.clone();
+        for part in [slugify(slug), base36(random)] {
+            if !part.is_empty() {
+                id = id + "-" + &part;
+            }
+        }
+        Self(id)
+    }
+}
+
+impl TryFrom<String> for StrandId {
+    type Error = Error;
+
+    fn try_from(id: String) -> Result<Self> {
+        check_spelling("the id", &id)?;
+        Ok(Self(id))
+    }
+}
+
+impl Deref for StrandId {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for StrandId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// The start of every new id. It leaves room for the longest slug.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(description = "")]
+pub struct Prefix(String);
+
+impl FromStr for Prefix {
+    type Err = Error;
+
+    fn from_str(prefix: &str) -> Result<Self> {
+        let prefix = prefix.trim_end_matches('-');
+        check_spelling("the prefix", prefix)?;
+        let longest = prefix.len() + SLUG_LENGTH + RANDOM_LENGTH + 2;
+        limits::NAME.check("an id with this prefix", longest)?;
+        if prefix.starts_with('-') {
+            return Err(Error::new("the prefix must not start with a hyphen: ids would read as flags"));
+        }
+        Ok(Self(prefix.to_owned()))
+    }
+}
+
+pub fn comment_id(random: u64) -> String {
+    format!("c-{}", base36(random))
+}
+
+fn check_spelling(what: &str, text: &str) -> Result<()> {
+    limits::NAME.check_filled(what, text)?;
+    // JSON Schema's `\s` takes in the byte-order mark, which Unicode does not call a space.
+    if text.contains(|c: char| c == ':' || c == '\u{feff}' || c.is_whitespace()) {
+        return Err(Error::new(format!("{what} {text:?} must not contain a colon or white space")));
+    }
+    Ok(())
+}
+
+fn slugify(text: &str) -> String {
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let mut slug = words.collect::<Vec<_>>().join("-").to_ascii_lowercase();
+    slug.truncate(SLUG_LENGTH);
+    slug.trim_end_matches('-').to_owned()
+}
+
+fn base36(number: u64) -> String {
+    std::iter::successors(Some(number), |rest| Some(rest / 36))
+        .take(RANDOM_LENGTH)
+        .filter_map(|rest| char::from_digit((rest % 36) as u32, 36))
+        .collect()
+}

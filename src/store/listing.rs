@@ -1,0 +1,145 @@
+//! Scans of many strands. Records are handed over one at a time as the JSON that
+//! the index holds, so a listing costs no parsing and no memory.
+
+use std::ops::ControlFlow;
+
+use rusqlite::functions::FunctionFlags;
+use rusqlite::types::Value;
+use rusqlite::{Connection, params_from_iter};
+use serde_json::json;
+
+use super::{Reader, index::micros};
+use crate::error::Result;
+use crate::skein::{Instant, IssueType, Priority, Status, search};
+
+#[derive(Default)]
+pub enum Scope {
+    #[default]
+    All,
+    /// All, in order of id rather than of rank.
+    Export,
+    Unclosed,
+    Status(Status),
+    Ready(Instant),
+    Blocked(Instant),
+    Containing(String),
+}
+
+/// Which strands to list: those in scope that pass every filter given.
+#[derive(Default)]
+pub struct Selection {
+    pub scope: Scope,
+    pub labels: Vec<String>,
+    pub assignee: Option<String>,
+    pub issue_type: Option<IssueType>,
+    pub priorities: Vec<Priority>,
+}
+
+impl Selection {
+    /// The column that gives each strand its position.
+    pub fn order(&self) -> &'static str {
+        if matches!(self.scope, Scope::Export) { "id" } else { "rank" }
+    }
+}
+
+impl From<Scope> for Selection {
+    fn from(scope: Scope) -> Self {
+        Self { scope, ..Self::default() }
+    }
+}
+
+/// The `FROM` and `WHERE` of a selection. Users' text goes only into `params`.
+struct Clauses {
+    table: &'static str,
+    conditions: Vec<&'static str>,
+    params: Vec<Value>,
+}
+
+impl Clauses {
+    fn of(selection: &Selection) -> Self {
+        let mut clauses = Self { table: "strands INDEXED BY by_rank", conditions: vec!["true"], params: Vec::new() };
+        match &selection.scope {
+            Scope::All => {}
+            Scope::Export => clauses.table = "strands",
+            Scope::Unclosed => clauses.conditions.push("status <> 'closed'"),
+            Scope::Status(status) => clauses.and("status = ?", status.to_string()),
+            Scope::Ready(now) => {
+                clauses.table = "strands INDEXED BY unblocked";
+                clauses.and("blockers = 0 AND awake_at <= ?", micros(*now));
+            }
+            Scope::Blocked(now) => {
+                clauses.table = "strands INDEXED BY blocked";
+                clauses.and("blockers > 0 AND awake_at <= ?", micros(*now));
+            }
+            Scope::Containing(text) => {
+                let condition = "+strands.n IN (SELECT n FROM haystacks WHERE contains(folded, ?))";
+                clauses.and(condition, search::fold(text).into_bytes());
+            }
+        }
+        if let Some(assignee) = &selection.assignee {
+            clauses.and("assignee = ? AND assignee <> ''", assignee.clone());
+        }
+        if let Some(issue_type) = &selection.issue_type {
+            clauses.and("issue_type = ?", issue_type.to_string());
+        }
+        if !selection.priorities.is_empty() {
+            let numbers: Vec<_> = selection.priorities.iter().map(|priority| priority.get()).collect();
+            clauses.and("priority IN (SELECT value FROM json_each(?))", json!(numbers).to_string());
+        }
+        if !selection.labels.is_empty() {
+            let condition = "NOT EXISTS (SELECT 1 FROM json_each(?) AS wanted WHERE NOT EXISTS
+                (SELECT 1 FROM labels WHERE labels.n = strands.n AND label = wanted.value))";
+            clauses.and(condition, json!(selection.labels).to_string());
+        }
+        clauses
+    }
+
+    fn and(&mut self, condition: &'static str, param: impl Into<Value>) {
+        self.conditions.push(condition);
+        self.params.push(param.into());
+    }
+}
+
+impl Reader<'_> {
+    pub fn count(&self, selection: &Selection) -> Result<usize> {
+        let Clauses { table, conditions, params } = Clauses::of(selection);
+        let sql = format!("SELECT count(*) FROM {table} WHERE {}", conditions.join(" AND "));
+        Ok(self.one::<u32>(&sql, params_from_iter(params))?.unwrap_or(0) as usize)
+    }
+
+    /// Visits each record in order, with its position. A scan that starts `after`
+    /// a position goes on from there, whatever has been written since.
+    pub fn scan(
+        &self,
+        selection: &Selection,
+        after: &[u8],
+        mut visit: impl FnMut(&[u8], &str) -> Result<ControlFlow<()>>,
+    ) -> Result<()> {
+        let mut clauses = Clauses::of(selection);
+        let order = selection.order();
+        clauses.and(if order == "id" { "id > CAST(? AS TEXT)" } else { "rank > ?" }, after.to_vec());
+        let Clauses { table, conditions, params } = clauses;
+        let mut statement = self.0.prepare_cached(&format!(
+            "SELECT {order}, json FROM {table} CROSS JOIN records USING (n) WHERE {} ORDER BY {order}",
+            conditions.join(" AND ")
+        ))?;
+        let mut rows = statement.query(params_from_iter(params))?;
+        while let Some(row) = rows.next()? {
+            let position = row.get_ref(0)?.as_bytes().map_err(super::failure::damaged)?;
+            if visit(position, row.get_ref(1)?.as_str().map_err(super::failure::damaged)?)?.is_break() {
+                break;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Adds `contains(haystack, needle)`. SQLite's `instr` is quadratic at worst.
+pub fn add_functions(connection: &Connection) -> rusqlite::Result<()> {
+    connection.create_scalar_function("contains", 2, FunctionFlags::SQLITE_DETERMINISTIC, |call| {
+        let finder = call.get_or_create_aux(1, |needle| {
+            needle.as_blob().map(|needle| memchr::memmem::Finder::new(needle).into_owned())
+        })?;
+        Ok(finder.find(call.get_raw(0).as_blob()?).is_some())
+    })
+}

@@ -1,0 +1,151 @@
+//! Look-ups in the index. None of them opens a Loro document.
+
+use std::collections::BTreeMap;
+
+use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
+use rusqlite::{Connection, OptionalExtension, Params, Row};
+use schemars::JsonSchema;
+use serde::{Serialize, de::DeserializeOwned};
+
+use super::{Scope, failure, index::micros};
+use crate::error::Result;
+use crate::skein::{EdgeType, Header, Instant, Status, Strand, StrandId};
+
+pub struct Reader<'a>(pub(super) &'a Connection);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Presence {
+    Live,
+    Deleted,
+    Unknown,
+}
+
+/// The strand at the other end of an edge. A dangling edge has no status.
+pub struct Link {
+    pub id: StrandId,
+    pub edge_type: EdgeType,
+    pub status: Option<Status>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Counts {
+    pub total: usize,
+    pub by_status: BTreeMap<String, usize>,
+    pub ready: usize,
+}
+
+/// Differs whenever a read could: after any process's write, and when a deferral ends.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Version {
+    revision: i64,
+    last_waking: Option<i64>,
+}
+
+impl Reader<'_> {
+    pub fn header(&self) -> Result<Header> {
+        parse(&self.one::<String>("SELECT header FROM skein", ())?.unwrap_or_default())
+    }
+
+    pub fn version(&self, now: Instant) -> Result<Version> {
+        let mut statement = self.0.prepare_cached(
+            "SELECT revision, (SELECT max(awake_at) FROM strands WHERE status = 'deferred' AND awake_at <= ?) FROM skein",
+        )?;
+        Ok(statement.query_row([micros(now)], |row| Ok(Version { revision: row.get(0)?, last_waking: row.get(1)? }))?)
+    }
+
+    pub fn counts(&self, now: Instant) -> Result<Counts> {
+        let sql = "SELECT status, count(*) FROM strands GROUP BY status";
+        let by_status = self.all(sql, (), |row| Ok((row.get(0)?, row.get::<_, u32>(1)? as usize)))?;
+        let by_status = BTreeMap::from_iter(by_status);
+        Ok(Counts { total: by_status.values().sum(), by_status, ready: self.count(&Scope::Ready(now).into())? })
+    }
+
+    pub fn presence(&self, id: &str) -> Result<Presence> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM strands WHERE strands.n = documents.n) FROM documents WHERE id = ?";
+        Ok(match self.one(sql, [id])? {
+            Some(true) => Presence::Live,
+            Some(false) => Presence::Deleted,
+            None => Presence::Unknown,
+        })
+    }
+
+    /// The strand's line of an export.
+    pub fn json(&self, id: &str) -> Result<Option<String>> {
+        self.one("SELECT json FROM strands JOIN records USING (n) WHERE id = ?", [id])
+    }
+
+    pub fn strand(&self, id: &str) -> Result<Option<Strand>> {
+        self.json(id)?.map(|json| parse(&json)).transpose()
+    }
+
+    /// The first few ids that contain `fragment`: enough to show that there are too many.
+    pub fn ids_containing(&self, fragment: &str) -> Result<Vec<StrandId>> {
+        self.all("SELECT id FROM strands WHERE instr(id, ?) ORDER BY id LIMIT 11", [fragment], |row| row.get(0))
+    }
+
+    /// What `id` depends on, by id.
+    pub fn outgoing(&self, id: &str) -> Result<Vec<Link>> {
+        let sql =
+            "SELECT target, type, status FROM edges LEFT JOIN strands ON id = target WHERE source = ? ORDER BY 1, 2";
+        self.all(sql, [id], link)
+    }
+
+    /// What depends on `id`, by id.
+    pub fn incoming(&self, id: &str) -> Result<Vec<Link>> {
+        let sql = "SELECT source, type, status FROM edges JOIN strands ON id = source WHERE target = ? ORDER BY 1, 2";
+        self.all(sql, [id], link)
+    }
+
+    pub fn children(&self, id: &str) -> Result<Vec<Link>> {
+        let mut links = self.incoming(id)?;
+        links.retain(|link| link.edge_type == EdgeType::PARENT_CHILD);
+        Ok(links)
+    }
+
+    /// The strands that hold `id` back now.
+    pub fn blockers(&self, id: &str) -> Result<Vec<StrandId>> {
+        let sql = "SELECT DISTINCT target FROM edges JOIN strands ON id = target
+                   WHERE source = ? AND blocks AND status <> 'closed' ORDER BY 1";
+        self.all(sql, [id], |row| row.get(0))
+    }
+
+    /// Every edge that can be part of a cycle, between strands numbered as for [`Reader::id_of`].
+    pub fn ordering_edges(&self) -> Result<Vec<(u32, u32)>> {
+        let sql =
+            "SELECT s.n, t.n FROM edges CROSS JOIN strands s ON s.id = source CROSS JOIN strands t ON t.id = target
+                   WHERE blocks OR type = ?";
+        self.all(sql, [&*EdgeType::PARENT_CHILD], |row| row.try_into())
+    }
+
+    pub fn id_of(&self, number: u32) -> Result<StrandId> {
+        Ok(self.0.prepare_cached("SELECT id FROM strands WHERE n = ?")?.query_row([number], |row| row.get(0))?)
+    }
+
+    pub(super) fn one<T: FromSql>(&self, sql: &str, params: impl Params) -> Result<Option<T>> {
+        Ok(self.0.prepare_cached(sql)?.query_row(params, |row| row.get(0)).optional()?)
+    }
+
+    fn all<T>(&self, sql: &str, params: impl Params, read: fn(&Row<'_>) -> rusqlite::Result<T>) -> Result<Vec<T>> {
+        Ok(self.0.prepare_cached(sql)?.query_map(params, read)?.collect::<Result<_, _>>()?)
+    }
+}
+
+/// Reads JSON that the store gave out. It wrote that JSON itself, so a failure is damage.
+pub fn parse<T: DeserializeOwned>(json: &str) -> Result<T> {
+    serde_json::from_str(json).map_err(failure::damaged)
+}
+
+fn link(row: &Row<'_>) -> rusqlite::Result<Link> {
+    Ok(Link { id: row.get(0)?, edge_type: row.get(1)?, status: row.get(2)? })
+}
+
+macro_rules! from_text_column {
+    ($($name:ty),*) => {$(
+        impl FromSql for $name {
+            fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+                String::column_result(value)?.try_into().map_err(FromSqlError::other)
+            }
+        }
+    )*};
+}
+from_text_column!(StrandId, EdgeType, Status);
