@@ -1,0 +1,81 @@
+//! What holds in every scenario: no doc id leaks, stdout is protocol, and results fit their schemas.
+//!
+//! The last invariant, that a refusal changes nothing, spans two steps and lives in `world`.
+
+use std::sync::LazyLock;
+
+use jsonschema::Validator;
+use serde_json::Value;
+
+/// Every doc id that the scenario has made, the first being its own skein's.
+#[derive(Clone, Debug, Default)]
+pub struct Secrets(pub Vec<String>);
+
+impl Secrets {
+    /// Half of a doc id, in any letter case, counts as a leak.
+    pub fn assert_absent(&self, place: &str, text: &str) {
+        let text = text.to_ascii_lowercase();
+        for secret in self.0.iter().map(|id| id.to_ascii_lowercase()) {
+            let (front, back) = secret.split_at(secret.len() / 2);
+            let leaked = text.contains(front) || text.contains(back);
+            assert!(!leaked, "{place} holds a doc id: {text}");
+        }
+    }
+}
+
+/// Parses a line of the server's stdout, which must be one JSON-RPC message.
+pub fn protocol_message(line: &str) -> Value {
+    let message: Value = serde_json::from_str(line).unwrap_or_default();
+    let kinds = ["method", "result", "error"].map(|key| message.get(key));
+    assert!(
+        message["jsonrpc"] == "2.0" && kinds.iter().flatten().count() == 1,
+        "stdout holds something other than a protocol message: {line}"
+    );
+    message
+}
+
+pub fn assert_fits_output_schema(tool: &Value, result: &Value) {
+    if let Some(schema) = tool.get("outputSchema") {
+        let validator = jsonschema::validator_for(schema).expect("a valid output schema");
+        assert_valid(&validator, result, "its tool's output schema");
+    }
+}
+
+/// Checks each strand record found in a result, at any depth.
+pub fn assert_records_valid(value: &Value) {
+    match value {
+        // Apart from records, only the nodes of a tree have titles.
+        Value::Object(object) if object.contains_key("title") && !object.contains_key("cycle") => {
+            let mut record = object.clone();
+            record.retain(|key, _| key != "sync" && key != "warnings");
+            assert_record(&record.into());
+        }
+        Value::Object(object) => match object.get("jsonl") {
+            Some(Value::String(jsonl)) => drop(exported_records(jsonl)),
+            _ => object.values().for_each(assert_records_valid),
+        },
+        Value::Array(items) => items.iter().for_each(assert_records_valid),
+        _ => {}
+    }
+}
+
+/// Parses an export, each line of which must be a record.
+pub fn exported_records(jsonl: &str) -> Vec<Value> {
+    let parse = |line| serde_json::from_str(line).unwrap_or_else(|e| panic!("{e}: {line}"));
+    jsonl.lines().map(parse).inspect(assert_record).collect()
+}
+
+fn assert_record(record: &Value) {
+    static SCHEMA: LazyLock<Validator> = LazyLock::new(|| {
+        let schema = serde_json::from_str(include_str!("../../spec/strand.schema.json"));
+        jsonschema::validator_for(&schema.unwrap()).unwrap()
+    });
+    assert_valid(&SCHEMA, record, "the strand schema");
+}
+
+fn assert_valid(validator: &Validator, value: &Value, name: &str) {
+    if let Err(error) = validator.validate(value) {
+        let place = error.instance_path();
+        panic!("a value breaks {name} at \"{place}\": {error}\n{value}");
+    }
+}

@@ -1,0 +1,123 @@
+//! A `Machine` is one user's computer: a home folder, a project folder and an environment.
+
+use std::{
+    collections::BTreeMap,
+    env, fs,
+    net::{TcpListener, TcpStream},
+    path::{self, PathBuf},
+    process::{Output, Stdio},
+    sync::LazyLock,
+    time::Duration,
+};
+
+use tempfile::TempDir;
+use tokio::{io::AsyncWriteExt, process::Command};
+
+/// Turns a hang into a failure. No scenario that passes comes near it.
+const DEADLINE: Duration = Duration::from_secs(60);
+
+pub async fn in_time<T>(awaited: &str, work: impl Future<Output = T>) -> T {
+    let result = tokio::time::timeout(DEADLINE, work).await;
+    result.unwrap_or_else(|_| panic!("gave up waiting for {awaited}"))
+}
+
+/// A loopback URL that refuses connections for the whole run.
+pub fn dead_sync_server() -> String {
+    // The client end of an open connection does not listen, and keeps others off its port.
+    static HELD: LazyLock<(TcpStream, TcpListener)> = LazyLock::new(|| {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let client = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
+        (client, listener)
+    });
+    format!("ws://{}", HELD.0.local_addr().unwrap())
+}
+
+fn binary() -> PathBuf {
+    let chosen = env::var_os("BRAID_UNDER_TEST").filter(|path| !path.is_empty());
+    path::absolute(chosen.unwrap_or_else(|| env!("CARGO_BIN_EXE_braid").into())).unwrap()
+}
+
+#[derive(Debug)]
+pub struct Machine {
+    _root: TempDir,
+    pub home: PathBuf,
+    pub project: PathBuf,
+    pub working_directory: PathBuf,
+    /// The scenario's changes to the standard environment; `None` unsets a variable.
+    pub variables: BTreeMap<String, Option<String>>,
+}
+
+impl Default for Machine {
+    fn default() -> Self {
+        let root = TempDir::new().unwrap();
+        let [home, project] = ["home", "project"].map(|name| {
+            let folder = root.path().canonicalize().unwrap().join(name);
+            fs::create_dir(&folder).unwrap();
+            folder
+        });
+        Self {
+            _root: root,
+            home,
+            working_directory: project.clone(),
+            project,
+            variables: BTreeMap::new(),
+        }
+    }
+}
+
+impl Machine {
+    /// Resolves a path from the project folder, or after `~/` from the home folder.
+    pub fn path(&self, name: &str) -> PathBuf {
+        match name.strip_prefix("~/") {
+            Some(rest) => self.home.join(rest),
+            None => self.project.join(name),
+        }
+    }
+
+    /// A command that sees nothing of what the scenario did to variables or the project folder.
+    pub fn standard_command(&self, program: &str) -> Command {
+        let mut command = Command::new(match program {
+            "braid" => binary(),
+            other => other.into(),
+        });
+        command
+            .env_clear()
+            .envs(env::var_os("PATH").map(|path| ("PATH", path)))
+            .env("HOME", &self.home)
+            .env("GIT_CONFIG_NOSYSTEM", "1")
+            .env("BRAID_AUTHOR", "tester")
+            .env("BRAID_SYNC_URL", dead_sync_server())
+            .env("BRAID_SYNC_TIMEOUT", "0.2")
+            .current_dir(&self.home)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .kill_on_drop(true);
+        command
+    }
+
+    /// A command as the scenario's user would start it.
+    pub fn command(&self, words: &[String]) -> Command {
+        let mut command = self.standard_command(&words[0]);
+        command
+            .args(&words[1..])
+            .current_dir(&self.working_directory);
+        for (name, value) in &self.variables {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        command
+    }
+}
+
+/// Runs a command to its end, with `input` on its stdin.
+pub async fn run(command: &mut Command, input: &str) -> Output {
+    let mut child = command.spawn().expect("the program should start");
+    let mut stdin = child.stdin.take().unwrap();
+    // A program may rightly exit before it has read everything.
+    let feed = async move { drop(stdin.write_all(input.as_bytes()).await) };
+    let ((), output) = tokio::join!(feed, in_time("the exit", child.wait_with_output()));
+    output.unwrap()
+}

@@ -1,0 +1,92 @@
+//! Steps that judge side effects: on the skein, on files, and on subscribers.
+
+use std::{fs, os::unix::fs::PermissionsExt};
+
+use cucumber::{gherkin::Step, then};
+use serde_json::Value;
+
+use crate::{
+    invariants::exported_records,
+    outcome::Status,
+    pattern::{Keys, assert_matches, matches},
+    placeholders::items,
+    world::World,
+};
+
+async fn records(world: &World) -> Vec<Value> {
+    world.outcome();
+    exported_records(&world.export().await)
+}
+
+#[then("nothing has changed")]
+async fn unchanged(world: &mut World) {
+    world.outcome();
+    world.assert_unchanged().await;
+}
+
+#[then(regex = r#"(?s)^strand "([^"]+)" (has|is)([ :].*)$"#)]
+async fn strand(world: &mut World, step: &Step, id: String, verb: String, pattern: String) {
+    let (id, records) = (world.text(&id), records(world).await);
+    let record = records.iter().find(|record| record["id"] == id);
+    let record = record.unwrap_or_else(|| panic!("the export has no strand {id}"));
+    let keys = if verb == "is" {
+        Keys::Exactly
+    } else {
+        Keys::AtLeast
+    };
+    assert_matches(record, &world.json(&pattern, step), keys);
+}
+
+#[then(regex = r#"^the skein holds "([^"]*)"$"#)]
+async fn holds(world: &mut World, ids: String) {
+    let records = records(world).await;
+    let found: Vec<_> = records.iter().filter_map(|r| r["id"].as_str()).collect();
+    assert_eq!(found, items(&world.text(&ids)));
+}
+
+#[then(regex = r#"^the (ready|blocked) strands are "([^"]*)"$"#)]
+async fn queue_is(world: &mut World, queue: String, ids: String) {
+    world.outcome();
+    let found = world.observe(&[&queue, "--json"]).await.listed_ids();
+    assert_eq!(found, items(&world.text(&ids)));
+}
+
+#[then(regex = r#"^there is no file "([^"]+)"$"#)]
+fn no_file(world: &mut World, name: String) {
+    assert!(!world.machine().path(&name).exists(), "it exists");
+}
+
+/// For a `folder`, the path may also name a file in it.
+#[then(regex = r#"^the (file|folder of) "([^"]+)" has mode (\d+)$"#)]
+fn has_mode(world: &mut World, kind: String, name: String, mode: String) {
+    let mut path = world.machine().path(&world.text(&name));
+    if kind != "file" && path.is_file() {
+        path.pop();
+    }
+    let found = fs::metadata(path).expect("the path").permissions().mode();
+    assert_eq!(format!("{:04o}", found & 0o777), mode);
+}
+
+/// Reads the resource after each notice, as a subscriber does, until it fits.
+#[then(regex = r#"^I am notified, and "([^"]+)" (?:has (.+)|is gone)$"#)]
+async fn notified(world: &mut World, step: &Step, uri: String, pattern: String) {
+    world.outcome();
+    loop {
+        world.server().await.await_update(&uri).await;
+        world.read(&uri).await;
+        if pattern.is_empty() {
+            if world.last.status == Status::ProtocolError {
+                return world.expect_failure(&[Status::ProtocolError]);
+            }
+        } else if matches(&world.outcome().result, &world.json(&pattern, step)) {
+            return;
+        }
+    }
+}
+
+#[then(regex = r#"^I have had at most (\d+) notices of "([^"]+)"$"#)]
+async fn few_notices(world: &mut World, most: usize, uri: String) {
+    let updates = &world.server().await.updates;
+    let count = updates.iter().filter(|updated| **updated == uri).count();
+    assert!(count <= most, "there were {count}");
+}
