@@ -1,0 +1,107 @@
+Feature: An MCP session
+
+  Background:
+    Given a skein with the strands:
+      | id   |
+      | br-a |
+
+  Scenario Outline: The server answers initialize
+    When I start `braid mcp`, speaking <revision>
+    Then the result has {"protocolVersion": "<revision>", "capabilities": {"tools": {}, "resources": {"subscribe": true}}}
+    When I call braid_show with {"id": "br-a"}
+    Then the result has {"id": "br-a"}
+
+    @core @MCP-2
+    Examples:
+      | revision   |
+      | 2025-11-25 |
+
+    @extended @MCP-4
+    Examples:
+      | revision   |
+      | 2025-06-18 |
+
+  @extended @MCP-4
+  Scenario: The server answers discover, and tags its results
+    When I start `braid mcp`, speaking 2026-07-28
+    Then the result has {"capabilities": {"tools": {}, "resources": {"subscribe": true}}}
+    And the result at "/supportedVersions" includes "2026-07-28"
+    When I request tools/list
+    Then the result has {"resultType": "complete", "ttlMs": "(any)", "cacheScope": "(any)"}
+    When I call braid_create with {"title": "T"}
+    Then the reply has {"result": {"resultType": "complete", "structuredContent": {"title": "T", "sync": "offline"}}}
+    When I read "braid://ready"
+    Then the reply has {"result": {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}}
+    And the result has {"count": 2}
+
+  @core @MCP-3
+  Scenario: The author is the server's
+    Given the variable BRAID_AUTHOR is "desktop"
+    When I call braid_create with {"title": "T"}
+    Then the result has {"created_by": "desktop"}
+    When I call braid_comment with {"id": "br-a", "text": "Hi"}
+    Then the result has {"comment": {"author": "desktop"}}
+    And no tool takes the argument author
+
+  @extended @MCP-5
+  Scenario Outline: The server exits when its input closes
+    Given a server started as `braid mcp`, speaking <revision>
+    And I have subscribed to "braid://ready"
+    And I have called braid_close with {"ids": ["br-a"]}
+    When I close the server's input
+    Then it succeeds
+    And strand "br-a" has {"status": "closed"}
+
+    Examples:
+      | revision   |
+      | 2025-11-25 |
+      | 2026-07-28 |
+
+  @extended @MCP-5
+  Scenario: A host may leave without a word
+    When I run `braid mcp`
+    Then the output is ""
+
+  @extended @MCP-5
+  Scenario: The server outlives bad input
+    When I send the line "not json"
+    And I send the line "[1, 2]"
+    And I send the line "${100000 x [}"
+    And I call braid_list
+    Then it lists "br-a"
+
+  @extended @MCP-6
+  Scenario Outline: Results and errors have the form that every host reads
+    Given a server started as `braid mcp`, speaking <revision>
+    When I call braid_show with {"id": "br-a"}
+    Then the reply has {"result": {"content": [{"type": "text"}]}}
+    And the text block repeats the result
+    When I call braid_show with {"id": "br-none"}
+    Then it is refused
+    And the reply has {"result": {"isError": true, "content": [{"type": "text"}], "structuredContent": "(absent)"}}
+    When I call braid_frobnicate
+    Then it is a protocol error
+    And the reply has {"error": {"code": -32602}}
+
+    Examples:
+      | revision   |
+      | 2025-11-25 |
+      | 2026-07-28 |
+
+  @extended @SCHEMA-1 @SCHEMA-2 @SCHEMA-3 @SCHEMA-4
+  Scenario Outline: The tool list is portable and small
+    When I start `braid mcp --enable-destructive`, speaking <revision>
+    Then every tool is portable
+    When I start `braid mcp`, speaking <revision>
+    Then the tool list, less output schemas, is under 12000 characters
+    When I request tools/list
+    Then the result has {"nextCursor": "(absent)"}
+
+    Examples:
+      | revision   |
+      | 2025-11-25 |
+      | 2026-07-28 |
+
+  @extended @SCHEMA-4
+  Scenario: The tool list is stable
+    Then a second server lists the same tools in the same order
