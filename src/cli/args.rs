@@ -7,6 +7,7 @@ use clap::{Args, Parser, Subcommand};
 
 use super::init::Init;
 use super::input::ProseFiles;
+use crate::error::{Error, Result};
 use crate::ops::deps::{DepAdd, DepCycles, DepList, DepRemove};
 use crate::ops::edit::{Create, Show, Update};
 use crate::ops::lifecycle::{Close, Defer, Delete, Reopen, Undefer};
@@ -148,8 +149,12 @@ pub struct Limited<L: Args> {
 #[derive(Args)]
 pub struct Limit {
     /// List only the first N
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = limit, allow_negative_numbers = true)]
     limit: Option<NonZeroUsize>,
+}
+
+fn limit(text: &str) -> Result<NonZeroUsize> {
+    text.parse().map_err(|_| Error::new("--limit must be a whole number, 1 or more").hint("leave it out to list all"))
 }
 
 impl Limit {

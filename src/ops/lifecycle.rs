@@ -58,10 +58,15 @@ impl Mutation for Close {
         if !self.force {
             refuse_open_children(&edit.view(), &strands)?;
         }
+        let reason = self.reason.unwrap_or_default();
+        let unheard = |strand: &&Strand| strand.is_closed() && !reason.is_empty() && strand.close_reason != reason;
+        edit.warn(strands.iter().filter(unheard).map(|strand| {
+            format!("{} was closed already, and keeps its reason; reopen it to give another", strand.id)
+        }));
         let closed = change_each(edit, strands, |strand, now| {
-            strand.move_to(Status::CLOSED, now);
-            if let Some(reason) = &self.reason {
-                strand.close_reason.clone_from(reason);
+            if !strand.is_closed() {
+                strand.move_to(Status::CLOSED, now);
+                strand.close_reason.clone_from(&reason);
             }
             Ok(())
         })?;
