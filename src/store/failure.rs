@@ -16,6 +16,11 @@ pub fn unwritable(cause: impl Display) -> Error {
         .hint("check the folder's permissions and free space, or set BRAID_DATA_DIR to move the store")
 }
 
+pub fn newer(format: i32) -> Error {
+    of_store(format!("the store is from a newer release of braid (format {format}; this one reads {})", super::FORMAT))
+        .hint("upgrade braid; the store was left as it is")
+}
+
 /// Names the folder in a failure of the store itself, and leaves a refusal alone.
 pub fn placed(error: Error, folder: &Path) -> Error {
     if error.kind == Kind::Store { error.within(folder.display()) } else { error }

@@ -17,7 +17,7 @@ use std::time::Duration;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::skein::Header;
 pub use listing::{Scope, Selection};
 pub use reader::{Counts, Link, Presence, Reader, Version, parse};
@@ -104,12 +104,7 @@ fn connect(file: &Path) -> Result<Connection> {
     let pragma = |name| connection.pragma_query_value(None, name, |row| row.get::<_, i32>(0));
     let refusal = match (pragma("application_id")?, pragma("user_version")?) {
         (APPLICATION_ID, FORMAT) => None,
-        (APPLICATION_ID, format) if format > FORMAT => Some(
-            Error::new(format!(
-                "the store is from a newer release of braid (format {format}; this one reads {FORMAT})"
-            ))
-            .hint("upgrade braid; the store was left as it is"),
-        ),
+        (APPLICATION_ID, format) if format > FORMAT => Some(failure::newer(format)),
         _ => Some(failure::damaged(format_args!("{FILE} is not a braid store"))),
     };
     if let Some(refusal) = refusal {

@@ -38,8 +38,7 @@ pub fn gaps(spec: &Path, scenarios: &[Tagged]) -> Vec<String> {
 
     let mut unshown = profile_of.clone();
     for Tagged { label, tags } in scenarios {
-        let (profiles, ids): (Vec<_>, Vec<_>) =
-            tags.iter().partition(|t| PROFILES.contains(&t.as_str()));
+        let (profiles, ids): (Vec<_>, Vec<_>) = tags.iter().partition(|t| PROFILES.contains(&t.as_str()));
         let [profile] = profiles[..] else {
             gaps.push(format!("{label}: needs exactly one profile"));
             continue;

@@ -55,13 +55,7 @@ impl Default for Machine {
             fs::create_dir(&folder).unwrap();
             folder
         });
-        Self {
-            _root: root,
-            home,
-            working_directory: project.clone(),
-            project,
-            variables: BTreeMap::new(),
-        }
+        Self { _root: root, home, working_directory: project.clone(), project, variables: BTreeMap::new() }
     }
 }
 
@@ -99,9 +93,7 @@ impl Machine {
     /// A command as the scenario's user would start it.
     pub fn command(&self, words: &[String]) -> Command {
         let mut command = self.standard_command(&words[0]);
-        command
-            .args(&words[1..])
-            .current_dir(&self.working_directory);
+        command.args(&words[1..]).current_dir(&self.working_directory);
         for (name, value) in &self.variables {
             match value {
                 Some(value) => command.env(name, value),

@@ -75,9 +75,7 @@ async fn main() -> ExitCode {
         .before(|_, _, scenario, world| Box::pin(async { world.begin(scenario) }))
         .after(|_, _, _, ending, world| {
             Box::pin(async move {
-                if let (cucumber::event::ScenarioFinished::StepPassed, Some(world)) =
-                    (ending, world)
-                {
+                if let (cucumber::event::ScenarioFinished::StepPassed, Some(world)) = (ending, world) {
                     world.finish().await;
                 }
             })

@@ -65,8 +65,7 @@ impl Session {
             session.request("server/discover", json!({})).await
         } else {
             let client = json!({"name": "conformance", "version": "1"});
-            let hello =
-                json!({"protocolVersion": revision, "capabilities": {}, "clientInfo": client});
+            let hello = json!({"protocolVersion": revision, "capabilities": {}, "clientInfo": client});
             let reply = session.request("initialize", hello).await;
             session.notify("notifications/initialized", json!({})).await;
             reply
@@ -85,16 +84,13 @@ impl Session {
     pub async fn request(&mut self, method: &str, params: Value) -> Value {
         let id = self.ask(method, params).await;
         let is_reply = |message: &Value| message["id"] == id && message.get("method").is_none();
-        self.receive(&format!("a reply to {method}"), is_reply)
-            .await
+        self.receive(&format!("a reply to {method}"), is_reply).await
     }
 
     /// Subscribes in the era's own way, and returns the reply or acknowledgement.
     pub async fn subscribe(&mut self, uri: &str) -> Value {
         if !self.is_modern() {
-            return self
-                .request("resources/subscribe", json!({"uri": uri}))
-                .await;
+            return self.request("resources/subscribe", json!({"uri": uri})).await;
         }
         let filter = json!({"notifications": {"resourceSubscriptions": [uri]}});
         let id = self.ask("subscriptions/listen", filter.clone()).await;
@@ -112,9 +108,7 @@ impl Session {
     /// Unsubscribes, and returns a reply that the server sent after it had read that.
     pub async fn unsubscribe(&mut self, uri: &str) -> Value {
         if !self.is_modern() {
-            return self
-                .request("resources/unsubscribe", json!({"uri": uri}))
-                .await;
+            return self.request("resources/unsubscribe", json!({"uri": uri})).await;
         }
         let listen = json!({"requestId": self.listens[uri]});
         self.notify("notifications/cancelled", listen).await;
@@ -155,11 +149,7 @@ impl Session {
     }
 
     fn ended(&self, status: ExitStatus) -> Output {
-        Output {
-            status,
-            stdout: Vec::new(),
-            stderr: self.diagnostics().into(),
-        }
+        Output { status, stdout: Vec::new(), stderr: self.diagnostics().into() }
     }
 
     fn diagnostics(&self) -> String {

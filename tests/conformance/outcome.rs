@@ -87,10 +87,7 @@ impl Outcome {
         let list = result.get("strands").or(result.get("blocked"));
         let list = list.unwrap_or(result).as_array().expect("a listing");
         if result.get("strands").is_some() {
-            assert!(
-                result["count"] == list.len(),
-                "count is not the list's size"
-            );
+            assert!(result["count"] == list.len(), "count is not the list's size");
         }
         let id = |item: &Value| Some(item.get("issue").unwrap_or(item)["id"].as_str()?.into());
         list.iter().map(|item| id(item).expect("an id")).collect()

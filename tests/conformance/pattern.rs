@@ -30,9 +30,7 @@ fn compare(actual: Option<&Value>, pattern: &Value, keys: Keys, at: &str) -> Res
         (Value::String(word), _) if word == "(absent)" => actual.is_none(),
         (Value::String(word), _) if word == "(any)" => actual.is_some(),
         (Value::String(word), Some(Value::String(text))) => {
-            let regex = word
-                .strip_prefix('~')
-                .or((word == "(time)").then_some(TIME));
+            let regex = word.strip_prefix('~').or((word == "(time)").then_some(TIME));
             regex.map_or(word == text, |r| Regex::new(r).unwrap().is_match(text))
         }
         (Value::Object(wanted), Some(Value::Object(found))) => {

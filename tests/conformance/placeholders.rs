@@ -54,13 +54,8 @@ impl World {
 
     /// The quoted strings in a step's text, or else its doc string.
     pub fn strings(&self, text: &str, step: &Step) -> Vec<String> {
-        let quoted = QUOTED
-            .find_iter(text)
-            .map(|m| &text[m.start() + 1..m.end() - 1]);
-        let strings: Vec<_> = quoted
-            .chain(doc_string(step))
-            .map(|s| self.text(s))
-            .collect();
+        let quoted = QUOTED.find_iter(text).map(|m| &text[m.start() + 1..m.end() - 1]);
+        let strings: Vec<_> = quoted.chain(doc_string(step)).map(|s| self.text(s)).collect();
         assert!(!strings.is_empty(), "the step gives no text");
         strings
     }
@@ -102,9 +97,7 @@ impl World {
                 let span: jiff::SignedDuration = span.parse().unwrap();
                 (jiff::Timestamp::now() + span).to_string()
             }
-            ("U", hex) => char::from_u32(u32::from_str_radix(hex, 16).unwrap())
-                .unwrap()
-                .into(),
+            ("U", hex) => char::from_u32(u32::from_str_radix(hex, 16).unwrap()).unwrap().into(),
             _ => self.remembered[name].clone(),
         }
     }

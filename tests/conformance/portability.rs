@@ -3,18 +3,8 @@
 use regex::Regex;
 use serde_json::Value;
 
-const BANNED: [&str; 10] = [
-    "$schema",
-    "$ref",
-    "$defs",
-    "definitions",
-    "oneOf",
-    "anyOf",
-    "allOf",
-    "not",
-    "const",
-    "format",
-];
+const BANNED: [&str; 10] =
+    ["$schema", "$ref", "$defs", "definitions", "oneOf", "anyOf", "allOf", "not", "const", "format"];
 const BANNED_IN_INPUT: [&str; 5] = ["default", "minimum", "maximum", "minLength", "maxLength"];
 const TYPES: [&str; 6] = ["object", "array", "string", "integer", "number", "boolean"];
 
@@ -58,11 +48,7 @@ impl Lint {
     fn schema(&mut self, schema: &Value, at: &str, is_root: bool) {
         let kind = schema["type"].as_str().unwrap_or_default();
         self.require(TYPES.contains(&kind), at, "exactly one type");
-        let also_banned = if self.is_input {
-            &BANNED_IN_INPUT[..]
-        } else {
-            &[]
-        };
+        let also_banned = if self.is_input { &BANNED_IN_INPUT[..] } else { &[] };
         for keyword in BANNED.iter().chain(also_banned) {
             self.require(schema.get(keyword).is_none(), at, &format!("no {keyword}"));
         }
@@ -78,19 +64,13 @@ impl Lint {
             self.schema(values, &format!("{at}.*"), false);
         }
 
-        let properties: Vec<_> = schema["properties"]
-            .as_object()
-            .into_iter()
-            .flatten()
-            .collect();
+        let properties: Vec<_> = schema["properties"].as_object().into_iter().flatten().collect();
         if kind == "object" && self.is_input && !is_root {
             self.require(!properties.is_empty(), at, "its properties listed");
         }
         for (name, property) in properties {
             let at = format!("{at}.{name}");
-            let described = property["description"]
-                .as_str()
-                .is_some_and(|d| !d.is_empty());
+            let described = property["description"].as_str().is_some_and(|d| !d.is_empty());
             self.require(described || !self.is_input, &at, "a description");
             self.schema(property, &at, false);
         }

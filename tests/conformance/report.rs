@@ -58,10 +58,7 @@ impl Writer<World> for Report {
             Ok(Cucumber::Feature(feature, Feature::Scenario(scenario, event))) => {
                 self.record(Tagged::new(&feature, None, &scenario), event.event);
             }
-            Ok(Cucumber::Feature(
-                feature,
-                Feature::Rule(rule, Rule::Scenario(scenario, event)),
-            )) => {
+            Ok(Cucumber::Feature(feature, Feature::Rule(rule, Rule::Scenario(scenario, event)))) => {
                 self.record(Tagged::new(&feature, Some(&rule), &scenario), event.event);
             }
             Ok(_) => {}

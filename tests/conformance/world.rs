@@ -76,10 +76,7 @@ impl World {
     /// Begins an action. An export costs a process, so it is taken only if a step will compare it.
     pub async fn prepare(&mut self, action: &Step) {
         self.outcome();
-        let later = self
-            .steps
-            .iter()
-            .skip_while(|s| s.position != action.position);
+        let later = self.steps.iter().skip_while(|s| s.position != action.position);
         let compared = (later.skip(1).take_while(|s| s.ty == StepType::Then))
             .any(|s| COMPARING_STEPS.iter().any(|c| s.value.starts_with(c)));
         self.export_before = None;
@@ -119,9 +116,7 @@ impl World {
     /// Queries the scenario's own skein, whatever the scenario has done to its configuration.
     pub async fn observe(&self, arguments: &[&str]) -> Outcome {
         let mut command = self.machines[0].standard_command("braid");
-        command
-            .args(arguments)
-            .env("BRAID_DOC_ID", &self.secrets.0[0]);
+        command.args(arguments).env("BRAID_DOC_ID", &self.secrets.0[0]);
         let outcome = Outcome::of_process(machine::run(&mut command, "").await);
         assert!(outcome.status == Status::Success, "{arguments:?}:{outcome}");
         self.secrets.assert_absent("stdout", &outcome.output);
@@ -160,10 +155,7 @@ impl World {
         };
         let written = fs::read_to_string(config).ok().and_then(|t| in_toml(&t));
         let returned = self.last.result["doc_id"].as_str().map(String::from);
-        for id in [written, returned, in_toml(&self.last.output)]
-            .into_iter()
-            .flatten()
-        {
+        for id in [written, returned, in_toml(&self.last.output)].into_iter().flatten() {
             if !self.secrets.0.contains(&id) {
                 self.secrets.0.push(id);
             }
@@ -172,9 +164,7 @@ impl World {
 
     pub async fn start_server(&mut self, flags: &str, revision: &str) -> Value {
         self.stop_server().await;
-        let command = self
-            .machine()
-            .command(&self.words(&format!("braid mcp {flags}")));
+        let command = self.machine().command(&self.words(&format!("braid mcp {flags}")));
         let (session, opening) = Session::open(command, revision, self.secrets.clone()).await;
         self.session = Some(session);
         opening

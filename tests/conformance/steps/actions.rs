@@ -53,10 +53,7 @@ async fn page_through(world: &mut World, step: &Step, tool: String, arguments: S
         } else {
             let ids = outcome.listed_ids();
             let size = page.to_string().chars().count();
-            assert!(
-                size < 40_000 || ids.len() == 1,
-                "a page of {size} characters"
-            );
+            assert!(size < 40_000 || ids.len() == 1, "a page of {size} characters");
             pages.push(ids.len());
             strands.extend(ids.iter().map(|id| json!({"id": id})));
         }

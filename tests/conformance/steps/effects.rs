@@ -29,11 +29,7 @@ async fn strand(world: &mut World, step: &Step, id: String, verb: String, patter
     let (id, records) = (world.text(&id), records(world).await);
     let record = records.iter().find(|record| record["id"] == id);
     let record = record.unwrap_or_else(|| panic!("the export has no strand {id}"));
-    let keys = if verb == "is" {
-        Keys::Exactly
-    } else {
-        Keys::AtLeast
-    };
+    let keys = if verb == "is" { Keys::Exactly } else { Keys::AtLeast };
     assert_matches(record, &world.json(&pattern, step), keys);
 }
 

@@ -54,27 +54,15 @@ async fn exits(world: &mut World, code: i32) {
 #[then(regex = r#"(?s)^the (result|reply)(?: at "([^"]*)")? (has|is)([ :].*)$"#)]
 fn json(world: &mut World, step: &Step, part: String, at: String, verb: String, pattern: String) {
     let outcome = world.outcome();
-    let whole = if part == "reply" {
-        &outcome.reply
-    } else {
-        &outcome.result
-    };
+    let whole = if part == "reply" { &outcome.reply } else { &outcome.result };
     let actual = whole.pointer(&at).expect("a value at that place");
-    let keys = if verb == "is" {
-        Keys::Exactly
-    } else {
-        Keys::AtLeast
-    };
+    let keys = if verb == "is" { Keys::Exactly } else { Keys::AtLeast };
     assert_matches(actual, &world.json(&pattern, step), keys);
 }
 
 #[then(regex = r#"^the result at "([^"]+)" includes (.+)$"#)]
 fn includes(world: &mut World, step: &Step, at: String, pattern: String) {
-    let list = world
-        .outcome()
-        .result
-        .pointer(&at)
-        .and_then(Value::as_array);
+    let list = world.outcome().result.pointer(&at).and_then(Value::as_array);
     let pattern = world.json(&pattern, step);
     let mut list = list.expect("an array at that place").iter();
     assert!(list.any(|item| matches(item, &pattern)), "no item matches");
@@ -83,12 +71,9 @@ fn includes(world: &mut World, step: &Step, at: String, pattern: String) {
 #[then(regex = r#"^the time at "([^"]+)" lies between "([^"]+)" and "([^"]+)"$"#)]
 fn between(world: &mut World, at: String, earliest: String, latest: String) {
     let found = world.outcome().result.pointer(&at).and_then(Value::as_str);
-    let [found, earliest, latest] = [found.expect("a time"), &earliest, &latest]
-        .map(|time| world.text(time).parse::<jiff::Timestamp>().unwrap());
-    assert!(
-        (earliest..=latest).contains(&found),
-        "{found} is outside {earliest} to {latest}"
-    );
+    let [found, earliest, latest] =
+        [found.expect("a time"), &earliest, &latest].map(|time| world.text(time).parse::<jiff::Timestamp>().unwrap());
+    assert!((earliest..=latest).contains(&found), "{found} is outside {earliest} to {latest}");
 }
 
 #[then(regex = r#"^it lists "([^"]*)"$"#)]
@@ -110,19 +95,13 @@ async fn lists_the_same(world: &mut World, line: String) {
 #[then("it returns the whole export")]
 async fn returns_the_export(world: &mut World) {
     let export = world.export().await;
-    assert!(
-        world.outcome().result["jsonl"] == export,
-        "it differs from:\n{export}"
-    );
+    assert!(world.outcome().result["jsonl"] == export, "it differs from:\n{export}");
 }
 
 #[then("the text block repeats the result")]
 fn text_repeats_result(world: &mut World) {
     let outcome = world.outcome();
-    assert_eq!(
-        outcome.output.parse::<Value>().ok().as_ref(),
-        Some(&outcome.result)
-    );
+    assert_eq!(outcome.output.parse::<Value>().ok().as_ref(), Some(&outcome.result));
 }
 
 #[then(regex = r"^it says (.+)$")]
@@ -137,9 +116,7 @@ fn says(world: &mut World, step: &Step, fragments: String) {
 fn aligned(world: &mut World, step: &Step, columns: String) {
     for column in world.strings(&columns, step) {
         let (regex, lines) = (Regex::new(&column).unwrap(), world.outcome().output.lines());
-        let starts: HashSet<_> = lines
-            .map(|l| regex.find(l).expect("a match").start())
-            .collect();
+        let starts: HashSet<_> = lines.map(|l| regex.find(l).expect("a match").start()).collect();
         assert!(starts.len() == 1, "{column} starts at {starts:?}");
     }
 }

@@ -124,11 +124,7 @@ fn another_machine(world: &mut World) {
 #[when(regex = r"^I start `braid mcp ?([^`]*)`(?:, speaking (\S+))?$")]
 async fn a_server(world: &mut World, flags: String, revision: String) {
     world.outcome();
-    let revision = if revision.is_empty() {
-        LEGACY
-    } else {
-        &revision
-    };
+    let revision = if revision.is_empty() { LEGACY } else { &revision };
     let opening = world.start_server(&flags, revision).await;
     world.conclude(Outcome::of_request(opening));
 }

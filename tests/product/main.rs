@@ -1,0 +1,13 @@
+//! Tests of this implementation that the black-box conformance suite cannot hold:
+//! they look inside the store, kill processes, or pin our exact bytes.
+
+mod clients;
+mod convergence;
+mod durability;
+mod generators;
+mod scale;
+mod snapshots;
+mod store_files;
+mod support;
+mod terminal;
+mod traps;

@@ -1,0 +1,52 @@
+//! Shapes that overflow a recursive walk or blow up a naive one. Nothing here is
+//! timed: a walk that cost more than its size would not finish at all.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::support::Project;
+
+fn child(id: String, parents: impl IntoIterator<Item = String>) -> Value {
+    let edges = parents.into_iter().map(|parent| json!({"depends_on_id": parent, "type": "parent-child"}));
+    json!({"id": id, "title": "t", "dependencies": Vec::from_iter(edges)})
+}
+
+#[test]
+fn a_ladder_of_diamonds_is_walked_once() {
+    const RUNGS: usize = 45;
+    let rung = |level: usize| ["l", "r"].map(|side| format!("{side}{level:02}"));
+    let below = (1..RUNGS).flat_map(|level| rung(level).map(|id| child(id, rung(level - 1))));
+    let project = Project::with(rung(0).map(|id| child(id, [])).into_iter().chain(below));
+    // The root, its two children, then two children under each later strand that has any.
+    assert_eq!(project.ok(&["dep", "tree", "l00"]).lines().count(), 1 + 2 + (RUNGS - 2) * 4);
+    assert_eq!(project.json(&["dep", "add", "l00", "r44"])["cycles"][0].as_array().unwrap().len(), RUNGS);
+    assert_eq!(project.json(&["dep", "cycles"])["cycles"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn a_long_chain_needs_no_stack() {
+    const DEPTH: usize = 5_000;
+    let id = |n: usize| format!("n{n:04}");
+    let project = Project::with((0..DEPTH).map(|n| child(id(n), n.checked_sub(1).map(id))));
+    // Too small a stack for even a few dozen bytes a link.
+    let cramped = |command: &str| {
+        let script = format!("ulimit -s 400; exec \"$0\" {command} --json");
+        let outcome = project.program("sh").args(["-c", &script, crate::support::BRAID]).output().unwrap();
+        serde_json::from_slice::<Value>(&outcome.stdout).unwrap_or_else(|_| panic!("{outcome:?}"))
+    };
+    for command in [&format!("dep add {} {}", id(0), id(DEPTH - 1)), "dep cycles"] {
+        assert_eq!(cramped(command)["cycles"][0].as_array().unwrap().len(), DEPTH);
+    }
+    let tree = project.ok(&["dep", "tree", &id(0)]);
+    assert_eq!(tree.lines().last().unwrap().trim(), "n0050  t  [open] (truncated)");
+}
+
+#[test]
+fn rewriting_every_line_of_a_long_text_gives_the_new_text() {
+    let text = |step: usize| (0..100_000).map(|n| format!("{}\n", n * step % 99_991)).collect::<String>();
+    let project = Project::with([json!({"id": "a", "title": "t", "notes": text(1)})]);
+    fs::write(project.folder().join("new.md"), text(7919)).unwrap();
+    project.ok(&["update", "a", "--notes-file", "new.md"]);
+    assert!(project.json(&["show", "a"])["notes"] == text(7919));
+}
