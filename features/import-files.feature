@@ -161,6 +161,12 @@ Feature: Importing files as they are found
     Then it is refused, saying "conflict" and "line 2"
 
   @FILE-10
+  Scenario: Lines that end in a lone carriage return are named as such
+    Given the file "in.jsonl" holds '{"id": "br-a", "title": "T"}${U+000D}{"id": "br-b", "title": "T"}'
+    When I run `braid import in.jsonl`
+    Then it is refused, saying "carriage return"
+
+  @FILE-10
   Scenario Outline: A JSON array is named as one
     Given the file "in.json" holds '[<break>{"id": "br-a", "title": "T"}<break>]'
     When I run `braid import in.json`

@@ -11,6 +11,7 @@ mod config;
 mod error;
 mod mcp;
 mod ops;
+mod parallel;
 mod secret;
 #[doc(hidden)]
 pub mod skein;

@@ -18,16 +18,19 @@ const CHECKSUM_LENGTH: usize = 6;
 
 /// The bearer secret of a skein. It has no `Display`, `Debug` or `Serialize`,
 /// so the only way to print it is [`DocId::expose`].
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone)]
 pub struct DocId {
     bytes: [u8; 32],
     text: String,
+    /// Finds the part that carries the random bits: the rest can be worked out from it.
+    payload: Box<memmem::Finder<'static>>,
 }
 
 impl DocId {
     pub fn from_bytes(bytes: [u8; 32]) -> Self {
         let text = bech32::encode::<Bech32m>(HRP, &bytes).expect("32 bytes fit in a bech32 string");
-        Self { bytes, text }
+        let payload = memmem::Finder::new(&text[PREFIX.len()..text.len() - CHECKSUM_LENGTH]).into_owned();
+        Self { bytes, text, payload: Box::new(payload) }
     }
 
     /// Reads a doc id. No error quotes `text`: a mistyped secret is still a secret.
@@ -59,15 +62,10 @@ impl DocId {
         blake3::derive_key(purpose, &self.bytes)
     }
 
-    /// The part that carries the random bits: the rest can be worked out from it.
-    fn payload(&self) -> &str {
-        &self.text[PREFIX.len()..self.text.len() - CHECKSUM_LENGTH]
-    }
-
     /// Refuses text that holds the doc id in any letter case. Once stored,
     /// search would give it away a character at a time.
     pub fn refuse_in(&self, text: &str) -> Result<()> {
-        match memmem::find(text.to_ascii_lowercase().as_bytes(), self.payload().as_bytes()) {
+        match self.payload.find(text.to_ascii_lowercase().as_bytes()) {
             Some(_) => Err(Error::new("the text contains this skein's doc id, which is a secret")
                 .hint("take the doc id out and try again")),
             None => Ok(()),
@@ -79,8 +77,8 @@ impl DocId {
         if self.refuse_in(text).is_ok() {
             return Cow::Borrowed(text);
         }
-        let checksum = &self.text[self.text.len() - CHECKSUM_LENGTH..];
-        let pattern = format!("(?i-u)({PREFIX})?{}({checksum})?", self.payload());
+        let (payload, checksum) = self.text[PREFIX.len()..].split_at(self.payload.needle().len());
+        let pattern = format!("(?i-u)({PREFIX})?{payload}({checksum})?");
         Regex::new(&pattern).expect("bech32 has no special characters").replace_all(text, REDACTED)
     }
 }
@@ -104,7 +102,7 @@ mod tests {
     #[test]
     fn every_single_typo_is_caught() {
         let text = sample().text;
-        assert!(DocId::parse(&format!(" {}\n", text.to_uppercase())).is_ok_and(|id| id == sample()));
+        assert!(DocId::parse(&format!(" {}\n", text.to_uppercase())).is_ok_and(|id| id.bytes == sample().bytes));
         for at in PREFIX.len()..text.len() {
             let mut typo = text.clone();
             typo.replace_range(at..=at, if &text[at..=at] == "q" { "p" } else { "q" });
@@ -118,7 +116,7 @@ mod tests {
     fn each_spelling_is_refused_and_redacted() {
         let id = sample();
         let mixed = id.text[..30].to_uppercase() + &id.text[30..];
-        for spelling in [&id.text, &id.text.to_uppercase(), &mixed, id.payload()] {
+        for spelling in [&id.text, &id.text.to_uppercase(), &mixed, &id.text[6..58]] {
             let text = format!("é <{spelling}>");
             assert!(id.refuse_in(&text).is_err());
             assert_eq!(id.redact(&text), "é <[redacted]>");

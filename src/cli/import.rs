@@ -17,7 +17,7 @@ pub fn run(shell: &mut Shell, file: &Path, options: ImportOptions) -> Result<()>
     let reading = progress(None, "{spinner} reading {bytes}").wrap_read(source);
     let batch = read_batch(reading, &session.config.doc_id.value).within(file.display())?;
 
-    let writing = progress(Some(batch.strand_count() as u64), "importing {wide_bar} {human_pos}/{human_len}");
+    let writing = progress(Some(batch.records().count() as u64), "importing {wide_bar} {human_pos}/{human_len}");
     let saved = session.mutate(Import { batch, options, progress: &|| writing.inc(1) })?;
     drop(writing);
 

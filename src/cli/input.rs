@@ -62,6 +62,6 @@ impl Input {
         let mut bytes = Vec::new();
         text::decoded(self.open(&path)?).take(longest as u64 + 1).read_to_end(&mut bytes).within(path.display())?;
         limits::PROSE.check("the text", bytes.len().div_ceil(2)).within(path.display())?;
-        Ok(Some(text::utf8(&bytes).within(path.display())?.replace("\r\n", "\n")))
+        Ok(Some(text::utf8(&bytes).within(path.display())?.replace("\r\n", "\n").replace('\r', "\n")))
     }
 }

@@ -45,7 +45,8 @@ pub struct Config {
 impl Config {
     pub fn load(project: &Path) -> Result<Self> {
         let mut layers = vec![Layer::environment()];
-        layers.extend(nearest(project, FILE).map(|file| Layer::project_file(&file)).transpose()?);
+        let file = nearest(project, FILE);
+        layers.extend(file.as_deref().map(Layer::project_file).transpose()?);
         if let Some(marker) = nearest(project, MARKER) {
             layers.push(Layer::named_project(&marker, &user_folders()?.config_dir().join("braid/projects.toml"))?);
         }
@@ -53,9 +54,10 @@ impl Config {
         let warnings: Vec<_> = layers.iter().flat_map(Layer::warnings).collect();
 
         let Some(Setting { value, source }) = first("doc_id") else {
-            let causes: String = warnings.iter().map(|warning| format!("; {warning}")).collect();
+            let unfilled = file.map(|file| format!("{} has no doc_id", file.display()));
+            let causes: String = unfilled.iter().chain(&warnings).map(|warning| format!("; {warning}")).collect();
             return Err(Error::not_found(format!(
-                "no skein here: no doc id in BRAID_DOC_ID, or in a {FILE} at or above {}{causes}",
+                "no skein here: no doc id in BRAID_DOC_ID, or in the nearest {FILE} at or above {}{causes}",
                 project.display()
             ))
             .hint("run `braid init` to start a skein, or `braid init --join DOC_ID` to use one that exists"));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
-use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::sync::Mutex;
 use tokio_util::io::InspectReader;
 use tokio_util::sync::CancellationToken;
@@ -55,14 +55,35 @@ async fn serve(session: Session, tier: Tier) -> Result<()> {
     outcome.map(drop)
 }
 
-async fn guard(messages: impl AsyncRead + Unpin, mut stdout: impl AsyncWrite + Unpin, doc_id: &DocId) -> Result<()> {
-    let mut messages = BufReader::with_capacity(BUFFER, messages);
+/// Copies in pieces, so that a large reply is not held twice. A piece ends at a space,
+/// a mark or a line's end, and so never inside a doc id or a character.
+async fn guard(mut replies: impl AsyncRead + Unpin, mut stdout: impl AsyncWrite + Unpin, doc_id: &DocId) -> Result<()> {
+    let mut held = Vec::with_capacity(BUFFER);
     loop {
-        let mut message = String::new();
-        if messages.read_line(&mut message).await? == 0 {
+        let before = held.len();
+        if replies.read_buf(&mut held).await? == 0 {
             return Ok(());
         }
-        stdout.write_all(doc_id.redact(&message).as_bytes()).await?;
-        stdout.flush().await?;
+        if let Some(last) = held[before..].iter().rposition(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric()) {
+            stdout.write_all(doc_id.redact(&String::from_utf8_lossy(&held[..=before + last])).as_bytes()).await?;
+            stdout.flush().await?;
+            held.drain(..=before + last);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn the_guard_holds_wherever_a_reply_is_split() {
+        let doc_id = DocId::from_bytes([5; 32]);
+        let reply = format!("é{}é\n", doc_id.expose());
+        for at in 0..reply.len() {
+            let ((first, second), mut written) = (reply.as_bytes().split_at(at), Vec::new());
+            guard(first.chain(second), &mut written, &doc_id).await.unwrap();
+            assert_eq!(String::from_utf8(written).unwrap(), "é[redacted]é\n");
+        }
     }
 }

@@ -84,11 +84,17 @@ impl<'a, 'store> Edit<'a, 'store> {
         Ok(strand)
     }
 
-    /// Saves a strand as it is. Every local write passes here, and so past the doc id guard.
+    /// Saves a strand as it is, unless it holds the doc id.
     pub fn put(&mut self, strand: &Strand, checked_json: &str) -> Result<()> {
         self.doc_id.refuse_in(checked_json)?;
         self.store.put(strand, checked_json, &stamp(self.author, &self.now))?;
         Ok(())
+    }
+
+    /// [`Edit::put`] for an id that the store has never seen, with its first update made already.
+    pub fn insert(&mut self, strand: &Strand, checked_json: &str, birth: &[u8]) -> Result<()> {
+        self.doc_id.refuse_in(checked_json)?;
+        self.store.insert(strand, checked_json, birth)
     }
 
     pub fn delete(&mut self, id: &StrandId) -> Result<()> {

@@ -132,7 +132,7 @@ impl Paging {
         let (selection, detail) = (listing.selection(view)?, self.detail.unwrap_or_default());
         let limit = self.limit.map_or(DEFAULT_LIMIT, usize::from);
         let cut = Cut { cursor: self.cursor.as_deref(), limit, size: PAGE_SIZE };
-        let (items, next_cursor) = cut.take(view, &selection, |json| sized(item(detail, json)?))?;
+        let (items, next_cursor): (Vec<T>, _) = cut.take(view, &selection, |json| sized(item(detail, json)?))?;
         let is_whole = self.cursor.is_none() && next_cursor.is_none();
         let total = if is_whole { items.len() } else { view.store.count(&selection)? };
         let extent = Extent { count: items.len(), total, detail, next_cursor };
@@ -154,22 +154,23 @@ pub struct Cut<'a> {
 
 impl Cut<'_> {
     /// The items that fit, one at least, and a cursor if there are more.
-    pub fn take<T>(
+    pub fn take<T, C: Default + Extend<T>>(
         &self,
         view: &View<'_>,
         selection: &Selection,
         item: impl Fn(&str) -> Result<(usize, T)>,
-    ) -> Result<(Vec<T>, Option<String>)> {
+    ) -> Result<(C, Option<String>)> {
         let after = self.cursor.map(|cursor| position_in(cursor, selection)).transpose()?.unwrap_or_default();
-        let (mut items, mut used, mut last, mut next) = (Vec::new(), 0, Vec::new(), None);
+        let (mut items, mut count, mut used, mut last, mut next) = (C::default(), 0, 0, Vec::new(), None);
         view.store.scan(selection, &after, |position, json| {
             let (size, item) = item(json)?;
             used += size;
-            if items.len() == self.limit || (used > self.size && !items.is_empty()) {
+            if count == self.limit || (used > self.size && count > 0) {
                 next = Some(cursor_at(&last, selection));
                 return Ok(ControlFlow::Break(()));
             }
-            items.push(item);
+            items.extend([item]);
+            count += 1;
             position.clone_into(&mut last);
             Ok(ControlFlow::Continue(()))
         })?;

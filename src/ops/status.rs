@@ -53,7 +53,7 @@ impl Queue {
         const ENVELOPE: usize = 100;
         let selection = Ready::default().selection(view)?;
         let cut = Cut { cursor: None, limit: usize::MAX, size: LARGEST_REPLY - ENVELOPE };
-        let (strands, _) = cut.take(view, &selection, |json| sized(Detail::Brief.record(json)?))?;
+        let (strands, _): (Vec<_>, _) = cut.take(view, &selection, |json| sized(Detail::Brief.record(json)?))?;
         Ok(Self { count: strands.len(), total: view.store.count(&selection)?, strands })
     }
 }

@@ -13,9 +13,12 @@ use super::{Edit, Mutation, Query, View};
 use crate::error::{Error, Result, counted, some_of};
 use crate::secret::DocId;
 use crate::skein::jsonl::Batch;
-use crate::skein::{Strand, StrandId};
+use crate::skein::{Document, Strand, StrandId};
 use crate::store::{Presence, Scope};
-use crate::text;
+use crate::{parallel, text};
+
+/// A reply is in memory four times over before it has left, so pages are kept small.
+const EXPORT_PAGE: usize = 1 << 20;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Export {
@@ -37,11 +40,12 @@ impl Query for Export {
 
     fn answer(self, view: &View<'_>) -> Result<Exported> {
         let limit = self.limit.map_or(usize::MAX, usize::from);
-        let cut = Cut { cursor: self.cursor.as_deref(), limit, size: LARGEST_REPLY };
-        let (lines, next_cursor) =
+        let is_whole = self.limit.is_none() && self.cursor.is_none();
+        let cut =
+            Cut { cursor: self.cursor.as_deref(), limit, size: if is_whole { LARGEST_REPLY } else { EXPORT_PAGE } };
+        let (jsonl, next_cursor): (String, _) =
             cut.take(view, &Scope::Export.into(), |json| Ok((json.len() + 1, format!("{json}\n"))))?;
-        let jsonl = lines.concat();
-        if self.limit.is_none() && self.cursor.is_none() && (next_cursor.is_some() || jsonl.len() > LARGEST_REPLY) {
+        if is_whole && (next_cursor.is_some() || jsonl.len() > LARGEST_REPLY) {
             return Err(Error::new("the export is over the limit of 4 MiB for one reply")
                 .hint("page it: give `limit`, then pass each next_cursor as `cursor`"));
         }
@@ -134,29 +138,39 @@ impl Mutation for Import<'_> {
         let ImportOptions { keep_newer, dry_run } = self.options;
         let mut report = Imported::default();
         let (mut overwritten, mut revived, mut unknown_words) = (Vec::new(), Vec::new(), BTreeSet::new());
-        for record in self.batch.strands() {
+        let prepare = |json| {
+            let strand: Strand = serde_json::from_str(json)?;
+            Ok((Document::birth(&strand, 1)?, strand, json))
+        };
+        parallel::pipeline(self.batch.records(), prepare, |prepared: Result<_>| {
             (self.progress)();
-            let (strand, json) = record?;
+            let (birth, strand, json) = prepared?;
             unknown_words.extend(strand.status.warning());
             unknown_words.extend(strand.dependencies.values().filter_map(|edge| edge.r#type.warning()));
-            let (count, writes) = match Effect::of(&edit.view(), &strand, json)? {
-                Effect::Unchanged => (&mut report.unchanged, false),
-                Effect::Revival | Effect::Change { over_newer: true } if keep_newer => (&mut report.kept, false),
-                Effect::New => (&mut report.new, true),
+            let effect = Effect::of(&edit.view(), &strand, json)?;
+            match effect {
+                Effect::Revival | Effect::Change { over_newer: true } if keep_newer => {
+                    report.kept += 1;
+                    return Ok(());
+                }
+                Effect::Unchanged => report.unchanged += 1,
+                Effect::New => report.new += 1,
                 Effect::Revival => {
+                    report.new += 1;
                     revived.push(strand.id.clone());
-                    (&mut report.new, true)
                 }
                 Effect::Change { over_newer } => {
+                    report.changed += 1;
                     overwritten.extend(over_newer.then(|| strand.id.clone()));
-                    (&mut report.changed, true)
                 }
-            };
-            *count += 1;
-            if writes && !dry_run {
-                edit.put(&strand, json)?;
             }
-        }
+            match effect {
+                _ if dry_run => Ok(()),
+                Effect::Unchanged => Ok(()),
+                Effect::New => edit.insert(&strand, json, &birth),
+                Effect::Revival | Effect::Change { .. } => edit.put(&strand, json),
+            }
+        })?;
         let (overwrote, brought) = if dry_run { ("would overwrite", "would bring") } else { ("overwrote", "brought") };
         edit.warn(loss(overwrote, "newer strand", &overwritten));
         edit.warn(loss(&format!("{brought} back"), "deleted strand", &revived));

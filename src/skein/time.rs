@@ -33,16 +33,22 @@ impl Time {
         format!("{civil:.6}Z").try_into()
     }
 
-    /// Reads a time from a file. RFC 3339 keeps its spelling; a looser
-    /// spelling is rewritten, and taken as UTC if it has no zone.
+    /// Reads a time from a file. RFC 3339 keeps its spelling, and a near miss is mended:
+    /// a space for `T`, an offset with no colon, or no zone, which is taken as UTC.
     pub fn imported(text: &str) -> Result<Self> {
-        static RFC_3339: LazyLock<Regex> = LazyLock::new(|| {
-            let hour = r"([01]\d|2[0-3]):[0-5]\d";
-            let pattern = format!(r"(?i-u)^\d{{4}}-\d\d-\d\dT({hour}:[0-5]\d(\.\d+)?(Z|[+-]{hour})|23:59:60Z)$");
-            Regex::new(&pattern).expect("a valid pattern")
+        static PARTS: LazyLock<Regex> = LazyLock::new(|| {
+            let clock = r"\d\d:\d\d:[0-5]\d(?:\.\d+)?|23:59:60";
+            let zone = r"Z|([+-](?:[01]\d|2[0-3])):?([0-5]\d)";
+            Regex::new(&format!(r"(?i-u)^\d{{4}}-\d\d-\d\d[T ](?:{clock})({zone})?$")).expect("a valid pattern")
         });
-        let time = Self::try_from(text.trim().to_owned())?;
-        if RFC_3339.is_match(&time.text) { Ok(time) } else { Self::at(time.instant) }
+        let Self { text, instant } = text.trim().to_owned().try_into()?;
+        let Some(parts) = PARTS.captures(&text) else { return Self::at(instant) };
+        let zone = match (parts.get(1), parts.get(2)) {
+            (_, Some(hours)) => &format!("{}:{}", hours.as_str(), &parts[3]),
+            (letter, None) => letter.map_or("Z", |letter| letter.as_str()),
+        };
+        let local = &text[..parts.get(1).map_or(text.len(), |zone| zone.start())];
+        Ok(Self { text: local.replace(' ', "T") + zone, instant })
     }
 
     /// Reads the end of a deferral: RFC 3339, a date, or a span such as `7d`.
@@ -107,8 +113,8 @@ mod tests {
         for (given, kept) in [
             ("2026-01-02T03:04:05.123456789-08:00", Some("2026-01-02T03:04:05.123456789-08:00")),
             ("9999-12-31T23:59:59Z", Some("9999-12-31T23:59:59Z")),
-            ("2026-01-02 03:04:05", Some("2026-01-02T03:04:05.000000Z")),
-            ("2026-01-02 03:04:05+0200", Some("2026-01-02T01:04:05.000000Z")),
+            ("2026-01-02 03:04:05", Some("2026-01-02T03:04:05Z")),
+            ("2026-01-02 03:04:05+0200", Some("2026-01-02T03:04:05+02:00")),
             ("2026-01-02", Some("2026-01-02T00:00:00.000000Z")),
             ("2026-01-02T03:04[Europe/Paris]", None),
             ("2026-02-30T00:00:00Z", None),

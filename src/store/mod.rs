@@ -50,7 +50,7 @@ impl Store {
             let aside = aside.tempdir_in(parent)?;
             let connection = Connection::open(aside.path().join(FILE))?;
             connection.execute_batch(&format!(
-                "BEGIN; {} PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};",
+                "PRAGMA page_size = 8192; BEGIN; {} PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};",
                 include_str!("schema.sql")
             ))?;
             connection.execute("INSERT INTO skein VALUES (?, 0)", [serde_json::to_string(header)?])?;

@@ -10,10 +10,13 @@ use super::{Reader, failure};
 use crate::error::Result;
 use crate::skein::{Document, Stamp, Strand};
 
+/// A transaction that saves this many strands gets a larger cache.
+const BULK: usize = 5_000;
+
 /// It also reads, and sees its own writes.
 pub struct Writer<'a> {
     reader: Reader<'a>,
-    has_written: bool,
+    saves: usize,
 }
 
 impl<'a> Deref for Writer<'a> {
@@ -26,7 +29,7 @@ impl<'a> Deref for Writer<'a> {
 
 impl<'a> Writer<'a> {
     pub(super) fn new(connection: &'a Connection) -> Self {
-        Self { reader: Reader(connection), has_written: false }
+        Self { reader: Reader(connection), saves: 0 }
     }
 
     /// Makes the stored strand equal to `strand`, whose export line is `json`,
@@ -34,7 +37,7 @@ impl<'a> Writer<'a> {
     pub fn put(&mut self, strand: &Strand, json: &str, stamp: &Stamp<'_>) -> Result<Vec<u8>> {
         let Some(document) = self.document(&strand.id)? else {
             let birth = Document::birth(strand, 1)?;
-            self.save_rows(&strand.id, &birth, None, Some((strand, json)))?;
+            self.insert(strand, json, &birth)?;
             return Ok(birth);
         };
         let update = if document.is_live() {
@@ -46,6 +49,11 @@ impl<'a> Writer<'a> {
         };
         self.save(&strand.id, &document)?;
         Ok(update)
+    }
+
+    /// Saves a strand whose id the store has never seen, given its first update.
+    pub fn insert(&mut self, strand: &Strand, json: &str, birth: &[u8]) -> Result<()> {
+        self.save_rows(&strand.id, birth, None, Some((strand, json)))
     }
 
     /// Returns the update.
@@ -87,19 +95,29 @@ impl<'a> Writer<'a> {
         pending: Option<Vec<u8>>,
         live: Option<(&Strand, &str)>,
     ) -> Result<()> {
-        if !std::mem::replace(&mut self.has_written, true) {
-            execute(self.0, "UPDATE skein SET revision = revision + 1", ())?;
+        self.saves += 1;
+        match self.saves {
+            1 => execute(self.0, "UPDATE skein SET revision = revision + 1", ())?,
+            // Index pages that spill from the cache are slow to find again in a long log.
+            BULK => self.0.pragma_update(None, "cache_size", -24_000)?,
+            _ => {}
         }
-        let n = match self.one("SELECT n FROM documents WHERE id = ?", [id])? {
-            Some(n) => {
-                execute(self.0, "UPDATE documents SET history = ?, pending = ? WHERE n = ?", (history, pending, n))?;
-                n
-            }
-            None => {
-                execute(self.0, "INSERT INTO documents VALUES (NULL, ?, ?, ?)", (id, history, pending))?;
-                self.0.last_insert_rowid()
-            }
+        let known = self.one("SELECT n FROM documents WHERE id = ?", [id])?;
+        let sql = match known {
+            Some(_) => "UPDATE documents SET history = ?3, pending = ?4 WHERE n = ?1",
+            None => "INSERT INTO documents VALUES (?1, ?2, ?3, ?4)",
         };
+        execute(self.0, sql, (known, id, history, pending))?;
+        let n = known.unwrap_or_else(|| self.0.last_insert_rowid());
         index::replace(self.0, n, id, live)
+    }
+}
+
+impl Drop for Writer<'_> {
+    fn drop(&mut self) {
+        if self.saves >= BULK {
+            // Failing to shrink the cache harms no data.
+            self.0.pragma_update(None, "cache_size", -2_000).ok();
+        }
     }
 }

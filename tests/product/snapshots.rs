@@ -10,17 +10,23 @@ use serde_json::{Value, json};
 
 use crate::support::Project;
 
-fn pin(name: &str, text: &str) {
-    let mut settings = insta::Settings::new();
+fn pin_exactly(name: &str, text: &str) {
+    let mut settings = insta::Settings::clone_current();
     settings.set_snapshot_path("../../snapshots");
     settings.set_prepend_module_to_snapshot(false);
     settings.set_omit_expression(true);
+    settings.bind(|| insta::assert_snapshot!(name, text));
+}
+
+/// Pins text less what differs from run to run.
+fn pin(name: &str, text: &str) {
+    let mut settings = insta::Settings::new();
     settings.add_filter(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z", "[now]");
     settings.add_filter(r"\b(br|c)-(?:([a-z-]+)-)?[0-9a-z]{8}\b", "$1-$2[random]");
     settings.add_filter(r"skeins/[0-9a-f]{32}", "skeins/[folder]");
     settings.add_filter(r"braid1[0-9a-z]{58}", "[doc id]");
     settings.add_filter(&regex::escape(env!("CARGO_PKG_VERSION")), "[version]");
-    settings.bind(|| insta::assert_snapshot!(name, text));
+    settings.bind(|| pin_exactly(name, text));
 }
 
 fn sample() -> Project {
@@ -170,5 +176,5 @@ fn the_first_content_of_a_strand() {
     let mut operations = json!(operations.unwrap());
     operations.sort_all_objects();
     let bytes: Vec<_> = update.chunks(48).map(|chunk| HEXLOWER.encode(chunk)).collect();
-    pin("first_content", &format!("{}\n\n{operations:#}\n\n{}", strand.to_json(), bytes.join("\n")));
+    pin_exactly("first_content", &format!("{}\n\n{operations:#}\n\n{}", strand.to_json(), bytes.join("\n")));
 }

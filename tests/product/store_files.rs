@@ -64,3 +64,12 @@ fn a_store_that_cannot_be_made_names_the_variable_and_leaves_no_config() {
     assert_mentions(&refusal(&mut project.braid(&["init"])), &["BRAID_DATA_DIR"]);
     assert_eq!(fs::read_dir(project.folder()).unwrap().count(), 0);
 }
+
+#[test]
+fn the_specs_doc_id_gives_the_specs_folder() {
+    let vector = include_str!("../../spec/document.md").lines().find(|line| line.starts_with("| `00 01")).unwrap();
+    let [_, doc_id, folder] = Vec::from_iter(vector.split('`').skip(1).step_by(2))[..] else { panic!("{vector}") };
+    let project = Project::empty();
+    project.ok(&["init", "--join", doc_id]);
+    assert!(project.database().parent().unwrap().ends_with(folder));
+}

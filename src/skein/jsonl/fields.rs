@@ -1,14 +1,12 @@
 //! Takes typed values out of one JSON object, and accounts for what is left.
 
-use std::collections::BTreeMap;
-
 use serde_json::{Map, Value};
 
 use crate::error::{Error, Result, Within};
 use crate::skein::Time;
 
-/// How often each field that has no place in a strand held something.
-pub type Dropped = BTreeMap<String, usize>;
+/// The names of fields that held something, and have no place in a strand.
+pub type Dropped = Vec<String>;
 
 /// An object without its blank values: `null`, `""`, `[]` and `{}` all mean absent.
 pub struct Fields(Map<String, Value>);
@@ -73,9 +71,7 @@ impl Fields {
     }
 
     pub fn drop_rest(self, prefix: &str, dropped: &mut Dropped) {
-        for key in self.0.keys() {
-            *dropped.entry(format!("{prefix}{key}")).or_default() += 1;
-        }
+        dropped.extend(self.0.keys().map(|key| format!("{prefix}{key}")));
     }
 }
 

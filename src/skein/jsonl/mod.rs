@@ -6,96 +6,141 @@ mod fields;
 mod record;
 
 use std::collections::BTreeMap;
-use std::io::{BufRead, Read};
+use std::io::{self, BufRead, Read};
+use std::ops::Range;
 
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use super::{Strand, StrandId, limits};
+use super::{StrandId, limits};
 use crate::error::{Error, Result, Within};
-use crate::text;
+use crate::{parallel, text};
 use fields::Dropped;
 use record::Line;
 
 /// A whole file, read and checked before anything is written.
 #[derive(Debug, Default)]
 pub struct Batch {
-    /// The last line for each id. Records wait as JSON, which takes half the memory.
-    entries: BTreeMap<String, Entry>,
+    /// Every id and record, end to end. As separate values they would take twice the
+    /// memory, and leave the heap so full of holes that all later work slows down.
+    text: String,
+    /// The last line for each id, in order of id.
+    entries: Vec<Entry>,
     nameless_tombstones: usize,
     /// Lines that are no issue.
     pub ignored: usize,
-    pub dropped_fields: Dropped,
+    /// How often each field that has no place in a strand held something.
+    pub dropped_fields: BTreeMap<String, usize>,
     pub warnings: Vec<String>,
 }
 
 #[derive(Debug)]
 struct Entry {
     line: usize,
+    id: Range<usize>,
     /// `None` for a tombstone.
-    record: Option<Box<str>>,
+    record: Option<Range<usize>>,
 }
 
 impl Batch {
     /// Reads UTF-8 lines. `vet` sees each as written and as it would be stored, and may refuse it.
-    pub fn read(mut input: impl BufRead, vet: impl Fn(&str) -> Result<()>) -> Result<Self> {
+    pub fn read(input: impl BufRead, vet: impl Fn(&str) -> Result<()> + Sync) -> Result<Self> {
         let mut batch = Self::default();
-        let mut bytes = Vec::new();
-        for number in 1.. {
-            bytes.clear();
-            let longest = (limits::LINE.most + "\r\n".len()) as u64;
-            if input.by_ref().take(longest).read_until(b'\n', &mut bytes)? == 0 {
-                break;
-            }
-            batch.add(number, &bytes, &vet).within(format_args!("line {number}"))?;
+        let parse = |(bytes, line): (io::Result<Vec<u8>>, usize)| {
+            Ok((line, Parsed::of(&bytes?, &vet).within(format_args!("line {line}"))?))
+        };
+        parallel::pipeline(lines(input).zip(1..), parse, |parsed: Result<_>| {
+            parsed.map(|(line, parsed)| batch.add(line, parsed))
+        })?;
+        batch.keep_last_lines();
+        if batch.entries.is_empty() && batch.nameless_tombstones == 0 {
+            batch.warnings.push("the input holds no issues".to_owned());
         }
         Ok(batch)
     }
 
     pub fn tombstones(&self) -> usize {
-        self.nameless_tombstones + self.entries.values().filter(|entry| entry.record.is_none()).count()
+        self.nameless_tombstones + self.entries.len() - self.records().count()
     }
 
-    /// The strands in order of id, each with its JSON.
-    pub fn strands(&self) -> impl Iterator<Item = Result<(Strand, &str)>> {
-        let records = self.entries.values().filter_map(|entry| entry.record.as_deref());
-        records.map(|json| Ok((serde_json::from_str(json)?, json)))
+    /// Each strand's line of an export, in order of id.
+    pub fn records(&self) -> impl Iterator<Item = &str> {
+        self.entries.iter().filter_map(|entry| self.text.get(entry.record.clone()?))
     }
 
-    pub fn strand_count(&self) -> usize {
-        self.entries.values().filter(|entry| entry.record.is_some()).count()
+    fn add(&mut self, line: usize, parsed: Parsed) {
+        match parsed.line {
+            None => {}
+            Some(Line::Other) => self.ignored += 1,
+            Some(Line::Tombstone(None)) => self.nameless_tombstones += 1,
+            Some(Line::Tombstone(Some(id))) => self.keep(line, &id, None),
+            Some(Line::Strand(id, json)) => self.keep(line, &id, Some(&json)),
+        }
+        for field in parsed.dropped {
+            *self.dropped_fields.entry(field).or_default() += 1;
+        }
+        self.warnings.extend(parsed.warnings.iter().map(|warning| format!("line {line}: {warning}")));
     }
 
-    fn add(&mut self, line: usize, bytes: &[u8], vet: &impl Fn(&str) -> Result<()>) -> Result<()> {
-        let bytes = bytes.strip_suffix(b"\n").unwrap_or(bytes);
-        let bytes = bytes.strip_suffix(b"\r").unwrap_or(bytes);
+    fn keep(&mut self, line: usize, id: &StrandId, record: Option<&str>) {
+        let mut push = |text: &str| {
+            self.text.push_str(text);
+            self.text.len() - text.len()..self.text.len()
+        };
+        self.entries.push(Entry { line, id: push(id), record: record.map(push) });
+    }
+
+    fn keep_last_lines(&mut self) {
+        let id = |entry: &Entry| &self.text[entry.id.clone()];
+        self.entries.sort_by_key(id);
+        self.entries.dedup_by(|later, kept| {
+            let repeats = id(later) == id(kept);
+            if repeats {
+                let (id, first, second) = (id(kept), kept.line, later.line);
+                self.warnings.push(format!("{id} is on line {first} and line {second}; the later one wins"));
+                std::mem::swap(later, kept);
+            }
+            repeats
+        });
+    }
+}
+
+/// The lines without their ends. Reading stops inside one that is past the limit.
+fn lines(mut input: impl BufRead) -> impl Iterator<Item = io::Result<Vec<u8>>> {
+    let mut is_over = false;
+    std::iter::from_fn(move || {
+        let mut line = Vec::new();
+        let longest = if is_over { 0 } else { limits::LINE.most + "\r\n".len() };
+        let read = input.by_ref().take(longest as u64).read_until(b'\n', &mut line);
+        is_over = line.pop_if(|last| *last == b'\n').is_none();
+        line.pop_if(|last| *last == b'\r');
+        read.map(|length| (length > 0).then_some(line)).transpose()
+    })
+}
+
+/// What one line holds, and what to tell about it.
+#[derive(Default)]
+struct Parsed {
+    /// `None` for a blank line.
+    line: Option<Line>,
+    dropped: Dropped,
+    warnings: Vec<String>,
+}
+
+impl Parsed {
+    fn of(bytes: &[u8], vet: impl Fn(&str) -> Result<()>) -> Result<Self> {
         limits::LINE.check("the line", bytes.len())?;
         // Files joined with `cat` keep their byte-order marks.
         let text = text::utf8(bytes)?.trim_start_matches('\u{feff}').trim();
-        if text.is_empty() {
-            return Ok(());
+        let mut parsed = Self::default();
+        if !text.is_empty() {
+            vet(text)?;
+            parsed.line = Some(record::read(object(text)?, &mut parsed.dropped, &mut parsed.warnings)?);
         }
-        vet(text)?;
-        let mut warnings = Vec::new();
-        match record::read(object(text)?, &mut self.dropped_fields, &mut warnings)? {
-            Line::Other => self.ignored += 1,
-            Line::Tombstone(None) => self.nameless_tombstones += 1,
-            Line::Tombstone(Some(id)) => self.keep(&id, Entry { line, record: None }),
-            Line::Strand(strand) => {
-                let json = strand.to_checked_json(None)?;
-                vet(&json)?;
-                self.keep(&strand.id, Entry { line, record: Some(json.as_str().into()) });
-            }
+        if let Some(Line::Strand(_, json)) = &parsed.line {
+            vet(json)?;
         }
-        self.warnings.extend(warnings.iter().map(|warning| format!("line {line}: {warning}")));
-        Ok(())
-    }
-
-    fn keep(&mut self, id: &StrandId, entry: Entry) {
-        let later = entry.line;
-        if let Some(Entry { line, .. }) = self.entries.insert(id.to_string(), entry) {
-            self.warnings.push(format!("{id} is on line {line} and line {later}; the later one wins"));
-        }
+        Ok(parsed)
     }
 }
 
@@ -113,6 +158,9 @@ fn object(text: &str) -> Result<Map<String, Value>> {
         let cause = error.to_string().replace(" at line 1 column", " at column");
         match cause.starts_with("recursion limit") {
             true => Error::new("the JSON is nested past the limit of 128 levels"),
+            false if text.contains("}\r") => {
+                Error::new("the lines end in a lone carriage return").hint("save the file with LF or CRLF line ends")
+            }
             false => Error::new(format!("not one complete JSON object: {cause}")).hint(AS_LINES),
         }
     };

@@ -11,7 +11,8 @@ use crate::error::Result;
 use crate::skein::{Comment, Edge, EdgeType, Instant, Priority, Status, Strand, StrandId, Time, comment_id};
 
 pub enum Line {
-    Strand(Box<Strand>),
+    /// A strand that keeps to every limit, as its line of an export.
+    Strand(StrandId, String),
     Tombstone(Option<StrandId>),
     /// A header, a memory, or anything else that is no issue.
     Other,
@@ -57,7 +58,8 @@ pub fn read(object: Map<String, Value>, dropped: &mut Dropped, warnings: &mut Ve
     add_edges(&mut strand, edges, warnings)?;
     add_comments(&mut strand, comments, warnings)?;
     fields.drop_rest("", dropped);
-    Ok(Line::Strand(Box::new(strand)))
+    let json = strand.to_checked_json(None)?;
+    Ok(Line::Strand(strand.id, json))
 }
 
 fn read_plain_fields(strand: &mut Strand, fields: &mut Fields) -> Result<()> {
