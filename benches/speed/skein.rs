@@ -1,0 +1,92 @@
+//! A skein of one size on disk, beside a bare SQLite copy of its records.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
+use std::process::Command;
+use std::time::Duration;
+
+use tempfile::TempDir;
+
+use crate::measure::{median, peak_megabytes, time};
+use crate::{bare, data, words};
+
+const IMPORT_RUNS: usize = 3;
+
+pub struct Skein {
+    pub size: usize,
+    folder: TempDir,
+    ready: Vec<String>,
+}
+
+pub struct Import {
+    pub time: Duration,
+    pub bare_encoding: Duration,
+    pub megabytes: f64,
+}
+
+impl Skein {
+    pub fn import(size: usize) -> (Self, Import) {
+        // Under the target folder, since the system's temporary one may be in memory.
+        let mut skein = Self { size, folder: TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap(), ready: vec![] };
+        let path = skein.folder.path().join("issues.jsonl");
+        let mut file = BufWriter::new(File::create(&path).unwrap());
+        data::Issues::new().take(size).for_each(|issue| writeln!(file, "{issue}").unwrap());
+        file.into_inner().unwrap().sync_all().unwrap();
+
+        let fresh_import = || {
+            fs::remove_dir_all(skein.folder.path().join("data")).ok();
+            fs::remove_file(skein.folder.path().join(".braid.toml")).ok();
+            time(skein.braid(&words("init")));
+            skein.braid(&["import".into(), path.display().to_string()])
+        };
+        let round = |_| {
+            (time(fresh_import()), data::Issues::new().take(size).map(|one| bare::encoding(&one)).sum::<Duration>())
+        };
+        let (ours, bare): (Vec<_>, Vec<Duration>) = (0..IMPORT_RUNS).map(round).unzip();
+        let import =
+            Import { time: median(ours), bare_encoding: median(bare), megabytes: peak_megabytes(fresh_import()) };
+
+        skein.ready =
+            records(&output(skein.braid(&words("ready --json")))).map(|one| bare::id_of(one).into()).collect();
+        bare::build(&skein.folder.path().join("bare.db"), &output(skein.braid(&words("export"))), &skein.ready);
+        (skein, import)
+    }
+
+    /// A different strand for each run, so that `close` always has work to do.
+    pub fn ready_id(&self, run: usize) -> &str {
+        &self.ready[run % self.ready.len()]
+    }
+
+    pub fn braid(&self, args: &[String]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_braid"));
+        command.arg("--project").arg(self.folder.path()).args(args);
+        command.env("BRAID_DATA_DIR", self.folder.path().join("data")).env("BRAID_AUTHOR", "bench");
+        command.env("BRAID_DOC_ID", "").env("BRAID_SYNC_URL", "");
+        command
+    }
+
+    pub fn bare(&self, job: &str, run: usize) -> Command {
+        let mut command = Command::new(std::env::current_exe().unwrap());
+        command.arg(bare::FLAG).arg(self.folder.path().join("bare.db")).args([job, self.ready_id(run)]);
+        command
+    }
+
+    /// A ratio means nothing unless both sides return the same thing.
+    pub fn assert_same_records(&self, ours: &[String], job: &str) {
+        let (ours, bare) = (output(self.braid(ours)), output(self.bare(job, 0)));
+        assert!(
+            !bare.is_empty() && BTreeSet::from_iter(records(&ours)) == BTreeSet::from_iter(records(&bare)),
+            "{job}"
+        );
+    }
+}
+
+fn output(mut command: Command) -> String {
+    String::from_utf8(command.output().unwrap().stdout).unwrap()
+}
+
+/// The records of an export, or of a JSON listing, which has one a line too.
+fn records(output: &str) -> impl Iterator<Item = &str> {
+    output.lines().filter(|line| line.starts_with('{')).map(|line| line.trim_end_matches(','))
+}
