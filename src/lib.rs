@@ -12,12 +12,16 @@ mod error;
 mod mcp;
 mod ops;
 mod parallel;
+#[doc(hidden)]
+pub mod relay;
 mod secret;
 #[doc(hidden)]
 pub mod skein;
 #[doc(hidden)]
 pub mod store;
+#[doc(hidden)]
+pub mod sync;
 mod text;
 
 #[doc(hidden)]
-pub use {error::Error, mcp::tools::read_arguments};
+pub use {error::Error, mcp::tools::read_arguments, secret::DocId};

@@ -7,11 +7,14 @@ use clap::{Args, Parser, Subcommand};
 
 use super::init::Init;
 use super::input::ProseFiles;
+use super::relay::Relay;
 use crate::error::{Error, Result};
 use crate::ops::deps::{DepAdd, DepCycles, DepList, DepRemove};
 use crate::ops::edit::{Create, Show, Update};
 use crate::ops::lifecycle::{Close, Defer, Delete, Reopen, Undefer};
 use crate::ops::listing::{List, Ready, Search};
+use crate::ops::rotate::Rotate;
+use crate::ops::sync::SyncNow;
 use crate::ops::transfer::ImportOptions;
 use crate::ops::tree::DepTree;
 
@@ -98,6 +101,10 @@ pub enum Command {
     },
     /// Print every strand as JSONL, sorted by id
     Export,
+    /// Exchange changes with the sync server now, or move to another
+    Sync(SyncNow),
+    /// Give the skein a new doc id, or follow one that it was given
+    Rotate(Rotate),
     /// Print the doc id, which grants read/write access
     Secret,
     /// Show each setting and where it came from
@@ -117,6 +124,8 @@ pub enum Command {
         #[arg(long)]
         enable_destructive: bool,
     },
+    /// Run a sync server, which cannot read what it keeps
+    Relay(Relay),
     /// Print a completion script for a shell
     Completions {
         /// The shell

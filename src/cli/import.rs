@@ -2,11 +2,9 @@
 
 use std::path::Path;
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-
 use super::Shell;
 use super::input::Input;
-use super::output::diagnose;
+use super::output::{diagnose, progress, spinning};
 use super::render::line;
 use crate::error::{Result, Within, counted};
 use crate::ops::transfer::{Import, ImportOptions, Imported, read_batch};
@@ -18,8 +16,9 @@ pub fn run(shell: &mut Shell, file: &Path, options: ImportOptions) -> Result<()>
     let batch = read_batch(reading, &session.config.doc_id.value).within(file.display())?;
 
     let writing = progress(Some(batch.records().count() as u64), "importing {wide_bar} {human_pos}/{human_len}");
-    let saved = session.mutate(Import { batch, options, progress: &|| writing.inc(1) })?;
+    let pending = session.mutate(Import { batch, options, progress: &|| writing.inc(1) })?;
     drop(writing);
+    let saved = spinning("sending", || pending.confirm())?;
 
     // A dry run saves nothing, so there is nothing to confirm.
     shell.require_sync &= !options.dry_run;
@@ -34,12 +33,6 @@ pub fn run(shell: &mut Shell, file: &Path, options: ImportOptions) -> Result<()>
             if skipped == 0 { String::new() } else { format!(" (skipped {})", counted(skipped, "tombstone")) };
         line(format_args!("{verb} {imported} strands{skipped} from {}", file.display()))
     })
-}
-
-/// A bar on stderr, drawn only if that is a terminal, and wiped when dropped.
-fn progress(length: Option<u64>, template: &str) -> ProgressBar {
-    let style = ProgressStyle::with_template(template).expect("a valid template");
-    length.map_or_else(ProgressBar::no_length, ProgressBar::new).with_style(style).with_finish(ProgressFinish::AndClear)
 }
 
 fn notes(report: &Imported) -> Vec<String> {

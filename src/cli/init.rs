@@ -10,12 +10,15 @@ use serde::Serialize;
 use super::output::{Output, diagnose};
 use super::render::lines;
 use super::settings::Secret;
-use crate::config::{self, FILE, git};
+use super::sync;
+use crate::config::{self, Config, FILE, git};
 use crate::error::{Error, Result, Within};
 use crate::ops::now;
+use crate::ops::sync::SyncNow;
 use crate::secret::DocId;
 use crate::skein::{Header, Prefix, Time, limits};
 use crate::store::Store;
+use crate::sync::OFFLINE;
 
 #[derive(Args)]
 pub struct Init {
@@ -28,7 +31,7 @@ pub struct Init {
     /// Use the skein that has this doc id
     #[arg(long, value_name = "DOC_ID")]
     join: Option<String>,
-    /// The sync server to record; default none
+    /// The sync server to use; default none
     #[arg(long, value_name = "URL")]
     sync_server: Option<String>,
     /// Print the settings, doc id included, and write no .braid.toml
@@ -68,7 +71,7 @@ impl Init {
         let secret = Secret::new(&doc_id, self.sync_server.clone().filter(|url| !url.trim().is_empty()));
         let header = self.header(project)?;
         if let Some(header) = &header {
-            Store::create(&config::store_folder(&doc_id)?, header)?;
+            Store::create(&config::store_folder(&doc_id)?, Some(header))?;
         }
         let (name, id_prefix) = header.map(|header| (header.name, header.id_prefix)).unzip();
         let mut result =
@@ -87,6 +90,8 @@ impl Init {
         });
         if config::variable("BRAID_DOC_ID").is_some() {
             diagnose("warning", &format!("BRAID_DOC_ID is set, and commands will use it before {FILE}"));
+        } else if let Err(error) = first_sync(project) {
+            diagnose("warning", &format!("{OFFLINE}: {}", error.message));
         }
         out.result(&result, || {
             let done =
@@ -113,6 +118,15 @@ impl Init {
         let id_prefix = self.prefix.clone().map_or_else(|| "br".parse(), Ok)?;
         Ok(Some(Header { name, id_prefix, created_at: Time::at(now())? }))
     }
+}
+
+/// Uploads a new skein, or fetches a joined one, so that it can be used elsewhere or offline at once.
+fn first_sync(project: &Path) -> Result<()> {
+    let config = Config::load(project)?;
+    if config.sync_server.is_some() {
+        sync::waiting("syncing", |report| SyncNow::default().run(config, report))?;
+    }
+    Ok(())
 }
 
 /// Writes a file of mode 0600, whole or not at all, and never over another.

@@ -10,12 +10,15 @@ mod init;
 mod input;
 mod listing;
 mod output;
+mod relay;
 mod render;
 mod settings;
+mod sync;
 
 use std::error::Error as _;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use clap::{CommandFactory, Parser};
 use schemars::{JsonSchema, generate::SchemaSettings};
@@ -26,7 +29,8 @@ use crate::config::{self, Config};
 use crate::error::{Error, Kind, Result};
 use crate::ops::catalog::Tier;
 use crate::ops::edit::AddComment;
-use crate::ops::{Mutation, Query, Saved, Session, SyncStatus};
+use crate::ops::{Mutation, Pace, Query, Saved, Session, SyncStatus};
+use crate::sync::Report;
 use crate::{mcp, skein::Strand};
 use args::{Cli, Command, Dep};
 use input::Input;
@@ -118,6 +122,8 @@ impl Shell {
             Command::Dep(Dep::Tree(request)) => self.read(request),
             Command::Dep(Dep::Cycles(request)) => self.read(request),
             Command::Import { file, options } => import::run(self, &file, options),
+            Command::Sync(request) => sync::sync(request, self.config()?, &mut self.out),
+            Command::Rotate(request) => sync::rotate(request, self.config()?, &mut self.out),
             // The one command that reads its settings without arming the guard on stdout.
             Command::Secret => settings::secret(&load(&self.folder()?)?, &mut self.out),
             Command::Config => settings::show(&self.config()?, &mut self.out),
@@ -127,6 +133,7 @@ impl Shell {
                 (_, true) => Tier::Destructive,
                 _ => Tier::Reversible,
             }),
+            Command::Relay(relay) => relay.run(&mut self.out),
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "braid", &mut script);
@@ -147,7 +154,7 @@ impl Shell {
     }
 
     fn session(&mut self) -> Result<Session> {
-        Session::open(self.config()?)
+        Session::open(self.config()?, Pace::Command, warner())
     }
 
     fn read<Q: Query<Output: Render>>(&mut self, request: Q) -> Result<()> {
@@ -167,7 +174,8 @@ impl Shell {
     }
 
     fn save<M: Mutation>(&mut self, request: M) -> Result<Saved<M::Output>> {
-        let saved = self.session()?.mutate(request)?;
+        let mut session = self.session()?;
+        let saved = session.mutate(request)?.confirm()?;
         self.report(&saved);
         Ok(saved)
     }
@@ -187,8 +195,12 @@ impl Shell {
             (Err(error), Some(folder)) if error.kind == Kind::NotFound => load(Path::new(&folder)),
             (config, _) => config,
         };
-        mcp::serve_stdio(Session::open(config?)?, tier)
+        mcp::serve_stdio(Session::open(config?, Pace::Server, warner())?, tier)
     }
+}
+
+fn warner() -> Report {
+    Arc::new(|warning| diagnose("warning", &warning))
 }
 
 fn load(project: &Path) -> Result<Config> {
@@ -213,6 +225,9 @@ pub fn result_schemas() -> Value {
         "secret": of::<settings::Secret>(),
         "config": of::<settings::Settings>(),
         "agents-info": of::<guide::Guide>(),
+        "sync": of::<sync::Warned<crate::ops::sync::Synced>>(),
+        "rotate": of::<sync::Warned<crate::ops::rotate::Rotated>>(),
+        "relay": of::<relay::Listening>(),
         "completions": of::<Completions>(),
         "braid://skein": of::<crate::ops::status::SkeinStatus>(),
     })

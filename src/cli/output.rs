@@ -4,9 +4,11 @@
 use std::borrow::Cow;
 use std::fmt::Write as _;
 use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
+use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::Style;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
 use crate::error::Result;
@@ -85,6 +87,21 @@ pub fn escaped<'a>(text: &'a str, keep: &str) -> Cow<'a, str> {
         }
         safe
     }))
+}
+
+/// A bar on stderr, drawn only if that is a terminal, and wiped when dropped.
+pub fn progress(length: Option<u64>, template: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(template).expect("a valid template");
+    length.map_or_else(ProgressBar::no_length, ProgressBar::new).with_style(style).with_finish(ProgressFinish::AndClear)
+}
+
+/// Shows a spinner on a terminal during work of unknown length.
+pub fn spinning<T>(doing: &str, work: impl FnOnce() -> T) -> T {
+    let spinner = progress(None, &format!("{{spinner}} {doing} {{elapsed}}"));
+    if !spinner.is_hidden() {
+        spinner.enable_steady_tick(Duration::from_millis(100));
+    }
+    work()
 }
 
 /// One labelled line on stderr, such as `error: …`.

@@ -45,6 +45,9 @@ pub struct Settings {
     doc_id: Setting<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     sync_server: Option<Setting<String>>,
+    /// Its value is always `[redacted]`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    relay_token: Option<Setting<&'static str>>,
     author: Setting<String>,
     /// In seconds.
     sync_timeout: Setting<f64>,
@@ -55,21 +58,24 @@ pub struct Settings {
 pub fn show(config: &Config, out: &mut Output) -> Result<()> {
     let timeout = &config.sync_timeout;
     let settings = Settings {
-        doc_id: Setting { value: REDACTED, source: config.doc_id.source.clone() },
+        doc_id: config.doc_id.with(REDACTED),
         sync_server: config.sync_server.clone(),
+        relay_token: config.relay_token.as_ref().map(|token| token.with(REDACTED)),
         author: config.author()?,
-        sync_timeout: Setting { value: timeout.value.as_secs_f64(), source: timeout.source.clone() },
+        sync_timeout: timeout.with(timeout.value.as_secs_f64()),
         store: config.store.display().to_string(),
     };
     out.result(&settings, || {
         let sync_server = settings.sync_server.as_ref().map_or("none: the skein is local".to_owned(), sourced);
-        lines([
-            format!("doc_id: {}", sourced(&settings.doc_id)),
-            format!("sync_server: {sync_server}"),
-            format!("author: {}", sourced(&settings.author)),
-            format!("sync_timeout: {}", sourced(&settings.sync_timeout)),
-            format!("store: {}", settings.store),
-        ])
+        let fields = [
+            Some(format!("doc_id: {}", sourced(&settings.doc_id))),
+            Some(format!("sync_server: {sync_server}")),
+            settings.relay_token.as_ref().map(|token| format!("relay_token: {}", sourced(token))),
+            Some(format!("author: {}", sourced(&settings.author))),
+            Some(format!("sync_timeout: {}", sourced(&settings.sync_timeout))),
+            Some(format!("store: {}", settings.store)),
+        ];
+        lines(fields.into_iter().flatten())
     })
 }
 

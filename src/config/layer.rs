@@ -3,7 +3,8 @@
 //! These files hold the doc id, so no message quotes a line or a value of theirs.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
 use toml_edit::{DocumentMut, TableLike};
 
@@ -12,8 +13,12 @@ use crate::error::{Error, Result, Within};
 use crate::text;
 
 /// Each key, with the variable that overrides it.
-const KEYS: [(&str, &str); 3] =
-    [("doc_id", "BRAID_DOC_ID"), ("sync_server", "BRAID_SYNC_URL"), ("author", "BRAID_AUTHOR")];
+const KEYS: [(&str, &str); 4] = [
+    ("doc_id", "BRAID_DOC_ID"),
+    ("sync_server", "BRAID_SYNC_URL"),
+    ("relay_token", "BRAID_RELAY_TOKEN"),
+    ("author", "BRAID_AUTHOR"),
+];
 
 #[derive(Default)]
 pub struct Layer {
@@ -23,14 +28,12 @@ pub struct Layer {
 
 impl Layer {
     pub fn environment() -> Self {
-        let set = |(key, name): (&str, &str)| {
-            Some((key.to_owned(), Setting { value: variable(name)?, source: name.to_owned() }))
-        };
+        let set = |(key, name): (&str, &str)| Some((key.to_owned(), Setting::new(variable(name)?, name)));
         Self { settings: KEYS.into_iter().filter_map(set).collect(), ..Self::default() }
     }
 
     pub fn project_file(file: &Path) -> Result<Self> {
-        Self::table(toml(file)?.as_table(), file.display().to_string())
+        Self::table(toml(file)?.as_table(), file.display().to_string(), &Place { file: file.to_owned(), project: None })
     }
 
     /// The table of `projects` that `marker` names.
@@ -40,7 +43,9 @@ impl Layer {
         let place = format!("[projects.{name}] in {}", projects.display());
         let document = if projects.exists() { toml(projects)? } else { DocumentMut::new() };
         match document.get("projects").and_then(|all| all.get(name)?.as_table_like()) {
-            Some(table) => Self::table(table, place),
+            Some(table) => {
+                Self::table(table, place, &Place { file: projects.to_owned(), project: Some(name.to_owned()) })
+            }
             None => {
                 let warning = format!("{} names a project, but there is no {place}", marker.display());
                 Ok(Self { warnings: vec![warning], ..Self::default() })
@@ -56,7 +61,7 @@ impl Layer {
         self.warnings.clone()
     }
 
-    fn table(table: &dyn TableLike, source: String) -> Result<Self> {
+    fn table(table: &dyn TableLike, source: String, place: &Place) -> Result<Self> {
         let mut layer = Self::default();
         let known = KEYS.map(|(key, _)| key);
         for (key, item) in table.iter() {
@@ -68,10 +73,50 @@ impl Layer {
                 Error::new(format!("{source}: `{key}` must be text")).hint(format!("write it as {key} = \"…\""))
             })?;
             if !value.is_empty() {
-                layer.settings.insert(key.to_owned(), Setting { value: value.to_owned(), source: source.clone() });
+                layer.settings.insert(
+                    key.to_owned(),
+                    Setting { place: Some(place.clone()), ..Setting::new(value.to_owned(), &source) },
+                );
             }
         }
         Ok(layer)
+    }
+}
+
+/// A table in a file.
+#[derive(Clone)]
+pub struct Place {
+    pub file: PathBuf,
+    /// The name under `[projects]`, in the user's file.
+    project: Option<String>,
+}
+
+impl Place {
+    /// Changes one value, and keeps the rest of the file as it was written. The file is replaced whole or not at all.
+    pub fn set(&self, key: &str, value: &str) -> Result<()> {
+        let mut document = toml(&self.file)?;
+        let table = match &self.project {
+            Some(name) => document.get_mut("projects").and_then(|all| all.get_mut(name)?.as_table_like_mut()),
+            None => document.as_item_mut().as_table_like_mut(),
+        };
+        let table = table.ok_or_else(|| Error::new(format!("{} has changed meanwhile", self.file.display())))?;
+        match table.get_mut(key).and_then(toml_edit::Item::as_value_mut) {
+            Some(old) => {
+                let comments = old.decor().clone();
+                *old = value.into();
+                *old.decor_mut() = comments;
+            }
+            None => _ = table.insert(key, toml_edit::value(value)),
+        }
+        let replace = || {
+            // Through a symbolic link, which may be how several clones share one file.
+            let file = self.file.canonicalize()?;
+            let mut aside = tempfile::NamedTempFile::new_in(file.parent().unwrap_or(&file))?;
+            aside.write_all(document.to_string().as_bytes())?;
+            aside.as_file().sync_all()?;
+            aside.persist(&file).map(drop).map_err(|failure| failure.error)
+        };
+        replace().within(format_args!("cannot write {}", self.file.display()))
     }
 }
 

@@ -19,6 +19,7 @@ use crate::error::{Error, Result, Within};
 use crate::secret::DocId;
 use crate::skein::limits;
 use layer::Layer;
+pub use layer::Place;
 
 pub const FILE: &str = ".braid.toml";
 const MARKER: &str = ".braid-project";
@@ -28,18 +29,33 @@ const MARKER: &str = ".braid-project";
 pub struct Setting<T> {
     pub value: T,
     pub source: String,
+    /// Where it can be changed, if it is from a file.
+    #[serde(skip)]
+    pub place: Option<Place>,
+}
+
+impl<T> Setting<T> {
+    pub fn new(value: T, source: &str) -> Self {
+        Self { value, source: source.to_owned(), place: None }
+    }
+
+    /// Another value from the same source.
+    pub fn with<U>(&self, value: U) -> Setting<U> {
+        Setting { value, source: self.source.clone(), place: self.place.clone() }
+    }
 }
 
 #[derive(Clone)]
 pub struct Config {
     pub doc_id: Setting<DocId>,
     pub sync_server: Option<Setting<String>>,
+    pub relay_token: Option<Setting<String>>,
     pub sync_timeout: Setting<Duration>,
     /// The folder of this skein's store.
     pub store: PathBuf,
     pub warnings: Vec<String>,
+    pub project: PathBuf,
     author: Option<Setting<String>>,
-    project: PathBuf,
 }
 
 impl Config {
@@ -53,7 +69,7 @@ impl Config {
         let first = |key| layers.iter().find_map(|layer| layer.get(key));
         let warnings: Vec<_> = layers.iter().flat_map(Layer::warnings).collect();
 
-        let Some(Setting { value, source }) = first("doc_id") else {
+        let Some(written) = first("doc_id") else {
             let unfilled = file.map(|file| format!("{} has no doc_id", file.display()));
             let causes: String = unfilled.iter().chain(&warnings).map(|warning| format!("; {warning}")).collect();
             return Err(Error::not_found(format!(
@@ -62,11 +78,12 @@ impl Config {
             ))
             .hint("run `braid init` to start a skein, or `braid init --join DOC_ID` to use one that exists"));
         };
-        let doc_id = DocId::parse(&value).within(&source)?;
+        let doc_id = DocId::parse(&written.value).within(&written.source)?;
         Ok(Self {
             store: store_folder(&doc_id)?,
-            doc_id: Setting { value: doc_id, source },
+            doc_id: written.with(doc_id),
             sync_server: first("sync_server"),
+            relay_token: first("relay_token"),
             sync_timeout: sync_timeout()?,
             author: first("author"),
             warnings,
@@ -74,9 +91,14 @@ impl Config {
         })
     }
 
+    /// The same settings, for the skein that a rotation made of this one.
+    pub fn succeeded_by(&self, doc_id: DocId) -> Result<Self> {
+        Ok(Self { store: store_folder(&doc_id)?, doc_id: self.doc_id.with(doc_id), ..self.clone() })
+    }
+
     /// Who is writing. It may have to ask git, so commands that only read do not call it.
     pub fn author(&self) -> Result<Setting<String>> {
-        let from = |source: &str, value| Setting { value, source: source.to_owned() };
+        let from = |source, value| Setting::new(value, source);
         let author = (self.author.clone())
             .or_else(|| Some(from("git user.name", git::user_name(&self.project)?)))
             .or_else(|| Some(from("the OS user", whoami::username().ok()?)))
@@ -97,11 +119,14 @@ pub fn project_folder(flag: Option<&Path>) -> Result<PathBuf> {
 
 /// Where a skein's store is kept. Every clone of a project finds the same one.
 pub fn store_folder(doc_id: &DocId) -> Result<PathBuf> {
-    let data = match env::var_os("BRAID_DATA_DIR").filter(|folder| !folder.is_empty()) {
+    Ok(data_folder()?.join("skeins").join(HEXLOWER.encode(&doc_id.derive("braid 1 store folder")[..16])))
+}
+
+pub fn data_folder() -> Result<PathBuf> {
+    Ok(match env::var_os("BRAID_DATA_DIR").filter(|folder| !folder.is_empty()) {
         Some(folder) => std::path::absolute(folder)?,
         None => user_folders()?.data_dir().join("braid"),
-    };
-    Ok(data.join("skeins").join(HEXLOWER.encode(&doc_id.derive("braid 1 store folder")[..16])))
+    })
 }
 
 /// A variable's value; an empty one counts as unset.
@@ -129,10 +154,14 @@ fn nearest(start: &Path, name: &str) -> Option<PathBuf> {
 fn sync_timeout() -> Result<Setting<Duration>> {
     const NAME: &str = "BRAID_SYNC_TIMEOUT";
     let Some(text) = variable(NAME) else {
-        return Ok(Setting { value: Duration::from_secs(5), source: "the default".to_owned() });
+        return Ok(Setting::new(Duration::from_secs(5), "the default"));
     };
-    match text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()) {
-        Some(value) => Ok(Setting { value, source: NAME.to_owned() }),
-        None => Err(Error::new(format!("{NAME} is {text:?}, which is not a number of seconds")).hint("try 5 or 0.5")),
-    }
+    Ok(Setting::new(seconds(&text).within(NAME)?, NAME))
+}
+
+/// A time to wait. One of over a year is as good as a year, and cannot overflow a clock.
+pub fn seconds(text: &str) -> Result<Duration> {
+    let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let time = time.ok_or_else(|| Error::new(format!("{text:?} is not a number of seconds")).hint("try 5 or 0.5"))?;
+    Ok(time.min(Duration::from_hours(365 * 24)))
 }

@@ -17,7 +17,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::error::{Error, Kind, Result};
 use crate::ops::Session;
-use crate::ops::catalog::Tier;
+use crate::ops::catalog::{Answer, Tier};
 use crate::secret::redact_lookalikes;
 pub use stdio::serve_stdio;
 use subscriptions::Subscriptions;
@@ -80,7 +80,12 @@ impl ServerHandler for Server {
     async fn call_tool(&self, request: CallToolRequestParams, _: Context) -> Reply<CallToolResponse> {
         let tool = tools::find(&request.name).map_err(protocol_error)?;
         let (tier, arguments) = (self.tier, request.arguments.unwrap_or_default());
-        let outcome = self.work(move |session| tool.call(tier, session, arguments).map(tools::success)).await;
+        let outcome = match self.work(move |session| tool.call(tier, session, arguments)).await {
+            Ok(Answer::Ready(result)) => Ok(result),
+            Ok(Answer::Saved(pending)) => contained(|| Ok(serde_json::to_value(pending.confirm()?)?)).await,
+            Err(error) => Err(error),
+        };
+        let outcome = outcome.map(tools::success);
         // Text alone is the one form of error that every client passes on to the model.
         Ok(outcome.unwrap_or_else(|error| CallToolResult::error(vec![ContentBlock::text(told(&error))])).into())
     }

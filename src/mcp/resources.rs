@@ -9,6 +9,7 @@ use crate::ops::edit::Show;
 use crate::ops::status::{Queue, SkeinStatus};
 
 pub const SCHEME: &str = "braid://";
+pub const STATUS: &str = "braid://skein";
 const JSON: &str = "application/json";
 
 pub fn list() -> Vec<Resource> {

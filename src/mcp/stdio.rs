@@ -29,7 +29,7 @@ pub fn serve_stdio(session: Session, tier: Tier) -> Result<()> {
 
 async fn serve(session: Session, tier: Tier) -> Result<()> {
     let doc_id = session.config.doc_id.value.clone();
-    let subscriptions = Arc::new(Subscriptions::new(Store::open(&session.config.store)?));
+    let subscriptions = Arc::new(Subscriptions::new(Store::open(&session.config.store)?, session.watch().cloned()));
     let watching = tokio::spawn(subscriptions.clone().watch());
     let hung_up = CancellationToken::new();
     let server = Server { tier, session: Arc::new(Mutex::new(session)), subscriptions, hung_up: hung_up.clone() };

@@ -1,6 +1,6 @@
 //! Tells subscribers when the skein has changed, whichever process changed it.
 //!
-//! Each subscription remembers the store's [`Version`] when it was last told. One task
+//! Each subscription remembers the [`Version`] when it was last told. One task
 //! compares those with the present version, and so a burst of writes gives one notice.
 
 use std::collections::VecDeque;
@@ -12,10 +12,11 @@ use rmcp::service::SubscriptionSink;
 use rmcp::{Peer, RoleServer};
 use tokio::sync::Notify;
 
-use super::resources::{self, SCHEME};
+use super::resources::{self, SCHEME, STATUS};
 use crate::error::Result;
 use crate::ops::now;
-use crate::store::{Store, Version};
+use crate::store::{self, Store};
+use crate::sync::{Connection, Watch};
 
 const COALESCING_WINDOW: Duration = Duration::from_millis(25);
 
@@ -27,10 +28,18 @@ pub struct Subscriptions {
 struct State {
     /// A connection of its own, so that a slow call delays no notice.
     store: Store,
+    watch: Option<Watch>,
     subscriptions: Vec<Subscription>,
     /// rmcp acknowledges a listen request between `accept` and `listen`. Versions wait
     /// here from before that, so that a write just after the acknowledgement is not missed.
     accepted: VecDeque<Option<Version>>,
+}
+
+#[derive(Clone)]
+struct Version {
+    content: store::Version,
+    /// Only the status resource shows this.
+    connection: Connection,
 }
 
 #[derive(Clone)]
@@ -61,13 +70,17 @@ impl Drop for Listening<'_> {
 
 impl State {
     fn version(&self) -> Option<Version> {
-        self.store.read(|store| store.version(now())).ok()
+        self.store
+            .read(|store| {
+                Ok(Version { content: store.version(now())?, connection: Connection::of(self.watch.as_ref(), store)? })
+            })
+            .ok()
     }
 }
 
 impl Subscriptions {
-    pub fn new(store: Store) -> Self {
-        let state = State { store, subscriptions: Vec::new(), accepted: VecDeque::new() };
+    pub fn new(store: Store, watch: Option<Watch>) -> Self {
+        let state = State { store, watch, subscriptions: Vec::new(), accepted: VecDeque::new() };
         Self { state: Mutex::new(state), added: Notify::new() }
     }
 
@@ -104,7 +117,11 @@ impl Subscriptions {
         let mut state = self.state();
         let told = state.accepted.pop_front().flatten();
         for uri in sink.accepted().resource_subscriptions.iter().flatten() {
-            state.subscriptions.push(Subscription { uri: uri.clone(), told, channel: Channel::Stream(sink.clone()) });
+            state.subscriptions.push(Subscription {
+                uri: uri.clone(),
+                told: told.clone(),
+                channel: Channel::Stream(sink.clone()),
+            });
         }
         self.added.notify_one();
         Listening(self, sink)
@@ -133,7 +150,13 @@ impl Subscriptions {
         let mut state = self.state();
         let version = state.version();
         let due = |subscription: &mut Subscription| {
-            (std::mem::replace(&mut subscription.told, version) != version).then(|| subscription.clone())
+            let has_changed = match (std::mem::replace(&mut subscription.told, version.clone()), &version) {
+                (Some(told), Some(now)) => {
+                    told.content != now.content || (subscription.uri == STATUS && told.connection != now.connection)
+                }
+                (told, now) => told.is_some() != now.is_some(),
+            };
+            has_changed.then(|| subscription.clone())
         };
         state.subscriptions.iter_mut().filter_map(due).collect()
     }

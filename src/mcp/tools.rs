@@ -9,7 +9,7 @@ use super::arguments::Parameters;
 use super::schema;
 use crate::error::{Error, Result};
 use crate::ops::Session;
-use crate::ops::catalog::{OPERATIONS, Operation, Tier};
+use crate::ops::catalog::{Answer, OPERATIONS, Operation, Tier};
 
 /// A result above this has no copy as text: the two together could pass a host's 10 MiB.
 const LARGEST_COPY: usize = 4_500_000;
@@ -44,7 +44,7 @@ pub fn read_arguments(index: usize, arguments: JsonObject) -> Result<Value> {
 }
 
 impl Tool {
-    pub fn call(&self, tier: Tier, session: &mut Session, arguments: JsonObject) -> Result<Value> {
+    pub fn call(&self, tier: Tier, session: &mut Session, arguments: JsonObject) -> Result<Answer> {
         self.gate(tier)?;
         (self.operation.run)(session, self.read(arguments)?)
     }

@@ -1,6 +1,6 @@
 //! The operations that agents may call, each with its tier.
 //!
-//! `init` and `secret` are not here, so no flag can make tools of them.
+//! `init`, `secret`, `sync` and `rotate` are not here, so no flag can make tools of them.
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
@@ -13,7 +13,7 @@ use super::listing::{List, Ready, Search};
 use super::page::{Paged, PagedBlocked};
 use super::transfer::{Export, ImportText};
 use super::tree::DepTree;
-use super::{Mutation, Query, Saved, Session};
+use super::{Mutation, Pending, Query, Saved, Session};
 use crate::error::Result;
 
 /// What an operation can do to a skein. A server serves its own tier and those below.
@@ -32,7 +32,12 @@ pub struct Operation {
     pub idempotent: bool,
     pub request: fn(&mut SchemaGenerator) -> Schema,
     pub result: fn(&mut SchemaGenerator) -> Schema,
-    pub run: fn(&mut Session, Value) -> Result<Value>,
+    pub run: fn(&mut Session, Value) -> Result<Answer>,
+}
+
+pub enum Answer {
+    Ready(Value),
+    Saved(Pending<Value>),
 }
 
 pub static OPERATIONS: [Operation; 20] = [
@@ -73,7 +78,9 @@ const fn query<Q: Query + DeserializeOwned + JsonSchema>(name: &'static str, des
         idempotent: true,
         request: Q::json_schema,
         result: Q::Output::json_schema,
-        run: |session, request| Ok(serde_json::to_value(session.query(serde_json::from_value::<Q>(request)?)?)?),
+        run: |session, request| {
+            Ok(Answer::Ready(serde_json::to_value(session.query(serde_json::from_value::<Q>(request)?)?)?))
+        },
     }
 }
 
@@ -88,7 +95,10 @@ const fn reversible<M: Mutation + DeserializeOwned + JsonSchema>(
         idempotent: true,
         request: M::json_schema,
         result: Saved::<M::Output>::json_schema,
-        run: |session, request| Ok(serde_json::to_value(session.mutate(serde_json::from_value::<M>(request)?)?)?),
+        run: |session, request| {
+            let pending = session.mutate(serde_json::from_value::<M>(request)?)?;
+            pending.try_map(|result| Ok(serde_json::to_value(result)?)).map(Answer::Saved)
+        },
     }
 }
 

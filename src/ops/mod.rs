@@ -10,9 +10,12 @@ pub mod deps;
 pub mod edit;
 pub mod lifecycle;
 pub mod listing;
+mod online;
 pub mod page;
+pub mod rotate;
 mod session;
 pub mod status;
+pub mod sync;
 pub mod transfer;
 pub mod tree;
 
@@ -21,7 +24,8 @@ use serde::Serialize;
 
 use crate::error::Result;
 pub use context::{Edit, View};
-pub use session::{Saved, Session, SyncStatus, now};
+pub use online::Pace;
+pub use session::{Pending, Saved, Session, SyncStatus, now};
 
 /// An operation that changes nothing.
 pub trait Query {

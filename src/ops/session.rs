@@ -1,18 +1,23 @@
-//! An open skein. It gives each operation its transaction, its time and its author.
+//! An open skein. It gives each operation its transaction, its time and its author,
+//! and with a sync server it catches up first and waits for confirmation after.
 
 use std::cell::OnceCell;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::online::{Online, Pace, Receipt};
 use super::{Edit, Mutation, Query, View};
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::skein::Instant;
-use crate::store::Store;
+use crate::store::{Reader, Store};
+use crate::sync::{Keys, Report, Watch};
 
 pub struct Session {
     pub config: Config,
+    /// Dropped before the store, so that the store's last connection is the durable one.
+    online: Option<Online>,
     store: Store,
     author: OnceCell<Result<String>>,
 }
@@ -21,7 +26,6 @@ pub struct Session {
 #[serde(rename_all = "snake_case")]
 pub enum SyncStatus {
     Confirmed,
-    #[expect(dead_code, reason = "part of the published result, though no relay is spoken to")]
     Unconfirmed,
     Offline,
 }
@@ -36,18 +40,60 @@ pub struct Saved<T> {
     pub warnings: Vec<String>,
 }
 
+/// A change that is saved here. Waiting for the relay needs no session, and so holds up no other call.
+pub struct Pending<T> {
+    result: T,
+    warnings: Vec<String>,
+    receipt: Option<Receipt>,
+}
+
+impl<T> Pending<T> {
+    pub fn try_map<U>(self, map: impl FnOnce(T) -> Result<U>) -> Result<Pending<U>> {
+        Ok(Pending { result: map(self.result)?, warnings: self.warnings, receipt: self.receipt })
+    }
+
+    pub fn confirm(self) -> Result<Saved<T>> {
+        let Self { result, mut warnings, receipt } = self;
+        let sync = receipt.map_or(Ok(SyncStatus::Offline), |receipt| receipt.redeem(&mut warnings))?;
+        Ok(Saved { result, sync, warnings })
+    }
+}
+
 pub fn now() -> Instant {
     jiff::Timestamp::now().as_duration()
 }
 
-impl Session {
-    pub fn open(config: Config) -> Result<Self> {
-        if matches!(config.store.try_exists(), Ok(false)) {
-            let store = config.store.display();
-            return Err(Error::new(format!("this skein has not been fetched yet: there is no store at {store}"))
-                .hint("copy that folder from a machine that has the skein, or set BRAID_DATA_DIR to where it is"));
+/// Opens a skein's store. Where there is none and a sync server is set, it starts an empty one to fetch into.
+pub(super) fn open_store(config: &Config) -> Result<Store> {
+    if matches!(config.store.try_exists(), Ok(false)) {
+        if config.sync_server.is_none() {
+            return Err(unfetched(config));
         }
-        Ok(Self { store: Store::open(&config.store)?, config, author: OnceCell::new() })
+        Store::create(&config.store, None)?;
+    }
+    Store::open(&config.store)
+}
+
+pub(super) fn check_usable(config: &Config, store: &Reader<'_>) -> Result<()> {
+    match store.seal()? {
+        Some(seal) => Err(Keys::of(&config.doc_id.value).rotated(&seal)),
+        None if store.is_fetched()? => Ok(()),
+        None => Err(unfetched(config)),
+    }
+}
+
+pub(super) fn unfetched(config: &Config) -> Error {
+    let error = Error::new(format!("this skein has not been fetched yet into {}", config.store.display()));
+    error.hint(match config.sync_server {
+        Some(_) => "run `braid sync` here, and on a machine that has the skein if the sync server lacks it",
+        None => "run `braid sync --server URL` with its sync server, or set BRAID_DATA_DIR to where its store is",
+    })
+}
+
+impl Session {
+    pub fn open(config: Config, pace: Pace, report: Report) -> Result<Self> {
+        let store = open_store(&config)?;
+        Ok(Self { online: Online::start(&config, pace, report)?, store, config, author: OnceCell::new() })
     }
 
     pub fn author(&self) -> Result<&str> {
@@ -55,21 +101,36 @@ impl Session {
         author.as_deref().map_err(Error::clone)
     }
 
+    pub fn watch(&self) -> Option<&Watch> {
+        self.online.as_ref().map(Online::watch)
+    }
+
     pub fn view<T>(&self, read: impl FnOnce(&View<'_>) -> Result<T>) -> Result<T> {
-        self.store.read(|store| read(&View { store, doc_id: &self.config.doc_id.value, now: now() }))
+        self.catch_up()?;
+        self.store.read(|store| {
+            check_usable(&self.config, store)?;
+            read(&View { store, doc_id: &self.config.doc_id.value, now: now() })
+        })
     }
 
     pub fn query<Q: Query>(&self, query: Q) -> Result<Q::Output> {
         self.view(|view| query.answer(view))
     }
 
-    pub fn mutate<M: Mutation>(&mut self, mutation: M) -> Result<Saved<M::Output>> {
+    pub fn mutate<M: Mutation>(&mut self, mutation: M) -> Result<Pending<M::Output>> {
         let author = self.author()?.to_owned();
+        self.catch_up()?;
         self.store.write(|store| {
+            check_usable(&self.config, store)?;
             // The clock is read once the lock is held, so times follow the order of writes.
             let mut edit = Edit::new(store, &self.config.doc_id.value, &author, now())?;
-            let result = mutation.apply(&mut edit)?;
-            Ok(Saved { result, sync: SyncStatus::Offline, warnings: edit.into_warnings() })
+            let (result, warnings) = (mutation.apply(&mut edit)?, edit.into_warnings());
+            let revision = store.resulting_revision()?;
+            Ok(Pending { result, warnings, receipt: self.online.as_ref().map(|online| online.receipt(revision)) })
         })
+    }
+
+    fn catch_up(&self) -> Result<()> {
+        self.online.as_ref().map_or(Ok(()), |online| online.catch_up(&self.store))
     }
 }

@@ -9,6 +9,7 @@ use super::{Session, View};
 use crate::error::Result;
 use crate::skein::Header;
 use crate::store::Counts;
+use crate::sync::Connection;
 
 #[derive(Serialize, JsonSchema)]
 pub struct SkeinStatus {
@@ -19,23 +20,11 @@ pub struct SkeinStatus {
     connection: Connection,
 }
 
-#[derive(Serialize, JsonSchema)]
-struct Connection {
-    online: bool,
-    /// Null while offline: nobody can know.
-    in_sync: Option<bool>,
-    offline_reason: Option<String>,
-}
-
 impl SkeinStatus {
     pub fn of(session: &Session) -> Result<Self> {
-        let reason = match session.config.sync_server {
-            Some(_) => "this release of braid does not connect to a sync server",
-            None => "no sync server is set",
-        };
-        let connection = Connection { online: false, in_sync: None, offline_reason: Some(reason.to_owned()) };
         let author = session.author()?.to_owned();
         session.view(|view| {
+            let connection = Connection::of(session.watch(), view.store)?;
             Ok(Self { header: view.store.header()?, author, counts: view.store.counts(view.now)?, connection })
         })
     }

@@ -3,7 +3,7 @@
 //! Each method that changes a [`Document`] returns the update that other replicas
 //! need. `spec/document.md` gives the layout, and the reason for each rule.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use loro::{
     CommitOptions, Container, ExportMode, LoroDoc, LoroMap, LoroText, LoroValue, PeerID, UpdateOptions,
@@ -44,10 +44,7 @@ impl Document {
         let operations = serde_json::to_vec(&(generation, &values, &prose))?;
         let [a, b, c, d, e, f, g, h, ..] = blake3::derive_key("braid 1 first content peer", &operations);
 
-        let doc = LoroDoc::new();
-        doc.set_peer_id(generation)?;
-        let record = doc.get_map(ROOT).insert_container(&generation.to_string(), LoroMap::new())?;
-        doc.commit();
+        let (Self(doc), record) = Self::begin(generation)?;
         doc.set_peer_id(peer(u64::from_be_bytes([a, b, c, d, e, f, g, h])))?;
         for (key, value) in values {
             record.insert(&key, value)?;
@@ -59,10 +56,30 @@ impl Document {
         Ok(doc.export(ExportMode::all_updates())?)
     }
 
-    /// Takes in an update from anywhere, in any order, any number of times.
-    pub fn merge(&self, update: &[u8]) -> Result<()> {
-        self.0.import(update)?;
-        Ok(())
+    /// A document that says only that its strand was deleted, and its update.
+    pub fn tombstone(stamp: &Stamp<'_>) -> Result<(Self, Vec<u8>)> {
+        let (document, _) = Self::begin(1)?;
+        document.delete(stamp)?;
+        document.save().map(|update| (document, update))
+    }
+
+    /// The fixed change that starts a generation, with its empty record.
+    fn begin(generation: u64) -> Result<(Self, LoroMap)> {
+        let doc = LoroDoc::new();
+        doc.set_peer_id(generation)?;
+        let record = doc.get_map(ROOT).insert_container(&generation.to_string(), LoroMap::new())?;
+        doc.commit();
+        Ok((Self(doc), record))
+    }
+
+    /// Takes in an update from anywhere, in any order, any number of times. Returns whether it applied anything.
+    pub fn merge(&self, update: &[u8]) -> Result<bool> {
+        Ok(!self.0.import(update)?.success.is_empty())
+    }
+
+    /// One number for each change applied, since no two changes share a peer id.
+    pub fn changes(&self) -> BTreeSet<u64> {
+        self.0.oplog_vv().keys().copied().collect()
     }
 
     /// All that has been applied. It leaves out [`Document::pending`].

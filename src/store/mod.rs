@@ -4,9 +4,12 @@
 //! uses the index alone, and [`Store::write`] a [`Writer`], which keeps the
 //! documents and the index in step.
 
+mod documents;
+mod facts;
 mod failure;
 mod index;
 mod listing;
+mod outbox;
 mod reader;
 mod writer;
 
@@ -19,7 +22,9 @@ use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 
 use crate::error::Result;
 use crate::skein::Header;
+pub use documents::Stored;
 pub use listing::{Scope, Selection};
+pub use outbox::{Part, Token, items};
 pub use reader::{Counts, Link, Presence, Reader, Version, parse};
 pub use writer::Writer;
 
@@ -33,9 +38,13 @@ pub struct Store {
 }
 
 impl Store {
-    /// Makes the store of a new skein. It is built aside and moved into place, so a
-    /// folder of this name always held a whole store, and an empty one is damage.
-    pub fn create(folder: &Path, header: &Header) -> Result<()> {
+    /// Makes the store of a new skein, or with no header an empty one to fetch into, unless it
+    /// exists. It is built aside and moved into place, so a folder of this name always held a
+    /// whole store, and an empty one is damage.
+    pub fn create(folder: &Path, header: Option<&Header>) -> Result<()> {
+        if folder.exists() {
+            return Ok(());
+        }
         let build = || -> Result<()> {
             let parent = folder.parent().unwrap_or(folder);
             let mut folders = fs::DirBuilder::new();
@@ -53,10 +62,14 @@ impl Store {
                 "PRAGMA page_size = 8192; BEGIN; {} PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};",
                 include_str!("schema.sql")
             ))?;
-            connection.execute("INSERT INTO skein VALUES (?, 0)", [serde_json::to_string(header)?])?;
+            connection.execute("INSERT INTO skein VALUES (0, ?, '{}', NULL, NULL)", [header.is_some()])?;
+            if let Some(header) = header {
+                connection.execute("INSERT INTO facts VALUES (?, ?)", (facts::HEADER, serde_json::to_vec(header)?))?;
+            }
             connection.execute_batch("COMMIT; PRAGMA journal_mode = WAL;")?;
             connection.close().map_err(|(_, error)| error)?;
-            fs::rename(aside.path(), folder)?;
+            // Another process may have got there first, and its store is as good.
+            fs::rename(aside.path(), folder).or_else(|error| if folder.exists() { Ok(()) } else { Err(error) })?;
             if cfg!(unix) {
                 File::open(parent)?.sync_all()?;
             }
@@ -68,6 +81,13 @@ impl Store {
     pub fn open(folder: &Path) -> Result<Self> {
         let connection = connect(&folder.join(FILE)).map_err(|error| failure::placed(error, folder))?;
         Ok(Self { connection, folder: folder.to_owned() })
+    }
+
+    /// Stops waiting for the disk at each commit. For work that the log can give again:
+    /// a power cut may undo the last commits, but never half of one.
+    pub fn without_waiting_for_disk(self) -> Result<Self> {
+        self.connection.pragma_update(None, "synchronous", "NORMAL")?;
+        Ok(self)
     }
 
     /// Runs `read` on one consistent state of the skein.
@@ -84,7 +104,9 @@ impl Store {
     pub fn write<T>(&mut self, write: impl FnOnce(&mut Writer<'_>) -> Result<T>) -> Result<T> {
         let run = || {
             let transaction = self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            let result = write(&mut Writer::new(&transaction))?;
+            let mut writer = Writer::new(&transaction);
+            let result = write(&mut writer)?;
+            writer.finish()?;
             transaction.commit()?;
             Ok(result)
         };

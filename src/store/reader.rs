@@ -9,8 +9,9 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use super::{Scope, failure, index::micros};
 use crate::error::Result;
-use crate::skein::{EdgeType, Header, Instant, Status, Strand, StrandId};
+use crate::skein::{EdgeType, Instant, Status, Strand, StrandId};
 
+#[derive(Clone, Copy)]
 pub struct Reader<'a>(pub(super) &'a Connection);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,10 +43,6 @@ pub struct Version {
 }
 
 impl Reader<'_> {
-    pub fn header(&self) -> Result<Header> {
-        parse(&self.one::<String>("SELECT header FROM skein", ())?.unwrap_or_default())
-    }
-
     pub fn version(&self, now: Instant) -> Result<Version> {
         let mut statement = self.0.prepare_cached(
             "SELECT revision, (SELECT max(awake_at) FROM strands WHERE status = 'deferred' AND awake_at <= ?) FROM skein",
@@ -125,7 +122,12 @@ impl Reader<'_> {
         Ok(self.0.prepare_cached(sql)?.query_row(params, |row| row.get(0)).optional()?)
     }
 
-    fn all<T>(&self, sql: &str, params: impl Params, read: fn(&Row<'_>) -> rusqlite::Result<T>) -> Result<Vec<T>> {
+    pub(super) fn all<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: fn(&Row<'_>) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
         Ok(self.0.prepare_cached(sql)?.query_map(params, read)?.collect::<Result<_, _>>()?)
     }
 }

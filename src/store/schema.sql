@@ -1,17 +1,45 @@
--- The truth. `revision` counts the transactions that changed a strand.
+-- One row: what is true of this replica alone.
 CREATE TABLE skein (
-    header   TEXT    NOT NULL,
-    revision INTEGER NOT NULL
+    revision   INTEGER NOT NULL, -- counts the transactions that changed what readers see
+    fetched    INTEGER NOT NULL,
+    place      TEXT    NOT NULL, -- JSON: which log it follows, and how far it has read
+    part_bytes INTEGER,          -- null until it meets a relay
+    seal       BLOB              -- the entry that ended the skein
 ) STRICT;
 
--- One Loro document for each strand, deleted ones too. `pending` holds updates
--- that wait for an earlier one, which Loro leaves out of `history`.
+-- The truth: facts of the whole skein, and one Loro document for each strand, deleted ones
+-- too. `pending` holds updates that wait for an earlier one, which Loro leaves out of `history`.
+CREATE TABLE facts (key TEXT PRIMARY KEY, value BLOB NOT NULL) STRICT, WITHOUT ROWID;
+
 CREATE TABLE documents (
-    n       INTEGER PRIMARY KEY,
-    id      TEXT NOT NULL UNIQUE,
-    history BLOB NOT NULL,
-    pending BLOB
+    n        INTEGER PRIMARY KEY,
+    id       TEXT    NOT NULL UNIQUE,
+    revision INTEGER NOT NULL,
+    pending  BLOB,
+    history  BLOB    NOT NULL
 ) STRICT;
+CREATE INDEX by_revision ON documents (revision);
+CREATE INDEX waiting ON documents (n) WHERE pending IS NOT NULL;
+
+-- Parts of batches: ours until they are read back from the log, and others' until the batch is whole.
+CREATE TABLE outbox (
+    n        INTEGER PRIMARY KEY AUTOINCREMENT,
+    revision INTEGER NOT NULL,
+    id       BLOB    NOT NULL UNIQUE,
+    batch    BLOB    NOT NULL,
+    part     INTEGER NOT NULL,
+    last     INTEGER NOT NULL,
+    bytes    BLOB    NOT NULL
+) STRICT;
+
+CREATE TABLE inbox (
+    batch BLOB,
+    part  INTEGER,
+    last  INTEGER NOT NULL,
+    bytes BLOB    NOT NULL,
+    PRIMARY KEY (batch, part)
+) STRICT;
+CREATE INDEX last_parts ON inbox (batch, part) WHERE last;
 
 -- The index: all that follows derives from the documents, and holds live strands
 -- only. Each kind of scan has its own table, so that it reads no bytes of another's.

@@ -1,13 +1,17 @@
 //! Changes to strands: each loads one small document, changes it, and saves it
-//! with its index rows.
+//! with its index rows. A change made here also goes into the outbox.
 
+use std::collections::HashSet;
 use std::ops::Deref;
 
-use rusqlite::{Connection, OptionalExtension};
+use rusqlite::Connection;
 
+use super::Reader;
+use super::documents::Rows;
 use super::index::{self, execute};
-use super::{Reader, failure};
-use crate::error::Result;
+use super::outbox::Batch;
+use crate::error::{Kind, Result};
+use crate::parallel;
 use crate::skein::{Document, Stamp, Strand};
 
 /// A transaction that saves this many strands gets a larger cache.
@@ -17,6 +21,8 @@ const BULK: usize = 5_000;
 pub struct Writer<'a> {
     reader: Reader<'a>,
     saves: usize,
+    /// The revision that this transaction makes, and its batch, once it has changed something.
+    change: Option<(i64, Option<Batch>)>,
 }
 
 impl<'a> Deref for Writer<'a> {
@@ -29,7 +35,7 @@ impl<'a> Deref for Writer<'a> {
 
 impl<'a> Writer<'a> {
     pub(super) fn new(connection: &'a Connection) -> Self {
-        Self { reader: Reader(connection), saves: 0 }
+        Self { reader: Reader(connection), saves: 0, change: None }
     }
 
     /// Makes the stored strand equal to `strand`, whose export line is `json`,
@@ -47,67 +53,115 @@ impl<'a> Writer<'a> {
             document.merge(&birth)?;
             birth
         };
-        self.save(&strand.id, &document)?;
+        self.save(&strand.id, &Rows::of(&document)?)?;
+        self.send(&strand.id, &update)?;
         Ok(update)
     }
 
     /// Saves a strand whose id the store has never seen, given its first update.
     pub fn insert(&mut self, strand: &Strand, json: &str, birth: &[u8]) -> Result<()> {
-        self.save_rows(&strand.id, birth, None, Some((strand, json)))
+        self.save_rows(&strand.id, birth, None, Some((strand, json)))?;
+        self.send(&strand.id, birth)
     }
 
-    /// Returns the update.
+    /// Deletes a strand, or marks an id that the store has never seen as deleted. Returns the update.
     pub fn delete(&mut self, id: &str, stamp: &Stamp<'_>) -> Result<Vec<u8>> {
-        let document = self.document(id)?.unwrap_or_default();
-        let update = document.delete(stamp)?;
-        self.save(id, &document)?;
+        let (document, update) = match self.document(id)? {
+            Some(document) => document.delete(stamp).map(|update| (document, update))?,
+            None => Document::tombstone(stamp)?,
+        };
+        self.save(id, &Rows::of(&document)?)?;
+        self.send(id, &update)?;
         Ok(update)
     }
 
-    /// Takes in another replica's update. One that comes too early is kept for later.
-    pub fn merge(&mut self, id: &str, update: &[u8]) -> Result<()> {
-        let document = self.document(id)?.unwrap_or_default();
-        document.merge(update)?;
-        self.save(id, &document)
+    /// Takes in another replica's batch, whole or not at all. The inner error says what is wrong with it.
+    /// An update that comes too early is kept for later.
+    pub fn merge(&mut self, items: impl Iterator<Item = Result<(String, Vec<u8>)>>) -> Result<Result<()>> {
+        let (reader, mut saved) = (self.reader, HashSet::new());
+        let is_fact = |key: &str| key.starts_with(':');
+        let loaded = items.map(|item| item.and_then(|(key, value)| Ok((reader.stored(&key)?, key, value))));
+        let work = |loaded: Result<_>| {
+            let (stored, key, value): (Option<_>, String, Vec<u8>) = loaded?;
+            let rows = if is_fact(&key) { Ok(None) } else { Rows::merged(&key, stored.as_ref(), &value) };
+            Ok((rows, key, value))
+        };
+        execute(reader.0, "SAVEPOINT batch", ())?;
+        let outcome = parallel::pipeline(loaded, work, |worked: Result<_>| {
+            let (mut rows, key, value) = worked?;
+            if is_fact(&key) {
+                return self.merge_fact(&key, &value).map(drop);
+            }
+            if saved.contains(&key) {
+                // It was worked out from the document as it stood before this batch.
+                rows = Rows::merged(&key, reader.stored(&key)?.as_ref(), &value);
+            }
+            rows?.map_or(Ok(()), |rows| self.save(&key, &rows).map(|()| _ = saved.insert(key)))
+        });
+        match &outcome {
+            Err(error) if error.kind == Kind::Store => return Err(error.clone()),
+            Err(_) => execute(reader.0, "ROLLBACK TO batch", ())?,
+            Ok(()) => {}
+        }
+        execute(reader.0, "RELEASE batch", ())?;
+        Ok(outcome)
+    }
+
+    /// The revision that the store has once this transaction commits.
+    pub fn resulting_revision(&self) -> Result<i64> {
+        self.change.as_ref().map_or_else(|| self.revision(), |(revision, _)| Ok(*revision))
+    }
+
+    pub(super) fn touch(&mut self) -> Result<&mut (i64, Option<Batch>)> {
+        let change = match self.change.take() {
+            Some(change) => change,
+            None => {
+                let revision = self.revision()? + 1;
+                (revision, self.part_bytes()?.map(|size| Batch::new(revision, size)))
+            }
+        };
+        Ok(self.change.insert(change))
+    }
+
+    pub(super) fn send(&mut self, key: &str, value: &[u8]) -> Result<()> {
+        let connection = self.reader.0;
+        self.touch()?.1.as_mut().map_or(Ok(()), |batch| batch.push(connection, key, value))
+    }
+
+    pub(super) fn finish(mut self) -> Result<()> {
+        let Some((revision, batch)) = self.change.take() else { return Ok(()) };
+        execute(self.0, "UPDATE skein SET revision = ?", [revision])?;
+        batch.map_or(Ok(()), |batch| batch.finish(self.0))
     }
 
     fn document(&self, id: &str) -> Result<Option<Document>> {
-        let mut statement = self.0.prepare_cached("SELECT history, pending FROM documents WHERE id = ?")?;
-        let row: Option<(Vec<u8>, Option<Vec<u8>>)> = statement.query_row([id], |row| row.try_into()).optional()?;
-        let Some((history, pending)) = row else { return Ok(None) };
-        let document = Document::default();
-        for bytes in std::iter::once(history).chain(pending) {
-            document.merge(&bytes).map_err(|error| failure::damaged(error.within(id)))?;
-        }
-        Ok(Some(document))
+        self.stored(id)?.map(|stored| stored.load()).transpose()
     }
 
-    fn save(&mut self, id: &str, document: &Document) -> Result<()> {
-        let live = document.strand()?.map(|strand| (strand.to_json(), strand));
-        let live = live.as_ref().map(|(json, strand)| (strand, json.as_str()));
-        self.save_rows(id, &document.save()?, document.pending()?, live)
+    fn save(&mut self, id: &str, rows: &Rows) -> Result<()> {
+        let live = rows.live.as_ref().map(|(strand, json)| (strand, json.as_str()));
+        self.save_rows(id, &rows.history, rows.pending.as_deref(), live)
     }
 
     fn save_rows(
         &mut self,
         id: &str,
         history: &[u8],
-        pending: Option<Vec<u8>>,
+        pending: Option<&[u8]>,
         live: Option<(&Strand, &str)>,
     ) -> Result<()> {
         self.saves += 1;
-        match self.saves {
-            1 => execute(self.0, "UPDATE skein SET revision = revision + 1", ())?,
+        if self.saves == BULK {
             // Index pages that spill from the cache are slow to find again in a long log.
-            BULK => self.0.pragma_update(None, "cache_size", -24_000)?,
-            _ => {}
+            self.0.pragma_update(None, "cache_size", -24_000)?;
         }
+        let revision = self.touch()?.0;
         let known = self.one("SELECT n FROM documents WHERE id = ?", [id])?;
         let sql = match known {
-            Some(_) => "UPDATE documents SET history = ?3, pending = ?4 WHERE n = ?1",
-            None => "INSERT INTO documents VALUES (?1, ?2, ?3, ?4)",
+            Some(_) => "UPDATE documents SET revision = ?3, pending = ?4, history = ?5 WHERE n = ?1",
+            None => "INSERT INTO documents VALUES (?1, ?2, ?3, ?4, ?5)",
         };
-        execute(self.0, sql, (known, id, history, pending))?;
+        execute(self.0, sql, (known, id, revision, pending, history))?;
         let n = known.unwrap_or_else(|| self.0.last_insert_rowid());
         index::replace(self.0, n, id, live)
     }

@@ -24,7 +24,7 @@ impl Replica {
     fn new() -> Self {
         let replica = Self(TempDir::new().unwrap());
         let header = Header { name: "test".into(), id_prefix: "br".parse().unwrap(), created_at: time(0) };
-        Store::create(&replica.0.path().join("store"), &header).unwrap();
+        Store::create(&replica.0.path().join("store"), Some(&header)).unwrap();
         replica
     }
 
@@ -47,7 +47,8 @@ impl Replica {
     }
 
     fn merge<'a>(&self, updates: impl IntoIterator<Item = &'a Update>) {
-        self.store().write(|store| updates.into_iter().try_for_each(|(id, update)| store.merge(id, update))).unwrap();
+        let items = updates.into_iter().map(|(id, update)| Ok((id.to_string(), update.clone())));
+        self.store().write(|store| store.merge(items)).unwrap().unwrap();
     }
 
     /// The export, once the index has been checked against it.

@@ -6,6 +6,7 @@ mod convergence;
 mod durability;
 mod generators;
 mod scale;
+mod simulation;
 mod snapshots;
 mod store_files;
 mod support;

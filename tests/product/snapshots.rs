@@ -4,7 +4,10 @@
 use std::fmt::Write;
 use std::fs;
 
+use braid::DocId;
+use braid::relay::wire::{self, Chain, Effect, Hello, Hex, Reply};
 use braid::skein::{Document, Strand};
+use braid::sync::{Keys, Kind, Mark};
 use data_encoding::HEXLOWER;
 use serde_json::{Value, json};
 
@@ -177,4 +180,37 @@ fn the_first_content_of_a_strand() {
     operations.sort_all_objects();
     let bytes: Vec<_> = update.chunks(48).map(|chunk| HEXLOWER.encode(chunk)).collect();
     pin_exactly("first_content", &format!("{}\n\n{operations:#}\n\n{}", strand.to_json(), bytes.join("\n")));
+}
+
+#[test]
+fn the_protocols_vectors() {
+    let doc_id = DocId::from_bytes(std::array::from_fn(|at| at as u8));
+    let (keys, id, nonce) = (Keys::of(&doc_id), Hex([0x11; 16]), [0x22; 24]);
+    let hello = Hello { relay: Hex([0x33; 16]), challenge: Hex([0x44; 32]), max_entry_bytes: 2 << 20 };
+    let header = br#"{"name":"demo","id_prefix":"br","created_at":"2026-07-01T09:00:00.000000Z"}"#;
+    let batch = [&6u32.to_be_bytes()[..], b":skein", &(header.len() as u32).to_be_bytes(), header].concat();
+    // A Zstandard frame of one raw block, which no version of the compressor can change.
+    let block = ((batch.len() as u32) << 3 | 1).to_le_bytes();
+    let packed = [&[0x28, 0xb5, 0x2f, 0xfd, 0x20, batch.len() as u8], &block[..3], &batch].concat();
+    assert_eq!(zstd::decode_all(&packed[..]).unwrap(), batch);
+    let part = keys.seal(id, &Kind::Part { batch: Hex([0x55; 16]), index: 0, last: true }, &packed, nonce);
+    let seal = keys.seal(Hex([0x66; 16]), &Kind::Rotated { to: None }, &[], [0x77; 24]);
+    let line =
+        |frame: Vec<u8>| String::from_utf8_lossy(frame.split(|&byte| byte == b'\n').next().unwrap()).into_owned();
+    let vectors = [
+        ("doc id", doc_id.expose().to_owned()),
+        ("access key", HEXLOWER.encode(&doc_id.derive("braid 1 log access"))),
+        ("entry key", HEXLOWER.encode(&doc_id.derive("braid 1 entry encryption"))),
+        ("address", keys.log.to_string()),
+        ("hello", line(wire::encode(&Reply::Hello(hello), &[]))),
+        ("open", line(keys.open_frame(&hello, Mark::default()))),
+        ("a batch of one fact", HEXLOWER.encode(&batch)),
+        ("packed", HEXLOWER.encode(&packed)),
+        ("appended as part 0, the last, of batch 5555…", line(keys.append_frame(&part, None, None))),
+        ("its body", HEXLOWER.encode(&part.body)),
+        ("the chain after it", Chain::START.then(id, &part.body).to_string()),
+        ("a rotation with no pointer", line(keys.append_frame(&seal, Some(Effect::Seal), Some(1)))),
+        ("its body", HEXLOWER.encode(&seal.body)),
+    ];
+    pin_exactly("protocol_vectors", &vectors.map(|(name, value)| format!("{name}:\n{value}\n")).join("\n"));
 }

@@ -1,0 +1,66 @@
+//! `braid relay`: its flags, and the one line that it prints.
+
+use std::num::NonZeroU32;
+use std::time::Duration;
+
+use clap::{Args, value_parser};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::output::{Output, diagnose};
+use crate::config;
+use crate::error::Result;
+use crate::relay::{self, Limits, Options, wire};
+
+#[derive(Args)]
+pub struct Relay {
+    /// Where to listen; port 0 picks a free one
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7733")]
+    listen: String,
+    /// An SQLite file or a postgres:// URL; default BRAID_RELAY_DATABASE, then relay.db in the data folder
+    #[arg(long, value_name = "PATH|URL")]
+    database: Option<String>,
+    /// The largest entry; braid's own reach a little over 1 MiB
+    #[arg(long, value_name = "N", default_value_t = 2 << 20)]
+    #[arg(value_parser = value_parser!(u32).range(1..=wire::LARGEST_ENTRY as i64))]
+    max_entry_bytes: u32,
+    /// The most that one log may hold
+    #[arg(long, value_name = "N", default_value_t = 1 << 30, value_parser = value_parser!(i64).range(1..))]
+    max_log_bytes: i64,
+    /// The most clients at once
+    #[arg(long, value_name = "N", default_value = "10000")]
+    max_connections: NonZeroU32,
+    /// Drop a client that is silent, or takes no data, for this long
+    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = config::seconds)]
+    idle_timeout: Duration,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Listening {
+    url: String,
+}
+
+impl Relay {
+    pub fn run(self, out: &mut Output) -> Result<()> {
+        let database = match self.database.or_else(|| config::variable("BRAID_RELAY_DATABASE")) {
+            Some(database) => database,
+            None => config::data_folder()?.join("relay.db").display().to_string(),
+        };
+        let options = Options {
+            listen: self.listen,
+            database,
+            token: config::variable("BRAID_RELAY_TOKEN"),
+            limits: Limits { entry_bytes: self.max_entry_bytes as usize, log_bytes: self.max_log_bytes },
+            connections: self.max_connections.get() as usize,
+            idle: self.idle_timeout.max(Duration::from_millis(10)),
+        };
+        relay::serve(
+            options,
+            |trouble| diagnose("warning", trouble),
+            |url| {
+                out.result(&Listening { url: url.clone() }, || format!("listening on {url}"))?;
+                out.flush()
+            },
+        )
+    }
+}

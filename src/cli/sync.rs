@@ -1,0 +1,74 @@
+//! `braid sync` and `braid rotate`: a spinner while they wait for the relay, then their warnings and result.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::output::{Output, diagnose, spinning};
+use super::render::{line, lines};
+use crate::config::Config;
+use crate::error::{Result, counted};
+use crate::ops::rotate::{Rotate, Rotated};
+use crate::ops::sync::SyncNow;
+use crate::sync::{OFFLINE, Report};
+
+#[derive(Serialize, JsonSchema)]
+pub struct Warned<T> {
+    #[serde(flatten)]
+    result: T,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    warnings: Vec<String>,
+}
+
+/// Runs work that needs the relay. Being offline is its error, and so no warning.
+pub fn waiting<T>(doing: &str, work: impl FnOnce(&Report) -> Result<T>) -> Result<Warned<T>> {
+    let gathered = Arc::<Mutex<Vec<String>>>::default();
+    let gather = gathered.clone();
+    let outcome = spinning(doing, || work(&(Arc::new(move |warning| gather.lock().push(warning)) as Report)));
+    let mut warnings = gathered.lock().clone();
+    warnings.retain(|warning| !warning.starts_with(OFFLINE));
+    warnings.iter().for_each(|warning| diagnose("warning", warning));
+    Ok(Warned { result: outcome?, warnings })
+}
+
+pub fn sync(request: SyncNow, config: Config, out: &mut Output) -> Result<()> {
+    let synced = waiting("syncing", |report| request.run(config, report))?;
+    out.result(&synced, || {
+        line(format_args!("synced with {} ({} strands)", synced.result.sync_server, synced.result.strands))
+    })
+}
+
+pub fn rotate(request: Rotate, config: Config, out: &mut Output) -> Result<()> {
+    let (done, next) = match (request.is_adoption(), request.is_revocation()) {
+        (true, _) => ("adopted the new doc id", ""),
+        (_, true) => (
+            "rotated to a new doc id",
+            "pass it on with `braid secret`; each other replica runs `braid rotate --adopt DOC_ID`",
+        ),
+        _ => ("rotated to a new doc id", "each other replica runs `braid rotate --adopt`"),
+    };
+    let rotated = waiting("rotating", |report| request.run(config, report))?;
+    let Rotated { strands, config_file, doc_id, missed, stragglers_file } = &rotated.result;
+    if doc_id.is_some() {
+        diagnose(
+            "warning",
+            "no file holds the new doc id: keep it, and set BRAID_DOC_ID to it; it gives read/write access",
+        );
+    }
+    let named = |what: &str, ids: &[String]| (!ids.is_empty()).then(|| format!("{what}: {}", ids.join(", ")));
+    out.result(&rotated, || {
+        let report = [
+            Some(format!("{done} ({strands} strands)")),
+            config_file.as_ref().map(|file| format!("wrote {file}")),
+            doc_id.as_ref().map(|doc_id| format!("doc_id = \"{doc_id}\"")),
+            named(&format!("{} missed the cut", counted(missed.stragglers.len(), "straggler")), &missed.stragglers),
+            stragglers_file.as_ref().map(|file| format!("review them in {file}, then `braid import` it")),
+            named("changed since in the new skein, which importing would overwrite", &missed.changed_since),
+            named("missed deletes, to repeat with `braid delete`", &missed.missed_deletes),
+            Some(next.to_owned()).filter(|next| !next.is_empty()),
+        ];
+        lines(report.into_iter().flatten())
+    })
+}

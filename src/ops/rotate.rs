@@ -1,0 +1,219 @@
+//! `braid rotate`: giving a skein a new doc id, and following one that was given.
+//!
+//! The steps are ordered so that a crash leaves a skein in use: note the new id, copy, upload,
+//! seal the old log, then adopt. Each can be repeated, so running the command again finishes it.
+
+use std::collections::HashSet;
+use std::fs::{File, OpenOptions};
+use std::io::{Read, Seek, Write};
+use std::path::Path;
+
+use clap::Args;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::online::remote;
+use super::session::{check_usable, now, unfetched};
+use super::sync::{ATTEMPTS, Linked, unreachable};
+use crate::config::Config;
+use crate::error::{Error, Result, Within};
+use crate::relay::wire::{Effect, EntryId, Hex};
+use crate::secret::DocId;
+use crate::skein::Time;
+use crate::store::Store;
+use crate::sync::cut::{self, Missed};
+use crate::sync::{Kind, Line, Place, Report, Sealed};
+
+const STRAGGLERS: &str = ".braid-stragglers.jsonl";
+
+#[derive(Args)]
+pub struct Rotate {
+    /// For a leaked doc id: leave no pointer to the new one
+    #[arg(long, conflicts_with = "adopt")]
+    revoke: bool,
+    /// Follow a rotation made elsewhere: to this doc id, or by its pointer
+    #[arg(long, value_name = "DOC_ID")]
+    adopt: Option<Option<String>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Rotated {
+    /// How many the new skein holds.
+    pub strands: usize,
+    /// The file that now holds the new doc id.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub config_file: Option<String>,
+    /// The new doc id, only if no file could be given it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub doc_id: Option<String>,
+    #[serde(flatten)]
+    pub missed: Missed,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stragglers_file: Option<String>,
+}
+
+/// A rotation that this store has begun. It is kept after the end too: an id that was to be printed can be again.
+#[derive(Serialize, Deserialize)]
+struct Intent {
+    doc_id: String,
+    revoke: bool,
+}
+
+impl Rotate {
+    pub fn is_adoption(&self) -> bool {
+        self.adopt.is_some()
+    }
+
+    pub fn is_revocation(&self) -> bool {
+        self.revoke
+    }
+
+    pub fn run(self, config: Config, report: &Report) -> Result<Rotated> {
+        let given = self.adopt.as_ref().and_then(Option::as_deref).map(DocId::parse).transpose().within("--adopt")?;
+        let mut old = Linked::open(config, report.clone())?;
+        let mut journal = private(&old.config.store.join("rotation"))?;
+        journal.try_lock().map_err(|_| Error::new("another rotation of this skein is running").hint("wait for it"))?;
+        // After a leak, nothing that is in the old log may stand in the way.
+        if let Err(error) = old.settle()
+            && !(self.revoke || given.is_some())
+        {
+            return Err(error);
+        }
+        let new = match (self.adopt, given) {
+            (None, _) => rotate(&mut old, self.revoke, &mut journal, report)?,
+            (_, Some(given)) => Linked::open(old.config.succeeded_by(given)?, report.clone())?,
+            (Some(_), None) => Linked::open(old.config.succeeded_by(pointer(&old)?)?, report.clone())?,
+        };
+        adopt(old, &new, report)
+    }
+}
+
+fn pointer(old: &Linked) -> Result<DocId> {
+    let Some(seal) = old.store.read(|store| store.seal())? else {
+        return Err(Error::new("there is no rotation to adopt: this skein is still in use")
+            .hint("if you were given a new doc id, run `braid rotate --adopt DOC_ID`"));
+    };
+    old.keys.pointer(&seal).ok_or_else(|| old.keys.rotated(&seal))
+}
+
+/// A seal's id follows from the new doc id, which is how a rotation knows its own.
+fn seal_id(new: &DocId) -> EntryId {
+    Hex(std::array::from_fn(|at| new.derive("braid 1 seal id")[at]))
+}
+
+fn seal_for(old: &Linked, new: &DocId, revoke: bool) -> Sealed {
+    old.keys.seal_notice(seal_id(new), &Kind::Rotated { to: (!revoke).then(|| new.expose().to_owned()) })
+}
+
+/// Makes the new skein and ends the old one. Returns the new.
+fn rotate(old: &mut Linked, revoke: bool, journal: &mut File, report: &Report) -> Result<Linked> {
+    let mut noted = String::new();
+    journal.read_to_string(&mut noted)?;
+    let begun = serde_json::from_str(&noted).ok().filter(|intent: &Intent| intent.revoke == revoke);
+    let new_id = begun.map_or(Ok(DocId::from_bytes(rand::random())), |intent| DocId::parse(&intent.doc_id))?;
+    let (config, seal) = (old.config.succeeded_by(new_id.clone())?, seal_for(old, &new_id, revoke));
+    let is_done = |old: &Linked| {
+        old.store.read(|store| match store.seal()? {
+            Some(ended) if ended.starts_with(&seal.id.0) => Ok(true),
+            Some(_) if revoke && store.is_fetched()? => Ok(false),
+            _ => check_usable(&old.config, store).map(|()| false),
+        })
+    };
+    if is_done(old)? {
+        return Linked::open(config, report.clone());
+    }
+    journal.set_len(0)?;
+    journal.rewind()?;
+    serde_json::to_writer(&*journal, &Intent { doc_id: new_id.expose().to_owned(), revoke })?;
+    journal.sync_all()?;
+    Store::create(&config.store, Some(&old.store.read(|store| store.header())?))?;
+    let (mut new, author, mut copied) = (Linked::open(config, report.clone())?, old.config.author()?.value, -1);
+
+    for _ in 0..ATTEMPTS {
+        let at = old.store.read(|store| {
+            new.store.write(|copy| cut::copy(store, &old.keys, copied, copy, &author, &Time::at(now())?))?;
+            copied = store.revision()?;
+            Ok(store.place::<Place>()?.at)
+        })?;
+        new.flush()?;
+        if let Some(remote) = remote(&old.config) {
+            let post = || Line::open(&remote, &old.keys, (!revoke).then_some(at))?.post(&seal, Effect::Seal);
+            if post().map_err(unreachable)? {
+                // Entries that went in just before a revocation are fetched, to be listed as stragglers.
+                old.wait(|standing| standing.ended).ok();
+            } else if !revoke {
+                old.wait(|standing| standing.applied != at.seq || standing.ended)?;
+                if !is_done(old)? {
+                    continue;
+                }
+            }
+        }
+        old.store.write(|store| store.end(&seal.to_bytes()))?;
+        return Ok(new);
+    }
+    Err(Error::new("others keep writing to the skein, so it could not be sealed; it is still in use")
+        .hint("run `braid rotate` again when they pause, or use --revoke, which does not wait for them"))
+}
+
+/// Sets aside what missed the cut, then points the settings at the new skein.
+fn adopt(mut old: Linked, new: &Linked, report: &Report) -> Result<Rotated> {
+    new.settle()?;
+    let is_same = old.keys.log == new.keys.log;
+    let strands = new.store.read(|store| {
+        if !store.is_fetched()? && store.seal()?.is_none() {
+            return Err(unfetched(&new.config));
+        }
+        if !is_same && !cut::descends_from(store, &old.keys)? {
+            return Err(Error::new("that doc id is of another skein: it was not made by rotating this one")
+                .hint("to use it anyway, move .braid.toml aside and run `braid init --join DOC_ID`"));
+        }
+        if store.seal()?.is_some() {
+            report("the new skein has been rotated too: run `braid rotate --adopt` again".to_owned());
+        }
+        Ok(store.counts(now())?.total)
+    })?;
+    let mut missed = Missed::default();
+    if !is_same {
+        // Once the store has ended, no write can come after the search for stragglers.
+        let seal = seal_for(&old, &new.config.doc_id.value, true).to_bytes();
+        old.store.write(|store| if store.seal()?.is_none() { store.end(&seal) } else { Ok(()) })?;
+        missed = old.store.read(|old| new.store.read(|new| cut::missed(old, new)))?;
+    }
+    let file = (!missed.lines.is_empty()).then(|| old.config.project.join(STRAGGLERS));
+    if let Some(file) = &file {
+        append_new(file, &missed.lines).within(file.display())?;
+    }
+
+    let doc_id = new.config.doc_id.value.expose();
+    let place = old.config.doc_id.place.as_ref().filter(|place| {
+        place
+            .set("doc_id", doc_id)
+            .inspect_err(|error| report(format!("{}; put the new doc id there yourself", error.message)))
+            .is_ok()
+    });
+    Ok(Rotated {
+        strands,
+        config_file: place.map(|place| place.file.display().to_string()),
+        doc_id: place.is_none().then(|| doc_id.to_owned()),
+        missed,
+        stragglers_file: file.map(|file| file.display().to_string()),
+    })
+}
+
+/// Adds the lines that the file lacks. It may hold an earlier rotation's, not yet imported.
+fn append_new(path: &Path, lines: &[String]) -> Result<()> {
+    let mut file = private(path)?;
+    let present = crate::text::read_file(path)?;
+    let (known, gap) = (present.lines().collect::<HashSet<_>>(), present.ends_with(|last| last != '\n'));
+    let new = lines.iter().filter(|line| !known.contains(line.as_str())).flat_map(|line| [line.as_str(), "\n"]);
+    file.write_all(gap.then_some("\n").into_iter().chain(new).collect::<String>().as_bytes())?;
+    Ok(file.sync_all()?)
+}
+
+/// Opens a file to read and add to, making it with mode 0600 if need be.
+fn private(path: &Path) -> std::io::Result<File> {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.read(true).append(true).create(true).open(path)
+}

@@ -1,0 +1,164 @@
+//! `braid sync`: waiting until the store and the log agree, and moving a skein to another relay.
+
+use std::fs;
+use std::sync::Arc;
+
+use clap::Args;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::online::{self, remote};
+use super::session::{check_usable, now, open_store};
+use crate::config::{self, Config, Setting};
+use crate::error::{Error, Result, counted};
+use crate::relay::wire::{Effect, Hex, RelayId};
+use crate::store::Store;
+use crate::sync::{Keys, Kind, Line, Place, Remote, Report, Standing, Syncer};
+
+/// How often a notice is tried before the log counts as too busy.
+pub(super) const ATTEMPTS: usize = 200;
+
+#[derive(Args, Default)]
+pub struct SyncNow {
+    /// Move the skein to this sync server, and record it
+    #[arg(long, value_name = "URL")]
+    server: Option<String>,
+    /// Upload the whole skein again, to fill a gap in the log
+    #[arg(long)]
+    resend: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Synced {
+    pub sync_server: String,
+    pub strands: usize,
+}
+
+/// A store with its syncer, for operations that need the relay, and so always wait for it.
+pub(super) struct Linked {
+    // Dropped before the store.
+    syncer: Option<Syncer>,
+    pub config: Config,
+    pub keys: Keys,
+    pub store: Store,
+}
+
+impl Linked {
+    pub fn open(config: Config, report: Report) -> Result<Self> {
+        let store = open_store(&config)?;
+        Ok(Self { syncer: online::syncer(&config, report)?, keys: Keys::of(&config.doc_id.value), store, config })
+    }
+
+    /// With no sync server there is nothing to wait for, and no standing.
+    pub fn wait(&self, is_done: impl Fn(&Standing) -> bool) -> Result<Option<Standing>> {
+        let wait = |syncer: &Syncer| syncer.watch.wait(self.config.sync_timeout.value, is_done);
+        self.syncer.as_ref().map(wait).transpose().map_err(|stall| unreachable(stall.why))
+    }
+
+    /// Waits until the log has been read, and all that the store has now is in it or refused.
+    pub fn settle(&self) -> Result<Option<Error>> {
+        let revision = self.store.read(|store| store.revision())?;
+        let standing = self.wait(|standing| standing.settles(revision))?;
+        Ok(standing.filter(|standing| !standing.confirms(revision)).and_then(|standing| standing.refusal))
+    }
+
+    /// As [`Linked::settle`], but a refusal is an error.
+    pub fn flush(&self) -> Result<()> {
+        self.settle()?.map_or(Ok(()), Err)
+    }
+}
+
+pub(super) fn unreachable(why: Error) -> Error {
+    why.within("cannot sync").hint("all that this replica has is saved here; try again when that is mended")
+}
+
+impl SyncNow {
+    pub fn run(self, mut config: Config, report: &Report) -> Result<Synced> {
+        if let Some(url) = self.server {
+            config = move_to(config, url.trim().to_owned(), report)?;
+        }
+        let Some(Setting { value: sync_server, .. }) = config.sync_server.clone() else {
+            return Err(Error::new("no sync server is set").hint("run `braid sync --server URL`; `braid relay` is one"));
+        };
+        if self.resend {
+            open_store(&config)?.write(|store| store.send_all())?;
+        }
+        let linked = Linked::open(config, report.clone())?;
+        linked.flush()?;
+        fs::remove_file(online::quiet_marker(&linked.config)).ok();
+        linked.store.read(|store| {
+            check_usable(&linked.config, store)?;
+            if let waiting @ 1.. = store.waiting()? {
+                let strands = counted(waiting, "strand");
+                report(format!(
+                    "the log lacks an update to {strands}; run `braid sync --resend` on a replica that has it"
+                ));
+            }
+            Ok(Synced { sync_server, strands: store.counts(now())?.total })
+        })
+    }
+}
+
+/// Leaves word on the old relay, then records the new one. Returns the settings that name it.
+fn move_to(config: Config, url: String, report: &Report) -> Result<Config> {
+    config.doc_id.value.refuse_in(&url)?;
+    let mut moved = config.clone();
+    moved.sync_server = Some(Setting::new(url.clone(), "--server"));
+    let (keys, new) = (Keys::of(&config.doc_id.value), remote(&moved).ok_or_else(|| Error::new("no URL"))?);
+    let mut line = Line::open(&new, &keys, None).map_err(unreachable)?;
+    let (arriving, leaving) = (line.hello.relay, open_store(&moved)?.read(|store| store.place::<Place>())?.relay);
+    match &line.closed_by {
+        Some(Kind::Moved { relay, .. }) if Some(*relay) == leaving => {
+            line.post(&keys.seal_notice(Hex(rand::random()), &Kind::Resumed), Effect::Resume)?;
+        }
+        Some(Kind::Moved { to, .. }) => return Err(crate::sync::moved(to).within(&url)),
+        _ => {}
+    }
+    drop(line);
+    if let Some(old) = remote(&config)
+        && let Err(error) = leave_word(&config, &old, &url, arriving)
+    {
+        let old = &old.endpoint.url;
+        report(format!("left no word at {old} ({}): run this command on each other replica too", error.message));
+    }
+
+    let variable = config::variable("BRAID_SYNC_URL");
+    match config.sync_server.and_then(|setting| setting.place).or(config.doc_id.place) {
+        Some(place) => place.set("sync_server", &url)?,
+        None if variable.is_none() => report("the settings come from the environment: set BRAID_SYNC_URL".to_owned()),
+        None => {}
+    }
+    if variable.is_some_and(|variable| variable != url) {
+        report("BRAID_SYNC_URL names another sync server, and overrides any file: change or unset it".to_owned());
+    }
+    Ok(moved)
+}
+
+/// Closes the old log right after the last entry that this store has, so that no confirmed write is left behind.
+fn leave_word(config: &Config, old: &Remote, to: &str, relay: RelayId) -> Result<()> {
+    let keys = Keys::of(&config.doc_id.value);
+    let line = Line::open(old, &keys, None)?;
+    if line.hello.relay == relay {
+        return Ok(());
+    }
+    if matches!(line.closed_by, Some(Kind::Moved { relay: known, .. }) if known == relay) {
+        return Ok(());
+    }
+    let (was_closed, linked) = (line.closed_by.is_some(), Linked::open(config.clone(), Arc::new(drop))?);
+    drop(line);
+    let notice = keys.seal_notice(Hex(rand::random()), &Kind::Moved { to: to.to_owned(), relay });
+    if was_closed {
+        // Nothing more can be read there. This replaces an earlier notice, and a seal refuses it.
+        linked.wait(|standing| standing.caught_up).ok();
+        return Line::open(old, &keys, None)?.post(&notice, Effect::Pause).map(drop);
+    }
+    linked.wait(|standing| standing.caught_up)?;
+    for _ in 0..ATTEMPTS {
+        let at = linked.store.read(|store| store.place::<Place>())?.at;
+        if Line::open(old, &keys, Some(at))?.post(&notice, Effect::Pause)? {
+            return Ok(());
+        }
+        linked.wait(|standing| standing.applied != at.seq)?;
+    }
+    Err(Error::new("others keep writing to its log"))
+}

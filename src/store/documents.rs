@@ -1,0 +1,94 @@
+//! A strand's document as it is stored, and what an update makes of it.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use rusqlite::{OptionalExtension, Row};
+
+use super::{Reader, failure};
+use crate::error::{Error, Result};
+use crate::skein::{Document, Strand, StrandId};
+
+pub struct Stored {
+    pub id: String,
+    history: Vec<u8>,
+    pending: Option<Vec<u8>>,
+}
+
+/// All that is saved of a document.
+pub(super) struct Rows {
+    pub history: Vec<u8>,
+    pub pending: Option<Vec<u8>>,
+    /// The strand and its export line, unless it is deleted.
+    pub live: Option<(Strand, String)>,
+}
+
+impl Stored {
+    fn of(row: &Row<'_>) -> rusqlite::Result<Self> {
+        Ok(Self { id: row.get(0)?, history: row.get(1)?, pending: row.get(2)? })
+    }
+
+    pub fn load(&self) -> Result<Document> {
+        let document = Document::default();
+        for bytes in std::iter::once(&self.history).chain(&self.pending) {
+            document.merge(bytes).map_err(|error| failure::damaged(error.within(&self.id)))?;
+        }
+        Ok(document)
+    }
+}
+
+impl Rows {
+    pub fn of(document: &Document) -> Result<Self> {
+        Self::with_history(document, document.save()?)
+    }
+
+    fn with_history(document: &Document, history: Vec<u8>) -> Result<Self> {
+        let live = document.strand()?.map(|strand| {
+            let json = strand.to_json();
+            (strand, json)
+        });
+        Ok(Self { history, pending: document.pending()?, live })
+    }
+
+    /// The document after another replica's update, or `None` if that brought nothing new.
+    pub fn merged(id: &str, stored: Option<&Stored>, update: &[u8]) -> Result<Option<Self>> {
+        StrandId::try_from(id.to_owned())?;
+        let document = stored.map(Stored::load).transpose()?.unwrap_or_default();
+        let merge = move || {
+            let (is_new, pending) = (document.merge(update)?, document.pending()?);
+            Ok(match stored {
+                _ if !is_new && pending.as_ref() == stored.and_then(|stored| stored.pending.as_ref()) => None,
+                None if pending.is_none() => Some(Self::with_history(&document, update.to_vec())?),
+                _ => Some(Self::of(&document)?),
+            })
+        };
+        // Loro trusts an update that passes its checksum, and can panic on one that is made up.
+        let rows =
+            catch_unwind(AssertUnwindSafe(merge)).unwrap_or_else(|_| Err(Error::new("an update is malformed")))?;
+        match rows.as_ref().and_then(|rows| rows.live.as_ref()) {
+            Some((strand, _)) if *strand.id != *id => Err(Error::new("an update is for another strand than it says")),
+            _ => Ok(rows),
+        }
+    }
+}
+
+impl Reader<'_> {
+    pub(super) fn stored(&self, id: &str) -> Result<Option<Stored>> {
+        let mut statement = self.0.prepare_cached("SELECT id, history, pending FROM documents WHERE id = ?")?;
+        Ok(statement.query_row([id], Stored::of).optional()?)
+    }
+
+    /// Lends each document that has changed since `revision`.
+    pub fn documents_since<T>(
+        &self,
+        revision: i64,
+        take: impl FnOnce(&mut dyn Iterator<Item = Result<Stored>>) -> Result<T>,
+    ) -> Result<T> {
+        let mut statement = self.0.prepare_cached("SELECT id, history, pending FROM documents WHERE revision > ?")?;
+        take(&mut statement.query_map([revision], Stored::of)?.map(|stored| Ok(stored?)))
+    }
+
+    /// How many documents have an update that waits for a missing one.
+    pub fn waiting(&self) -> Result<usize> {
+        Ok(self.one::<u32>("SELECT count(*) FROM documents WHERE pending IS NOT NULL", ())?.unwrap_or(0) as usize)
+    }
+}

@@ -1,0 +1,82 @@
+//! What the store knows of the skein as a whole: the facts that replicas share, and its own place in the log.
+
+use serde::{Serialize, de::DeserializeOwned};
+
+use super::index::execute;
+use super::{Reader, Writer, parse};
+use crate::error::Result;
+use crate::skein::Header;
+
+pub const HEADER: &str = ":skein";
+
+impl Reader<'_> {
+    pub fn header(&self) -> Result<Header> {
+        parse(&String::from_utf8_lossy(&self.fact(HEADER)?.unwrap_or_default()))
+    }
+
+    pub fn fact(&self, key: &str) -> Result<Option<Vec<u8>>> {
+        self.one("SELECT value FROM facts WHERE key = ?", [key])
+    }
+
+    pub fn facts_apart_from(&self, prefix: &str) -> Result<Vec<(String, Vec<u8>)>> {
+        self.all("SELECT key, value FROM facts WHERE instr(key, ?) <> 1", [prefix], |row| row.try_into())
+    }
+
+    /// Counts the transactions that changed what a reader would see.
+    pub fn revision(&self) -> Result<i64> {
+        Ok(self.one("SELECT revision FROM skein", ())?.unwrap_or(0))
+    }
+
+    /// Whether the skein was made here, or the log has once been read to its head.
+    pub fn is_fetched(&self) -> Result<bool> {
+        Ok(self.one("SELECT fetched FROM skein", ())?.unwrap_or(false))
+    }
+
+    /// The entry that ended the skein, if it was rotated.
+    pub fn seal(&self) -> Result<Option<Vec<u8>>> {
+        Ok(self.one("SELECT seal FROM skein", ())?.flatten())
+    }
+
+    pub fn place<T: DeserializeOwned>(&self) -> Result<T> {
+        parse(&self.one::<String>("SELECT place FROM skein", ())?.unwrap_or_default())
+    }
+}
+
+impl Writer<'_> {
+    /// Records a fact for every replica.
+    pub fn state(&mut self, key: &str, value: &[u8]) -> Result<()> {
+        if self.merge_fact(key, value)? { self.send(key, value) } else { Ok(()) }
+    }
+
+    /// Of two values the longer wins, then the greater. Returns whether this one did.
+    pub(super) fn merge_fact(&mut self, key: &str, value: &[u8]) -> Result<bool> {
+        if key == HEADER {
+            serde_json::from_slice::<Header>(value)?;
+        }
+        let sql = "INSERT INTO facts VALUES (?1, ?2)
+                   ON CONFLICT DO UPDATE SET value = ?2 WHERE (length(?2), ?2) > (length(value), value)";
+        let won = self.0.prepare_cached(sql)?.execute((key, value))? > 0;
+        if won {
+            self.touch()?;
+        }
+        Ok(won)
+    }
+
+    /// Notes that the log has been read to its head. An empty log is no skein yet.
+    pub fn reached_head(&mut self) -> Result<()> {
+        if !self.is_fetched()? && self.fact(HEADER)?.is_some() {
+            self.touch()?;
+            execute(self.0, "UPDATE skein SET fetched = true", ())?;
+        }
+        Ok(())
+    }
+
+    pub fn end(&mut self, seal: &[u8]) -> Result<()> {
+        self.touch()?;
+        execute(self.0, "UPDATE skein SET seal = ?", [seal])
+    }
+
+    pub fn set_place(&mut self, place: &impl Serialize) -> Result<()> {
+        execute(self.0, "UPDATE skein SET place = ?", [serde_json::to_string(place)?])
+    }
+}

@@ -1,0 +1,156 @@
+//! What this replica has yet to see in the log, and the parts of others' batches that are not yet whole.
+//!
+//! A batch is a run of keys and values, cut into parts that each fit in one entry.
+
+use std::io::{self, BufRead, Read};
+
+use rusqlite::{Connection, OptionalExtension};
+
+use super::index::execute;
+use super::{Reader, Writer};
+use crate::error::{Error, Result};
+
+/// No strand's history comes near this; a length that does is a lie.
+const LARGEST_VALUE: u32 = 256 << 20;
+
+pub type Token = [u8; 16];
+
+pub struct Part {
+    /// Its place in the outbox.
+    pub n: i64,
+    pub id: Token,
+    pub batch: Token,
+    pub index: u32,
+    pub last: bool,
+    pub bytes: Vec<u8>,
+}
+
+/// A batch on its way into the outbox.
+pub(super) struct Batch {
+    token: Token,
+    revision: i64,
+    part_bytes: usize,
+    index: u32,
+    part: Vec<u8>,
+}
+
+impl Batch {
+    pub fn new(revision: i64, part_bytes: u32) -> Self {
+        Self { token: rand::random(), revision, part_bytes: part_bytes as usize, index: 0, part: Vec::new() }
+    }
+
+    pub fn push(&mut self, connection: &Connection, key: &str, value: &[u8]) -> Result<()> {
+        let length = |bytes: &[u8]| (bytes.len() as u32).to_be_bytes();
+        for mut rest in [&length(key.as_bytes()), key.as_bytes(), &length(value), value] {
+            while !rest.is_empty() {
+                if self.part.len() >= self.part_bytes {
+                    self.cut(connection, false)?;
+                }
+                let room = self.part_bytes.saturating_sub(self.part.len()).clamp(1, rest.len());
+                self.part.extend(rest.split_off(..room).unwrap_or_default());
+            }
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self, connection: &Connection) -> Result<()> {
+        if self.part.is_empty() { Ok(()) } else { self.cut(connection, true) }
+    }
+
+    fn cut(&mut self, connection: &Connection, last: bool) -> Result<()> {
+        let row = (self.revision, rand::random::<Token>(), self.token, self.index, last, &self.part);
+        execute(connection, "INSERT INTO outbox VALUES (NULL, ?, ?, ?, ?, ?, ?)", row)?;
+        self.index += 1;
+        self.part.clear();
+        Ok(())
+    }
+}
+
+/// The keys and values in a batch's bytes.
+pub fn items(mut bytes: impl BufRead) -> impl Iterator<Item = Result<(String, Vec<u8>)>> {
+    fn field(bytes: &mut impl Read) -> io::Result<Vec<u8>> {
+        let (mut length, mut field) = ([0; 4], Vec::new());
+        bytes.read_exact(&mut length)?;
+        let length = u32::from_be_bytes(length);
+        if length > LARGEST_VALUE || bytes.take(length.into()).read_to_end(&mut field)? < length as usize {
+            return Err(io::Error::other("an item's length is wrong"));
+        }
+        Ok(field)
+    }
+    let mut next = move || {
+        if bytes.fill_buf()?.is_empty() {
+            return Ok(None);
+        }
+        let key = String::from_utf8(field(&mut bytes)?).map_err(|_| Error::new("a key is not text"))?;
+        Ok(Some((key, field(&mut bytes)?)))
+    };
+    std::iter::from_fn(move || next().transpose())
+}
+
+impl Reader<'_> {
+    pub fn next_part(&self, after: i64) -> Result<Option<Part>> {
+        let sql = "SELECT n, id, batch, part, last, bytes FROM outbox WHERE n > ? ORDER BY n LIMIT 1";
+        let row = self.0.prepare_cached(sql)?.query_row([after], |row| row.try_into()).optional()?;
+        Ok(row.map(|(n, id, batch, index, last, bytes)| Part { n, id, batch, index, last, bytes }))
+    }
+
+    /// The revision of the oldest change in the outbox. A copy of the whole store counts as 0.
+    pub fn oldest_unsent(&self) -> Result<Option<i64>> {
+        self.one("SELECT revision FROM outbox ORDER BY n LIMIT 1", ())
+    }
+
+    /// The size at which batches are cut, or `None` if the store has never met a relay, and so keeps no outbox.
+    pub fn part_bytes(&self) -> Result<Option<u32>> {
+        Ok(self.one("SELECT part_bytes FROM skein", ())?.flatten())
+    }
+
+    pub fn kept_part(&self, batch: Token, index: u32) -> Result<Vec<u8>> {
+        Ok(self.one("SELECT bytes FROM inbox WHERE batch = ? AND part = ?", (batch, index))?.unwrap_or_default())
+    }
+}
+
+impl Writer<'_> {
+    /// Replaces the outbox with one batch of all that the store has.
+    pub fn send_all(&mut self) -> Result<()> {
+        execute(self.0, "DELETE FROM outbox", ())?;
+        let Some(mut batch) = self.part_bytes()?.map(|size| Batch::new(0, size)) else { return Ok(()) };
+        let all = "SELECT key, value FROM facts UNION ALL SELECT id, history FROM documents
+                   UNION ALL SELECT id, pending FROM documents WHERE pending IS NOT NULL";
+        let mut statement = self.0.prepare(all)?;
+        for row in statement.query_map((), |row| <(String, Vec<u8>)>::try_from(row))? {
+            let (key, value) = row?;
+            batch.push(self.0, &key, &value)?;
+        }
+        batch.finish(self.0)
+    }
+
+    /// Cuts batches at this size from now on, and again if any that waits is too large.
+    pub fn cut_parts_at(&mut self, size: u32) -> Result<()> {
+        execute(self.0, "UPDATE skein SET part_bytes = ?", [size])?;
+        match self.one::<i64>("SELECT n FROM outbox WHERE length(bytes) > ?", [size])? {
+            Some(_) => self.send_all(),
+            None => Ok(()),
+        }
+    }
+
+    /// Takes an entry that is in the log out of the outbox. Returns whether it was there.
+    pub fn strike(&mut self, id: Token) -> Result<bool> {
+        Ok(self.0.prepare_cached("DELETE FROM outbox WHERE id = ?")?.execute([id])? > 0)
+    }
+
+    /// Keeps a part. Once its batch is whole, returns how many parts that has.
+    pub fn keep_part(&mut self, batch: Token, index: u32, last: bool, bytes: &[u8]) -> Result<Option<u32>> {
+        execute(self.0, "INSERT OR IGNORE INTO inbox VALUES (?, ?, ?, ?)", (batch, index, last, bytes))?;
+        let whole = "SELECT part + 1 FROM inbox WHERE batch = ?1 AND last
+                     AND part = (SELECT count(*) FROM inbox AS earlier WHERE batch = ?1 AND earlier.part < inbox.part)";
+        self.one(whole, [batch])
+    }
+
+    /// Drops the kept parts of one batch, or of all.
+    pub fn drop_parts(&mut self, batch: Option<Token>) -> Result<()> {
+        match batch {
+            Some(batch) => execute(self.0, "DELETE FROM inbox WHERE batch = ?", [batch]),
+            None => execute(self.0, "DELETE FROM inbox", ()),
+        }
+    }
+}

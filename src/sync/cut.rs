@@ -1,0 +1,122 @@
+//! The cut of a rotation: copying a skein's present state to its successor, with a record of
+//! what was copied, from which any replica can later tell which of its own changes were not.
+
+use std::collections::BTreeSet;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::Keys;
+use crate::error::Result;
+use crate::parallel;
+use crate::skein::{Document, Stamp, Strand, Time};
+use crate::store::{Presence, Reader, Stored, Writer};
+
+const CUT: &str = ":cut/";
+
+/// One strand of the old skein, as it stands.
+struct Old {
+    id: String,
+    live: Option<(Strand, String)>,
+    changes: BTreeSet<u64>,
+}
+
+impl Old {
+    fn of(stored: Result<Stored>) -> Result<Self> {
+        let stored = stored?;
+        let document = stored.load()?;
+        let live = document.strand()?.map(|strand| (strand.clone(), strand.to_json()));
+        Ok(Self { id: stored.id, live, changes: document.changes() })
+    }
+
+    fn json(&self) -> Option<&str> {
+        self.live.as_ref().map(|(_, json)| json.as_str())
+    }
+
+    fn cut(&self) -> Vec<u8> {
+        hash(self.json()).into_iter().chain(self.changes.iter().flat_map(|peer| peer.to_be_bytes())).collect()
+    }
+}
+
+fn hash(json: Option<&str>) -> [u8; 32] {
+    blake3::hash(json.unwrap_or_default().as_bytes()).into()
+}
+
+fn lineage(old: &Keys) -> String {
+    format!(":from/{}", old.log)
+}
+
+pub fn descends_from(new: &Reader<'_>, old: &Keys) -> Result<bool> {
+    Ok(new.fact(&lineage(old))?.is_some())
+}
+
+/// Brings `new` up to date with what has changed in `old` since a revision. Repeating it is harmless.
+pub fn copy(old: &Reader<'_>, keys: &Keys, since: i64, new: &mut Writer<'_>, author: &str, time: &Time) -> Result<()> {
+    for (key, value) in old.facts_apart_from(CUT)?.into_iter().chain([(lineage(keys), Vec::new())]) {
+        new.state(&key, &value)?;
+    }
+    let prepare = |stored| {
+        let old = Old::of(stored)?;
+        Ok((old.live.as_ref().map(|(strand, _)| Document::birth(strand, 1)).transpose()?, old))
+    };
+    old.documents_since(since, |documents| {
+        parallel::pipeline(documents, prepare, |prepared: Result<_>| {
+            let (birth, old) = prepared?;
+            let stamp = Stamp { author, time, random: rand::random() };
+            match (&old.live, birth, new.presence(&old.id)?) {
+                // Nothing but updates that wait for a missing one.
+                _ if old.changes.is_empty() => return Ok(()),
+                (Some((strand, json)), Some(birth), Presence::Unknown) => new.insert(strand, json, &birth)?,
+                (Some(_), ..) if new.json(&old.id)?.as_deref() == old.json() => {}
+                (Some((strand, json)), ..) => _ = new.put(strand, json, &stamp)?,
+                (None, _, Presence::Deleted) => {}
+                (None, ..) => _ = new.delete(&old.id, &stamp)?,
+            }
+            new.state(&format!("{CUT}{}", old.id), &old.cut())
+        })
+    })
+}
+
+/// What a replica of the old skein has that the new one lacks. Each list is sorted.
+#[derive(Default, Serialize, JsonSchema)]
+pub struct Missed {
+    /// Strands with changes that missed the cut.
+    pub stragglers: Vec<String>,
+    /// The stragglers that the new skein has other changes to, which an import would overwrite.
+    pub changed_since: Vec<String>,
+    /// Strands that were deleted here, but are in the new skein.
+    pub missed_deletes: Vec<String>,
+    /// Each straggler's export line.
+    #[serde(skip)]
+    pub lines: Vec<String>,
+}
+
+pub fn missed(old: &Reader<'_>, new: &Reader<'_>) -> Result<Missed> {
+    let mut missed = Missed::default();
+    old.documents_since(-1, |documents| {
+        parallel::pipeline(documents, Old::of, |old| {
+            let old = old?;
+            let cut = new.fact(&format!("{CUT}{}", old.id))?.unwrap_or_else(|| hash(None).to_vec());
+            let (copied, peers) = cut.split_at_checked(32).unwrap_or_default();
+            let peers: BTreeSet<_> = peers.as_chunks().0.iter().map(|peer| u64::from_be_bytes(*peer)).collect();
+            let now = new.json(&old.id)?;
+            if old.changes.is_subset(&peers) || hash(old.json()) == copied || now.as_deref() == old.json() {
+                return Ok(());
+            }
+            let Some((_, json)) = old.live else {
+                missed.missed_deletes.push(old.id);
+                return Ok(());
+            };
+            if hash(now.as_deref()) != copied || !peers.is_subset(&old.changes) {
+                missed.changed_since.push(old.id.clone());
+            }
+            missed.stragglers.push(old.id);
+            missed.lines.push(json);
+            Ok(())
+        })
+    })?;
+    for list in [&mut missed.stragglers, &mut missed.changed_since, &mut missed.missed_deletes, &mut missed.lines] {
+        list.sort();
+    }
+    Ok(missed)
+}

@@ -1,0 +1,65 @@
+//! A short connection of its own, to leave one notice in a log.
+
+use futures_util::StreamExt;
+use tokio::runtime::Runtime;
+use tokio::time::timeout;
+use tokio_tungstenite::tungstenite::Message;
+
+use super::{Keys, Kind, Mark, Remote, Sealed};
+use crate::error::{Error, Result};
+use crate::relay::wire::{self, Code, Effect, Hello, Reply};
+use crate::relay::{Socket, dial, upload};
+
+pub struct Line<'a> {
+    pub hello: Hello,
+    /// What the entry that closed the log says.
+    pub closed_by: Option<Kind>,
+    /// The head at which a notice must go in, if any, and whether the relay's log is the same up to there.
+    head: Option<i64>,
+    agrees: bool,
+    socket: Socket,
+    runtime: Runtime,
+    remote: &'a Remote,
+    keys: &'a Keys,
+}
+
+impl<'a> Line<'a> {
+    /// With a mark, a notice goes in only right after it.
+    pub fn open(remote: &'a Remote, keys: &'a Keys, at: Option<Mark>) -> Result<Self> {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let (socket, hello) = patiently(&runtime, remote, dial(&remote.endpoint, || ()))?;
+        let head = at.map(|at| at.seq);
+        let mut line = Self { hello, closed_by: None, head, agrees: false, socket, runtime, remote, keys };
+        if let (Reply::Opened(opened), closing) = line.ask(keys.open_frame(&hello, at.unwrap_or_default()))? {
+            line.agrees = opened.agrees || at.is_none();
+            line.closed_by = opened.closed.and_then(|closed| Some(keys.open(closed.id, &closing).ok()?.0));
+        }
+        Ok(line)
+    }
+
+    /// Returns whether the notice is in the log. It is not if the log has gone past the mark, or is closed.
+    pub fn post(&mut self, notice: &Sealed, effect: Effect) -> Result<bool> {
+        let frame = self.keys.append_frame(notice, Some(effect), self.head);
+        Ok(self.agrees && matches!(self.ask(frame)?, (Reply::Appended { .. }, _)))
+    }
+
+    fn ask(&mut self, frame: Vec<u8>) -> Result<(Reply, Vec<u8>)> {
+        patiently(&self.runtime, self.remote, upload(&mut self.socket, frame))?;
+        loop {
+            let next = async { Ok(self.socket.next().await.ok_or_else(|| Error::new("the connection was lost"))??) };
+            let Message::Binary(frame) = patiently(&self.runtime, self.remote, next)? else { continue };
+            match wire::decode(&frame)? {
+                (Reply::Entry { .. } | Reply::Unknown, _) => {}
+                (Reply::Refused(refused), _) if !matches!(refused.code, Code::Closed | Code::HeadMoved) => {
+                    return Err(refused.into());
+                }
+                (reply, body) => return Ok((reply, body.to_vec())),
+            }
+        }
+    }
+}
+
+fn patiently<T>(runtime: &Runtime, remote: &Remote, work: impl Future<Output = Result<T>>) -> Result<T> {
+    let outcome = runtime.block_on(async { timeout(remote.timeout, work).await });
+    outcome.unwrap_or_else(|_| Err(super::unanswered(remote.timeout)))
+}

@@ -1,0 +1,197 @@
+//! A store's side of sync: where it stands in the log, and applying what comes next.
+//!
+//! Every process on a store has its own connection and hears every entry. Whichever
+//! comes first applies it, and the place that is saved with it stops the others.
+
+use std::io::{self, BufReader, Read};
+
+use serde::{Deserialize, Serialize};
+
+use super::keys::{self, Unreadable};
+use super::{Keys, Kind, Report, Sealed};
+use crate::error::{Error, Result, counted};
+use crate::relay::wire::{Chain, Hello, Opened, RelayId};
+use crate::store::{self, Reader, Store, Token, Writer};
+
+/// A point in a log. Equal marks mean equal logs up to there.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Mark {
+    pub seq: i64,
+    pub chain: Chain,
+}
+
+impl Default for Mark {
+    fn default() -> Self {
+        Self { seq: 0, chain: Chain::START }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Place {
+    /// How many times the store has started a log from its beginning.
+    pub epoch: u64,
+    pub relay: Option<RelayId>,
+    pub at: Mark,
+    /// Whether the last entry left its batch unfinished.
+    pub mid_batch: bool,
+}
+
+pub struct Entry {
+    pub mark: Mark,
+    pub sealed: Sealed,
+}
+
+pub struct Replica {
+    pub store: Store,
+    pub(super) keys: Keys,
+    report: Report,
+    /// The relay that the store followed when this process last looked.
+    followed: Option<RelayId>,
+}
+
+/// What a connection knows of the log that it follows.
+pub struct Cursor {
+    pub epoch: u64,
+    /// The last entry that the relay sent on this connection.
+    pub told: Mark,
+    /// The log's head when it was opened.
+    pub head: i64,
+}
+
+impl Replica {
+    pub fn new(store: Store, keys: Keys, report: Report) -> Result<Self> {
+        let followed = store.read(|store| store.place::<Place>())?.relay;
+        Ok(Self { store, keys, report, followed })
+    }
+
+    /// Takes the relay's answer to a log opened at `asked`. If that is not the log that the store knows,
+    /// the store starts again and queues all that it has. `None` if another process has just done so.
+    pub(super) fn follow(&mut self, hello: &Hello, opened: &Opened, asked: Place) -> Result<Option<Cursor>> {
+        let is_same_relay = asked.relay == Some(hello.relay);
+        // Two processes with different settings would otherwise take turns to upload everything.
+        if !is_same_relay && self.followed == Some(hello.relay) {
+            return Err(Error::new("another process has moved this store to a different relay: restart this one"));
+        }
+        let (told, size) = (Mark { seq: opened.after, chain: opened.chain }, keys::part_bytes(hello)?);
+        let starts_again = !(is_same_relay && opened.agrees);
+        let epoch = asked.epoch + u64::from(starts_again);
+        if starts_again || self.store.read(|store| store.part_bytes())? != Some(size) {
+            let is_first = self.store.write(|store| {
+                if store.place::<Place>()?.epoch != asked.epoch {
+                    return Ok(false);
+                }
+                store.cut_parts_at(size)?;
+                if starts_again {
+                    store.drop_parts(None)?;
+                    store.send_all()?;
+                    store.set_place(&Place { epoch, relay: Some(hello.relay), at: told, mid_batch: false })?;
+                }
+                Ok(true)
+            })?;
+            if !is_first {
+                return Ok(None);
+            }
+        }
+        if starts_again && asked.epoch > 0 {
+            let why = if is_same_relay { "has lost entries" } else { "is a different one, or was wiped" };
+            (self.report)(format!("the relay {why}: reading its log from the start, and uploading the whole skein"));
+        }
+        self.followed = Some(hello.relay);
+        Ok(Some(Cursor { epoch, told, head: opened.head }))
+    }
+
+    /// Applies entries in one transaction. Returns whether the cursor still holds: if not, open the log again.
+    pub(super) fn apply(&mut self, cursor: &mut Cursor, entries: &[Entry]) -> Result<bool> {
+        let mut passed = Vec::new();
+        let holds = self.store.write(|store| {
+            let mut place: Place = store.place()?;
+            if place.epoch != cursor.epoch || store.seal()?.is_some() {
+                return Ok(Ok(false));
+            }
+            let (mut holds, start) = (Ok(true), place);
+            for Entry { mark, sealed } in entries {
+                let before = std::mem::replace(&mut cursor.told, *mark);
+                if place.at.seq > mark.seq || place.at == *mark {
+                    continue;
+                }
+                if place.at != before || mark.seq != before.seq + 1 {
+                    holds = Ok(false);
+                    break;
+                }
+                let taken = match self.keys.open(sealed.id, &sealed.body) {
+                    Err(Unreadable::Newer(error)) => {
+                        holds = Err(error);
+                        break;
+                    }
+                    Err(Unreadable::Damaged(error)) => Err(error),
+                    Ok((Kind::Part { last, .. }, _)) if store.strike(sealed.id.0)? => Ok(last),
+                    Ok((Kind::Part { batch, index, last }, body)) => take_part(store, batch.0, index, last, &body)?,
+                    Ok((Kind::Rotated { .. }, _)) => {
+                        store.end(&sealed.to_bytes())?;
+                        (place.at, holds) = (*mark, Ok(false));
+                        break;
+                    }
+                    Ok((Kind::Moved { .. } | Kind::Resumed, _)) => {
+                        // Only the relay knows whether this one still closes the log.
+                        holds = holds.map(|holds| holds && mark.seq <= cursor.head);
+                        Ok(true)
+                    }
+                };
+                (place.at, place.mid_batch) = (*mark, matches!(taken, Ok(false)));
+                passed.extend(taken.err().map(|error| (mark.seq, error.message)));
+            }
+            if place != start {
+                store.set_place(&place)?;
+            }
+            if place.at.seq >= cursor.head {
+                store.reached_head()?;
+            }
+            Ok(holds)
+        })?;
+        if let Some((seq, why)) = passed.first() {
+            (self.report)(format!(
+                "passed over {} in the log (entry {seq}: {why}); if strands are missing, run `braid sync --resend` \
+                on a replica that has them",
+                counted(passed.len(), "unreadable item")
+            ));
+        }
+        holds
+    }
+}
+
+/// Returns whether the part finished its batch, or else what is wrong with that batch.
+fn take_part(store: &mut Writer<'_>, batch: Token, index: u32, last: bool, body: &[u8]) -> Result<Result<bool>> {
+    let merged = if index == 0 && last {
+        match keys::unpack(body) {
+            Ok(bytes) => store.merge(store::items(&bytes[..]))?,
+            Err(error) => Err(error),
+        }
+    } else {
+        let Some(count) = store.keep_part(batch, index, last, body)? else { return Ok(Ok(false)) };
+        let parts = Parts { store: **store, batch, indices: 0..count, part: io::Cursor::default() };
+        let merged = store.merge(store::items(BufReader::new(parts)))?;
+        store.drop_parts(Some(batch))?;
+        merged
+    };
+    Ok(merged.map(|()| true))
+}
+
+/// A batch's bytes, with one part unpacked at a time.
+struct Parts<'a> {
+    store: Reader<'a>,
+    batch: Token,
+    indices: std::ops::Range<u32>,
+    part: io::Cursor<Vec<u8>>,
+}
+
+impl Read for Parts<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            let count = self.part.read(buffer)?;
+            let Some(index) = (count == 0).then(|| self.indices.next()).flatten() else { return Ok(count) };
+            let part = self.store.kept_part(self.batch, index).and_then(|part| keys::unpack(&part));
+            self.part = io::Cursor::new(part.map_err(io::Error::other)?);
+        }
+    }
+}

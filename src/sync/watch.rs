@@ -1,0 +1,159 @@
+//! What the sync thread has achieved, for other threads to read and wait on.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::{Condvar, Mutex};
+use schemars::JsonSchema;
+use serde::Serialize;
+use tokio::sync::Notify;
+
+use super::{Place, Report, Standing};
+use crate::error::{Error, Result};
+use crate::store::Reader;
+
+/// How a warning of that starts.
+pub const OFFLINE: &str = "working offline";
+
+#[derive(Clone)]
+pub struct Watch(Arc<Shared>);
+
+struct Shared {
+    state: Mutex<State>,
+    changed: Condvar,
+    poked: Notify,
+    report: Report,
+}
+
+struct State {
+    /// `None` until the first attempt to connect has come to something.
+    link: Option<Result<Standing>>,
+    /// When any byte last came, and when a transfer last advanced.
+    heard: Instant,
+    advanced: Instant,
+    /// Time spent on the store is not time spent waiting for the relay.
+    is_working: bool,
+    reported: String,
+}
+
+/// Why a wait came to nothing.
+pub struct Stall {
+    pub had_link: bool,
+    pub timed_out: bool,
+    pub why: Error,
+}
+
+#[derive(Clone, PartialEq, Serialize, JsonSchema)]
+pub struct Connection {
+    online: bool,
+    /// Null while offline: nobody can know.
+    in_sync: Option<bool>,
+    offline_reason: Option<String>,
+}
+
+impl Connection {
+    /// Whether all is in sync is asked of the store, since another process may have written just now.
+    pub fn of(watch: Option<&Watch>, store: &Reader<'_>) -> Result<Self> {
+        let offline = |why: &str| Self { online: false, in_sync: None, offline_reason: Some(why.to_owned()) };
+        Ok(match watch.map(|watch| watch.0.state.lock().link.clone()) {
+            None => offline("no sync server is set"),
+            Some(None) => offline("not connected yet"),
+            Some(Some(Err(error))) => offline(&error.message),
+            Some(Some(Ok(standing))) => {
+                let place: Place = store.place()?;
+                let has_head = standing.caught_up && place.at.seq >= standing.known && !place.mid_batch;
+                let in_sync = has_head && store.oldest_unsent()?.is_none() && store.waiting()? == 0;
+                Self { online: true, in_sync: Some(in_sync), offline_reason: None }
+            }
+        })
+    }
+}
+
+impl Watch {
+    pub(super) fn new(report: Report) -> Self {
+        let now = Instant::now();
+        let state = State { link: None, heard: now, advanced: now, is_working: false, reported: String::new() };
+        Self(Arc::new(Shared { state: Mutex::new(state), changed: Condvar::new(), poked: Notify::new(), report }))
+    }
+
+    /// Waits until `is_done`, the link is down, or nothing has advanced for `patience`.
+    pub fn wait(&self, patience: Duration, is_done: impl Fn(&Standing) -> bool) -> Result<Standing, Stall> {
+        self.0.poked.notify_one();
+        let (start, mut had_link, mut state) = (Instant::now(), false, self.0.state.lock());
+        loop {
+            match &state.link {
+                Some(Ok(standing)) if is_done(standing) => return Ok(standing.clone()),
+                Some(Ok(_)) => had_link = true,
+                Some(Err(why)) => return Err(Stall { had_link, timed_out: false, why: why.clone() }),
+                None => {}
+            }
+            let deadline = state.advanced.max(start) + patience;
+            if Instant::now() < deadline {
+                self.0.changed.wait_until(&mut state, deadline);
+            } else if state.is_working {
+                self.0.changed.wait(&mut state);
+            } else {
+                let why = super::unanswered(patience);
+                state.link.get_or_insert(Err(why.clone()));
+                return Err(Stall { had_link, timed_out: true, why });
+            }
+        }
+    }
+
+    /// Says that work goes on without the relay, once for each reason in a row.
+    pub fn warn_offline(&self, why: &Error) {
+        if std::mem::replace(&mut self.0.state.lock().reported, why.message.clone()) != why.message {
+            (self.0.report)(format!("{OFFLINE}: {}", why.message));
+        }
+    }
+
+    pub(super) async fn poked(&self) {
+        self.0.poked.notified().await;
+    }
+
+    /// Bytes have come. They are progress if they are known to be, or entries are expected.
+    pub(super) fn hear(&self, is_progress: bool) {
+        let mut state = self.0.state.lock();
+        state.heard = Instant::now();
+        if is_progress || matches!(&state.link, Some(Ok(standing)) if standing.expecting) {
+            state.advanced = state.heard;
+        }
+    }
+
+    pub(super) fn silence(&self) -> Duration {
+        self.0.state.lock().heard.elapsed()
+    }
+
+    /// Runs a step of the link, and publishes its standing if it has one.
+    pub(super) fn work(&self, step: impl FnOnce() -> Result<Option<Standing>>) -> Result<()> {
+        self.0.state.lock().is_working = true;
+        let (start, outcome) = (Instant::now(), step());
+        let mut state = self.0.state.lock();
+        state.is_working = false;
+        state.heard += start.elapsed();
+        if let Ok(Some(standing)) = &outcome {
+            // Others' entries are no progress for a change that is stuck on its way out.
+            let is_advance = |old: &Standing| {
+                standing.confirmed_before != old.confirmed_before
+                    || standing.answers != old.answers
+                    || (!old.caught_up && standing.applied != old.applied)
+            };
+            if !matches!(&state.link, Some(Ok(old)) if !is_advance(old)) {
+                state.advanced = Instant::now();
+            }
+            if standing.caught_up {
+                state.reported.clear();
+            }
+            state.link = Some(Ok(standing.clone()));
+        }
+        self.0.changed.notify_all();
+        outcome.map(drop)
+    }
+
+    pub(super) fn went_down(&self, why: Error) {
+        self.warn_offline(&why);
+        let mut state = self.0.state.lock();
+        (state.link, state.is_working) = (Some(Err(why)), false);
+        self.0.changed.notify_all();
+    }
+}
