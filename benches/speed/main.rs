@@ -5,11 +5,10 @@
 mod bare;
 mod data;
 mod measure;
+mod relay;
 mod report;
 mod server;
 mod skein;
-
-use std::collections::BTreeMap;
 
 use measure::{Job, medians, peak_megabytes};
 use report::Report;
@@ -57,15 +56,12 @@ fn main() {
 fn bench(sizes: &[usize]) {
     let mut report = Report::start();
     let mut skeins: Vec<Skein> = Vec::new();
-    let mut imports = BTreeMap::new();
     for &size in sizes {
         let (skein, import) = Skein::import(size);
         report.ratio("import", size, import.time, "bare Loro encoding", import.bare_encoding, 4.0);
-        if let Some(&tenth) = imports.get(&(size / 10)) {
-            report.ratio("import", size, import.time, "a tenth of the data", tenth, 12.0);
-        }
+        report.growth("import", size, import.time);
         report.memory("import", size, import.megabytes, 300.0);
-        imports.insert(size, import.time);
+        relay::sync(&mut report, &skein, &import);
         skeins.push(skein);
     }
     for skein in &skeins {
@@ -92,6 +88,8 @@ fn bench(sizes: &[usize]) {
             report.memory(row.name, skein.size, peak_megabytes(skein.braid(&(row.ours)(skein, SMALL_RUNS))), 40.0);
         }
     }
+    relay::load();
+    relay::idle();
     report.finish();
 }
 

@@ -17,6 +17,8 @@ pub struct Skein {
     pub size: usize,
     folder: TempDir,
     ready: Vec<String>,
+    /// Empty for a local skein.
+    relay: String,
 }
 
 pub struct Import {
@@ -26,9 +28,35 @@ pub struct Import {
 }
 
 impl Skein {
-    pub fn import(size: usize) -> (Self, Import) {
+    fn new(size: usize, relay: &str) -> Self {
         // Under the target folder, since the system's temporary one may be in memory.
-        let mut skein = Self { size, folder: TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap(), ready: vec![] };
+        Self { size, folder: TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap(), ready: vec![], relay: relay.into() }
+    }
+
+    pub fn empty(relay: &str) -> Self {
+        let skein = Self::new(0, relay);
+        time(skein.braid(&words("init")));
+        skein
+    }
+
+    /// The same skein, with no store yet.
+    pub fn replica(&self) -> Self {
+        let replica = Self::new(self.size, &self.relay);
+        fs::copy(self.folder.path().join(".braid.toml"), replica.folder.path().join(".braid.toml")).unwrap();
+        replica
+    }
+
+    /// A copy of this store, which uses a relay.
+    pub fn copy(&self, relay: &str) -> Self {
+        let copy = Self { relay: relay.into(), ..self.replica() };
+        let mut cp = Command::new("cp");
+        cp.arg("-R").arg(self.folder.path().join("data")).arg(copy.folder.path());
+        time(cp);
+        copy
+    }
+
+    pub fn import(size: usize) -> (Self, Import) {
+        let mut skein = Self::new(size, "");
         let path = skein.folder.path().join("issues.jsonl");
         let mut file = BufWriter::new(File::create(&path).unwrap());
         data::Issues::new().take(size).for_each(|issue| writeln!(file, "{issue}").unwrap());
@@ -62,7 +90,7 @@ impl Skein {
         let mut command = Command::new(env!("CARGO_BIN_EXE_braid"));
         command.arg("--project").arg(self.folder.path()).args(args);
         command.env("BRAID_DATA_DIR", self.folder.path().join("data")).env("BRAID_AUTHOR", "bench");
-        command.env("BRAID_DOC_ID", "").env("BRAID_SYNC_URL", "");
+        command.env("BRAID_DOC_ID", "").env("BRAID_SYNC_URL", &self.relay).env("BRAID_SYNC_TIMEOUT", "60");
         command
     }
 

@@ -34,8 +34,10 @@ pub async fn open(url: &str, hub: Arc<Hub>, report: Report) -> Result<(RelayId, 
     }
     let mut roots = rustls::RootCertStore::empty();
     roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
-    let tls =
-        MakeRustlsConnect::new(rustls::ClientConfig::builder().with_root_certificates(roots).with_no_client_auth());
+    let tls = rustls::ClientConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
+    let tls = MakeRustlsConnect::new(
+        tls.with_safe_default_protocol_versions().map_err(failed)?.with_root_certificates(roots).with_no_client_auth(),
+    );
     let pool =
         Pool::builder(Manager::new(config.clone(), tls.clone())).max_size(CONNECTIONS).build().map_err(failed)?;
     let id = prepare(&pool).await.map_err(|error| match error.hint {
