@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, fs, path::Path};
 use cucumber::gherkin::{Feature, Rule, Scenario};
 use regex::Regex;
 
-const PROFILES: [&str; 2] = ["core", "extended"];
+const PROFILES: [&str; 3] = ["core", "sync", "extended"];
 
 /// A scenario, with the tags that it inherits.
 pub struct Tagged {

@@ -4,7 +4,9 @@
 
 use std::sync::LazyLock;
 
+use data_encoding::HEXLOWER;
 use jsonschema::Validator;
+use memchr::memmem;
 use serde_json::Value;
 
 /// Every doc id that the scenario has made, the first being its own skein's.
@@ -20,6 +22,26 @@ impl Secrets {
             let leaked = text.contains(front) || text.contains(back);
             assert!(!leaked, "{place} holds a doc id: {text}");
         }
+    }
+
+    /// Each half of each doc id: as it is written, as bytes, and in hex.
+    pub fn halves(&self) -> Vec<Vec<u8>> {
+        let forms = self.0.iter().flat_map(|id| {
+            let bytes = bech32::decode(id).map(|(_, bytes)| [HEXLOWER.encode(&bytes).into(), bytes]);
+            bytes.into_iter().flatten().chain([id.clone().into()])
+        });
+        forms.flat_map(|form| <[_; 2]>::from(form.split_at(form.len() / 2)).map(Vec::from)).collect()
+    }
+}
+
+/// Checks that no text, of ten bytes or more, is among a relay's traces.
+pub fn assert_unseen(traces: &[Vec<u8>], texts: &[Vec<u8>]) {
+    // A WebSocket client masks what it sends with a repeating 4-byte key, which this cancels.
+    let unmasked = |bytes: &[u8]| -> Vec<u8> { bytes.windows(5).map(|w| w[0] ^ w[4]).collect() };
+    let traces: Vec<_> = traces.iter().map(|trace| unmasked(trace)).collect();
+    for text in texts {
+        let seen = traces.iter().any(|trace| memmem::find(trace, &unmasked(text)).is_some());
+        assert!(!seen, "the relay has seen {}", text.escape_ascii());
     }
 }
 

@@ -4,14 +4,17 @@ use std::{
     collections::BTreeMap,
     env, fs,
     net::{TcpListener, TcpStream},
-    path::{self, PathBuf},
+    path::{self, Path, PathBuf},
     process::{Output, Stdio},
     sync::LazyLock,
     time::Duration,
 };
 
 use tempfile::TempDir;
-use tokio::{io::AsyncWriteExt, process::Command};
+use tokio::{
+    io::AsyncWriteExt,
+    process::{Child, Command},
+};
 
 /// Turns a hang into a failure. No scenario that passes comes near it.
 const DEADLINE: Duration = Duration::from_secs(60);
@@ -19,6 +22,11 @@ const DEADLINE: Duration = Duration::from_secs(60);
 pub async fn in_time<T>(awaited: &str, work: impl Future<Output = T>) -> T {
     let result = tokio::time::timeout(DEADLINE, work).await;
     result.unwrap_or_else(|_| panic!("gave up waiting for {awaited}"))
+}
+
+/// The gap between two looks at a condition that is awaited.
+pub async fn pause() {
+    tokio::time::sleep(Duration::from_millis(10)).await;
 }
 
 /// A loopback URL that refuses connections for the whole run.
@@ -40,6 +48,8 @@ fn binary() -> PathBuf {
 #[derive(Debug)]
 pub struct Machine {
     _root: TempDir,
+    /// Only the machines of a scenario with a relay have names.
+    pub name: Option<String>,
     pub home: PathBuf,
     pub project: PathBuf,
     pub working_directory: PathBuf,
@@ -55,11 +65,18 @@ impl Default for Machine {
             fs::create_dir(&folder).unwrap();
             folder
         });
-        Self { _root: root, home, working_directory: project.clone(), project, variables: BTreeMap::new() }
+        Self { _root: root, name: None, home, working_directory: project.clone(), project, variables: BTreeMap::new() }
     }
 }
 
 impl Machine {
+    /// A machine that syncs where its files say, and waits long enough for a relay on a busy computer.
+    pub fn named(name: &str) -> Self {
+        let variables = [("BRAID_AUTHOR", Some(name)), ("BRAID_SYNC_URL", None), ("BRAID_SYNC_TIMEOUT", Some("30"))];
+        let variables = variables.map(|(variable, value)| (variable.into(), value.map(String::from))).into();
+        Self { name: Some(name.into()), variables, ..Self::default() }
+    }
+
     /// Resolves a path from the project folder, or after `~/` from the home folder.
     pub fn path(&self, name: &str) -> PathBuf {
         match name.strip_prefix("~/") {
@@ -106,10 +123,19 @@ impl Machine {
 
 /// Runs a command to its end, with `input` on its stdin.
 pub async fn run(command: &mut Command, input: &str) -> Output {
-    let mut child = command.spawn().expect("the program should start");
+    finish(command.spawn().expect("the program should start"), input).await
+}
+
+pub async fn finish(mut child: Child, input: &str) -> Output {
     let mut stdin = child.stdin.take().unwrap();
     // A program may rightly exit before it has read everything.
     let feed = async move { drop(stdin.write_all(input.as_bytes()).await) };
     let ((), output) = tokio::join!(feed, in_time("the exit", child.wait_with_output()));
     output.unwrap()
+}
+
+/// Replaces the folder `to`, if there is one, with a copy of `from`.
+pub async fn copy_folder(from: &Path, to: &Path) {
+    drop(fs::remove_dir_all(to));
+    assert!(Command::new("cp").arg("-Rp").args([from, to]).status().await.unwrap().success());
 }

@@ -1,18 +1,21 @@
-//! Runs `features/` against a braid binary, as a black box: processes, pipes and files only.
+//! Runs `features/` against a braid binary, as a black box: processes, pipes, sockets and files only.
 //!
 //! `BRAID_UNDER_TEST` names the binary. `spec/README.md` describes the steps.
 
 // The step macros expand to code that names a target newer than this compiler.
 #![allow(unexpected_cfgs)]
 
+mod bare_client;
 mod coverage;
 mod invariants;
+mod link;
 mod machine;
 mod mcp;
 mod outcome;
 mod pattern;
 mod placeholders;
 mod portability;
+mod relay;
 mod report;
 mod steps;
 mod world;

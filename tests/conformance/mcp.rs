@@ -30,7 +30,7 @@ pub struct Session {
     stdin: Option<ChildStdin>,
     stdout: Lines<BufReader<ChildStdout>>,
     stderr: NamedTempFile,
-    secrets: Secrets,
+    pub secrets: Secrets,
     revision: String,
     last_id: u64,
     /// Messages that arrived while another was awaited.

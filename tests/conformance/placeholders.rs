@@ -36,6 +36,13 @@ pub fn numbered(count: usize, template: &str) -> String {
     (1..=count).map(copy).collect()
 }
 
+/// Text that hardly compresses, and is the same for the same size.
+pub fn noise(size: usize) -> String {
+    let mut bytes = vec![0; size];
+    blake3::Hasher::new().update(&size.to_be_bytes()).finalize_xof().fill(&mut bytes);
+    data_encoding::BASE64.encode(&bytes)[..size].into()
+}
+
 fn repeated(text: &str) -> String {
     let copies = |c: &Captures| numbered(c[1].parse().unwrap(), &c[2]);
     REPEAT.replace_all(text, copies).into()
@@ -83,6 +90,11 @@ impl World {
             ("doc_id", _) => self.secrets.0[0].clone(),
             ("DOC_ID", _) => self.secrets.0[0].to_uppercase(),
             ("other_doc_id", _) => self.secrets.0[1].clone(),
+            ("last_doc_id", _) => self.secrets.0.last().unwrap().clone(),
+            ("relay", _) => self.relays[0].url(),
+            ("other_relay", _) => self.relays[1].url(),
+            ("link", _) => self.link().url(),
+            ("noise", size) => noise(size.parse().unwrap()),
             ("sync_server", _) => dead_sync_server(),
             ("home", _) => machine.home.display().to_string(),
             ("project", _) => machine.project.display().to_string(),

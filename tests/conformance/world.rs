@@ -1,48 +1,63 @@
 //! The `World` is one scenario's state. Every action passes through it, and so through the invariants.
 
-use std::{collections::HashMap, fs, process::Stdio};
+use std::{
+    collections::HashMap,
+    fs,
+    process::{Output, Stdio},
+};
 
 use cucumber::gherkin::{Scenario, Step, StepType};
 use serde_json::{Value, json};
+use tokio::process::Child;
 use toml_edit::DocumentMut;
 
 use crate::{
+    bare_client::BareClient,
     invariants::{self, Secrets},
-    machine::{self, Machine},
+    link::{Fault, Link},
+    machine::{self, Machine, in_time, pause},
     mcp::{LEGACY, Session},
     outcome::{Outcome, Status},
+    pattern,
+    relay::Relay,
 };
 
 /// How the steps begin that compare the export with what it was before the last action.
 const COMPARING_STEPS: [&str; 3] = ["it is ", "it exits ", "nothing has changed"];
 
-#[derive(Debug, cucumber::World)]
+/// A command that runs on the machine of that name while other steps are taken.
+#[derive(Debug)]
+pub struct Held {
+    pub name: String,
+    pub words: Vec<String>,
+    pub child: Child,
+}
+
+#[derive(Debug, Default, cucumber::World)]
 #[world(init = Self::new)]
 pub struct World {
-    /// The scenario's skein is made on the first, and actions happen on the last.
+    /// Unless machines are named, the scenario's skein is made on the first.
     pub machines: Vec<Machine>,
+    /// The machine on which actions happen.
+    pub current: usize,
+    pub relays: Vec<Relay>,
+    pub bare_client: Option<BareClient>,
+    pub held: Option<Held>,
     pub secrets: Secrets,
     pub session: Option<Session>,
     pub remembered: HashMap<String, String>,
     pub last: Outcome,
     /// The last action failed, and no step has yet said that it should.
     unexpected_failure: bool,
+    /// An action that was allowed to fail did so.
+    pub excused: bool,
     steps: Vec<Step>,
     export_before: Option<String>,
 }
 
 impl World {
     fn new() -> Self {
-        Self {
-            machines: vec![Machine::default()],
-            secrets: Secrets::default(),
-            session: None,
-            remembered: HashMap::new(),
-            last: Outcome::default(),
-            unexpected_failure: false,
-            steps: Vec::new(),
-            export_before: None,
-        }
+        Self { machines: vec![Machine::default()], ..Self::default() }
     }
 
     pub fn begin(&mut self, scenario: &Scenario) {
@@ -52,14 +67,32 @@ impl World {
     pub async fn finish(&mut self) {
         self.outcome();
         self.stop_server().await;
+        for relay in &self.relays {
+            invariants::assert_unseen(&relay.traces(), &self.secrets.halves());
+        }
     }
 
     pub fn machine(&self) -> &Machine {
-        self.machines.last().unwrap()
+        &self.machines[self.current]
     }
 
     pub fn machine_mut(&mut self) -> &mut Machine {
-        self.machines.last_mut().unwrap()
+        &mut self.machines[self.current]
+    }
+
+    /// Goes to the machine of that name. A new one gets its own link to the first relay.
+    pub async fn visit(&mut self, name: &str) {
+        self.outcome();
+        let known = self.machines.iter().position(|machine| machine.name.as_deref() == Some(name));
+        self.current = known.unwrap_or(self.machines.len());
+        if known.is_none() {
+            self.machines.push(Machine::named(name));
+            self.relays[0].relink(name, Fault::None).await;
+        }
+    }
+
+    pub fn link(&self) -> &Link {
+        &self.relays[0].links[self.machine().name.as_ref().expect("a named machine")]
     }
 
     /// The last action's outcome. An action must succeed unless a step expects otherwise.
@@ -114,9 +147,13 @@ impl World {
     }
 
     /// Queries the scenario's own skein, whatever the scenario has done to its configuration.
+    /// On a named machine it queries that replica, offline, so that looking syncs nothing.
     pub async fn observe(&self, arguments: &[&str]) -> Outcome {
-        let mut command = self.machines[0].standard_command("braid");
-        command.args(arguments).env("BRAID_DOC_ID", &self.secrets.0[0]);
+        let (mut command, (variable, value)) = match self.machine().name {
+            Some(_) => (self.machine().command(&["braid".into()]), ("BRAID_SYNC_URL", machine::dead_sync_server())),
+            None => (self.machines[0].standard_command("braid"), ("BRAID_DOC_ID", self.secrets.0[0].clone())),
+        };
+        command.args(arguments).env(variable, value);
         let outcome = Outcome::of_process(machine::run(&mut command, "").await);
         assert!(outcome.status == Status::Success, "{arguments:?}:{outcome}");
         self.secrets.assert_absent("stdout", &outcome.output);
@@ -127,16 +164,32 @@ impl World {
     pub async fn run(&mut self, words: &[String], input: &str, stdout: Stdio) {
         let mut command = self.machine().command(words);
         let output = machine::run(command.stdout(stdout), input).await;
+        self.conclude_process(words, output);
+    }
+
+    pub async fn run_line(&mut self, line: &str) {
+        self.run(&self.words(line), "", Stdio::piped()).await;
+    }
+
+    pub async fn succeed(&mut self, line: &str) {
+        self.run_line(line).await;
+        self.outcome();
+    }
+
+    pub fn conclude_process(&mut self, words: &[String], output: Output) {
         self.conclude(Outcome::of_process(output));
         if words[0] != "braid" {
             return;
         }
 
         let has = |word: &str| words.iter().any(|w| w == word);
-        if has("init") {
+        if has("init") || has("rotate") {
             self.learn_doc_ids();
         }
-        if !has("secret") && !has("--print-only") {
+        // A rotation cannot rewrite a variable, so it prints the new id, though never the old.
+        if let (true, Some(Some(old))) = (has("rotate"), self.machine().variables.get("BRAID_DOC_ID")) {
+            Secrets(vec![old.clone()]).assert_absent("stdout", &self.last.output);
+        } else if !has("secret") && !has("--print-only") {
             self.secrets.assert_absent("stdout", &self.last.output);
         }
         self.secrets.assert_absent("stderr", &self.last.diagnostics);
@@ -146,19 +199,24 @@ impl World {
         }
     }
 
-    /// Takes note of a doc id that `init` wrote or printed.
-    fn learn_doc_ids(&mut self) {
-        let config = self.machine().working_directory.join(".braid.toml");
+    /// Takes note of a doc id that `init` or `rotate` wrote or printed.
+    pub fn learn_doc_ids(&mut self) {
+        let machine = self.machine();
+        let files = [machine.working_directory.join(".braid.toml"), machine.path("~/.config/braid/projects.toml")];
         let in_toml = |text: &str| {
             let table: DocumentMut = text.parse().ok()?;
-            table.get("doc_id")?.as_str().map(String::from)
+            let id = table.get("doc_id").or_else(|| table.get("projects")?.get("demo")?.get("doc_id"));
+            id?.as_str().map(String::from)
         };
-        let written = fs::read_to_string(config).ok().and_then(|t| in_toml(&t));
+        let [written, users] = files.map(|file| in_toml(&fs::read_to_string(file).ok()?));
         let returned = self.last.result["doc_id"].as_str().map(String::from);
-        for id in [written, returned, in_toml(&self.last.output)].into_iter().flatten() {
+        for id in [written, users, returned, in_toml(&self.last.output)].into_iter().flatten() {
             if !self.secrets.0.contains(&id) {
                 self.secrets.0.push(id);
             }
+        }
+        if let Some(session) = &mut self.session {
+            session.secrets = self.secrets.clone();
         }
     }
 
@@ -203,5 +261,17 @@ impl World {
         let reply = server.request("resources/read", json!({"uri": uri})).await;
         self.conclude(Outcome::of_read(reply));
         invariants::assert_records_valid(&self.last.result);
+    }
+
+    /// Reads a resource, which may fail at first, until it fits.
+    pub async fn await_resource(&mut self, uri: &str, wanted: &Value) {
+        in_time(&format!("{uri} to have {wanted}"), async {
+            self.read(uri).await;
+            while !pattern::matches(&self.last.result, wanted) {
+                pause().await;
+                self.read(uri).await;
+            }
+        })
+        .await;
     }
 }

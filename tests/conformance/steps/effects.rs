@@ -80,6 +80,18 @@ async fn notified(world: &mut World, step: &Step, uri: String, pattern: String) 
     }
 }
 
+#[then(regex = r#"^I am notified, and reading "([^"]+)" fails, saying (.+)$"#)]
+async fn notified_of_failure(world: &mut World, step: &Step, uri: String, fragments: String) {
+    notified(world, step, uri, String::new()).await;
+    super::results::fails(world, step, fragments);
+}
+
+#[then(regex = r#"^in time "([^"]+)" has (.+)$"#)]
+async fn in_time_has(world: &mut World, step: &Step, uri: String, pattern: String) {
+    world.outcome();
+    world.await_resource(&uri, &world.json(&pattern, step)).await;
+}
+
 #[then(regex = r#"^I have had at most (\d+) notices of "([^"]+)"$"#)]
 async fn few_notices(world: &mut World, most: usize, uri: String) {
     let updates = &world.server().await.updates;

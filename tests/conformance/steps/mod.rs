@@ -1,7 +1,10 @@
-//! The step vocabulary, in the order of a scenario: start state, action, result, side effects.
+//! The step vocabulary: start states, actions, results and side effects, and what sync adds to each.
 
 mod actions;
 mod effects;
+mod faults;
+mod relays;
+mod replicas;
 mod results;
 mod setup;
 mod tools;

@@ -21,6 +21,14 @@ fn succeeds(world: &mut World) {
 #[then(regex = r"(?s)^it is refused(?:, saying (.+))?$")]
 async fn refused(world: &mut World, step: &Step, fragments: String) {
     world.expect_failure(&[Status::Exit(1), Status::ToolError]);
+    fails(world, step, fragments);
+    world.assert_unchanged().await;
+}
+
+/// For when there is no export to compare, or catching up with the relay has changed it.
+#[then(regex = r"^it fails(?:, saying (.+))?$")]
+pub fn fails(world: &mut World, step: &Step, fragments: String) {
+    world.expect_failure(&[Status::Exit(1), Status::ToolError, Status::ProtocolError]);
     let last = &world.last;
     if last.status == Status::Exit(1) {
         let said = last.diagnostics.lines().any(|l| l.starts_with("error: "));
@@ -31,7 +39,30 @@ async fn refused(world: &mut World, step: &Step, fragments: String) {
         let fragments = world.strings(&fragments, step);
         assert_text(&last.diagnostics, "contain", &fragments);
     }
-    world.assert_unchanged().await;
+}
+
+#[then(regex = r"^it may fail, saying (.+)$")]
+fn may_fail(world: &mut World, step: &Step, fragments: String) {
+    world.excused = world.last.status != Status::Success;
+    if world.excused {
+        fails(world, step, fragments);
+    }
+}
+
+/// Each row is a command line, or a tool and its arguments.
+#[then(regex = r"^each of these (?:calls|commands) (has|fails, saying) (.+):$")]
+async fn each(world: &mut World, step: &Step, verb: String, expected: String) {
+    world.outcome();
+    for row in &step.table.as_ref().expect("a table").rows {
+        match &row[..] {
+            [tool, arguments] => world.call(tool, world.json(arguments, step)).await,
+            line => world.run_line(&line[0]).await,
+        }
+        match verb.as_str() {
+            "has" => assert_matches(&world.outcome().result, &world.json(&expected, step), Keys::AtLeast),
+            _ => fails(world, step, expected.clone()),
+        }
+    }
 }
 
 #[then(regex = r"^it is (a protocol error|an error of either kind)$")]

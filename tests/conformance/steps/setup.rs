@@ -1,6 +1,6 @@
 //! Steps that build a start state: skeins, strands, files, variables and servers.
 
-use std::{fs, process::Stdio};
+use std::fs;
 
 use cucumber::{gherkin::Step, given, when};
 use serde_json::{Value, json};
@@ -18,9 +18,7 @@ const LONG_AGO: &str = "2020-01-01T00:00:00Z";
 
 #[given("a skein")]
 async fn a_skein(world: &mut World) {
-    let words = world.words("braid init --name demo --sync-server ${sync_server}");
-    world.run(&words, "", Stdio::piped()).await;
-    world.outcome();
+    world.succeed("braid init --name demo --sync-server ${sync_server}").await;
     assert!(!world.secrets.0.is_empty(), "init wrote no doc id");
 }
 
@@ -52,9 +50,7 @@ async fn import(world: &mut World, strands: Vec<Value>) {
     world.outcome();
     let lines: String = strands.iter().map(|s| format!("{}\n", record(s))).collect();
     fs::write(world.machine().path("~/start.jsonl"), lines).unwrap();
-    let words = world.words("braid import ${home}/start.jsonl");
-    world.run(&words, "", Stdio::piped()).await;
-    world.outcome();
+    world.succeed("braid import ${home}/start.jsonl").await;
 }
 
 /// A whole record from a few fields, each given as text.
@@ -117,6 +113,7 @@ fn a_working_directory(world: &mut World, name: String) {
 
 #[given("another machine")]
 fn another_machine(world: &mut World) {
+    world.current = world.machines.len();
     world.machines.push(Machine::default());
 }
 
