@@ -161,29 +161,30 @@ Feature: Rotation
     Scenario Outline: A running server fails everything once <who> has run <rotate>
       Given bob has a server that is in sync
       And I have subscribed to "braid://ready"
+      And the file "one.jsonl" holds '{"id": "br-i", "title": "I"}'
       When <who> runs `braid <rotate>`
       Then I am notified, and reading "braid://ready" fails, saying "was rotated" and "<next step>"
       And each of these calls fails, saying "was rotated" and "<next step>":
-        | braid_ready      | {}                                                |
-        | braid_list       | {}                                                |
-        | braid_search     | {"text": "Hi"}                                    |
-        | braid_blocked    | {}                                                |
-        | braid_show       | {"id": "br-a"}                                    |
-        | braid_dep_list   | {"id": "br-a"}                                    |
-        | braid_dep_tree   | {"id": "br-a"}                                    |
-        | braid_dep_cycles | {}                                                |
-        | braid_export     | {}                                                |
-        | braid_create     | {"title": "T"}                                    |
-        | braid_update     | {"id": "br-a", "priority": 0}                     |
-        | braid_close      | {"ids": ["br-b"]}                                 |
-        | braid_reopen     | {"ids": ["br-c"]}                                 |
-        | braid_defer      | {"ids": ["br-b"]}                                 |
-        | braid_undefer    | {"ids": ["br-b"]}                                 |
-        | braid_comment    | {"id": "br-a", "text": "Hi"}                      |
-        | braid_dep_add    | {"id": "br-a", "target": "br-c"}                  |
-        | braid_dep_remove | {"id": "br-a", "target": "br-b"}                  |
-        | braid_delete     | {"ids": ["br-c"]}                                 |
-        | braid_import     | {"jsonl": "{\"id\": \"br-i\", \"title\": \"I\"}"} |
+        | braid_ready      | {}                               |
+        | braid_list       | {}                               |
+        | braid_search     | {"text": "Hi"}                   |
+        | braid_blocked    | {}                               |
+        | braid_show       | {"id": "br-a"}                   |
+        | braid_dep_list   | {"id": "br-a"}                   |
+        | braid_dep_tree   | {"id": "br-a"}                   |
+        | braid_dep_cycles | {}                               |
+        | braid_export     | {}                               |
+        | braid_create     | {"title": "T"}                   |
+        | braid_update     | {"id": "br-a", "priority": 0}    |
+        | braid_close      | {"ids": ["br-b"]}                |
+        | braid_reopen     | {"ids": ["br-c"]}                |
+        | braid_defer      | {"ids": ["br-b"]}                |
+        | braid_undefer    | {"ids": ["br-b"]}                |
+        | braid_comment    | {"id": "br-a", "text": "Hi"}     |
+        | braid_dep_add    | {"id": "br-a", "target": "br-c"} |
+        | braid_dep_remove | {"id": "br-a", "target": "br-b"} |
+        | braid_delete     | {"ids": ["br-c"]}                |
+        | braid_import     | {"jsonl": "${file:one.jsonl}"}   |
       When I read "braid://skein"
       Then it fails, saying "was rotated"
       When I read "braid://strand/br-a"

@@ -35,18 +35,19 @@ Feature: A write says truly how far it got
     @ACK-1
     Scenario: Every kind of mutation is confirmed, and arrives
       Given alice has a server that is in sync
+      And the file "one.jsonl" holds '{"id": "br-i", "title": "I"}'
       Then each of these calls has {"sync": "confirmed"}:
-        | braid_create     | {"title": "New"}                                  |
-        | braid_update     | {"id": "br-a", "priority": 0}                     |
-        | braid_close      | {"ids": ["br-a"]}                                 |
-        | braid_reopen     | {"ids": ["br-a"]}                                 |
-        | braid_defer      | {"ids": ["br-b"]}                                 |
-        | braid_undefer    | {"ids": ["br-z"]}                                 |
-        | braid_comment    | {"id": "br-a", "text": "Hi"}                      |
-        | braid_dep_add    | {"id": "br-a", "target": "br-z"}                  |
-        | braid_dep_remove | {"id": "br-b", "target": "br-a"}                  |
-        | braid_import     | {"jsonl": "{\"id\": \"br-i\", \"title\": \"I\"}"} |
-        | braid_delete     | {"ids": ["br-b"]}                                 |
+        | braid_create     | {"title": "New"}                 |
+        | braid_update     | {"id": "br-a", "priority": 0}    |
+        | braid_close      | {"ids": ["br-a"]}                |
+        | braid_reopen     | {"ids": ["br-a"]}                |
+        | braid_defer      | {"ids": ["br-b"]}                |
+        | braid_undefer    | {"ids": ["br-z"]}                |
+        | braid_comment    | {"id": "br-a", "text": "Hi"}     |
+        | braid_dep_add    | {"id": "br-a", "target": "br-z"} |
+        | braid_dep_remove | {"id": "br-b", "target": "br-a"} |
+        | braid_import     | {"jsonl": "${file:one.jsonl}"}   |
+        | braid_delete     | {"ids": ["br-b"]}                |
       When the server is killed
       And bob has joined
       Then alice and bob have the same export
