@@ -159,9 +159,10 @@ Feature: Rotation
 
     @ROTATE-7
     Scenario Outline: A running server fails everything once <who> has run <rotate>
-      Given bob has a server that is in sync
+      Given I have run `echo '{"id": "br-i", "title": "I"}'`
+      And I keep the output as record
+      And bob has a server that is in sync
       And I have subscribed to "braid://ready"
-      And the file "one.jsonl" holds '{"id": "br-i", "title": "I"}'
       When <who> runs `braid <rotate>`
       Then I am notified, and reading "braid://ready" fails, saying "was rotated" and "<next step>"
       And each of these calls fails, saying "was rotated" and "<next step>":
@@ -184,7 +185,7 @@ Feature: Rotation
         | braid_dep_add    | {"id": "br-a", "target": "br-c"} |
         | braid_dep_remove | {"id": "br-a", "target": "br-b"} |
         | braid_delete     | {"ids": ["br-c"]}                |
-        | braid_import     | {"jsonl": "${file:one.jsonl}"}   |
+        | braid_import     | {"jsonl": "${record}"}           |
       When I read "braid://skein"
       Then it fails, saying "was rotated"
       When I read "braid://strand/br-a"

@@ -82,18 +82,26 @@ Feature: A skein changes relays
       And the file ".braid.toml" lacks "sync_server"
 
     @MOVE-2
-    Scenario Outline: A move that cannot hold is refused, and nobody is sent away
-      Given the variable BRAID_SYNC_URL is <variable>
-      When I run `braid sync --server <target>`
-      Then it is refused, saying "<cause>"
+    Scenario: A move to a dead relay is refused, and nobody is sent away
+      When I run `braid sync --server ${sync_server}`
+      Then it is refused
       And the file ".braid.toml" contains 'sync_server = "${link}"'
       When alice runs `braid close br-a --json`
       Then the result has {"sync": "confirmed"}
 
-      Examples:
-        | variable  | target         | cause          |
-        | "${link}" | ${other_relay} | BRAID_SYNC_URL |
-        | unset     | ${sync_server} | ${sync_server} |
+    @MOVE-2
+    Scenario: A move warns of a variable that still names the old relay
+      Given the variable BRAID_SYNC_URL is "${link}"
+      When I run `braid sync --server ${other_relay}`
+      Then the diagnostics match "(?m)^warning: .*BRAID_SYNC_URL"
+      And the file ".braid.toml" contains 'sync_server = "${other_relay}"'
+
+    @MOVE-3
+    Scenario: A full log still tells of the move
+      Given the relay is restarted with `--max-log-bytes 1`
+      And alice has run `braid sync --server ${other_relay}`
+      When bob runs `braid sync`
+      Then it is refused, saying "moved" and "${other_relay}"
 
     @MOVE-4
     Scenario: Another URL for the same relay is no move

@@ -68,6 +68,13 @@ Feature: The relay
       | sends a frame that is not JSON  | malformed    |
       | appends 1500001 bytes of noise  | too_large    |
 
+  @RELAY-5 @SYNC-3
+  Scenario: A change is cut to fit a relay's small entries
+    Given the relay is restarted with `--max-entry-bytes 4096`
+    When I run `braid update br-a -d ${noise:40000} --require-sync`
+    And bob has joined
+    Then alice and bob have the same export
+
   @RELAY-5
   Scenario: It ends a connection that stays silent
     Given the relay is restarted with `--idle-timeout 2`
