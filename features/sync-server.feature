@@ -12,7 +12,8 @@ Feature: A running server syncs all the time
 
   @LIVE-2
   Scenario: It notices a connection that has gone silent
-    Given bob has a server that is in sync
+    Given the variable BRAID_SYNC_TIMEOUT is "2"
+    And bob has a server that is in sync
     And I have subscribed to "braid://ready"
     When bob's link goes silent for the connections that it has
     And alice runs `braid close br-key`
