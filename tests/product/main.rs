@@ -5,6 +5,7 @@ mod clients;
 mod convergence;
 mod durability;
 mod generators;
+mod relay;
 mod scale;
 mod simulation;
 mod snapshots;
