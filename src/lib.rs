@@ -22,6 +22,7 @@ pub mod store;
 #[doc(hidden)]
 pub mod sync;
 mod text;
+mod tls;
 
 #[doc(hidden)]
 pub use {error::Error, mcp::tools::read_arguments, secret::DocId};

@@ -29,14 +29,17 @@ fn a_long_chain_needs_no_stack() {
     const DEPTH: usize = 5_000;
     let id = |n: usize| format!("n{n:04}");
     let project = Project::with((0..DEPTH).map(|n| child(id(n), n.checked_sub(1).map(id))));
-    // Too small a stack for even a few dozen bytes a link.
-    let cramped = |command: &str| {
-        let script = format!("ulimit -s 400; exec \"$0\" {command} --json");
+    let cramped = |project: &Project, kib: usize, command: &str| {
+        let script = format!("ulimit -c 0; ulimit -s {kib}; exec \"$0\" {command} --json");
         let outcome = project.program("sh").args(["-c", &script, crate::support::BRAID]).output().unwrap();
-        serde_json::from_slice::<Value>(&outcome.stdout).unwrap_or_else(|_| panic!("{outcome:?}"))
+        serde_json::from_slice::<Value>(&outcome.stdout).ok()
     };
+    // The stack that a chain of two needs, to within a few bytes a link. Where it starts varies by 8 KiB.
+    let short = Project::with([child(id(0), []), child(id(1), [id(0)])]);
+    let sizes = Vec::from_iter((64..8192).step_by(8));
+    let kib = 24 + sizes[sizes.partition_point(|kib| cramped(&short, *kib, "dep add n0000 n0001").is_none())];
     for command in [&format!("dep add {} {}", id(0), id(DEPTH - 1)), "dep cycles"] {
-        assert_eq!(cramped(command)["cycles"][0].as_array().unwrap().len(), DEPTH);
+        assert_eq!(cramped(&project, kib, command).expect(command)["cycles"][0].as_array().unwrap().len(), DEPTH);
     }
     let tree = project.ok(&["dep", "tree", &id(0)]);
     assert_eq!(tree.lines().last().unwrap().trim(), "n0050  t  [open] (truncated)");

@@ -34,7 +34,7 @@ pub async fn open(url: &str, hub: Arc<Hub>, report: Report) -> Result<(RelayId, 
     }
     let mut roots = rustls::RootCertStore::empty();
     roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
-    let tls = rustls::ClientConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
+    let tls = rustls::ClientConfig::builder_with_provider(crate::tls::provider());
     let tls = MakeRustlsConnect::new(
         tls.with_safe_default_protocol_versions().map_err(failed)?.with_root_certificates(roots).with_no_client_auth(),
     );

@@ -14,7 +14,7 @@ on_both_databases! {
     a_reader_goes_on_from_its_place_only_if_the_chains_agree,
     of_many_contenders_for_an_id_or_a_head_one_wins,
     a_log_can_be_paused_resumed_and_sealed,
-    a_full_log_takes_only_a_seal,
+    a_full_log_takes_only_its_closing,
     trimming_frees_ids_and_quota_and_keeps_the_chain,
     a_long_log_comes_whole,
     one_connection_carries_many_logs,
@@ -124,18 +124,20 @@ fn a_log_can_be_paused_resumed_and_sealed(database: &Database) {
     client.try_append(&log, 9, b"refused", json!({})).has(refused);
 }
 
-fn a_full_log_takes_only_a_seal(database: &Database) {
+fn a_full_log_takes_only_its_closing(database: &Database) {
     let relay = Relay::start(&database.location(), &["--max-log-bytes", "1000"]);
     let (log, other) = (Log::random(), Log::random());
     let mut client = relay.open(&log);
     client.append(&log, 1, &[0; 500 - 128]);
     client.try_append(&log, 2, &[0; 501 - 128], json!({})).has(json!({"code": "full", "id": entry_id(2)}));
     client.append(&log, 2, &[0; 500 - 128]);
-    for options in [json!({}), effect("pause")] {
-        client.try_append(&log, 3, b"", options).has(json!({"code": "full"}));
-    }
+    client.try_append(&log, 3, b"", json!({})).has(json!({"code": "full"}));
     client.try_append(&log, 1, b"a resend", json!({})).has(json!({"seq": 1, "fresh": false}));
-    client.try_append(&log, 3, b"seal", effect("seal")).has(json!({"seq": 3}));
+    client.try_append(&log, 3, b"moved", effect("pause")).has(json!({"seq": 3}));
+    for options in [effect("pause"), effect("resume")] {
+        client.try_append(&log, 4, b"", options).has(json!({"code": "full"}));
+    }
+    client.try_append(&log, 4, b"seal", effect("seal")).has(json!({"seq": 4}));
     assert_eq!(relay.open(&other).append(&other, 1, &[0; 1000 - 128]), 1);
 }
 
