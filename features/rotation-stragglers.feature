@@ -153,3 +153,20 @@ Feature: No write is lost to a rotation
       | 4 |
       | 5 |
       | 6 |
+
+  @ADOPT-1 @ADOPT-3
+  Scenario: A replica that missed three rotations, and changed nothing, has no stragglers
+    Given alice has run `braid rotate`
+    And alice has run `braid close br-a`
+    And alice has run `braid delete br-b`
+    And alice has run `braid rotate`
+    And alice has run `braid rotate`
+    When bob runs `braid rotate --adopt --json`
+    Then the result has {"stragglers": [], "missed_deletes": []}
+    And the ready strands are "br-c, br-d"
+
+  @ROTATE-9
+  Scenario: The old doc id, which points to the new one, cannot be stored
+    Given alice has run `braid rotate`
+    When alice runs `braid create "it was ${doc_id}"`
+    Then it is refused, saying "doc id"

@@ -22,11 +22,13 @@ pub struct Error {
     pub kind: Kind,
     pub message: String,
     pub hint: Option<String>,
+    /// Lines to show as they are, such as a diff.
+    pub detail: Option<String>,
 }
 
 impl Error {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { kind: Kind::Refused, message: message.into(), hint: None }
+        Self { kind: Kind::Refused, message: message.into(), hint: None, detail: None }
     }
 
     pub fn not_found(message: impl Into<String>) -> Self {
@@ -35,6 +37,10 @@ impl Error {
 
     pub fn hint(self, hint: impl Into<String>) -> Self {
         Self { hint: Some(hint.into()), ..self }
+    }
+
+    pub fn with_detail(self, lines: &str) -> Self {
+        Self { detail: (!lines.is_empty()).then(|| lines.to_owned()), ..self }
     }
 
     /// Says where the failure happened, as in `line 3: …`.

@@ -16,11 +16,14 @@ mod parallel;
 pub mod relay;
 mod secret;
 #[doc(hidden)]
+pub mod share;
+#[doc(hidden)]
 pub mod skein;
 #[doc(hidden)]
 pub mod store;
 #[doc(hidden)]
 pub mod sync;
+mod system;
 mod text;
 mod tls;
 

@@ -57,6 +57,11 @@ impl DocId {
         &self.text
     }
 
+    /// For deriving the keys of its log.
+    pub(crate) fn bytes(&self) -> &[u8; 32] {
+        &self.bytes
+    }
+
     /// A key for one purpose, from which the doc id cannot be worked out.
     pub fn derive(&self, purpose: &str) -> [u8; 32] {
         blake3::derive_key(purpose, &self.bytes)
@@ -70,6 +75,19 @@ impl DocId {
                 .hint("take the doc id out and try again")),
             None => Ok(()),
         }
+    }
+
+    /// Each whole doc id in the text, of any skein.
+    pub fn all_in(text: &str) -> impl Iterator<Item = Self> {
+        static WHOLE: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new("(?i-u)braid1[0-9a-z]{58}").expect("a valid pattern"));
+        // Compiling the pattern would cost a small command a tenth of its time.
+        let has_one = memmem::find(text.to_ascii_lowercase().as_bytes(), PREFIX.as_bytes()).is_some();
+        has_one
+            .then(|| WHOLE.find_iter(text))
+            .into_iter()
+            .flatten()
+            .filter_map(|found| Self::parse(found.as_str()).ok())
     }
 
     /// Replaces this doc id in a result. Other skeins' ids are users' text, and stay.

@@ -19,6 +19,12 @@ pub fn utf8(bytes: &[u8]) -> Result<&str> {
     text.ok_or_else(|| Error::new("the text is not UTF-8").hint("save the file in the UTF-8 encoding"))
 }
 
+/// Names the line, and does not quote it: a settings file may hold a secret.
+pub fn toml_error(text: &str, span: Option<std::ops::Range<usize>>, message: &str) -> Error {
+    let before = span.and_then(|span| text.get(..span.start)).unwrap_or_default();
+    Error::new(format!("line {}: {message}", before.matches('\n').count() + 1))
+}
+
 pub fn read_file(path: &Path) -> Result<String> {
     let mut bytes = Vec::new();
     decoded(File::open(path)?).read_to_end(&mut bytes)?;

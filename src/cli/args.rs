@@ -8,6 +8,8 @@ use clap::{Args, Parser, Subcommand};
 use super::init::Init;
 use super::input::ProseFiles;
 use super::relay::Relay;
+use super::serve::Mcp;
+use super::share::args::Sharing;
 use crate::error::{Error, Result};
 use crate::ops::deps::{DepAdd, DepCycles, DepList, DepRemove};
 use crate::ops::edit::{Create, Show, Update};
@@ -115,15 +117,10 @@ pub enum Command {
         #[arg(long, value_name = "DIR")]
         install: Option<PathBuf>,
     },
-    /// Serve the skein to an MCP host on stdin and stdout
-    Mcp {
-        /// Serve queries only
-        #[arg(long, conflicts_with = "enable_destructive")]
-        read_only: bool,
-        /// Also serve braid_delete and braid_import, which have no undo
-        #[arg(long)]
-        enable_destructive: bool,
-    },
+    /// Serve the skein to an MCP host; or, with a subcommand, set up a server to share
+    Mcp(Mcp),
+    #[command(flatten)]
+    Sharing(Sharing),
     /// Run a sync server, which cannot read what it keeps
     Relay(Relay),
     /// Print a completion script for a shell

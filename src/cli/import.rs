@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::Shell;
-use super::input::Input;
+use super::input::{Input, name_of};
 use super::output::{diagnose, progress, spinning};
 use super::render::line;
 use crate::error::{Result, Within, counted};
@@ -13,7 +13,7 @@ pub fn run(shell: &mut Shell, file: &Path, options: ImportOptions) -> Result<()>
     let mut session = shell.session()?;
     let source = Input::default().open(file)?;
     let reading = progress(None, "{spinner} reading {bytes}").wrap_read(source);
-    let batch = read_batch(reading, &session.config.doc_id.value).within(file.display())?;
+    let batch = read_batch(reading, &session.config.doc_id.value).within(name_of(file))?;
 
     let writing = progress(Some(batch.records().count() as u64), "importing {wide_bar} {human_pos}/{human_len}");
     let pending = session.mutate(Import { batch, options, progress: &|| writing.inc(1) })?;

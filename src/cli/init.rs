@@ -13,12 +13,12 @@ use super::settings::Secret;
 use super::sync;
 use crate::config::{self, Config, FILE, git};
 use crate::error::{Error, Result, Within};
-use crate::ops::now;
 use crate::ops::sync::SyncNow;
 use crate::secret::DocId;
 use crate::skein::{Header, Prefix, Time, limits};
 use crate::store::Store;
 use crate::sync::OFFLINE;
+use crate::system::now;
 
 #[derive(Args)]
 pub struct Init {
@@ -69,6 +69,12 @@ impl Init {
             None => DocId::from_bytes(rand::random()),
         };
         let secret = Secret::new(&doc_id, self.sync_server.clone().filter(|url| !url.trim().is_empty()));
+        secret
+            .sync_server
+            .iter()
+            .try_for_each(|url| crate::relay::locate(url.trim()).map(drop))
+            .within("--sync-server")?;
+        let hidden = Config::load(project).ok().and_then(|config| config.doc_id.place);
         let header = self.header(project)?;
         if let Some(header) = &header {
             Store::create(&config::store_folder(&doc_id)?, Some(header))?;
@@ -88,10 +94,14 @@ impl Init {
             diagnose("warning", &format!("could not add {FILE} to git's exclude file: {error}"));
             None
         });
+        if let Some(place) = hidden {
+            let (file, other) = (file.display(), place.file.display());
+            diagnose("warning", &format!("this folder was using the skein in {other}; remove {file} to go back to it"));
+        }
         if config::variable("BRAID_DOC_ID").is_some() {
             diagnose("warning", &format!("BRAID_DOC_ID is set, and commands will use it before {FILE}"));
         } else if let Err(error) = first_sync(project) {
-            diagnose("warning", &format!("{OFFLINE}: {}", error.message));
+            diagnose("warning", &format!("{OFFLINE}: {}", error.message.trim_start_matches("cannot sync: ")));
         }
         out.result(&result, || {
             let done =

@@ -37,6 +37,11 @@ impl ProseFiles {
     }
 }
 
+/// What to call a file in a message.
+pub fn name_of(path: &Path) -> impl std::fmt::Display {
+    if path == "-" { Path::new("stdin") } else { path }.display()
+}
+
 #[derive(Default)]
 pub struct Input {
     stdin_is_taken: bool,
@@ -54,14 +59,16 @@ impl Input {
         Ok(Box::new(io::stdin()))
     }
 
-    /// The text of a file, if one was named, with Unix line ends.
     pub fn prose(&mut self, path: Option<PathBuf>) -> Result<Option<String>> {
-        let Some(path) = path else { return Ok(None) };
-        // A file of nothing but CRLFs shrinks by half, so any longer one is over the limit.
-        let longest = 2 * limits::PROSE.most;
-        let mut bytes = Vec::new();
-        text::decoded(self.open(&path)?).take(longest as u64 + 1).read_to_end(&mut bytes).within(path.display())?;
-        limits::PROSE.check("the text", bytes.len().div_ceil(2)).within(path.display())?;
-        Ok(Some(text::utf8(&bytes).within(path.display())?.replace("\r\n", "\n").replace('\r', "\n")))
+        path.map(|path| self.text(&path, limits::PROSE)).transpose()
+    }
+
+    /// The text of a file, with Unix line ends. One that is sure to be over the limit is not read to its end.
+    pub fn text(&mut self, path: &Path, limit: limits::Limit) -> Result<String> {
+        // A file of nothing but CRLFs shrinks by half.
+        let (longest, mut bytes) = (2 * limit.most, Vec::new());
+        text::decoded(self.open(path)?).take(longest as u64 + 1).read_to_end(&mut bytes).within(name_of(path))?;
+        limit.check("the text", bytes.len().div_ceil(2)).within(name_of(path))?;
+        Ok(text::utf8(&bytes).within(name_of(path))?.replace("\r\n", "\n").replace('\r', "\n"))
     }
 }

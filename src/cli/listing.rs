@@ -8,7 +8,7 @@ use serde::Deserialize;
 use unicode_width::UnicodeWidthStr;
 
 use super::args::{Limit, Limited};
-use super::output::Output;
+use super::output::{Output, diagnose};
 use super::render::line;
 use crate::error::{Result, counted};
 use crate::ops::listing::{Blocked, Listing};
@@ -89,6 +89,7 @@ impl Records<'_> {
             count += 1;
             Ok(if count == self.limit { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         })?;
+        self.selection.doubts().iter().filter(|_| count == 0).for_each(|doubt| diagnose("warning", doubt));
         Ok(count)
     }
 

@@ -1,7 +1,7 @@
 //! The command-line door: parse, run an operation, print.
 //!
 //! Results go to stdout and all else to stderr. The exit code is 0, 1 for a
-//! refusal, 2 for bad usage, or 4 for a write that `--require-sync` wanted confirmed.
+//! refusal, 2 for bad usage, 3 for what has not happened yet, or 4 for a write that `--require-sync` wanted confirmed.
 
 mod args;
 mod guide;
@@ -12,7 +12,9 @@ mod listing;
 mod output;
 mod relay;
 mod render;
+mod serve;
 mod settings;
+mod share;
 mod sync;
 
 use std::error::Error as _;
@@ -27,16 +29,16 @@ use serde_json::{Value, json};
 
 use crate::config::{self, Config};
 use crate::error::{Error, Kind, Result};
-use crate::ops::catalog::Tier;
 use crate::ops::edit::AddComment;
 use crate::ops::{Mutation, Pace, Query, Saved, Session, SyncStatus};
+use crate::skein::Strand;
 use crate::sync::Report;
-use crate::{mcp, skein::Strand};
 use args::{Cli, Command, Dep};
 use input::Input;
 use output::{Output, diagnose};
 use render::Render;
 
+const NOT_YET: u8 = 3;
 const UNCONFIRMED: u8 = 4;
 
 pub fn main() -> ExitCode {
@@ -59,6 +61,7 @@ pub fn main() -> ExitCode {
 
 fn refuse(error: &Error) -> ExitCode {
     diagnose("error", &error.message);
+    error.detail.iter().for_each(|lines| output::to_stderr(lines));
     error.hint.iter().for_each(|hint| diagnose("hint", hint));
     ExitCode::FAILURE
 }
@@ -128,11 +131,8 @@ impl Shell {
             Command::Secret => settings::secret(&load(&self.folder()?)?, &mut self.out),
             Command::Config => settings::show(&self.config()?, &mut self.out),
             Command::AgentsInfo { install } => guide::run(install.as_deref(), &mut self.out),
-            Command::Mcp { read_only, enable_destructive } => self.serve(match (read_only, enable_destructive) {
-                (true, _) => Tier::Query,
-                (_, true) => Tier::Destructive,
-                _ => Tier::Reversible,
-            }),
+            Command::Mcp(mcp) => mcp.run(self),
+            Command::Sharing(command) => self.share(command),
             Command::Relay(relay) => relay.run(&mut self.out),
             Command::Completions { shell } => {
                 let mut script = Vec::new();
@@ -159,7 +159,11 @@ impl Shell {
 
     fn read<Q: Query<Output: Render>>(&mut self, request: Q) -> Result<()> {
         let result = self.session()?.query(request)?;
-        self.out.result(&result, || result.render())
+        self.print(&result)
+    }
+
+    fn print(&mut self, result: &(impl Serialize + Render)) -> Result<()> {
+        self.out.result(result, || result.render())
     }
 
     fn write<M: Mutation<Output: Render>>(&mut self, request: M) -> Result<()> {
@@ -187,16 +191,14 @@ impl Shell {
             self.exit = ExitCode::from(UNCONFIRMED);
         }
     }
+}
 
-    fn serve(&mut self, tier: Tier) -> Result<()> {
-        // Some hosts start servers outside the project, and name it only in this variable.
-        let named = config::variable("CLAUDE_PROJECT_DIR").filter(|_| self.project.is_none());
-        let config = match (self.config(), named) {
-            (Err(error), Some(folder)) if error.kind == Kind::NotFound => load(Path::new(&folder)),
-            (config, _) => config,
-        };
-        mcp::serve_stdio(Session::open(config?, Pace::Server, warner())?, tier)
-    }
+fn open_browser(url: &str) {
+    let url = url.to_owned();
+    // A browser in the terminal would not return until it is closed.
+    std::thread::spawn(move || {
+        webbrowser::open(&url).inspect_err(|_| diagnose("note", "open that address in a browser"))
+    });
 }
 
 fn warner() -> Report {
@@ -216,6 +218,7 @@ struct Completions {
 
 /// The schema of each JSON result that is neither a record nor a tool's result.
 pub fn result_schemas() -> Value {
+    use crate::share::ops::{calls, capabilities, people, publish, servers};
     fn of<T: JsonSchema>() -> schemars::Schema {
         let settings = SchemaSettings::draft2020_12().for_serialize().with(|all| all.inline_subschemas = true);
         settings.into_generator().into_root_schema_for::<T>()
@@ -228,6 +231,21 @@ pub fn result_schemas() -> Value {
         "sync": of::<sync::Warned<crate::ops::sync::Synced>>(),
         "rotate": of::<sync::Warned<crate::ops::rotate::Rotated>>(),
         "relay": of::<relay::Listening>(),
+        "node init, card, join": of::<people::NodeCard>(),
+        "node link": of::<people::Granted>(),
+        "node run": of::<share::Running>(),
+        "contact add, remove, and each of list": of::<people::ContactView>(),
+        "capability add, show, and mcp pin, secret, login, logout, allow-remote": of::<capabilities::Details>(),
+        "capability remove, and each of list": of::<capabilities::CapabilityView>(),
+        "capability verify": of::<capabilities::Verified>(),
+        "mcp discover, and share tools with no tool": of::<servers::Tools>(),
+        "mcp check": of::<servers::Checked>(),
+        "share tools": of::<publish::Shared>(),
+        "share withdraw": of::<publish::Withdrawn>(),
+        "each of offers": of::<calls::OfferView>(),
+        "call": of::<calls::Called>(),
+        "request show, approve, deny, and each of list": of::<calls::RequestView>(),
+        "each of audit": of::<calls::AuditEntry>(),
         "completions": of::<Completions>(),
         "braid://skein": of::<crate::ops::status::SkeinStatus>(),
     })

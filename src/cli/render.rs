@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+use unicode_width::UnicodeWidthStr;
+
 use super::output::escaped;
 use crate::ops::deps::{Cycles, DepAdded, Neighbour, Neighbours, arrows};
 use crate::ops::edit::Commented;
@@ -24,15 +26,28 @@ pub fn lines(items: impl IntoIterator<Item = impl Display>) -> String {
 }
 
 /// Prose, which keeps its lines and tabs.
-fn block(text: &str) -> String {
+pub fn block(text: &str) -> String {
     escaped(text.replace("\r\n", "\n").trim_end(), "\n\t").into_owned()
+}
+
+/// `key: value` lines, less those with no value.
+pub fn fields(fields: impl IntoIterator<Item = (&'static str, String)>) -> String {
+    lines(fields.into_iter().filter(|(_, value)| !value.is_empty()).map(|(key, value)| format!("{key}: {value}")))
+}
+
+/// Rows with their columns aligned.
+pub fn table<const N: usize>(rows: impl Iterator<Item = [String; N]>) -> String {
+    let rows: Vec<_> = rows.map(|row| row.map(line)).collect();
+    let widths: [_; N] = std::array::from_fn(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0));
+    let padded = |(cell, width): (&String, usize)| format!("{cell}{:1$}", "", width - cell.width() + 2);
+    lines(rows.iter().map(|row| row.iter().zip(widths).map(padded).collect::<String>().trim_end().to_owned()))
 }
 
 impl Render for Strand {
     fn render(&self) -> String {
         let time = |time: &Option<_>| time.clone().map(String::from).unwrap_or_default();
         let edges = self.dependencies.values().map(|edge| format!("{} ({})", edge.depends_on_id, edge.r#type));
-        let fields = [
+        let head = [
             ("id", self.id.to_string()),
             ("title", self.title.clone()),
             ("status", self.status.to_string()),
@@ -48,8 +63,7 @@ impl Render for Strand {
             ("closed", time(&self.closed_at)),
             ("close_reason", self.close_reason.clone()),
         ];
-        let fields = fields.iter().filter(|(_, value)| !value.is_empty()).map(|(key, value)| format!("{key}: {value}"));
-        let mut parts = vec![lines(fields)];
+        let mut parts = vec![fields(head)];
         for (name, text) in self.prose().filter(|(_, text)| !text.is_empty()) {
             parts.push(format!("--- {name}\n{}", block(text)));
         }

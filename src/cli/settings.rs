@@ -35,6 +35,7 @@ impl Secret {
 }
 
 pub fn secret(config: &Config, out: &mut Output) -> Result<()> {
+    warn_if_rotated(config);
     let secret = Secret::new(&config.doc_id.value, config.sync_server.clone().map(|setting| setting.value));
     secret.print(&secret, out)
 }
@@ -56,6 +57,7 @@ pub struct Settings {
 }
 
 pub fn show(config: &Config, out: &mut Output) -> Result<()> {
+    warn_if_rotated(config);
     let timeout = &config.sync_timeout;
     let settings = Settings {
         doc_id: config.doc_id.with(REDACTED),
@@ -77,6 +79,12 @@ pub fn show(config: &Config, out: &mut Output) -> Result<()> {
         ];
         lines(fields.into_iter().flatten())
     })
+}
+
+fn warn_if_rotated(config: &Config) {
+    if let Some(notice) = crate::ops::rotation_notice(config) {
+        diagnose("warning", &format!("{}: {}", notice.message, notice.hint.unwrap_or_default()));
+    }
 }
 
 fn sourced(setting: &Setting<impl std::fmt::Display>) -> String {

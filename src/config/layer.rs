@@ -123,8 +123,8 @@ impl Place {
 fn toml(file: &Path) -> Result<DocumentMut> {
     let text = text::read_file(file).within(file.display())?;
     text.parse().map_err(|error: toml_edit::TomlError| {
-        let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-        Error::new(format!("{}: line {}: {}", file.display(), before.matches('\n').count() + 1, error.message()))
+        text::toml_error(&text, error.span(), error.message())
+            .within(file.display())
             .hint("each line should read key = \"value\", with straight quotes")
     })
 }

@@ -55,7 +55,8 @@ pub struct Config {
     pub store: PathBuf,
     pub warnings: Vec<String>,
     pub project: PathBuf,
-    author: Option<Setting<String>>,
+    /// As it was set. [`Config::author`] has the fallbacks.
+    pub author: Option<Setting<String>>,
 }
 
 impl Config {
@@ -117,9 +118,18 @@ pub fn project_folder(flag: Option<&Path>) -> Result<PathBuf> {
     })
 }
 
+/// The top of the project that a folder is in.
+pub fn project_root(folder: &Path) -> &Path {
+    folder.ancestors().find(|top| [FILE, MARKER, ".git"].iter().any(|name| top.join(name).exists())).unwrap_or(folder)
+}
+
 /// Where a skein's store is kept. Every clone of a project finds the same one.
 pub fn store_folder(doc_id: &DocId) -> Result<PathBuf> {
     Ok(data_folder()?.join("skeins").join(HEXLOWER.encode(&doc_id.derive("braid 1 store folder")[..16])))
+}
+
+pub fn node_folder() -> Result<PathBuf> {
+    Ok(data_folder()?.join("node"))
 }
 
 pub fn data_folder() -> Result<PathBuf> {
@@ -151,7 +161,7 @@ fn nearest(start: &Path, name: &str) -> Option<PathBuf> {
     })
 }
 
-fn sync_timeout() -> Result<Setting<Duration>> {
+pub fn sync_timeout() -> Result<Setting<Duration>> {
     const NAME: &str = "BRAID_SYNC_TIMEOUT";
     let Some(text) = variable(NAME) else {
         return Ok(Setting::new(Duration::from_secs(5), "the default"));

@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::skein::Priority;
 
 /// Gemini CLI adds this to every call.
-const TOLERATED: &str = "wait_for_previous";
+pub const TOLERATED: &str = "wait_for_previous";
 
 pub struct Parameters {
     properties: JsonObject,

@@ -1,8 +1,11 @@
-//! The MCP door: [`Server`] answers both protocol eras, and [`serve_stdio`] runs it.
+//! The MCP door: a [`Server`] answers both protocol eras, for a skein, a node's offers, or both.
 
 mod arguments;
+mod foreign;
+mod guard;
 mod resources;
 mod schema;
+mod shared;
 mod stdio;
 mod subscriptions;
 pub mod tools;
@@ -10,7 +13,7 @@ pub mod tools;
 use std::sync::Arc;
 
 use rmcp::model::*;
-use rmcp::service::{RequestContext, SubscriptionContext};
+use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{RoleServer, ServerHandler};
 use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
@@ -18,30 +21,112 @@ use tokio_util::sync::CancellationToken;
 use crate::error::{Error, Kind, Result};
 use crate::ops::Session;
 use crate::ops::catalog::{Answer, Tier};
-use crate::secret::redact_lookalikes;
-pub use stdio::serve_stdio;
+use crate::secret::{DocId, redact_lookalikes};
+use crate::share::Post;
+use crate::store::Store;
+use crate::sync::Report;
+use guard::Guard;
+use shared::Shared;
 use subscriptions::Subscriptions;
+pub use tools::Served;
 
 type Context = RequestContext<RoleServer>;
 type Reply<T> = Result<T, ErrorData>;
 
-struct Server {
-    tier: Tier,
-    /// The lock is fair, so pipelined calls run in the order in which they came.
-    session: Arc<Mutex<Session>>,
-    subscriptions: Arc<Subscriptions>,
+#[derive(Clone)]
+pub struct Server {
+    served: Served,
+    skein: Option<Arc<Skein>>,
+    shared: Option<Arc<Shared>>,
+    /// Tells this client's subscriptions from another's.
+    client: u64,
     /// Fires when the client has gone.
     hung_up: CancellationToken,
 }
 
+struct Skein {
+    /// The lock is fair, so pipelined calls run in the order in which they came.
+    session: Arc<Mutex<Session>>,
+    subscriptions: Arc<Subscriptions>,
+    doc_id: DocId,
+}
+
 impl Server {
+    pub fn new(served: Served, session: Option<Session>, post: Option<Post>, report: Report) -> Result<Self> {
+        let skein = |session: Session| {
+            let subscriptions =
+                Subscriptions::new(Store::open(&session.config.store)?, session.watch().cloned()).into();
+            Ok::<_, Error>(
+                Skein { doc_id: session.config.doc_id.value.clone(), subscriptions, session: Arc::new(session.into()) }
+                    .into(),
+            )
+        };
+        let shared = post.map(|post| Shared::start(post, report)).transpose()?;
+        Ok(Self {
+            served,
+            skein: session.map(skein).transpose()?,
+            shared,
+            client: 0,
+            hung_up: CancellationToken::new(),
+        })
+    }
+
+    fn start_watching(&self) {
+        self.skein.iter().for_each(|skein| drop(tokio::spawn(skein.subscriptions.clone().watch())));
+    }
+
+    fn guard(&self) -> Guard {
+        Guard::new(self.skein.as_ref().map(|skein| skein.doc_id.clone()))
+    }
+
+    fn skein(&self) -> Result<&Skein> {
+        self.skein.as_deref().ok_or_else(|| Error::not_found("this server has no skein, only shared tools"))
+    }
+
+    /// Another person's word that a tool only reads enforces nothing.
+    fn shared(&self) -> Option<Arc<Shared>> {
+        self.shared.clone().filter(|_| self.served.tier > Tier::Query)
+    }
+
     /// Runs store work off the protocol's thread.
     async fn work<T: Send + 'static>(
         &self,
         work: impl FnOnce(&mut Session) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let mut session = self.session.clone().lock_owned().await;
+        let mut session = self.skein()?.session.clone().lock_owned().await;
         contained(move || work(&mut session)).await
+    }
+
+    async fn call_own(&self, tool: &'static tools::Tool, arguments: JsonObject) -> Result<CallToolResult> {
+        let served = self.served;
+        Ok(tools::success(match self.work(move |session| tool.call(served, session, arguments)).await? {
+            Answer::Ready(result) => result,
+            Answer::Saved(pending) => contained(|| Ok(serde_json::to_value(pending.confirm()?)?)).await?,
+        }))
+    }
+
+    async fn call_shared(
+        &self,
+        name: String,
+        arguments: JsonObject,
+        cancelled: CancellationToken,
+    ) -> Result<CallToolResult> {
+        let shared = self.shared().ok_or_else(|| tools::gated(&name, "with --read-only"))?;
+        if let Some(skein) = &self.skein {
+            skein.doc_id.refuse_in(&serde_json::to_string(&arguments)?)?;
+        }
+        contained(move || shared.call(&name, arguments, &cancelled)).await
+    }
+
+    /// Calls `tell` whenever the shared tools change, for as long as it says that someone is listening.
+    fn on_new_tools<F: Future<Output = bool>, T: Fn() -> F>(&self, tell: T) -> impl Future<Output = ()> + use<F, T> {
+        let mut changes = self.shared().map(|shared| shared.changes.subscribe());
+        async move {
+            while let Some(changes) = &mut changes
+                && changes.changed().await.is_ok()
+                && tell().await
+            {}
+        }
     }
 }
 
@@ -67,31 +152,49 @@ fn protocol_error(error: Error) -> ErrorData {
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        let capabilities = ServerCapabilities::builder().enable_tools().enable_resources().enable_resources_subscribe();
-        ServerConfig::new(capabilities.build())
+        let all = ServerCapabilities::builder().enable_tools().enable_resources().enable_resources_subscribe();
+        let mut capabilities =
+            if self.shared().is_some() { all.enable_tool_list_changed().build() } else { all.build() };
+        capabilities.resources = capabilities.resources.filter(|_| self.skein.is_some());
+        let own = self.skein.as_ref().map(|_| tools::instructions(self.served));
+        let instructions: Vec<_> = own.into_iter().chain(self.shared().map(|_| shared::INSTRUCTIONS.into())).collect();
+        ServerConfig::new(capabilities)
             .with_server_info(Implementation::new("braid", env!("CARGO_PKG_VERSION")))
-            .with_instructions(tools::instructions(self.tier))
+            .with_instructions(instructions.join(" "))
+    }
+
+    async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
+        let peer = context.peer;
+        tokio::spawn(self.on_new_tools(move || {
+            let peer = peer.clone();
+            async move { peer.notify_tool_list_changed().await.is_ok() }
+        }));
     }
 
     async fn list_tools(&self, page: Option<PaginatedRequestParams>, _: Context) -> Reply<ListToolsResult> {
-        only_page(page, ListToolsResult::with_all_items(tools::list(self.tier)))
+        let mut listed = if self.skein.is_some() { tools::list(self.served) } else { Vec::new() };
+        if let Some(shared) = self.shared() {
+            listed.extend(contained(move || shared.list()).await.map_err(protocol_error)?);
+        }
+        only_page(page, ListToolsResult::with_all_items(listed))
     }
 
-    async fn call_tool(&self, request: CallToolRequestParams, _: Context) -> Reply<CallToolResponse> {
-        let tool = tools::find(&request.name).map_err(protocol_error)?;
-        let (tier, arguments) = (self.tier, request.arguments.unwrap_or_default());
-        let outcome = match self.work(move |session| tool.call(tier, session, arguments)).await {
-            Ok(Answer::Ready(result)) => Ok(result),
-            Ok(Answer::Saved(pending)) => contained(|| Ok(serde_json::to_value(pending.confirm()?)?)).await,
-            Err(error) => Err(error),
+    async fn call_tool(&self, request: CallToolRequestParams, context: Context) -> Reply<CallToolResponse> {
+        let (name, arguments) = (request.name.into_owned(), request.arguments.unwrap_or_default());
+        let outcome = if self.shared.is_some() && Shared::serves(&name) {
+            self.call_shared(name, arguments, context.ct).await
+        } else {
+            self.call_own(tools::find(&name).map_err(protocol_error)?, arguments).await
         };
-        let outcome = outcome.map(tools::success);
         // Text alone is the one form of error that every client passes on to the model.
         Ok(outcome.unwrap_or_else(|error| CallToolResult::error(vec![ContentBlock::text(told(&error))])).into())
     }
 
     async fn list_resources(&self, page: Option<PaginatedRequestParams>, _: Context) -> Reply<ListResourcesResult> {
-        only_page(page, ListResourcesResult::with_all_items(resources::list()))
+        only_page(
+            page,
+            ListResourcesResult::with_all_items(self.skein.iter().flat_map(|_| resources::list()).collect()),
+        )
     }
 
     async fn list_resource_templates(
@@ -99,7 +202,12 @@ impl ServerHandler for Server {
         page: Option<PaginatedRequestParams>,
         _: Context,
     ) -> Reply<ListResourceTemplatesResult> {
-        only_page(page, ListResourceTemplatesResult::with_all_items(resources::templates()))
+        only_page(
+            page,
+            ListResourceTemplatesResult::with_all_items(
+                self.skein.iter().flat_map(|_| resources::templates()).collect(),
+            ),
+        )
     }
 
     async fn read_resource(&self, request: ReadResourceRequestParams, _: Context) -> Reply<ReadResourceResponse> {
@@ -108,22 +216,29 @@ impl ServerHandler for Server {
     }
 
     async fn subscribe(&self, request: SubscribeRequestParams, context: Context) -> Reply<()> {
-        self.subscriptions.subscribe(request.uri, context.peer).map_err(protocol_error)
+        let subscribe = |skein: &Skein| skein.subscriptions.subscribe(request.uri, self.client, context.peer);
+        self.skein().and_then(subscribe).map_err(protocol_error)
     }
 
     async fn unsubscribe(&self, request: UnsubscribeRequestParams, _: Context) -> Reply<()> {
-        self.subscriptions.unsubscribe(&request.uri);
+        self.skein.iter().for_each(|skein| skein.subscriptions.unsubscribe(&request.uri, self.client));
         Ok(())
     }
 
     fn accepted_subscription_filter(&self, requested: &SubscriptionFilter) -> Option<SubscriptionFilter> {
-        Some(self.subscriptions.accept(requested))
+        let mut accepted = self.skein.as_ref().map(|skein| skein.subscriptions.accept(requested)).unwrap_or_default();
+        accepted.tools_list_changed = requested.tools_list_changed.filter(|_| self.shared().is_some());
+        Some(accepted)
     }
 
     async fn listen(&self, context: SubscriptionContext) -> Reply<()> {
-        let _listening = self.subscriptions.listen(context.sink());
+        let _listening = self.skein.as_ref().map(|skein| skein.subscriptions.listen(context.sink()));
+        let telling = self.on_new_tools(async || context.sink().notify_tool_list_changed().await.is_ok());
+        let listening = async {
+            tokio::select! { () = context.cancelled() => {}, () = async { telling.await; std::future::pending().await } => {} }
+        };
         // rmcp would give an open stream five seconds to finish before it let the process exit.
-        self.hung_up.run_until_cancelled(context.cancelled()).await;
+        self.hung_up.run_until_cancelled(listening).await;
         Ok(())
     }
 }

@@ -14,9 +14,9 @@ use tokio::sync::Notify;
 
 use super::resources::{self, SCHEME, STATUS};
 use crate::error::Result;
-use crate::ops::now;
 use crate::store::{self, Store};
 use crate::sync::{Connection, Watch};
+use crate::system::now;
 
 const COALESCING_WINDOW: Duration = Duration::from_millis(25);
 
@@ -53,7 +53,7 @@ struct Subscription {
 #[derive(Clone)]
 enum Channel {
     /// `resources/subscribe`, up to 2025-11-25.
-    Session(Peer<RoleServer>),
+    Session(u64, Peer<RoleServer>),
     /// `subscriptions/listen`, from 2026-07-28.
     Stream(Arc<SubscriptionSink>),
 }
@@ -84,21 +84,21 @@ impl Subscriptions {
         Self { state: Mutex::new(state), added: Notify::new() }
     }
 
-    pub fn subscribe(&self, uri: String, peer: Peer<RoleServer>) -> Result<()> {
+    pub fn subscribe(&self, uri: String, client: u64, peer: Peer<RoleServer>) -> Result<()> {
         if !uri.starts_with(SCHEME) {
             return Err(resources::unknown(&uri));
         }
         let mut state = self.state();
-        if !state.subscriptions.iter().any(|subscription| subscription.is_session_on(&uri)) {
+        if !state.subscriptions.iter().any(|subscription| subscription.is_session_on(&uri, client)) {
             let told = state.version();
-            state.subscriptions.push(Subscription { uri, told, channel: Channel::Session(peer) });
+            state.subscriptions.push(Subscription { uri, told, channel: Channel::Session(client, peer) });
             self.added.notify_one();
         }
         Ok(())
     }
 
-    pub fn unsubscribe(&self, uri: &str) {
-        self.state().subscriptions.retain(|subscription| !subscription.is_session_on(uri));
+    pub fn unsubscribe(&self, uri: &str, client: u64) {
+        self.state().subscriptions.retain(|subscription| !subscription.is_session_on(uri, client));
     }
 
     /// The part of a listen request that will be served.
@@ -137,7 +137,7 @@ impl Subscriptions {
             for Subscription { uri, channel, .. } in self.take_due() {
                 // A send fails only if the subscriber has gone, and then it is about to be removed.
                 match channel {
-                    Channel::Session(peer) => {
+                    Channel::Session(_, peer) => {
                         peer.notify_resource_updated(ResourceUpdatedNotificationParam::new(uri)).await.ok()
                     }
                     Channel::Stream(sink) => sink.notify_resource_updated(uri).await.ok(),
@@ -148,6 +148,9 @@ impl Subscriptions {
 
     fn take_due(&self) -> Vec<Subscription> {
         let mut state = self.state();
+        state
+            .subscriptions
+            .retain(|one| !matches!(&one.channel, Channel::Session(_, peer) if peer.is_transport_closed()));
         let version = state.version();
         let due = |subscription: &mut Subscription| {
             let has_changed = match (std::mem::replace(&mut subscription.told, version.clone()), &version) {
@@ -167,7 +170,7 @@ impl Subscriptions {
 }
 
 impl Subscription {
-    fn is_session_on(&self, uri: &str) -> bool {
-        self.uri == uri && matches!(self.channel, Channel::Session(_))
+    fn is_session_on(&self, uri: &str, client: u64) -> bool {
+        self.uri == uri && matches!(self.channel, Channel::Session(own, _) if own == client)
     }
 }

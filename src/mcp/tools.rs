@@ -14,6 +14,12 @@ use crate::ops::catalog::{Answer, OPERATIONS, Operation, Tier};
 /// A result above this has no copy as text: the two together could pass a host's 10 MiB.
 const LARGEST_COPY: usize = 4_500_000;
 
+/// Which of the catalog's operations a server has.
+#[derive(Clone, Copy)]
+pub struct Served {
+    pub tier: Tier,
+}
+
 pub struct Tool {
     name: String,
     operation: &'static Operation,
@@ -29,8 +35,8 @@ static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
     OPERATIONS.iter().map(tool).collect()
 });
 
-pub fn list(tier: Tier) -> Vec<model::Tool> {
-    TOOLS.iter().filter(|tool| tool.gate(tier).is_ok()).map(Tool::describe).collect()
+pub fn list(served: Served) -> Vec<model::Tool> {
+    TOOLS.iter().filter(|tool| tool.gate(served).is_ok()).map(Tool::describe).collect()
 }
 
 /// Finds a tool of any tier: one that is gated off should say why, not seem unknown.
@@ -44,8 +50,8 @@ pub fn read_arguments(index: usize, arguments: JsonObject) -> Result<Value> {
 }
 
 impl Tool {
-    pub fn call(&self, tier: Tier, session: &mut Session, arguments: JsonObject) -> Result<Answer> {
-        self.gate(tier)?;
+    pub fn call(&self, served: Served, session: &mut Session, arguments: JsonObject) -> Result<Answer> {
+        self.gate(served)?;
         (self.operation.run)(session, self.read(arguments)?)
     }
 
@@ -54,15 +60,14 @@ impl Tool {
     }
 
     /// The one test of both listing and calling.
-    fn gate(&self, tier: Tier) -> Result<()> {
-        let why = match (self.operation.tier, tier) {
+    fn gate(&self, served: Served) -> Result<()> {
+        let why = match (self.operation.tier, served.tier) {
             (needed, served) if needed <= served => return Ok(()),
             (Tier::Destructive, Tier::Query) => "with --read-only, and this tool needs --enable-destructive",
             (Tier::Destructive, _) => "without --enable-destructive",
             _ => "with --read-only",
         };
-        Err(Error::new(format!("{} is not available: the server was started {why}", self.name))
-            .hint("only the operator can change that, in the host's settings"))
+        Err(gated(&self.name, why))
     }
 
     fn describe(&self) -> model::Tool {
@@ -78,6 +83,11 @@ impl Tool {
     }
 }
 
+pub fn gated(name: &str, why: &str) -> Error {
+    Error::new(format!("{name} is not available: the server was started {why}"))
+        .hint("only the operator can change that, in the host's settings")
+}
+
 /// Some hosts show the model only the structure, and some only the text.
 pub fn success(result: Value) -> CallToolResult {
     let mut text = result.to_string();
@@ -89,11 +99,11 @@ pub fn success(result: Value) -> CallToolResult {
     reply
 }
 
-pub fn instructions(tier: Tier) -> String {
+pub fn instructions(served: Served) -> String {
     let reading = "braid tracks this project's issues, called strands. Start with braid_ready for work that can begin \
         now, and read a strand in full with braid_show. Any unique part of an id works as the id. Listings are brief \
         and paged: pass next_cursor as cursor for more.";
-    let writing = match tier {
+    let writing = match served.tier {
         Tier::Query => "This server is read-only.",
         _ => {
             "Take a strand with braid_update (status in_progress, assignee), record findings with append_notes or \

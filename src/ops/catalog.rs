@@ -16,6 +16,9 @@ use super::tree::DepTree;
 use super::{Mutation, Pending, Query, Saved, Session};
 use crate::error::Result;
 
+/// Hosts give up on a call after a minute.
+pub const LONGEST_WAIT: std::time::Duration = std::time::Duration::from_secs(50);
+
 /// What an operation can do to a skein. A server serves its own tier and those below.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub enum Tier {

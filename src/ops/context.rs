@@ -6,6 +6,7 @@ use crate::error::{Error, Result, some_of};
 use crate::secret::DocId;
 use crate::skein::{Edge, EdgeType, Instant, Stamp, Strand, StrandId, Time, limits};
 use crate::store::{Presence, Reader, Writer};
+use crate::sync::{Keys, cut};
 
 /// More warnings than this would bury the result.
 const MOST_WARNINGS: usize = 30;
@@ -86,15 +87,26 @@ impl<'a, 'store> Edit<'a, 'store> {
 
     /// Saves a strand as it is, unless it holds the doc id.
     pub fn put(&mut self, strand: &Strand, checked_json: &str) -> Result<()> {
-        self.doc_id.refuse_in(checked_json)?;
+        self.refuse_secrets(checked_json)?;
         self.store.put(strand, checked_json, &stamp(self.author, &self.now))?;
         Ok(())
     }
 
     /// [`Edit::put`] for an id that the store has never seen, with its first update made already.
     pub fn insert(&mut self, strand: &Strand, checked_json: &str, birth: &[u8]) -> Result<()> {
-        self.doc_id.refuse_in(checked_json)?;
+        self.refuse_secrets(checked_json)?;
         self.store.insert(strand, checked_json, birth)
+    }
+
+    /// A doc id from before a rotation may still lead to this one.
+    fn refuse_secrets(&self, json: &str) -> Result<()> {
+        self.doc_id.refuse_in(json)?;
+        for other in DocId::all_in(json) {
+            if cut::descends_from(self.store, &Keys::of(&other))? {
+                other.refuse_in(json)?;
+            }
+        }
+        Ok(())
     }
 
     pub fn delete(&mut self, id: &StrandId) -> Result<()> {

@@ -82,8 +82,9 @@ pub(super) fn refuse_open_children(view: &View<'_>, closing: &[Strand]) -> Resul
         open.retain(|child| child.status != Some(Status::CLOSED) && !together.contains(&child.id));
         if !open.is_empty() {
             let ids = some_of(open.iter().map(|child| &child.id));
-            return Err(Error::new(format!("{} has open children: {ids}", parent.id))
-                .hint("close them first or in the same call, or close it with --force (`force` over MCP)"));
+            return Err(Error::new(format!("{} has open children: {ids}", parent.id)).hint(
+                "close them first or in the same call, or use `braid close --force` (braid_close with `force`)",
+            ));
         }
     }
     Ok(())

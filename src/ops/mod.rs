@@ -25,7 +25,7 @@ use serde::Serialize;
 use crate::error::Result;
 pub use context::{Edit, View};
 pub use online::Pace;
-pub use session::{Pending, Saved, Session, SyncStatus, now};
+pub use session::{Pending, Saved, Session, SyncStatus, rotation_notice};
 
 /// An operation that changes nothing.
 pub trait Query {

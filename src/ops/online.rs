@@ -10,7 +10,7 @@ use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::relay::Endpoint;
 use crate::store::Store;
-use crate::sync::{Keys, Remote, Report, Stall, Standing, Syncer, Watch};
+use crate::sync::{Keys, Remote, Replica, Report, Stall, Standing, Syncer, Watch};
 
 /// For this long after one command has waited in vain, others wait only a moment.
 const QUIET: Duration = Duration::from_secs(5);
@@ -47,10 +47,19 @@ pub(super) fn remote(config: &Config) -> Option<Remote> {
     Some(Remote { endpoint, timeout: config.sync_timeout.value })
 }
 
-pub(super) fn syncer(config: &Config, report: Report) -> Result<Option<Syncer>> {
-    remote(config)
-        .map(|remote| Syncer::start(&config.store, Keys::of(&config.doc_id.value), remote, report))
-        .transpose()
+/// A server follows its settings, so that it need not be restarted after `braid sync --server`.
+pub(super) fn syncer(config: &Config, pace: Pace, report: Report) -> Result<Option<Syncer>> {
+    if pace == Pace::Command && config.sync_server.is_none() {
+        return Ok(None);
+    }
+    let store = Store::open(&config.store)?.without_waiting_for_disk()?;
+    let (replica, mut config) = (Replica::new(store, Keys::of(&config.doc_id.value), report.clone())?, config.clone());
+    let latest = move || {
+        let reloaded = (pace == Pace::Server).then(|| Config::load(&config.project).ok()).flatten();
+        config = reloaded.filter(|reloaded| reloaded.store == config.store).unwrap_or(config.clone());
+        remote(&config)
+    };
+    Syncer::start(replica, latest, report).map(Some)
 }
 
 pub(super) fn quiet_marker(config: &Config) -> PathBuf {
@@ -59,7 +68,7 @@ pub(super) fn quiet_marker(config: &Config) -> PathBuf {
 
 impl Online {
     pub fn start(config: &Config, pace: Pace, report: Report) -> Result<Option<Self>> {
-        let Some(syncer) = syncer(config, report)? else { return Ok(None) };
+        let Some(syncer) = syncer(config, pace, report)? else { return Ok(None) };
         let marker = Some(quiet_marker(config)).filter(|_| pace == Pace::Command);
         let age = |marker: &PathBuf| fs::metadata(marker).ok()?.modified().ok()?.elapsed().ok();
         let (patience, marker) = match marker.as_ref().and_then(age) {

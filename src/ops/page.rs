@@ -72,6 +72,8 @@ pub struct Extent {
     detail: Detail,
     #[serde(skip_serializing_if = "Option::is_none")]
     next_cursor: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    warnings: Vec<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -135,7 +137,8 @@ impl Paging {
         let (items, next_cursor): (Vec<T>, _) = cut.take(view, &selection, |json| sized(item(detail, json)?))?;
         let is_whole = self.cursor.is_none() && next_cursor.is_none();
         let total = if is_whole { items.len() } else { view.store.count(&selection)? };
-        let extent = Extent { count: items.len(), total, detail, next_cursor };
+        let warnings = if total == 0 { selection.doubts() } else { Vec::new() };
+        let extent = Extent { count: items.len(), total, detail, next_cursor, warnings };
         Ok((items, extent))
     }
 }

@@ -4,7 +4,7 @@
 //! seal the old log, then adopt. Each can be repeated, so running the command again finishes it.
 
 use std::collections::HashSet;
-use std::fs::{File, OpenOptions};
+use std::fs::File;
 use std::io::{Read, Seek, Write};
 use std::path::Path;
 
@@ -13,9 +13,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::online::remote;
-use super::session::{check_usable, now, unfetched};
+use super::session::{check_usable, unfetched};
 use super::sync::{ATTEMPTS, Linked, unreachable};
-use crate::config::Config;
+use crate::config::{self, Config};
 use crate::error::{Error, Result, Within};
 use crate::relay::wire::{Effect, EntryId, Hex};
 use crate::secret::DocId;
@@ -23,6 +23,7 @@ use crate::skein::Time;
 use crate::store::Store;
 use crate::sync::cut::{self, Missed};
 use crate::sync::{Kind, Line, Place, Report, Sealed};
+use crate::system::{now, private_file};
 
 const STRAGGLERS: &str = ".braid-stragglers.jsonl";
 
@@ -71,20 +72,33 @@ impl Rotate {
     pub fn run(self, config: Config, report: &Report) -> Result<Rotated> {
         let given = self.adopt.as_ref().and_then(Option::as_deref).map(DocId::parse).transpose().within("--adopt")?;
         let mut old = Linked::open(config, report.clone())?;
-        let mut journal = private(&old.config.store.join("rotation"))?;
+        let mut journal = private_file(&old.config.store.join("rotation"))?;
         journal.try_lock().map_err(|_| Error::new("another rotation of this skein is running").hint("wait for it"))?;
         // After a leak, nothing that is in the old log may stand in the way.
         if let Err(error) = old.settle()
             && !(self.revoke || given.is_some())
         {
-            return Err(error);
+            return Err(error.within("nothing was rotated"));
         }
         let new = match (self.adopt, given) {
             (None, _) => rotate(&mut old, self.revoke, &mut journal, report)?,
             (_, Some(given)) => Linked::open(old.config.succeeded_by(given)?, report.clone())?,
-            (Some(_), None) => Linked::open(old.config.succeeded_by(pointer(&old)?)?, report.clone())?,
+            (Some(_), None) => latest(&old, report)?,
         };
         adopt(old, &new, report)
+    }
+}
+
+/// Follows pointers through every rotation that this replica has missed.
+fn latest(old: &Linked, report: &Report) -> Result<Linked> {
+    let (mut next, mut seen) = (pointer(old)?, HashSet::from([old.keys.log]));
+    loop {
+        let new = Linked::open(old.config.succeeded_by(next)?, report.clone())?;
+        new.settle()?;
+        match pointer(&new) {
+            Ok(further) if seen.insert(new.keys.log) => next = further,
+            _ => return Ok(new),
+        }
     }
 }
 
@@ -179,9 +193,11 @@ fn adopt(mut old: Linked, new: &Linked, report: &Report) -> Result<Rotated> {
         old.store.write(|store| if store.seal()?.is_none() { store.end(&seal) } else { Ok(()) })?;
         missed = old.store.read(|old| new.store.read(|new| cut::missed(old, new)))?;
     }
-    let file = (!missed.lines.is_empty()).then(|| old.config.project.join(STRAGGLERS));
+    let file = (!missed.lines.is_empty()).then(|| config::project_root(&old.config.project).join(STRAGGLERS));
     if let Some(file) = &file {
         append_new(file, &missed.lines).within(file.display())?;
+        // It would do no harm in git, beyond being noise.
+        config::git::exclude(&old.config.project, STRAGGLERS).ok();
     }
 
     let doc_id = new.config.doc_id.value.expose();
@@ -202,18 +218,10 @@ fn adopt(mut old: Linked, new: &Linked, report: &Report) -> Result<Rotated> {
 
 /// Adds the lines that the file lacks. It may hold an earlier rotation's, not yet imported.
 fn append_new(path: &Path, lines: &[String]) -> Result<()> {
-    let mut file = private(path)?;
+    let mut file = private_file(path)?;
     let present = crate::text::read_file(path)?;
     let (known, gap) = (present.lines().collect::<HashSet<_>>(), present.ends_with(|last| last != '\n'));
     let new = lines.iter().filter(|line| !known.contains(line.as_str())).flat_map(|line| [line.as_str(), "\n"]);
     file.write_all(gap.then_some("\n").into_iter().chain(new).collect::<String>().as_bytes())?;
     Ok(file.sync_all()?)
-}
-
-/// Opens a file to read and add to, making it with mode 0600 if need be.
-fn private(path: &Path) -> std::io::Result<File> {
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.read(true).append(true).create(true).open(path)
 }

@@ -10,9 +10,9 @@ use super::online::{Online, Pace, Receipt};
 use super::{Edit, Mutation, Query, View};
 use crate::config::Config;
 use crate::error::{Error, Result};
-use crate::skein::Instant;
 use crate::store::{Reader, Store};
 use crate::sync::{Keys, Report, Watch};
+use crate::system::now;
 
 pub struct Session {
     pub config: Config,
@@ -59,10 +59,6 @@ impl<T> Pending<T> {
     }
 }
 
-pub fn now() -> Instant {
-    jiff::Timestamp::now().as_duration()
-}
-
 /// Opens a skein's store. Where there is none and a sync server is set, it starts an empty one to fetch into.
 pub(super) fn open_store(config: &Config) -> Result<Store> {
     if matches!(config.store.try_exists(), Ok(false)) {
@@ -80,6 +76,12 @@ pub(super) fn check_usable(config: &Config, store: &Reader<'_>) -> Result<()> {
         None if store.is_fetched()? => Ok(()),
         None => Err(unfetched(config)),
     }
+}
+
+/// Why the doc id in the settings is of no more use, if this machine knows that.
+pub fn rotation_notice(config: &Config) -> Option<Error> {
+    let seal = Store::open(&config.store).ok()?.read(|store| store.seal()).ok()??;
+    Some(Keys::of(&config.doc_id.value).rotated(&seal))
 }
 
 pub(super) fn unfetched(config: &Config) -> Error {

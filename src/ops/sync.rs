@@ -7,13 +7,14 @@ use clap::Args;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::online::{self, remote};
-use super::session::{check_usable, now, open_store};
+use super::online::{self, Pace, remote};
+use super::session::{check_usable, open_store};
 use crate::config::{self, Config, Setting};
 use crate::error::{Error, Result, counted};
 use crate::relay::wire::{Effect, Hex, RelayId};
 use crate::store::Store;
 use crate::sync::{Keys, Kind, Line, Place, Remote, Report, Standing, Syncer};
+use crate::system::now;
 
 /// How often a notice is tried before the log counts as too busy.
 pub(super) const ATTEMPTS: usize = 200;
@@ -46,7 +47,12 @@ pub(super) struct Linked {
 impl Linked {
     pub fn open(config: Config, report: Report) -> Result<Self> {
         let store = open_store(&config)?;
-        Ok(Self { syncer: online::syncer(&config, report)?, keys: Keys::of(&config.doc_id.value), store, config })
+        Ok(Self {
+            syncer: online::syncer(&config, Pace::Command, report)?,
+            keys: Keys::of(&config.doc_id.value),
+            store,
+            config,
+        })
     }
 
     /// With no sync server there is nothing to wait for, and no standing.

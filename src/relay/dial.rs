@@ -27,16 +27,22 @@ pub struct Endpoint {
     pub token: Option<String>,
 }
 
-/// Connects, and waits for the greeting. `heard` is called whenever bytes arrive.
-/// No error quotes the whole URL, whose path may be someone's secret.
-pub async fn dial(endpoint: &Endpoint, mut heard: impl FnMut() + Send + 'static) -> Result<(Socket, Hello)> {
-    let not_a_url = || Error::new("the sync server's URL must look like ws://HOST:PORT or wss://HOST");
-    let uri: Uri = endpoint.url.parse().map_err(|_| not_a_url())?;
+/// A relay's URL, with its host and port.
+pub fn locate(url: &str) -> Result<(Uri, String, u16)> {
+    let not_a_url = || Error::new("a relay's URL must look like ws://HOST:PORT or wss://HOST");
+    let uri: Uri = url.parse().map_err(|_| not_a_url())?;
     let (host, port) = match (uri.scheme_str(), uri.host()) {
         (Some("ws"), Some(host)) => (host.to_owned(), uri.port_u16().unwrap_or(80)),
         (Some("wss"), Some(host)) => (host.to_owned(), uri.port_u16().unwrap_or(443)),
         _ => return Err(not_a_url()),
     };
+    Ok((uri, host, port))
+}
+
+/// Connects, and waits for the greeting. `heard` is called whenever bytes arrive.
+/// No error quotes the whole URL, whose path may be someone's secret.
+pub async fn dial(endpoint: &Endpoint, mut heard: impl FnMut() + Send + 'static) -> Result<(Socket, Hello)> {
+    let (uri, host, port) = locate(&endpoint.url)?;
     let mut request = ClientRequestBuilder::new(uri).with_sub_protocol(wire::SUBPROTOCOL);
     if let Some(token) = &endpoint.token {
         request = request.with_header("Authorization", format!("Bearer {token}"));

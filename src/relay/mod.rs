@@ -12,7 +12,7 @@ mod session;
 mod storage;
 pub mod wire;
 
-pub use dial::{Endpoint, Socket, UPLOAD_PING, dial, upload};
+pub use dial::{Endpoint, Socket, UPLOAD_PING, dial, locate, upload};
 pub use server::{Options, serve};
 pub use session::{Limits, Relay, Session};
 pub use storage::Storage;

@@ -52,26 +52,14 @@ pub fn serve(options: Options, report: Report, bound: impl FnOnce(String) -> Res
         let listener =
             TcpListener::bind(&options.listen).await.within(format_args!("cannot listen on {}", options.listen))?;
         let relay = Relay::new(Storage::open(&options.database, report).await?, options.limits);
+        let stopping = crate::system::stop_token()?;
         let places = Arc::new(Semaphore::new(options.connections));
-        let server =
-            Arc::new(Server { relay, options, places, stopping: CancellationToken::new(), tasks: TaskTracker::new() });
-        let signal = stop_signal()?;
+        let server = Arc::new(Server { relay, options, places, stopping, tasks: TaskTracker::new() });
         bound(format!("ws://{}", listener.local_addr()?))?;
-        tokio::select! { () = accept(listener, &server, report) => {}, () = signal => {} }
-        server.stopping.cancel();
+        server.stopping.run_until_cancelled(accept(listener, &server, report)).await;
         server.tasks.close();
         timeout(GRACE, server.tasks.wait()).await.ok();
         Ok(())
-    })
-}
-
-fn stop_signal() -> Result<impl Future<Output = ()>> {
-    #[cfg(unix)]
-    let mut terminate = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
-    #[cfg(windows)]
-    let mut terminate = tokio::signal::windows::ctrl_close()?;
-    Ok(async move {
-        tokio::select! { _ = terminate.recv() => {}, _ = tokio::signal::ctrl_c() => {} }
     })
 }
 

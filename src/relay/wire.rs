@@ -15,7 +15,7 @@ pub const LONGEST_HEADER: usize = 4 << 10;
 pub const LARGEST_ENTRY: usize = 8 << 20;
 
 /// Bytes, written in JSON as hex.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Hex<const N: usize>(pub [u8; N]);
 
 /// The public half of the key that opens a log.
@@ -165,8 +165,12 @@ pub fn prove(key: &SigningKey, challenge: Hex<32>) -> Hex<64> {
 }
 
 pub fn verifies(proof: Hex<64>, challenge: Hex<32>, log: Address) -> bool {
-    let signature = Signature::from_bytes(&proof.0);
-    VerifyingKey::from_bytes(&log.0).is_ok_and(|key| key.verify_strict(&to_sign(challenge, log), &signature).is_ok())
+    is_signed_by(log, &to_sign(challenge, log), proof)
+}
+
+pub fn is_signed_by(key: Hex<32>, message: &[u8], signature: Hex<64>) -> bool {
+    VerifyingKey::from_bytes(&key.0)
+        .is_ok_and(|key| key.verify_strict(message, &Signature::from_bytes(&signature.0)).is_ok())
 }
 
 impl<const N: usize> Hex<N> {

@@ -22,9 +22,18 @@ macro_rules! vocabulary {
 
             /// What to tell someone who used a word that means nothing to braid.
             pub fn warning(&self) -> Option<String> {
+                self.if_unknown("was kept")
+            }
+
+            /// What to tell someone whose filter has such a word, and found nothing.
+            pub fn doubt(&self) -> Option<String> {
+                self.if_unknown("matches nothing")
+            }
+
+            fn if_unknown(&self, effect: &str) -> Option<String> {
                 (!Self::KNOWN.contains(&&*self.0)).then(|| {
                     let known = Self::KNOWN.join(", ");
-                    format!("unknown {} {:?} was kept; the known ones are {known}", $what, self.0)
+                    format!("unknown {} {:?} {effect}; the known ones are {known}", $what, self.0)
                 })
             }
         }

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use rusqlite::{OptionalExtension, Row};
 
-use super::{Reader, failure};
+use super::{Reader, database};
 use crate::error::{Error, Result};
 use crate::skein::{Document, Strand, StrandId};
 
@@ -30,7 +30,7 @@ impl Stored {
     pub fn load(&self) -> Result<Document> {
         let document = Document::default();
         for bytes in std::iter::once(&self.history).chain(&self.pending) {
-            document.merge(bytes).map_err(|error| failure::damaged(error.within(&self.id)))?;
+            document.merge(bytes).map_err(|error| database::damaged(error.within(&self.id)))?;
         }
         Ok(document)
     }

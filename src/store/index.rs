@@ -3,16 +3,12 @@
 use rusqlite::{Connection, OptionalExtension, Params};
 
 use super::Reader;
+use super::database::{Sql, micros};
 use crate::error::Result;
-use crate::skein::{Instant, Strand, search};
-
-pub fn micros(instant: Instant) -> i64 {
-    instant.as_micros().clamp(i64::MIN.into(), i64::MAX.into()) as i64
-}
+use crate::skein::{Strand, search};
 
 pub fn execute(connection: &Connection, sql: &str, params: impl Params) -> Result<()> {
-    connection.prepare_cached(sql)?.execute(params)?;
-    Ok(())
+    Sql(connection).execute(sql, params)
 }
 
 /// Replaces what the index says of document `n` with `live`: the strand and its

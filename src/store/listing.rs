@@ -8,7 +8,7 @@ use rusqlite::types::Value;
 use rusqlite::{Connection, params_from_iter};
 use serde_json::json;
 
-use super::{Reader, index::micros};
+use super::{Reader, database::micros};
 use crate::error::Result;
 use crate::skein::{Instant, IssueType, Priority, Status, search};
 
@@ -39,6 +39,12 @@ impl Selection {
     /// The column that gives each strand its position.
     pub fn order(&self) -> &'static str {
         if matches!(self.scope, Scope::Export) { "id" } else { "rank" }
+    }
+
+    /// What to say when nothing is listed, if a filter may be mistyped.
+    pub fn doubts(&self) -> Vec<String> {
+        let status = if let Scope::Status(status) = &self.scope { status.doubt() } else { None };
+        status.into_iter().chain(self.issue_type.as_ref().and_then(IssueType::doubt)).collect()
     }
 }
 
@@ -125,8 +131,8 @@ impl Reader<'_> {
         ))?;
         let mut rows = statement.query(params_from_iter(params))?;
         while let Some(row) = rows.next()? {
-            let position = row.get_ref(0)?.as_bytes().map_err(super::failure::damaged)?;
-            if visit(position, row.get_ref(1)?.as_str().map_err(super::failure::damaged)?)?.is_break() {
+            let position = row.get_ref(0)?.as_bytes().map_err(super::database::damaged)?;
+            if visit(position, row.get_ref(1)?.as_str().map_err(super::database::damaged)?)?.is_break() {
                 break;
             }
         }

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
-use rusqlite::{Connection, OptionalExtension, Params, Row};
+use rusqlite::{Connection, Params, Row};
 use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{Scope, failure, index::micros};
+use super::Scope;
+use super::database::{self, Sql, micros};
 use crate::error::Result;
 use crate::skein::{EdgeType, Instant, Status, Strand, StrandId};
 
@@ -119,7 +120,7 @@ impl Reader<'_> {
     }
 
     pub(super) fn one<T: FromSql>(&self, sql: &str, params: impl Params) -> Result<Option<T>> {
-        Ok(self.0.prepare_cached(sql)?.query_row(params, |row| row.get(0)).optional()?)
+        Sql(self.0).one(sql, params)
     }
 
     pub(super) fn all<T>(
@@ -128,13 +129,13 @@ impl Reader<'_> {
         params: impl Params,
         read: fn(&Row<'_>) -> rusqlite::Result<T>,
     ) -> Result<Vec<T>> {
-        Ok(self.0.prepare_cached(sql)?.query_map(params, read)?.collect::<Result<_, _>>()?)
+        Sql(self.0).all(sql, params, read)
     }
 }
 
 /// Reads JSON that the store gave out. It wrote that JSON itself, so a failure is damage.
 pub fn parse<T: DeserializeOwned>(json: &str) -> Result<T> {
-    serde_json::from_str(json).map_err(failure::damaged)
+    serde_json::from_str(json).map_err(database::damaged)
 }
 
 fn link(row: &Row<'_>) -> rusqlite::Result<Link> {

@@ -33,9 +33,21 @@ impl Old {
         self.live.as_ref().map(|(_, json)| json.as_str())
     }
 
-    fn cut(&self) -> Vec<u8> {
-        hash(self.json()).into_iter().chain(self.changes.iter().flat_map(|peer| peer.to_be_bytes())).collect()
+    /// What earlier rotations copied is in this copy too, and a replica that missed several needs to know that.
+    fn cut(&self, store: &Reader<'_>) -> Result<Vec<u8>> {
+        let (_, earlier) = cut_of(store, &self.id)?;
+        Ok(hash(self.json())
+            .into_iter()
+            .chain(self.changes.union(&earlier).flat_map(|peer| peer.to_be_bytes()))
+            .collect())
     }
+}
+
+/// The hash of a strand as it was copied into this skein, and the changes that had gone into it.
+fn cut_of(store: &Reader<'_>, id: &str) -> Result<([u8; 32], BTreeSet<u64>)> {
+    let cut = store.fact(&format!("{CUT}{id}"))?.unwrap_or_default();
+    let (copied, peers) = cut.split_first_chunk().map_or((hash(None), &[][..]), |(copied, peers)| (*copied, peers));
+    Ok((copied, peers.as_chunks().0.iter().map(|peer| u64::from_be_bytes(*peer)).collect()))
 }
 
 fn hash(json: Option<&str>) -> [u8; 32] {
@@ -59,7 +71,8 @@ pub fn copy(old: &Reader<'_>, keys: &Keys, since: i64, new: &mut Writer<'_>, aut
         let old = Old::of(stored)?;
         Ok((old.live.as_ref().map(|(strand, _)| Document::birth(strand, 1)).transpose()?, old))
     };
-    old.documents_since(since, |documents| {
+    let source = old;
+    source.documents_since(since, |documents| {
         parallel::pipeline(documents, prepare, |prepared: Result<_>| {
             let (birth, old) = prepared?;
             let stamp = Stamp { author, time, random: rand::random() };
@@ -72,7 +85,7 @@ pub fn copy(old: &Reader<'_>, keys: &Keys, since: i64, new: &mut Writer<'_>, aut
                 (None, _, Presence::Deleted) => {}
                 (None, ..) => _ = new.delete(&old.id, &stamp)?,
             }
-            new.state(&format!("{CUT}{}", old.id), &old.cut())
+            new.state(&format!("{CUT}{}", old.id), &old.cut(source)?)
         })
     })
 }
@@ -96,9 +109,7 @@ pub fn missed(old: &Reader<'_>, new: &Reader<'_>) -> Result<Missed> {
     old.documents_since(-1, |documents| {
         parallel::pipeline(documents, Old::of, |old| {
             let old = old?;
-            let cut = new.fact(&format!("{CUT}{}", old.id))?.unwrap_or_else(|| hash(None).to_vec());
-            let (copied, peers) = cut.split_at_checked(32).unwrap_or_default();
-            let peers: BTreeSet<_> = peers.as_chunks().0.iter().map(|peer| u64::from_be_bytes(*peer)).collect();
+            let (copied, peers) = cut_of(new, &old.id)?;
             let now = new.json(&old.id)?;
             if old.changes.is_subset(&peers) || hash(old.json()) == copied || now.as_deref() == old.json() {
                 return Ok(());

@@ -1,4 +1,4 @@
-//! A skein's keys, and the entries that they seal. `spec/protocol.md` is normative.
+//! A log's keys, and the entries that they seal. `spec/protocol.md` is normative.
 
 use std::io::Read;
 
@@ -63,8 +63,12 @@ pub enum Unreadable {
 
 impl Keys {
     pub fn of(doc_id: &DocId) -> Self {
-        let access = SigningKey::from_bytes(&doc_id.derive("braid 1 log access"));
-        let cipher = XChaCha20Poly1305::new(&doc_id.derive("braid 1 entry encryption").into());
+        Self::from_secret(doc_id.bytes())
+    }
+
+    pub fn from_secret(secret: &[u8; 32]) -> Self {
+        let access = SigningKey::from_bytes(&blake3::derive_key("braid 1 log access", secret));
+        let cipher = XChaCha20Poly1305::new(&blake3::derive_key("braid 1 entry encryption", secret).into());
         Self { log: wire::address_of(&access), access, cipher }
     }
 

@@ -26,7 +26,7 @@ pub struct Line<'a> {
 impl<'a> Line<'a> {
     /// With a mark, a notice goes in only right after it.
     pub fn open(remote: &'a Remote, keys: &'a Keys, at: Option<Mark>) -> Result<Self> {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let runtime = crate::system::runtime()?;
         let (socket, hello) = patiently(&runtime, remote, dial(&remote.endpoint, || ()))?;
         let head = at.map(|at| at.seq);
         let mut line = Self { hello, closed_by: None, head, agrees: false, socket, runtime, remote, keys };

@@ -17,11 +17,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::error::Error;
-pub use keys::{Keys, Kind, Sealed};
+pub use keys::{Keys, Kind, Sealed, part_bytes, unpack};
 pub use line::Line;
 pub use link::{Link, Standing};
 pub use replica::{Mark, Place, Replica};
-pub use syncer::Syncer;
+pub use syncer::{Party, Syncer};
 pub use watch::{Connection, OFFLINE, Stall, Watch};
 
 /// A relay, and how long to wait for it when nothing is moving.

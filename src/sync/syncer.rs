@@ -2,7 +2,6 @@
 
 use std::convert::Infallible;
 use std::panic::AssertUnwindSafe;
-use std::path::Path;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
@@ -11,15 +10,46 @@ use tokio::time::{sleep, timeout};
 use tokio_tungstenite::tungstenite::{Bytes, Message};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::{Keys, Link, Remote, Replica, Report, Watch};
+use super::watch::NO_SERVER;
+use super::{Link, Remote, Replica, Report, Standing, Watch};
 use crate::error::{Error, Result};
+use crate::relay::wire::Hello;
 use crate::relay::{UPLOAD_PING, dial, upload};
-use crate::store::Store;
 
 /// How often the outbox is checked for what other processes left there.
 const POLL: Duration = Duration::from_millis(250);
 const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(3);
+
+/// One side of the protocol, with no socket: a skein's replica, or a node.
+pub trait Party: Send + 'static {
+    /// What it keeps for as long as a connection lasts.
+    type Link;
+
+    fn link(&self, hello: Hello) -> Self::Link;
+
+    /// Takes the frames that have come, which may be none. Returns those to send, and where things stand if it knows.
+    fn step(&mut self, link: &mut Self::Link, frames: &[impl AsRef<[u8]>]) -> Result<(Vec<Vec<u8>>, Option<Standing>)>;
+}
+
+impl Party for Replica {
+    /// With whether the relay has ever said where the log stands.
+    type Link = (Link, bool);
+
+    fn link(&self, hello: Hello) -> Self::Link {
+        (Link::new(hello), false)
+    }
+
+    fn step(
+        &mut self,
+        (link, is_up): &mut Self::Link,
+        frames: &[impl AsRef<[u8]>],
+    ) -> Result<(Vec<Vec<u8>>, Option<Standing>)> {
+        let (out, standing) = link.step(self, frames)?;
+        *is_up |= !link.is_opening();
+        Ok((out, is_up.then_some(standing)))
+    }
+}
 
 /// Stops when dropped.
 pub struct Syncer {
@@ -29,16 +59,20 @@ pub struct Syncer {
 }
 
 impl Syncer {
-    pub fn start(folder: &Path, keys: Keys, remote: Remote, report: Report) -> Result<Self> {
-        let mut replica = Replica::new(Store::open(folder)?.without_waiting_for_disk()?, keys, report.clone())?;
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    /// `remote` is asked before each attempt to connect, and says `None` while there is no relay to use.
+    pub fn start(
+        mut party: impl Party,
+        remote: impl FnMut() -> Option<Remote> + Send + 'static,
+        report: Report,
+    ) -> Result<Self> {
+        let runtime = crate::system::runtime()?;
         let (watch, stop, (alive, stopped)) = (Watch::new(report), CancellationToken::new(), mpsc::channel());
         let syncer = Self { watch: watch.clone(), running: Some(stop.clone().drop_guard()), stopped };
         std::thread::Builder::new().name("sync".into()).spawn(move || {
-            runtime.block_on(stop.run_until_cancelled(keep_linked(&mut replica, &remote, &watch)));
+            runtime.block_on(stop.run_until_cancelled(keep_linked(&mut party, remote, &watch)));
             // Dropping the runtime would wait for a name lookup that may never end.
             runtime.shutdown_background();
-            drop((replica, alive));
+            drop((party, alive));
         })?;
         Ok(syncer)
     }
@@ -52,27 +86,31 @@ impl Drop for Syncer {
     }
 }
 
-async fn keep_linked(replica: &mut Replica, remote: &Remote, watch: &Watch) {
+async fn keep_linked(party: &mut impl Party, mut remote: impl FnMut() -> Option<Remote>, watch: &Watch) {
     let mut pause = SHORTEST_PAUSE;
     loop {
         let start = Instant::now();
-        let outcome = AssertUnwindSafe(attend(replica, remote, watch)).catch_unwind().await;
-        let Err(why) = outcome.unwrap_or_else(|_| Err(Error::new("internal error: sync failed")));
-        watch.went_down(why);
+        if let Some(remote) = remote() {
+            let outcome = AssertUnwindSafe(attend(party, &remote, watch)).catch_unwind().await;
+            let Err(why) = outcome.unwrap_or_else(|_| Err(Error::new("internal error: sync failed")));
+            watch.went_down(why);
+        } else {
+            watch.went_down(Error::new(NO_SERVER));
+        }
         pause = if start.elapsed() > LONGEST_PAUSE { SHORTEST_PAUSE } else { LONGEST_PAUSE.min(pause * 2) };
         // Clients that lost one relay should not all come back at once.
         sleep(pause.mul_f64(rand::random_range(0.5..1.0))).await;
     }
 }
 
-async fn attend(replica: &mut Replica, remote: &Remote, watch: &Watch) -> Result<Infallible> {
+async fn attend(party: &mut impl Party, remote: &Remote, watch: &Watch) -> Result<Infallible> {
     let beat = remote.timeout.max(Duration::from_secs(1));
     let silent = || Error::new("the sync server has stopped answering");
     let ears = watch.clone();
     let dialled = timeout(2 * beat, dial(&remote.endpoint, move || ears.hear(false))).await;
     let (socket, hello) = dialled.map_err(|_| silent())??;
     let (mut sink, stream) = socket.split();
-    let (mut stream, mut link) = (stream.ready_chunks(256), Link::new(hello));
+    let (mut stream, mut link) = (stream.ready_chunks(256), party.link(hello));
 
     // Reading goes on during a long upload, or each side could wait for the other. `None` is a ping.
     let (queue, mut queued) = tokio::sync::mpsc::unbounded_channel();
@@ -85,13 +123,12 @@ async fn attend(replica: &mut Replica, remote: &Remote, watch: &Watch) -> Result
         }
     };
     let read = async {
-        let (mut frames, mut is_up, mut has_pinged, mut ending) = (Vec::new(), false, false, None);
+        let (mut frames, mut has_pinged, mut ending) = (Vec::new(), false, None);
         loop {
             watch.work(|| {
-                let (out, standing) = link.step(replica, &std::mem::take(&mut frames))?;
+                let (out, standing) = party.step(&mut link, &std::mem::take(&mut frames))?;
                 out.into_iter().for_each(|frame| _ = queue.send(Some(frame)));
-                is_up |= !link.is_opening();
-                Ok(is_up.then_some(standing))
+                Ok(standing)
             })?;
             let silence = watch.silence();
             if let Some(why) = ending.take().or_else(|| (silence > 2 * beat).then(silent)) {

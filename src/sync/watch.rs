@@ -14,6 +14,7 @@ use crate::store::Reader;
 
 /// How a warning of that starts.
 pub const OFFLINE: &str = "working offline";
+pub(super) const NO_SERVER: &str = "no sync server is set";
 
 #[derive(Clone)]
 pub struct Watch(Arc<Shared>);
@@ -56,7 +57,7 @@ impl Connection {
     pub fn of(watch: Option<&Watch>, store: &Reader<'_>) -> Result<Self> {
         let offline = |why: &str| Self { online: false, in_sync: None, offline_reason: Some(why.to_owned()) };
         Ok(match watch.map(|watch| watch.0.state.lock().link.clone()) {
-            None => offline("no sync server is set"),
+            None => offline(NO_SERVER),
             Some(None) => offline("not connected yet"),
             Some(Some(Err(error))) => offline(&error.message),
             Some(Some(Ok(standing))) => {
@@ -78,7 +79,7 @@ impl Watch {
 
     /// Waits until `is_done`, the link is down, or nothing has advanced for `patience`.
     pub fn wait(&self, patience: Duration, is_done: impl Fn(&Standing) -> bool) -> Result<Standing, Stall> {
-        self.0.poked.notify_one();
+        self.poke();
         let (start, mut had_link, mut state) = (Instant::now(), false, self.0.state.lock());
         loop {
             match &state.link {
@@ -102,9 +103,15 @@ impl Watch {
 
     /// Says that work goes on without the relay, once for each reason in a row.
     pub fn warn_offline(&self, why: &Error) {
-        if std::mem::replace(&mut self.0.state.lock().reported, why.message.clone()) != why.message {
+        let is_news = std::mem::replace(&mut self.0.state.lock().reported, why.message.clone()) != why.message;
+        if is_news && why.message != NO_SERVER {
             (self.0.report)(format!("{OFFLINE}: {}", why.message));
         }
+    }
+
+    /// Has the thread look for something to send now, not at its next poll.
+    pub fn poke(&self) {
+        self.0.poked.notify_one();
     }
 
     pub(super) async fn poked(&self) {

@@ -74,7 +74,9 @@ fn read_plain_fields(strand: &mut Strand, fields: &mut Fields) -> Result<()> {
     strand.defer_until = fields.time("defer_until")?;
     strand.external_ref = fields.text(&["external_ref"])?.unwrap_or_default();
     for key in ["labels", "tags"] {
-        strand.labels.extend(fields.members(key, |_, value| text(value))?);
+        strand
+            .labels
+            .extend(fields.members(key, |_, value| text(value))?.into_iter().filter(|label| !label.is_empty()));
     }
     Ok(())
 }

@@ -129,7 +129,7 @@ fn killing_either_relay_or_the_database_loses_no_confirmed_write() {
         let last = relays[0].connect().read(&keys.log).pop().unwrap();
         cluster.crash();
         cluster.start();
-        [0, 1].map(goes_on);
+        _ = [0, 1].map(goes_on);
         let opened = relays[1].connect().open_after(&keys.log, last["seq"].as_i64().unwrap(), &last["chain"]);
         opened.has(json!({"agrees": true}));
     });

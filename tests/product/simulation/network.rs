@@ -163,7 +163,10 @@ impl Node {
 
     pub fn export(&self) -> String {
         let mut export = String::new();
-        let keep = |_: &[u8], json: &str| Ok(ControlFlow::Continue(export += json));
+        let keep = |_: &[u8], json: &str| {
+            export += json;
+            Ok(ControlFlow::Continue(()))
+        };
         self.replica.store.read(|store| store.scan(&Scope::Export.into(), &[], keep)).unwrap();
         export
     }

@@ -1,0 +1,66 @@
+//! `braid mcp`: its flags, and which skein and node it serves.
+
+use std::path::Path;
+
+use clap::Args;
+
+use super::share::{self, args::Upstream};
+use super::{Shell, load, warner};
+use crate::config::{self, Config, Setting};
+use crate::error::{Error, Kind, Result};
+use crate::mcp::{Served, Server};
+use crate::ops::catalog::Tier;
+use crate::ops::{Pace, Session};
+
+#[derive(Args)]
+pub struct Mcp {
+    #[command(subcommand)]
+    upstream: Option<Upstream>,
+    /// Serve queries only
+    #[arg(long, conflicts_with = "enable_destructive")]
+    read_only: bool,
+    /// Also serve braid_delete and braid_import, which have no undo
+    #[arg(long)]
+    enable_destructive: bool,
+    /// Also serve the tools that others offer you; needs no skein
+    #[arg(long)]
+    shared: bool,
+    /// Who the changes are by, before any other setting
+    #[arg(long, value_name = "NAME")]
+    author: Option<String>,
+}
+
+impl Mcp {
+    pub fn run(self, shell: &mut Shell) -> Result<()> {
+        if let Some(command) = self.upstream {
+            if self.read_only || self.enable_destructive || self.shared || self.author.is_some() {
+                return Err(Error::new("the flags of `braid mcp` are for serving, and do nothing with a subcommand"));
+            }
+            return shell.upstream(command);
+        }
+        let tier = match (self.read_only, self.enable_destructive) {
+            (true, _) => Tier::Query,
+            (_, true) => Tier::Destructive,
+            _ => Tier::Reversible,
+        };
+        let post = self.shared.then(share::post).transpose()?;
+        let session = match hosted_config(shell) {
+            Err(error) if error.kind == Kind::NotFound && self.shared => None,
+            config => {
+                let mut config = config?;
+                config.author = self.author.map(|author| Setting::new(author, "--author")).or(config.author);
+                Some(Session::open(config, Pace::Server, warner())?)
+            }
+        };
+        Server::new(Served { tier }, session, post, warner())?.serve_stdio()
+    }
+}
+
+fn hosted_config(shell: &mut Shell) -> Result<Config> {
+    // Some hosts start servers outside the project, and name it only in this variable.
+    let named = config::variable("CLAUDE_PROJECT_DIR").filter(|_| shell.project.is_none());
+    match (shell.config(), named) {
+        (Err(error), Some(folder)) if error.kind == Kind::NotFound => load(Path::new(&folder)),
+        (config, _) => config,
+    }
+}

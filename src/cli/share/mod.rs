@@ -1,0 +1,231 @@
+//! The sharing commands. Those that read what others sent catch up first, and those that change something send it after.
+
+pub mod args;
+mod render;
+
+use std::io::IsTerminal;
+use std::path::Path;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use tokio_util::sync::CancellationToken;
+
+use super::input::Input;
+use super::output::{diagnose, spinning};
+use super::render::{Render, line};
+use super::{NOT_YET, Shell, warner};
+use crate::config;
+use crate::error::{Error, Result, Within};
+use crate::share::ops::capabilities::{self, Connect};
+use crate::share::ops::servers::Client;
+use crate::share::{Daemon, Node, Post, Status, Timeouts, limits};
+use args::{Capability, Contact, NodeCommand, Request, Share, Sharing, Upstream};
+
+/// How long `request approve` waits to say how the call ended.
+const APPROVAL_WAIT: Duration = Duration::from_secs(10);
+
+#[derive(Serialize, JsonSchema)]
+pub struct Running {
+    running: bool,
+}
+
+pub fn post() -> Result<Post> {
+    Post::new(node()?, warner())
+}
+
+fn node() -> Result<Node> {
+    Node::open(&config::node_folder()?)
+}
+
+impl Shell {
+    pub(super) fn share(&mut self, command: Sharing) -> Result<()> {
+        match command {
+            Sharing::Node(command) => self.node(command),
+            Sharing::Contact(Contact::Add { name, card }) => self.change(|node| node.add_contact(&name, &card)),
+            Sharing::Contact(Contact::List) => self.fetch(Node::contacts),
+            Sharing::Contact(Contact::Remove { name }) => self.change(|node| node.remove_contact(&name)),
+            Sharing::Capability(command) => self.capability(command),
+            Sharing::Share(Share::Tools(request)) if request.only_lists() => self.print(&node()?.tools(&request.id)?),
+            Sharing::Share(Share::Tools(request)) => {
+                self.change(|node| node.share(&request))?;
+                note_if_stopped(&node()?);
+                Ok(())
+            }
+            Sharing::Share(Share::Withdraw { ids }) => self.change(|node| node.withdraw(&ids)),
+            Sharing::Offers => self.fetch(Node::offers),
+            Sharing::Call { capability, args, wait } => self.call(&capability, args, wait),
+            Sharing::Request(Request::List) => self.fetch(Node::requests),
+            Sharing::Request(Request::Show { id }) => self.fetch(|node| node.request(&id)),
+            Sharing::Request(Request::Approve { id }) => self.decide(|node| node.approve(&id)),
+            Sharing::Request(Request::Deny { id }) => self.decide(|node| node.deny(&id)),
+            Sharing::Audit(limit) => self.fetch(|node| node.audit(limit.get())),
+        }
+    }
+
+    fn node(&mut self, command: NodeCommand) -> Result<()> {
+        match command {
+            NodeCommand::Init { name, relay } => {
+                let card = Node::init(&config::node_folder()?, &name, &relay, config::variable("BRAID_RELAY_TOKEN"))?
+                    .card()?;
+                post()?.settle()?;
+                self.out
+                    .result(&card, || format!("made the node {}; `braid node card` prints its card", card.node.name))
+            }
+            NodeCommand::Card => self.print(&node()?.card()?),
+            NodeCommand::List => self.fetch(Node::nodes),
+            NodeCommand::Link { card } => self.change(|node| node.link(&card)),
+            NodeCommand::Join { grant } => {
+                let card = changed(|node| node.join(&grant))?;
+                self.out.result(&card, || "joined the account".to_owned())
+            }
+            NodeCommand::Unlink { node } => self.change(|own| own.unlink(&node)),
+            NodeCommand::Run { call_timeout, idle_timeout } => {
+                let daemon = Daemon::start(node()?, Timeouts { call: call_timeout, idle: idle_timeout }, warner())?;
+                self.out.result(&Running { running: true }, || "node running".to_owned())?;
+                self.out.flush()?;
+                daemon.run()
+            }
+        }
+    }
+
+    fn capability(&mut self, command: Capability) -> Result<()> {
+        match command {
+            Capability::Add { name, url, secrets, descriptor, command } => {
+                let (folder, warn) = (&self.folder()?, &warner());
+                let added = changed(|node| match descriptor {
+                    Some(file) => {
+                        let toml = Input::default().text(&file, limits::DEFINITION)?;
+                        node.add_descriptor(&toml, folder, warn).within(file.display())
+                    }
+                    None => node.add_capability(
+                        Connect { name: name.unwrap_or_default(), url, command, secrets, folder },
+                        warn,
+                    ),
+                })?;
+                self.out.result(&added, || added.capability.id.clone())
+            }
+            Capability::List => self.print(&node()?.capabilities()?),
+            Capability::Show { id, manifest: false } => self.print(&node()?.capability(&id)?),
+            Capability::Show { id, manifest: true } => self.print(&node()?.manifest(&id)?),
+            Capability::Remove { id } => self.change(|node| node.remove_capability(&id)),
+            Capability::Verify { file } => self
+                .print(&capabilities::verify(&Input::default().text(&file, limits::LETTER)?).within(file.display())?),
+        }
+    }
+
+    pub(super) fn upstream(&mut self, command: Upstream) -> Result<()> {
+        let (details, done) = match command {
+            Upstream::Discover { id } => return self.change(|node| spinning("discovering", || node.discover(&id))),
+            Upstream::Check { id } => return self.print(&spinning("checking", || node()?.check(&id))?),
+            Upstream::Pin { id, tool } => (changed(|node| node.pin(&id, &tool))?, format!("pinned to {tool}")),
+            Upstream::Secret { id, name } => {
+                node()?.server_details(&id)?;
+                let value = secret(Path::new("-"))?;
+                (changed(|node| node.set_secret(&id, &name, &value))?, format!("saved the secret {name}"))
+            }
+            Upstream::Login { id, no_browser, client_id, client_secret_file, client_metadata_url, scopes, port } => {
+                let secret = client_secret_file.as_deref().map(secret).transpose()?;
+                let client = Client { id: client_id, secret, metadata_url: client_metadata_url, scopes, port };
+                let signed_in = changed(|node| {
+                    let login = node.login(&id, client)?;
+                    self.invite(login.url(), no_browser)?;
+                    login.finish()?;
+                    node.server_details(&id)
+                });
+                (signed_in?, "signed in".to_owned())
+            }
+            Upstream::Logout { id } => (changed(|node| node.logout(&id))?, "signed out".to_owned()),
+            Upstream::AllowRemote { id, revoke } => {
+                let details = changed(|node| node.allow_remote(&id, !revoke))?;
+                let may = if revoke { "no call goes" } else { "calls may go" };
+                let done = format!("{may} to {}", details.server.url.as_deref().unwrap_or_default());
+                (details, done)
+            }
+        };
+        self.out.result(&details, || line(done))
+    }
+
+    fn invite(&mut self, url: &str, no_browser: bool) -> Result<()> {
+        diagnose("note", "sign in at this address, in a browser on this machine");
+        if self.out.json {
+            // Redaction could spoil it: a challenge may look like a doc id.
+            eprintln!("{}", line(url));
+        } else {
+            self.out.put(&(line(url) + "\n")).and_then(|()| self.out.flush())?;
+        }
+        if !no_browser {
+            super::open_browser(url);
+        }
+        Ok(())
+    }
+
+    fn call(&mut self, capability: &str, args: String, wait: Option<Duration>) -> Result<()> {
+        let json = if args == "-" { Input::default().text(Path::new("-"), limits::LETTER)? } else { args };
+        let arguments = serde_json::from_str(&json).map_err(|error| {
+            Error::new(format!("--args is not a JSON object: {error}")).hint(r#"write it like '{"name": "value"}'"#)
+        })?;
+        let post = post()?;
+        post.settle()?;
+        let (id, patience) = post.node.call(capability, arguments)?;
+        post.settle()?;
+        let called = spinning("waiting", || post.outcome(&id, wait.unwrap_or(patience), &CancellationToken::new()))?;
+        match called.status {
+            Status::Done => {}
+            Status::Pending => {
+                diagnose("note", &format!("it is pending; `braid request show {id}` will have the result"));
+                self.exit = ExitCode::from(NOT_YET);
+            }
+            status => {
+                diagnose("error", &format!("{status}: {}", called.reason.as_deref().unwrap_or_default()));
+                self.exit = ExitCode::FAILURE;
+            }
+        }
+        self.print(&called)
+    }
+
+    fn decide(&mut self, decide: impl FnOnce(&Node) -> Result<String>) -> Result<()> {
+        let post = post()?;
+        post.settle()?;
+        let id = decide(&post.node)?;
+        let wait = if post.node.is_running() { APPROVAL_WAIT } else { Duration::ZERO };
+        if post.outcome(&id, wait, &CancellationToken::new())?.status == Status::Pending {
+            note_if_stopped(&post.node);
+        }
+        post.settle()?;
+        let request = post.node.request(&id)?;
+        self.out.result(&request, || format!("{id}: {}", request.standing()))
+    }
+
+    fn change<T: Serialize + Render>(&mut self, change: impl FnOnce(&Node) -> Result<T>) -> Result<()> {
+        self.print(&changed(change)?)
+    }
+
+    fn fetch<T: Serialize + Render>(&mut self, read: impl FnOnce(&Node) -> Result<T>) -> Result<()> {
+        let post = post()?;
+        post.settle()?;
+        self.print(&read(&post.node)?)
+    }
+}
+
+fn changed<T>(change: impl FnOnce(&Node) -> Result<T>) -> Result<T> {
+    let post = post()?;
+    let result = change(&post.node)?;
+    post.settle().map(|()| result)
+}
+
+fn note_if_stopped(node: &Node) {
+    if !node.is_running() {
+        diagnose("note", "calls are answered, and offers renewed, only while `braid node run` is running");
+    }
+}
+
+/// From a file, a pipe, or a terminal that does not echo it.
+fn secret(path: &Path) -> Result<String> {
+    if path == "-" && std::io::stdin().is_terminal() && std::io::stderr().is_terminal() {
+        eprint!("secret: ");
+        return Ok(console::Term::stderr().read_secure_line()?);
+    }
+    Ok(Input::default().text(path, limits::SECRET)?.trim().to_owned())
+}

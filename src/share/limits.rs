@@ -1,0 +1,37 @@
+//! The limits on what is shared, and on what is sent.
+
+use serde_json::Value;
+
+use crate::error::{Error, Result};
+use crate::skein::Instant;
+use crate::skein::limits::Limit;
+
+pub const TOOLS_AT_A_TIME: usize = 32;
+pub const NODES_IN_AN_ACCOUNT: usize = 32;
+/// A connection to a relay has room for the two logs of this many.
+pub const PEERS: usize = 500;
+/// How long an offer, and a request, lasts.
+pub const DAY: Instant = Instant::from_hours(24);
+
+pub const ARGUMENTS: Limit = Limit { most: 1 << 20, name: "1 MiB" };
+pub const RESULT: Limit = Limit { most: 4 << 20, name: "4 MiB" };
+pub const DEFINITION: Limit = Limit { most: 128 << 10, name: "128 KiB" };
+pub const SECRET: Limit = Limit { most: 64 << 10, name: "64 KiB" };
+pub const LETTER: Limit = Limit { most: 8 << 20, name: "8 MiB" };
+/// All that a node offers travels in one letter.
+pub const OFFERED: Limit = Limit { most: 6 << 20, name: "6 MiB" };
+
+/// Parsers stop at 128 levels, and a letter adds some of its own.
+const DEEPEST: usize = 100;
+
+pub fn check_json(limit: Limit, what: &str, value: &Value) -> Result<()> {
+    fn depth(value: &Value) -> usize {
+        let items = value.as_array().into_iter().flatten();
+        let inner = items.chain(value.as_object().into_iter().flat_map(|object| object.values()));
+        inner.map(|value| 1 + depth(value)).max().unwrap_or(0)
+    }
+    if depth(value) > DEEPEST {
+        return Err(Error::new(format!("{what} is nested past the limit of {DEEPEST} levels")));
+    }
+    limit.check(what, value.to_string().len())
+}

@@ -1,0 +1,28 @@
+//! Sharing single MCP tools between people. It needs no skein.
+//!
+//! A [`Node`] is one installation's store. [`ops`] are what its owner can do with it, a
+//! [`Post`] carries its letters through relays, and [`Daemon`] runs the calls that pass the gate.
+
+mod capability;
+mod daemon;
+mod directory;
+mod gate;
+mod identity;
+mod letter;
+pub mod limits;
+pub mod ops;
+mod post;
+mod request;
+mod server;
+mod signed;
+mod store;
+mod terms;
+mod upstream;
+
+pub use daemon::{Daemon, Timeouts};
+pub use post::Post;
+pub use request::Status;
+pub use store::Node;
+pub use terms::{Access, Limit, Mode};
+#[doc(hidden)]
+pub use {capability::Manifest, letter::Letter, signed::Signed};

@@ -1,0 +1,262 @@
+//! Adding capabilities, from a server or a descriptor; looking at them; and removing them.
+
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::publish::{Settings, check_offered};
+use crate::error::{Error, Result, Within};
+use crate::share::capability::{Capability, Manifest};
+use crate::share::server::{Discovery, Need, Server, Target};
+use crate::share::signed::Signed;
+use crate::share::store::Tx;
+use crate::share::terms::Audience;
+use crate::share::{Access, Limit, Mode, Node};
+use crate::skein::Time;
+use crate::skein::limits::NAME;
+use crate::sync::Report;
+
+#[derive(Serialize, JsonSchema)]
+pub struct CapabilityView {
+    pub id: String,
+    pub name: String,
+    pub tool: Option<String>,
+    pub published: bool,
+    pub access: Access,
+    pub mode: Mode,
+    pub limit: Limit,
+    pub has_schema: bool,
+    /// What others see as its mode, which is `off` for a descriptor that is not ready.
+    pub offered_mode: Mode,
+    pub ready: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Details {
+    #[serde(flatten)]
+    pub capability: CapabilityView,
+    pub description: String,
+    pub pin: Option<String>,
+    pub expires_at: Option<Time>,
+    pub server: ServerView,
+    pub missing: Vec<Missing>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ServerView {
+    pub name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<Vec<String>>,
+    /// Whether calls may go to it. A command needs no consent.
+    pub allowed: bool,
+    pub signed_in: bool,
+    pub secrets: Vec<SecretView>,
+    pub discovered_at: Option<Time>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct SecretView {
+    pub name: String,
+    pub set: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Missing {
+    pub what: String,
+    pub fix: String,
+}
+
+impl Missing {
+    pub(super) fn of(need: &Need, id: &str) -> Self {
+        Self { what: need.lack(), fix: need.mend(id) }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Verified {
+    pub valid: bool,
+    pub id: String,
+    pub name: String,
+    pub signer: String,
+}
+
+/// A server, as someone names it.
+pub struct Connect<'a> {
+    pub name: String,
+    pub url: Option<String>,
+    pub command: Vec<String>,
+    pub secrets: Vec<String>,
+    /// Where a command is to run.
+    pub folder: &'a Path,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Descriptor {
+    name: String,
+    #[serde(default)]
+    description: String,
+    tool: String,
+    url: Option<String>,
+    command: Option<Words>,
+    #[serde(default)]
+    secrets: Vec<String>,
+    access: Option<Access>,
+    mode: Option<Mode>,
+    limit: Option<Limit>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a command line, or an array of its words")]
+enum Words {
+    Line(String),
+    Split(Vec<String>),
+}
+
+/// The words of a command line, by a shell's rules for quotes.
+pub fn words(line: &str) -> Result<Vec<String>> {
+    shlex::split(line).ok_or_else(|| Error::new("the command has a quote that is not closed"))
+}
+
+pub fn verify(json: &str) -> Result<Verified> {
+    let object: serde_json::Map<_, _> = serde_json::from_str(json).within("it is not a manifest")?;
+    let manifest = Signed::<Manifest>::try_from(object)?;
+    Ok(Verified {
+        valid: true,
+        id: manifest.id.clone(),
+        name: manifest.name.clone(),
+        signer: manifest.signer.to_string(),
+    })
+}
+
+impl Node {
+    pub fn add_capability(&self, connect: Connect<'_>, warn: &Report) -> Result<Details> {
+        self.change(|tx| tx.details(&add(tx, connect, warn)?))
+    }
+
+    /// Publishes what a TOML file describes, at once and so with no schema.
+    pub fn add_descriptor(&self, toml: &str, folder: &Path, warn: &Report) -> Result<Details> {
+        let descriptor: Descriptor = toml_edit::de::from_str(toml).map_err(|error| {
+            crate::text::toml_error(toml, error.span(), error.message()).hint(
+                "a descriptor has name, description, tool, url or command, and may have access, mode, limit, secrets",
+            )
+        })?;
+        let Descriptor { name, description, tool, url, command, secrets, access, mode, limit } = descriptor;
+        NAME.check_filled("the tool's name", &tool)?;
+        let command = match command {
+            Some(Words::Line(line)) => words(&line)?,
+            Some(Words::Split(words)) => words,
+            None => Vec::new(),
+        };
+        self.change(|tx| {
+            let mut capability = add(tx, Connect { name, url, command, secrets, folder }, warn)?;
+            capability.tool = Some(tool.trim().to_owned());
+            Settings { access, mode, limit }.apply(tx, &mut capability.terms)?;
+            capability.describe(&description.replace("\r\n", "\n"), None, tx.me)?;
+            capability.offer(&tx.now)?;
+            tx.put(&capability)?;
+            check_offered(tx)?;
+            tx.details(&capability)
+        })
+    }
+
+    pub fn capabilities(&self) -> Result<Vec<CapabilityView>> {
+        self.read(|tx| tx.all()?.iter().map(|capability| tx.view(capability, &tx.server_of(capability)?)).collect())
+    }
+
+    pub fn capability(&self, id: &str) -> Result<Details> {
+        self.read(|tx| tx.details(&tx.capability(id)?))
+    }
+
+    pub fn manifest(&self, id: &str) -> Result<Value> {
+        let Capability { id, manifest, .. } = self.read(|tx| tx.capability(id))?;
+        let unpublished =
+            || Error::new(format!("{id} has never been published")).hint(format!("see `braid share tools {id}`"));
+        Ok(serde_json::to_value(manifest.ok_or_else(unpublished)?)?)
+    }
+
+    /// With its last capability goes the server, secrets and all.
+    pub fn remove_capability(&self, id: &str) -> Result<CapabilityView> {
+        self.change(|tx| {
+            let capability = tx.capability(id)?;
+            let view = tx.view(&capability, &tx.server_of(&capability)?)?;
+            tx.delete::<Capability>(&capability.id)?;
+            if tx.all::<Capability>()?.iter().all(|other| other.server != capability.server) {
+                tx.delete::<Server>(&capability.server)?;
+                tx.delete::<Discovery>(&capability.server)?;
+            }
+            Ok(CapabilityView { published: false, ..view })
+        })
+    }
+}
+
+fn add(tx: &Tx<'_>, connect: Connect<'_>, warn: &Report) -> Result<Capability> {
+    let (name, target) = (connect.name.trim().to_owned(), Target::new(connect.url, connect.command)?);
+    NAME.check_filled("a capability's name", &name)?;
+    let key = target.key();
+    let mut server = tx.get(&key)?.unwrap_or_else(|| Server::new(target, name.clone(), connect.folder.to_owned()));
+    if server.url().is_none() && server.folder != connect.folder {
+        warn(format!("this command is already a server, which runs in {}", server.folder.display()));
+    }
+    connect.secrets.iter().try_for_each(|secret| server.set_secret(secret.trim(), None))?;
+    let capability = Capability::new(tx.me.id(), name, key, rand::random());
+    tx.put(&server)?;
+    tx.put(&capability).map(|()| capability)
+}
+
+impl Tx<'_> {
+    fn view(&self, capability: &Capability, server: &Server) -> Result<CapabilityView> {
+        let access = match &capability.terms.audience {
+            Audience::Account => Access::Account,
+            Audience::Contacts => Access::Contacts,
+            Audience::Named(accounts) => {
+                let named = self.contacts()?.into_iter().filter(|contact| accounts.contains(&contact.roster.signer));
+                Access::Named(named.map(|contact| contact.name).collect())
+            }
+        };
+        Ok(CapabilityView {
+            id: capability.id.clone(),
+            name: capability.name.clone(),
+            tool: capability.tool.clone(),
+            published: capability.is_published(),
+            access,
+            mode: capability.terms.mode,
+            limit: capability.terms.limit,
+            has_schema: capability.pin.is_some() && !capability.lacks_schema(),
+            offered_mode: capability.offered_mode(server),
+            ready: capability.needs(server).is_empty(),
+        })
+    }
+
+    pub(super) fn details(&self, capability: &Capability) -> Result<Details> {
+        let server = self.server_of(capability)?;
+        let described = capability.manifest.as_ref().map(|manifest| manifest.description.as_str());
+        Ok(Details {
+            capability: self.view(capability, &server)?,
+            description: described
+                .or(capability.pin.as_ref().map(|pin| pin.description()))
+                .unwrap_or_default()
+                .to_owned(),
+            pin: capability.pin.as_ref().map(|pin| pin.hash.clone()),
+            expires_at: capability.expires_at.clone(),
+            missing: capability.needs(&server).iter().map(|need| Missing::of(need, &capability.id)).collect(),
+            server: ServerView {
+                url: server.url().map(str::to_owned),
+                allowed: !server.needs().contains(&Need::Consent),
+                signed_in: server.sign_in.is_some(),
+                secrets: server
+                    .secrets
+                    .iter()
+                    .map(|(name, value)| SecretView { name: name.clone(), set: value.is_some() })
+                    .collect(),
+                discovered_at: self.get::<Discovery>(&capability.server)?.map(|discovery| discovery.at),
+                name: server.name,
+                command: if let Target::Command(words) = server.target { Some(words) } else { None },
+            },
+        })
+    }
+}

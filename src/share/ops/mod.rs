@@ -1,0 +1,57 @@
+//! What a node's owner can do, as methods of [`Node`](super::Node), each with its result type.
+//!
+//! Each is one transaction, so a refusal or a crash changes nothing. None touches a relay:
+//! a door has the [`Post`](super::Post) settle before it reads, and after it changes something.
+
+pub mod calls;
+pub mod capabilities;
+pub mod people;
+pub mod publish;
+pub mod servers;
+
+use super::capability::Capability;
+use super::server::Server;
+use super::store::Tx;
+use crate::error::{Error, Result, some_of};
+
+/// The one item that is named exactly, or else the one whose id has the text in it.
+fn pick<T>(
+    what: &str,
+    given: &str,
+    items: Vec<T>,
+    id: fn(&T) -> String,
+    is_named: impl Fn(&T, &str) -> bool,
+) -> Result<T> {
+    const SHORTEST_PART: usize = 4;
+    let given = given.trim();
+    let (mut found, rest): (Vec<_>, Vec<_>) = items.into_iter().partition(|item| is_named(item, given));
+    if found.is_empty() && given.len() >= SHORTEST_PART {
+        found.extend(rest.into_iter().filter(|item| id(item).contains(given)));
+    }
+    if found.len() > 1 {
+        let ids = some_of(found.iter().map(id));
+        return Err(Error::new(format!("{given:?} could be any of {ids}")).hint("give the id"));
+    }
+    found.pop().ok_or_else(|| Error::not_found(format!("there is no {what} {given:?}")))
+}
+
+impl Tx<'_> {
+    fn capability(&self, given: &str) -> Result<Capability> {
+        let named =
+            pick("capability", given, self.all()?, |one: &Capability| one.id.clone(), |one, name| one.name == name);
+        named.map_err(|error| Error { hint: error.hint.or(Some("`braid capability list` has them".into())), ..error })
+    }
+
+    /// For what concerns a whole server. Any of its capabilities will do, and so will the name that it was added under.
+    fn server(&self, given: &str) -> Result<(Capability, Server)> {
+        let capability = self.capability(given).or_else(|error| {
+            let servers = self.all::<Server>()?;
+            let server = pick("server", given, servers, |_| String::new(), |server, name| server.name == name);
+            let key = server.map(|server| server.target.key()).ok();
+            let own =
+                self.all::<Capability>()?.into_iter().filter(|capability| Some(&capability.server) == key.as_ref());
+            own.min_by_key(|capability| capability.pin.is_none()).ok_or(error)
+        })?;
+        self.server_of(&capability).map(|server| (capability, server))
+    }
+}

@@ -1,0 +1,213 @@
+//! A connection to an MCP server, in either protocol era. All that comes back has lost the server's secrets.
+
+mod child;
+mod http;
+mod login;
+mod tokens;
+
+use std::error::Error as StdError;
+use std::time::Duration;
+
+use rmcp::model::{CallToolRequestParams, CallToolResponse, ClientConfig, Implementation, ProtocolVersion};
+use rmcp::service::{ClientCacheConfig, ClientInitializeError, ClientLifecycleMode, ClientServiceExt, RunningService};
+use rmcp::transport::auth::WWWAuthenticateParams;
+use rmcp::{RoleClient, ServiceError};
+use serde_json::{Value, json};
+use tokio::time::timeout;
+
+use super::Node;
+use super::capability::Pin;
+use super::server::{Redactor, Server, Target};
+use crate::error::Error;
+use child::Child;
+pub use login::{Client, Login};
+pub use tokens::replace_sign_in;
+
+/// How long a server has to list its tools for its owner.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+pub enum Fault {
+    /// It wants a sign-in, or a wider one, perhaps with a challenge that says how.
+    SignIn(Option<String>),
+    Silent(Duration),
+    /// It answered a call with a protocol error.
+    Refused(String),
+    Broken(String),
+}
+
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        Self::Broken(error.message)
+    }
+}
+
+impl Fault {
+    pub fn explained(&self, id: &str) -> Error {
+        match self {
+            Self::SignIn(_) => Error::new("the server wants a sign-in").hint(format!(
+                "run `braid mcp login {id}`; if it takes a key instead, check that with `braid mcp secret`"
+            )),
+            Self::Silent(patience) => {
+                Error::new(format!("the server did not answer within {} s", patience.as_secs_f64()))
+            }
+            Self::Refused(why) => Error::new(format!("the server refused: {why}")),
+            Self::Broken(why) => Error::new(format!("the server failed: {why}"))
+                .hint(format!("`braid capability show {id}` has its command or URL")),
+        }
+    }
+}
+
+pub struct Upstream {
+    service: RunningService<RoleClient, ClientConfig>,
+    origin: Origin,
+}
+
+/// What a connection was made from, and what it takes to explain its failures.
+struct Origin {
+    node: Node,
+    server: Server,
+    person: String,
+    redactor: Redactor,
+    child: Option<Child>,
+}
+
+impl Upstream {
+    /// Lists a server's tools on a connection of its own.
+    pub fn list_once(node: &Node, server: &Server, person: &str) -> Result<Vec<Pin>, Fault> {
+        let list = async {
+            let mut upstream = Self::connect(node, server, person).await?;
+            let listed = upstream.list().await;
+            upstream.close().await;
+            listed
+        };
+        crate::system::runtime()
+            .map_err(Error::from)?
+            .block_on(async { timeout(PATIENCE, list).await.unwrap_or(Err(Fault::Silent(PATIENCE))) })
+    }
+
+    pub async fn connect(node: &Node, server: &Server, person: &str) -> Result<Self, Fault> {
+        let (preferred_versions, legacy_version) =
+            (vec![ProtocolVersion::V_2026_07_28], Some(ProtocolVersion::V_2025_11_25));
+        match Self::open(node, server, person, ClientLifecycleMode::Auto { preferred_versions, legacy_version }).await {
+            // Some older servers give up when they are asked which era they speak.
+            Err(Fault::Broken(_)) => Self::open(node, server, person, ClientLifecycleMode::Initialize).await,
+            outcome => outcome,
+        }
+    }
+
+    async fn open(node: &Node, server: &Server, person: &str, mode: ClientLifecycleMode) -> Result<Self, Fault> {
+        let mut client = ClientConfig::default();
+        client.client_info = Implementation::new("braid", env!("CARGO_PKG_VERSION"));
+        client.protocol_version = ProtocolVersion::V_2025_11_25;
+        let (node, person, mut redactor) = (node.clone(), person.to_owned(), Redactor::default());
+        redactor.learn(server);
+        let mut origin = Origin { node, server: server.clone(), person, redactor, child: None };
+        let opened = match &server.target {
+            Target::Command(command) => {
+                let (child, pipes) = Child::spawn(command, server, &origin.person)?;
+                origin.child = Some(child);
+                client.serve_with_lifecycle(pipes, mode).await
+            }
+            Target::Url(url) => client.serve_with_lifecycle(http::transport(&origin.node, server, url)?, mode).await,
+        };
+        match opened {
+            Ok(service) => {
+                // A pin is checked against what the server lists now, not what it listed before.
+                service.set_response_cache_config(ClientCacheConfig::disabled()).await;
+                Ok(Self { service, origin })
+            }
+            Err(ClientInitializeError::LegacyFallbackFailed { fallback, .. }) => Err(origin.unopened(*fallback).await),
+            Err(error) => Err(origin.unopened(error).await),
+        }
+    }
+
+    pub fn is_for(&self, server: &Server, person: &str) -> bool {
+        let Origin { server: own, person: owner, .. } = &self.origin;
+        (&own.target, &own.folder, &own.secrets, owner.as_str())
+            == (&server.target, &server.folder, &server.secrets, person)
+    }
+
+    pub async fn list(&mut self) -> Result<Vec<Pin>, Fault> {
+        self.origin.child.iter().for_each(Child::renew_allowance);
+        match self.service.list_all_tools().await {
+            Ok(tools) => {
+                let redactor = self.origin.redactor()?;
+                tools.into_iter().map(|tool| Ok(Pin::of(redactor.json(json!(tool)))?)).collect()
+            }
+            Err(error) => Err(self.origin.failed(error).await),
+        }
+    }
+
+    /// Sends the call exactly once.
+    pub async fn call(&mut self, tool: &str, arguments: Value) -> Result<Value, Fault> {
+        let mut call = CallToolRequestParams::new(tool.to_owned());
+        call.arguments = serde_json::from_value(arguments).ok();
+        match self.service.call_tool_once(call).await {
+            Ok(CallToolResponse::Complete(result)) => {
+                let mut result = json!(result);
+                // The rest is between the server and this node.
+                let is_for_caller = |key: &String, _: &mut Value| !matches!(key.as_str(), "_meta" | "resultType");
+                result.as_object_mut().into_iter().for_each(|members| members.retain(is_for_caller));
+                Ok(self.origin.redactor()?.json(result))
+            }
+            Ok(_) => Err(Fault::Refused("it asked for input or began a task, which a shared call cannot take".into())),
+            Err(ServiceError::McpError(error)) => Err(Fault::Refused(self.origin.redactor()?.text(&error.message))),
+            Err(error) => Err(self.origin.failed(error).await),
+        }
+    }
+
+    /// Gives the server a moment to end by itself. Dropping a connection ends it at once.
+    pub async fn close(self) {
+        let Self { service, origin } = self;
+        let close = async {
+            service.cancel().await.ok();
+            futures_util::future::OptionFuture::from(origin.child.map(Child::exit)).await;
+        };
+        timeout(Duration::from_secs(1), close).await.ok();
+    }
+}
+
+impl Origin {
+    /// With the tokens as they are now, since any process may have refreshed them.
+    fn redactor(&mut self) -> Result<&Redactor, Error> {
+        let server = self.node.read(|tx| tx.get(self.server.target.key()))?;
+        server.iter().for_each(|server| self.redactor.learn(server));
+        Ok(&self.redactor)
+    }
+
+    async fn unopened(&mut self, error: ClientInitializeError) -> Fault {
+        match &error {
+            ClientInitializeError::TransportError { error, .. } => self.fault(error.error.as_ref()).await,
+            error => self.fault(error).await,
+        }
+    }
+
+    async fn failed(&mut self, error: ServiceError) -> Fault {
+        match &error {
+            ServiceError::TransportSend(error) => self.fault(error.error.as_ref()).await,
+            error => self.fault(error).await,
+        }
+    }
+
+    async fn fault(&mut self, error: &(dyn StdError + Send + Sync + 'static)) -> Fault {
+        if let Some(challenge) = http::wants_sign_in(error) {
+            return self.note_challenge(challenge.clone()).map_or_else(Fault::from, |()| Fault::SignIn(challenge));
+        }
+        let why = http::explain(error);
+        let last_words = futures_util::future::OptionFuture::from(self.child.as_mut().map(Child::last_words)).await;
+        let why = last_words.flatten().map_or(why.clone(), |words| format!("{why}; {words}"));
+        self.redactor().map_or_else(Fault::from, |redactor| Fault::Broken(redactor.text(&why)))
+    }
+
+    fn note_challenge(&self, challenge: Option<String>) -> Result<(), Error> {
+        let base = self.server.url().and_then(|url| url.parse().ok());
+        let asked = challenge.zip(base).map(|(challenge, base)| WWWAuthenticateParams::parse(&challenge, &base));
+        let scopes = asked.filter(WWWAuthenticateParams::is_insufficient_scope).and_then(|asked| asked.scope);
+        self.node.change(|tx| {
+            tx.edit_server(&self.server.target.key(), |server| {
+                server.asks_sign_in = true;
+                server.wanted_scopes.extend(scopes.iter().flat_map(|all| all.split_whitespace()).map(str::to_owned));
+            })
+        })
+    }
+}

@@ -1,0 +1,49 @@
+//! What several parts need from the operating system: the clock, a runtime, signals and private files.
+
+use std::fs::{File, OpenOptions};
+use std::io;
+use std::path::Path;
+
+use tokio::runtime::Runtime;
+use tokio_util::sync::CancellationToken;
+
+/// The time since 1970 began.
+pub fn now() -> jiff::SignedDuration {
+    jiff::Timestamp::now().as_duration()
+}
+
+/// A runtime that works on whichever thread waits on it.
+pub fn runtime() -> io::Result<Runtime> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()
+}
+
+/// Fires on SIGTERM or Ctrl-C, which from now on no longer end the process.
+pub fn stop_token() -> io::Result<CancellationToken> {
+    let (runtime, token) = (runtime()?, CancellationToken::new());
+    let (mut terminate, mut interrupt) = {
+        let _inside = runtime.enter();
+        #[cfg(unix)]
+        use tokio::signal::unix::{SignalKind, signal};
+        #[cfg(unix)]
+        let signals = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+        #[cfg(windows)]
+        let signals = (tokio::signal::windows::ctrl_close()?, tokio::signal::windows::ctrl_c()?);
+        signals
+    };
+    let stop = token.clone().drop_guard();
+    std::thread::Builder::new().name("signals".into()).spawn(move || {
+        runtime.block_on(async {
+            tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
+        });
+        drop(stop);
+    })?;
+    Ok(token)
+}
+
+/// Opens a file to read and add to, making it with mode 0600 if need be.
+pub fn private_file(path: &Path) -> io::Result<File> {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.read(true).append(true).create(true).open(path)
+}
