@@ -70,6 +70,12 @@ Feature: An MCP session
     And I call braid_list
     Then it lists "br-a"
 
+  @extended @MCP-5
+  Scenario: Text that was cut inside a character is still taken
+    When I send the line '{"jsonrpc":"2.0","id":900,"method":"tools/call","params":{"name":"braid_update","arguments":{"id":"br-a","title":"\ud83d\ude00 \\ud83d \ud83d"}}}'
+    And I call braid_show with {"id": "br-a"}
+    Then the result has {"title": "😀 \\ud83d ${U+FFFD}"}
+
   @extended @MCP-6
   Scenario Outline: Results and errors have the form that every host reads
     Given a server started as `braid mcp`, speaking <revision>

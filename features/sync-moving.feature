@@ -18,6 +18,15 @@ Feature: A skein changes relays
     When bob has joined
     Then the skein holds "br-a"
 
+  @MOVE-5
+  Scenario: A server that was started before the move follows it
+    Given alice has a local skein
+    And I have called braid_create with {"title": "Before"}
+    When I run `braid sync --server ${relay}`
+    Then in time "braid://skein" has {"connection": {"online": true}}
+    When I call braid_create with {"title": "After"}
+    Then the result has {"sync": "confirmed"}
+
   Rule: A skein that is shared
 
     Background:

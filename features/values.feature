@@ -53,6 +53,16 @@ Feature: Values are checked on the way in
       | run `braid update br-a --status done`                   |
       | call braid_update with {"id": "br-a", "status": "done"} |
 
+  @VALUE-3
+  Scenario Outline: A mistyped filter does not pass for an empty list
+    When I <list>
+    Then the diagnostics contain "matches nothing" and "<known>"
+
+    Examples:
+      | list                                   | known       |
+      | run `braid list --status opn`          | in_progress |
+      | call braid_ready with {"type": "bgu"}  | feature     |
+
   @VALUE-3 @TOOL-3
   Scenario Outline: An unknown edge type is kept, with a warning
     When I <add>

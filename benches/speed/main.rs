@@ -8,6 +8,7 @@ mod measure;
 mod relay;
 mod report;
 mod server;
+mod sharing;
 mod skein;
 
 use measure::{Job, medians, peak_megabytes};
@@ -88,6 +89,7 @@ fn bench(sizes: &[usize]) {
             report.memory(row.name, skein.size, peak_megabytes(skein.braid(&(row.ours)(skein, SMALL_RUNS))), 40.0);
         }
     }
+    sharing::call(&mut report);
     relay::load();
     relay::idle();
     report.finish();

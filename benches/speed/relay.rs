@@ -18,7 +18,7 @@ use crate::skein::{Import, Skein};
 use crate::{SMALL_RUNS, words};
 
 const FETCH_RUNS: usize = 3;
-const CALLS: usize = 201;
+pub const CALLS: usize = 201;
 const LOAD_TIME: Duration = Duration::from_secs(5);
 const IDLE_CLIENTS: usize = 1000;
 const COALESCING_WINDOW: Duration = Duration::from_millis(25);
@@ -91,7 +91,7 @@ pub fn sync(report: &mut Report, local: &Skein, import: &Import) {
     _ = [writer, local, reader].map(Server::stop);
 }
 
-fn confirmed(server: &mut Server) -> Duration {
+pub fn confirmed(server: &mut Server) -> Duration {
     let time = server.call("create", json!({"title": "confirmed"}));
     assert!(server.line.contains(r#""sync":"confirmed""#), "{}", server.line);
     time

@@ -17,6 +17,8 @@ mod server;
 mod signed;
 mod store;
 mod terms;
+#[cfg(test)]
+mod tests;
 mod upstream;
 
 pub use daemon::{Daemon, Timeouts};

@@ -1,0 +1,138 @@
+//! What needs fixed keys, or a day to pass. All else is in `features/`.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::capability::{Capability, Offer, Pin};
+use super::identity::{Card, Identity, Paper};
+use super::ops::capabilities::Connect;
+use super::request::{Request, Stage};
+use super::*;
+use crate::relay::wire::Hex;
+use crate::skein::{Instant, Time};
+
+fn identity(seed: u8) -> Identity {
+    Identity::new("ann".into(), "ws://127.0.0.1:1".into(), None, [[seed; 32], [seed + 1; 32], [seed + 2; 32]]).unwrap()
+}
+
+fn pin() -> Pin {
+    Pin::of(json!({"name": "echo", "description": "Says it back, ½ as loud", "inputSchema": {"type": "object"}})).unwrap()
+}
+
+#[test]
+fn sharing_vectors() {
+    let (me, other) = (identity(1), identity(4));
+    let roster = me.roster(1, vec![me.member.clone()]).unwrap();
+    let mut capability = Capability::new(me.id(), "echo".into(), String::new(), [7; 16]);
+    capability.describe(pin().description(), Some(pin().schema()), &me).unwrap();
+    let manifest = capability.manifest.unwrap();
+    let offer = Offer {
+        capability: capability.id,
+        manifest: manifest.signature,
+        audience: other.own_account(),
+        mode: Mode::Ask,
+        limit: Limit::default(),
+        expires_at: Time::at(limits::DAY).unwrap(),
+    };
+    let [to, from] = me.logs_with(other.id(), other.member.key).unwrap();
+    assert_eq!(other.logs_with(me.id(), me.member.key).unwrap().map(|keys| keys.log), [from.log, to.log]);
+    let letter = json!({"format": 1, "account": roster.signer, "kind": "answer", "id": "req-00", "status": "denied"});
+    let signed = Letter::sign(letter.to_string().as_bytes(), to.log, &me.key());
+    assert!(Letter::open(&signed, to.log, me.id()).is_ok() && Letter::open(&signed, from.log, me.id()).is_err());
+    let vectors = json!({
+        "secrets": "32 bytes each. Ed25519, X25519 and account: 01, 02 and 03; the reader's: 04, 05 and 06",
+        "roster": roster,
+        "card": Paper::Card.write(&Card { node: me.id(), roster: roster.clone() }).unwrap(),
+        "pin": pin(),
+        "manifest": manifest,
+        "offer": Signed::new(offer, &me.key()).unwrap(),
+        "reader": other.member,
+        "log": to.log,
+        "letter": letter.to_string(),
+        "letter_signature": Hex(*signed.first_chunk::<64>().unwrap()),
+    });
+    insta::with_settings!({snapshot_path => "../../snapshots", prepend_module_to_snapshot => false, omit_expression => true}, {
+        insta::assert_snapshot!(format!("{vectors:#}"));
+    });
+}
+
+/// A node with one capability on offer to itself, twice an hour.
+fn offering(folder: &Path) -> (Node, String) {
+    let node = Node::create(&folder.join("node"), identity(1)).unwrap();
+    let connect = Connect { name: "echo".into(), url: None, command: vec!["true".into()], secrets: vec![], folder };
+    let id = node.add_capability(connect, &(Arc::new(drop) as _)).unwrap().capability.id;
+    edit(&node, &id, |capability, now| {
+        (capability.pin, capability.terms.limit) = (Some(pin()), "2/hour".parse().unwrap());
+        capability.offer(now).unwrap();
+    });
+    (node, id)
+}
+
+fn edit(node: &Node, id: &str, edit: impl FnOnce(&mut Capability, &Time)) {
+    let change = |tx: &store::Tx<'_>| {
+        let mut capability = tx.get(id)?.unwrap();
+        edit(&mut capability, &tx.now);
+        tx.put(&capability)
+    };
+    node.write(change).unwrap();
+}
+
+fn call(node: &Node, id: &str) -> (String, Status) {
+    let request = node.call(id, Default::default()).unwrap().0;
+    (request.clone(), node.request(&request).unwrap().status)
+}
+
+fn age(node: &Node, id: &str, minutes: i64) {
+    let earlier = |time: &Time| Time::at(time.instant() - Instant::from_mins(minutes)).unwrap();
+    let aged = |old: Request| Request { at: earlier(&old.at), ran_at: old.ran_at.as_ref().map(earlier), ..old };
+    node.write(|tx| tx.save_request(&aged(tx.request(id)?.unwrap()))).unwrap();
+}
+
+fn run(node: &Node, id: &str) -> bool {
+    node.write(|tx| gate::advance(tx, id, &Value::Object(Default::default()), &[pin()])).unwrap()
+}
+
+#[test]
+fn an_offer_lapses_after_a_day_and_a_starting_node_renews_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let (node, id) = offering(folder.path());
+    edit(&node, &id, |capability, now| capability.offer(&Time::at(now.instant() - limits::DAY).unwrap()).unwrap());
+    assert_eq!(call(&node, &id).1, Status::NotOffered);
+    let timeouts = Timeouts { call: Duration::ZERO, idle: Duration::ZERO };
+    drop(Daemon::start(node.clone(), timeouts, Arc::new(drop)).unwrap());
+    assert_eq!(call(&node, &id).1, Status::Pending);
+}
+
+#[test]
+fn a_request_expires_after_a_day_even_if_it_was_approved() {
+    let folder = tempfile::tempdir().unwrap();
+    let (node, id) = offering(folder.path());
+    let (waiting, approved) = (call(&node, &id).0, call(&node, &id).0);
+    node.approve(&approved).unwrap();
+    for request in [&waiting, &approved] {
+        age(&node, request, 24 * 60 - 1);
+        assert_eq!(node.request(request).unwrap().status, Status::Pending);
+        age(&node, request, 2);
+        assert_eq!(node.request(request).unwrap().status, Status::Expired);
+        assert!(node.approve(request).is_err() && !run(&node, request));
+    }
+}
+
+#[test]
+fn a_call_counts_for_as_long_as_it_waits_and_for_one_window_after_it_ran() {
+    let folder = tempfile::tempdir().unwrap();
+    let (node, id) = offering(folder.path());
+    let (waiting, ran) = (call(&node, &id).0, call(&node, &id).0);
+    assert!(!run(&node, &waiting));
+    assert_eq!(node.request(&waiting).unwrap().stage, Some(Stage::AwaitingApproval));
+    node.approve(&ran).unwrap();
+    assert!(run(&node, &ran) && !run(&node, &ran));
+    age(&node, &waiting, 600);
+    age(&node, &ran, 59);
+    assert_eq!(call(&node, &id).1, Status::LimitReached);
+    age(&node, &ran, 2);
+    assert_eq!([call(&node, &id).1, call(&node, &id).1], [Status::Pending, Status::LimitReached]);
+}
