@@ -9,6 +9,7 @@
 pub mod cli;
 mod config;
 mod error;
+mod http;
 mod mcp;
 mod ops;
 mod parallel;

@@ -47,3 +47,14 @@ pub fn private_file(path: &Path) -> io::Result<File> {
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     options.read(true).append(true).create(true).open(path)
 }
+
+/// Writes a file whole or not at all, and keeps its mode. It may hold someone's own writing.
+pub fn replace_file(path: &Path, text: &str) -> io::Result<()> {
+    // Through a symbolic link, which may be how several clones share one file.
+    let Ok(file) = path.canonicalize() else { return std::fs::write(path, text) };
+    let mut aside = tempfile::NamedTempFile::new_in(file.parent().unwrap_or(&file))?;
+    io::Write::write_all(&mut aside, text.as_bytes())?;
+    aside.as_file().set_permissions(file.metadata()?.permissions())?;
+    aside.as_file().sync_all()?;
+    aside.persist(file).map(drop).map_err(|failure| failure.error)
+}

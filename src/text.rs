@@ -25,6 +25,25 @@ pub fn toml_error(text: &str, span: Option<std::ops::Range<usize>>, message: &st
     Error::new(format!("line {}: {message}", before.matches('\n').count() + 1))
 }
 
+/// At most so many bytes of it, and a mark if there was more.
+pub fn shortened(text: &str, most: usize) -> String {
+    if text.len() <= most { text.to_owned() } else { format!("{}…", &text[..text.floor_char_boundary(most)]) }
+}
+
+/// The lines that differ, marked `-` or `+`, with a few on each side marked with a space.
+pub fn changed_lines<'a>(old: &'a str, new: &'a str) -> Vec<(char, &'a str)> {
+    let (old, new) = (Vec::from_iter(old.lines()), Vec::from_iter(new.lines()));
+    let deadline = std::time::Instant::now() + std::time::Duration::from_millis(500);
+    let steps = similar::capture_diff_slices_deadline(similar::Algorithm::Myers, &old, &new, Some(deadline));
+    let mut lines = Vec::new();
+    for step in similar::group_diff_ops(steps, 2).into_iter().flatten() {
+        let is_same = step.tag() == similar::DiffTag::Equal;
+        lines.extend(old[step.old_range()].iter().map(|line| (if is_same { ' ' } else { '-' }, *line)));
+        lines.extend(new[step.new_range()].iter().filter(|_| !is_same).map(|line| ('+', *line)));
+    }
+    lines
+}
+
 pub fn read_file(path: &Path) -> Result<String> {
     let mut bytes = Vec::new();
     decoded(File::open(path)?).read_to_end(&mut bytes)?;

@@ -32,10 +32,11 @@ const SCANS: [Row; 3] = [
     Row { name: "export", ours: |_, _| words("export"), bare: "export" },
 ];
 
-const SMALL: [Row; 4] = [
+const SMALL: [Row; 5] = [
     Row { name: "show", ours: |skein, run| words(&format!("show {}", skein.ready_id(run))), bare: "show" },
     Row { name: "ready --limit 50", ours: |_, _| words("ready --limit 50"), bare: "ready-50" },
     Row { name: "create", ours: |_, _| words("create a-new-strand -d some-words -l area-1"), bare: "insert" },
+    Row { name: "claim", ours: |_, _| words("claim"), bare: "insert" },
     Row { name: "close", ours: |skein, run| words(&format!("close --force {}", skein.ready_id(run))), bare: "insert" },
 ];
 
@@ -88,6 +89,14 @@ fn bench(sizes: &[usize]) {
             }
             report.memory(row.name, skein.size, peak_megabytes(skein.braid(&(row.ours)(skein, SMALL_RUNS))), 40.0);
         }
+    }
+    for skein in &skeins {
+        let lines = ["ready --limit 50", "prime", "why", "ready --claimable --limit 50"];
+        let job = |line: &'static str| -> Job<'_> {
+            Box::new(move |run| skein.braid(&words(&line.replace("why", &format!("why {}", skein.blocked_id(run))))))
+        };
+        let times = medians(SMALL_RUNS, &lines.map(job));
+        (1..4).for_each(|at| report.ratio(lines[at], skein.size, times[at], lines[0], times[0], 3.0));
     }
     sharing::call(&mut report);
     relay::load();

@@ -26,14 +26,22 @@ pub fn call(report: &mut Report) {
     run(&caller, &format!("node init --name caller --relay {}", relay.url));
     run(&owner, &format!("contact add caller {}", run(&caller, "node card")));
     run(&caller, &format!("contact add owner {}", run(&owner, "node card")));
-    let id = output(&owner, &[words("capability add own --"), vec![env!("CARGO_BIN_EXE_braid").into(), "mcp".into()]].concat());
-    for line in ["mcp discover ID", "mcp pin ID braid_dep_cycles", "share tools ID braid_dep_cycles --access contacts --mode auto --limit 9999/day"] {
+    let id = output(
+        &owner,
+        &[words("capability add own --"), vec![env!("CARGO_BIN_EXE_braid").into(), "mcp".into()]].concat(),
+    );
+    for line in [
+        "mcp discover ID",
+        "mcp pin ID braid_dep_cycles",
+        "share tools ID braid_dep_cycles --access contacts --mode auto --limit 9999/day",
+    ] {
         run(&owner, &line.replace("ID", &id));
     }
     let mut node = owner.braid(&words("node run")).stdout(Stdio::piped()).spawn().unwrap();
     BufReader::new(node.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
 
-    let (mut shared, mut direct) = (Server::start(caller.braid(&words("mcp --shared"))), Server::start(owner.braid(&words("mcp"))));
+    let (mut shared, mut direct) =
+        (Server::start(caller.braid(&words("mcp --shared"))), Server::start(owner.braid(&words("mcp"))));
     let mut times = [(); 3].map(|()| Vec::new());
     for _ in 0..CALLS {
         times[0].push(shared.ask("tools/call", json!({"name": "owner__braid_dep_cycles"})));

@@ -17,6 +17,7 @@ pub struct Skein {
     pub size: usize,
     folder: TempDir,
     ready: Vec<String>,
+    blocked: Vec<String>,
     /// Empty for a local skein.
     relay: String,
 }
@@ -30,7 +31,13 @@ pub struct Import {
 impl Skein {
     fn new(size: usize, relay: &str) -> Self {
         // Under the target folder, since the system's temporary one may be in memory.
-        Self { size, folder: TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap(), ready: vec![], relay: relay.into() }
+        Self {
+            size,
+            folder: TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap(),
+            ready: vec![],
+            blocked: vec![],
+            relay: relay.into(),
+        }
     }
 
     pub fn empty(relay: &str) -> Self {
@@ -77,6 +84,10 @@ impl Skein {
 
         skein.ready =
             records(&output(skein.braid(&words("ready --json")))).map(|one| bare::id_of(one).into()).collect();
+        skein.blocked = output(skein.braid(&words("blocked")))
+            .lines()
+            .filter_map(|line| Some(line.split_once(' ')?.0.into()))
+            .collect();
         bare::build(&skein.folder.path().join("bare.db"), &output(skein.braid(&words("export"))), &skein.ready);
         (skein, import)
     }
@@ -84,6 +95,10 @@ impl Skein {
     /// A different strand for each run, so that `close` always has work to do.
     pub fn ready_id(&self, run: usize) -> &str {
         &self.ready[run % self.ready.len()]
+    }
+
+    pub fn blocked_id(&self, run: usize) -> &str {
+        &self.blocked[run % self.blocked.len()]
     }
 
     pub fn braid(&self, args: &[String]) -> Command {

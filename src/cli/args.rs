@@ -5,20 +5,29 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
+use super::graph::Graph;
 use super::init::Init;
 use super::input::ProseFiles;
 use super::relay::Relay;
 use super::serve::Mcp;
+use super::setup::Setup;
 use super::share::args::Sharing;
 use crate::error::{Error, Result};
+use crate::ops::claim::{Claim, Release};
 use crate::ops::deps::{DepAdd, DepCycles, DepList, DepRemove};
+use crate::ops::doctor::Doctor;
 use crate::ops::edit::{Create, Show, Update};
+use crate::ops::history::{History, Restore};
 use crate::ops::lifecycle::{Close, Defer, Delete, Reopen, Undefer};
 use crate::ops::listing::{List, Ready, Search};
+use crate::ops::prime::Prime;
 use crate::ops::rotate::Rotate;
+use crate::ops::stats::Stats;
 use crate::ops::sync::SyncNow;
 use crate::ops::transfer::ImportOptions;
 use crate::ops::tree::DepTree;
+use crate::ops::wait::Wait;
+use crate::ops::why::Why;
 
 /// A local-first issue tracker for coding agents
 #[derive(Parser)]
@@ -70,6 +79,10 @@ pub enum Command {
         #[arg(long, value_name = "FILE", conflicts_with = "append_notes")]
         append_notes_file: Option<PathBuf>,
     },
+    /// Take a strand so that nobody else does, and print its id; exits 3 if none is free
+    Claim(Claim),
+    /// Give claimed strands back
+    Release(Release),
     /// Close strands
     Close(Close),
     /// Set strands back to open
@@ -94,6 +107,32 @@ pub enum Command {
     /// Add, remove and inspect dependencies
     #[command(subcommand)]
     Dep(Dep),
+    /// Create many strands with their edges, all or nothing
+    Plan {
+        /// JSON of the form {"strands": [{"key": …, "title": …, "blocked_by": [KEY]}]}, or - for stdin
+        file: PathBuf,
+    },
+    /// Show each change to a strand
+    History(History),
+    /// Put a strand's fields back as they were
+    Restore(Restore),
+    /// Wait until strands are closed, or until something is claimable; exits 3 on a timeout
+    #[group(skip)]
+    Wait {
+        #[command(flatten)]
+        request: Wait,
+        /// Give up after this long; default never
+        #[arg(long, value_name = "SECONDS", value_parser = crate::config::seconds)]
+        timeout: Option<std::time::Duration>,
+    },
+    /// Brief an agent: its claims, the next work, the sync state
+    Prime(Prime),
+    /// Explain why a strand is not ready or claimable, and what closing it frees
+    Why(Why),
+    /// Count strands, and show the progress of epics and stale work
+    Stats(Stats),
+    /// Print the dependency graph
+    Graph(Graph),
     /// Import a braid export or a beads file, all or nothing
     Import {
         /// A JSONL file, or - for stdin
@@ -111,6 +150,10 @@ pub enum Command {
     Secret,
     /// Show each setting and where it came from
     Config,
+    /// Check the settings, the store and the relay; exits 1 on a problem
+    Doctor(Doctor),
+    /// Print or write an MCP host's settings for braid
+    Setup(Setup),
     /// Print a usage guide for agents
     AgentsInfo {
         /// Write the guide to DIR/SKILL.md instead

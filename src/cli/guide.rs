@@ -1,7 +1,6 @@
 //! `braid agents-info`: the guide for agents, printed or installed as a skill.
 
 use std::fs;
-use std::io::Write;
 use std::path::Path;
 
 use schemars::JsonSchema;
@@ -53,11 +52,5 @@ fn write_skill(folder: &Path, file: &Path) -> Result<()> {
             "choose another folder, or add the lines `{BEGIN} -->` and `{END}` where the guide should go"
         ))
     })?;
-    // The rest of the file is someone's own writing, which a failed write must not cost them.
-    let target = file.canonicalize()?;
-    let mut aside = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(folder))?;
-    write!(aside, "{before}{block}{after}")?;
-    aside.as_file().set_permissions(target.metadata()?.permissions())?;
-    aside.persist(target).map_err(|failure| failure.error)?;
-    Ok(())
+    Ok(crate::system::replace_file(file, &format!("{before}{block}{after}"))?)
 }

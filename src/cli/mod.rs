@@ -4,6 +4,7 @@
 //! refusal, 2 for bad usage, 3 for what has not happened yet, or 4 for a write that `--require-sync` wanted confirmed.
 
 mod args;
+mod graph;
 mod guide;
 mod import;
 mod init;
@@ -14,8 +15,10 @@ mod relay;
 mod render;
 mod serve;
 mod settings;
+mod setup;
 mod share;
 mod sync;
+mod team;
 
 use std::error::Error as _;
 use std::path::{Path, PathBuf};
@@ -30,7 +33,7 @@ use serde_json::{Value, json};
 use crate::config::{self, Config};
 use crate::error::{Error, Kind, Result};
 use crate::ops::edit::AddComment;
-use crate::ops::{Mutation, Pace, Query, Saved, Session, SyncStatus};
+use crate::ops::{Mutation, Pace, Query, Saved, Session, SyncStatus, Told};
 use crate::skein::Strand;
 use crate::sync::Report;
 use args::{Cli, Command, Dep};
@@ -124,6 +127,18 @@ impl Shell {
             Command::Dep(Dep::List(request)) => self.read(request),
             Command::Dep(Dep::Tree(request)) => self.read(request),
             Command::Dep(Dep::Cycles(request)) => self.read(request),
+            Command::Claim(request) => self.claim(request),
+            Command::Release(request) => self.write(request),
+            Command::Plan { file } => self.plan(&file),
+            Command::History(request) => self.read(request),
+            Command::Restore(request) => self.write_record(request),
+            Command::Wait { request, timeout } => self.wait(request, timeout),
+            Command::Prime(request) => self.read(request),
+            Command::Why(request) => self.read(request),
+            Command::Stats(request) => self.read(request),
+            Command::Graph(graph) => graph.run(self),
+            Command::Doctor(doctor) => self.doctor(doctor),
+            Command::Setup(setup) => setup.run(&self.folder()?, &mut self.out),
             Command::Import { file, options } => import::run(self, &file, options),
             Command::Sync(request) => sync::sync(request, self.config()?, &mut self.out),
             Command::Rotate(request) => sync::rotate(request, self.config()?, &mut self.out),
@@ -158,8 +173,12 @@ impl Shell {
     }
 
     fn read<Q: Query<Output: Render>>(&mut self, request: Q) -> Result<()> {
-        let result = self.session()?.query(request)?;
+        let result = self.ask(request)?;
         self.print(&result)
+    }
+
+    fn ask<Q: Query>(&mut self, request: Q) -> Result<Q::Output> {
+        Ok(self.session()?.query(request)?.said(&warner()))
     }
 
     fn print(&mut self, result: &(impl Serialize + Render)) -> Result<()> {
@@ -228,9 +247,13 @@ pub fn result_schemas() -> Value {
         "secret": of::<settings::Secret>(),
         "config": of::<settings::Settings>(),
         "agents-info": of::<guide::Guide>(),
-        "sync": of::<sync::Warned<crate::ops::sync::Synced>>(),
-        "rotate": of::<sync::Warned<crate::ops::rotate::Rotated>>(),
-        "relay": of::<relay::Listening>(),
+        "sync": of::<Told<crate::ops::sync::Synced>>(),
+        "rotate": of::<Told<crate::ops::rotate::Rotated>>(),
+        "relay, mcp --http, ui": of::<output::Listening>(),
+        "stats": of::<crate::ops::stats::Figures>(),
+        "graph": of::<graph::Drawn>(),
+        "doctor": of::<crate::ops::doctor::Diagnosis>(),
+        "setup": of::<setup::HostSettings>(),
         "node init, card, join": of::<people::NodeCard>(),
         "node link": of::<people::Granted>(),
         "node run": of::<share::Running>(),

@@ -22,6 +22,11 @@ pub struct Output {
     stdout: BufWriter<Stdout>,
 }
 
+#[derive(Serialize, schemars::JsonSchema)]
+pub struct Listening {
+    url: String,
+}
+
 impl Output {
     pub fn new(json: bool) -> Self {
         let stdout = io::stdout();
@@ -58,6 +63,12 @@ impl Output {
     pub fn put(&mut self, text: &str) -> Result<()> {
         let text = self.guarded.as_ref().map_or(Cow::Borrowed(text), |doc_id| doc_id.redact(text));
         Ok(self.stdout.write_all(text.as_bytes())?)
+    }
+
+    /// The one line that a server prints.
+    pub fn listening(&mut self, url: String) -> Result<()> {
+        self.result(&Listening { url: url.clone() }, || format!("listening on {url}"))?;
+        self.flush()
     }
 
     pub fn style(&self, style: Style) -> Style {

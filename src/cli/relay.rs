@@ -1,11 +1,9 @@
-//! `braid relay`: its flags, and the one line that it prints.
+//! `braid relay`: its flags.
 
 use std::num::NonZeroU32;
 use std::time::Duration;
 
 use clap::{Args, value_parser};
-use schemars::JsonSchema;
-use serde::Serialize;
 
 use super::output::{Output, diagnose};
 use crate::config;
@@ -35,11 +33,6 @@ pub struct Relay {
     idle_timeout: Duration,
 }
 
-#[derive(Serialize, JsonSchema)]
-pub struct Listening {
-    url: String,
-}
-
 impl Relay {
     pub fn run(self, out: &mut Output) -> Result<()> {
         let database = match self.database.or_else(|| config::variable("BRAID_RELAY_DATABASE")) {
@@ -54,13 +47,6 @@ impl Relay {
             connections: self.max_connections.get() as usize,
             idle: self.idle_timeout.max(Duration::from_millis(10)),
         };
-        relay::serve(
-            options,
-            |trouble| diagnose("warning", trouble),
-            |url| {
-                out.result(&Listening { url: url.clone() }, || format!("listening on {url}"))?;
-                out.flush()
-            },
-        )
+        relay::serve(options, |trouble| diagnose("warning", trouble), |url| out.listening(url))
     }
 }

@@ -5,6 +5,7 @@ use std::fmt::Display;
 use unicode_width::UnicodeWidthStr;
 
 use super::output::escaped;
+use crate::ops::claim::Released;
 use crate::ops::deps::{Cycles, DepAdded, Neighbour, Neighbours, arrows};
 use crate::ops::edit::Commented;
 use crate::ops::lifecycle::{Closed, Deferred, Deleted, Reopened, Undeferred};
@@ -28,6 +29,11 @@ pub fn lines(items: impl IntoIterator<Item = impl Display>) -> String {
 /// Prose, which keeps its lines and tabs.
 pub fn block(text: &str) -> String {
     escaped(text.replace("\r\n", "\n").trim_end(), "\n\t").into_owned()
+}
+
+/// A value as JSON spells it, without the quotes.
+pub fn word(value: impl serde::Serialize) -> String {
+    serde_json::json!(value).as_str().unwrap_or_default().to_owned()
 }
 
 /// `key: value` lines, less those with no value.
@@ -87,7 +93,7 @@ macro_rules! render_as_ids {
         }
     )*};
 }
-render_as_ids!(Closed: closed, Reopened: reopened, Deferred: deferred, Undeferred: undeferred);
+render_as_ids!(Closed: closed, Reopened: reopened, Deferred: deferred, Undeferred: undeferred, Released: released);
 
 impl Render for Deleted {
     fn render(&self) -> String {

@@ -8,7 +8,7 @@ use super::share::{self, args::Upstream};
 use super::{Shell, load, warner};
 use crate::config::{self, Config, Setting};
 use crate::error::{Error, Kind, Result};
-use crate::mcp::{Served, Server};
+use crate::mcp::{Http, Served, Server};
 use crate::ops::catalog::Tier;
 use crate::ops::{Pace, Session};
 
@@ -22,18 +22,35 @@ pub struct Mcp {
     /// Also serve braid_delete and braid_import, which have no undo
     #[arg(long)]
     enable_destructive: bool,
+    /// Also serve claims, plans, history, waiting and briefings
+    #[arg(long)]
+    extended: bool,
     /// Also serve the tools that others offer you; needs no skein
     #[arg(long)]
     shared: bool,
     /// Who the changes are by, before any other setting
     #[arg(long, value_name = "NAME")]
     author: Option<String>,
+    /// Serve Streamable HTTP here instead of stdio, to those with the token in BRAID_MCP_TOKEN
+    #[arg(long, value_name = "ADDR")]
+    http: Option<String>,
+    /// Want no token; only on loopback
+    #[arg(long, requires = "http")]
+    no_auth: bool,
+    /// A name that it is reached by, such as a proxy's
+    #[arg(long, value_name = "HOST", requires = "http")]
+    allow_host: Vec<String>,
 }
 
 impl Mcp {
     pub fn run(self, shell: &mut Shell) -> Result<()> {
         if let Some(command) = self.upstream {
-            if self.read_only || self.enable_destructive || self.shared || self.author.is_some() {
+            if self.read_only
+                || self.enable_destructive
+                || self.extended
+                || self.shared
+                || self.author.or(self.http).is_some()
+            {
                 return Err(Error::new("the flags of `braid mcp` are for serving, and do nothing with a subcommand"));
             }
             return shell.upstream(command);
@@ -52,7 +69,12 @@ impl Mcp {
                 Some(Session::open(config, Pace::Server, warner())?)
             }
         };
-        Server::new(Served { tier }, session, post, warner())?.serve_stdio()
+        let server = Server::new(Served { tier, is_extended: self.extended }, session, post, warner())?;
+        let Some(listen) = self.http else { return server.serve_stdio() };
+        let unset =
+            || Error::new("--http needs a token in BRAID_MCP_TOKEN").hint("set it, or on loopback give --no-auth");
+        let token = (!self.no_auth).then(|| config::variable("BRAID_MCP_TOKEN").ok_or_else(unset)).transpose()?;
+        server.serve_http(Http { listen, token, hosts: self.allow_host }, &warner(), |url| shell.out.listening(url))
     }
 }
 

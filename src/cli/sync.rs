@@ -3,34 +3,25 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use schemars::JsonSchema;
-use serde::Serialize;
 
 use super::output::{Output, diagnose, spinning};
 use super::render::{line, lines};
 use crate::config::Config;
 use crate::error::{Result, counted};
+use crate::ops::Told;
 use crate::ops::rotate::{Rotate, Rotated};
 use crate::ops::sync::SyncNow;
 use crate::sync::{OFFLINE, Report};
 
-#[derive(Serialize, JsonSchema)]
-pub struct Warned<T> {
-    #[serde(flatten)]
-    result: T,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    warnings: Vec<String>,
-}
-
 /// Runs work that needs the relay. Being offline is its error, and so no warning.
-pub fn waiting<T>(doing: &str, work: impl FnOnce(&Report) -> Result<T>) -> Result<Warned<T>> {
+pub fn waiting<T>(doing: &str, work: impl FnOnce(&Report) -> Result<T>) -> Result<Told<T>> {
     let gathered = Arc::<Mutex<Vec<String>>>::default();
     let gather = gathered.clone();
     let outcome = spinning(doing, || work(&(Arc::new(move |warning| gather.lock().push(warning)) as Report)));
     let mut warnings = gathered.lock().clone();
     warnings.retain(|warning| !warning.starts_with(OFFLINE));
     warnings.iter().for_each(|warning| diagnose("warning", warning));
-    Ok(Warned { result: outcome?, warnings })
+    Ok(Told { result: outcome?, warnings })
 }
 
 pub fn sync(request: SyncNow, config: Config, out: &mut Output) -> Result<()> {

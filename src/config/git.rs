@@ -7,9 +7,34 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 pub fn user_name(folder: &Path) -> Option<String> {
+    Some(run(folder, &["config", "user.name"], "")?.trim().to_owned()).filter(|name| !name.is_empty())
+}
+
+/// Where git has a secret: in a tracked or staged file, or in any commit of a file of this name.
+pub fn exposure(folder: &Path, secret: &str, name: &str) -> Option<String> {
+    // The secret goes by stdin, since anyone can read a command line.
+    let grep = |place: &[&str]| {
+        let found = run(folder, &[&["grep", "-lFi", "--full-name", "-f", "-"], place].concat(), secret)?;
+        found.lines().next().map(str::to_owned)
+    };
+    let named = format!(":(top,glob)**/{name}");
+    let in_history = || {
+        let commits = run(folder, &["log", "--all", "--format=%h", "--", &named], "")?;
+        commits.lines().find_map(|commit| grep(&[commit, "--", &named]))
+    };
+    grep(&["--", ":/"])
+        .or_else(|| grep(&["--cached", "--", ":/"]))
+        .or_else(|| grep(&["HEAD", "--", ":/"]))
+        .or_else(in_history)
+}
+
+fn run(folder: &Path, args: &[&str], input: &str) -> Option<String> {
     let mut git = Command::new("git");
-    let output = git.args(["config", "user.name"]).current_dir(folder).stdin(Stdio::null()).output().ok()?;
-    Some(String::from_utf8(output.stdout).ok()?.trim().to_owned()).filter(|name| !name.is_empty())
+    git.args(args).current_dir(folder).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+    let mut git = git.spawn().ok()?;
+    // It may have failed, and gone, already.
+    git.stdin.take()?.write_all(input.as_bytes()).ok();
+    String::from_utf8(git.wait_with_output().ok()?.stdout).ok()
 }
 
 /// The main worktree, if `folder` is the top of a linked one.

@@ -3,7 +3,6 @@
 //! These files hold the doc id, so no message quotes a line or a value of theirs.
 
 use std::collections::BTreeMap;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use toml_edit::{DocumentMut, TableLike};
@@ -108,15 +107,8 @@ impl Place {
             }
             None => _ = table.insert(key, toml_edit::value(value)),
         }
-        let replace = || {
-            // Through a symbolic link, which may be how several clones share one file.
-            let file = self.file.canonicalize()?;
-            let mut aside = tempfile::NamedTempFile::new_in(file.parent().unwrap_or(&file))?;
-            aside.write_all(document.to_string().as_bytes())?;
-            aside.as_file().sync_all()?;
-            aside.persist(&file).map(drop).map_err(|failure| failure.error)
-        };
-        replace().within(format_args!("cannot write {}", self.file.display()))
+        crate::system::replace_file(&self.file, &document.to_string())
+            .within(format_args!("cannot write {}", self.file.display()))
     }
 }
 

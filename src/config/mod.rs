@@ -8,6 +8,7 @@ mod layer;
 
 use std::env;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use data_encoding::HEXLOWER;
@@ -57,6 +58,7 @@ pub struct Config {
     pub project: PathBuf,
     /// As it was set. [`Config::author`] has the fallbacks.
     pub author: Option<Setting<String>>,
+    found_author: OnceLock<Result<Setting<String>>>,
 }
 
 impl Config {
@@ -87,6 +89,7 @@ impl Config {
             relay_token: first("relay_token"),
             sync_timeout: sync_timeout()?,
             author: first("author"),
+            found_author: OnceLock::new(),
             warnings,
             project: project.to_owned(),
         })
@@ -99,6 +102,10 @@ impl Config {
 
     /// Who is writing. It may have to ask git, so commands that only read do not call it.
     pub fn author(&self) -> Result<Setting<String>> {
+        self.found_author.get_or_init(|| self.find_author()).clone()
+    }
+
+    fn find_author(&self) -> Result<Setting<String>> {
         let from = |source, value| Setting::new(value, source);
         let author = (self.author.clone())
             .or_else(|| Some(from("git user.name", git::user_name(&self.project)?)))

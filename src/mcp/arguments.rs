@@ -29,19 +29,7 @@ impl Parameters {
 
     /// The arguments with blanks dropped and each value in its declared type.
     pub fn read(&self, arguments: JsonObject) -> Result<Value> {
-        let mut read = JsonObject::new();
-        for (name, value) in arguments.into_iter().filter(|(name, _)| name != TOLERATED) {
-            let Some(declared) = self.properties.get(&name) else {
-                let known = self.properties.keys().map(String::as_str).collect::<Vec<_>>().join(", ");
-                let known = if known.is_empty() { "none" } else { &known };
-                return Err(Error::new(format!("unknown argument `{name}`; the known ones are: {known}")));
-            };
-            let value = coerce(&name, value, declared);
-            if !is_blank(&value) {
-                read.insert(name, value);
-            }
-        }
-        let read = Value::Object(read);
+        let read = Value::Object(members(arguments, &self.properties, "")?);
         match self.validator.validate(&read) {
             Ok(()) => Ok(read),
             Err(fault) => Err(self.explain(&fault)),
@@ -49,23 +37,55 @@ impl Parameters {
     }
 
     fn explain(&self, fault: &jsonschema::ValidationError<'_>) -> Error {
-        let (name, problem) = match fault.kind() {
+        let mut path: Vec<_> = fault.instance_path().as_str().split('/').skip(1).collect();
+        let problem = match fault.kind() {
             ValidationErrorKind::Required { property } => {
-                (property.as_str().unwrap_or_default(), "is required, and must not be blank".to_owned())
+                path.extend(property.as_str());
+                "is required, and must not be blank".to_owned()
             }
-            ValidationErrorKind::Enum { options } => (argument_at(fault), format!("takes only {options}")),
-            _ => (argument_at(fault), format!("is wrong: {}", fault.masked())),
+            ValidationErrorKind::Enum { options } => format!("takes only {options}"),
+            _ => format!("is wrong: {}", fault.masked()),
+        };
+        // The item of a list is named only on the way to one of its members.
+        let (name, declared) = match path[..] {
+            [list, at, name, ..] => (
+                format!("{list}[{at}].{name}"),
+                self.properties.get(list).map(|list| &list["items"]["properties"][name]),
+            ),
+            [name, ..] => (name.to_owned(), self.properties.get(name)),
+            [] => (String::new(), None),
         };
         let error = Error::new(format!("the argument `{name}` {problem}"));
-        match self.properties.get(name).and_then(|declared| declared["description"].as_str()) {
+        match declared.and_then(|declared| declared["description"].as_str()) {
             Some(description) => error.hint(format!("{name}: {description}")),
             None => error,
         }
     }
 }
 
-fn argument_at<'a>(fault: &'a jsonschema::ValidationError<'_>) -> &'a str {
-    fault.instance_path().as_str().split('/').nth(1).unwrap_or_default()
+fn members(given: JsonObject, properties: &JsonObject, path: &str) -> Result<JsonObject> {
+    let mut read = JsonObject::new();
+    for (name, value) in given.into_iter().filter(|(name, _)| name != TOLERATED) {
+        let Some(declared) = properties.get(&name) else {
+            let known = properties.keys().map(String::as_str).collect::<Vec<_>>().join(", ");
+            let known = if known.is_empty() { "none" } else { &known };
+            return Err(Error::new(format!("unknown argument `{path}{name}`; the known ones are: {known}")));
+        };
+        let mut value = coerce(&name, value, declared);
+        let items = value.as_array_mut().zip(declared["items"]["properties"].as_object());
+        for (at, item, properties) in items
+            .into_iter()
+            .flat_map(|(items, all)| items.iter_mut().enumerate().map(move |(at, item)| (at, item, all)))
+        {
+            if let Value::Object(given) = item {
+                *given = members(std::mem::take(given), properties, &format!("{name}[{at}]."))?;
+            }
+        }
+        if !is_blank(&value) {
+            read.insert(name, value);
+        }
+    }
+    Ok(read)
 }
 
 fn is_blank(value: &Value) -> bool {
@@ -80,6 +100,7 @@ fn coerce(name: &str, value: Value, declared: &Value) -> Value {
             Ok(list @ (Value::Array(_) | Value::Null)) => list,
             _ => value,
         },
+        (Value::String(text), "object") => serde_json::from_str(text).unwrap_or(value),
         (Value::String(text), "integer") if name == "priority" && text.starts_with(['P', 'p']) => {
             Priority::number(text).map_or(value, Value::from)
         }

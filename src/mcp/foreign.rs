@@ -7,6 +7,7 @@ use rmcp::model::JsonObject;
 use serde_json::{Value, json};
 
 use super::arguments::TOLERATED;
+use crate::text::shortened;
 
 const LARGEST: usize = 4000;
 /// How deep to go and how much to say, in the order tried until a schema is small enough.
@@ -63,10 +64,6 @@ impl Foreign {
 
 fn is_plain(name: &str) -> bool {
     (1..=64).contains(&name.len()) && name.chars().all(|c| c.is_ascii_alphanumeric() || "_.-".contains(c))
-}
-
-pub fn shortened(text: &str, most: usize) -> String {
-    if text.len() <= most { text.to_owned() } else { format!("{}…", &text[..text.floor_char_boundary(most)]) }
 }
 
 struct Walk<'a> {

@@ -3,6 +3,7 @@
 mod arguments;
 mod foreign;
 mod guard;
+mod http;
 mod resources;
 mod schema;
 mod shared;
@@ -12,6 +13,7 @@ pub mod tools;
 
 use std::sync::Arc;
 
+use futures_util::FutureExt;
 use rmcp::model::*;
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{RoleServer, ServerHandler};
@@ -26,6 +28,7 @@ use crate::share::Post;
 use crate::store::Store;
 use crate::sync::Report;
 use guard::Guard;
+pub use http::Http;
 use shared::Shared;
 use subscriptions::Subscriptions;
 pub use tools::Served;
@@ -97,11 +100,24 @@ impl Server {
         contained(move || work(&mut session)).await
     }
 
-    async fn call_own(&self, tool: &'static tools::Tool, arguments: JsonObject) -> Result<CallToolResult> {
+    async fn call_own(
+        &self,
+        tool: &'static tools::Tool,
+        arguments: JsonObject,
+        cancelled: CancellationToken,
+    ) -> Result<CallToolResult> {
         let served = self.served;
         Ok(tools::success(match self.work(move |session| tool.call(served, session, arguments)).await? {
             Answer::Ready(result) => result,
-            Answer::Saved(pending) => contained(|| Ok(serde_json::to_value(pending.confirm()?)?)).await?,
+            Answer::Later(rest) => {
+                // A wait ends when the client cancels it, or goes.
+                let ended = self.hung_up.child_token();
+                tokio::spawn(cancelled.cancelled_owned().map({
+                    let ended = ended.clone();
+                    move |()| ended.cancel()
+                }));
+                contained(move || rest(&ended)).await?
+            }
         }))
     }
 
@@ -184,7 +200,7 @@ impl ServerHandler for Server {
         let outcome = if self.shared.is_some() && Shared::serves(&name) {
             self.call_shared(name, arguments, context.ct).await
         } else {
-            self.call_own(tools::find(&name).map_err(protocol_error)?, arguments).await
+            self.call_own(tools::find(&name).map_err(protocol_error)?, arguments, context.ct).await
         };
         // Text alone is the one form of error that every client passes on to the model.
         Ok(outcome.unwrap_or_else(|error| CallToolResult::error(vec![ContentBlock::text(told(&error))])).into())

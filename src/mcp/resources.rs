@@ -32,7 +32,9 @@ pub fn read(session: &Session, uri: String) -> Result<ResourceContents> {
     let json = match (path, path.strip_prefix("strand/")) {
         ("skein", _) => serde_json::to_string(&SkeinStatus::of(session)?)?,
         ("ready", _) => serde_json::to_string(&session.view(Queue::of)?)?,
-        (_, Some(id)) => session.query(Show { id: percent_decode_str(id).decode_utf8_lossy().into() })?.to_json(),
+        (_, Some(id)) => {
+            session.query(Show { id: percent_decode_str(id).decode_utf8_lossy().into() })?.result.to_json()
+        }
         _ => return Err(unknown(&uri)),
     };
     Ok(ResourceContents::text(json, uri).with_mime_type(JSON))

@@ -11,13 +11,14 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use super::arguments::Parameters;
-use super::foreign::{Foreign, shortened};
+use super::foreign::Foreign;
 use super::{schema, tools};
 use crate::error::{Error, Result};
 use crate::ops::catalog::LONGEST_WAIT;
 use crate::share::ops::calls::{Called, OfferView};
 use crate::share::{Mode, Post, Status};
 use crate::sync::Report;
+use crate::text::shortened;
 
 pub const RESULT: &str = "shared_result";
 pub const INSTRUCTIONS: &str = "Tools named <person>__<tool> run on that person's machine, which sees their arguments. \

@@ -18,6 +18,7 @@ const LARGEST_COPY: usize = 4_500_000;
 #[derive(Clone, Copy)]
 pub struct Served {
     pub tier: Tier,
+    pub is_extended: bool,
 }
 
 pub struct Tool {
@@ -55,14 +56,15 @@ impl Tool {
         (self.operation.run)(session, self.read(arguments)?)
     }
 
-    fn read(&self, arguments: JsonObject) -> Result<Value> {
+    pub fn read(&self, arguments: JsonObject) -> Result<Value> {
         self.parameters.get_or_init(|| Parameters::new(schema::input(self.operation.request))).read(arguments)
     }
 
     /// The one test of both listing and calling.
     fn gate(&self, served: Served) -> Result<()> {
         let why = match (self.operation.tier, served.tier) {
-            (needed, served) if needed <= served => return Ok(()),
+            (needed, tier) if needed <= tier && (served.is_extended || !self.operation.is_extended) => return Ok(()),
+            (needed, tier) if needed <= tier => "without --extended",
             (Tier::Destructive, Tier::Query) => "with --read-only, and this tool needs --enable-destructive",
             (Tier::Destructive, _) => "without --enable-destructive",
             _ => "with --read-only",
@@ -100,18 +102,27 @@ pub fn success(result: Value) -> CallToolResult {
 }
 
 pub fn instructions(served: Served) -> String {
-    let reading = "braid tracks this project's issues, called strands. Start with braid_ready for work that can begin \
-        now, and read a strand in full with braid_show. Any unique part of an id works as the id. Listings are brief \
-        and paged: pass next_cursor as cursor for more.";
-    let writing = match served.tier {
-        Tier::Query => "This server is read-only.",
-        _ => {
-            "Take a strand with braid_update (status in_progress, assignee), record findings with append_notes or \
-            braid_comment, and finish with braid_close and a reason. File other work that you find with braid_create \
-            and deps [\"discovered-from:ID\"]. An edge points from the strand that waits to the one it waits for. \
-            Every change that succeeds is saved; its `sync` says whether a sync server has it too, and `offline` or \
-            `unconfirmed` is no reason to repeat it."
-        }
+    let start = match served.is_extended {
+        true => "Start with braid_prime, and call it again whenever you lose track.",
+        false => "Start with braid_ready for work that can begin now.",
     };
-    format!("{reading} {writing}")
+    let reading = "Read a strand in full with braid_show. Any unique part of an id works as the id. Listings are brief \
+        and paged: pass next_cursor as cursor for more.";
+    let taking = match served.is_extended {
+        true => {
+            "Take work only with braid_claim, which gives each strand to one agent: with no id it picks the next, and if \
+            none is free braid_wait returns when one is. A claim lapses after a day unless you renew it; braid_release \
+            gives it back. If a warning says that your claim was lost, stop work on that strand. braid_plan files many \
+            strands at once, braid_why explains what holds one up, and braid_history and braid_restore bring back text \
+            that was overwritten."
+        }
+        false => "Take a strand with braid_update (status in_progress, assignee).",
+    };
+    let writing = "Record findings with append_notes or braid_comment, and finish with braid_close and a reason. File \
+        other work that you find with braid_create and deps [\"discovered-from:ID\"]. An edge points from the strand that \
+        waits to the one it waits for. Every change that succeeds is saved; its `sync` says whether a sync server has \
+        it too, and `offline` or `unconfirmed` is no reason to repeat it.";
+    let rest =
+        if served.tier == Tier::Query { "This server is read-only.".to_owned() } else { format!("{taking} {writing}") };
+    format!("braid tracks this project's issues, called strands. {start} {reading} {rest}")
 }

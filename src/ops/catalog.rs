@@ -2,22 +2,31 @@
 //!
 //! `init`, `secret`, `sync` and `rotate` are not here, so no flag can make tools of them.
 
+use std::time::Duration;
+
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
 
+use super::claim::{Claim, Claimed, Release};
 use super::deps::{DepAdd, DepCycles, DepList, DepRemove};
 use super::edit::{AddComment, Create, Show, Update};
+use super::history::{History, Restore};
 use super::lifecycle::{Close, Defer, Delete, Reopen, Undefer};
 use super::listing::{List, Ready, Search};
 use super::page::{Paged, PagedBlocked};
+use super::plan::Plan;
+use super::prime::Prime;
 use super::transfer::{Export, ImportText};
 use super::tree::DepTree;
-use super::{Mutation, Pending, Query, Saved, Session};
+use super::wait::{Wait, Waited};
+use super::why::Why;
+use super::{Mutation, Query, Saved, Session, Told};
 use crate::error::Result;
 
 /// Hosts give up on a call after a minute.
-pub const LONGEST_WAIT: std::time::Duration = std::time::Duration::from_secs(50);
+pub const LONGEST_WAIT: Duration = Duration::from_secs(50);
 
 /// What an operation can do to a skein. A server serves its own tier and those below.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
@@ -33,6 +42,8 @@ pub struct Operation {
     pub tier: Tier,
     /// Whether calling it twice does no more than calling it once.
     pub idempotent: bool,
+    /// Whether a server has it only with `--extended`.
+    pub is_extended: bool,
     pub request: fn(&mut SchemaGenerator) -> Schema,
     pub result: fn(&mut SchemaGenerator) -> Schema,
     pub run: fn(&mut Session, Value) -> Result<Answer>,
@@ -40,10 +51,14 @@ pub struct Operation {
 
 pub enum Answer {
     Ready(Value),
-    Saved(Pending<Value>),
+    /// The rest is waiting, which needs no session and so holds up no other call.
+    Later(Rest),
 }
 
-pub static OPERATIONS: [Operation; 20] = [
+/// It gives up when the token fires.
+pub type Rest = Box<dyn FnOnce(&CancellationToken) -> Result<Value> + Send>;
+
+pub static OPERATIONS: [Operation; 28] = [
     query::<Paged<Ready>>(
         "ready",
         "Strands that can be worked on now: awake, with no open blocker. Most urgent first.",
@@ -71,6 +86,45 @@ pub static OPERATIONS: [Operation; 20] = [
         "import",
         "Import JSONL, all or none. Overwrites strands of the same id; skips tombstones.",
     ),
+    query::<Prime>("prime", "Start here: your claims, claims that you lost, the next work, sync state.").extended(),
+    query::<Why>(
+        "why",
+        "Why a strand is not ready or claimable, down to the root blockers, and what closing it frees.",
+    )
+    .extended(),
+    query::<History>("history", "Who changed a strand, when and how, with overwritten values. The latest changes.")
+        .extended(),
+    Operation {
+        request: Wait::json_schema,
+        result: Told::<Waited>::json_schema,
+        run: |session, request| {
+            let (wait, session) = (serde_json::from_value::<Wait>(request)?, session.beside()?);
+            let patience =
+                wait.timeout.map_or(LONGEST_WAIT, |seconds| LONGEST_WAIT.min(Duration::from_secs(seconds.into())));
+            Ok(Answer::Later(Box::new(move |cancelled| Ok(json!(wait.run(&session, Some(patience), cancelled)?)))))
+        },
+        ..query::<Prime>(
+            "wait",
+            "Wait until strands are closed or, with no ids, until something is claimable. If timed_out, call again.",
+        )
+    }
+    .extended(),
+    Operation {
+        request: Claim::json_schema,
+        result: Saved::<Claimed>::json_schema,
+        run: |session, request| Ok(Answer::Ready(json!(serde_json::from_value::<Claim>(request)?.run(session)?))),
+        ..reversible::<Release>(
+            "claim",
+            "Take a strand so that no other agent does. With no id, the next one; no `strand` means none is free.",
+        )
+    }
+    .accumulates()
+    .extended(),
+    reversible::<Release>("release", "Give claimed strands back, as open and unassigned.").accumulates().extended(),
+    reversible::<Plan>("plan", "Create many strands with their edges, all or none. Returns each key's id.")
+        .accumulates()
+        .extended(),
+    reversible::<Restore>("restore", "Put a strand's fields back as a version in its history left them.").extended(),
 ];
 
 const fn query<Q: Query + DeserializeOwned + JsonSchema>(name: &'static str, description: &'static str) -> Operation {
@@ -79,8 +133,9 @@ const fn query<Q: Query + DeserializeOwned + JsonSchema>(name: &'static str, des
         description,
         tier: Tier::Query,
         idempotent: true,
+        is_extended: false,
         request: Q::json_schema,
-        result: Q::Output::json_schema,
+        result: Told::<Q::Output>::json_schema,
         run: |session, request| {
             Ok(Answer::Ready(serde_json::to_value(session.query(serde_json::from_value::<Q>(request)?)?)?))
         },
@@ -96,11 +151,13 @@ const fn reversible<M: Mutation + DeserializeOwned + JsonSchema>(
         description,
         tier: Tier::Reversible,
         idempotent: true,
+        is_extended: false,
         request: M::json_schema,
         result: Saved::<M::Output>::json_schema,
         run: |session, request| {
             let pending = session.mutate(serde_json::from_value::<M>(request)?)?;
-            pending.try_map(|result| Ok(serde_json::to_value(result)?)).map(Answer::Saved)
+            let pending = pending.try_map(|result| Ok(serde_json::to_value(result)?))?;
+            Ok(Answer::Later(Box::new(|_| Ok(serde_json::to_value(pending.confirm()?)?))))
         },
     }
 }
@@ -113,6 +170,10 @@ const fn destructive<M: Mutation + DeserializeOwned + JsonSchema>(
 }
 
 impl Operation {
+    const fn extended(self) -> Self {
+        Self { is_extended: true, ..self }
+    }
+
     const fn accumulates(self) -> Self {
         Self { idempotent: false, ..self }
     }

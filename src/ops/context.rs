@@ -1,28 +1,90 @@
 //! What an operation works with: a [`View`] to read, or an [`Edit`] to write.
 
+use std::cell::RefCell;
 use std::collections::HashSet;
 
+use crate::config::Config;
 use crate::error::{Error, Result, some_of};
 use crate::secret::DocId;
-use crate::skein::{Edge, EdgeType, Instant, Stamp, Strand, StrandId, Time, limits};
-use crate::store::{Presence, Reader, Writer};
-use crate::sync::{Keys, cut};
+use crate::skein::{Claims, Document, Edge, EdgeType, Hold, Instant, Stamp, Strand, StrandId, Time, limits};
+use crate::store::{Claimability, Presence, Reader, Writer};
+use crate::sync::{Keys, Watch, cut};
 
 /// More warnings than this would bury the result.
 const MOST_WARNINGS: usize = 30;
+
+/// Who an operation is for, and what it has had to tell them.
+pub(super) struct Caller<'a> {
+    config: &'a Config,
+    watch: Option<&'a Watch>,
+    warnings: RefCell<Vec<String>>,
+}
+
+impl<'a> Caller<'a> {
+    pub fn new(config: &'a Config, watch: Option<&'a Watch>) -> Self {
+        Self { config, watch, warnings: RefCell::default() }
+    }
+
+    pub fn view(&'a self, store: &'a Reader<'a>, now: Instant) -> View<'a> {
+        View { store, doc_id: &self.config.doc_id.value, now, watch: self.watch, caller: self }
+    }
+
+    /// The warnings, each once.
+    pub fn take_warnings(&self) -> Vec<String> {
+        let (mut warnings, mut seen) = (self.warnings.take(), HashSet::new());
+        warnings.retain(|warning| seen.insert(warning.clone()));
+        if warnings.len() > MOST_WARNINGS {
+            let rest = warnings.split_off(MOST_WARNINGS - 1).len();
+            warnings.push(format!("and {rest} more warnings"));
+        }
+        warnings
+    }
+}
 
 pub struct View<'a> {
     pub store: &'a Reader<'a>,
     pub doc_id: &'a DocId,
     pub now: Instant,
+    pub watch: Option<&'a Watch>,
+    caller: &'a Caller<'a>,
 }
 
 impl View<'_> {
+    pub fn author(&self) -> Result<String> {
+        Ok(self.caller.config.author()?.value)
+    }
+
+    pub fn has_server(&self) -> bool {
+        self.watch.is_some_and(|watch| watch.remote().is_some())
+    }
+
+    pub fn warn(&self, warnings: impl IntoIterator<Item = String>) {
+        self.caller.warnings.borrow_mut().extend(warnings);
+    }
+
+    pub fn claimability<'a>(&'a self, author: &'a str) -> Claimability<'a> {
+        Claimability::new(*self.store, author, self.now)
+    }
+
+    /// Who has taken a claim that the author made here.
+    pub fn lost_to(&self, id: &str) -> Result<Option<String>> {
+        let losers = self.store.losers(id, self.now)?;
+        // There are seldom any, and finding the author may mean asking git.
+        let author = (!losers.is_empty()).then(|| self.author()).transpose()?;
+        Ok(losers.into_iter().find(|(loser, _)| Some(loser) == author.as_ref()).map(|(_, taker)| taker))
+    }
+
+    /// For the few operations that need more than the index has.
+    pub fn document(&self, id: &str) -> Result<Document> {
+        self.store.document(id)?.ok_or_else(|| Error::not_found(format!("no issue matching {id:?}")))
+    }
+
     /// The strand that an id argument means: an exact id, or a part of just one.
     pub fn resolve(&self, given: &str) -> Result<Strand> {
         limits::NAME.check_filled("an id", given)?;
         let given = given.trim();
         if let Some(strand) = self.store.strand(given)? {
+            self.warn(self.lost_to(given)?.map(|taker| lost(given, &taker)));
             return Ok(strand);
         }
         if self.store.presence(given)? == Presence::Deleted {
@@ -50,23 +112,27 @@ impl View<'_> {
 
 pub struct Edit<'a, 'store> {
     store: &'a mut Writer<'store>,
-    doc_id: &'a DocId,
+    caller: &'a Caller<'a>,
     pub author: &'a str,
     pub now: Time,
-    warnings: Vec<String>,
 }
 
 impl<'a, 'store> Edit<'a, 'store> {
-    pub(super) fn new(store: &'a mut Writer<'store>, doc_id: &'a DocId, author: &'a str, now: Instant) -> Result<Self> {
-        Ok(Self { store, doc_id, author, now: Time::at(now)?, warnings: Vec::new() })
+    pub(super) fn new(
+        store: &'a mut Writer<'store>,
+        caller: &'a Caller<'a>,
+        author: &'a str,
+        now: Instant,
+    ) -> Result<Self> {
+        Ok(Self { store, caller, author, now: Time::at(now)? })
     }
 
     pub fn view(&self) -> View<'_> {
-        View { store: self.store, doc_id: self.doc_id, now: self.now.instant() }
+        self.caller.view(self.store, self.now.instant())
     }
 
     pub fn warn(&mut self, warnings: impl IntoIterator<Item = String>) {
-        self.warnings.extend(warnings);
+        self.view().warn(warnings);
     }
 
     pub fn edge(&mut self, target: StrandId, r#type: EdgeType) -> Edge {
@@ -100,7 +166,7 @@ impl<'a, 'store> Edit<'a, 'store> {
 
     /// A doc id from before a rotation may still lead to this one.
     fn refuse_secrets(&self, json: &str) -> Result<()> {
-        self.doc_id.refuse_in(json)?;
+        self.view().doc_id.refuse_in(json)?;
         for other in DocId::all_in(json) {
             if cut::descends_from(self.store, &Keys::of(&other))? {
                 other.refuse_in(json)?;
@@ -114,16 +180,20 @@ impl<'a, 'store> Edit<'a, 'store> {
         Ok(())
     }
 
-    /// The warnings, each once.
-    pub(super) fn into_warnings(mut self) -> Vec<String> {
-        let mut seen = HashSet::new();
-        self.warnings.retain(|warning| seen.insert(warning.clone()));
-        if self.warnings.len() > MOST_WARNINGS {
-            let rest = self.warnings.split_off(MOST_WARNINGS - 1).len();
-            self.warnings.push(format!("and {rest} more warnings"));
-        }
-        self.warnings
+    /// Adds a claim that no relay has granted.
+    pub fn claim(&mut self, id: &str, token: &str, hold: &Hold) -> Result<()> {
+        self.store.claim(id, token, hold, false, &stamp(self.author, &self.now))
     }
+
+    /// From now on the author is told if this claim is lost, and no longer of an earlier one.
+    pub fn note_claim(&mut self, id: &str, token: &str, claims: &Claims) -> Result<()> {
+        self.caller.warnings.take();
+        self.store.note_claim(id, self.author, token, claims)
+    }
+}
+
+pub(super) fn lost(id: &str, taker: &str) -> String {
+    format!("your claim on {id} was lost to {taker}: stop work on it")
 }
 
 fn stamp<'a>(author: &'a str, time: &'a Time) -> Stamp<'a> {

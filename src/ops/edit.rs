@@ -108,7 +108,7 @@ impl Create {
         typed.chain(parent.chain(blockers).map(Ok)).collect()
     }
 
-    fn unused_id(&self, view: &View<'_>) -> Result<StrandId> {
+    pub(super) fn unused_id(&self, view: &View<'_>) -> Result<StrandId> {
         let slug = self.slug.as_deref().unwrap_or_default();
         // Cut to length, a doc id in the slug would slip past the guard on the record.
         view.doc_id.refuse_in(slug)?;
@@ -127,9 +127,21 @@ impl Mutation for Create {
 
     fn apply(self, edit: &mut Edit<'_, '_>) -> Result<Strand> {
         let id = self.unused_id(&edit.view())?;
+        self.make(edit, id, |edit, target, _| Ok(edit.view().resolve(target)?.id))
+    }
+}
+
+impl Create {
+    /// `target_of` is told whether the edge is one that can be part of a cycle.
+    pub(super) fn make(
+        self,
+        edit: &mut Edit<'_, '_>,
+        id: StrandId,
+        mut target_of: impl FnMut(&Edit<'_, '_>, &str, bool) -> Result<StrandId>,
+    ) -> Result<Strand> {
         let mut strand = Strand::new(id, self.title.clone(), edit.author.to_owned(), edit.now.clone());
         for (r#type, target) in self.edges()? {
-            let target = edit.view().resolve(target)?.id;
+            let target = target_of(edit, target, r#type.orders())?;
             strand.depend(edit.edge(target, r#type))?;
         }
         self.prose.write_to(&mut strand);

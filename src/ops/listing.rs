@@ -14,7 +14,7 @@ pub trait Listing {
     fn selection(self, view: &View<'_>) -> Result<Selection>;
 }
 
-#[derive(Args, Default, Deserialize, JsonSchema)]
+#[derive(Args, Clone, Default, Deserialize, JsonSchema)]
 pub struct Filters {
     /// Only with all of these labels
     #[arg(short, long = "label", value_name = "LABEL")]
@@ -33,10 +33,14 @@ pub struct Filters {
 }
 
 impl Filters {
-    fn over(self, scope: Scope) -> Result<Selection> {
+    pub fn is_empty(&self) -> bool {
+        self.labels.is_empty() && self.assignee.is_none() && self.r#type.is_none() && self.priority.is_empty()
+    }
+
+    pub fn over(self, scope: Scope) -> Result<Selection> {
         let Self { labels, assignee, r#type: issue_type, priority: priorities } = self;
         labels.iter().try_for_each(|label| limits::NAME.check_filled("a label", label))?;
-        Ok(Selection { scope, labels, assignee, issue_type, priorities })
+        Ok(Selection { scope, labels, assignee, issue_type, priorities, ..Selection::default() })
     }
 }
 
@@ -45,11 +49,19 @@ pub struct Ready {
     #[command(flatten)]
     #[serde(flatten)]
     pub filters: Filters,
+    /// Only those that you could claim now
+    #[arg(long)]
+    #[serde(default)]
+    pub claimable: bool,
 }
 
 impl Listing for Ready {
     fn selection(self, view: &View<'_>) -> Result<Selection> {
-        self.filters.over(Scope::Ready(view.now))
+        self.filters.over(if self.claimable {
+            Scope::Claimable(view.now, view.author()?)
+        } else {
+            Scope::Ready(view.now)
+        })
     }
 }
 
@@ -87,7 +99,7 @@ impl Listing for Search {
     fn selection(self, view: &View<'_>) -> Result<Selection> {
         limits::PROSE.check_filled("the search text", &self.text)?;
         view.doc_id.refuse_in(&self.text)?;
-        Ok(Scope::Containing(self.text).into())
+        Ok(Selection { text: Some(self.text), ..Selection::default() })
     }
 }
 

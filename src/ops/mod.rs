@@ -5,19 +5,28 @@
 //! A [`Session`] runs requests; [`catalog`] lists those that agents may call.
 
 pub mod catalog;
+pub mod claim;
 mod context;
 pub mod deps;
+pub mod doctor;
 pub mod edit;
+pub mod graph;
+pub mod history;
 pub mod lifecycle;
 pub mod listing;
 mod online;
 pub mod page;
+pub mod plan;
+pub mod prime;
 pub mod rotate;
 mod session;
+pub mod stats;
 pub mod status;
 pub mod sync;
 pub mod transfer;
 pub mod tree;
+pub mod wait;
+pub mod why;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -25,7 +34,7 @@ use serde::Serialize;
 use crate::error::Result;
 pub use context::{Edit, View};
 pub use online::Pace;
-pub use session::{Pending, Saved, Session, SyncStatus, rotation_notice};
+pub use session::{Saved, Session, SyncStatus, Told, rotation_notice};
 
 /// An operation that changes nothing.
 pub trait Query {

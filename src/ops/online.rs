@@ -5,12 +5,12 @@ use std::fs::{self, File};
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use super::SyncStatus;
+use super::{Session, SyncStatus};
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::relay::Endpoint;
 use crate::store::Store;
-use crate::sync::{Keys, Remote, Replica, Report, Stall, Standing, Syncer, Watch};
+use crate::sync::{Keys, Line, Place, Remote, Replica, Report, Sealed, Stall, Standing, Syncer, Watch};
 
 /// For this long after one command has waited in vain, others wait only a moment.
 const QUIET: Duration = Duration::from_secs(5);
@@ -95,6 +95,29 @@ impl Online {
             self.timed_out.get_or_init(|| stall.is_some_and(|stall| stall.timed_out));
         }
         Ok(())
+    }
+
+    /// Offers a claim's entry to the log, once that has all that the store had at `revision`, and then reads
+    /// the log up to it. Returns whether it was this entry that got in, and not another with its id.
+    pub fn place(&self, entry: &Sealed, revision: i64, session: &Session) -> Result<Result<bool, Stall>> {
+        let Receipt { watch, patience, marker, .. } = self.receipt(revision);
+        let failed = |why| Stall { had_link: true, timed_out: false, why };
+        let settled = watch.wait(patience, |standing| standing.settles(revision));
+        let place = session.view(|view| view.store.place::<Place>())?;
+        let outcome = settled.and_then(|standing| {
+            let remote = watch
+                .remote()
+                .filter(|_| standing.refusal.is_none())
+                .map(|remote| Remote { timeout: patience, ..remote });
+            let remote =
+                remote.ok_or_else(|| failed(standing.refusal.unwrap_or_else(|| Error::new("the relay has gone"))))?;
+            let keys = Keys::of(&session.config.doc_id.value);
+            let (seq, is_fresh) =
+                Line::open(&remote, &keys, Some(place.at)).and_then(|line| line.append(entry)).map_err(failed)?;
+            let read = watch.wait(patience, |standing| standing.applied >= seq || standing.ended);
+            read.map(|_| is_fresh).map_err(|stall| Stall { had_link: true, ..stall })
+        });
+        Ok(outcome.inspect_err(|stall| note(stall, marker.as_ref())))
     }
 
     pub fn receipt(&self, revision: i64) -> Receipt {

@@ -21,7 +21,7 @@ use crate::store::{Selection, parse};
 /// tool's result travels twice: as structure and as text.
 pub const LARGEST_REPLY: usize = 4 << 20;
 /// Keeps a page under 40,000 characters, with room for its cursor and a host's spacing.
-const PAGE_SIZE: usize = 36_000;
+pub const PAGE_SIZE: usize = 36_000;
 const DEFAULT_LIMIT: usize = 50;
 const CHECK_LENGTH: usize = 3;
 
@@ -72,8 +72,6 @@ pub struct Extent {
     detail: Detail,
     #[serde(skip_serializing_if = "Option::is_none")]
     next_cursor: Option<String>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    warnings: Vec<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -137,8 +135,8 @@ impl Paging {
         let (items, next_cursor): (Vec<T>, _) = cut.take(view, &selection, |json| sized(item(detail, json)?))?;
         let is_whole = self.cursor.is_none() && next_cursor.is_none();
         let total = if is_whole { items.len() } else { view.store.count(&selection)? };
-        let warnings = if total == 0 { selection.doubts() } else { Vec::new() };
-        let extent = Extent { count: items.len(), total, detail, next_cursor, warnings };
+        view.warn(selection.doubts().into_iter().filter(|_| total == 0));
+        let extent = Extent { count: items.len(), total, detail, next_cursor };
         Ok((items, extent))
     }
 }

@@ -1,11 +1,10 @@
 //! An open skein. It gives each operation its transaction, its time and its author,
 //! and with a sync server it catches up first and waits for confirmation after.
 
-use std::cell::OnceCell;
-
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::context::Caller;
 use super::online::{Online, Pace, Receipt};
 use super::{Edit, Mutation, Query, View};
 use crate::config::Config;
@@ -19,7 +18,6 @@ pub struct Session {
     /// Dropped before the store, so that the store's last connection is the durable one.
     online: Option<Online>,
     store: Store,
-    author: OnceCell<Result<String>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
@@ -28,6 +26,23 @@ pub enum SyncStatus {
     Confirmed,
     Unconfirmed,
     Offline,
+}
+
+/// A query's result.
+#[derive(Serialize, JsonSchema)]
+pub struct Told<T> {
+    #[serde(flatten)]
+    pub result: T,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+impl<T> Told<T> {
+    /// The result, once the warnings have been given.
+    pub fn said(self, report: &Report) -> T {
+        self.warnings.into_iter().for_each(&**report);
+        self.result
+    }
 }
 
 /// A mutation's result, with how far the change has got.
@@ -50,6 +65,11 @@ pub struct Pending<T> {
 impl<T> Pending<T> {
     pub fn try_map<U>(self, map: impl FnOnce(T) -> Result<U>) -> Result<Pending<U>> {
         Ok(Pending { result: map(self.result)?, warnings: self.warnings, receipt: self.receipt })
+    }
+
+    /// For a change whose standing with the relay is known already.
+    pub(super) fn unconfirmed(self) -> Told<T> {
+        Told { result: self.result, warnings: self.warnings }
     }
 
     pub fn confirm(self) -> Result<Saved<T>> {
@@ -95,12 +115,17 @@ pub(super) fn unfetched(config: &Config) -> Error {
 impl Session {
     pub fn open(config: Config, pace: Pace, report: Report) -> Result<Self> {
         let store = open_store(&config)?;
-        Ok(Self { online: Online::start(&config, pace, report)?, store, config, author: OnceCell::new() })
+        Ok(Self { online: Online::start(&config, pace, report)?, store, config })
     }
 
-    pub fn author(&self) -> Result<&str> {
-        let author = self.author.get_or_init(|| Ok(self.config.author()?.value));
-        author.as_deref().map_err(Error::clone)
+    /// A second way in to the store, for work that must hold up no other. This session does the syncing.
+    pub fn beside(&self) -> Result<Self> {
+        self.catch_up()?;
+        Ok(Self { config: self.config.clone(), online: None, store: Store::open(&self.config.store)? })
+    }
+
+    pub(super) fn online(&self) -> Option<&Online> {
+        self.online.as_ref()
     }
 
     pub fn watch(&self) -> Option<&Watch> {
@@ -108,25 +133,35 @@ impl Session {
     }
 
     pub fn view<T>(&self, read: impl FnOnce(&View<'_>) -> Result<T>) -> Result<T> {
+        Ok(self.tell(read)?.result)
+    }
+
+    pub fn tell<T>(&self, read: impl FnOnce(&View<'_>) -> Result<T>) -> Result<Told<T>> {
         self.catch_up()?;
+        let caller = Caller::new(&self.config, self.watch());
         self.store.read(|store| {
             check_usable(&self.config, store)?;
-            read(&View { store, doc_id: &self.config.doc_id.value, now: now() })
+            Ok(Told { result: read(&caller.view(store, now()))?, warnings: caller.take_warnings() })
         })
     }
 
-    pub fn query<Q: Query>(&self, query: Q) -> Result<Q::Output> {
-        self.view(|view| query.answer(view))
+    pub fn query<Q: Query>(&self, query: Q) -> Result<Told<Q::Output>> {
+        self.tell(|view| query.answer(view))
     }
 
     pub fn mutate<M: Mutation>(&mut self, mutation: M) -> Result<Pending<M::Output>> {
-        let author = self.author()?.to_owned();
+        self.edit(|edit| mutation.apply(edit))
+    }
+
+    /// Runs one transaction.
+    pub fn edit<T>(&mut self, apply: impl FnOnce(&mut Edit<'_, '_>) -> Result<T>) -> Result<Pending<T>> {
+        let author = self.config.author()?.value;
         self.catch_up()?;
+        let caller = Caller::new(&self.config, self.online.as_ref().map(Online::watch));
         self.store.write(|store| {
             check_usable(&self.config, store)?;
             // The clock is read once the lock is held, so times follow the order of writes.
-            let mut edit = Edit::new(store, &self.config.doc_id.value, &author, now())?;
-            let (result, warnings) = (mutation.apply(&mut edit)?, edit.into_warnings());
+            let (result, warnings) = (apply(&mut Edit::new(store, &caller, &author, now())?)?, caller.take_warnings());
             let revision = store.resulting_revision()?;
             Ok(Pending { result, warnings, receipt: self.online.as_ref().map(|online| online.receipt(revision)) })
         })

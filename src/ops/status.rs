@@ -22,7 +22,7 @@ pub struct SkeinStatus {
 
 impl SkeinStatus {
     pub fn of(session: &Session) -> Result<Self> {
-        let author = session.author()?.to_owned();
+        let author = session.config.author()?.value;
         session.view(|view| {
             let connection = Connection::of(session.watch(), view.store)?;
             Ok(Self { header: view.store.header()?, author, counts: view.store.counts(view.now)?, connection })

@@ -10,11 +10,8 @@ use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use futures_util::SinkExt;
-use hyper_util::rt::{TokioIo, TokioTimer};
-use hyper_util::service::TowerToHyperService;
-use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
-use tokio::time::{Instant, sleep, sleep_until, timeout};
+use tokio::time::{Instant, sleep_until, timeout};
 use tokio_tungstenite::tungstenite;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -22,7 +19,8 @@ use tokio_util::task::TaskTracker;
 use super::storage::Report;
 use super::wire::{self, Code, Refused, Reply};
 use super::{Limits, Relay, Session, Storage};
-use crate::error::{Result, Within};
+use crate::error::Result;
+use crate::http;
 
 /// How long a closing connection, or a stopping relay, waits for its clients.
 const GRACE: Duration = Duration::from_secs(2);
@@ -49,38 +47,20 @@ pub fn serve(options: Options, report: Report, bound: impl FnOnce(String) -> Res
     // The usual limit of 1,024 files is far below the limit on connections. Less will do.
     rlimit::increase_nofile_limit(u64::MAX).ok();
     tokio::runtime::Runtime::new()?.block_on(async {
-        let listener =
-            TcpListener::bind(&options.listen).await.within(format_args!("cannot listen on {}", options.listen))?;
+        let listener = http::bind(&options.listen).await?;
         let relay = Relay::new(Storage::open(&options.database, report).await?, options.limits);
         let stopping = crate::system::stop_token()?;
         let places = Arc::new(Semaphore::new(options.connections));
         let server = Arc::new(Server { relay, options, places, stopping, tasks: TaskTracker::new() });
         bound(format!("ws://{}", listener.local_addr()?))?;
-        server.stopping.run_until_cancelled(accept(listener, &server, report)).await;
+        let routes = Router::new().route("/healthz", get(health)).route("/metrics", get(metrics)).fallback(connect);
+        let accepting =
+            http::accept(listener, routes.with_state(server.clone()), server.options.idle, |why| report(&why));
+        server.stopping.run_until_cancelled(accepting).await;
         server.tasks.close();
         timeout(GRACE, server.tasks.wait()).await.ok();
         Ok(())
     })
-}
-
-async fn accept(listener: TcpListener, server: &Arc<Server>, report: Report) {
-    let routes = Router::new().route("/healthz", get(health)).route("/metrics", get(metrics)).fallback(connect);
-    let routes = TowerToHyperService::new(routes.with_state(server.clone()));
-    // axum's own loop would let a client that sends nothing keep its socket for ever.
-    let mut http = hyper::server::conn::http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(server.options.idle).max_buf_size(16 << 10);
-    loop {
-        match listener.accept().await {
-            Ok((stream, _)) => {
-                stream.set_nodelay(true).ok();
-                tokio::spawn(http.serve_connection(TokioIo::new(stream), routes.clone()).with_upgrades());
-            }
-            Err(error) => {
-                report(&format!("cannot accept a connection: {error}"));
-                sleep(Duration::from_millis(100)).await;
-            }
-        }
-    }
 }
 
 async fn health(State(server): State<Arc<Server>>) -> (StatusCode, &'static str) {
@@ -100,10 +80,7 @@ async fn connect(State(server): State<Arc<Server>>, headers: HeaderMap, upgrade:
         server.relay.metrics.refusals.add(1);
         (status, why).into_response()
     };
-    let given = headers.get(header::AUTHORIZATION).map_or(&[][..], |value| value.as_bytes());
-    // Hashes compare in constant time.
-    let is_wrong = |token: &String| blake3::hash(format!("Bearer {token}").as_bytes()) != blake3::hash(given);
-    if server.options.token.as_ref().is_some_and(is_wrong) {
+    if server.options.token.as_ref().is_some_and(|token| !http::has_bearer(&headers, token)) {
         return refuse(StatusCode::UNAUTHORIZED, "this relay needs its token\n");
     }
     let upgrade = upgrade.protocols([wire::SUBPROTOCOL]);

@@ -19,7 +19,8 @@ fn identity(seed: u8) -> Identity {
 }
 
 fn pin() -> Pin {
-    Pin::of(json!({"name": "echo", "description": "Says it back, ½ as loud", "inputSchema": {"type": "object"}})).unwrap()
+    Pin::of(json!({"name": "echo", "description": "Says it back, ½ as loud", "inputSchema": {"type": "object"}}))
+        .unwrap()
 }
 
 #[test]

@@ -8,37 +8,96 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
 
-use super::Time;
+use super::{Instant, Time};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Claim {
-    /// One more than the slot of the record that this one follows; the first is 1.
+    /// One more than the highest granted slot that its writer knew of.
     pub slot: i64,
     /// The token of the record that this one follows.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub after: Option<String>,
-    /// Whether the relay gave this record its slot.
+    /// Whether the relay gave this record its slot. Its key says so.
+    #[serde(skip)]
     pub granted: bool,
     pub at: Time,
     /// Absent in a record that ends a claim.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub holder: Option<String>,
+    #[serde(flatten)]
+    pub hold: Option<Hold>,
 }
 
-/// The record in force, with its token: the granted one in the highest slot,
-/// then whatever follows it. Among rivals the earliest wins.
-pub fn in_force(claims: &BTreeMap<String, Claim>) -> Option<(&String, &Claim)> {
-    let mut earliest_first: Vec<_> = claims.iter().collect();
-    earliest_first.sort_by_key(|(_, claim)| claim.at.instant());
-    let granted = earliest_first.iter().filter(|(_, claim)| claim.granted);
-    let mut current = granted.min_by_key(|(_, claim)| Reverse(claim.slot)).copied();
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Hold {
+    pub holder: String,
+    /// When the lease lapses, if it does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub until: Option<Time>,
+    pub how: How,
+}
 
-    let mut followers = HashMap::new();
-    for record in earliest_first {
-        followers.entry(record.1.after.as_ref()).or_insert(record);
+impl Hold {
+    pub fn has_lapsed(&self, now: Instant) -> bool {
+        self.until.as_ref().is_some_and(|until| until.instant() <= now)
     }
-    while let Some(next) = followers.remove(&current.map(|(token, _)| token)) {
-        current = Some(next);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum How {
+    Renewed,
+    Stolen,
+    #[serde(other)]
+    Claimed,
+}
+
+/// A strand's records, by token.
+#[derive(Clone, Default)]
+pub struct Claims(pub(super) BTreeMap<String, Claim>);
+
+impl Claims {
+    /// The record in force, with its token: the granted one in the highest slot,
+    /// then whatever follows it. Among rivals the earliest wins.
+    pub fn in_force(&self) -> Option<(&String, &Claim)> {
+        let mut earliest_first: Vec<_> = self.0.iter().collect();
+        earliest_first.sort_by_key(|(_, claim)| claim.at.instant());
+        let granted = earliest_first.iter().filter(|(_, claim)| claim.granted);
+        let mut current = granted.min_by_key(|(_, claim)| Reverse(claim.slot)).copied();
+
+        let mut followers = HashMap::new();
+        for record in earliest_first {
+            followers.entry(record.1.after.as_ref()).or_insert(record);
+        }
+        while let Some(next) = followers.remove(&current.map(|(token, _)| token)) {
+            current = Some(next);
+        }
+        current
     }
-    current
+
+    pub fn hold(&self) -> Option<&Hold> {
+        self.in_force()?.1.hold.as_ref()
+    }
+
+    /// Only granted records count. Contenders may have seen different provisional ones, and must still collide.
+    pub fn next_slot(&self) -> i64 {
+        self.0.values().filter(|claim| claim.granted).map(|claim| claim.slot).max().unwrap_or(0).saturating_add(1)
+    }
+
+    /// Who has beaten a claim or taken it over, unless it stands or was given up.
+    pub fn lost_to(&self, token: &str) -> Option<&str> {
+        let earlier = |(_, claim): &(&String, &Claim)| self.0.get_key_value(claim.after.as_ref()?);
+        let line: Vec<_> = std::iter::successors(self.in_force(), earlier).take(self.0.len()).collect();
+        let taker = match line.iter().position(|(own, _)| *own == token) {
+            Some(at) => {
+                let mut later = line[..at].iter().rev().map(|(_, claim)| claim.hold.as_ref());
+                later.find(|hold| hold.is_none_or(|hold| hold.how != How::Renewed))?
+            }
+            None => line.iter().find_map(|(_, claim)| claim.hold.as_ref()).filter(|_| self.0.contains_key(token)),
+        };
+        Some(&taker?.holder)
+    }
+
+    /// The records that these have and `earlier` lacks.
+    pub(super) fn since<'a>(&'a self, earlier: &'a Self) -> impl Iterator<Item = &'a Claim> {
+        self.0.iter().filter(|(token, _)| !earlier.0.contains_key(*token)).map(|(_, claim)| claim)
+    }
 }

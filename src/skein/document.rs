@@ -7,17 +7,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use loro::{
     CommitOptions, Container, ExportMode, LoroDoc, LoroMap, LoroText, LoroValue, PeerID, UpdateOptions,
-    ValueOrContainer,
+    ValueOrContainer, VersionVector,
 };
 use serde_json::{Value, json};
 
-use super::layout::{self, ASSIGNEE, CLAIM, STATE};
-use super::{Claim, State, Status, Strand, Time, claim};
+use super::layout::{self, ASSIGNEE, CLAIM, GRANT, STATE};
+use super::{Claim, Claims, Hold, State, Status, Strand, Time};
 use crate::error::{Error, Result};
 
 const ROOT: &str = "strand";
 /// Peer ids below this are generations; hashed and random ones are never that small.
-const GENERATIONS: PeerID = 1 << 32;
+pub(super) const GENERATIONS: PeerID = 1 << 32;
 /// A line diff is quadratic at worst. Past this, the whole text is replaced.
 const DIFF_BUDGET_MS: f64 = 250.0;
 
@@ -32,7 +32,7 @@ pub struct Stamp<'a> {
 }
 
 #[derive(Default)]
-pub struct Document(LoroDoc);
+pub struct Document(pub(super) LoroDoc);
 
 impl Document {
     /// The update that gives a strand its first content. It depends on nothing but
@@ -94,7 +94,7 @@ impl Document {
 
     /// How many times the strand has been born: an import can bring back a deleted one.
     pub fn generation(&self) -> u64 {
-        self.0.oplog_vv().keys().copied().filter(|&peer| peer < GENERATIONS).max().unwrap_or(0)
+        generation_in(&self.0.oplog_vv())
     }
 
     pub fn is_live(&self) -> bool {
@@ -103,7 +103,15 @@ impl Document {
 
     /// The strand as people see it, or `None` if it was deleted.
     pub fn strand(&self) -> Result<Option<Strand>> {
-        self.record().map(|record| Ok(View::of(&record)?.strand)).transpose()
+        Ok(self.read()?.map(|(strand, _)| strand))
+    }
+
+    pub fn read(&self) -> Result<Option<(Strand, Claims)>> {
+        self.read_generation(self.generation())
+    }
+
+    pub(super) fn read_generation(&self, generation: u64) -> Result<Option<(Strand, Claims)>> {
+        self.record_of(generation).map(|record| View::of(&record).map(|view| (view.strand, view.claims))).transpose()
     }
 
     /// Makes the strand equal to `new`, writing only what differs.
@@ -112,10 +120,10 @@ impl Document {
             let view = View::of(record)?;
             let mut stale: BTreeMap<_, _> = layout::values(&view.strand).into_iter().collect();
             let taken_over = new.state() != view.strand.state() || new.assignee != view.strand.assignee;
-            if taken_over && view.holder().is_some() {
+            if taken_over && view.claims.hold().is_some() {
                 // What was on show came from the claim, so these two keys say something else.
                 stale.extend([STATE, ASSIGNEE].map(|key| (key.to_owned(), Value::Null)));
-                view.follow(record, None, false, stamp)?;
+                view.follow(record, &format!("{:016x}", peer(stamp.random)), None, None, stamp)?;
             }
             for (key, value) in layout::values(new) {
                 if stale.remove(&key).as_ref() != Some(&value) {
@@ -132,9 +140,18 @@ impl Document {
         })
     }
 
-    /// Takes the next claim slot: for `holder`, or to end the claim in force.
-    pub fn claim(&self, holder: Option<&str>, granted: bool, stamp: &Stamp<'_>) -> Result<Vec<u8>> {
-        self.change(stamp, |record| View::of(record)?.follow(record, holder, granted, stamp))
+    /// Adds a claim record. If it is `granted`, it takes the next slot.
+    pub fn claim(&self, token: &str, hold: &Hold, granted: bool, stamp: &Stamp<'_>) -> Result<Vec<u8>> {
+        let slot = self.read()?.filter(|_| granted).map(|(_, claims)| claims.next_slot());
+        self.claim_slot(token, hold, slot, stamp)
+    }
+
+    /// Adds a claim record, as granted if it has a slot.
+    pub fn claim_slot(&self, token: &str, hold: &Hold, slot: Option<i64>, stamp: &Stamp<'_>) -> Result<Vec<u8>> {
+        self.change(stamp, |record| {
+            View::of(record)?.follow(record, token, Some(hold), slot, stamp)?;
+            Ok(record.insert("updated_at", layout::value_of(stamp.time))?)
+        })
     }
 
     /// Edits go into the record, and this removes the record itself, so it beats them all.
@@ -143,7 +160,11 @@ impl Document {
     }
 
     fn record(&self) -> Option<LoroMap> {
-        match self.0.get_map(ROOT).get(&self.generation().to_string())? {
+        self.record_of(self.generation())
+    }
+
+    fn record_of(&self, generation: u64) -> Option<LoroMap> {
+        match self.0.get_map(ROOT).get(&generation.to_string())? {
             ValueOrContainer::Container(Container::Map(record)) => Some(record),
             _ => None,
         }
@@ -163,34 +184,35 @@ impl Document {
 /// A record as read, with the claim in force laid over it.
 struct View {
     strand: Strand,
-    claim: Option<(String, Claim)>,
+    claims: Claims,
 }
 
 impl View {
     fn of(record: &LoroMap) -> Result<Self> {
-        let (strand, claims) = layout::read(record.get_deep_value().into())?;
-        let claim = claim::in_force(&claims).map(|(token, claim)| (token.clone(), claim.clone()));
-        let mut view = Self { strand, claim };
-        if let Some(holder) = view.holder().filter(|_| !view.strand.is_closed()) {
-            view.strand.assignee = holder.to_owned();
-            view.strand.set_state(State::plain(Status::IN_PROGRESS));
+        let (mut strand, claims) = layout::read(record.get_deep_value().into())?;
+        if let Some(hold) = claims.hold().filter(|_| !strand.is_closed()) {
+            strand.assignee.clone_from(&hold.holder);
+            strand.set_state(State::plain(Status::IN_PROGRESS));
         }
-        Ok(view)
+        Ok(Self { strand, claims })
     }
 
-    fn holder(&self) -> Option<&str> {
-        self.claim.as_ref()?.1.holder.as_deref()
-    }
-
-    fn follow(&self, record: &LoroMap, holder: Option<&str>, granted: bool, stamp: &Stamp<'_>) -> Result<()> {
+    fn follow(
+        &self,
+        record: &LoroMap,
+        token: &str,
+        hold: Option<&Hold>,
+        slot: Option<i64>,
+        stamp: &Stamp<'_>,
+    ) -> Result<()> {
         let claim = Claim {
-            slot: self.claim.as_ref().map_or(1, |(_, claim)| claim.slot.saturating_add(1)),
-            after: self.claim.as_ref().map(|(token, _)| token.clone()),
-            granted,
+            slot: slot.unwrap_or(self.claims.next_slot()),
+            after: self.claims.in_force().map(|(token, _)| token.clone()),
+            granted: slot.is_some(),
             at: stamp.time.clone(),
-            holder: holder.map(str::to_owned),
+            hold: hold.cloned(),
         };
-        let key = format!("{CLAIM}{:016x}", peer(stamp.random));
+        let key = format!("{}{token}", if claim.granted { GRANT } else { CLAIM });
         Ok(record.insert(&key, LoroValue::from(layout::value_of(claim)))?)
     }
 }
@@ -208,6 +230,10 @@ fn rewrite(record: &LoroMap, key: &str, new: &str) -> Result<()> {
         text.splice(0, text.len_unicode(), new)?;
     }
     Ok(())
+}
+
+pub(super) fn generation_in(version: &VersionVector) -> u64 {
+    version.keys().copied().filter(|&peer| peer < GENERATIONS).max().unwrap_or(0)
 }
 
 /// Keeps clear of the generations, and of the largest id, which Loro reserves.

@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value, json};
 
-use super::{Claim, Comment, Edge, State, Strand};
+use super::{Claim, Claims, Comment, Edge, State, Strand};
 use crate::error::Result;
 
 pub const STATE: &str = "state";
 pub const ASSIGNEE: &str = "assignee";
 pub const CLAIM: &str = "claim/";
+pub const GRANT: &str = "grant/";
 const LABEL: &str = "label/";
 const EDGE: &str = "edge/";
 const COMMENT: &str = "comment/";
@@ -52,7 +53,7 @@ pub fn stored_prose(text: &str) -> String {
 }
 
 /// Reads the record and its claims. Keys from a later layout are passed over.
-pub fn read(map: Value) -> Result<(Strand, BTreeMap<String, Claim>)> {
+pub fn read(map: Value) -> Result<(Strand, Claims)> {
     fn parse<T: DeserializeOwned>(value: Value) -> Result<T> {
         Ok(serde_json::from_value(value)?)
     }
@@ -76,8 +77,10 @@ pub fn read(map: Value) -> Result<(Strand, BTreeMap<String, Claim>)> {
             let comment: Comment = parse(value)?;
             strand.comments.insert(comment.id.clone(), comment);
         } else if let Some(token) = key.strip_prefix(CLAIM) {
-            claims.insert(token.to_owned(), parse(value)?);
+            claims.entry(token.to_owned()).or_insert(parse(value)?);
+        } else if let Some(token) = key.strip_prefix(GRANT) {
+            claims.insert(token.to_owned(), Claim { granted: true, ..parse(value)? });
         }
     }
-    Ok((strand, claims))
+    Ok((strand, Claims(claims)))
 }

@@ -6,6 +6,7 @@
 mod claim;
 mod document;
 pub mod graph;
+pub mod history;
 mod id;
 pub mod jsonl;
 mod layout;
@@ -15,7 +16,7 @@ mod strand;
 mod time;
 mod vocabulary;
 
-pub use claim::Claim;
+pub use claim::{Claim, Claims, Hold, How};
 pub use document::{Document, Stamp};
 pub use id::{Prefix, StrandId, comment_id};
 pub use strand::{Comment, Edge, State, Strand};

@@ -55,19 +55,31 @@ impl Time {
     pub fn wake_time(text: &str, now: Instant) -> Result<Self> {
         let text = text.trim();
         let exact = Pieces::parse(text).ok().filter(|at| at.time().is_some() == at.offset().is_some());
-        let ahead = || {
-            let span = text.parse::<Span>().ok().filter(|span| !span.is_negative())?;
-            now.checked_add(span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?)
-        };
-        Self::at(exact.and_then(instant_of).or_else(ahead).ok_or_else(|| {
+        Self::at(exact.and_then(instant_of).or_else(|| ahead(text, now)).ok_or_else(|| {
             Error::new(format!("cannot read {text:?} as a time to defer until"))
                 .hint("give RFC 3339 (2026-07-01T09:00:00Z), a date (2026-07-01), or a span (36h, 7d, 2w)")
         })?)
     }
 
+    /// Reads the length of a lease, and returns its end. `none` has none.
+    pub fn lease_end(text: &str, now: Instant) -> Result<Option<Self>> {
+        let end = || {
+            let end = ahead(text.trim(), now).filter(|end| *end > now);
+            Self::at(end.ok_or_else(|| {
+                Error::new(format!("cannot read {text:?} as a lease")).hint("give a span (30m, 8h, 7d), or none")
+            })?)
+        };
+        (!text.trim().eq_ignore_ascii_case("none")).then(end).transpose()
+    }
+
     pub fn instant(&self) -> Instant {
         self.instant
     }
+}
+
+fn ahead(span: &str, now: Instant) -> Option<Instant> {
+    let span = span.parse::<Span>().ok().filter(|span| !span.is_negative())?;
+    now.checked_add(span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?)
 }
 
 fn instant_of(pieces: Pieces<'_>) -> Option<Instant> {

@@ -2,11 +2,12 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use rusqlite::{OptionalExtension, Row};
+use rusqlite::{Connection, OptionalExtension, Row};
 
-use super::{Reader, database};
+use super::database::{self, Sql};
+use super::{Reader, claims, index};
 use crate::error::{Error, Result};
-use crate::skein::{Document, Strand, StrandId};
+use crate::skein::{Claims, Document, Strand, StrandId};
 
 pub struct Stored {
     pub id: String,
@@ -20,6 +21,7 @@ pub(super) struct Rows {
     pub pending: Option<Vec<u8>>,
     /// The strand and its export line, unless it is deleted.
     pub live: Option<(Strand, String)>,
+    claims: Claims,
 }
 
 impl Stored {
@@ -42,11 +44,23 @@ impl Rows {
     }
 
     fn with_history(document: &Document, history: Vec<u8>) -> Result<Self> {
-        let live = document.strand()?.map(|strand| {
+        let (strand, claims) = document.read()?.unzip();
+        let live = strand.map(|strand| {
             let json = strand.to_json();
             (strand, json)
         });
-        Ok(Self { history, pending: document.pending()?, live })
+        Ok(Self { history, pending: document.pending()?, live, claims: claims.unwrap_or_default() })
+    }
+
+    /// Makes the index say this of document `n`.
+    pub fn index(&self, connection: &Connection, n: i64, id: &str) -> Result<()> {
+        index::replace(connection, n, id, self.live.as_ref().map(|(strand, json)| (strand, json.as_str())))?;
+        claims::index(
+            Sql(connection),
+            id,
+            &self.claims,
+            self.live.as_ref().is_some_and(|(strand, _)| !strand.is_closed()),
+        )
     }
 
     /// The document after another replica's update, or `None` if that brought nothing new.
@@ -75,6 +89,10 @@ impl Reader<'_> {
     pub(super) fn stored(&self, id: &str) -> Result<Option<Stored>> {
         let mut statement = self.0.prepare_cached("SELECT id, history, pending FROM documents WHERE id = ?")?;
         Ok(statement.query_row([id], Stored::of).optional()?)
+    }
+
+    pub fn document(&self, id: &str) -> Result<Option<Document>> {
+        self.stored(id)?.map(|stored| stored.load()).transpose()
     }
 
     /// Lends each document that has changed since `revision`.

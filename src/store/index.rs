@@ -5,7 +5,7 @@ use rusqlite::{Connection, OptionalExtension, Params};
 use super::Reader;
 use super::database::{Sql, micros};
 use crate::error::Result;
-use crate::skein::{Strand, search};
+use crate::skein::{Status, Strand, search};
 
 pub fn execute(connection: &Connection, sql: &str, params: impl Params) -> Result<()> {
     Sql(connection).execute(sql, params)
@@ -20,22 +20,41 @@ pub fn replace(connection: &Connection, n: i64, id: &str, live: Option<(&Strand,
         // A step up or down, where a recount would cost each dependent all its edges.
         let sql = "UPDATE strands SET blockers = blockers + ?
                    WHERE id IN (SELECT source FROM edges WHERE target = ? AND blocks)";
-        execute(connection, sql, (if is_blocking { 1 } else { -1 }, id))?;
+        let dependents =
+            "SELECT status, blockers FROM strands WHERE id IN (SELECT source FROM edges WHERE target = ? AND blocks)";
+        let (step, dependents) =
+            (if is_blocking { 1 } else { -1 }, Sql(connection).all(dependents, [id], |row| row.try_into())?);
+        if !dependents.is_empty() {
+            execute(connection, sql, (step, id))?;
+        }
+        for (status, blockers) in
+            dependents.into_iter().filter(|(_, blockers): &(String, i64)| *blockers.min(&(blockers + step)) == 0)
+        {
+            count(connection, &status, blockers, -1)?;
+            count(connection, &status, blockers + step, 1)?;
+        }
     }
     live.map_or(Ok(()), |(strand, json)| insert(connection, n, strand, json))
 }
 
 /// Returns whether the strand was one that blocks its dependents.
 fn remove(connection: &Connection, n: i64, id: &str) -> Result<bool> {
-    let mut statement = connection.prepare_cached("SELECT status <> 'closed' FROM strands WHERE n = ?")?;
-    let Some(was_blocking) = statement.query_row([n], |row| row.get(0)).optional()? else {
+    let mut statement = connection.prepare_cached("SELECT status, blockers FROM strands WHERE n = ?")?;
+    let Some((status, blockers)) = statement.query_row([n], |row| <(String, i64)>::try_from(row)).optional()? else {
         return Ok(false);
     };
+    count(connection, &status, blockers, -1)?;
+    execute(connection, "DELETE FROM holds WHERE id = ?", [id])?;
     for table in ["strands", "records", "haystacks", "labels"] {
         execute(connection, &format!("DELETE FROM {table} WHERE n = ?"), [n])?;
     }
     execute(connection, "DELETE FROM edges WHERE source = ?", [id])?;
-    Ok(was_blocking)
+    Ok(status != *Status::CLOSED)
+}
+
+fn count(connection: &Connection, status: &str, blockers: i64, step: i64) -> Result<()> {
+    let sql = "INSERT INTO totals VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET count = count + ?3";
+    execute(connection, sql, (status, blockers > 0, step))
 }
 
 fn insert(connection: &Connection, n: i64, strand: &Strand, json: &str) -> Result<()> {
@@ -54,6 +73,10 @@ fn insert(connection: &Connection, n: i64, strand: &Strand, json: &str) -> Resul
         false => Reader(connection).blockers(id)?.len() as i64,
     };
     let (status, issue_type, awake_at) = (&*strand.status, &*strand.issue_type, strand.awake_from().map(micros));
-    let row = (n, id, strand.rank(), status, strand.priority, issue_type, &strand.assignee, awake_at, blockers);
-    execute(connection, "INSERT INTO strands VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+    let changed_at =
+        micros(strand.closed_at.as_ref().filter(|_| strand.is_closed()).unwrap_or(&strand.updated_at).instant());
+    count(connection, status, blockers, 1)?;
+    let row =
+        (n, id, strand.rank(), status, strand.priority, issue_type, &strand.assignee, awake_at, blockers, changed_at);
+    execute(connection, "INSERT INTO strands VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
 }

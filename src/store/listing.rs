@@ -8,9 +8,9 @@ use rusqlite::types::Value;
 use rusqlite::{Connection, params_from_iter};
 use serde_json::json;
 
-use super::{Reader, database::micros};
+use super::{Claimability, Reader, database::micros};
 use crate::error::Result;
-use crate::skein::{Instant, IssueType, Priority, Status, search};
+use crate::skein::{Instant, IssueType, Priority, Status, Strand, search};
 
 #[derive(Default)]
 pub enum Scope {
@@ -21,8 +21,11 @@ pub enum Scope {
     Unclosed,
     Status(Status),
     Ready(Instant),
+    /// By this author.
+    Claimable(Instant, String),
     Blocked(Instant),
-    Containing(String),
+    /// The closed ones, latest first. A scan of them cannot go on from a position.
+    LastClosed,
 }
 
 /// Which strands to list: those in scope that pass every filter given.
@@ -33,12 +36,19 @@ pub struct Selection {
     pub assignee: Option<String>,
     pub issue_type: Option<IssueType>,
     pub priorities: Vec<Priority>,
+    /// Whether it must have open blockers, or have none.
+    pub is_blocked: Option<bool>,
+    pub text: Option<String>,
 }
 
 impl Selection {
     /// The column that gives each strand its position.
     pub fn order(&self) -> &'static str {
-        if matches!(self.scope, Scope::Export) { "id" } else { "rank" }
+        match self.scope {
+            Scope::Export => "id",
+            Scope::LastClosed => "changed_at DESC",
+            _ => "rank",
+        }
     }
 
     /// What to say when nothing is listed, if a filter may be mistyped.
@@ -68,8 +78,16 @@ impl Clauses {
             Scope::All => {}
             Scope::Export => clauses.table = "strands",
             Scope::Unclosed => clauses.conditions.push("status <> 'closed'"),
-            Scope::Status(status) => clauses.and("status = ?", status.to_string()),
-            Scope::Ready(now) => {
+            Scope::Status(status) if *status == Status::CLOSED => clauses.conditions.push("status = 'closed'"),
+            Scope::Status(status) => {
+                clauses.table = "strands INDEXED BY by_status";
+                clauses.and("status <> 'closed' AND status = ?", status.to_string());
+            }
+            Scope::LastClosed => {
+                clauses.table = "strands INDEXED BY closings";
+                clauses.conditions.push("status = 'closed'");
+            }
+            Scope::Ready(now) | Scope::Claimable(now, _) => {
                 clauses.table = "strands INDEXED BY unblocked";
                 clauses.and("blockers = 0 AND awake_at <= ?", micros(*now));
             }
@@ -77,10 +95,15 @@ impl Clauses {
                 clauses.table = "strands INDEXED BY blocked";
                 clauses.and("blockers > 0 AND awake_at <= ?", micros(*now));
             }
-            Scope::Containing(text) => {
-                let condition = "+strands.n IN (SELECT n FROM haystacks WHERE contains(folded, ?))";
-                clauses.and(condition, search::fold(text).into_bytes());
-            }
+        }
+        if let Some(text) = &selection.text {
+            clauses.and(
+                "+strands.n IN (SELECT n FROM haystacks WHERE contains(folded, ?))",
+                search::fold(text).into_bytes(),
+            );
+        }
+        if let Some(is_blocked) = selection.is_blocked {
+            clauses.and("(blockers > 0) = ?", is_blocked);
         }
         if let Some(assignee) = &selection.assignee {
             clauses.and("assignee = ? AND assignee <> ''", assignee.clone());
@@ -109,8 +132,30 @@ impl Clauses {
 impl Reader<'_> {
     pub fn count(&self, selection: &Selection) -> Result<usize> {
         let Clauses { table, conditions, params } = Clauses::of(selection);
-        let sql = format!("SELECT count(*) FROM {table} WHERE {}", conditions.join(" AND "));
-        Ok(self.one::<u32>(&sql, params_from_iter(params))?.unwrap_or(0) as usize)
+        let (from, params) = (format!("FROM {table} WHERE {}", conditions.join(" AND ")), params_from_iter(params));
+        let Some(mut rule) = self.rule_for(selection) else {
+            return Ok(self.one::<u32>(&format!("SELECT count(*) {from}"), params)?.unwrap_or(0) as usize);
+        };
+        let ids = self.all(&format!("SELECT id {from}"), params, |row| row.get::<_, String>(0))?;
+        ids.iter().map(|id| Ok(usize::from(rule.obstacles(id)?.is_empty()))).sum()
+    }
+
+    /// The part of a selection that is not SQL.
+    fn rule_for<'a>(&'a self, selection: &'a Selection) -> Option<Claimability<'a>> {
+        if let Scope::Claimable(now, author) = &selection.scope {
+            Some(Claimability::new(*self, author, *now))
+        } else {
+            None
+        }
+    }
+
+    pub fn first(&self, selection: &Selection, most: usize) -> Result<Vec<Strand>> {
+        let mut strands = Vec::new();
+        self.scan(selection, &[], |_, json| {
+            strands.push(super::parse(json)?);
+            Ok(if strands.len() >= most { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        })?;
+        Ok(strands)
     }
 
     /// Visits each record in order, with its position. A scan that starts `after`
@@ -122,15 +167,21 @@ impl Reader<'_> {
         mut visit: impl FnMut(&[u8], &str) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
         let mut clauses = Clauses::of(selection);
-        let order = selection.order();
+        let (order, mut rule) = (selection.order(), self.rule_for(selection));
+        let (position, id) = (if order == "id" { "id" } else { "rank" }, if rule.is_some() { "id" } else { "NULL" });
         clauses.and(if order == "id" { "id > CAST(? AS TEXT)" } else { "rank > ?" }, after.to_vec());
         let Clauses { table, conditions, params } = clauses;
         let mut statement = self.0.prepare_cached(&format!(
-            "SELECT {order}, json FROM {table} CROSS JOIN records USING (n) WHERE {} ORDER BY {order}",
+            "SELECT {position}, json, {id} FROM {table} CROSS JOIN records USING (n) WHERE {} ORDER BY {order}",
             conditions.join(" AND ")
         ))?;
         let mut rows = statement.query(params_from_iter(params))?;
         while let Some(row) = rows.next()? {
+            if let Some(rule) = &mut rule
+                && !rule.obstacles(&row.get::<_, String>(2)?)?.is_empty()
+            {
+                continue;
+            }
             let position = row.get_ref(0)?.as_bytes().map_err(super::database::damaged)?;
             if visit(position, row.get_ref(1)?.as_str().map_err(super::database::damaged)?)?.is_break() {
                 break;

@@ -4,13 +4,16 @@
 //! uses the index alone, and [`Store::write`] a [`Writer`], which keeps the
 //! documents and the index in step.
 
+mod claims;
 pub(crate) mod database;
 mod documents;
 mod facts;
 mod index;
 mod listing;
 mod outbox;
+mod overview;
 mod reader;
+mod repair;
 mod writer;
 
 use std::path::{Path, PathBuf};
@@ -19,13 +22,16 @@ use rusqlite::{Connection, TransactionBehavior};
 
 use crate::error::Result;
 use crate::skein::Header;
+pub use claims::{Claimability, Obstacle};
 use database::Layout;
 pub use documents::Stored;
 pub use listing::{Scope, Selection};
-pub use outbox::{Part, Token, items};
-pub use reader::{Counts, Link, Presence, Reader, Version, parse};
+pub use outbox::{Part, Token, item, items};
+pub use overview::{Counts, Total};
+pub use reader::{Link, Presence, Reader, Version, parse};
 pub use writer::Writer;
 
+const INDEX: &str = include_str!("index.sql");
 const LAYOUT: Layout = Layout {
     file: "skein.db",
     application_id: i32::from_be_bytes(*b"brai"),
@@ -43,6 +49,7 @@ impl Store {
     /// Makes the store of a new skein, or with no header an empty one to fetch into, unless it exists.
     pub fn create(folder: &Path, header: Option<&Header>) -> Result<()> {
         let fill = |connection: &Connection| {
+            connection.execute_batch(INDEX)?;
             connection.execute("INSERT INTO skein VALUES (0, ?, '{}', NULL, NULL)", [header.is_some()])?;
             if let Some(header) = header {
                 connection.execute("INSERT INTO facts VALUES (?, ?)", (facts::HEADER, serde_json::to_vec(header)?))?;

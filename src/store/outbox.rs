@@ -40,15 +40,14 @@ impl Batch {
     }
 
     pub fn push(&mut self, connection: &Connection, key: &str, value: &[u8]) -> Result<()> {
-        let length = |bytes: &[u8]| (bytes.len() as u32).to_be_bytes();
-        for mut rest in [&length(key.as_bytes()), key.as_bytes(), &length(value), value] {
-            while !rest.is_empty() {
-                if self.part.len() >= self.part_bytes {
-                    self.cut(connection, false)?;
-                }
-                let room = self.part_bytes.saturating_sub(self.part.len()).clamp(1, rest.len());
-                self.part.extend(rest.split_off(..room).unwrap_or_default());
+        let item = item(key, value);
+        let mut rest = &item[..];
+        while !rest.is_empty() {
+            if self.part.len() >= self.part_bytes {
+                self.cut(connection, false)?;
             }
+            let room = self.part_bytes.saturating_sub(self.part.len()).clamp(1, rest.len());
+            self.part.extend(rest.split_off(..room).unwrap_or_default());
         }
         Ok(())
     }
@@ -64,6 +63,12 @@ impl Batch {
         self.part.clear();
         Ok(())
     }
+}
+
+/// A key and a value, as a batch has them.
+pub fn item(key: &str, value: &[u8]) -> Vec<u8> {
+    let length = |bytes: &[u8]| (bytes.len() as u32).to_be_bytes();
+    [&length(key.as_bytes()), key.as_bytes(), &length(value), value].concat()
 }
 
 /// The keys and values in a batch's bytes.

@@ -1,13 +1,9 @@
 //! Look-ups in the index. None of them opens a Loro document.
 
-use std::collections::BTreeMap;
-
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
 use rusqlite::{Connection, Params, Row};
-use schemars::JsonSchema;
-use serde::{Serialize, de::DeserializeOwned};
+use serde::de::DeserializeOwned;
 
-use super::Scope;
 use super::database::{self, Sql, micros};
 use crate::error::Result;
 use crate::skein::{EdgeType, Instant, Status, Strand, StrandId};
@@ -29,33 +25,17 @@ pub struct Link {
     pub status: Option<Status>,
 }
 
-#[derive(Serialize, JsonSchema)]
-pub struct Counts {
-    pub total: usize,
-    pub by_status: BTreeMap<String, usize>,
-    pub ready: usize,
-}
-
-/// Differs whenever a read could: after any process's write, and when a deferral ends.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Version {
-    revision: i64,
-    last_waking: Option<i64>,
-}
+/// Differs whenever a read could: after any process's write, and when a deferral or a lease ends.
+#[derive(Clone, Copy, PartialEq, Hash)]
+pub struct Version((i64, Option<i64>, Option<i64>));
 
 impl Reader<'_> {
     pub fn version(&self, now: Instant) -> Result<Version> {
         let mut statement = self.0.prepare_cached(
-            "SELECT revision, (SELECT max(awake_at) FROM strands WHERE status = 'deferred' AND awake_at <= ?) FROM skein",
+            "SELECT revision, (SELECT max(awake_at) FROM strands WHERE status = 'deferred' AND awake_at <= ?1),
+                (SELECT max(until) FROM holds WHERE until <= ?1) FROM skein",
         )?;
-        Ok(statement.query_row([micros(now)], |row| Ok(Version { revision: row.get(0)?, last_waking: row.get(1)? }))?)
-    }
-
-    pub fn counts(&self, now: Instant) -> Result<Counts> {
-        let sql = "SELECT status, count(*) FROM strands GROUP BY status";
-        let by_status = self.all(sql, (), |row| Ok((row.get(0)?, row.get::<_, u32>(1)? as usize)))?;
-        let by_status = BTreeMap::from_iter(by_status);
-        Ok(Counts { total: by_status.values().sum(), by_status, ready: self.count(&Scope::Ready(now).into())? })
+        Ok(Version(statement.query_row([micros(now)], |row| row.try_into())?))
     }
 
     pub fn presence(&self, id: &str) -> Result<Presence> {

@@ -53,14 +53,13 @@ impl<'a> Writer<'a> {
             document.merge(&birth)?;
             birth
         };
-        self.save(&strand.id, &Rows::of(&document)?)?;
-        self.send(&strand.id, &update)?;
-        Ok(update)
+        self.save_edited(&strand.id, &document, &update).map(|()| update)
     }
 
     /// Saves a strand whose id the store has never seen, given its first update.
     pub fn insert(&mut self, strand: &Strand, json: &str, birth: &[u8]) -> Result<()> {
-        self.save_rows(&strand.id, birth, None, Some((strand, json)))?;
+        let n = self.save_document(&strand.id, birth, None)?;
+        index::replace(self.0, n, &strand.id, Some((strand, json)))?;
         self.send(&strand.id, birth)
     }
 
@@ -70,9 +69,7 @@ impl<'a> Writer<'a> {
             Some(document) => document.delete(stamp).map(|update| (document, update))?,
             None => Document::tombstone(stamp)?,
         };
-        self.save(id, &Rows::of(&document)?)?;
-        self.send(id, &update)?;
-        Ok(update)
+        self.save_edited(id, &document, &update).map(|()| update)
     }
 
     /// Takes in another replica's batch, whole or not at all. The inner error says what is wrong with it.
@@ -134,22 +131,18 @@ impl<'a> Writer<'a> {
         batch.map_or(Ok(()), |batch| batch.finish(self.0))
     }
 
-    fn document(&self, id: &str) -> Result<Option<Document>> {
-        self.stored(id)?.map(|stored| stored.load()).transpose()
+    pub(super) fn save_edited(&mut self, id: &str, document: &Document, update: &[u8]) -> Result<()> {
+        self.save(id, &Rows::of(document)?)?;
+        self.send(id, update)
     }
 
     fn save(&mut self, id: &str, rows: &Rows) -> Result<()> {
-        let live = rows.live.as_ref().map(|(strand, json)| (strand, json.as_str()));
-        self.save_rows(id, &rows.history, rows.pending.as_deref(), live)
+        let n = self.save_document(id, &rows.history, rows.pending.as_deref())?;
+        rows.index(self.0, n, id)
     }
 
-    fn save_rows(
-        &mut self,
-        id: &str,
-        history: &[u8],
-        pending: Option<&[u8]>,
-        live: Option<(&Strand, &str)>,
-    ) -> Result<()> {
+    /// Returns its number.
+    fn save_document(&mut self, id: &str, history: &[u8], pending: Option<&[u8]>) -> Result<i64> {
         self.saves += 1;
         if self.saves == BULK {
             // Index pages that spill from the cache are slow to find again in a long log.
@@ -162,8 +155,7 @@ impl<'a> Writer<'a> {
             None => "INSERT INTO documents VALUES (?1, ?2, ?3, ?4, ?5)",
         };
         execute(self.0, sql, (known, id, revision, pending, history))?;
-        let n = known.unwrap_or_else(|| self.0.last_insert_rowid());
-        index::replace(self.0, n, id, live)
+        Ok(known.unwrap_or_else(|| self.0.last_insert_rowid()))
     }
 }
 

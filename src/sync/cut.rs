@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::Keys;
 use crate::error::Result;
 use crate::parallel;
-use crate::skein::{Document, Stamp, Strand, Time};
+use crate::skein::{Claims, Document, Stamp, Strand, Time};
 use crate::store::{Presence, Reader, Stored, Writer};
 
 const CUT: &str = ":cut/";
@@ -18,6 +18,7 @@ const CUT: &str = ":cut/";
 struct Old {
     id: String,
     live: Option<(Strand, String)>,
+    claims: Claims,
     changes: BTreeSet<u64>,
 }
 
@@ -25,12 +26,25 @@ impl Old {
     fn of(stored: Result<Stored>) -> Result<Self> {
         let stored = stored?;
         let document = stored.load()?;
-        let live = document.strand()?.map(|strand| (strand.clone(), strand.to_json()));
-        Ok(Self { id: stored.id, live, changes: document.changes() })
+        let (strand, claims) = document.read()?.unzip();
+        let live = strand.map(|strand| (strand.clone(), strand.to_json()));
+        Ok(Self { id: stored.id, live, claims: claims.unwrap_or_default(), changes: document.changes() })
     }
 
     fn json(&self) -> Option<&str> {
         self.live.as_ref().map(|(_, json)| json.as_str())
+    }
+
+    /// The record is dated as the strand is, so that the copy's export line stays the same.
+    fn carry_claim(&self, new: &mut Writer<'_>) -> Result<()> {
+        let (Some((strand, _)), Some((token, claim))) = (&self.live, self.claims.in_force()) else { return Ok(()) };
+        match &claim.hold {
+            Some(hold) if !strand.is_closed() && new.hold(&self.id)?.as_ref() != Some(hold) => {
+                let stamp = Stamp { author: &hold.holder, time: &strand.updated_at, random: rand::random() };
+                new.claim(&self.id, token, hold, claim.granted, &stamp)
+            }
+            _ => Ok(()),
+        }
     }
 
     /// What earlier rotations copied is in this copy too, and a replica that missed several needs to know that.
@@ -85,6 +99,7 @@ pub fn copy(old: &Reader<'_>, keys: &Keys, since: i64, new: &mut Writer<'_>, aut
                 (None, _, Presence::Deleted) => {}
                 (None, ..) => _ = new.delete(&old.id, &stamp)?,
             }
+            old.carry_claim(new)?;
             new.state(&format!("{CUT}{}", old.id), &old.cut(source)?)
         })
     })

@@ -86,6 +86,21 @@ impl Keys {
         Ok(self.seal(Hex(part.id), &kind, &zstd::bulk::compress(&part.bytes, 1)?, rand::random()))
     }
 
+    /// A batch of one update, under the id that every contender for the slot arrives at.
+    pub fn seal_claim(
+        &self,
+        doc_id: &DocId,
+        strand: &str,
+        generation: u64,
+        slot: i64,
+        update: &[u8],
+    ) -> Result<Sealed> {
+        let contested = [&generation.to_be_bytes()[..], &slot.to_be_bytes(), strand.as_bytes()].concat();
+        let hash = blake3::keyed_hash(&doc_id.derive("braid 1 claim slot"), &contested);
+        let (id, bytes) = (std::array::from_fn(|at| hash.as_bytes()[at]), crate::store::item(strand, update));
+        self.seal_part(&Part { n: 0, id, batch: rand::random(), index: 0, last: true, bytes })
+    }
+
     pub fn seal_notice(&self, id: EntryId, kind: &Kind) -> Sealed {
         self.seal(id, kind, &[], rand::random())
     }

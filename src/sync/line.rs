@@ -1,4 +1,4 @@
-//! A short connection of its own, to leave one notice in a log.
+//! A short connection of its own, to leave one notice or claim in a log.
 
 use futures_util::StreamExt;
 use tokio::runtime::Runtime;
@@ -41,6 +41,15 @@ impl<'a> Line<'a> {
     pub fn post(&mut self, notice: &Sealed, effect: Effect) -> Result<bool> {
         let frame = self.keys.append_frame(notice, Some(effect), self.head);
         Ok(self.agrees && matches!(self.ask(frame)?, (Reply::Appended { .. }, _)))
+    }
+
+    /// Appends wherever the log now ends. Returns the entry's place, and whether its id was new.
+    pub fn append(mut self, entry: &Sealed) -> Result<(i64, bool)> {
+        let reply = self.agrees.then(|| self.ask(self.keys.append_frame(entry, None, None))).transpose()?;
+        match reply {
+            Some((Reply::Appended { seq, fresh, .. }, _)) => Ok((seq, fresh)),
+            _ => Err(Error::new("the log is closed, or is not the one that this replica has read")),
+        }
     }
 
     fn ask(&mut self, frame: Vec<u8>) -> Result<(Reply, Vec<u8>)> {

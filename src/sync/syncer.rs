@@ -62,11 +62,11 @@ impl Syncer {
     /// `remote` is asked before each attempt to connect, and says `None` while there is no relay to use.
     pub fn start(
         mut party: impl Party,
-        remote: impl FnMut() -> Option<Remote> + Send + 'static,
+        mut remote: impl FnMut() -> Option<Remote> + Send + 'static,
         report: Report,
     ) -> Result<Self> {
         let runtime = crate::system::runtime()?;
-        let (watch, stop, (alive, stopped)) = (Watch::new(report), CancellationToken::new(), mpsc::channel());
+        let (watch, stop, (alive, stopped)) = (Watch::new(remote(), report), CancellationToken::new(), mpsc::channel());
         let syncer = Self { watch: watch.clone(), running: Some(stop.clone().drop_guard()), stopped };
         std::thread::Builder::new().name("sync".into()).spawn(move || {
             runtime.block_on(stop.run_until_cancelled(keep_linked(&mut party, remote, &watch)));
@@ -90,7 +90,7 @@ async fn keep_linked(party: &mut impl Party, mut remote: impl FnMut() -> Option<
     let mut pause = SHORTEST_PAUSE;
     loop {
         let start = Instant::now();
-        if let Some(remote) = remote() {
+        if let Some(remote) = watch.remote() {
             let outcome = AssertUnwindSafe(attend(party, &remote, watch)).catch_unwind().await;
             let Err(why) = outcome.unwrap_or_else(|_| Err(Error::new("internal error: sync failed")));
             watch.went_down(why);
@@ -100,6 +100,7 @@ async fn keep_linked(party: &mut impl Party, mut remote: impl FnMut() -> Option<
         pause = if start.elapsed() > LONGEST_PAUSE { SHORTEST_PAUSE } else { LONGEST_PAUSE.min(pause * 2) };
         // Clients that lost one relay should not all come back at once.
         sleep(pause.mul_f64(rand::random_range(0.5..1.0))).await;
+        watch.set_remote(remote());
     }
 }
 

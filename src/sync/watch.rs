@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use tokio::sync::Notify;
 
-use super::{Place, Report, Standing};
+use super::{Place, Remote, Report, Standing};
 use crate::error::{Error, Result};
 use crate::store::Reader;
 
@@ -35,6 +35,7 @@ struct State {
     /// Time spent on the store is not time spent waiting for the relay.
     is_working: bool,
     reported: String,
+    remote: Option<Remote>,
 }
 
 /// Why a wait came to nothing.
@@ -46,9 +47,9 @@ pub struct Stall {
 
 #[derive(Clone, PartialEq, Serialize, JsonSchema)]
 pub struct Connection {
-    online: bool,
+    pub online: bool,
     /// Null while offline: nobody can know.
-    in_sync: Option<bool>,
+    pub in_sync: Option<bool>,
     offline_reason: Option<String>,
 }
 
@@ -70,10 +71,20 @@ impl Connection {
     }
 }
 
+impl std::fmt::Display for Connection {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match (&self.offline_reason, self.in_sync) {
+            (Some(why), _) => write!(f, "offline ({why})"),
+            (None, Some(true)) => f.write_str("online, and in sync"),
+            (None, _) => f.write_str("online, with changes still to exchange"),
+        }
+    }
+}
+
 impl Watch {
-    pub(super) fn new(report: Report) -> Self {
+    pub(super) fn new(remote: Option<Remote>, report: Report) -> Self {
         let now = Instant::now();
-        let state = State { link: None, heard: now, advanced: now, is_working: false, reported: String::new() };
+        let state = State { link: None, heard: now, advanced: now, is_working: false, reported: String::new(), remote };
         Self(Arc::new(Shared { state: Mutex::new(state), changed: Condvar::new(), poked: Notify::new(), report }))
     }
 
@@ -107,6 +118,15 @@ impl Watch {
         if is_news && why.message != NO_SERVER {
             (self.0.report)(format!("{OFFLINE}: {}", why.message));
         }
+    }
+
+    /// The relay that is set, whether or not it answers.
+    pub fn remote(&self) -> Option<Remote> {
+        self.0.state.lock().remote.clone()
+    }
+
+    pub(super) fn set_remote(&self, remote: Option<Remote>) {
+        self.0.state.lock().remote = remote;
     }
 
     /// Has the thread look for something to send now, not at its next poll.

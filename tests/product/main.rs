@@ -3,6 +3,7 @@
 
 mod clients;
 mod convergence;
+mod doctor;
 mod durability;
 mod generators;
 mod relay;

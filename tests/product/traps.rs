@@ -4,7 +4,7 @@
 use std::cell::Cell;
 use std::fs;
 
-use braid::skein::{Document, Stamp, Status, Strand};
+use braid::skein::{Document, Hold, How, Stamp, Status, Strand};
 use proptest::prelude::*;
 
 use crate::generators::{Change, change, line, plain, seeded, strand, time};
@@ -31,8 +31,9 @@ impl Replica {
         self.stamped(9, |document, stamp| document.edit(&change.applied_to(self.strand()), stamp));
     }
 
-    fn claim(&self, holder: Option<&str>, granted: bool, at: i64) {
-        self.stamped(at, |document, stamp| document.claim(holder, granted, stamp));
+    fn claim(&self, holder: &str, granted: bool, at: i64) {
+        let hold = Hold { holder: holder.into(), until: None, how: How::Claimed };
+        self.stamped(at, |document, stamp| document.claim(&stamp.random.to_string(), &hold, granted, stamp));
     }
 
     fn strand(&self) -> Strand {
@@ -163,8 +164,8 @@ proptest! {
     fn a_granted_claim_beats_a_busier_and_earlier_offline_one(edits in 0..5i64, renewals in 1..4i64, seeds: [u64; 2]) {
         let (a, b) = pair(&plain("a"), &plain("a"), seeds);
         (0..edits).for_each(|number| b.apply(&Change::Priority(number)));
-        (0..renewals).for_each(|at| b.claim(Some("offline"), false, at));
-        a.claim(Some("granted"), true, 50);
+        (0..renewals).for_each(|at| b.claim("offline", false, at));
+        a.claim("granted", true, 50);
         let merged = meet(&a, &b).unwrap();
         prop_assert_eq!((merged.status, merged.assignee), (Status::IN_PROGRESS, "granted".into()));
 
@@ -176,8 +177,8 @@ proptest! {
     #[test]
     fn of_two_granted_claims_the_earlier_wins(seeds: [u64; 2]) {
         let (a, b) = pair(&plain("a"), &plain("a"), seeds);
-        a.claim(Some("later"), true, 2);
-        b.claim(Some("earlier"), true, 1);
+        a.claim("later", true, 2);
+        b.claim("earlier", true, 1);
         prop_assert_eq!(meet(&a, &b).unwrap().assignee, "earlier");
     }
 
@@ -185,7 +186,7 @@ proptest! {
     fn closed_beats_any_claim(granted: bool, seeds: [u64; 2]) {
         let (a, b) = pair(&plain("a"), &plain("a"), seeds);
         a.apply(&Change::Status("closed"));
-        (1..4).for_each(|at| b.claim(Some("bob"), granted, at));
+        (1..4).for_each(|at| b.claim("bob", granted, at));
         prop_assert!(meet(&a, &b).unwrap().is_closed());
 
         a.apply(&Change::Status("open"));

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::cli::output::escaped;
-use crate::cli::render::{Render, block, fields, line, lines, table};
+use crate::cli::render::{Render, block, fields, line, lines, table, word};
 use crate::error::counted;
 use crate::share::ops::calls::{AuditEntry, Called, Direction, OfferView, RequestView};
 use crate::share::ops::capabilities::{CapabilityView, Details, Missing, Verified};
@@ -15,10 +15,6 @@ use crate::share::ops::servers::{Checked, Tools};
 fn gist(description: &str) -> String {
     let first = description.trim().lines().next().unwrap_or_default();
     first.char_indices().nth(70).map_or(first.to_owned(), |(at, _)| format!("{}…", &first[..at]))
-}
-
-fn word(value: impl serde::Serialize) -> String {
-    serde_json::json!(value).as_str().unwrap_or_default().to_owned()
 }
 
 fn needs(missing: &[Missing]) -> impl Iterator<Item = (&'static str, String)> {

@@ -56,11 +56,9 @@ impl Login {
         let runtime = crate::system::runtime()?;
         let listener = runtime.block_on(TcpListener::bind(("127.0.0.1", client.port))).within("cannot listen")?;
         let redirect = format!("http://{}/callback", listener.local_addr()?);
-        let (session, sign_in) =
-            runtime.block_on(authorise(url, &server, challenge, client, redirect)).map_err(|error| {
-                failed(&error, &server)
-                    .hint("if the server registers no clients, give --client-id, and --port if it needs one")
-            })?;
+        let (session, sign_in) = runtime
+            .block_on(authorise(url, &server, challenge, client, redirect))
+            .map_err(|error| failed(&error, &server))?;
         Ok(Self { node: node.clone(), server, session, sign_in, listener, runtime })
     }
 
@@ -115,10 +113,12 @@ async fn authorise(
     let mut manager = AuthorizationManager::new(url).await?;
     let metadata = manager.resolve_metadata_from_challenge(challenge.as_deref()).await?.metadata;
     manager.set_metadata(metadata.clone());
-    let mut scopes = manager.select_initial_scopes(&[]).await;
-    let granted =
-        server.sign_in.iter().flat_map(|sign_in| &sign_in.scopes).filter(|_| !server.wanted_scopes.is_empty());
-    scopes.extend(server.wanted_scopes.iter().chain(granted).chain(&client.scopes).cloned());
+    // A step up asks for what was granted and what was then demanded, and no more.
+    let mut scopes = match &server.sign_in {
+        Some(sign_in) if !server.wanted_scopes.is_empty() => sign_in.scopes.clone(),
+        _ => manager.select_initial_scopes(&[]).await,
+    };
+    scopes.extend(server.wanted_scopes.iter().chain(&client.scopes).cloned());
     scopes.sort();
     scopes.dedup();
 
@@ -163,5 +163,9 @@ fn parameter(url: &str, name: &str) -> Option<String> {
 fn failed(error: &AuthError, server: &Server) -> Error {
     let mut redactor = Redactor::default();
     redactor.learn(server);
-    Error::new(format!("cannot sign in: {}", redactor.text(&error.to_string())))
+    let failure = Error::new(format!("cannot sign in: {}", redactor.text(&error.to_string())));
+    match error {
+        AuthError::RegistrationFailed(_) => failure.hint("register a client yourself, and give --client-id and --port"),
+        _ => failure,
+    }
 }

@@ -44,9 +44,11 @@ impl From<Error> for Fault {
 impl Fault {
     pub fn explained(&self, id: &str) -> Error {
         match self {
-            Self::SignIn(_) => Error::new("the server wants a sign-in").hint(format!(
-                "run `braid mcp login {id}`; if it takes a key instead, check that with `braid mcp secret`"
-            )),
+            Self::SignIn(challenge) => Error::new(match challenge.as_deref().and_then(missing_scopes) {
+                Some(scopes) => format!("the server wants a sign-in that grants {scopes}"),
+                None => "the server wants a sign-in".to_owned(),
+            })
+            .hint(format!("run `braid mcp login {id}`; if it takes a key instead, check that with `braid mcp secret`")),
             Self::Silent(patience) => {
                 Error::new(format!("the server did not answer within {} s", patience.as_secs_f64()))
             }
@@ -55,6 +57,12 @@ impl Fault {
                 .hint(format!("`braid capability show {id}` has its command or URL")),
         }
     }
+}
+
+fn missing_scopes(challenge: &str) -> Option<String> {
+    // The base is only for a part of the challenge that is not read here.
+    let asked = WWWAuthenticateParams::parse(challenge, &"https://localhost".parse().ok()?);
+    Some(asked).filter(WWWAuthenticateParams::is_insufficient_scope)?.scope
 }
 
 pub struct Upstream {
@@ -191,7 +199,7 @@ impl Origin {
 
     async fn fault(&mut self, error: &(dyn StdError + Send + Sync + 'static)) -> Fault {
         if let Some(challenge) = http::wants_sign_in(error) {
-            return self.note_challenge(challenge.clone()).map_or_else(Fault::from, |()| Fault::SignIn(challenge));
+            return self.note_challenge(challenge.as_deref()).map_or_else(Fault::from, |()| Fault::SignIn(challenge));
         }
         let why = http::explain(error);
         let last_words = futures_util::future::OptionFuture::from(self.child.as_mut().map(Child::last_words)).await;
@@ -199,10 +207,8 @@ impl Origin {
         self.redactor().map_or_else(Fault::from, |redactor| Fault::Broken(redactor.text(&why)))
     }
 
-    fn note_challenge(&self, challenge: Option<String>) -> Result<(), Error> {
-        let base = self.server.url().and_then(|url| url.parse().ok());
-        let asked = challenge.zip(base).map(|(challenge, base)| WWWAuthenticateParams::parse(&challenge, &base));
-        let scopes = asked.filter(WWWAuthenticateParams::is_insufficient_scope).and_then(|asked| asked.scope);
+    fn note_challenge(&self, challenge: Option<&str>) -> Result<(), Error> {
+        let scopes = challenge.and_then(missing_scopes);
         self.node.change(|tx| {
             tx.edit_server(&self.server.target.key(), |server| {
                 server.asks_sign_in = true;

@@ -1,0 +1,247 @@
+//! Claims: taking a strand so that nobody else does, and giving it back.
+//!
+//! On one store, contenders take turns. Across machines, a claim goes to the relay under an id that
+//! follows from its strand and slot, and the log takes each id once. Only an entry that got in is ever
+//! applied, by its maker as by everyone else. With no answer, the claim is saved as provisional.
+
+use clap::Args;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::lifecycle::Ids;
+use super::listing::{Filters, Listing, Ready};
+use super::{Edit, Mutation, Saved, Session, SyncStatus, Told, View, why};
+use crate::error::{Error, Result};
+use crate::skein::{Hold, How, Stamp, State, Status, Strand, Time};
+use crate::store::Obstacle;
+use crate::sync::{Keys, Sealed};
+
+/// Each loss means that someone else got on, so this many in a row means that something is wrong.
+const MOST_LOSSES: usize = 1000;
+
+#[derive(Args, Default, Deserialize, JsonSchema)]
+pub struct Claim {
+    /// Strand id; default the first claimable one that passes the filters
+    pub id: Option<String>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub filters: Filters,
+    /// How long to hold it: 30m, 8h, 7d or none; default 24h
+    #[arg(long, value_name = "SPAN")]
+    pub lease: Option<String>,
+    /// Take it from whoever has it
+    #[arg(long, conflicts_with = "renew")]
+    #[serde(default)]
+    pub steal: bool,
+    /// Start your own lease again
+    #[arg(long)]
+    #[serde(default)]
+    pub renew: bool,
+}
+
+#[derive(Default, Serialize, JsonSchema)]
+pub struct Claimed {
+    /// Absent if there was nothing to take.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub strand: Option<Strand>,
+    /// Absent if it never lapses.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lease_until: Option<Time>,
+    /// The relay has not granted it, so it loses to a claim that was.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub provisional: bool,
+}
+
+/// A claim that is ready to go to the relay.
+struct Bid {
+    id: String,
+    slot: i64,
+    hold: Hold,
+    entry: Sealed,
+    revision: i64,
+}
+
+impl Claim {
+    pub fn run(self, session: &mut Session) -> Result<Saved<Claimed>> {
+        self.check()?;
+        session.view(|_| Ok(()))?;
+        let turn = crate::system::private_file(&session.config.store.join("claims.lock"))?;
+        turn.lock()?;
+        let mut spent = None;
+        for _ in 0..MOST_LOSSES {
+            let token = format!("{:016x}", rand::random::<u64>());
+            let Some(online) = session.online().filter(|online| online.watch().remote().is_some()) else {
+                return self.save(session, None, &token, None);
+            };
+            let Some(bid) = session.view(|view| self.bid(view, &token, spent.take()))? else {
+                drop(turn);
+                return session.edit(|_| Ok(Claimed::default()))?.confirm();
+            };
+            match online.place(&bid.entry, bid.revision, session)? {
+                Ok(true) => {
+                    if let Told { result: Some(result), warnings } =
+                        session.edit(|edit| won(edit, &bid.id, &token))?.unconfirmed()
+                    {
+                        return Ok(Saved { result, sync: SyncStatus::Confirmed, warnings });
+                    }
+                }
+                Ok(false) => spent = Some((bid.id, bid.slot)),
+                Err(stall) => {
+                    let sync = if stall.had_link { SyncStatus::Unconfirmed } else { SyncStatus::Offline };
+                    return self.save(session, Some(bid), &token, Some((sync, stall.why)));
+                }
+            }
+        }
+        Err(Error::new("every claim that was tried lost to another").hint("try again"))
+    }
+
+    fn check(&self) -> Result<()> {
+        Err(Error::new(match self {
+            Self { steal: true, renew: true, .. } => "a claim is either stolen or renewed",
+            Self { id: None, .. } if self.steal || self.renew => "stealing or renewing a claim needs the strand's id",
+            Self { id: Some(_), .. } if !self.filters.is_empty() => "a claim takes an id or filters, not both",
+            _ => return Ok(()),
+        }))
+    }
+
+    /// The strand to take, if there is one, and on what terms.
+    fn choose(&self, view: &View<'_>) -> Result<Option<(Strand, Hold)>> {
+        let until = Time::lease_end(self.lease.as_deref().unwrap_or("24h"), view.now)?;
+        let mut hold = Hold { holder: view.author()?, until, how: How::Claimed };
+        let Some(id) = &self.id else {
+            let selection = Ready { filters: self.filters.clone(), claimable: true }.selection(view)?;
+            return Ok(view.store.first(&selection, 1)?.pop().map(|strand| (strand, hold)));
+        };
+        let strand = view.resolve(id)?;
+        if self.renew {
+            check_own(view, &strand, "claim it again without --renew if it is free")?;
+            return Ok(Some((strand, Hold { how: How::Renewed, ..hold })));
+        }
+        let mut obstacles = view.claimability(&hold.holder).obstacles(&strand.id)?;
+        let is_taken =
+            |one: &Obstacle| matches!(one, Obstacle::Held(_) | Obstacle::InProgress(_) | Obstacle::Assigned(_));
+        if self.steal && obstacles.extract_if(.., |one| is_taken(one)).count() > 0 {
+            hold.how = How::Stolen;
+        }
+        if obstacles.is_empty() {
+            return Ok(Some((strand, hold)));
+        }
+        let reasons: Vec<_> = obstacles.iter().map(|obstacle| why::reason(obstacle, &strand)).collect();
+        Err(Error::new(format!("{} cannot be claimed: {}", strand.id, reasons.join("; "))).hint(
+            match obstacles.iter().all(is_taken) {
+                true => {
+                    "claim with no id to get other work; --renew extends your own claim, and --steal takes another's"
+                }
+                false => "claim with no id to get other work; `braid why` has the details",
+            },
+        ))
+    }
+
+    /// A slot that is `spent`, though no claim came of it, holds an entry that cannot be read, and is passed over.
+    fn bid(&self, view: &View<'_>, token: &str, spent: Option<(String, i64)>) -> Result<Option<Bid>> {
+        let Some((strand, hold)) = self.choose(view)? else { return Ok(None) };
+        let (id, document, time) = (strand.id.to_string(), view.document(&strand.id)?, Time::at(view.now)?);
+        let next = document.read()?.map_or(1, |(_, claims)| claims.next_slot());
+        let slot = spent.filter(|(spent, _)| *spent == id).map_or(next, |(_, slot)| next.max(slot + 1));
+        let stamp = Stamp { author: &hold.holder, time: &time, random: rand::random() };
+        let update = document.claim_slot(token, &hold, Some(slot), &stamp)?;
+        let entry = Keys::of(view.doc_id).seal_claim(view.doc_id, &id, document.generation(), slot, &update)?;
+        Ok(Some(Bid { id, slot, hold, entry, revision: view.store.revision()? }))
+    }
+
+    /// Saves a claim that no relay has granted. A bid that may yet prove to have got in shares its token, and so is the same claim.
+    fn save(
+        &self,
+        session: &mut Session,
+        bid: Option<Bid>,
+        token: &str,
+        stall: Option<(SyncStatus, Error)>,
+    ) -> Result<Saved<Claimed>> {
+        let claim = |edit: &mut Edit<'_, '_>| {
+            if let Some(claimed) = bid.as_ref().map(|bid| won(edit, &bid.id, token)).transpose()?.flatten() {
+                return Ok((claimed, SyncStatus::Confirmed));
+            }
+            let sync = stall.as_ref().map_or(SyncStatus::Offline, |(sync, _)| *sync);
+            let Some((strand, hold)) = self.choose(&edit.view())? else { return Ok((Claimed::default(), sync)) };
+            let hold = bid.filter(|bid| *bid.id == *strand.id).map_or(hold, |bid| bid.hold);
+            edit.claim(&strand.id, token, &hold)?;
+            let claimed =
+                won(edit, &strand.id, token)?.ok_or_else(|| Error::new(format!("{} has a rival claim", strand.id)))?;
+            edit.warn(stall.iter().map(|(_, why)| {
+                format!(
+                    "the claim is provisional ({}): it loses to one that the relay grants, until you renew it online",
+                    why.message
+                )
+            }));
+            Ok((Claimed { provisional: stall.is_some(), ..claimed }, sync))
+        };
+        let Told { result: (result, sync), warnings } = session.edit(claim)?.unconfirmed();
+        Ok(Saved { result, sync, warnings })
+    }
+}
+
+/// The result of a claim, if it is the one in force.
+fn won(edit: &mut Edit<'_, '_>, id: &str, token: &str) -> Result<Option<Claimed>> {
+    let Some((strand, claims)) = edit.view().document(id)?.read()? else { return Ok(None) };
+    if strand.is_closed() || claims.in_force().is_none_or(|(own, _)| own != token) {
+        return Ok(None);
+    }
+    edit.note_claim(id, token, &claims)?;
+    Ok(Some(Claimed {
+        strand: Some(strand),
+        lease_until: claims.hold().and_then(|hold| hold.until.clone()),
+        provisional: false,
+    }))
+}
+
+/// Refuses unless the author has the strand in progress. Another agent of the same name may have taken it.
+fn check_own(view: &View<'_>, strand: &Strand, hint: &str) -> Result<()> {
+    let why = match view.lost_to(&strand.id)? {
+        _ if strand.status != Status::IN_PROGRESS => format!("is not claimed: it is {}", strand.status),
+        _ if !strand.assignee.is_empty() && strand.assignee != view.author()? => {
+            format!("is held by {}", strand.assignee)
+        }
+        Some(taker) => format!("is held by {taker}: your claim was lost"),
+        None => return Ok(()),
+    };
+    Err(Error::new(format!("{} {why}", strand.id)).hint(hint))
+}
+
+#[derive(Args, Deserialize, JsonSchema)]
+pub struct Release {
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub ids: Ids,
+    /// Release another author's claim
+    #[arg(long)]
+    #[serde(default)]
+    pub force: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Released {
+    pub released: Vec<Strand>,
+}
+
+impl Mutation for Release {
+    type Output = Released;
+
+    fn apply(self, edit: &mut Edit<'_, '_>) -> Result<Released> {
+        let mut released = Vec::new();
+        for strand in edit.view().resolve_all(&self.ids.ids)? {
+            if !(self.force && strand.status == Status::IN_PROGRESS) {
+                check_own(
+                    &edit.view(),
+                    &strand,
+                    "nothing was released; another's claim needs --force (`force` over MCP)",
+                )?;
+            }
+            released.push(edit.change(strand, |strand, _| {
+                strand.set_state(State::plain(Status::OPEN));
+                strand.assignee.clear();
+                Ok(())
+            })?);
+        }
+        Ok(Released { released })
+    }
+}

@@ -1,0 +1,80 @@
+//! Many strands at once, which may name each other.
+
+use std::collections::HashMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use super::edit::Create;
+use super::{Edit, Mutation};
+use crate::error::{Error, Result, Within};
+use crate::skein::{StrandId, graph, limits};
+use crate::store::Presence;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Plan {
+    /// The strands to create, in any order; up to 1,000
+    strands: Vec<Planned>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Planned {
+    /// A name for it in this plan, which parent, blocked_by and deps may use as they would a whole id
+    key: String,
+    #[serde(flatten)]
+    strand: Create,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Made {
+    /// Each key's id, in the plan's order.
+    #[schemars(with = "HashMap<String, String>")]
+    pub ids: Map<String, Value>,
+}
+
+impl Mutation for Plan {
+    type Output = Made;
+
+    fn apply(self, edit: &mut Edit<'_, '_>) -> Result<Made> {
+        limits::IDS.check("the plan", self.strands.len())?;
+        let (mut places, mut ids) = (HashMap::new(), Vec::<StrandId>::new());
+        for (Planned { key, strand }, place) in self.strands.iter().zip(0_u32..) {
+            limits::NAME.check_filled("a key", key)?;
+            if places.insert(key.trim().to_owned(), place).is_some() {
+                return Err(Error::new(format!("the key {key:?} is used twice")));
+            }
+            ids.push(loop {
+                let id = strand.unused_id(&edit.view())?;
+                if !ids.contains(&id) {
+                    break id;
+                }
+            });
+        }
+        let keys: Vec<_> = self.strands.iter().map(|planned| planned.key.clone()).collect();
+        let mut order = Vec::new();
+        for (Planned { key, strand }, place) in self.strands.into_iter().zip(0_u32..) {
+            let target = |edit: &Edit<'_, '_>, name: &str, orders: bool| match places.get(name.trim()) {
+                Some(&other) if other == place => Err(Error::new("it cannot depend on itself, which is a cycle")),
+                Some(&other) => {
+                    order.extend(orders.then_some((place, other)));
+                    Ok(ids[other as usize].clone())
+                }
+                // A mistyped key could well be a part of some id.
+                None if edit.view().store.presence(name.trim())? == Presence::Live => Ok(edit.view().resolve(name)?.id),
+                None => Err(Error::not_found(format!(
+                    "no issue matching {name:?}: it is neither a key in the plan nor a whole id"
+                ))),
+            };
+            strand
+                .make(edit, ids[place as usize].clone(), target)
+                .within(format_args!("nothing was created: {key}"))?;
+        }
+        if let Some(cycle) = graph::cycles(order, |place| Ok(ids[place as usize].clone()))?.first() {
+            let key_of = |id| ids.iter().zip(&keys).find_map(|(own, key)| (own == id).then_some(key.as_str()));
+            let path: Vec<_> = cycle.iter().chain(cycle.first()).filter_map(key_of).collect();
+            return Err(Error::new(format!("nothing was created: the plan has a cycle: {}", path.join(" -> "))));
+        }
+        Ok(Made { ids: keys.into_iter().zip(ids.iter().map(|id| json!(id))).collect() })
+    }
+}

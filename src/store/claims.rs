@@ -1,0 +1,167 @@
+//! Claims as the index has them: who holds what, what can be taken, and which of this replica's own were lost.
+
+use std::collections::HashMap;
+
+use pathfinding::directed::bfs::bfs_reach;
+
+use super::database::{Sql, micros};
+use super::{Reader, Writer, parse};
+use crate::error::Result;
+use crate::skein::{Claims, EdgeType, Hold, Instant, Stamp, Status, StrandId};
+
+/// For this long, an author is reminded of a claim that they lost.
+const NOTICE_LASTS: Instant = Instant::from_hours(3 * 24);
+
+/// Why a strand cannot be claimed.
+pub enum Obstacle {
+    /// It is closed or asleep.
+    Status(Status),
+    Blockers(Vec<StrandId>),
+    Held(Hold),
+    /// It was set in progress by hand, and has this assignee or none.
+    InProgress(String),
+    Assigned(String),
+    Children(Vec<StrandId>),
+    /// This one is blocked or asleep.
+    Ancestor(StrandId),
+}
+
+/// The rule for what an author may claim. It remembers ancestors, so asking of every strand costs no more than the graph.
+pub struct Claimability<'a> {
+    store: Reader<'a>,
+    author: &'a str,
+    now: Instant,
+    /// For each ancestor met: itself or one above it that is blocked or asleep, if any is.
+    holding_back: HashMap<StrandId, Option<StrandId>>,
+}
+
+impl<'a> Claimability<'a> {
+    pub fn new(store: Reader<'a>, author: &'a str, now: Instant) -> Self {
+        Self { store, author, now, holding_back: HashMap::new() }
+    }
+
+    pub fn obstacles(&mut self, id: &str) -> Result<Vec<Obstacle>> {
+        let sql = "SELECT status, assignee, ifnull(awake_at <= ?2, false), blockers > 0 FROM strands WHERE id = ?1";
+        let (status, assignee, is_awake, is_blocked): (Status, String, bool, bool) =
+            self.store.0.prepare_cached(sql)?.query_row((id, micros(self.now)), |row| row.try_into())?;
+        if status == Status::CLOSED {
+            return Ok(vec![Obstacle::Status(status)]);
+        }
+        let taken = match status == Status::IN_PROGRESS {
+            true => match self.store.hold(id)? {
+                Some(hold) => (!hold.has_lapsed(self.now)).then_some(Obstacle::Held(hold)),
+                None => Some(Obstacle::InProgress(assignee)),
+            },
+            false => (!assignee.is_empty() && assignee != self.author).then_some(Obstacle::Assigned(assignee)),
+        };
+        let children = Some(self.store.open_children(id)?).filter(|children| !children.is_empty());
+        let mut obstacles = Vec::from_iter(taken.into_iter().chain((!is_awake).then_some(Obstacle::Status(status))));
+        obstacles.extend(is_blocked.then(|| self.store.blockers(id)).transpose()?.map(Obstacle::Blockers));
+        obstacles.extend(children.map(Obstacle::Children));
+        for parent in self.store.parents(id)? {
+            if let Some(ancestor) = self.holds_back(parent)?.filter(|ancestor| **ancestor != *id) {
+                obstacles.push(Obstacle::Ancestor(ancestor));
+                break;
+            }
+        }
+        Ok(obstacles)
+    }
+
+    fn holds_back(&mut self, start: StrandId) -> Result<Option<StrandId>> {
+        let (mut below, mut stopped, mut due) = (HashMap::<_, Vec<_>>::new(), Vec::new(), vec![start.clone()]);
+        while let Some(id) = due.pop() {
+            if let Some(known) = self.holding_back.get(&id) {
+                stopped.extend(known.clone().map(|cause| (id, cause)));
+                continue;
+            }
+            let sql = "SELECT status <> 'closed' AND (blockers > 0 OR ifnull(awake_at > ?2, true)) FROM strands WHERE id = ?1";
+            let cause = (self.store.one(sql, (&*id, micros(self.now)))? == Some(true)).then(|| id.clone());
+            self.holding_back.insert(id.clone(), cause.clone());
+            match cause {
+                Some(cause) => stopped.push((id, cause)),
+                None => {
+                    for parent in self.store.parents(&id)? {
+                        below.entry(parent.clone()).or_default().push(id.clone());
+                        due.push(parent);
+                    }
+                }
+            }
+        }
+        for (id, cause) in stopped {
+            for held in bfs_reach(id, |id| below.remove(id).unwrap_or_default()) {
+                self.holding_back.insert(held, Some(cause.clone()));
+            }
+        }
+        Ok(self.holding_back.get(&start).cloned().flatten())
+    }
+}
+
+impl Reader<'_> {
+    /// The claim in force on a strand that is not closed. Its lease may have lapsed.
+    pub fn hold(&self, id: &str) -> Result<Option<Hold>> {
+        self.one::<String>("SELECT json FROM holds WHERE id = ?", [id])?.map(|json| parse(&json)).transpose()
+    }
+
+    /// Whether the relay granted the claim in force.
+    pub fn is_granted(&self, id: &str) -> Result<bool> {
+        Ok(self.one("SELECT granted FROM holds WHERE id = ?", [id])?.unwrap_or(false))
+    }
+
+    /// Those who have lost a claim on this strand that they made here, each with who took it.
+    pub fn losers(&self, id: &str, now: Instant) -> Result<Vec<(String, String)>> {
+        let sql = "SELECT author, lost_to FROM own_claims WHERE id = ? AND lost_at > ?";
+        self.all(sql, (id, (now - NOTICE_LASTS).as_secs()), |row| row.try_into())
+    }
+
+    /// The strands that an author has lost, latest first, each with who took it.
+    pub fn lost_by(&self, author: &str, now: Instant) -> Result<Vec<(StrandId, String)>> {
+        let sql = "SELECT id, lost_to FROM own_claims WHERE lost_at > ? AND author = ? ORDER BY lost_at DESC";
+        self.all(sql, ((now - NOTICE_LASTS).as_secs(), author), |row| row.try_into())
+    }
+
+    fn parents(&self, id: &str) -> Result<Vec<StrandId>> {
+        let sql = "SELECT target FROM edges WHERE source = ? AND type = ?";
+        self.all(sql, (id, &*EdgeType::PARENT_CHILD), |row| row.get(0))
+    }
+
+    /// The first few: enough to name.
+    pub fn open_children(&self, id: &str) -> Result<Vec<StrandId>> {
+        let sql = "SELECT source FROM edges CROSS JOIN strands ON id = source
+                   WHERE target = ? AND blocks = 0 AND type = ? AND status <> 'closed' LIMIT 11";
+        self.all(sql, (id, &*EdgeType::PARENT_CHILD), |row| row.get(0))
+    }
+}
+
+impl Writer<'_> {
+    /// Adds a claim record to a strand. `granted` is only for carrying one over from another skein.
+    pub fn claim(&mut self, id: &str, token: &str, hold: &Hold, granted: bool, stamp: &Stamp<'_>) -> Result<()> {
+        let Some(document) = self.document(id)? else { return Ok(()) };
+        let update = document.claim(token, hold, granted, stamp)?;
+        self.save_edited(id, &document, &update)
+    }
+
+    /// Remembers that a claim was made here, so that its author can be told if it is lost.
+    pub fn note_claim(&mut self, id: &str, author: &str, token: &str, claims: &Claims) -> Result<()> {
+        Sql(self.0).execute("INSERT OR REPLACE INTO own_claims VALUES (?, ?, ?, NULL, NULL)", (id, author, token))?;
+        note_losses(Sql(self.0), id, claims)
+    }
+}
+
+/// Brings the index, and this replica's notices, up to date with a strand's claims.
+pub(super) fn index(sql: Sql<'_>, id: &str, claims: &Claims, is_open: bool) -> Result<()> {
+    let Some((_, claim)) = claims.in_force() else { return Ok(()) };
+    if let Some(hold) = claim.hold.as_ref().filter(|_| is_open) {
+        let until = hold.until.as_ref().map(|until| micros(until.instant()));
+        sql.execute("INSERT INTO holds VALUES (?, ?, ?, ?)", (id, until, claim.granted, serde_json::to_string(hold)?))?;
+    }
+    note_losses(sql, id, claims)
+}
+
+fn note_losses(sql: Sql<'_>, id: &str, claims: &Claims) -> Result<()> {
+    for token in sql.all("SELECT token FROM own_claims WHERE id = ?", [id], |row| row.get::<_, String>(0))? {
+        let update = "UPDATE own_claims SET lost_to = ?3, lost_at = iif(?3 IS NULL, NULL, ifnull(lost_at, unixepoch()))
+                      WHERE id = ?1 AND token = ?2";
+        sql.execute(update, (id, &token, claims.lost_to(&token)))?;
+    }
+    Ok(())
+}
