@@ -14,7 +14,7 @@ use tokio_tungstenite::{
     tungstenite::{ClientRequestBuilder, Message},
 };
 
-use crate::{machine::in_time, relay::Relay};
+use crate::{machine::in_time, relay::Relay, signed::bytes};
 
 #[derive(Debug)]
 pub struct BareClient {
@@ -28,14 +28,23 @@ fn framed(head: &Value, body: &[u8]) -> Vec<u8> {
     [head.to_string().as_bytes(), b"\n", body].concat()
 }
 
+fn unframed(frame: &[u8]) -> (Value, Vec<u8>) {
+    let (head, body) = frame.split_at(memchr::memchr(b'\n', frame).expect("a newline"));
+    (serde_json::from_slice(head).expect("a frame's JSON"), body[1..].into())
+}
+
 impl BareClient {
     pub async fn connect(relay: &Relay, doc_id: &str) -> Self {
+        Self::with_secret(relay, bech32::decode(doc_id).unwrap().1).await
+    }
+
+    pub async fn with_secret(relay: &Relay, secret: Vec<u8>) -> Self {
         let address = relay.address().expect("a running relay");
         let request = ClientRequestBuilder::new(format!("ws://{address}").parse().unwrap());
         let stream = TcpStream::connect(address).await.unwrap();
         let handshake = in_time("the handshake", client_async(request.with_sub_protocol("braid.1"), stream));
         let (socket, _) = handshake.await.expect("a WebSocket");
-        let mut client = Self { socket, challenge: Vec::new(), secret: bech32::decode(doc_id).unwrap().1 };
+        let mut client = Self { socket, challenge: Vec::new(), secret };
         let hello = client.answer().await;
         client.challenge = HEXLOWER.decode(hello["challenge"].as_str().expect("a challenge").as_bytes()).unwrap();
         client
@@ -45,7 +54,11 @@ impl BareClient {
         blake3::derive_key("braid 1 log access", &self.secret).into()
     }
 
-    fn log(&self) -> [u8; 32] {
+    fn cipher(&self) -> XChaCha20Poly1305 {
+        XChaCha20Poly1305::new(&blake3::derive_key("braid 1 entry encryption", &self.secret).into())
+    }
+
+    pub fn log(&self) -> [u8; 32] {
         self.access_key().verifying_key().to_bytes()
     }
 
@@ -59,9 +72,8 @@ impl BareClient {
     pub async fn append(&mut self, head: Option<Value>, body: &[u8], effect: Option<&str>) -> Value {
         let (id, nonce): ([u8; 16], [u8; 24]) = rand::random();
         let body = head.map_or(body.into(), |head| {
-            let cipher = XChaCha20Poly1305::new(&blake3::derive_key("braid 1 entry encryption", &self.secret).into());
             let payload = Payload { msg: &framed(&head, body), aad: &[&self.log()[..], &id].concat() };
-            [nonce.into(), cipher.encrypt(&nonce.into(), payload).unwrap()].concat()
+            [nonce.into(), self.cipher().encrypt(&nonce.into(), payload).unwrap()].concat()
         });
         let mut append = json!({"type": "append", "id": HEXLOWER.encode(&id)});
         if let Some(effect) = effect {
@@ -81,15 +93,37 @@ impl BareClient {
         self.answer().await
     }
 
+    async fn next_frame(&mut self) -> (Value, Vec<u8>) {
+        loop {
+            let message = in_time("a frame from the relay", self.socket.next()).await;
+            if let Message::Binary(frame) = message.expect("a frame").expect("a frame") {
+                return unframed(&frame);
+            }
+        }
+    }
+
     /// The JSON of the next frame that is not an entry.
     async fn answer(&mut self) -> Value {
         loop {
-            let message = in_time("the relay's answer", self.socket.next()).await;
-            if let Message::Binary(frame) = message.expect("an answer").expect("an answer") {
-                let head: Value = serde_json::from_slice(frame.split(|&byte| byte == b'\n').next().unwrap()).unwrap();
-                if head["type"] != "entry" {
-                    return head;
-                }
+            let (head, _) = self.next_frame().await;
+            if head["type"] != "entry" {
+                return head;
+            }
+        }
+    }
+
+    /// The next batch in the open log, whose parts must follow one another.
+    pub async fn next_batch(&mut self) -> Vec<u8> {
+        let mut batch = Vec::new();
+        loop {
+            let (entry, body) = self.next_frame().await;
+            let (nonce, msg) = body.split_first_chunk::<24>().expect("an entry");
+            let aad = [&self.log()[..], &bytes::<16>(&entry["id"])].concat();
+            let plain = self.cipher().decrypt(&(*nonce).into(), Payload { msg, aad: &aad });
+            let (part, packed) = unframed(&plain.expect("an entry that decrypts"));
+            batch.extend(zstd::decode_all(&packed[..]).expect("a Zstandard frame"));
+            if part["last"] == true {
+                return batch;
             }
         }
     }

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, fs, path::Path};
 use cucumber::gherkin::{Feature, Rule, Scenario};
 use regex::Regex;
 
-const PROFILES: [&str; 3] = ["core", "sync", "extended"];
+const PROFILES: [&str; 4] = ["core", "sync", "sharing", "extended"];
 
 /// A scenario, with the tags that it inherits.
 pub struct Tagged {

@@ -1,4 +1,4 @@
-//! What holds in every scenario: no doc id leaks, stdout is protocol, and results fit their schemas.
+//! What holds in every scenario: no doc id or secret leaks, stdout is protocol, and results fit their schemas.
 //!
 //! The last invariant, that a refusal changes nothing, spans two steps and lives in `world`.
 
@@ -9,6 +9,13 @@ use jsonschema::Validator;
 use memchr::memmem;
 use serde_json::Value;
 
+/// How every secret and token that the runner gives out begins, so that a leak of any is seen.
+const SECRET_MARK: &str = "top-secret-";
+
+pub fn secret() -> String {
+    format!("{SECRET_MARK}{:016x}", rand::random::<u64>())
+}
+
 /// Every doc id that the scenario has made, the first being its own skein's.
 #[derive(Clone, Debug, Default)]
 pub struct Secrets(pub Vec<String>);
@@ -17,6 +24,7 @@ impl Secrets {
     /// Half of a doc id, in any letter case, counts as a leak.
     pub fn assert_absent(&self, place: &str, text: &str) {
         let text = text.to_ascii_lowercase();
+        assert!(!text.contains(SECRET_MARK), "{place} holds a secret: {text}");
         for secret in self.0.iter().map(|id| id.to_ascii_lowercase()) {
             let (front, back) = secret.split_at(secret.len() / 2);
             let leaked = text.contains(front) || text.contains(back);
@@ -24,24 +32,25 @@ impl Secrets {
         }
     }
 
-    /// Each half of each doc id: as it is written, as bytes, and in hex.
+    /// Each half of each doc id, as it is written, as bytes, and in hex; and the start of every other secret.
     pub fn halves(&self) -> Vec<Vec<u8>> {
         let forms = self.0.iter().flat_map(|id| {
             let bytes = bech32::decode(id).map(|(_, bytes)| [HEXLOWER.encode(&bytes).into(), bytes]);
             bytes.into_iter().flatten().chain([id.clone().into()])
         });
-        forms.flat_map(|form| <[_; 2]>::from(form.split_at(form.len() / 2)).map(Vec::from)).collect()
+        let halves = forms.flat_map(|form| <[_; 2]>::from(form.split_at(form.len() / 2)).map(Vec::from));
+        halves.chain([SECRET_MARK.into()]).collect()
     }
 }
 
-/// Checks that no text, of ten bytes or more, is among a relay's traces.
-pub fn assert_unseen(traces: &[Vec<u8>], texts: &[Vec<u8>]) {
+/// Checks that no text, of ten bytes or more, is among someone's traces.
+pub fn assert_unseen(who: &str, traces: &[Vec<u8>], texts: &[Vec<u8>]) {
     // A WebSocket client masks what it sends with a repeating 4-byte key, which this cancels.
     let unmasked = |bytes: &[u8]| -> Vec<u8> { bytes.windows(5).map(|w| w[0] ^ w[4]).collect() };
     let traces: Vec<_> = traces.iter().map(|trace| unmasked(trace)).collect();
     for text in texts {
         let seen = traces.iter().any(|trace| memmem::find(trace, &unmasked(text)).is_some());
-        assert!(!seen, "the relay has seen {}", text.escape_ascii());
+        assert!(!seen, "{who} has seen {}", text.escape_ascii());
     }
 }
 

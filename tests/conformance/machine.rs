@@ -5,11 +5,12 @@ use std::{
     env, fs,
     net::{TcpListener, TcpStream},
     path::{self, Path, PathBuf},
-    process::{Output, Stdio},
+    process::{ExitStatus, Output, Stdio},
     sync::LazyLock,
     time::Duration,
 };
 
+use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 use tokio::{
     io::AsyncWriteExt,
@@ -17,7 +18,7 @@ use tokio::{
 };
 
 /// Turns a hang into a failure. No scenario that passes comes near it.
-const DEADLINE: Duration = Duration::from_secs(60);
+pub const DEADLINE: Duration = Duration::from_secs(60);
 
 pub async fn in_time<T>(awaited: &str, work: impl Future<Output = T>) -> T {
     let result = tokio::time::timeout(DEADLINE, work).await;
@@ -40,7 +41,7 @@ pub fn dead_sync_server() -> String {
     format!("ws://{}", HELD.0.local_addr().unwrap())
 }
 
-fn binary() -> PathBuf {
+pub fn binary() -> PathBuf {
     let chosen = env::var_os("BRAID_UNDER_TEST").filter(|path| !path.is_empty());
     path::absolute(chosen.unwrap_or_else(|| env!("CARGO_BIN_EXE_braid").into())).unwrap()
 }
@@ -83,6 +84,11 @@ impl Machine {
             Some(rest) => self.home.join(rest),
             None => self.project.join(name),
         }
+    }
+
+    /// The bytes of each of its files.
+    pub fn contents(&self) -> Vec<Vec<u8>> {
+        [&self.project, &self.home].into_iter().flat_map(|folder| files(folder)).flat_map(fs::read).collect()
     }
 
     /// A command that sees nothing of what the scenario did to variables or the project folder.
@@ -132,6 +138,20 @@ pub async fn finish(mut child: Child, input: &str) -> Output {
     let feed = async move { drop(stdin.write_all(input.as_bytes()).await) };
     let ((), output) = tokio::join!(feed, in_time("the exit", child.wait_with_output()));
     output.unwrap()
+}
+
+pub async fn stop(mut child: Child, signal: Signal) -> ExitStatus {
+    let pid = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
+    kill_process(pid.unwrap(), signal).unwrap();
+    in_time("the exit", child.wait()).await.unwrap()
+}
+
+/// Every file at or under `path`.
+pub fn files(path: &Path) -> Vec<PathBuf> {
+    match fs::read_dir(path) {
+        Ok(entries) => entries.flatten().flat_map(|entry| files(&entry.path())).collect(),
+        Err(_) => path.is_file().then(|| path.into()).into_iter().collect(),
+    }
 }
 
 /// Replaces the folder `to`, if there is one, with a copy of `from`.

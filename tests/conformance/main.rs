@@ -6,21 +6,25 @@
 #![allow(unexpected_cfgs)]
 
 mod bare_client;
+mod bare_node;
 mod coverage;
 mod invariants;
 mod link;
 mod machine;
 mod mcp;
+mod node;
 mod outcome;
 mod pattern;
 mod placeholders;
 mod portability;
 mod relay;
 mod report;
+mod signed;
 mod steps;
+mod upstream;
 mod world;
 
-use std::{cell::RefCell, path::Path, process::ExitCode, rc::Rc};
+use std::{cell::RefCell, env, path::Path, process::ExitCode, rc::Rc};
 
 use clap::Parser;
 use cucumber::{World as _, gherkin::tagexpr::TagOperation, tag::Ext as _};
@@ -63,6 +67,11 @@ impl Options {
 
 #[tokio::main]
 async fn main() -> ExitCode {
+    if let [_, flag, arguments @ ..] = &env::args().collect::<Vec<_>>()[..]
+        && flag == upstream::stdio::FLAG
+    {
+        upstream::stdio::bridge(arguments);
+    }
     let options = Options::parse();
     if options.ignored {
         return ExitCode::SUCCESS;

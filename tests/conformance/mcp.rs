@@ -21,7 +21,7 @@ use crate::{
 /// The revision that opens with `initialize`.
 pub const LEGACY: &str = "2025-11-25";
 /// The revision with no handshake, in which each request carries its own `_meta`.
-const MODERN: &str = "2026-07-28";
+pub const MODERN: &str = "2026-07-28";
 const SUBSCRIPTION_ID: &str = "/params/_meta/io.modelcontextprotocol~1subscriptionId";
 
 #[derive(Debug)]
@@ -35,7 +35,7 @@ pub struct Session {
     last_id: u64,
     /// Messages that arrived while another was awaited.
     inbox: VecDeque<Value>,
-    /// The id of the `subscriptions/listen` request for each URI.
+    /// The id of the `subscriptions/listen` request for each URI, or for `tools`.
     listens: HashMap<String, u64>,
     pub tools: Vec<Value>,
     /// The URI of each update notice so far.
@@ -70,10 +70,14 @@ impl Session {
             session.notify("notifications/initialized", json!({})).await;
             reply
         };
-        let list = session.request("tools/list", json!({})).await;
-        let tools = list["result"]["tools"].as_array();
-        session.tools = tools.unwrap_or_else(|| panic!("no tools: {list}")).clone();
+        session.list_tools().await;
         (session, opening)
+    }
+
+    pub async fn list_tools(&mut self) {
+        let list = self.request("tools/list", json!({})).await;
+        let tools = list["result"]["tools"].as_array();
+        self.tools = tools.unwrap_or_else(|| panic!("no tools: {list}")).clone();
     }
 
     fn is_modern(&self) -> bool {
@@ -92,9 +96,17 @@ impl Session {
         if !self.is_modern() {
             return self.request("resources/subscribe", json!({"uri": uri})).await;
         }
-        let filter = json!({"notifications": {"resourceSubscriptions": [uri]}});
+        self.listen(uri, json!({"resourceSubscriptions": [uri]})).await
+    }
+
+    /// Asks for notices about a topic, which in the old era come unasked.
+    pub async fn listen(&mut self, topic: &str, notifications: Value) -> Value {
+        if !self.is_modern() {
+            return Value::Null;
+        }
+        let filter = json!({"notifications": notifications});
         let id = self.ask("subscriptions/listen", filter.clone()).await;
-        self.listens.insert(uri.into(), id);
+        self.listens.insert(topic.into(), id);
         let is_answer = |m: &Value| m["id"] == id || m.pointer(SUBSCRIPTION_ID) == Some(&json!(id));
         let answer = self.receive("an acknowledgement", is_answer).await;
         assert!(
@@ -117,9 +129,16 @@ impl Session {
 
     /// Takes the next update notice for `uri`.
     pub async fn await_update(&mut self, uri: &str) {
-        let is_update = |message: &Value| updated_uri(message) == Some(uri);
-        let notice = self.receive(&format!("a notice of {uri}"), is_update).await;
-        if let Some(id) = self.listens.get(uri) {
+        self.await_notice(uri, |message| updated_uri(message) == Some(uri)).await;
+    }
+
+    pub async fn await_tools_changed(&mut self) {
+        self.await_notice("tools", |message| message["method"] == "notifications/tools/list_changed").await;
+    }
+
+    async fn await_notice(&mut self, topic: &str, is_notice: impl Fn(&Value) -> bool) {
+        let notice = self.receive(&format!("a notice of {topic}"), is_notice).await;
+        if let Some(id) = self.listens.get(topic) {
             let named = notice.pointer(SUBSCRIPTION_ID);
             assert!(named == Some(&json!(id)), "not for listen {id}: {notice}");
         }

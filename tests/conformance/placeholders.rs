@@ -6,7 +6,10 @@ use cucumber::gherkin::Step;
 use regex::{Captures, Regex};
 use serde_json::Value;
 
-use crate::{machine::dead_sync_server, world::World};
+use crate::{
+    machine::{binary, dead_sync_server},
+    world::World,
+};
 
 static REPEAT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\$\{(\d+) x ([^}]+)\}").unwrap());
 static NAME: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\$\{([^}]+)\}").unwrap());
@@ -56,7 +59,16 @@ impl World {
     /// A command line, split as a shell would.
     pub fn words(&self, line: &str) -> Vec<String> {
         let words = shlex::split(&repeated(line)).expect("balanced quotes");
-        words.iter().map(|word| self.text(word)).collect()
+        let fill = |word: &String| match word.as_str() {
+            "${upstream}" => self.upstreams.last().expect("an upstream").arguments(),
+            _ => vec![self.text(word)],
+        };
+        words.iter().flat_map(fill).collect()
+    }
+
+    /// The id of the capability that last had this name, or else the text itself.
+    pub fn capability(&self, name: &str) -> String {
+        self.remembered.get(&format!("cap:{name}")).cloned().unwrap_or_else(|| self.text(name))
     }
 
     /// The quoted strings in a step's text, or else its doc string.
@@ -94,6 +106,12 @@ impl World {
             ("relay", _) => self.relays[0].url(),
             ("other_relay", _) => self.relays[1].url(),
             ("link", _) => self.link().url(),
+            ("braid", _) => binary().display().to_string(),
+            ("upstream_key", _) => self.upstreams.last().expect("an upstream").descriptor_line(),
+            ("upstream_command", _) => {
+                let words = self.upstreams.last().expect("an upstream").command();
+                shlex::try_join(words.iter().map(String::as_str)).unwrap()
+            }
             ("noise", size) => noise(size.parse().unwrap()),
             ("sync_server", _) => dead_sync_server(),
             ("home", _) => machine.home.display().to_string(),
@@ -110,7 +128,7 @@ impl World {
                 (jiff::Timestamp::now() + span).to_string()
             }
             ("U", hex) => char::from_u32(u32::from_str_radix(hex, 16).unwrap()).unwrap().into(),
-            _ => self.remembered[name].clone(),
+            _ => self.remembered.get(name).unwrap_or_else(|| panic!("nothing is known as {name}")).clone(),
         }
     }
 }

@@ -13,8 +13,9 @@ pub fn problems(tool: &Value) -> Vec<String> {
     let name = tool["name"].as_str().unwrap_or_default();
     let description = tool["description"].as_str().unwrap_or_default();
     let mut lint = Lint::default();
-    let plain_name = Regex::new("^[a-z][a-z0-9_]{0,39}$").unwrap();
-    lint.require(plain_name.is_match(name), name, "a plain, short name");
+    // The second form is for other people's tools (`AGENT-2` in `spec/sharing.md`).
+    let plain_name = Regex::new(r"^[a-z][a-z0-9_]{0,39}$|^[A-Za-z][A-Za-z0-9_-]*__[A-Za-z0-9_-]+$").unwrap();
+    lint.require(plain_name.is_match(name) && name.len() <= 64, name, "a plain, short name");
     let length = description.chars().count();
     lint.require((1..2000).contains(&length), name, "a short description");
     let size = tool["inputSchema"].to_string().len();

@@ -5,11 +5,12 @@ use std::{
     env,
     fs::{self, File},
     net::SocketAddr,
-    path::{Path, PathBuf},
+    path::PathBuf,
     process::Output,
 };
 
-use rustix::process::{Pid, Signal, kill_process};
+use memchr::memmem;
+use rustix::process::Signal;
 use tokio::process::Child;
 
 use crate::{
@@ -79,10 +80,8 @@ impl Relay {
     }
 
     pub async fn stop(&mut self, signal: Signal) -> Output {
-        let (mut child, _) = self.process.take().expect("a running relay");
-        let pid = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
-        kill_process(pid.unwrap(), signal).unwrap();
-        let status = in_time("the relay's exit", child.wait()).await.unwrap();
+        let (child, _) = self.process.take().expect("a running relay");
+        let status = machine::stop(child, signal).await;
         self.reset_links().await;
         Output { status, stdout: self.printed("stdout").into(), stderr: self.printed("stderr").into() }
     }
@@ -115,16 +114,15 @@ impl Relay {
         fs::rename(self.host.path("data"), self.host.path(&format!("{}.data", self.runs))).unwrap();
     }
 
+    /// How many appends it has acknowledged through links.
+    pub fn appends(&self) -> usize {
+        let count = |[_, down]: &[Vec<u8>; 2]| memmem::find_iter(down, br#""appended""#).count();
+        self.links.values().map(|link| link.state().traffic.iter().map(count).sum::<usize>()).sum()
+    }
+
     /// All that its operator or an eavesdropper could have: the traffic, and the files that it wrote.
     pub fn traces(&self) -> Vec<Vec<u8>> {
         let traffic = self.links.values().flat_map(|link| link.state().traffic.concat());
-        traffic.chain(files(&self.host.project)).chain(files(&self.host.home)).collect()
-    }
-}
-
-fn files(path: &Path) -> Vec<Vec<u8>> {
-    match fs::read_dir(path) {
-        Ok(entries) => entries.flatten().flat_map(|entry| files(&entry.path())).collect(),
-        Err(_) => fs::read(path).into_iter().collect(),
+        traffic.chain(self.host.contents()).collect()
     }
 }

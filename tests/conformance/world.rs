@@ -1,7 +1,7 @@
 //! The `World` is one scenario's state. Every action passes through it, and so through the invariants.
 
 use std::{
-    collections::HashMap,
+    collections::{BTreeMap, HashMap},
     fs,
     process::{Output, Stdio},
 };
@@ -13,16 +13,19 @@ use toml_edit::DocumentMut;
 
 use crate::{
     bare_client::BareClient,
+    bare_node::BareNode,
     invariants::{self, Secrets},
     link::{Fault, Link},
     machine::{self, Machine, in_time, pause},
     mcp::{LEGACY, Session},
+    node::Node,
     outcome::{Outcome, Status},
     pattern,
     relay::Relay,
+    upstream::Upstream,
 };
 
-/// How the steps begin that compare the export with what it was before the last action.
+/// How the steps begin that compare the state with what it was before the last action.
 const COMPARING_STEPS: [&str; 3] = ["it is ", "it exits ", "nothing has changed"];
 
 /// A command that runs on the machine of that name while other steps are taken.
@@ -42,6 +45,10 @@ pub struct World {
     pub current: usize,
     pub relays: Vec<Relay>,
     pub bare_client: Option<BareClient>,
+    /// By the name of the machine.
+    pub nodes: BTreeMap<String, Node>,
+    pub bare_node: Option<BareNode>,
+    pub upstreams: Vec<Upstream>,
     pub held: Option<Held>,
     pub secrets: Secrets,
     pub session: Option<Session>,
@@ -52,12 +59,13 @@ pub struct World {
     /// An action that was allowed to fail did so.
     pub excused: bool,
     steps: Vec<Step>,
-    export_before: Option<String>,
+    state_before: Option<String>,
 }
 
 impl World {
     fn new() -> Self {
-        Self { machines: vec![Machine::default()], ..Self::default() }
+        let remembered = [("secret".into(), invariants::secret())].into();
+        Self { machines: vec![Machine::default()], remembered, ..Self::default() }
     }
 
     pub fn begin(&mut self, scenario: &Scenario) {
@@ -67,8 +75,12 @@ impl World {
     pub async fn finish(&mut self) {
         self.outcome();
         self.stop_server().await;
+        for node in self.nodes.values_mut() {
+            node.finish().await;
+            self.secrets.assert_absent("a node's output", &node.printed());
+        }
         for relay in &self.relays {
-            invariants::assert_unseen(&relay.traces(), &self.secrets.halves());
+            invariants::assert_unseen("the relay", &relay.traces(), &self.secrets.halves());
         }
     }
 
@@ -112,9 +124,9 @@ impl World {
         let later = self.steps.iter().skip_while(|s| s.position != action.position);
         let compared = (later.skip(1).take_while(|s| s.ty == StepType::Then))
             .any(|s| COMPARING_STEPS.iter().any(|c| s.value.starts_with(c)));
-        self.export_before = None;
+        self.state_before = None;
         if compared {
-            self.export_before = Some(self.export().await);
+            self.state_before = Some(self.state().await);
         }
     }
 
@@ -124,18 +136,23 @@ impl World {
     }
 
     pub async fn assert_unchanged(&self) {
-        let before = self.export_before.as_ref().expect("an action comes first");
-        let after = self.export().await;
+        let before = self.state_before.as_ref().expect("an action comes first");
+        let after = self.state().await;
         let only_in = |one: &str, other: &str| -> String {
             let lines = one.split_inclusive('\n');
             lines.filter(|line| !other.contains(line)).collect()
         };
         assert!(
             *before == after,
-            "the export changed from:\n{}to:\n{}",
+            "the state changed from:\n{}to:\n{}",
             only_in(before, &after),
             only_in(&after, before)
         );
+    }
+
+    /// What a refusal must not change: the node, on a machine that has one, or else the skein.
+    async fn state(&self) -> String {
+        if self.has_node() { self.node_state().await } else { self.export().await }
     }
 
     /// The export of the scenario's own skein; empty if it has none.
@@ -165,6 +182,9 @@ impl World {
         let mut command = self.machine().command(words);
         let output = machine::run(command.stdout(stdout), input).await;
         self.conclude_process(words, output);
+        if self.has_node() && words.windows(2).any(|pair| pair == ["capability", "add"] || pair == ["share", "tools"]) {
+            self.learn_capabilities().await;
+        }
     }
 
     pub async fn run_line(&mut self, line: &str) {
@@ -189,7 +209,7 @@ impl World {
         // A rotation cannot rewrite a variable, so it prints the new id, though never the old.
         if let (true, Some(Some(old))) = (has("rotate"), self.machine().variables.get("BRAID_DOC_ID")) {
             Secrets(vec![old.clone()]).assert_absent("stdout", &self.last.output);
-        } else if !has("secret") && !has("--print-only") {
+        } else if (has("mcp") || !has("secret")) && !has("--print-only") {
             self.secrets.assert_absent("stdout", &self.last.output);
         }
         self.secrets.assert_absent("stderr", &self.last.diagnostics);

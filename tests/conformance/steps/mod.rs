@@ -1,10 +1,15 @@
-//! The step vocabulary: start states, actions, results and side effects, and what sync adds to each.
+//! The step vocabulary: start states, actions, results and side effects, and what sync and sharing add to each.
 
 mod actions;
+mod calls;
 mod effects;
 mod faults;
+mod letters;
+mod logins;
+mod nodes;
 mod relays;
 mod replicas;
 mod results;
 mod setup;
 mod tools;
+mod upstreams;

@@ -114,5 +114,7 @@ fn has_printed(world: &mut World, regex: String) {
 #[then(regex = r"^the relay has seen none of (.+)$")]
 fn has_not_seen(world: &mut World, step: &Step, texts: String) {
     let texts: Vec<_> = world.strings(&texts, step).into_iter().map(String::into_bytes).collect();
-    invariants::assert_unseen(&world.relays[0].traces(), &texts);
+    for relay in &world.relays {
+        invariants::assert_unseen("the relay", &relay.traces(), &texts);
+    }
 }

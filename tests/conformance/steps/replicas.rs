@@ -16,7 +16,7 @@ use crate::{
     world::World,
 };
 
-fn names(list: &str) -> Vec<String> {
+pub fn names(list: &str) -> Vec<String> {
     items(&list.replace(" and ", ",")).into_iter().map(String::from).collect()
 }
 

@@ -1,0 +1,111 @@
+//! Steps that sign in to an OAuth upstream, and that spoil and count its tokens.
+
+use std::{collections::HashSet, fs, net::Ipv4Addr, time::Instant};
+
+use cucumber::{given, then, when};
+use futures_util::future::join_all;
+use tempfile::NamedTempFile;
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt},
+    net::TcpStream,
+};
+use url::{Position, Url};
+
+use super::upstreams::{await_upstream, upstream};
+use crate::{
+    machine::{self, in_time, pause},
+    upstream::oauth::Authority,
+    world::World,
+};
+
+fn with_authority<T>(world: &World, work: impl FnOnce(&mut Authority) -> T) -> T {
+    work(upstream(world).authority.as_mut().expect("an OAuth upstream"))
+}
+
+/// Runs `mcp login` for the capability `server`, and plays the browser.
+#[given(regex = r"^([a-z]+) has signed in(?: with `([^`]+)`)?(, after a forged redirect|)$")]
+#[when(regex = r"^([a-z]+) signs in(?: with `([^`]+)`)?(, after a forged redirect|)$")]
+pub async fn signs_in(world: &mut World, name: String, flags: String, forgery: String) {
+    world.visit(&name).await;
+    let words = world.words(&format!("braid mcp login ${{cap:server}} --no-browser {flags}"));
+    let stdout = NamedTempFile::new().unwrap();
+    let mut child = world.machine().command(&words).stdout(stdout.reopen().unwrap()).spawn().unwrap();
+    let url = in_time("the authorisation URL", async {
+        while child.try_wait().unwrap().is_none() {
+            let printed = fs::read_to_string(&stdout).unwrap();
+            if let Some(line) = printed.split_inclusive('\n').find(|l| l.starts_with("http") && l.ends_with('\n')) {
+                return Some(line.trim_end().to_owned());
+            }
+            pause().await;
+        }
+        None
+    });
+    if let Some(url) = url.await {
+        let redirect = with_authority(world, |authority| authority.authorise(&url));
+        if !forgery.is_empty() {
+            browse(world, &redirect.as_str().replace("state=", "state=forged").parse().unwrap()).await;
+            let issued = with_authority(world, |authority| authority.access.len());
+            assert!(issued == 0, "the forged redirect's code was exchanged");
+        }
+        browse(world, &redirect).await;
+    }
+    let mut output = machine::finish(child, "").await;
+    output.stdout = fs::read(&stdout).unwrap();
+    world.conclude_process(&words, output);
+}
+
+/// Nothing need be listening any more.
+async fn browse(world: &World, url: &Url) {
+    assert!(matches!(url.host_str(), Some("127.0.0.1" | "localhost")), "{url} is not on loopback");
+    let (path, host) = (&url[Position::BeforePath..], url.authority());
+    let mut page = String::new();
+    if let Ok(mut stream) = TcpStream::connect((Ipv4Addr::LOCALHOST, url.port().expect("a port"))).await {
+        drop(stream.write_all(format!("GET {path} HTTP/1.0\r\nHost: {host}\r\n\r\n").as_bytes()).await);
+        drop(in_time("the page", stream.read_to_string(&mut page)).await);
+    }
+    world.secrets.assert_absent("the page", &page);
+}
+
+#[given("the next access token lasts a second")]
+fn short_lived(world: &mut World) {
+    with_authority(world, |authority| authority.next_lifetime = Some(1));
+}
+
+#[when(regex = r"^the access token (runs out|is cancelled)$")]
+async fn token_ends(world: &mut World, fate: String) {
+    if fate == "is cancelled" {
+        with_authority(world, |authority| authority.access.clear());
+    }
+    await_upstream(world, "the token to run out", |state| {
+        state.authority.iter().flat_map(|authority| authority.access.values()).all(|expiry| *expiry < Instant::now())
+    })
+    .await;
+}
+
+#[when("the sign-in is revoked")]
+fn revoked(world: &mut World) {
+    with_authority(world, Authority::revoke);
+}
+
+#[when(regex = r"^([a-z]+) runs `([^`]+)` in (\d+) processes at once$")]
+async fn at_once(world: &mut World, name: String, line: String, count: usize) {
+    world.visit(&name).await;
+    let words = world.words(&line);
+    let children = (0..count).map(|_| machine::finish(world.machine().command(&words).spawn().unwrap(), ""));
+    for output in join_all(children).await {
+        world.conclude_process(&words, output);
+        world.outcome();
+    }
+}
+
+#[then(regex = r"^at least (\d+) refresh tokens? (?:was|were) sent, and none twice$")]
+fn refreshed(world: &mut World, least: usize) {
+    let presented = with_authority(world, |authority| authority.presented.clone());
+    assert!(presented.len() >= least, "only {} were", presented.len());
+    assert_eq!(presented.iter().collect::<HashSet<_>>().len(), presented.len(), "one was sent twice");
+}
+
+#[then(regex = r"^(no|\d+) client has registered$")]
+fn registered(world: &mut World, count: String) {
+    assert_eq!(with_authority(world, |authority| authority.registrations), count.parse().unwrap_or(0));
+}
