@@ -88,7 +88,15 @@ async fn shared_tools(world: &mut World, wait: String, list: String) {
     .await;
 }
 
-/// Keeps the name of the one tool whose description holds the text.
+#[then(regex = r"^no tool's name holds (.+)$")]
+async fn no_name_holds(world: &mut World, step: &Step, texts: String) {
+    let texts = world.strings(&texts, step);
+    for name in world.server().await.tools.iter().filter_map(|tool| tool["name"].as_str()) {
+        assert!(!texts.iter().any(|text| name.contains(text)), "it serves {name}");
+    }
+}
+
+/// Keeps the name of the first tool whose description holds the text.
 #[then(regex = r#"^I keep the name of the tool that says "([^"]+)" as (\w+)$"#)]
 async fn keep_name(world: &mut World, text: String, key: String) {
     let tools = &world.server().await.tools;

@@ -23,7 +23,6 @@ fn with_authority<T>(world: &World, work: impl FnOnce(&mut Authority) -> T) -> T
 }
 
 /// Runs `mcp login` for the capability `server`, and plays the browser.
-#[given(regex = r"^([a-z]+) has signed in(?: with `([^`]+)`)?(, after a forged redirect|)$")]
 #[when(regex = r"^([a-z]+) signs in(?: with `([^`]+)`)?(, after a forged redirect|)$")]
 pub async fn signs_in(world: &mut World, name: String, flags: String, forgery: String) {
     world.visit(&name).await;
@@ -66,9 +65,13 @@ async fn browse(world: &World, url: &Url) {
     world.secrets.assert_absent("the page", &page);
 }
 
-#[given("the next access token lasts a second")]
-fn short_lived(world: &mut World) {
-    with_authority(world, |authority| authority.next_lifetime = Some(1));
+#[given(regex = r"^([a-z]+) has signed in again, for a token of one second$")]
+async fn short_lived(world: &mut World, name: String) {
+    with_authority(world, |authority| {
+        authority.revoke();
+        authority.next_lifetime = Some(1);
+    });
+    signs_in(world, name, String::new(), String::new()).await;
 }
 
 #[when(regex = r"^the access token (runs out|is cancelled)$")]
@@ -98,10 +101,10 @@ async fn at_once(world: &mut World, name: String, line: String, count: usize) {
     }
 }
 
-#[then(regex = r"^at least (\d+) refresh tokens? (?:was|were) sent, and none twice$")]
-fn refreshed(world: &mut World, least: usize) {
+#[then(regex = r"^(?:at least (\d+) refresh tokens were sent, and none|no refresh token was sent) twice$")]
+fn refreshed(world: &mut World, least: String) {
     let presented = with_authority(world, |authority| authority.presented.clone());
-    assert!(presented.len() >= least, "only {} were", presented.len());
+    assert!(presented.len() >= least.parse().unwrap_or(0), "only {} were", presented.len());
     assert_eq!(presented.iter().collect::<HashSet<_>>().len(), presented.len(), "one was sent twice");
 }
 

@@ -1,6 +1,6 @@
 //! Steps that make, link, run and question nodes. A step that names one machine makes it the current one.
 
-use std::{fs, os::unix::fs::PermissionsExt};
+use std::{fs, os::unix::fs::PermissionsExt, time::Duration};
 
 use cucumber::{gherkin::Step, given, then, when};
 use rustix::process::Signal;
@@ -71,6 +71,24 @@ async fn is_stopped(world: &mut World, name: String, fate: String) {
             let exit = node.stop(Signal::TERM).await;
             world.conclude(Outcome::of_process(exit));
         }
+    }
+}
+
+/// Each try lives a quarter longer than the last, until one finishes.
+#[when(regex = r"^([a-z]+) runs `([^`]+)`, killed later each time, and has (\d+) or (\d+) capabilities$")]
+async fn killed_at_any_time(world: &mut World, name: String, line: String, before: usize, after: usize) {
+    world.visit(&name).await;
+    let (words, mut life) = (world.words(&line), Duration::from_millis(2));
+    loop {
+        let mut child = world.machine().command(&words).spawn().expect("the program should start");
+        if tokio::time::timeout(life, child.wait()).await.is_ok() {
+            return world.conclude_process(&words, child.wait_with_output().await.unwrap());
+        }
+        child.kill().await.unwrap();
+        let count = world.look("braid capability list").await.as_array().expect("a list").len();
+        assert!(count == before || count == after, "there are {count}");
+        life += life / 4;
+        assert!(life < machine::DEADLINE, "it never finishes");
     }
 }
 

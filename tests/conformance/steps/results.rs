@@ -25,6 +25,12 @@ async fn refused(world: &mut World, step: &Step, fragments: String) {
     world.assert_unchanged().await;
 }
 
+#[then("it is refused or is a usage error")]
+async fn refused_either_way(world: &mut World) {
+    world.expect_failure(&[Status::Exit(1), Status::Exit(2)]);
+    world.assert_unchanged().await;
+}
+
 /// For when there is no export to compare, or catching up with the relay has changed it.
 #[then(regex = r"^it fails(?:, saying (.+))?$")]
 pub fn fails(world: &mut World, step: &Step, fragments: String) {

@@ -71,10 +71,11 @@ async fn has_shared(world: &mut World, name: String, arguments: String) {
 }
 
 /// Sets keys of a tool's definition, and tells nobody. The tool is added if it is new.
-#[given(regex = r"(?s)^the upstream's (\S+) tool now has([ :].*)$")]
-#[when(regex = r"(?s)^the upstream's (\S+) tool now has([ :].*)$")]
+#[given(regex = r"(?s)^the upstream's (.+?) tool now has([ :].*)$")]
+#[when(regex = r"(?s)^the upstream's (.+?) tool now has([ :].*)$")]
 fn tool_changes(world: &mut World, step: &Step, name: String, keys: String) {
     let Value::Object(keys) = world.json(&keys, step) else { panic!("the keys are an object") };
+    let name = world.text(&name);
     let tools = &mut upstream(world).tools;
     if !tools.iter().any(|tool| tool["name"] == name) {
         tools.push(definition(&name));
@@ -99,10 +100,12 @@ async fn is_running_a_call(world: &mut World) {
     await_upstream(world, "a call", |state| !state.calls.is_empty()).await;
 }
 
-#[then(regex = r"^the upstream has had (no|\d+) calls?$")]
-fn has_had(world: &mut World, count: String) {
+#[then(regex = r"^(in time |)the upstream has had (no|\d+) calls?$")]
+async fn has_had(world: &mut World, wait: String, count: String) {
+    let count = count.parse().unwrap_or(0);
+    await_upstream(world, "the calls", |state| wait.is_empty() || state.calls.len() >= count).await;
     let calls = upstream(world).calls.clone();
-    assert!(calls.len() == count.parse().unwrap_or(0), "it has had {}", Value::from(calls));
+    assert!(calls.len() == count, "it has had {}", Value::from(calls));
 }
 
 #[then(regex = r"^the upstream's calls are (.+)$")]

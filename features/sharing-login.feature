@@ -1,0 +1,84 @@
+@sharing
+Feature: Signing in to a server with OAuth
+
+  Background:
+    Given a relay
+    And alice has the contact bob
+    And an OAuth upstream with the tools "echo, leak"
+
+  @LOGIN-1
+  Scenario Outline: A server that asks for a sign-in is discovered after one
+    Given alice has run `braid capability add server ${upstream}`
+    When alice runs `braid mcp discover ${cap:server}`
+    Then it fails, saying "braid mcp login"
+    When <login>
+    And alice runs `braid mcp discover ${cap:server}`
+    Then <count> client has registered
+
+    Examples:
+      | login                                     | count |
+      | alice signs in                            | 1     |
+      | alice signs in with `--client-id its-own` | no    |
+
+  @LOGIN-1
+  Scenario: A redirect with the wrong state signs nobody in
+    Given alice has run `braid capability add server ${upstream}`
+    When alice signs in, after a forged redirect
+    Then it may fail, saying "error"
+
+  @LOGIN-2 @KEY-2
+  Scenario: One sign-in serves every tool, and its token is never shown
+    Given alice has shared `--all --access contacts --mode auto`
+    And alice's node is running
+    And bob has called echo
+    When the access token is cancelled
+    And bob calls leak
+    Then the call is done, with {"text": "it is [redacted]"}
+    When the access token is cancelled
+    And bob calls echo
+    Then the call is done
+    And at least 2 refresh tokens were sent, and none twice
+    And the upstream has had 3 calls
+    And bob's files hold none of "top-secret-"
+
+  @LOGIN-2
+  Scenario Outline: Eight processes find the token expired, and all stay signed in
+    Given alice has shared `--all --access contacts --mode auto`
+    And alice's node is running
+    And bob has called echo
+    And <start>
+    When the access token <fate>
+    And bob calls echo, without waiting
+    And alice runs `braid mcp discover ${cap:leak}` in 8 processes at once
+    Then in time bob's request is done
+    When the access token is cancelled
+    And bob calls echo
+    Then the call is done
+    And at least 2 refresh tokens were sent, and none twice
+
+    Examples:
+      | start                                                | fate         |
+      | bob has called leak                                  | is cancelled |
+      | alice has signed in again, for a token of one second | runs out     |
+
+  @LOGIN-3 @LOGIN-2
+  Scenario Outline: Without a sign-in, calls are not ready
+    Given alice has shared `--all --access contacts --mode auto`
+    And alice's node is running
+    And bob has called echo
+    When <loss>
+    And bob calls echo
+    Then the call is not_ready
+    When bob calls leak
+    Then the call is not_ready
+    And for alice, `braid mcp check ${cap:leak}` has {"ready": false, "missing": [{"fix": "~braid mcp login"}]}
+    When alice signs in
+    And bob calls leak
+    Then the call is done
+    And the upstream has had 2 calls
+    And no refresh token was sent twice
+
+    Examples:
+      | loss                                      |
+      | alice runs `braid mcp logout ${cap:echo}` |
+      | the sign-in is revoked                    |
