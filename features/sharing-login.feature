@@ -61,6 +61,17 @@ Feature: Signing in to a server with OAuth
       | bob has called leak                                  | is cancelled |
       | alice has signed in again, for a token of one second | runs out     |
 
+  @LOGIN-2
+  Scenario: A refresh token is not sent again when the answer to it was lost
+    Given alice has set up the upstream
+    When the access token is cancelled
+    And the answer to the next refresh is lost
+    And alice runs `braid mcp discover ${cap:server}`
+    Then it fails
+    When alice runs `braid mcp discover ${cap:server}`
+    Then it fails, saying "braid mcp login"
+    And no refresh token was sent twice
+
   @LOGIN-3 @LOGIN-2
   Scenario Outline: Without a sign-in, calls are not ready
     Given alice has shared `--all --access contacts --mode auto`

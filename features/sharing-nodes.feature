@@ -11,6 +11,7 @@ Feature: Nodes, accounts and contacts
     When I run `braid node card`
     Then it fails
     When I run `braid node init --name alice --relay ${relay}`
+    And I run `braid node card`
     Then the output matches "\Abraid-card\.1\.[\w-]+\n\z"
     And I keep the output as card
     And only the owner can read what is in "~/data"

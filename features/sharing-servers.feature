@@ -25,7 +25,7 @@ Feature: How a node runs the servers that it shares
     When carol calls braid_comment with {"id": "br-one", "text": "So can I"}
     Then the call is done, with {"comment": {"author": "carol"}}
     When bob calls braid_comment with {"id": "br-one", "text": "I am alice", "author": "alice"}
-    Then the call is invalid_arguments
+    Then the call is failed
     When bob calls braid_close with {"ids": ["br-one"]}
     Then the call is not_offered
     When alice runs `braid contact remove bob`

@@ -85,6 +85,11 @@ async fn token_ends(world: &mut World, fate: String) {
     .await;
 }
 
+#[when("the answer to the next refresh is lost")]
+fn answer_lost(world: &mut World) {
+    with_authority(world, |authority| authority.loses_answer = true);
+}
+
 #[when("the sign-in is revoked")]
 fn revoked(world: &mut World) {
     with_authority(world, Authority::revoke);

@@ -2,15 +2,19 @@
 
 use std::{
     collections::HashMap,
+    mem,
     time::{Duration, Instant},
 };
 
 use axum::{
     Form, Json, Router,
+    body::Body,
     extract::State,
     http::StatusCode,
+    response::{IntoResponse, Response},
     routing::{get, post},
 };
+use futures_util::stream;
 use oauth2::{PkceCodeChallenge, PkceCodeVerifier};
 use serde_json::{Value, json};
 use url::Url;
@@ -25,6 +29,8 @@ pub struct Authority {
     pub issuer: String,
     /// The seconds that the next access token lasts, if not an hour.
     pub next_lifetime: Option<u64>,
+    /// Whether to break off the next answer that holds tokens.
+    pub loses_answer: bool,
     /// Each access token, with its expiry.
     pub access: HashMap<String, Instant>,
     /// The one refresh token that is good.
@@ -108,12 +114,14 @@ async fn register(State(shared): State<Shared>, Json(mut client): Json<Value>) -
     (StatusCode::CREATED, Json(client))
 }
 
-async fn token(State(shared): State<Shared>, Form(form): Form<Fields>) -> (StatusCode, Json<Value>) {
+async fn token(State(shared): State<Shared>, Form(form): Form<Fields>) -> Response {
     let tokens = shared.state().authority.as_mut().unwrap().exchange(&form);
     // A slow answer gives a process that holds no lock the time to send the spent token.
     tokio::time::sleep(Duration::from_millis(100)).await;
+    let is_lost = mem::take(&mut shared.state().authority.as_mut().unwrap().loses_answer);
     match tokens {
-        Some(tokens) => (StatusCode::OK, Json(tokens)),
-        None => (StatusCode::BAD_REQUEST, Json(json!({"error": "invalid_grant"}))),
+        Some(_) if is_lost => Body::from_stream(stream::iter([Err::<String, _>("lost")])).into_response(),
+        Some(tokens) => Json(tokens).into_response(),
+        None => (StatusCode::BAD_REQUEST, Json(json!({"error": "invalid_grant"}))).into_response(),
     }
 }
