@@ -41,8 +41,8 @@ fn sample() -> Project {
 #[test]
 fn each_tiers_tools() {
     let project = Project::new();
-    let tiers: [(&str, &[&str]); 3] =
-        [("read_only", &["--read-only"]), ("default", &[]), ("destructive", &["--enable-destructive"])];
+    let tiers: [(&str, &[&str]); 4] =
+        [("read_only", &["--read-only"]), ("default", &[]), ("destructive", &["--enable-destructive"]), ("extended", &["--enable-destructive", "--extended"])];
     for (tier, flags) in tiers {
         let [opening, mut list] = project.mcp(flags, &[("tools/list", json!({}))]).try_into().unwrap();
         let mut outputs = serde_json::Map::new();
@@ -50,7 +50,7 @@ fn each_tiers_tools() {
             outputs.insert(tool["name"].as_str().unwrap().into(), tool.shift_remove("outputSchema").unwrap());
         }
         pin(&format!("tools_{tier}"), &format!("{opening:#}\n{list:#}"));
-        if tier == "destructive" {
+        if tier == "extended" {
             pin("schemas_of_tool_results", &format!("{:#}", Value::from(outputs)));
         }
     }
