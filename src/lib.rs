@@ -27,6 +27,7 @@ pub mod sync;
 mod system;
 mod text;
 mod tls;
+mod web;
 
 #[doc(hidden)]
 pub use {error::Error, mcp::tools::read_arguments, secret::DocId};

@@ -1,5 +1,7 @@
-//! Bytes into text, for every file that a person may have saved.
+//! Text on its way in from a file that a person saved, and on its way out to be read by one.
 
+use std::borrow::Cow;
+use std::fmt::Write;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
@@ -48,4 +50,29 @@ pub fn read_file(path: &Path) -> Result<String> {
     let mut bytes = Vec::new();
     decoded(File::open(path)?).read_to_end(&mut bytes)?;
     Ok(utf8(&bytes)?.to_owned())
+}
+
+/// Spells out, as JSON would, each character that could drive a terminal or
+/// reorder its text, except those in `keep`.
+pub fn escaped<'a>(text: &'a str, keep: &str) -> Cow<'a, str> {
+    let is_unsafe = |c: char| {
+        (c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')) && !keep.contains(c)
+    };
+    if !text.contains(is_unsafe) {
+        return Cow::Borrowed(text);
+    }
+    Cow::Owned(text.chars().fold(String::new(), |mut safe, c| {
+        match c {
+            c if !is_unsafe(c) => safe.push(c),
+            '\n' => safe.push_str("\\n"),
+            '\t' => safe.push_str("\\t"),
+            c => _ = write!(safe, "\\u{:04x}", u32::from(c)),
+        }
+        safe
+    }))
+}
+
+/// A value as JSON spells it, without the quotes.
+pub fn word(value: impl serde::Serialize) -> String {
+    serde_json::json!(value).as_str().unwrap_or_default().to_owned()
 }

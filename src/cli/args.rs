@@ -12,6 +12,7 @@ use super::relay::Relay;
 use super::serve::Mcp;
 use super::setup::Setup;
 use super::share::args::Sharing;
+use super::ui::Ui;
 use crate::error::{Error, Result};
 use crate::ops::claim::{Claim, Release};
 use crate::ops::deps::{DepAdd, DepCycles, DepList, DepRemove};
@@ -162,6 +163,8 @@ pub enum Command {
     },
     /// Serve the skein to an MCP host; or, with a subcommand, set up a server to share
     Mcp(Mcp),
+    /// Open the board, the graph and the sharing pages in a browser
+    Ui(Ui),
     #[command(flatten)]
     Sharing(Sharing),
     /// Run a sync server, which cannot read what it keeps

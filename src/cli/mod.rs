@@ -19,6 +19,7 @@ mod setup;
 mod share;
 mod sync;
 mod team;
+mod ui;
 
 use std::error::Error as _;
 use std::path::{Path, PathBuf};
@@ -148,6 +149,7 @@ impl Shell {
             Command::AgentsInfo { install } => guide::run(install.as_deref(), &mut self.out),
             Command::Mcp(mcp) => mcp.run(self),
             Command::Sharing(command) => self.share(command),
+            Command::Ui(ui) => ui.run(self),
             Command::Relay(relay) => relay.run(&mut self.out),
             Command::Completions { shell } => {
                 let mut script = Vec::new();

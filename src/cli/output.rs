@@ -2,7 +2,6 @@
 //! guard and with control characters spelled out.
 
 use std::borrow::Cow;
-use std::fmt::Write as _;
 use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 use std::time::Duration;
 
@@ -13,6 +12,7 @@ use serde::Serialize;
 
 use crate::error::Result;
 use crate::secret::{DocId, redact_lookalikes};
+use crate::text::escaped;
 
 pub struct Output {
     pub json: bool,
@@ -78,26 +78,6 @@ impl Output {
     pub fn flush(&mut self) -> Result<()> {
         Ok(self.stdout.flush()?)
     }
-}
-
-/// Spells out, as JSON would, each character that could drive a terminal or
-/// reorder its text, except those in `keep`.
-pub fn escaped<'a>(text: &'a str, keep: &str) -> Cow<'a, str> {
-    let is_unsafe = |c: char| {
-        (c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')) && !keep.contains(c)
-    };
-    if !text.contains(is_unsafe) {
-        return Cow::Borrowed(text);
-    }
-    Cow::Owned(text.chars().fold(String::new(), |mut safe, c| {
-        match c {
-            c if !is_unsafe(c) => safe.push(c),
-            '\n' => safe.push_str("\\n"),
-            '\t' => safe.push_str("\\t"),
-            c => _ = write!(safe, "\\u{:04x}", u32::from(c)),
-        }
-        safe
-    }))
 }
 
 /// A bar on stderr, drawn only if that is a terminal, and wiped when dropped.

@@ -4,13 +4,13 @@ use std::fmt::Display;
 
 use unicode_width::UnicodeWidthStr;
 
-use super::output::escaped;
 use crate::ops::claim::Released;
 use crate::ops::deps::{Cycles, DepAdded, Neighbour, Neighbours, arrows};
 use crate::ops::edit::Commented;
 use crate::ops::lifecycle::{Closed, Deferred, Deleted, Reopened, Undeferred};
 use crate::ops::tree::Tree;
 use crate::skein::Strand;
+use crate::text::escaped;
 
 pub trait Render {
     /// The text, with no final newline.
@@ -29,11 +29,6 @@ pub fn lines(items: impl IntoIterator<Item = impl Display>) -> String {
 /// Prose, which keeps its lines and tabs.
 pub fn block(text: &str) -> String {
     escaped(text.replace("\r\n", "\n").trim_end(), "\n\t").into_owned()
-}
-
-/// A value as JSON spells it, without the quotes.
-pub fn word(value: impl serde::Serialize) -> String {
-    serde_json::json!(value).as_str().unwrap_or_default().to_owned()
 }
 
 /// `key: value` lines, less those with no value.

@@ -4,12 +4,11 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use super::input::{Input, name_of};
 use super::output::{diagnose, spinning};
-use super::render::{Render, block, fields, line, lines, table, word};
+use super::render::{Render, block, fields, line, lines, table};
 use super::{NOT_YET, Shell, warner};
 use crate::config::Config;
 use crate::error::{Result, Within, some_of};
@@ -22,7 +21,9 @@ use crate::ops::stats::Figures;
 use crate::ops::wait::Wait;
 use crate::ops::why::Explanation;
 use crate::ops::{Pace, Session};
+use crate::skein::history::sides;
 use crate::skein::limits;
+use crate::text::{changed_lines, word};
 
 /// How many epics, and stale strands, the text of `stats` names.
 const NAMED: usize = 20;
@@ -90,11 +91,9 @@ impl Render for Changes {
             let event = change.event.map(|event| format!("  {}", word(event))).unwrap_or_default();
             let mut rows = vec![line(format_args!("{}  {}  {}{event}", change.version, change.time, change.author))];
             for (name, pair) in &change.fields {
-                let text =
-                    |value: &Value| if value.is_string() || value.is_null() { word(value) } else { value.to_string() };
-                let (before, after) = (text(&pair["before"]), text(&pair["after"]));
+                let [before, after] = sides(pair);
                 rows.push(format!("  {name}:"));
-                let changed = crate::text::changed_lines(&before, &after).into_iter().filter(|(sign, _)| *sign != ' ');
+                let changed = changed_lines(&before, &after).into_iter().filter(|(sign, _)| *sign != ' ');
                 rows.extend(changed.map(|(sign, text)| line(format_args!("    {sign} {text}"))));
             }
             parts.push(rows.join("\n"));

@@ -230,7 +230,7 @@ impl Update {
         Ok(())
     }
 
-    fn asks_nothing(&mut self) -> bool {
+    pub fn asks_nothing(&mut self) -> bool {
         let texts = [&self.title, &self.append_notes, &self.assignee, &self.external_ref];
         texts.iter().all(|text| text.is_none())
             && self.prose.fields().iter().all(|text| text.is_none())

@@ -43,6 +43,12 @@ pub enum Stage {
     Running,
 }
 
+impl Stage {
+    pub fn is_undecided(self) -> bool {
+        matches!(self, Self::Arrived | Self::AwaitingApproval)
+    }
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Request {
     pub id: String,

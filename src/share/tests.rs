@@ -64,7 +64,7 @@ fn sharing_vectors() {
 fn offering(folder: &Path) -> (Node, String) {
     let node = Node::create(&folder.join("node"), identity(1)).unwrap();
     let connect = Connect { name: "echo".into(), url: None, command: vec!["true".into()], secrets: vec![], folder };
-    let id = node.add_capability(connect, &(Arc::new(drop) as _)).unwrap().capability.id;
+    let id = node.add_capability(connect, drop).unwrap().capability.id;
     edit(&node, &id, |capability, now| {
         (capability.pin, capability.terms.limit) = (Some(pin()), "2/hour".parse().unwrap());
         capability.offer(now).unwrap();

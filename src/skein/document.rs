@@ -217,6 +217,22 @@ impl View {
     }
 }
 
+/// Two rewrites of one text, merged as two replicas' would be.
+pub fn merge_prose(base: &str, one: &str, other: &str) -> Result<String> {
+    let write = |doc: &LoroDoc, peer, text| {
+        doc.set_peer_id(peer)?;
+        rewrite(&doc.get_map(ROOT), "text", &layout::stored_prose(text))
+    };
+    let merged = LoroDoc::new();
+    write(&merged, 1, base)?;
+    let fork = merged.fork();
+    write(&merged, 2, one)?;
+    write(&fork, 3, other)?;
+    merged.import(&fork.export(ExportMode::all_updates())?)?;
+    let text = Value::from(merged.get_map(ROOT).get_deep_value())["text"].as_str().unwrap_or_default().to_owned();
+    Ok(text.strip_suffix('\n').unwrap_or(&text).to_owned())
+}
+
 /// Changes prose by whole lines: two rewrites of one sentence, merged letter by
 /// letter, give broken words.
 fn rewrite(record: &LoroMap, key: &str, new: &str) -> Result<()> {

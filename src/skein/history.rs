@@ -110,6 +110,25 @@ impl Document {
     }
 }
 
+/// A field before and after a change, as lines to compare.
+pub fn sides(pair: &Value) -> [String; 2] {
+    fn lines(value: &Value) -> String {
+        let each = |items: &mut dyn Iterator<Item = &Value>| items.map(lines).collect::<Vec<_>>().join("\n");
+        match value {
+            Value::Null => String::new(),
+            Value::String(text) => text.clone(),
+            Value::Array(items) => each(&mut items.iter()),
+            Value::Object(comment) if comment.contains_key("text") => lines(&comment["text"]),
+            Value::Object(edge) if edge.contains_key("type") => {
+                format!("{} ({})", lines(&value["depends_on_id"]), lines(&edge["type"]))
+            }
+            Value::Object(members) => each(&mut members.values()),
+            value => value.to_string(),
+        }
+    }
+    ["before", "after"].map(|side| lines(&pair[side]))
+}
+
 fn event(before: &State, after: &State) -> Option<Event> {
     let ((_, old), (strand, new)) = match (before, after) {
         (_, None) => return Some(Event::Deleted),

@@ -17,7 +17,7 @@ mod time;
 mod vocabulary;
 
 pub use claim::{Claim, Claims, Hold, How};
-pub use document::{Document, Stamp};
+pub use document::{Document, Stamp, merge_prose};
 pub use id::{Prefix, StrandId, comment_id};
 pub use strand::{Comment, Edge, State, Strand};
 pub use time::{Instant, Time};

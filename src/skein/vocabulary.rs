@@ -18,7 +18,7 @@ macro_rules! vocabulary {
         pub struct $name(Cow<'static, str>);
 
         impl $name {
-            const KNOWN: &[&str] = &$known;
+            pub const KNOWN: &[&str] = &$known;
 
             /// What to tell someone who used a word that means nothing to braid.
             pub fn warning(&self) -> Option<String> {

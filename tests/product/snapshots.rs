@@ -41,8 +41,12 @@ fn sample() -> Project {
 #[test]
 fn each_tiers_tools() {
     let project = Project::new();
-    let tiers: [(&str, &[&str]); 4] =
-        [("read_only", &["--read-only"]), ("default", &[]), ("destructive", &["--enable-destructive"]), ("extended", &["--enable-destructive", "--extended"])];
+    let tiers: [(&str, &[&str]); 4] = [
+        ("read_only", &["--read-only"]),
+        ("default", &[]),
+        ("destructive", &["--enable-destructive"]),
+        ("extended", &["--enable-destructive", "--extended"]),
+    ];
     for (tier, flags) in tiers {
         let [opening, mut list] = project.mcp(flags, &[("tools/list", json!({}))]).try_into().unwrap();
         let mut outputs = serde_json::Map::new();

@@ -93,7 +93,7 @@ impl Shell {
     fn capability(&mut self, command: Capability) -> Result<()> {
         match command {
             Capability::Add { name, url, secrets, descriptor, command } => {
-                let (folder, warn) = (&self.folder()?, &warner());
+                let (folder, warn) = (&self.folder()?, |warning: String| diagnose("warning", &warning));
                 let added = changed(|node| match descriptor {
                     Some(file) => {
                         let toml = Input::default().text(&file, limits::DEFINITION)?;

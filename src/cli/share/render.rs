@@ -2,14 +2,14 @@
 
 use serde_json::Value;
 
-use crate::cli::output::escaped;
-use crate::cli::render::{Render, block, fields, line, lines, table, word};
+use crate::cli::render::{Render, block, fields, line, lines, table};
 use crate::error::counted;
 use crate::share::ops::calls::{AuditEntry, Called, Direction, OfferView, RequestView};
 use crate::share::ops::capabilities::{CapabilityView, Details, Missing, Verified};
 use crate::share::ops::people::{ContactView, Granted, NodeCard, NodeView};
 use crate::share::ops::publish::{Shared, Withdrawn};
 use crate::share::ops::servers::{Checked, Tools};
+use crate::text::{escaped, word};
 
 /// The start of a description, for a table.
 fn gist(description: &str) -> String {
@@ -67,13 +67,12 @@ impl Render for Vec<CapabilityView> {
 impl Render for Details {
     fn render(&self) -> String {
         let (it, server) = (&self.capability, &self.server);
-        let command = server.command.as_ref().and_then(|words| shlex::try_join(words.iter().map(String::as_str)).ok());
         let own = [
             ("id", it.id.clone()),
             ("name", it.name.clone()),
             ("description", gist(&self.description)),
             ("url", server.url.clone().unwrap_or_default()),
-            ("command", command.unwrap_or_default()),
+            ("command", server.command_line()),
             ("secrets", Vec::from_iter(server.secrets.iter().map(|secret| secret.name.as_str())).join(", ")),
             ("signed_in", if server.signed_in { "true" } else { "" }.to_owned()),
             ("tool", it.tool.clone().unwrap_or_default()),

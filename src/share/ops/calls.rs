@@ -1,5 +1,6 @@
 //! Calling what others offer; and seeing, approving and denying what they ask.
 
+use std::collections::HashMap;
 use std::time::{Duration, Instant as Clock};
 
 use schemars::JsonSchema;
@@ -151,9 +152,23 @@ impl Node {
         self.read(|tx| tx.recent_requests()?.into_iter().map(|request| tx.request_view(request)).collect())
     }
 
-    /// The received requests that have not ended.
-    pub fn open_requests(&self) -> Result<Vec<RequestView>> {
-        self.read(|tx| tx.open_requests()?.into_iter().map(|request| tx.request_view(request)).collect())
+    /// The received requests that have not ended: the oldest few of each caller's, so that none hides another's.
+    pub fn open_requests(&self, most_each: usize) -> Result<Vec<RequestView>> {
+        self.read(|tx| {
+            let (mut open, mut counts) = (tx.open_requests()?, HashMap::<_, usize>::new());
+            open.retain(|request| {
+                !request.has_expired(&tx.now)
+                    && *counts.entry(request.account).and_modify(|count| *count += 1).or_default() < most_each
+            });
+            open.into_iter().map(|request| tx.request_view(request)).collect()
+        })
+    }
+
+    pub fn awaiting_count(&self) -> Result<usize> {
+        let awaits =
+            |request: &&Request, now| request.stage.is_some_and(Stage::is_undecided) && !request.has_expired(now);
+        let now = Time::at(crate::system::now())?;
+        Ok(self.read(|tx| tx.open_requests())?.iter().filter(|request| awaits(request, &now)).count())
     }
 
     pub fn request(&self, id: &str) -> Result<RequestView> {

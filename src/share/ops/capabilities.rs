@@ -16,7 +16,6 @@ use crate::share::terms::Audience;
 use crate::share::{Access, Limit, Mode, Node};
 use crate::skein::Time;
 use crate::skein::limits::NAME;
-use crate::sync::Report;
 
 #[derive(Serialize, JsonSchema)]
 pub struct CapabilityView {
@@ -53,9 +52,17 @@ pub struct ServerView {
     pub command: Option<Vec<String>>,
     /// Whether calls may go to it. A command needs no consent.
     pub allowed: bool,
+    pub asks_sign_in: bool,
     pub signed_in: bool,
     pub secrets: Vec<SecretView>,
     pub discovered_at: Option<Time>,
+}
+
+impl ServerView {
+    /// Empty for a URL.
+    pub fn command_line(&self) -> String {
+        shlex::try_join(self.command.iter().flatten().map(String::as_str)).unwrap_or_default()
+    }
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -134,12 +141,12 @@ pub fn verify(json: &str) -> Result<Verified> {
 }
 
 impl Node {
-    pub fn add_capability(&self, connect: Connect<'_>, warn: &Report) -> Result<Details> {
+    pub fn add_capability(&self, connect: Connect<'_>, warn: impl FnOnce(String)) -> Result<Details> {
         self.change(|tx| tx.details(&add(tx, connect, warn)?))
     }
 
     /// Publishes what a TOML file describes, at once and so with no schema.
-    pub fn add_descriptor(&self, toml: &str, folder: &Path, warn: &Report) -> Result<Details> {
+    pub fn add_descriptor(&self, toml: &str, folder: &Path, warn: impl FnOnce(String)) -> Result<Details> {
         let descriptor: Descriptor = toml_edit::de::from_str(toml).map_err(|error| {
             crate::text::toml_error(toml, error.span(), error.message()).hint(
                 "a descriptor has name, description, tool, url or command, and may have access, mode, limit, secrets",
@@ -194,7 +201,7 @@ impl Node {
     }
 }
 
-fn add(tx: &Tx<'_>, connect: Connect<'_>, warn: &Report) -> Result<Capability> {
+fn add(tx: &Tx<'_>, connect: Connect<'_>, warn: impl FnOnce(String)) -> Result<Capability> {
     let (name, target) = (connect.name.trim().to_owned(), Target::new(connect.url, connect.command)?);
     NAME.check_filled("a capability's name", &name)?;
     let key = target.key();
@@ -247,6 +254,7 @@ impl Tx<'_> {
             server: ServerView {
                 url: server.url().map(str::to_owned),
                 allowed: !server.needs().contains(&Need::Consent),
+                asks_sign_in: server.asks_sign_in,
                 signed_in: server.sign_in.is_some(),
                 secrets: server
                     .secrets

@@ -1,0 +1,98 @@
+//! Who is let in, and what a page may then do.
+//!
+//! The token keeps out other users of the machine. `Host` keeps out a site whose name has been pointed at
+//! loopback. `Origin` keeps out pages on other ports, to which a browser would lend the cookie.
+
+use std::net::{IpAddr, SocketAddr};
+use std::sync::Arc;
+
+use axum::extract::{Request, State};
+use axum::http::uri::Authority;
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Redirect, Response};
+
+use super::Form;
+use crate::http::is_same_secret;
+use crate::relay::wire::Hex;
+
+const HEADERS: [(&str, &str); 5] = [
+    (
+        "content-security-policy",
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
+         form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    ),
+    ("cross-origin-resource-policy", "same-origin"),
+    ("x-content-type-options", "nosniff"),
+    ("referrer-policy", "same-origin"),
+    ("cache-control", "no-store"),
+];
+
+pub struct Pass {
+    address: SocketAddr,
+    token: String,
+}
+
+impl Pass {
+    pub fn new(address: SocketAddr) -> Self {
+        Self { address, token: Hex::<24>(rand::random()).to_string() }
+    }
+
+    pub fn url(&self) -> String {
+        let host = if self.address.ip().is_unspecified() {
+            format!("localhost:{}", self.address.port())
+        } else {
+            self.address.to_string()
+        };
+        format!("http://{host}/?token={}", self.token)
+    }
+
+    fn goes_by(&self, host: &str) -> bool {
+        let own = self.address.ip();
+        let is_own = |ip: IpAddr| ip.is_loopback() || ip == own || own.is_unspecified();
+        let host = host.parse::<Authority>();
+        host.is_ok_and(|host| {
+            host.host() == "localhost" || host.host().trim_matches(['[', ']']).parse().is_ok_and(is_own)
+        })
+    }
+
+    /// The answer to a request that goes no further.
+    fn stop(&self, request: &Request) -> Option<Response> {
+        let all = |name: &str| request.headers().get_all(name).into_iter().map(|value| value.to_str().unwrap_or("?"));
+        let host = all("host").next().unwrap_or_default();
+        if !self.goes_by(host) || all("origin").any(|origin| origin.strip_prefix("http://") != Some(host)) {
+            return Some((StatusCode::FORBIDDEN, "This request came from another site.\n").into_response());
+        }
+        // Cookies do not tell ports apart, so the name does.
+        let name = format!("braid_{}=", self.address.port());
+        let mut query = Form::parse(request.uri().query().unwrap_or_default().as_bytes());
+        if is_same_secret(query.take("token").as_bytes(), &self.token) {
+            let cookie = format!("{name}{}; Path=/; HttpOnly; SameSite=Strict", self.token);
+            return Some(
+                ([(header::SET_COOKIE, cookie)], Redirect::to(local(&query.link(request.uri().path()))))
+                    .into_response(),
+            );
+        }
+        let mut cookies =
+            all("cookie").flat_map(|all| all.split(';')).filter_map(|cookie| cookie.trim().strip_prefix(&name));
+        let is_known = cookies.any(|token| is_same_secret(token.as_bytes(), &self.token));
+        (!is_known)
+            .then(|| (StatusCode::UNAUTHORIZED, "Open the whole address that `braid ui` printed.\n").into_response())
+    }
+}
+
+pub async fn admit(State(pass): State<Arc<Pass>>, request: Request, next: Next) -> Response {
+    let mut response = match pass.stop(&request) {
+        Some(response) => response,
+        None => next.run(request).await,
+    };
+    HEADERS
+        .into_iter()
+        .for_each(|(name, value)| _ = response.headers_mut().insert(name, HeaderValue::from_static(value)));
+    response
+}
+
+/// The path, unless a browser would take it for another site.
+pub fn local(path: &str) -> &str {
+    if path.starts_with('/') && !path[1..].starts_with(['/', '\\']) { path } else { "/" }
+}

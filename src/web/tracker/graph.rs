@@ -1,0 +1,153 @@
+//! The dependency graph, drawn as work flows: from what comes first to what waits for it.
+//!
+//! The layout library is given empty boxes, and gives back only numbers. All text goes in here.
+
+use std::collections::{BTreeMap, HashMap};
+
+use layout::core::base::Orientation;
+use layout::core::format::{ClipHandle, RenderBackend};
+use layout::core::geometry::{Point, Position};
+use layout::core::style::StyleAttr;
+use layout::std_shapes::shapes::{self, Element, ShapeKind};
+use layout::topo::layout::VisualGraph;
+use maud::{Markup, html};
+use petgraph::unionfind::UnionFind;
+use unicode_width::UnicodeWidthChar;
+
+use super::{priority_class, tone};
+use crate::error::Result;
+use crate::ops::graph::{Arrow, Graph, Node};
+use crate::ops::{Query, View};
+use crate::skein::{EdgeType, Status};
+use crate::web::form::link;
+use crate::web::parts::{empty, plain};
+use crate::web::{Form, Page};
+
+/// Past these, a drawing is slow to make and no use to look at.
+const MOST_NODES: usize = 120;
+const MOST_EDGES: usize = 240;
+const WIDTH: f64 = 208.0;
+const HEIGHT: f64 = 54.0;
+
+pub fn page(view: &View<'_>, query: &Form) -> Result<Page> {
+    let centre = query.filled("id").map(|id| view.resolve(&id)).transpose()?;
+    let (id, with_closed) = (centre.as_ref().map(|strand| strand.id.to_string()), query.filled("closed").is_some());
+    let mut drawing = Graph { id: id.clone(), with_closed, most: MOST_NODES, only_linked: true }.answer(view)?;
+    let is_cut = drawing.is_cut || drawing.edges.len() > MOST_EDGES;
+    drawing.edges.truncate(MOST_EDGES);
+
+    let numbers: HashMap<_, _> = drawing.nodes.iter().map(|node| &node.id).zip(0..).collect();
+    let mut joined = UnionFind::<usize>::new(drawing.nodes.len());
+    drawing.edges.iter().for_each(|edge| _ = joined.union(numbers[&edge.from], numbers[&edge.to]));
+    let mut clusters = BTreeMap::<_, (Vec<_>, Vec<_>)>::new();
+    drawing.nodes.iter().for_each(|node| clusters.entry(joined.find(numbers[&node.id])).or_default().0.push(node));
+    drawing.edges.iter().for_each(|edge| clusters.entry(joined.find(numbers[&edge.to])).or_default().1.push(edge));
+
+    let body = html! {
+        div.heading {
+            h1 { @match &centre { Some(strand) => { "Around " a href=(link("/strand", &strand.id)) { (plain(&strand.title)) } }, None => "Dependency graph" } }
+            div.actions {
+                span.legend { span.blocks { "comes before" } span.parent { "is part of" } span.informs { "relates to" } }
+                @if id.is_some() { a.button href="/graph" { "Whole graph" } }
+                @else if with_closed { a.button href="/graph" { "Hide closed" } }
+                @else { a.button href="/graph?closed=1" { "Show closed" } }
+            }
+        }
+        @if is_cut { p.note { "This is the most urgent or nearest part. Open a strand's own graph to see what is around it." } }
+        @if clusters.is_empty() { (empty("Nothing to draw", html! { "No open strand depends on another. Add edges on a strand's page." })) }
+        div #graph .graph { @for (nodes, edges) in clusters.values() { div.cluster { (cluster(view, nodes, edges, id.as_deref())?) } } }
+    };
+    Ok(Page { title: "Graph".to_owned(), tab: "/graph", body })
+}
+
+fn cluster(view: &View<'_>, nodes: &[&Node], edges: &[&Arrow], centre: Option<&str>) -> Result<Markup> {
+    let (mut graph, mut curves) = (VisualGraph::new(Orientation::LeftToRight), Curves::default());
+    let mut place = || {
+        let size = Point::new(WIDTH, HEIGHT);
+        let mut element = Element::create(ShapeKind::new_box(""), StyleAttr::simple(), Orientation::LeftToRight, size);
+        element.pos = Position::new(Point::zero(), size, Point::zero(), Point::new(56.0, 16.0));
+        graph.add_node(element)
+    };
+    let handles: HashMap<_, _> = nodes.iter().map(|node| (&node.id, place())).collect();
+    for edge in edges {
+        let (class, from, to) = match &edge.r#type {
+            kind if *kind == EdgeType::PARENT_CHILD => ("parent", &edge.from, &edge.to),
+            kind => (if kind.blocks() { "blocks" } else { "informs" }, &edge.to, &edge.from),
+        };
+        graph.add_edge(
+            shapes::Arrow { properties: Some(class.to_owned()), ..Default::default() },
+            handles[from],
+            handles[to],
+        );
+    }
+    graph.do_it(false, edges.len() > MOST_EDGES / 2, false, &mut curves);
+
+    let corners = graph.iter_nodes().map(|handle| graph.pos(handle).bbox(false));
+    let span = |(low, high): (Point, Point), (from, to): (Point, Point)| {
+        (Point::new(low.x.min(from.x), low.y.min(from.y)), Point::new(high.x.max(to.x), high.y.max(to.y)))
+    };
+    let (low, high) = corners.reduce(span).unwrap_or((Point::zero(), Point::zero()));
+    let (width, height) = ((high.x - low.x + 16.0).ceil(), (high.y - low.y + 16.0).ceil());
+    Ok(html! {
+        svg width=(width) height=(height) viewBox={ (low.x - 8.0) " " (low.y - 8.0) " " (width) " " (height) } role="group" {
+            marker #head viewBox="0 0 10 10" refX="9" refY="5" markerWidth="6" markerHeight="6" orient="auto-start-reverse" { path d="M0 0L10 5L0 10z" {} }
+            @for curve in &curves.0 { (curve) }
+            @for Node { id, title, status, priority } in nodes {
+                @let (corner, _) = graph.pos(handles[id]).bbox(false);
+                @let is_waiting = *status == Status::OPEN && !view.store.blockers(id)?.is_empty();
+                a.node.(priority_class(*priority)).done[*status == Status::CLOSED].centre[centre == Some(id)] href=(link("/strand", id)) {
+                    title { (title) }
+                    g transform={ "translate(" (corner.x) " " (corner.y) ")" } {
+                        rect.box width=(WIDTH) height=(HEIGHT) rx="8" {}
+                        rect.stripe x="0" y="9" width="3" height=(HEIGHT - 18.0) rx="1.5" {}
+                        circle.dot.(if is_waiting { "waiting" } else { tone(status) }) cx="17" cy="17" r="4" {}
+                        text.id x="27" y="21" { (fitted(&format!("{id} · {}", if is_waiting { "waiting" } else { status }), 26)) }
+                        text x="13" y="41" { (fitted(title, 27)) }
+                    }
+                }
+            }
+        }
+    })
+}
+
+fn fitted(text: &str, columns: usize) -> String {
+    let (text, mut used) = (plain(text), 0);
+    let fits = |c: &char| {
+        used += c.width().unwrap_or(1);
+        used <= columns
+    };
+    let start: String = text.chars().take_while(fits).collect();
+    if start.len() == text.len() { start } else { format!("{}…", start.trim_end()) }
+}
+
+#[derive(Default)]
+struct Curves(Vec<Markup>);
+
+impl RenderBackend for Curves {
+    /// The first pair is the start and its control point, and each later one a control point and its end.
+    fn draw_arrow(
+        &mut self,
+        path: &[(Point, Point)],
+        _: bool,
+        (back, _): (bool, bool),
+        _: &StyleAttr,
+        class: Option<String>,
+        _: &str,
+    ) {
+        let step = |(at, (one, other)): (usize, &(Point, Point))| {
+            let (before, between) = [("M", " C"), (" ", " "), (" S", " ")][at.min(2)];
+            format!("{before}{:.1} {:.1}{between}{:.1} {:.1}", one.x, one.y, other.x, other.y)
+        };
+        let (steps, head) = (path.iter().enumerate().map(step).collect::<String>(), "url(#head)");
+        self.0.push(html! { path.curve.(class.unwrap_or_default()) d=(steps) marker-start=[back.then_some(head)] marker-end=[(!back).then_some(head)] {} });
+    }
+
+    fn draw_rect(&mut self, _: Point, _: Point, _: &StyleAttr, _: Option<String>, _: Option<ClipHandle>) {}
+    fn draw_line(&mut self, _: Point, _: Point, _: &StyleAttr, _: Option<String>) {}
+    fn draw_circle(&mut self, _: Point, _: Point, _: &StyleAttr, _: Option<String>) {}
+    fn draw_text(&mut self, _: Point, _: &str, _: &StyleAttr) {}
+
+    fn create_clip(&mut self, _: Point, _: Point, _: usize) -> ClipHandle {
+        0
+    }
+}

@@ -1,0 +1,63 @@
+//! A strand's changes, newest first, each with its diff and a way back to it.
+
+use std::num::NonZeroUsize;
+
+use clap::ValueEnum;
+use maud::{Markup, html};
+
+use crate::error::Result;
+use crate::ops::history::{Field, History};
+use crate::ops::{Query, View};
+use crate::skein::Strand;
+use crate::skein::history::{Event, sides};
+use crate::text::{changed_lines, word};
+use crate::web::form::link;
+use crate::web::parts::{diff, form, hidden, plain, when};
+use crate::web::{Form, Page};
+
+const PAGE: usize = 30;
+
+pub fn page(view: &View<'_>, query: &Form) -> Result<Page> {
+    let strand = view.resolve(query.get("id"))?;
+    let body = html! {
+        p.meta { a href=(link("/strand", &strand.id)) { "← " (plain(&strand.title)) } }
+        h1 { "History" }
+        section.panel { (changes(view, &strand, PAGE, query.filled("before"))?) }
+    };
+    Ok(Page { title: format!("History of {}", strand.id), tab: "/", body })
+}
+
+pub fn changes(view: &View<'_>, strand: &Strand, most: usize, cursor: Option<String>) -> Result<Markup> {
+    let (id, is_latest) = (&strand.id, cursor.is_none());
+    let history = History { id: id.to_string(), version: None, limit: NonZeroUsize::new(most), cursor, is_whole: true }
+        .answer(view)?;
+    Ok(html! {
+        @for (age, change) in history.changes.iter().rev().enumerate() {
+            @let names = Vec::from_iter(change.fields.keys().map(|name| name.replace('_', " "))).join(", ");
+            details.change #{ "change-" (change.version) } open[most == PAGE && change.event != Some(Event::Created)] {
+                summary {
+                    b { (plain(&change.author)) } " "
+                    @match change.event { Some(event) => (word(event)), None => { "changed " (names) } }
+                    " " (when(&change.time))
+                }
+                @for (name, pair) in &change.fields {
+                    @let [before, after] = sides(pair);
+                    h3 { (name.replace('_', " ")) }
+                    (diff(changed_lines(&before, &after)))
+                }
+                @if (age > 0 || !is_latest) && change.event != Some(Event::Deleted) {
+                    (form("/strand/restore", id, "actions", html! {
+                        (hidden("to", &change.version))
+                        button { "Restore this version" }
+                        @for name in change.fields.keys().filter(|name| Field::from_str(name, false).is_ok()) {
+                            button.ghost name="field" value=(name) { "Only its " (name.replace('_', " ")) }
+                        }
+                    }))
+                }
+            }
+        }
+        @if let Some(cursor) = history.next_cursor {
+            p #earlier { a href=(Form::default().with("id", id).with("before", cursor).link("/history")) { "Earlier changes" } }
+        }
+    })
+}
