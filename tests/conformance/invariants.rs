@@ -66,8 +66,8 @@ pub fn assert_fits_output_schema(tool: &Value, result: &Value) {
 /// Checks each strand record found in a result, at any depth.
 pub fn assert_records_valid(value: &Value) {
     match value {
-        // Apart from records, only the nodes of a tree have titles.
-        Value::Object(object) if object.contains_key("title") && !object.contains_key("cycle") => {
+        // Apart from records, only the nodes of a tree and summaries of a few keys have titles.
+        Value::Object(object) if value["title"].is_string() && object.len() > 4 && !object.contains_key("cycle") => {
             let mut record = object.clone();
             record.retain(|key, _| key != "sync" && key != "warnings");
             assert_record(&record.into());

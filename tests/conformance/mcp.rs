@@ -158,7 +158,7 @@ impl Session {
         text
     }
 
-    async fn ask(&mut self, method: &str, mut params: Value) -> u64 {
+    pub async fn ask(&mut self, method: &str, mut params: Value) -> u64 {
         if self.is_modern() {
             params["_meta"] = json!({
                 "io.modelcontextprotocol/protocolVersion": self.revision,
@@ -184,7 +184,7 @@ impl Session {
         }
     }
 
-    async fn receive(&mut self, awaited: &str, wanted: impl Fn(&Value) -> bool) -> Value {
+    pub async fn receive(&mut self, awaited: &str, wanted: impl Fn(&Value) -> bool) -> Value {
         if let Some(place) = self.inbox.iter().position(&wanted) {
             return self.inbox.remove(place).unwrap();
         }

@@ -43,6 +43,7 @@ pub struct World {
     pub relays: Vec<Relay>,
     pub bare_client: Option<BareClient>,
     pub held: Option<Held>,
+    pub http: Option<crate::steps::http::HttpServer>,
     pub secrets: Secrets,
     pub session: Option<Session>,
     pub remembered: HashMap<String, String>,

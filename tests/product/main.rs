@@ -2,6 +2,7 @@
 //! they look inside the store, kill processes, or pin our exact bytes.
 
 mod clients;
+mod contention;
 mod convergence;
 mod durability;
 mod generators;
