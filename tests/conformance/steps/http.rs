@@ -145,6 +145,7 @@ async fn start(world: &mut World, line: String, revision: String) {
     world.remembered.insert("port".into(), url.port().expect("a port").to_string());
 
     // reqwest wants a TLS provider even for plain HTTP.
+    #[allow(deprecated)]
     drop(rustls::crypto::ring::default_provider().install_default());
     let client = Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
     let (headers, secrets) = (HeaderMap::new(), world.secrets.clone());
