@@ -184,7 +184,7 @@ Feature: Claims on one store
       When I run `braid claim --lease soon`
       Then it is refused
       When I run `braid claim --lease none --json`
-      Then the result has {"strand": {"id": "br-a"}, "lease_until": null}
+      Then the result has {"strand": {"id": "br-a"}, "lease_until": "(absent)"}
       When I run `braid ready --claimable`
       Then it lists "br-b, br-c"
 

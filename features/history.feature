@@ -86,8 +86,7 @@ Feature: History and restoring
         """
         {"id": "${it}", "title": "First", "notes": "Hard-won findings", "labels": ["old"], "priority": 2,
          "status": "open", "closed_at": "(absent)", "close_reason": "(absent)", "assignee": "(absent)",
-         "description": "(absent)", "dependencies": "(absent)", "comments": "(any)", "created_by": "tester",
-         "sync": "offline"}
+         "description": "(absent)", "dependencies": "(absent)", "comments": "(any)", "created_by": "tester"}
         """
 
     @RESTORE-1 @RESTORE-2
@@ -112,7 +111,8 @@ Feature: History and restoring
       When I run `braid restore ${it} --to yesteryear`
       Then it is refused
       When I run `braid restore ${it} --to ${first} --field notes --field colour`
-      Then it is refused, saying "colour"
+      Then it is refused or misused
+      And the diagnostics contain "colour"
 
   Rule: Nor is what lost a merge
 

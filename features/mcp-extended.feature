@@ -40,7 +40,7 @@ Feature: The extended tools
 
     Examples:
       | tool    | arguments                                 | result                                            |
-      | claim   | {"lease": "none"}                         | "strand": {"id": "br-b"}, "lease_until": null     |
+      | claim   | {"lease": "none"}                         | "strand": {"id": "br-b"}, "lease_until": "(absent)"     |
       | release | {"ids": ["br-mine"]}                      | "released": [{"id": "br-mine", "status": "open"}] |
       | plan    | {"strands": [{"key": "k", "title": "T"}]} | "ids": {"k": "~^br-"}                             |
       | restore | {"id": "br-a", "to": "${first}"}          | "id": "br-a", "title": "Untitled"                 |
