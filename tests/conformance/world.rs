@@ -50,6 +50,7 @@ pub struct World {
     pub bare_node: Option<BareNode>,
     pub upstreams: Vec<Upstream>,
     pub held: Option<Held>,
+    pub http: Option<crate::steps::http::HttpServer>,
     pub secrets: Secrets,
     pub session: Option<Session>,
     pub remembered: HashMap<String, String>,
