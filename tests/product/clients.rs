@@ -7,7 +7,7 @@ use assert_cmd::assert::OutputAssertExt;
 
 use crate::support::{BRAID, Project, stdout};
 
-fn clients() -> PathBuf {
+pub fn clients() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/clients")
 }
 

@@ -5,6 +5,8 @@ mod clients;
 mod convergence;
 mod durability;
 mod generators;
+mod official_suite;
+mod reference_servers;
 mod relay;
 mod scale;
 mod simulation;

@@ -23,7 +23,7 @@ mod bad_entries;
 mod blindness;
 mod guards;
 mod operating;
-mod rig;
+pub mod rig;
 mod scaling_out;
 mod storage;
 mod tls;
