@@ -3,6 +3,7 @@
 use std::process::Command;
 
 use crate::clients::clients;
+use crate::relay::rig::Process;
 use crate::support::{BRAID, Project};
 
 const OLDER: &str = "2025-11-25";
@@ -92,4 +93,31 @@ fn sign_in_stops_where_it_must() {
         sign_in("scope-retry-limit", OLDER, &["gave up: signing in does not help"]),
         sign_in("scope-retry-limit", NEWER, &["gave up: signing in does not help"]),
     ]);
+}
+
+/// Has the suite test `braid mcp --http`. The scenarios left out need the suite's own tools, prompts or resources.
+#[track_caller]
+fn serves(revision: &str, scenarios: &[&str]) {
+    let project = Project::new();
+    let mut server = Process::spawn(&mut project.braid(&["mcp", "--http", "127.0.0.1:0", "--no-auth"]));
+    server.await_ready(|server| server.stdout().ends_with('\n'));
+    let url = server.stdout().trim_end().strip_prefix("listening on ").unwrap().to_owned();
+    let common = ["tools-list", "resources-list", "dns-rebinding-protection", "server-sse-multiple-streams"];
+    assert_all_pass(common.iter().chain(scenarios).map(|scenario| {
+        let mut suite = project.program(clients().join(".node/bin/node"));
+        suite.arg(clients().join("node_modules/.bin/conformance")).args(["server", "--url", &url]);
+        run(suite.arg("--expected-failures").arg(clients().join("server-baseline.yml")), scenario, revision, &[])
+    }));
+}
+
+#[test]
+#[ignore = "needs the suite that tests/clients/install fetches"]
+fn the_http_server_passes_in_the_older_era() {
+    serves(OLDER, &["server-initialize", "ping", "server-session-lifecycle"]);
+}
+
+#[test]
+#[ignore = "needs the suite that tests/clients/install fetches"]
+fn the_http_server_passes_in_the_newer_era() {
+    serves(NEWER, &["sep-2164-resource-not-found", "http-header-validation", "caching", "server-stateless"]);
 }
