@@ -7,6 +7,8 @@ mod convergence;
 mod doctor;
 mod durability;
 mod generators;
+mod official_suite;
+mod reference_servers;
 mod relay;
 mod scale;
 mod simulation;
