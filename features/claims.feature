@@ -146,6 +146,29 @@ Feature: Claims on one store
         | --renew              |
         | br-a --steal --renew |
 
+    @CLAIM-12
+    Scenario Outline: A holder is told when someone else ends the claim
+      Given I have run `braid claim br-a`
+      And the variable BRAID_AUTHOR is "zoe"
+      And I have run `braid <ending>`
+      And the variable BRAID_AUTHOR is "tester"
+      When I run `braid show br-a`
+      Then the diagnostics contain "lost" and "zoe"
+
+      Examples:
+        | ending                     |
+        | release br-a --force       |
+        | update br-a --assignee zoe |
+
+    @RESTORE-1
+    Scenario: Restoring leaves a claim alone
+      When I run `braid history br-a --json`
+      And I keep "/changes/0/version" as first
+      And I run `braid claim br-a`
+      And I run `braid update br-a -d Wiped`
+      And I run `braid restore br-a --to ${first}`
+      Then strand "br-a" has {"description": "D", "status": "in_progress", "assignee": "tester"}
+
     @CLAIM-9 @CLAIM-12
     Scenario: The victim of a theft is told by whatever names the strand
       Given I have run `braid claim br-a`

@@ -92,6 +92,20 @@ Feature: Plans
         | "blocked_by": ["c"] |
         | "parent": "a"       |
 
+    @PLAN-4
+    Scenario Outline: A plan that could not be carried out as written is refused
+      Given the file "plan.json" holds:
+        """
+        {"strands": [{"key": "epic", "title": "E"}, {"key": "step", "title": "S", <step>}]}
+        """
+      When I run `braid plan plan.json`
+      Then it is refused, saying "<why>"
+
+      Examples:
+        | step                                     | why   |
+        | "parent": "epic", "blocked_by": ["epic"] | cycle |
+        | "blocked_by": ["epic"], "blocked_by": [] | twice |
+
   Rule: A large plan is still one change
 
     Background:

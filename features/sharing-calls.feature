@@ -56,6 +56,9 @@ Feature: The checks on a call, counted at the server
       | stdio | 2026-07-28 | now has {"inputSchema": {"type": "object"}}                              |
       | HTTP  | 2025-11-25 | now has {"annotations": {"readOnlyHint": false, "openWorldHint": false}} |
       | HTTP  | 2026-07-28 | now has {"outputSchema": {"type": "object"}}                             |
+      | stdio | 2025-11-25 | now has {"execution": {"taskSupport": "optional"}}                       |
+      | HTTP  | 2025-11-25 | now has {"x-cost": "high"}                                               |
+      | HTTP  | 2026-07-28 | now has {"x-cost": "high"}                                               |
       | stdio | 2025-11-25 | is gone                                                                  |
 
   @CALL-3

@@ -78,6 +78,25 @@ Feature: Connecting a server, and setting up a capability
     And alice has set up the upstream
     Then for alice, `braid mcp check ${cap:server}` has {"ready": false, "missing": [{"fix": "~allow-remote"}]}
 
+  @CAP-3
+  Scenario: The same command in another folder is another server
+    Given a stdio upstream with the tool "echo"
+    And alice has set up the upstream
+    And the working directory is "other"
+    When alice runs `braid capability add second ${upstream}`
+    And alice runs `braid mcp pin ${cap:second} echo`
+    Then it is refused, saying "discover"
+
+  @CAP-3
+  Scenario: A secret that was never given goes with the capability that asked for it
+    Given a stdio upstream with the tool "echo"
+    And alice has shared `echo --access contacts --mode auto`
+    When alice runs `braid capability add second --secret MISTYPED ${upstream}`
+    Then the diagnostics contain "MISTYPED"
+    And for alice, `braid mcp check ${cap:echo}` has {"ready": false}
+    When alice runs `braid capability remove ${cap:second}`
+    Then for alice, `braid mcp check ${cap:echo}` has {"ready": true}
+
   @CAP-2 @OFFER-2
   Scenario: Removing a capability takes its offer away
     Given a stdio upstream with the tools "echo, fetch"

@@ -5,8 +5,11 @@ use std::fmt::Write;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use regex::Regex;
+use serde_json::Value;
 
 use crate::error::{Error, Result};
 
@@ -75,4 +78,46 @@ pub fn escaped<'a>(text: &'a str, keep: &str) -> Cow<'a, str> {
 /// A value as JSON spells it, without the quotes.
 pub fn word(value: impl serde::Serialize) -> String {
     serde_json::json!(value).as_str().unwrap_or_default().to_owned()
+}
+
+/// Reads JSON, unless that would silently lose a part of it: a repeated key, or digits of a number.
+pub fn exact_json(text: &str) -> Result<Value> {
+    static TOKENS: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#""(?:[^"\\]|\\.)*"|-?[0-9][0-9.eE+-]*"#).expect("a valid pattern"));
+    /// More digits than any float keeps.
+    const EXACT: usize = 17;
+    let value: Value = serde_json::from_str(text)?;
+    let again = value.to_string();
+    let (given, kept) = (TOKENS.find_iter(text), TOKENS.find_iter(&again));
+    if TOKENS.find_iter(text).count() != TOKENS.find_iter(&again).count() {
+        return Err(Error::new("an object has the same key twice"));
+    }
+    let digits = |token: &str| {
+        token
+            .trim_matches(['-', '0', '.'])
+            .bytes()
+            .take_while(|byte| !b"\"eE".contains(byte))
+            .filter(u8::is_ascii_digit)
+            .count()
+    };
+    match given
+        .zip(kept)
+        .map(|(given, kept)| (given.as_str(), kept.as_str()))
+        .find(|(given, kept)| given != kept && digits(given) > EXACT)
+    {
+        Some((number, _)) => {
+            Err(Error::new(format!("the number {} has more digits than can be kept", shortened(number, 40))))
+        }
+        None => Ok(value),
+    }
+}
+
+/// JSON for a person to approve, in which no character can hide, or reorder what is around it.
+pub fn revealed(value: &Value) -> String {
+    static UNSEEN: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"[\p{Cf}\p{Default_Ignorable_Code_Point}]").expect("a valid pattern"));
+    let spell = |unseen: &regex::Captures<'_>| {
+        unseen[0].encode_utf16().map(|unit| format!("\\u{unit:04x}")).collect::<String>()
+    };
+    escaped(&UNSEEN.replace_all(&format!("{value:#}"), spell), "\n").into_owned()
 }

@@ -1,10 +1,8 @@
 //! `braid setup`: the settings that give a host braid's tools, printed or merged into its file.
 
 use std::path::Path;
-use std::sync::LazyLock;
 
 use clap::{Args, ValueEnum};
-use regex::Regex;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json, ser::PrettyFormatter};
@@ -111,7 +109,11 @@ impl Setup {
 }
 
 fn merged_json(present: &str, key: &str, entry: Value) -> Result<String> {
-    let mut settings = if present.trim().is_empty() { json!({}) } else { lossless(present)? };
+    let mut settings = if present.trim().is_empty() {
+        json!({})
+    } else {
+        text::exact_json(present).within("it is not plain JSON, which alone can be merged with nothing lost")?
+    };
     let servers = settings.as_object_mut().and_then(|all| all.entry(key).or_insert(json!({})).as_object_mut());
     let own = servers.and_then(|servers| servers.entry("braid").or_insert(json!({})).as_object_mut());
     let own = own.ok_or_else(|| Error::new(format!("it is not an object with an object under `{key}`")))?;
@@ -127,20 +129,6 @@ fn merged_json(present: &str, key: &str, entry: Value) -> Result<String> {
     let (formatter, mut bytes) = (PrettyFormatter::with_indent(indent.unwrap_or("  ").as_bytes()), Vec::new());
     settings.serialize(&mut serde_json::Serializer::with_formatter(&mut bytes, formatter))?;
     Ok(String::from_utf8_lossy(&bytes).into_owned() + "\n")
-}
-
-/// Reads JSON that can be written again with nothing lost.
-fn lossless(text: &str) -> Result<Value> {
-    static TOKENS: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#""(?:[^"\\]|\\.)*"|(-?\d[\d.eE+-]*)"#).expect("a valid pattern"));
-    let value: Value = serde_json::from_str(text).within("it is not plain JSON (comments could not be kept)")?;
-    let tokens = |text: &str| {
-        Vec::from_iter(TOKENS.captures_iter(text).map(|token| token.get(1).map(|number| number.as_str().to_owned())))
-    };
-    if tokens(text) != tokens(&value.to_string()) {
-        return Err(Error::new("it has a repeated key, or a number that would be written differently"));
-    }
-    Ok(value)
 }
 
 fn merged_toml(present: &str) -> Result<String> {

@@ -44,7 +44,9 @@ impl Shell {
     pub(super) fn plan(&mut self, file: &Path) -> Result<()> {
         let text = Input::default().text(file, limits::LINE)?;
         let read = || {
-            let arguments = serde_json::from_str(&text).within(r#"a plan is JSON of the form {"strands": […]}"#)?;
+            let arguments = crate::text::exact_json(&text)
+                .and_then(|plan| Ok(serde_json::from_value(plan)?))
+                .within(r#"a plan is JSON of the form {"strands": […]}"#)?;
             Ok::<Plan, _>(serde_json::from_value(crate::mcp::tools::find("braid_plan")?.read(arguments)?)?)
         };
         let plan: Result<_> = read();

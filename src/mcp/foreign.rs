@@ -29,6 +29,8 @@ enum Shape {
 struct Field {
     name: String,
     is_required: bool,
+    /// Whether null may mean something other than "left out".
+    takes_null: bool,
     about: String,
     shape: Shape,
 }
@@ -96,8 +98,18 @@ impl<'a> Walk<'a> {
             if fields.len() < MOST_STEPS && fields.iter().all(|field| field.name != *name) {
                 let flat = self.flatten(schema);
                 let shape = self.shape(&flat, depth);
+                let is_null = |kind: &Value| kind == "null" || list(kind).any(|kind| kind == "null");
+                let mut options =
+                    flat.iter().flat_map(|part| list(&part["anyOf"]).chain(list(&part["oneOf"])).chain([*part]));
+                let takes_null = options.any(|option| is_null(&option["type"]));
                 let about = self.about(name, &flat, &shape);
-                fields.push(Field { name: name.clone(), is_required: required.contains(&name.as_str()), about, shape });
+                fields.push(Field {
+                    name: name.clone(),
+                    takes_null,
+                    is_required: required.contains(&name.as_str()),
+                    about,
+                    shape,
+                });
             }
         }
         fields
@@ -212,8 +224,8 @@ impl Shape {
                     let Some(field) = fields.iter().find(|field| field.name == name) else {
                         return Some((name, value));
                     };
-                    let is_blank =
-                        value.is_null() || (value == "" && !matches!(field.shape, Self::Scalar("string", None)));
+                    let is_blank = (value.is_null() && !field.takes_null)
+                        || (value == "" && !matches!(field.shape, Self::Scalar("string", None)));
                     (field.is_required || !is_blank).then(|| (name, field.shape.read(value)))
                 };
                 members.into_iter().filter_map(read).collect()

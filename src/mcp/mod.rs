@@ -227,7 +227,9 @@ impl ServerHandler for Server {
     }
 
     async fn read_resource(&self, request: ReadResourceRequestParams, _: Context) -> Reply<ReadResourceResponse> {
-        let contents = self.work(move |session| resources::read(session, request.uri)).await.map_err(protocol_error)?;
+        let data = Some(serde_json::json!({ "uri": redact_lookalikes(&request.uri) }));
+        let contents = self.work(move |session| resources::read(session, request.uri)).await;
+        let contents = contents.map_err(|error| ErrorData { data, ..protocol_error(error) })?;
         Ok(ReadResourceResult::new(vec![contents]).into())
     }
 

@@ -132,16 +132,15 @@ impl Mutation for Create {
 }
 
 impl Create {
-    /// `target_of` is told whether the edge is one that can be part of a cycle.
     pub(super) fn make(
         self,
         edit: &mut Edit<'_, '_>,
         id: StrandId,
-        mut target_of: impl FnMut(&Edit<'_, '_>, &str, bool) -> Result<StrandId>,
+        mut target_of: impl FnMut(&Edit<'_, '_>, &str, &EdgeType) -> Result<StrandId>,
     ) -> Result<Strand> {
         let mut strand = Strand::new(id, self.title.clone(), edit.author.to_owned(), edit.now.clone());
         for (r#type, target) in self.edges()? {
-            let target = target_of(edit, target, r#type.orders())?;
+            let target = target_of(edit, target, &r#type)?;
             strand.depend(edit.edge(target, r#type))?;
         }
         self.prose.write_to(&mut strand);

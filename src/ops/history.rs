@@ -113,7 +113,7 @@ pub struct Restore {
     #[arg(long, value_name = "VERSION")]
     pub to: String,
     /// Only these fields; default all. Comments always stay
-    #[arg(long = "field", value_name = "FIELD", value_delimiter = ',')]
+    #[arg(long = "field", value_name = "FIELD", value_delimiter = ',', value_parser = Field::named)]
     #[serde(default)]
     pub fields: Vec<Field>,
 }
@@ -137,6 +137,14 @@ pub enum Field {
 }
 
 impl Field {
+    pub fn named(name: &str) -> Result<Self> {
+        let known =
+            Self::value_variants().iter().filter_map(Self::to_possible_value).map(|field| field.get_name().to_owned());
+        Self::from_str(&name.trim().replace('-', "_"), true).map_err(|_| {
+            Error::new(format!("{name:?} is no field that can be restored")).hint(known.collect::<Vec<_>>().join(", "))
+        })
+    }
+
     fn copy(self, from: &Strand, to: &mut Strand) {
         match self {
             Self::Title => to.title.clone_from(&from.title),
@@ -164,7 +172,16 @@ impl Mutation for Restore {
         let versions = document.versions();
         let old = document.as_of(versions[place_of(&self.to, &versions)?])?;
         let old = old.ok_or_else(|| Error::new("that change deleted the strand").hint("choose the one before it"))?;
-        let fields = if self.fields.is_empty() { Field::value_variants() } else { &self.fields };
+        let mut fields = if self.fields.is_empty() { Field::value_variants().to_vec() } else { self.fields.clone() };
+        if self.fields.is_empty()
+            && let Some(hold) = edit.view().store.hold(&before.id)?
+        {
+            fields.retain(|field| !matches!(field, Field::Status | Field::Assignee));
+            let differs = old.state() != before.state() || old.assignee != before.assignee;
+            edit.warn(differs.then(|| {
+                format!("{} holds it, so its status and assignee stay; name those fields to restore them", hold.holder)
+            }));
+        }
         if old.is_closed() && fields.contains(&Field::Status) {
             refuse_open_children(&edit.view(), std::slice::from_ref(&before))?;
         }

@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 use super::edit::Create;
 use super::{Edit, Mutation};
 use crate::error::{Error, Result, Within};
-use crate::skein::{StrandId, graph, limits};
+use crate::skein::{EdgeType, StrandId, graph, limits};
 use crate::store::Presence;
 
 #[derive(Deserialize, JsonSchema)]
@@ -52,12 +52,15 @@ impl Mutation for Plan {
             });
         }
         let keys: Vec<_> = self.strands.iter().map(|planned| planned.key.clone()).collect();
-        let mut order = Vec::new();
+        let (mut order, mut waits) = (Vec::new(), Vec::new());
         for (Planned { key, strand }, place) in self.strands.into_iter().zip(0_u32..) {
-            let target = |edit: &Edit<'_, '_>, name: &str, orders: bool| match places.get(name.trim()) {
+            let target = |edit: &Edit<'_, '_>, name: &str, kind: &EdgeType| match places.get(name.trim()) {
                 Some(&other) if other == place => Err(Error::new("it cannot depend on itself, which is a cycle")),
                 Some(&other) => {
-                    order.extend(orders.then_some((place, other)));
+                    order.extend(kind.orders().then_some((place, other)));
+                    // A parent is done after its children, so a child that it blocks could never start.
+                    waits.extend(kind.blocks().then_some((place, other)));
+                    waits.extend((*kind == EdgeType::PARENT_CHILD).then_some((other, place)));
                     Ok(ids[other as usize].clone())
                 }
                 // A mistyped key could well be a part of some id.
@@ -70,10 +73,15 @@ impl Mutation for Plan {
                 .make(edit, ids[place as usize].clone(), target)
                 .within(format_args!("nothing was created: {key}"))?;
         }
-        if let Some(cycle) = graph::cycles(order, |place| Ok(ids[place as usize].clone()))?.first() {
-            let key_of = |id| ids.iter().zip(&keys).find_map(|(own, key)| (own == id).then_some(key.as_str()));
-            let path: Vec<_> = cycle.iter().chain(cycle.first()).filter_map(key_of).collect();
-            return Err(Error::new(format!("nothing was created: the plan has a cycle: {}", path.join(" -> "))));
+        for (edges, kind) in [(order, ""), (waits, ", since a parent waits for its children")] {
+            if let Some(cycle) = graph::cycles(edges, |place| Ok(ids[place as usize].clone()))?.first() {
+                let key_of = |id| ids.iter().zip(&keys).find_map(|(own, key)| (own == id).then_some(key.as_str()));
+                let path: Vec<_> = cycle.iter().chain(cycle.first()).filter_map(key_of).collect();
+                return Err(Error::new(format!(
+                    "nothing was created: the plan has a cycle{kind}: {}",
+                    path.join(" -> ")
+                )));
+            }
         }
         Ok(Made { ids: keys.into_iter().zip(ids.iter().map(|id| json!(id))).collect() })
     }

@@ -23,6 +23,10 @@ pub struct Capability {
     pub id: String,
     nonce: Hex<16>,
     pub name: String,
+    /// The name that it was added under, which goes on working once it has taken its tool's.
+    pub label: String,
+    /// The secrets that adding it brought to its server.
+    pub declared: Vec<String>,
     /// The key of its [`Server`].
     pub server: String,
     pub tool: Option<String>,
@@ -37,7 +41,19 @@ impl Capability {
     pub fn new(node: Id, name: String, server: String, nonce: [u8; 16]) -> Self {
         let (nonce, terms) = (Hex(nonce), Terms::default());
         let id = id_of(node, nonce);
-        Self { id, nonce, name, server, tool: None, pin: None, terms, manifest: None, expires_at: None }
+        Self {
+            id,
+            nonce,
+            label: name.clone(),
+            declared: Vec::new(),
+            name,
+            server,
+            tool: None,
+            pin: None,
+            terms,
+            manifest: None,
+            expires_at: None,
+        }
     }
 
     /// Makes its offer, or renews it.

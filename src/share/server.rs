@@ -20,14 +20,18 @@ const SHORTEST_SECRET: usize = 4;
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Target {
-    Command(Vec<String>),
+    /// What a command means may depend on where it runs, so the same words in another folder are another server.
+    Command {
+        words: Vec<String>,
+        folder: PathBuf,
+    },
     Url(String),
 }
 
 impl Target {
-    pub fn new(url: Option<String>, command: Vec<String>) -> Result<Self> {
+    pub fn new(url: Option<String>, command: Vec<String>, folder: PathBuf) -> Result<Self> {
         let url = match (url, command.first()) {
-            (None, Some(program)) if !program.trim().is_empty() => return Ok(Self::Command(command)),
+            (None, Some(program)) if !program.trim().is_empty() => return Ok(Self::Command { words: command, folder }),
             (Some(url), None) => Url::parse(url.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https")),
             _ => return Err(Error::new("a server needs either a URL or a command")),
         };
@@ -41,16 +45,13 @@ impl Target {
     }
 
     pub fn key(&self) -> String {
-        serde_json::json!(self).to_string()
+        serde_json::to_string(self).unwrap_or_default()
     }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Server {
     pub target: Target,
-    /// The name that it was first added under, and the folder that this was done in.
-    pub name: String,
-    pub folder: PathBuf,
     /// `None` for one that is declared, and not yet given.
     pub secrets: BTreeMap<String, Option<String>>,
     pub is_allowed: bool,
@@ -98,7 +99,7 @@ impl Need {
             Self::Consent => "consent to send calls to the remote server".to_owned(),
             Self::Secret(name) => format!("the secret {name}"),
             Self::SignIn => "a sign-in to the server".to_owned(),
-            Self::Discovery => "a discovery that lists its tool".to_owned(),
+            Self::Discovery => "a discovery that lists its tool, spelled as the descriptor has it".to_owned(),
             Self::Pin => "a pinned tool".to_owned(),
         }
     }
@@ -120,15 +121,15 @@ impl Need {
 }
 
 impl Server {
-    pub fn new(target: Target, name: String, folder: PathBuf) -> Self {
+    pub fn new(target: Target) -> Self {
         let (secrets, wanted_scopes) = Default::default();
-        Self { target, name, folder, secrets, is_allowed: false, asks_sign_in: false, wanted_scopes, sign_in: None }
+        Self { target, secrets, is_allowed: false, asks_sign_in: false, wanted_scopes, sign_in: None }
     }
 
     pub fn url(&self) -> Option<&str> {
         match &self.target {
             Target::Url(url) => Some(url),
-            Target::Command(_) => None,
+            Target::Command { .. } => None,
         }
     }
 

@@ -21,6 +21,9 @@ pub struct Claim {
     #[serde(skip)]
     pub granted: bool,
     pub at: Time,
+    /// Who ended the claim before it, if that was someone else, and not by closing the strand.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub by: Option<String>,
     /// Absent in a record that ends a claim.
     #[serde(flatten)]
     pub hold: Option<Hold>,
@@ -87,13 +90,15 @@ impl Claims {
         let earlier = |(_, claim): &(&String, &Claim)| self.0.get_key_value(claim.after.as_ref()?);
         let line: Vec<_> = std::iter::successors(self.in_force(), earlier).take(self.0.len()).collect();
         let taker = match line.iter().position(|(own, _)| *own == token) {
-            Some(at) => {
-                let mut later = line[..at].iter().rev().map(|(_, claim)| claim.hold.as_ref());
-                later.find(|hold| hold.is_none_or(|hold| hold.how != How::Renewed))?
-            }
-            None => line.iter().find_map(|(_, claim)| claim.hold.as_ref()).filter(|_| self.0.contains_key(token)),
+            Some(at) => line[..at]
+                .iter()
+                .rev()
+                .find(|(_, claim)| claim.hold.as_ref().is_none_or(|hold| hold.how != How::Renewed)),
+            None => line.iter().find(|(_, claim)| claim.hold.is_some() && self.0.contains_key(token)),
         };
-        Some(&taker?.holder)
+        taker
+            .and_then(|(_, claim)| claim.hold.as_ref().map(|hold| &hold.holder).or(claim.by.as_ref()))
+            .map(String::as_str)
     }
 
     /// The records that these have and `earlier` lacks.

@@ -123,7 +123,9 @@ impl Document {
             if taken_over && view.claims.hold().is_some() {
                 // What was on show came from the claim, so these two keys say something else.
                 stale.extend([STATE, ASSIGNEE].map(|key| (key.to_owned(), Value::Null)));
-                view.follow(record, &format!("{:016x}", peer(stamp.random)), None, None, stamp)?;
+                let is_imposed = !new.is_closed() && view.claims.hold().is_some_and(|hold| hold.holder != stamp.author);
+                let ending = Claim { by: is_imposed.then(|| stamp.author.to_owned()), ..view.next(stamp) };
+                add_claim(record, &format!("{:016x}", peer(stamp.random)), ending)?;
             }
             for (key, value) in layout::values(new) {
                 if stale.remove(&key).as_ref() != Some(&value) {
@@ -149,7 +151,12 @@ impl Document {
     /// Adds a claim record, as granted if it has a slot.
     pub fn claim_slot(&self, token: &str, hold: &Hold, slot: Option<i64>, stamp: &Stamp<'_>) -> Result<Vec<u8>> {
         self.change(stamp, |record| {
-            View::of(record)?.follow(record, token, Some(hold), slot, stamp)?;
+            let next = View::of(record)?.next(stamp);
+            add_claim(
+                record,
+                token,
+                Claim { slot: slot.unwrap_or(next.slot), granted: slot.is_some(), hold: Some(hold.clone()), ..next },
+            )?;
             Ok(record.insert("updated_at", layout::value_of(stamp.time))?)
         })
     }
@@ -197,24 +204,16 @@ impl View {
         Ok(Self { strand, claims })
     }
 
-    fn follow(
-        &self,
-        record: &LoroMap,
-        token: &str,
-        hold: Option<&Hold>,
-        slot: Option<i64>,
-        stamp: &Stamp<'_>,
-    ) -> Result<()> {
-        let claim = Claim {
-            slot: slot.unwrap_or(self.claims.next_slot()),
-            after: self.claims.in_force().map(|(token, _)| token.clone()),
-            granted: slot.is_some(),
-            at: stamp.time.clone(),
-            hold: hold.cloned(),
-        };
-        let key = format!("{}{token}", if claim.granted { GRANT } else { CLAIM });
-        Ok(record.insert(&key, LoroValue::from(layout::value_of(claim)))?)
+    /// A record that follows the one in force.
+    fn next(&self, stamp: &Stamp<'_>) -> Claim {
+        let after = self.claims.in_force().map(|(token, _)| token.clone());
+        Claim { slot: self.claims.next_slot(), after, granted: false, at: stamp.time.clone(), by: None, hold: None }
     }
+}
+
+fn add_claim(record: &LoroMap, token: &str, claim: Claim) -> Result<()> {
+    let key = format!("{}{token}", if claim.granted { GRANT } else { CLAIM });
+    Ok(record.insert(&key, LoroValue::from(layout::value_of(claim)))?)
 }
 
 /// Two rewrites of one text, merged as two replicas' would be.

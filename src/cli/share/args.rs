@@ -204,6 +204,9 @@ pub enum Upstream {
         id: String,
         /// The variable or header
         name: String,
+        /// Forget it instead
+        #[arg(long)]
+        remove: bool,
     },
     /// Sign in to a server with OAuth
     Login {

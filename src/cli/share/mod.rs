@@ -119,9 +119,14 @@ impl Shell {
         let (details, done) = match command {
             Upstream::Discover { id } => return self.change(|node| spinning("discovering", || node.discover(&id))),
             Upstream::Check { id } => return self.print(&spinning("checking", || node()?.check(&id))?),
-            Upstream::Pin { id, tool } => (changed(|node| node.pin(&id, &tool))?, format!("pinned to {tool}")),
-            Upstream::Secret { id, name } => {
-                node()?.server_details(&id)?;
+            Upstream::Pin { id, tool } => {
+                (changed(|node| node.pin(&id, &tool, accepting))?, format!("pinned to {tool}"))
+            }
+            Upstream::Secret { id, name, remove: true } => {
+                (changed(|node| node.remove_secret(&id, &name))?, format!("forgot the secret {name}"))
+            }
+            Upstream::Secret { id, name, .. } => {
+                node()?.capability(&id)?;
                 let value = secret(Path::new("-"))?;
                 (changed(|node| node.set_secret(&id, &name, &value))?, format!("saved the secret {name}"))
             }
@@ -132,7 +137,7 @@ impl Shell {
                     let login = node.login(&id, client)?;
                     self.invite(login.url(), no_browser)?;
                     login.finish()?;
-                    node.server_details(&id)
+                    node.capability(&id)
                 });
                 (signed_in?, "signed in".to_owned())
             }
@@ -163,9 +168,10 @@ impl Shell {
 
     fn call(&mut self, capability: &str, args: String, wait: Option<Duration>) -> Result<()> {
         let json = if args == "-" { Input::default().text(Path::new("-"), limits::LETTER)? } else { args };
-        let arguments = serde_json::from_str(&json).map_err(|error| {
-            Error::new(format!("--args is not a JSON object: {error}")).hint(r#"write it like '{"name": "value"}'"#)
-        })?;
+        let arguments =
+            crate::text::exact_json(&json).and_then(|value| Ok(serde_json::from_value(value)?)).map_err(|error| {
+                Error::new(format!("--args is not a JSON object: {error}")).hint(r#"write it like '{"name": "value"}'"#)
+            })?;
         let post = post()?;
         post.settle()?;
         let (id, patience) = post.node.call(capability, arguments)?;
@@ -213,6 +219,11 @@ fn changed<T>(change: impl FnOnce(&Node) -> Result<T>) -> Result<T> {
     let post = post()?;
     let result = change(&post.node)?;
     post.settle().map(|()| result)
+}
+
+fn accepting(diff: String) {
+    diagnose("warning", "this accepts a change to a tool that is on offer");
+    super::output::to_stderr(&diff);
 }
 
 fn note_if_stopped(node: &Node) {

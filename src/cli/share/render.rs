@@ -9,7 +9,7 @@ use crate::share::ops::capabilities::{CapabilityView, Details, Missing, Verified
 use crate::share::ops::people::{ContactView, Granted, NodeCard, NodeView};
 use crate::share::ops::publish::{Shared, Withdrawn};
 use crate::share::ops::servers::{Checked, Tools};
-use crate::text::{escaped, word};
+use crate::text::{revealed, word};
 
 /// The start of a description, for a table.
 fn gist(description: &str) -> String {
@@ -43,7 +43,7 @@ render! {
     Verified => |it| line(format_args!("valid: {} ({}), signed by the node {}", it.id, it.name, it.signer)),
     Withdrawn => |it| lines(&it.withdrawn),
     Shared => |it| table(it.shared.iter().map(|one| [one.capability.clone(), word(one.outcome), one.tool.clone()])),
-    Value => |it| escaped(&format!("{it:#}"), "\n").into_owned(),
+    Value => |it| revealed(it),
     Vec<AuditEntry> => |all| {
         table(all.iter().map(|it| [it.at.to_string(), it.request.clone(), it.from.clone(), it.tool.clone(), word(it.status)]))
     },
@@ -103,7 +103,7 @@ impl Render for Checked {
         let drift = self
             .drift
             .as_ref()
-            .map(|diff| format!("\ndrift: the tool has changed since it was pinned\n{}", block(diff)));
+            .map(|diff| format!("\ndrift: the tool has changed; `braid mcp discover`, then `braid share tools` with --accept-changes, takes that in\n{}", block(diff)));
         fields(state.into_iter().chain(needs(&self.missing))) + &drift.unwrap_or_default()
     }
 }

@@ -45,7 +45,6 @@ pub struct Details {
 
 #[derive(Serialize, JsonSchema)]
 pub struct ServerView {
-    pub name: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -192,6 +191,9 @@ impl Node {
             let capability = tx.capability(id)?;
             let view = tx.view(&capability, &tx.server_of(&capability)?)?;
             tx.delete::<Capability>(&capability.id)?;
+            tx.edit_server(&capability.server, |server| {
+                server.secrets.retain(|name, value| value.is_some() || !capability.declared.contains(name))
+            })?;
             if tx.all::<Capability>()?.iter().all(|other| other.server != capability.server) {
                 tx.delete::<Server>(&capability.server)?;
                 tx.delete::<Discovery>(&capability.server)?;
@@ -202,15 +204,21 @@ impl Node {
 }
 
 fn add(tx: &Tx<'_>, connect: Connect<'_>, warn: impl FnOnce(String)) -> Result<Capability> {
-    let (name, target) = (connect.name.trim().to_owned(), Target::new(connect.url, connect.command)?);
+    let (name, target) =
+        (connect.name.trim().to_owned(), Target::new(connect.url, connect.command, connect.folder.to_owned())?);
     NAME.check_filled("a capability's name", &name)?;
-    let key = target.key();
-    let mut server = tx.get(&key)?.unwrap_or_else(|| Server::new(target, name.clone(), connect.folder.to_owned()));
-    if server.url().is_none() && server.folder != connect.folder {
-        warn(format!("this command is already a server, which runs in {}", server.folder.display()));
-    }
+    let mut capability = Capability::new(tx.me.id(), name, target.key(), rand::random());
+    let mut server = tx.get(&capability.server)?.unwrap_or_else(|| Server::new(target));
+    let known = server.secrets.clone();
     connect.secrets.iter().try_for_each(|secret| server.set_secret(secret.trim(), None))?;
-    let capability = Capability::new(tx.me.id(), name, key, rand::random());
+    capability.declared = server.secrets.keys().filter(|name| !known.contains_key(*name)).cloned().collect();
+    if !capability.declared.is_empty() && tx.capabilities_of(&capability.server)?.iter().any(Capability::is_published) {
+        warn(format!(
+            "this server's shared tools will not run until you give {}, or remove {}",
+            capability.declared.join(", "),
+            capability.id
+        ));
+    }
     tx.put(&server)?;
     tx.put(&capability).map(|()| capability)
 }
@@ -262,8 +270,7 @@ impl Tx<'_> {
                     .map(|(name, value)| SecretView { name: name.clone(), set: value.is_some() })
                     .collect(),
                 discovered_at: self.get::<Discovery>(&capability.server)?.map(|discovery| discovery.at),
-                name: server.name,
-                command: if let Target::Command(words) = server.target { Some(words) } else { None },
+                command: if let Target::Command { words, .. } = server.target { Some(words) } else { None },
             },
         })
     }

@@ -37,21 +37,18 @@ fn pick<T>(
 
 impl Tx<'_> {
     fn capability(&self, given: &str) -> Result<Capability> {
-        let named =
-            pick("capability", given, self.all()?, |one: &Capability| one.id.clone(), |one, name| one.name == name);
+        let named = pick(
+            "capability",
+            given,
+            self.all()?,
+            |one: &Capability| one.id.clone(),
+            |one, name| one.name == name || one.label == name,
+        );
         named.map_err(|error| Error { hint: error.hint.or(Some("`braid capability list` has them".into())), ..error })
     }
 
-    /// For what concerns a whole server. Any of its capabilities will do, and so will the name that it was added under.
     fn server(&self, given: &str) -> Result<(Capability, Server)> {
-        let capability = self.capability(given).or_else(|error| {
-            let servers = self.all::<Server>()?;
-            let server = pick("server", given, servers, |_| String::new(), |server, name| server.name == name);
-            let key = server.map(|server| server.target.key()).ok();
-            let own =
-                self.all::<Capability>()?.into_iter().filter(|capability| Some(&capability.server) == key.as_ref());
-            own.min_by_key(|capability| capability.pin.is_none()).ok_or(error)
-        })?;
+        let capability = self.capability(given)?;
         self.server_of(&capability).map(|server| (capability, server))
     }
 }

@@ -58,6 +58,12 @@ impl Node {
         })
     }
 
+    pub fn remove_secret(&self, id: &str, name: &str) -> Result<Details> {
+        let unknown =
+            || Error::not_found("the server has no secret of that name").hint("`braid capability show` lists them");
+        self.edit_server(id, |server| server.secrets.remove(name.trim()).map(drop).ok_or_else(unknown))
+    }
+
     pub fn allow_remote(&self, id: &str, is_allowed: bool) -> Result<Details> {
         self.edit_server(id, |server| {
             server.is_allowed = is_allowed;
@@ -87,12 +93,7 @@ impl Node {
         if server.sign_in.is_some() {
             upstream::replace_sign_in(self, &capability.server, None)?;
         }
-        self.server_details(id)
-    }
-
-    /// As [`Node::capability`], but a server's name will do.
-    pub fn server_details(&self, id: &str) -> Result<Details> {
-        self.read(|tx| tx.details(&tx.server(id)?.0))
+        self.capability(id)
     }
 
     /// Lists the server's tools and records them. A descriptor's tool is pinned when it is first seen.
@@ -132,7 +133,8 @@ impl Node {
         Ok(Checked { capability: capability.id, ready, missing, drift, problem })
     }
 
-    pub fn pin(&self, id: &str, tool: &str) -> Result<Details> {
+    /// `accepting` is shown the diff, if this takes in a change to a tool that is on offer.
+    pub fn pin(&self, id: &str, tool: &str, accepting: impl FnOnce(String)) -> Result<Details> {
         self.change(|tx| {
             let (mut capability, _) = tx.server(id)?;
             let id = capability.id.clone();
@@ -143,6 +145,8 @@ impl Node {
                 return Err(Error::new(format!("{id} was published for {own}, and a capability keeps its one tool"))
                     .hint(format!("share another with `braid share tools {id} TOOL`")));
             }
+            let drift = capability.pin.as_ref().filter(|_| capability.is_published()).and_then(|old| old.drift(&pin));
+            drift.map(accepting);
             capability.pin_to(pin, tx.me)?;
             tx.put(&capability)?;
             check_offered(tx)?;

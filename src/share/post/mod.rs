@@ -52,7 +52,14 @@ impl Post {
         let wait = |relay: &str, last: i64| -> Result<bool> {
             let watch = self.link(relay)?;
             let stall = watch.wait(self.patience, |standing| standing.settles(last)).err();
-            Ok(stall.inspect(|stall| watch.warn_offline(&stall.why)).is_none())
+            match &stall {
+                Some(stall) if relay == home => watch.warn_offline(&stall.why),
+                Some(stall) => {
+                    (self.report)(format!("a letter waits here for another node's relay: {}", stall.why.message))
+                }
+                None => {}
+            }
+            Ok(stall.is_none())
         };
         self.attend()?;
         let is_home_up = wait(home, 0)?;
@@ -79,7 +86,9 @@ impl Post {
         let is_home = relay.trim_end_matches('/') == me.member.relay.trim_end_matches('/');
         let remote = Remote { endpoint: Endpoint { url, token: token.filter(|_| is_home) }, timeout: self.patience };
         let exchange = Exchange::new(self.node.clone(), relay.to_owned(), self.report.clone());
-        let link = Syncer::start(exchange, move || Some(remote.clone()), self.report.clone())?;
+        // Another node's relay being down is news only to a command that has written to it.
+        let report: Report = if is_home { self.report.clone() } else { std::sync::Arc::new(drop) };
+        let link = Syncer::start(exchange, move || Some(remote.clone()), report)?;
         Ok(links.entry(relay.to_owned()).or_insert(link).watch.clone())
     }
 }

@@ -55,8 +55,9 @@ impl Node {
             tx.put(&me.roster(1, vec![me.member.clone()])?)
         })?;
         if !is_new {
-            return Err(Error::new(format!("there is a node already, in {}", folder.display()))
-                .hint("`braid node card` prints its card; for a second node, set BRAID_DATA_DIR"));
+            return Err(Error::new(format!("there is a node already, in {}", folder.display())).hint(
+                "for a second node set BRAID_DATA_DIR; to start again, with a new card, move that folder aside",
+            ));
         }
         Self::open(folder)
     }

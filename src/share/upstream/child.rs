@@ -11,6 +11,7 @@ use tokio::process::{ChildStdin, Command};
 use tokio::task::JoinHandle;
 use tokio_util::io::InspectReader;
 
+use super::Tap;
 use crate::error::{Result, Within};
 use crate::share::server::Server;
 
@@ -62,8 +63,10 @@ impl Child {
     /// The child, with its stdout and stdin.
     pub fn spawn(
         words: &[String],
+        folder: &Path,
         server: &Server,
         person: &str,
+        tap: Tap,
     ) -> Result<(Self, (impl AsyncRead + use<>, ChildStdin))> {
         let program = &words[0];
         let mut command = Command::new(program);
@@ -71,7 +74,7 @@ impl Child {
         command.env_clear().envs(INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
         command.envs(server.given_secrets());
         // Any other folder might hold another project than the one that was meant.
-        command.current_dir(if server.folder.is_dir() { &server.folder } else { Path::new("/") });
+        command.current_dir(if folder.is_dir() { folder } else { Path::new("/") });
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
         let leash = tie(&mut command)?;
         let mut process = command.spawn().within(format_args!("cannot run {program}"))?;
@@ -91,7 +94,10 @@ impl Child {
                 }
             }
         });
-        let stdout = InspectReader::new(stdout, move |bytes: &[u8]| for_stdout.lock().count(bytes));
+        let stdout = InspectReader::new(stdout, move |bytes: &[u8]| {
+            tap.hear(bytes);
+            for_stdout.lock().count(bytes);
+        });
         Ok((Self { process, state, stderr }, (stdout, stdin)))
     }
 

@@ -5,18 +5,21 @@ use std::error::Error as StdError;
 use std::sync::Arc;
 
 use futures_util::stream::BoxStream;
-use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use futures_util::{StreamExt, TryStreamExt};
+use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{StatusCode, redirect};
-use rmcp::model::ClientJsonRpcMessage;
+use rmcp::model::{ClientJsonRpcMessage, ClientRequest};
 use rmcp::transport::streamable_http_client::{
     SseError, StreamableHttpClient, StreamableHttpClientTransport, StreamableHttpClientTransportConfig,
     StreamableHttpError, StreamableHttpPostResponse,
 };
 
-use super::tokens;
+use super::{Tap, tokens};
 use crate::error::{Error, Result};
 use crate::share::Node;
 use crate::share::server::Server;
+
+const LARGEST_PAGE: usize = 16 << 20;
 
 type Failure = StreamableHttpError<reqwest::Error>;
 type Headers = HashMap<HeaderName, HeaderValue>;
@@ -34,14 +37,19 @@ pub fn client(headers: HeaderMap) -> Result<reqwest::Client> {
     client.redirect(redirects).default_headers(headers).build().map_err(|error| Error::new(explain(&error)))
 }
 
-pub fn transport(node: &Node, server: &Server, url: &str) -> Result<StreamableHttpClientTransport<Authorised>> {
+pub fn transport(
+    node: &Node,
+    server: &Server,
+    url: &str,
+    tap: Tap,
+) -> Result<StreamableHttpClientTransport<Authorised>> {
     let header = |(name, value): (&String, &String)| Some((name.parse().ok()?, value.try_into().ok()?));
     let http = client(server.given_secrets().filter_map(header).collect())?;
     let mut config = StreamableHttpClientTransportConfig::with_uri(url);
     // A new session may have other tools than those that were checked against the pin.
     config.reinit_on_expired_session = false;
     Ok(StreamableHttpClientTransport::with_client(
-        Authorised { http, node: node.clone(), server: server.target.key() },
+        Authorised { http, node: node.clone(), server: server.target.key(), tap },
         config,
     ))
 }
@@ -51,9 +59,48 @@ pub struct Authorised {
     http: reqwest::Client,
     node: Node,
     server: String,
+    tap: Tap,
 }
 
 impl Authorised {
+    /// Posts as rmcp would, but lets the tap hear the answer. A listing may be repeated, so rmcp does that to explain a failure.
+    async fn list(
+        &self,
+        uri: &Arc<str>,
+        message: &ClientJsonRpcMessage,
+        session: Option<Arc<str>>,
+        token: Option<String>,
+        headers: &Headers,
+    ) -> Result<StreamableHttpPostResponse, Failure> {
+        let mut request = self.http.post(&**uri).header(header::ACCEPT, "application/json, text/event-stream");
+        request = session.iter().fold(request, |request, session| request.header("mcp-session-id", &**session));
+        request = token
+            .iter()
+            .fold(request.headers(headers.clone().into_iter().collect()), reqwest::RequestBuilder::bearer_auth);
+        let response = request.json(message).send().await?;
+        if !response.status().is_success() {
+            return self.http.post_message(uri.clone(), message.clone(), session, token, headers.clone()).await;
+        }
+        let is_stream = response
+            .headers()
+            .get(header::CONTENT_TYPE)
+            .is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream"));
+        let (mut size, tap) = (0, self.tap.clone());
+        let body = response.bytes_stream().map(move |piece| {
+            size += piece.as_ref().map_or(0, |piece| piece.len());
+            if size > LARGEST_PAGE { Err(Failure::ResponseBodyTooLarge { max_size: LARGEST_PAGE }) } else { Ok(piece?) }
+        });
+        if is_stream {
+            return Ok(StreamableHttpPostResponse::Sse(
+                sse_stream::SseStream::from_bytes_stream(body).inspect_ok(move |event| tap.hear_event(event)).boxed(),
+                None,
+            ));
+        }
+        let json = body.try_collect::<Vec<_>>().await?.concat();
+        tap.hear_message(&json);
+        Ok(StreamableHttpPostResponse::Json(serde_json::from_slice(&json)?, None))
+    }
+
     /// A request that is turned away for its token was not acted on, so it may go again with a new one.
     async fn send<T, F: Future<Output = Result<T, Failure>>>(
         &self,
@@ -83,6 +130,10 @@ impl StreamableHttpClient for Authorised {
         _: Option<String>,
         headers: Headers,
     ) -> Result<StreamableHttpPostResponse, Failure> {
+        if matches!(&message, ClientJsonRpcMessage::Request(asked) if matches!(asked.request, ClientRequest::ListToolsRequest(_)))
+        {
+            return self.send(|token| self.list(&uri, &message, session.clone(), token, &headers)).await;
+        }
         self.send(|token| self.http.post_message(uri.clone(), message.clone(), session.clone(), token, headers.clone()))
             .await
     }
@@ -109,10 +160,13 @@ impl StreamableHttpClient for Authorised {
         if last_event.is_none() {
             return Err(Failure::ServerDoesNotSupportSse);
         }
-        self.send(|token| {
-            self.http.get_stream(uri.clone(), session.clone(), last_event.clone(), token, headers.clone())
-        })
-        .await
+        let tap = self.tap.clone();
+        let events = self
+            .send(|token| {
+                self.http.get_stream(uri.clone(), session.clone(), last_event.clone(), token, headers.clone())
+            })
+            .await?;
+        Ok(events.inspect_ok(move |event| tap.hear_event(event)).boxed())
     }
 }
 

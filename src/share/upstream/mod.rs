@@ -3,6 +3,7 @@
 mod child;
 mod http;
 mod login;
+mod tap;
 mod tokens;
 
 use std::error::Error as StdError;
@@ -21,6 +22,7 @@ use super::server::{Redactor, Server, Target};
 use crate::error::Error;
 use child::Child;
 pub use login::{Client, Login};
+use tap::Tap;
 pub use tokens::replace_sign_in;
 
 /// How long a server has to list its tools for its owner.
@@ -76,6 +78,7 @@ struct Origin {
     server: Server,
     person: String,
     redactor: Redactor,
+    tap: Tap,
     child: Option<Child>,
 }
 
@@ -109,14 +112,16 @@ impl Upstream {
         client.protocol_version = ProtocolVersion::V_2025_11_25;
         let (node, person, mut redactor) = (node.clone(), person.to_owned(), Redactor::default());
         redactor.learn(server);
-        let mut origin = Origin { node, server: server.clone(), person, redactor, child: None };
+        let mut origin = Origin { node, server: server.clone(), person, redactor, tap: Tap::default(), child: None };
         let opened = match &server.target {
-            Target::Command(command) => {
-                let (child, pipes) = Child::spawn(command, server, &origin.person)?;
+            Target::Command { words, folder } => {
+                let (child, pipes) = Child::spawn(words, folder, server, &origin.person, origin.tap.clone())?;
                 origin.child = Some(child);
                 client.serve_with_lifecycle(pipes, mode).await
             }
-            Target::Url(url) => client.serve_with_lifecycle(http::transport(&origin.node, server, url)?, mode).await,
+            Target::Url(url) => {
+                client.serve_with_lifecycle(http::transport(&origin.node, server, url, origin.tap.clone())?, mode).await
+            }
         };
         match opened {
             Ok(service) => {
@@ -131,16 +136,22 @@ impl Upstream {
 
     pub fn is_for(&self, server: &Server, person: &str) -> bool {
         let Origin { server: own, person: owner, .. } = &self.origin;
-        (&own.target, &own.folder, &own.secrets, owner.as_str())
-            == (&server.target, &server.folder, &server.secrets, person)
+        (&own.target, &own.secrets, owner.as_str()) == (&server.target, &server.secrets, person)
     }
 
     pub async fn list(&mut self) -> Result<Vec<Pin>, Fault> {
         self.origin.child.iter().for_each(Child::renew_allowance);
-        match self.service.list_all_tools().await {
-            Ok(tools) => {
+        self.origin.tap.start();
+        let (listed, sent) = (self.service.list_all_tools().await, self.origin.tap.finish());
+        match listed {
+            Ok(tools)
+                if !tools.iter().map(|tool| Some(&*tool.name)).eq(sent.iter().map(|tool| tool["name"].as_str())) =>
+            {
+                Err(Fault::Broken("it sent lists of tools that were not asked for".into()))
+            }
+            Ok(_) => {
                 let redactor = self.origin.redactor()?;
-                tools.into_iter().map(|tool| Ok(Pin::of(redactor.json(json!(tool)))?)).collect()
+                sent.into_iter().map(|tool| Ok(Pin::of(redactor.json(tool))?)).collect()
             }
             Err(error) => Err(self.origin.failed(error).await),
         }

@@ -119,8 +119,8 @@ async fn send(client: &reqwest::Client, request: HttpRequest) -> Result<oauth2::
     let mut request = reqwest::Request::try_from(request).map_err(failed)?;
     *request.timeout_mut() = Some(PATIENCE);
     let mut response = client.execute(request).await.map_err(failed)?;
-    // These two say that the request was not taken up. A gateway's error says nothing of the server behind it.
-    if matches!(response.status().as_u16(), 429 | 503) {
+    // Any 5xx may come from a gateway, and says nothing of what the server behind it did.
+    if response.status() == reqwest::StatusCode::TOO_MANY_REQUESTS {
         return Err(Failure::Unspent(format!("HTTP {}", response.status())));
     }
     let mut answer = oauth2::HttpResponse::default();

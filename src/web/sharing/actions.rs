@@ -35,7 +35,7 @@ fn apply(ui: &Ui, node: &Node, path: &str, form: &Form) -> Result<Done> {
         "/capability/login" => login(ui, node, id).map(|()| "Now follow the link"),
         "/capability/logout" => node.logout(id).map(|_| "Signed out"),
         "/capability/discover" => node.discover(id).map(|_| "Tools discovered"),
-        "/capability/pin" => node.pin(id, form.get("tool")).map(|_| "Pinned"),
+        "/capability/pin" => node.pin(id, form.get("tool"), drop).map(|_| "Pinned"),
         "/capability/allow" => node.allow_remote(id, true).map(|_| "Allowed"),
         "/capability/revoke" => node.allow_remote(id, false).map(|_| "Revoked"),
         "/capability/terms" => node.set_terms(id, &settings(form)?).map(|_| "Saved"),

@@ -6,7 +6,7 @@ use super::stopped_note;
 use crate::error::Result;
 use crate::share::ops::calls::Stage;
 use crate::share::{Node, Status};
-use crate::text::escaped;
+use crate::text::revealed;
 use crate::web::form::link;
 use crate::web::parts::{button, empty, plain, when};
 use crate::web::{Form, Page, Ui};
@@ -27,8 +27,7 @@ pub fn requests(_: &Ui, node: &Node, _: &Form) -> Result<Page> {
                         p { b { (plain(&request.from)) } " asks to run " a href=(link("/capability", &request.capability)) { code { (plain(&request.tool)) } } }
                         p.meta { code.id { (request.id) } (when(&request.at)) }
                     }
-                    // Escaped, so that no character can hide or reorder a part of what is being approved.
-                    pre.arguments { (escaped(&format!("{:#}", request.arguments.clone().unwrap_or_default()), "\n")) }
+                    pre.arguments { (revealed(&request.arguments.clone().unwrap_or_default())) }
                     div.actions {
                         @if request.stage.is_some_and(Stage::is_undecided) {
                             (button("/request/approve", &request.id, "primary", "Approve")) (button("/request/deny", &request.id, "", "Deny"))

@@ -1,6 +1,5 @@
 //! The forms that make and change a strand, and what each action does.
 
-use clap::ValueEnum;
 use maud::{Markup, html};
 
 use super::PRIORITIES;
@@ -103,11 +102,7 @@ fn apply(edit: &mut Edit<'_, '_>, action: &str, form: &Form) -> Result<Done> {
             DepRemove { ends: Ends { id, target }, r#type: form.parsed("type")? }.apply(edit).map(|_| "Edge removed")
         }
         "restore" => {
-            let fields = form
-                .all("field")
-                .iter()
-                .map(|name| Field::from_str(name, false).map_err(Error::new))
-                .collect::<Result<_>>()?;
+            let fields = form.all("field").iter().map(|name| Field::named(name)).collect::<Result<_>>()?;
             Restore { id, to: form.get("to").to_owned(), fields }.apply(edit).map(|_| "Restored")
         }
         _ => Err(Error::not_found("there is no such action")),

@@ -2,7 +2,6 @@
 
 use std::num::NonZeroUsize;
 
-use clap::ValueEnum;
 use maud::{Markup, html};
 
 use crate::error::Result;
@@ -49,7 +48,7 @@ pub fn changes(view: &View<'_>, strand: &Strand, most: usize, cursor: Option<Str
                     (form("/strand/restore", id, "actions", html! {
                         (hidden("to", &change.version))
                         button { "Restore this version" }
-                        @for name in change.fields.keys().filter(|name| Field::from_str(name, false).is_ok()) {
+                        @for name in change.fields.keys().filter(|name| Field::named(name).is_ok()) {
                             button.ghost name="field" value=(name) { "Only its " (name.replace('_', " ")) }
                         }
                     }))

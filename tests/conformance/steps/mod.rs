@@ -2,15 +2,13 @@
 
 mod actions;
 mod calls;
-mod effects;
-mod faults;
-mod letters;
-mod logins;
-mod nodes;
 mod coordination;
 mod effects;
 mod faults;
 pub mod http;
+mod letters;
+mod logins;
+mod nodes;
 mod relays;
 mod replicas;
 mod results;
