@@ -162,9 +162,9 @@ Feature: Claims on one store
 
     @RESTORE-1
     Scenario: Restoring leaves a claim alone
-      When I run `braid history br-a --json`
+      Given I have run `braid history br-a --json`
       And I keep "/changes/0/version" as first
-      And I run `braid claim br-a`
+      When I run `braid claim br-a`
       And I run `braid update br-a -d Wiped`
       And I run `braid restore br-a --to ${first}`
       Then strand "br-a" has {"description": "D", "status": "in_progress", "assignee": "tester"}

@@ -106,6 +106,21 @@ Feature: Plans
         | "parent": "epic", "blocked_by": ["epic"] | cycle |
         | "blocked_by": ["epic"], "blocked_by": [] | twice |
 
+    @PLAN-1
+    Scenario: Strands of one priority queue in the order of the plan
+      Given the file "plan.json" holds:
+        """
+        {"strands": [{"key": "k1", "title": "Step 1", "labels": ["step"]},
+                     {"key": "k2", "title": "Step 2", "labels": ["step"]},
+                     {"key": "k3", "title": "Step 3", "labels": ["step"]},
+                     {"key": "k4", "title": "Step 4", "labels": ["step"]},
+                     {"key": "k5", "title": "Step 5", "labels": ["step"]},
+                     {"key": "k6", "title": "Step 6", "labels": ["step"]}]}
+        """
+      When I run `braid plan plan.json`
+      And I run `braid ready -l step`
+      Then the output matches "(?s)Step 1.*Step 2.*Step 3.*Step 4.*Step 5.*Step 6"
+
   Rule: A large plan is still one change
 
     Background:

@@ -10,6 +10,7 @@ mod report;
 mod server;
 mod sharing;
 mod skein;
+mod web;
 
 use measure::{Job, medians, peak_megabytes};
 use report::Report;
@@ -98,6 +99,7 @@ fn bench(sizes: &[usize]) {
         let times = medians(SMALL_RUNS, &lines.map(job));
         (1..4).for_each(|at| report.ratio(lines[at], skein.size, times[at], lines[0], times[0], 3.0));
     }
+    web::board(&mut report, &skeins);
     sharing::call(&mut report);
     relay::load();
     relay::idle();

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::lifecycle::refuse_open_children;
 use super::{Edit, Mutation, Query, View};
 use crate::error::{Error, Result};
-use crate::skein::{Comment, EdgeType, IssueType, Priority, Status, Strand, StrandId, comment_id, limits};
+use crate::skein::{Comment, EdgeType, IssueType, Priority, Status, Strand, StrandId, Time, comment_id, limits};
 use crate::store::Presence;
 
 #[derive(Args, Deserialize, JsonSchema)]
@@ -127,7 +127,8 @@ impl Mutation for Create {
 
     fn apply(self, edit: &mut Edit<'_, '_>) -> Result<Strand> {
         let id = self.unused_id(&edit.view())?;
-        self.make(edit, id, |edit, target, _| Ok(edit.view().resolve(target)?.id))
+        let now = edit.now.clone();
+        self.make(edit, id, now, |edit, target, _| Ok(edit.view().resolve(target)?.id))
     }
 }
 
@@ -136,9 +137,10 @@ impl Create {
         self,
         edit: &mut Edit<'_, '_>,
         id: StrandId,
+        time: Time,
         mut target_of: impl FnMut(&Edit<'_, '_>, &str, &EdgeType) -> Result<StrandId>,
     ) -> Result<Strand> {
-        let mut strand = Strand::new(id, self.title.clone(), edit.author.to_owned(), edit.now.clone());
+        let mut strand = Strand::new(id, self.title.clone(), edit.author.to_owned(), time);
         for (r#type, target) in self.edges()? {
             let target = target_of(edit, target, &r#type)?;
             strand.depend(edit.edge(target, r#type))?;

@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 use super::edit::Create;
 use super::{Edit, Mutation};
 use crate::error::{Error, Result, Within};
-use crate::skein::{EdgeType, StrandId, graph, limits};
+use crate::skein::{EdgeType, Instant, StrandId, Time, graph, limits};
 use crate::store::Presence;
 
 #[derive(Deserialize, JsonSchema)]
@@ -54,6 +54,8 @@ impl Mutation for Plan {
         let keys: Vec<_> = self.strands.iter().map(|planned| planned.key.clone()).collect();
         let (mut order, mut waits) = (Vec::new(), Vec::new());
         for (Planned { key, strand }, place) in self.strands.into_iter().zip(0_u32..) {
+            // A microsecond apart, so that strands of one priority queue in the order of the plan.
+            let time = Time::at(edit.now.instant() - Instant::from_micros(keys.len() as i64 - 1 - i64::from(place)))?;
             let target = |edit: &Edit<'_, '_>, name: &str, kind: &EdgeType| match places.get(name.trim()) {
                 Some(&other) if other == place => Err(Error::new("it cannot depend on itself, which is a cycle")),
                 Some(&other) => {
@@ -70,7 +72,7 @@ impl Mutation for Plan {
                 ))),
             };
             strand
-                .make(edit, ids[place as usize].clone(), target)
+                .make(edit, ids[place as usize].clone(), time, target)
                 .within(format_args!("nothing was created: {key}"))?;
         }
         for (edges, kind) in [(order, ""), (waits, ", since a parent waits for its children")] {

@@ -34,8 +34,8 @@ fn lanes(totals: &[Total]) -> Result<Vec<Lane>> {
         totals.iter().map(|total| &total.status).filter(|status| status.warning().is_some()).collect();
     others.dedup();
     let own = [
-        lane("waiting", "Waiting on others", "open", Some(true)),
         lane("ready", "Ready", "open", Some(false)),
+        lane("waiting", "Waiting on others", "open", Some(true)),
         lane("in_progress", "In progress", "in_progress", None),
         lane("blocked", "Marked blocked", "blocked", None),
         lane("deferred", "Deferred", "deferred", None),

@@ -61,26 +61,22 @@ pub fn page(view: &View<'_>, query: &Form) -> Result<Page> {
 }
 
 fn cluster(view: &View<'_>, nodes: &[&Node], edges: &[&Arrow], centre: Option<&str>) -> Result<Markup> {
-    let (mut graph, mut curves) = (VisualGraph::new(Orientation::LeftToRight), Curves::default());
+    let (mut graph, mut routes) = (VisualGraph::new(Orientation::LeftToRight), Routes::default());
     let mut place = || {
         let size = Point::new(WIDTH, HEIGHT);
         let mut element = Element::create(ShapeKind::new_box(""), StyleAttr::simple(), Orientation::LeftToRight, size);
-        element.pos = Position::new(Point::zero(), size, Point::zero(), Point::new(56.0, 16.0));
+        element.pos = Position::new(Point::zero(), size, Point::zero(), Point::new(72.0, 16.0));
         graph.add_node(element)
     };
     let handles: HashMap<_, _> = nodes.iter().map(|node| (&node.id, place())).collect();
-    for edge in edges {
-        let (class, from, to) = match &edge.r#type {
-            kind if *kind == EdgeType::PARENT_CHILD => ("parent", &edge.from, &edge.to),
-            kind => (if kind.blocks() { "blocks" } else { "informs" }, &edge.to, &edge.from),
-        };
-        graph.add_edge(
-            shapes::Arrow { properties: Some(class.to_owned()), ..Default::default() },
-            handles[from],
-            handles[to],
-        );
+    let flow = |edge: &Arrow| match &edge.r#type {
+        kind if *kind == EdgeType::PARENT_CHILD => ("parent", handles[&edge.from], handles[&edge.to]),
+        kind => (if kind.blocks() { "blocks" } else { "informs" }, handles[&edge.to], handles[&edge.from]),
+    };
+    for (number, (_, from, to)) in edges.iter().copied().map(flow).enumerate() {
+        graph.add_edge(shapes::Arrow { properties: Some(number.to_string()), ..Default::default() }, from, to);
     }
-    graph.do_it(false, edges.len() > MOST_EDGES / 2, false, &mut curves);
+    graph.do_it(false, false, false, &mut routes);
 
     let corners = graph.iter_nodes().map(|handle| graph.pos(handle).bbox(false));
     let span = |(low, high): (Point, Point), (from, to): (Point, Point)| {
@@ -91,7 +87,10 @@ fn cluster(view: &View<'_>, nodes: &[&Node], edges: &[&Arrow], centre: Option<&s
     Ok(html! {
         svg width=(width) height=(height) viewBox={ (low.x - 8.0) " " (low.y - 8.0) " " (width) " " (height) } role="group" {
             marker #head viewBox="0 0 10 10" refX="9" refY="5" markerWidth="6" markerHeight="6" orient="auto-start-reverse" { path d="M0 0L10 5L0 10z" {} }
-            @for curve in &curves.0 { (curve) }
+            @for (number, (class, from, to)) in edges.iter().copied().map(flow).enumerate() {
+                @let between = routes.0.get(&number.to_string()).map_or(&[][..], Vec::as_slice);
+                path.curve.(class) d=(curve(graph.pos(from).center(), between, graph.pos(to).center())) marker-end="url(#head)" {}
+            }
             @for Node { id, title, status, priority } in nodes {
                 @let (corner, _) = graph.pos(handles[id]).bbox(false);
                 @let is_waiting = *status == Status::OPEN && !view.store.blockers(id)?.is_empty();
@@ -102,7 +101,7 @@ fn cluster(view: &View<'_>, nodes: &[&Node], edges: &[&Arrow], centre: Option<&s
                         rect.stripe x="0" y="9" width="3" height=(HEIGHT - 18.0) rx="1.5" {}
                         circle.dot.(if is_waiting { "waiting" } else { tone(status) }) cx="17" cy="17" r="4" {}
                         text.id x="27" y="21" { (fitted(&format!("{id} · {}", if is_waiting { "waiting" } else { status }), 26)) }
-                        text x="13" y="41" { (fitted(title, 27)) }
+                        text x="13" y="41" { (fitted(title, 25)) }
                     }
                 }
             }
@@ -120,26 +119,42 @@ fn fitted(text: &str, columns: usize) -> String {
     if start.len() == text.len() { start } else { format!("{}…", start.trim_end()) }
 }
 
-#[derive(Default)]
-struct Curves(Vec<Markup>);
+/// From the side of one box to the side of another. It bends only between columns, so it crosses no box.
+fn curve(from: Point, between: &[Point], to: Point) -> String {
+    let (half, mut between) = ((WIDTH / 2.0).copysign(to.x - from.x), between.to_vec());
+    between.sort_by(|one, other| (one.x * half).total_cmp(&(other.x * half)));
+    let (mut steps, mut last) = (format!("M{:.0} {:.0}", from.x + half, from.y), from);
+    for next in between.into_iter().chain([to]) {
+        let middle = (last.x + next.x) / 2.0;
+        steps += &format!(
+            " H{:.0} C{middle:.0} {:.0} {middle:.0} {y:.0} {:.0} {y:.0}",
+            last.x + half,
+            last.y,
+            next.x - half,
+            y = next.y
+        );
+        last = next;
+    }
+    steps
+}
 
-impl RenderBackend for Curves {
-    /// The first pair is the start and its control point, and each later one a control point and its end.
+/// For each edge's number, where it crosses the columns between its ends.
+#[derive(Default)]
+struct Routes(HashMap<String, Vec<Point>>);
+
+impl RenderBackend for Routes {
+    /// After the first, each pair is a control point and a point on the way.
     fn draw_arrow(
         &mut self,
         path: &[(Point, Point)],
         _: bool,
-        (back, _): (bool, bool),
+        _: (bool, bool),
         _: &StyleAttr,
-        class: Option<String>,
+        number: Option<String>,
         _: &str,
     ) {
-        let step = |(at, (one, other)): (usize, &(Point, Point))| {
-            let (before, between) = [("M", " C"), (" ", " "), (" S", " ")][at.min(2)];
-            format!("{before}{:.1} {:.1}{between}{:.1} {:.1}", one.x, one.y, other.x, other.y)
-        };
-        let (steps, head) = (path.iter().enumerate().map(step).collect::<String>(), "url(#head)");
-        self.0.push(html! { path.curve.(class.unwrap_or_default()) d=(steps) marker-start=[back.then_some(head)] marker-end=[(!back).then_some(head)] {} });
+        let between = path.get(1..path.len().saturating_sub(1)).unwrap_or_default();
+        self.0.extend(number.map(|number| (number, between.iter().map(|(_, point)| *point).collect())));
     }
 
     fn draw_rect(&mut self, _: Point, _: Point, _: &StyleAttr, _: Option<String>, _: Option<ClipHandle>) {}
