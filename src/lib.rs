@@ -16,8 +16,7 @@ mod parallel;
 #[doc(hidden)]
 pub mod relay;
 mod secret;
-#[doc(hidden)]
-pub mod share;
+mod share;
 #[doc(hidden)]
 pub mod skein;
 #[doc(hidden)]
@@ -30,4 +29,11 @@ mod tls;
 mod web;
 
 #[doc(hidden)]
-pub use {error::Error, mcp::tools::read_arguments, secret::DocId};
+pub use {error::Error, secret::DocId};
+
+#[cfg(feature = "fuzzing")]
+#[doc(hidden)]
+pub mod fuzzing {
+    pub use crate::mcp::{Foreign, tools::read_arguments};
+    pub use crate::share::fuzzing::{Owner, manifest};
+}

@@ -22,6 +22,9 @@ impl Ui {
     pub fn run(self, shell: &mut Shell) -> Result<()> {
         let session = match shell.config() {
             Err(error) if error.kind == Kind::NotFound && config::node_folder()?.exists() => None,
+            Err(error) if error.kind == Kind::NotFound => {
+                return Err(error.hint("run `braid init` to start a skein, or `braid node init` to share tools"));
+            }
             config => Some(Session::open(config?, Pace::Server, warner())?),
         };
         web::Ui::new(session, shell.folder()?, warner()).serve(&self.listen, |url| {

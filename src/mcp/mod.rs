@@ -27,6 +27,8 @@ use crate::secret::{DocId, redact_lookalikes};
 use crate::share::Post;
 use crate::store::Store;
 use crate::sync::Report;
+#[cfg(feature = "fuzzing")]
+pub use foreign::Foreign;
 use guard::Guard;
 pub use http::Http;
 use shared::Shared;

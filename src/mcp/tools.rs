@@ -45,7 +45,8 @@ pub fn find(name: &str) -> Result<&'static Tool> {
     TOOLS.iter().find(|tool| tool.name == name).ok_or_else(|| Error::new(format!("unknown tool {name:?}")))
 }
 
-/// What the tool at `index`, modulo their number, makes of `arguments`. For fuzzing.
+/// What the tool at `index`, modulo their number, makes of `arguments`.
+#[cfg(feature = "fuzzing")]
 pub fn read_arguments(index: usize, arguments: JsonObject) -> Result<Value> {
     TOOLS[index % TOOLS.len()].read(arguments)
 }

@@ -6,6 +6,8 @@
 mod capability;
 mod daemon;
 mod directory;
+#[cfg(feature = "fuzzing")]
+pub mod fuzzing;
 mod gate;
 mod identity;
 mod letter;
@@ -26,5 +28,3 @@ pub use post::Post;
 pub use request::Status;
 pub use store::Node;
 pub use terms::{Access, Limit, Mode};
-#[doc(hidden)]
-pub use {capability::Manifest, letter::Letter, signed::Signed};

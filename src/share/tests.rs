@@ -10,6 +10,8 @@ use super::capability::{Capability, Offer, Pin};
 use super::identity::{Card, Identity, Paper};
 use super::ops::capabilities::Connect;
 use super::request::{Request, Stage};
+use super::letter::Letter;
+use super::signed::Signed;
 use super::*;
 use crate::relay::wire::Hex;
 use crate::skein::{Instant, Time};

@@ -133,3 +133,9 @@ pub fn choices<'a>(words: &[&'a str]) -> Vec<(&'a str, &'a str)> {
 pub fn or_blank<'a>(text: &'a str, choices: &[(&'a str, &'a str)]) -> Vec<(&'a str, &'a str)> {
     [&[("", text)], choices].concat()
 }
+
+/// A field's name as a heading.
+pub fn titled(name: &str) -> String {
+    let (first, rest) = name.split_at_checked(1).unwrap_or(("", name));
+    first.to_uppercase() + &rest.replace('_', " ")
+}

@@ -78,17 +78,8 @@ fn resources() {
 
 #[test]
 fn help() {
-    let project = Project::empty();
-    let (mut text, mut commands) = (String::new(), vec![vec![]]);
-    while let Some(command) = commands.pop() {
-        let help = project.ok(&command.iter().map(String::as_str).chain(["--help"]).collect::<Vec<_>>());
-        let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
-        let names: Vec<_> = listed.filter_map(|line| line.split_whitespace().next()).collect();
-        let under = |name: &&str| [command.clone(), vec![(*name).to_owned()]].concat();
-        commands.extend(names.iter().rev().filter(|name| **name != "help").map(under));
-        writeln!(text, "$ braid {}\n{help}\n", [command, vec!["--help".into()]].concat().join(" ")).unwrap();
-    }
-    pin("help", &text);
+    let pages = Project::empty().every_help().into_iter().map(|(command, help)| format!("$ {command} --help\n{help}\n\n"));
+    pin("help", &pages.collect::<String>());
 }
 
 fn transcript(project: &Project, script: &str) -> String {
@@ -213,6 +204,7 @@ fn the_protocols_vectors() {
         ("appended as part 0, the last, of batch 5555…", line(keys.append_frame(&part, None, None))),
         ("its body", HEXLOWER.encode(&part.body)),
         ("the chain after it", Chain::START.then(id, &part.body).to_string()),
+        ("the id of the claim on br-a, generation 1, slot 2", keys.seal_claim(&doc_id, "br-a", 1, 2, &[]).unwrap().id.to_string()),
         ("a rotation with no pointer", line(keys.append_frame(&seal, Some(Effect::Seal), Some(1)))),
         ("its body", HEXLOWER.encode(&seal.body)),
     ];

@@ -76,6 +76,19 @@ impl Project {
         self.ok(&["export"]).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
 
+    /// Each command, from `braid` down, with its help.
+    pub fn every_help(&self) -> Vec<(String, String)> {
+        let (mut all, mut commands) = (Vec::new(), vec!["braid".to_owned()]);
+        while let Some(command) = commands.pop() {
+            let help = self.ok(&command.split(' ').skip(1).chain(["--help"]).collect::<Vec<_>>());
+            let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+            let names: Vec<_> = listed.filter_map(|line| line.split_whitespace().next()).collect();
+            commands.extend(names.iter().rev().filter(|name| **name != "help").map(|name| format!("{command} {name}")));
+            all.push((command, help));
+        }
+        all
+    }
+
     pub fn database(&self) -> PathBuf {
         Path::new(self.json(&["config"])["store"].as_str().unwrap()).join("skein.db")
     }

@@ -62,7 +62,8 @@ async function refresh() {
   document.body.dataset.version = page.body.dataset.version;
   // A card that changes lanes is a new node, and a button may have gone.
   if (focused && focused !== document.activeElement) {
-    const heir = focused.isConnected ? focused : document.getElementById(focused.getAttribute("id") ?? "main");
+    const twin = focused.isConnected ? focused : document.getElementById(focused.getAttribute("id") ?? "");
+    const heir = twin ?? document.getElementById("main");
     if (heir instanceof HTMLElement) heir.focus({ preventScroll: true });
   }
 }
@@ -127,7 +128,9 @@ async function send(form, submitter) {
     return;
   }
   form.reset();
-  form.closest("details:not(.change)")?.removeAttribute("open");
+  const opener = form.closest("details:not(.change)");
+  opener?.querySelector("summary")?.focus();
+  opener?.removeAttribute("open");
   await refresh();
   toast(reply);
 }
@@ -182,8 +185,9 @@ document.addEventListener("click", ({ target }) => {
 document.addEventListener("keydown", (event) => {
   const { target, key } = event;
   if (!(target instanceof Element)) return;
-  if (key === "Enter" && (event.ctrlKey || event.metaKey)) return target.closest("form")?.requestSubmit();
-  if (target.matches("input, textarea, select") || event.ctrlKey || event.metaKey || event.altKey) return;
+  const isField = target.matches("input, textarea, select");
+  if (isField && key === "Enter" && (event.ctrlKey || event.metaKey)) return target.closest("form")?.requestSubmit();
+  if (isField || event.ctrlKey || event.metaKey || event.altKey) return;
   const isBoard = document.getElementById("board") !== null;
   const first = isBoard && key === "ArrowDown" && target.matches("body, main") && document.querySelector(".card");
   const next = target.matches(".card") && key.startsWith("Arrow") ? neighbour(target, key) : first;
@@ -197,4 +201,5 @@ document.addEventListener("keydown", (event) => {
 
 toast(JSON.parse(sessionStorage.getItem("reply") ?? "{}"));
 sessionStorage.removeItem("reply");
+[...document.getElementsByName("title")].at(0)?.focus();
 setTimeout(poll, POLL_MS);

@@ -38,7 +38,7 @@ fn capabilities(_: &Ui, node: &Node, _: &Form) -> Result<Page> {
         (stopped_note(node))
         div.columns {
             div.stack {
-                section.panel #own {
+                section.panel #own aria-label="Your capabilities" {
                     h2 { "Your capabilities" }
                     @if own.is_empty() { (empty("Nothing is shared yet", html! { "Connect an MCP server, then choose which of its tools others may call." })) }
                     ul.rows {
@@ -50,7 +50,7 @@ fn capabilities(_: &Ui, node: &Node, _: &Form) -> Result<Page> {
                         }
                     }
                 }
-                section.panel #offers {
+                section.panel #offers aria-label="Offered to you" {
                     h2 { "Offered to you" }
                     @if offers.is_empty() { p.quiet { "Nothing yet. What your contacts share appears here, and in " code { "braid mcp --shared" } "." } }
                     ul.rows {
@@ -61,7 +61,7 @@ fn capabilities(_: &Ui, node: &Node, _: &Form) -> Result<Page> {
                 }
             }
             aside.stack {
-                section.panel #connect {
+                section.panel #connect aria-label="Connect a server" {
                     h2 { "Connect a server" }
                     (form("/capability/add", "", "fields", html! {
                         (input("Name", "name", "", "time"))

@@ -39,7 +39,7 @@ pub fn contacts(_: &Ui, node: &Node, _: &Form) -> Result<Page> {
                 }
             }
             aside.stack {
-                section.panel {
+                section.panel aria-label="Add a contact" {
                     h2 { "Add a contact" }
                     (form("/contact/add", "", "fields", html! {
                         (input("What you call them", "name", "", "bob"))
@@ -47,7 +47,7 @@ pub fn contacts(_: &Ui, node: &Node, _: &Form) -> Result<Page> {
                         div.actions { button.primary { "Add contact" } }
                     }))
                 }
-                section.panel {
+                section.panel aria-label="Your card" {
                     h2 { "Your card" }
                     p.quiet { "You are " (card.node.name) ", at " (plain(&card.node.relay)) ". A card is no secret." }
                     pre #card .card-text tabindex="0" { (card.card) }

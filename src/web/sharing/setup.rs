@@ -41,7 +41,7 @@ pub fn page(ui: &Ui, node: &Node, query: &Form) -> Result<Page> {
         @if one.published { (stopped_note(node)) }
         div.columns {
             div.stack {
-                section.panel #setup { h2 { "Setup" } (steps(&details, tools.as_deref(), login)) }
+                section.panel #setup aria-label="Setup" { h2 { "Setup" } (steps(&details, tools.as_deref(), login)) }
                 @if let Some(tools) = &tools { (share_more(id, tools, &audiences)) }
             }
             aside.stack { (autopilot(&details, &audiences)) }
@@ -64,7 +64,7 @@ fn steps(details: &Details, tools: Option<&[ToolView]>, login: Option<Result<Str
                 @for secret in &server.secrets {
                     (form("/capability/secret", id, "line", html! {
                         (hidden("name", &secret.name))
-                        label { span.exact { (secret.name) } input type="password" name="value" required autocomplete="off" placeholder=(if secret.set { "Saved; type to replace it" } else { "Not given yet" }); }
+                        label { span { (secret.name) } input type="password" name="value" required autocomplete="off" placeholder=(if secret.set { "Saved; type to replace it" } else { "Not given yet" }); }
                         button { "Save" }
                     }))
                 }
@@ -106,10 +106,10 @@ fn steps(details: &Details, tools: Option<&[ToolView]>, login: Option<Result<Str
 
 fn share_more(id: &str, tools: &[ToolView], audiences: &[(&str, &str)]) -> Markup {
     html! {
-        section.panel #share {
+        section.panel #share aria-label="Share more tools from this server" {
             h2 { "Share more tools from this server" }
             (form("/capability/share", id, "fields", html! {
-                label.check { input type="checkbox" data-all="tool"; "All " (tools.len()) span.quiet { " (up to " (TOOLS_AT_A_TIME) " at a time)" } }
+                label.check { input type="checkbox" data-all="tool"; "All tools" @if tools.len() > TOOLS_AT_A_TIME { span.quiet { "(only " (TOOLS_AT_A_TIME) " can be shared at a time)" } } }
                 div.tools {
                     @for tool in tools {
                         label.check {
@@ -122,9 +122,9 @@ fn share_more(id: &str, tools: &[ToolView], audiences: &[(&str, &str)]) -> Marku
                     }
                 }
                 div.grid {
-                    (select("Who may call", "access", "", &or_blank("As it is, or only my nodes", audiences)))
-                    (select("Mode", "mode", "", &or_blank("As it is, or ask", &MODES)))
-                    (input("Limit for each person", "limit", "", "As it is, or 100/day"))
+                    (select("Who may call", "access", "", &or_blank("Unchanged (new: my nodes)", audiences)))
+                    (select("Mode", "mode", "", &or_blank("Unchanged (new: ask)", &MODES)))
+                    (input("Limit for each person", "limit", "", "Unchanged (new: 100/day)"))
                 }
                 @if tools.iter().any(|tool| tool.changed) { label.check { input type="checkbox" name="accept"; "Accept the changes shown" } }
                 div.actions { button.primary { "Share tools" } }
@@ -137,7 +137,7 @@ fn autopilot(details: &Details, audiences: &[(&str, &str)]) -> Markup {
     let (one, id, server) = (&details.capability, &details.capability.id, &details.server);
     let (access, mode, limit) = (one.access.to_string(), one.mode.to_string(), one.limit.to_string());
     html! {
-        section.panel #autopilot {
+        section.panel #autopilot aria-label="Autopilot" {
             h2 { "Autopilot" }
             div #readiness {
                 @if one.ready { p { span.state.good { "Ready to run" } } }

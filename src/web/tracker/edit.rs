@@ -12,7 +12,7 @@ use crate::ops::lifecycle::{Close, Defer, Ids, Reopen, Undefer};
 use crate::ops::{Edit, Mutation, SyncStatus, View};
 use crate::skein::{IssueType, Status, Strand, StrandId, merge_prose};
 use crate::web::form::link;
-use crate::web::parts::{choices, form, hidden, input, plain, select};
+use crate::web::parts::{titled, choices, form, hidden, input, plain, select};
 use crate::web::{Done, Form, Page, Ui};
 
 pub fn new_page(view: &View<'_>, _: &Form) -> Result<Page> {
@@ -58,7 +58,7 @@ fn fields(strand: &Strand, is_new: bool) -> Markup {
         }
         @for (name, text) in strand.prose() {
             // A browser drops a newline that starts a text area, so there is one to drop.
-            label { span { (name.replace('_', " ")) } textarea name=(name) rows=(if name == "description" { 7 } else { 3 }) { "\n" (text) } }
+            label { span { (titled(name)) } textarea name=(name) rows=(if name == "description" { 7 } else { 3 }) { "\n" (text) } }
             (hidden(&format!("was_{name}"), text))
         }
         div.actions {
@@ -137,7 +137,13 @@ fn update(edit: &mut Edit<'_, '_>, form: &Form) -> Result<&'static str> {
         let (was, present) = (form.find(&format!("was_{name}")), present.replace("\r\n", "\n"));
         if let Some((text, was)) = theirs.as_mut().zip(was).filter(|(_, was)| *was != present) {
             *text = merge_prose(was, &present, text)?;
+            edit.warn([format!("{} was changed meanwhile, and both sets of lines are kept", titled(name))]);
         }
+    }
+    let scalars = [("title", now.title.as_str()), ("status", &now.status), ("type", &now.issue_type), ("priority", &now.priority.to_string()), ("assignee", &now.assignee), ("external_ref", &now.external_ref)];
+    for (name, present) in scalars.into_iter().filter(|(name, _)| form.changed(name).is_some()) {
+        let was_rewritten = form.find(&format!("was_{name}")).is_some_and(|was| was != present.replace(['\r', '\n'], ""));
+        edit.warn(was_rewritten.then(|| format!("{} was changed meanwhile. Yours replaces it, and the history has both", titled(name))));
     }
     let (labels, had) = (form.list("labels"), form.list("was_labels"));
     let lacking =

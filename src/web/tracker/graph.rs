@@ -85,7 +85,7 @@ fn cluster(view: &View<'_>, nodes: &[&Node], edges: &[&Arrow], centre: Option<&s
     let (low, high) = corners.reduce(span).unwrap_or((Point::zero(), Point::zero()));
     let (width, height) = ((high.x - low.x + 16.0).ceil(), (high.y - low.y + 16.0).ceil());
     Ok(html! {
-        svg width=(width) height=(height) viewBox={ (low.x - 8.0) " " (low.y - 8.0) " " (width) " " (height) } role="group" {
+        svg width=(width) height=(height) viewBox={ (low.x - 8.0) " " (low.y - 8.0) " " (width) " " (height) } role="group" aria-label="Linked strands" {
             marker #head viewBox="0 0 10 10" refX="9" refY="5" markerWidth="6" markerHeight="6" orient="auto-start-reverse" { path d="M0 0L10 5L0 10z" {} }
             @for (number, (class, from, to)) in edges.iter().copied().map(flow).enumerate() {
                 @let between = routes.0.get(&number.to_string()).map_or(&[][..], Vec::as_slice);

@@ -11,7 +11,7 @@ use crate::skein::Strand;
 use crate::skein::history::{Event, sides};
 use crate::text::{changed_lines, word};
 use crate::web::form::link;
-use crate::web::parts::{diff, form, hidden, plain, when};
+use crate::web::parts::{titled, diff, form, hidden, plain, when};
 use crate::web::{Form, Page};
 
 const PAGE: usize = 30;
@@ -41,7 +41,7 @@ pub fn changes(view: &View<'_>, strand: &Strand, most: usize, cursor: Option<Str
                 }
                 @for (name, pair) in &change.fields {
                     @let [before, after] = sides(pair);
-                    h3 { (name.replace('_', " ")) }
+                    h3 { (titled(name)) }
                     (diff(changed_lines(&before, &after)))
                 }
                 @if (age > 0 || !is_latest) && change.event != Some(Event::Deleted) {

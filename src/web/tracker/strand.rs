@@ -9,7 +9,7 @@ use crate::ops::{Query, View};
 use crate::skein::{EdgeType, Status, Strand};
 use crate::store::Link;
 use crate::web::form::link;
-use crate::web::parts::{button, choices, form, hidden, input, markdown, plain, select, when};
+use crate::web::parts::{titled, button, choices, form, hidden, input, markdown, plain, select, when};
 use crate::web::{Form, Page};
 
 const MOST_EDGES: usize = 200;
@@ -32,9 +32,9 @@ pub fn page(view: &View<'_>, query: &Form) -> Result<Page> {
         div.columns {
             div.stack {
                 @for (name, text) in strand.prose().filter(|(_, text)| !text.is_empty()) {
-                    section.panel #(name) { h2 { (name.replace('_', " ")) } (markdown(text)) }
+                    section.panel #(name) aria-label=(titled(name)) { h2 { (titled(name)) } (markdown(text)) }
                 }
-                section.panel #comments {
+                section.panel #comments aria-label="Comments" {
                     h2 { "Comments" }
                     div #said {
                         @for comment in comments {
@@ -46,7 +46,7 @@ pub fn page(view: &View<'_>, query: &Form) -> Result<Page> {
                         div.actions { button { "Comment" } }
                     }))
                 }
-                section.panel #history { h2 { "History" } (history::changes(view, &strand, LATEST_CHANGES, None)?) }
+                section.panel #history aria-label="History" { h2 { "History" } (history::changes(view, &strand, LATEST_CHANGES, None)?) }
             }
             aside.stack { (standing(view, &strand)?) (facts(&strand)) (edges(view, &strand)?) }
         }
@@ -64,7 +64,7 @@ fn standing(view: &View<'_>, strand: &Strand) -> Result<Markup> {
         .iter()
         .skip(usize::from(hold.as_ref().is_some_and(|hold| !hold.has_lapsed(view.now)) || strand.is_closed()));
     Ok(html! {
-        section.panel #standing {
+        section.panel #standing aria-label="Standing" {
             h2 { "Standing" }
             @if let Some(hold) = &hold {
                 p #holder {
@@ -111,7 +111,7 @@ fn standing(view: &View<'_>, strand: &Strand) -> Result<Markup> {
 fn facts(strand: &Strand) -> Markup {
     let is_web = |text: &str| text.starts_with("https://") || text.starts_with("http://");
     html! {
-        section.panel #facts {
+        section.panel #facts aria-label="Details" {
             h2 { "Details" }
             dl {
                 dt { "Assignee" } dd { @if strand.assignee.is_empty() { span.quiet { "Nobody" } } @else { (plain(&strand.assignee)) } }
@@ -152,7 +152,7 @@ fn edges(view: &View<'_>, strand: &Strand) -> Result<Markup> {
         ("Children", children, false),
     ];
     Ok(html! {
-        section.panel #edges {
+        section.panel #edges aria-label="Dependencies" {
             h2 { "Dependencies" }
             @for (heading, links, is_outgoing) in groups.iter().filter(|(_, links, _)| !links.is_empty()) {
                 div #(heading.replace(' ', "-")) {
