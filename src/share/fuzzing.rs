@@ -17,7 +17,8 @@ use crate::error::{Error, Kind};
 const CALLS: u32 = 2;
 
 fn identity(seed: u8) -> Identity {
-    Identity::new("ann".into(), "ws://127.0.0.1:1".into(), None, [seed, seed + 1, seed + 2].map(|byte| [byte; 32])).unwrap()
+    Identity::new("ann".into(), "ws://127.0.0.1:1".into(), None, [seed, seed + 1, seed + 2].map(|byte| [byte; 32]))
+        .unwrap()
 }
 
 fn card(me: &Identity) -> String {
@@ -35,7 +36,10 @@ pub fn manifest(schema: &Value, changes: &serde_json::Map<String, Value>) {
     verify(&format!("{signed:#}")).unwrap();
     let mut changed = signed.clone();
     changed.as_object_mut().unwrap().extend(changes.clone());
-    assert_eq!(serde_json::from_value::<Signed<Manifest>>(changed.clone()).is_ok(), canonical(&changed) == canonical(&signed));
+    assert_eq!(
+        serde_json::from_value::<Signed<Manifest>>(changed.clone()).is_ok(),
+        canonical(&changed) == canonical(&signed)
+    );
 }
 
 /// A node with two contacts. It offers one of them one tool, which takes a whole number `n`, twice an hour.
@@ -75,7 +79,13 @@ impl Owner {
                 let sender = &self.contacts[usize::from(first == "1")];
                 let roster = json!(sender.roster(2, vec![sender.member.clone()])?).to_string();
                 let [insider, outsider] = [0, 1].map(|at| self.contacts[at].own_account().to_string());
-                let words = [("@0", insider), ("@1", outsider), ("@R", roster), ("@C", self.capability.clone()), ("@T", tx.now.to_string())];
+                let words = [
+                    ("@0", insider),
+                    ("@1", outsider),
+                    ("@R", roster),
+                    ("@C", self.capability.clone()),
+                    ("@T", tx.now.to_string()),
+                ];
                 let line = words.iter().fold(line.to_owned(), |line, (short, word)| line.replace(short, word));
                 let deliver = || {
                     let Ok(letter) = serde_json::from_str::<Letter>(&line) else { return String::new() };
@@ -92,7 +102,11 @@ impl Owner {
                 runs += (0..2).filter(|_| gate::advance(tx, &request.id, &arguments, pin.as_slice()).unwrap()).count();
             }
             assert!(runs <= CALLS as usize);
-            assert!(tx.all::<Offered>()?.is_empty() && tx.contacts()?.len() == 2 && tx.roster()?.signer == tx.me.own_account());
+            assert!(
+                tx.all::<Offered>()?.is_empty()
+                    && tx.contacts()?.len() == 2
+                    && tx.roster()?.signer == tx.me.own_account()
+            );
             Err(Error::not_found("undo"))
         });
         assert_eq!(outcome.unwrap_err().kind, Kind::NotFound);

@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 
 use super::capability::{Capability, Offer, Pin};
 use super::identity::{Card, Identity, Paper};
+use super::letter::Letter;
 use super::ops::capabilities::Connect;
 use super::request::{Request, Stage};
-use super::letter::Letter;
 use super::signed::Signed;
 use super::*;
 use crate::relay::wire::Hex;

@@ -41,7 +41,8 @@ fn a_skein_of_format_1_opens_with_its_history_and_claims() {
     let project = skein();
     assert_eq!(project.ok(&["export"]), text("skein-1.jsonl"));
     let history = project.json(&["history", "fx-notes"]);
-    let notes = history["changes"].as_array().unwrap().iter().filter_map(|change| change["fields"]["notes"]["after"].as_str());
+    let notes =
+        history["changes"].as_array().unwrap().iter().filter_map(|change| change["fields"]["notes"]["after"].as_str());
     assert_eq!(Vec::from_iter(notes), ["first", "second"]);
     assert_eq!(project.json(&["why", "fx-held"])["reasons"], json!(["it is held by ann, with no end"]));
     assert_eq!(project.json(&["history", "fx-gone"])["changes"][1]["event"], "deleted");
@@ -74,7 +75,8 @@ fn a_node_of_format_1_opens_with_its_keys_people_and_requests() {
     // Its keys still sign, and its stored discovery still serves.
     let shared = project.json(&["share", "tools", "braid_ready", "braid_list", "--mode", "off"]);
     assert_eq!(shared["shared"][0]["outcome"], "published");
-    fs::write(project.folder().join("manifest.json"), project.ok(&["capability", "show", "braid_list", "--manifest"])).unwrap();
+    fs::write(project.folder().join("manifest.json"), project.ok(&["capability", "show", "braid_list", "--manifest"]))
+        .unwrap();
     assert_eq!(project.json(&["capability", "verify", "manifest.json"])["signer"], expected["node card"]["node"]);
 }
 
@@ -82,7 +84,9 @@ fn a_node_of_format_1_opens_with_its_keys_people_and_requests() {
 fn holds(value: &Value, expected: &Value) -> bool {
     match (value, expected) {
         (Value::Object(_), Value::Object(members)) => members.iter().all(|(key, member)| holds(&value[key], member)),
-        (Value::Array(items), Value::Array(all)) => items.len() == all.len() && items.iter().zip(all).all(|(item, one)| holds(item, one)),
+        (Value::Array(items), Value::Array(all)) => {
+            items.len() == all.len() && items.iter().zip(all).all(|(item, one)| holds(item, one))
+        }
         _ => value == expected,
     }
 }

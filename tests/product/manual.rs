@@ -18,7 +18,10 @@ fn assert_page(name: &str, text: &str) {
     if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
         fs::write(&path, text).unwrap();
     }
-    assert!(fs::read_to_string(path).unwrap() == text, "docs/{name} is out of date: run the tests with INSTA_UPDATE=always");
+    assert!(
+        fs::read_to_string(path).unwrap() == text,
+        "docs/{name} is out of date: run the tests with INSTA_UPDATE=always"
+    );
 }
 
 #[test]
@@ -35,22 +38,43 @@ fn the_reference_has_every_command() {
 #[test]
 fn the_reference_has_every_tool() {
     let project = Project::new();
-    let tools = |flags: &[&str]| project.mcp(flags, &[("tools/list", json!({}))])[1]["tools"].as_array().unwrap().clone();
-    let (plain, text) = (tools(&["--enable-destructive"]), |value: &Value| value.as_str().unwrap_or_default().to_owned());
+    let tools =
+        |flags: &[&str]| project.mcp(flags, &[("tools/list", json!({}))])[1]["tools"].as_array().unwrap().clone();
+    let (plain, text) =
+        (tools(&["--enable-destructive"]), |value: &Value| value.as_str().unwrap_or_default().to_owned());
     let mut page = format!("# Tools\n\n{NOTE} Arguments in bold are required.\n");
     for tool in tools(&["--enable-destructive", "--extended"]) {
         let hint = |name: &str| tool["annotations"][name] == true;
-        let kind = if hint("readOnlyHint") { "A query" } else if hint("destructiveHint") { "Needs `--enable-destructive`" } else { "A reversible change" };
+        let kind = if hint("readOnlyHint") {
+            "A query"
+        } else if hint("destructiveHint") {
+            "Needs `--enable-destructive`"
+        } else {
+            "A reversible change"
+        };
         let extended = if plain.contains(&tool) { "" } else { "; needs `--extended`" };
         let keys = Vec::from_iter(tool["outputSchema"]["properties"].as_object().unwrap().keys().cloned()).join("`, `");
-        write!(page, "\n## {}\n\n{} {kind}{extended}.\n\nGives `{keys}`.\n", text(&tool["name"]), text(&tool["description"])).unwrap();
+        write!(
+            page,
+            "\n## {}\n\n{} {kind}{extended}.\n\nGives `{keys}`.\n",
+            text(&tool["name"]),
+            text(&tool["description"])
+        )
+        .unwrap();
         let schema = &tool["inputSchema"];
         for (at, (name, argument)) in schema["properties"].as_object().unwrap().iter().enumerate() {
-            let bold = if schema["required"].as_array().is_some_and(|all| all.contains(&json!(name))) { "**" } else { "" };
+            let bold =
+                if schema["required"].as_array().is_some_and(|all| all.contains(&json!(name))) { "**" } else { "" };
             let item = argument.get("items").unwrap_or(argument);
-            let one = item["enum"].as_array().map_or(text(&item["type"]), |all| Vec::from_iter(all.iter().map(text)).join(", "));
-            let (head, list) = (if at == 0 { "\n| Argument | Type | Means |\n|---|---|---|\n" } else { "" }, if item == argument { "" } else { "list of " });
-            writeln!(page, "{head}| {bold}`{name}`{bold} | {list}{one} | {} |", text(&argument["description"])).unwrap();
+            let one = item["enum"]
+                .as_array()
+                .map_or(text(&item["type"]), |all| Vec::from_iter(all.iter().map(text)).join(", "));
+            let (head, list) = (
+                if at == 0 { "\n| Argument | Type | Means |\n|---|---|---|\n" } else { "" },
+                if item == argument { "" } else { "list of " },
+            );
+            writeln!(page, "{head}| {bold}`{name}`{bold} | {list}{one} | {} |", text(&argument["description"]))
+                .unwrap();
         }
     }
     assert_page("tools.md", &page);
@@ -59,9 +83,12 @@ fn the_reference_has_every_tool() {
 /// Each line runs as written, but that servers take a free port and the last line has a machine of its own.
 #[test]
 fn the_quick_start_works() {
-    let section = include_str!("../../README.md").split("\n## ").find(|section| section.starts_with("Quick start")).unwrap();
-    let lines: Vec<_> = section.split("```sh\n").skip(1).flat_map(|block| block.split("```").next().unwrap().lines()).collect();
-    let (servers, rest): (Vec<_>, Vec<_>) = lines.into_iter().partition(|line| line.starts_with("braid relay &") || line.starts_with("braid ui"));
+    let section =
+        include_str!("../../README.md").split("\n## ").find(|section| section.starts_with("Quick start")).unwrap();
+    let lines: Vec<_> =
+        section.split("```sh\n").skip(1).flat_map(|block| block.split("```").next().unwrap().lines()).collect();
+    let (servers, rest): (Vec<_>, Vec<_>) =
+        lines.into_iter().partition(|line| line.starts_with("braid relay &") || line.starts_with("braid ui"));
     assert_eq!(servers.len(), 2);
     let (database, here, there) = (Database::sqlite(), Project::empty(), Project::empty());
     let relay = Relay::start(&database.location(), &[]);
@@ -78,8 +105,10 @@ fn the_quick_start_works() {
     assert_mentions(&there.ok(&["ready"]), &["Build the API"]);
 
     let settings: Value = serde_json::from_slice(&fs::read(here.folder().join(".mcp.json")).unwrap()).unwrap();
-    let args: Vec<_> = settings["mcpServers"]["braid"]["args"].as_array().unwrap().iter().map(|arg| arg.as_str().unwrap()).collect();
+    let args: Vec<_> =
+        settings["mcpServers"]["braid"]["args"].as_array().unwrap().iter().map(|arg| arg.as_str().unwrap()).collect();
     let claimed = here.mcp(&args[1..], &[("tools/call", json!({"name": "braid_claim"}))]);
     assert_eq!(claimed[1]["structuredContent"]["strand"]["title"], "Build the API");
-    Process::spawn(here.braid(&["ui", "--no-browser"]).stdin(Stdio::null())).await_ready(|ui| ui.stdout().starts_with("listening on"));
+    Process::spawn(here.braid(&["ui", "--no-browser"]).stdin(Stdio::null()))
+        .await_ready(|ui| ui.stdout().starts_with("listening on"));
 }

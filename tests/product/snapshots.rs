@@ -78,7 +78,8 @@ fn resources() {
 
 #[test]
 fn help() {
-    let pages = Project::empty().every_help().into_iter().map(|(command, help)| format!("$ {command} --help\n{help}\n\n"));
+    let pages =
+        Project::empty().every_help().into_iter().map(|(command, help)| format!("$ {command} --help\n{help}\n\n"));
     pin("help", &pages.collect::<String>());
 }
 
@@ -204,7 +205,10 @@ fn the_protocols_vectors() {
         ("appended as part 0, the last, of batch 5555…", line(keys.append_frame(&part, None, None))),
         ("its body", HEXLOWER.encode(&part.body)),
         ("the chain after it", Chain::START.then(id, &part.body).to_string()),
-        ("the id of the claim on br-a, generation 1, slot 2", keys.seal_claim(&doc_id, "br-a", 1, 2, &[]).unwrap().id.to_string()),
+        (
+            "the id of the claim on br-a, generation 1, slot 2",
+            keys.seal_claim(&doc_id, "br-a", 1, 2, &[]).unwrap().id.to_string(),
+        ),
         ("a rotation with no pointer", line(keys.append_frame(&seal, Some(Effect::Seal), Some(1)))),
         ("its body", HEXLOWER.encode(&seal.body)),
     ];

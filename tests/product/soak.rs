@@ -64,7 +64,12 @@ impl Agent<'_> {
         let (mut input, mut output) = self.server.take().unwrap_or_else(|| self.spawn(&["mcp", "--extended"]));
         let meta = json!({"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}});
         let params = json!({"name": format!("braid_{}", args[0]), "arguments": arguments, "_meta": meta});
-        writeln!(input, "{}", json!({"jsonrpc": "2.0", "id": rand::random::<u32>(), "method": "tools/call", "params": params})).ok();
+        writeln!(
+            input,
+            "{}",
+            json!({"jsonrpc": "2.0", "id": rand::random::<u32>(), "method": "tools/call", "params": params})
+        )
+        .ok();
         output.read_line(&mut text).unwrap();
         let Ok(reply) = serde_json::from_str::<Value>(&text) else {
             self.reap();
@@ -80,7 +85,10 @@ impl Agent<'_> {
         ledger.lock().written.push(format!(r#""title":"{mark}""#));
         let claim = self.call(&["claim", "--lease", "none"], json!({"lease": "none"}))?;
         let id = claim["strand"]["id"].as_str()?;
-        assert!(claim["sync"] != "confirmed" || ledger.lock().confirmed_claims.insert(id.into()), "{id} was claimed twice");
+        assert!(
+            claim["sync"] != "confirmed" || ledger.lock().confirmed_claims.insert(id.into()),
+            "{id} was claimed twice"
+        );
         self.call(&["comment", id, &mark], json!({"id": id, "text": mark}))?;
         ledger.lock().written.push(format!(r#""text":"{mark}""#));
         self.call(&["close", id], json!({"ids": [id]}))?;
@@ -132,7 +140,8 @@ fn nothing_is_lost_or_claimed_twice_while_everything_is_killed() {
                 (relay, kills[1]) = (start_relay(), kills[1] + 1);
             }
             if started.elapsed() > length / SAMPLES * samples.len() as u32 {
-                let spared = processes.iter().zip(&logs).filter_map(|(process, log)| sample(process.lock().as_ref()?.id(), log));
+                let spared =
+                    processes.iter().zip(&logs).filter_map(|(process, log)| sample(process.lock().as_ref()?.id(), log));
                 samples.push(spared.fold([0; 3], |most, one| [0, 1, 2].map(|at| most[at].max(one[at]))));
             }
         }
@@ -140,7 +149,11 @@ fn nothing_is_lost_or_claimed_twice_while_everything_is_killed() {
 
     [&replicas, &replicas].into_iter().flatten().for_each(|replica| _ = replica.ok(&["sync"]));
     let (export, Ledger { written, closed, confirmed_claims }) = (replicas[0].ok(&["export"]), ledger.into_inner());
-    println!("{} writes, {} confirmed claims; {kills:?} kills of clients and of the relay", written.len() + closed.len(), confirmed_claims.len());
+    println!(
+        "{} writes, {} confirmed claims; {kills:?} kills of clients and of the relay",
+        written.len() + closed.len(),
+        confirmed_claims.len()
+    );
     println!("memory (KB), open files and log (KB) over time: {samples:?}");
     assert!(replicas.iter().all(|replica| replica.ok(&["export"]) == export), "the replicas differ");
     let parts: BTreeSet<_> = export.split([',', '}']).collect();

@@ -81,7 +81,8 @@ impl Project {
         let (mut all, mut commands) = (Vec::new(), vec!["braid".to_owned()]);
         while let Some(command) = commands.pop() {
             let help = self.ok(&command.split(' ').skip(1).chain(["--help"]).collect::<Vec<_>>());
-            let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+            let listed =
+                help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
             let names: Vec<_> = listed.filter_map(|line| line.split_whitespace().next()).collect();
             commands.extend(names.iter().rev().filter(|name| **name != "help").map(|name| format!("{command} {name}")));
             all.push((command, help));

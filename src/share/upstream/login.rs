@@ -165,7 +165,9 @@ fn failed(error: &AuthError, server: &Server) -> Error {
     redactor.learn(server);
     let failure = Error::new(format!("cannot sign in: {}", redactor.text(&error.to_string())));
     match error {
-        AuthError::RegistrationFailed(_) => failure.hint("register a client yourself, and run `braid mcp login` with --client-id and --port"),
+        AuthError::RegistrationFailed(_) => {
+            failure.hint("register a client yourself, and run `braid mcp login` with --client-id and --port")
+        }
         _ => failure,
     }
 }

@@ -12,7 +12,7 @@ use crate::ops::lifecycle::{Close, Defer, Ids, Reopen, Undefer};
 use crate::ops::{Edit, Mutation, SyncStatus, View};
 use crate::skein::{IssueType, Status, Strand, StrandId, merge_prose};
 use crate::web::form::link;
-use crate::web::parts::{titled, choices, form, hidden, input, plain, select};
+use crate::web::parts::{choices, form, hidden, input, plain, select, titled};
 use crate::web::{Done, Form, Page, Ui};
 
 pub fn new_page(view: &View<'_>, _: &Form) -> Result<Page> {
@@ -140,10 +140,22 @@ fn update(edit: &mut Edit<'_, '_>, form: &Form) -> Result<&'static str> {
             edit.warn([format!("{} was changed meanwhile, and both sets of lines are kept", titled(name))]);
         }
     }
-    let scalars = [("title", now.title.as_str()), ("status", &now.status), ("type", &now.issue_type), ("priority", &now.priority.to_string()), ("assignee", &now.assignee), ("external_ref", &now.external_ref)];
+    let scalars = [
+        ("title", now.title.as_str()),
+        ("status", &now.status),
+        ("type", &now.issue_type),
+        ("priority", &now.priority.to_string()),
+        ("assignee", &now.assignee),
+        ("external_ref", &now.external_ref),
+    ];
     for (name, present) in scalars.into_iter().filter(|(name, _)| form.changed(name).is_some()) {
-        let was_rewritten = form.find(&format!("was_{name}")).is_some_and(|was| was != present.replace(['\r', '\n'], ""));
-        edit.warn(was_rewritten.then(|| format!("{} was changed meanwhile. Yours replaces it, and the history has both", titled(name))));
+        let was_rewritten =
+            form.find(&format!("was_{name}")).is_some_and(|was| was != present.replace(['\r', '\n'], ""));
+        edit.warn(
+            was_rewritten.then(|| {
+                format!("{} was changed meanwhile. Yours replaces it, and the history has both", titled(name))
+            }),
+        );
     }
     let (labels, had) = (form.list("labels"), form.list("was_labels"));
     let lacking =

@@ -11,7 +11,7 @@ use crate::skein::Strand;
 use crate::skein::history::{Event, sides};
 use crate::text::{changed_lines, word};
 use crate::web::form::link;
-use crate::web::parts::{titled, diff, form, hidden, plain, when};
+use crate::web::parts::{diff, form, hidden, plain, titled, when};
 use crate::web::{Form, Page};
 
 const PAGE: usize = 30;

@@ -9,7 +9,7 @@ use crate::ops::{Query, View};
 use crate::skein::{EdgeType, Status, Strand};
 use crate::store::Link;
 use crate::web::form::link;
-use crate::web::parts::{titled, button, choices, form, hidden, input, markdown, plain, select, when};
+use crate::web::parts::{button, choices, form, hidden, input, markdown, plain, select, titled, when};
 use crate::web::{Form, Page};
 
 const MOST_EDGES: usize = 200;
