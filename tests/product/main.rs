@@ -17,3 +17,4 @@ mod store_files;
 mod support;
 mod terminal;
 mod traps;
+mod web;

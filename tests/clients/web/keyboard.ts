@@ -1,0 +1,79 @@
+// The main flows, with no pointer.
+
+import assert from "node:assert/strict";
+import type { Locator } from "playwright-core";
+import * as ui from "./rig.js";
+import { becomes, button, field, fold, hasFocus, heading, lane, link, page, scenario, sees } from "./rig.js";
+import { sharing, tool } from "./upstream.js";
+
+const press = (key: string) => page.keyboard.press(key);
+
+/** Tabs to a control, which must then show that it has the focus, and types. */
+async function tabTo(control: Locator, keys: string): Promise<void> {
+  await control.waitFor();
+  await page.waitForLoadState();
+  for (let tabs = 0; !(await hasFocus(control)); tabs++) {
+    assert.ok(tabs < 100, `Tab never reaches ${control}`);
+    await press("Tab");
+  }
+  const ring = await control.evaluate((it) => `${getComputedStyle(it).outlineStyle} ${getComputedStyle(it).boxShadow}`);
+  assert.notEqual(ring, "none none", `${control} does not show its focus`);
+  await page.keyboard.type(keys);
+}
+
+async function arriveAt(title: string): Promise<void> {
+  await heading(title).first().waitFor({ state: "attached" });
+  await page.waitForLoadState();
+}
+
+scenario("a strand is created, edited, commented on, closed and reopened", async () => {
+  const ada = await ui.withSkein();
+  await ada.browse();
+  await tabTo(link("New strand"), "\n");
+  await tabTo(field("Title"), "Roof\n");
+  await arriveAt("Roof");
+  const [{ id }] = await ada.json("list");
+  await press("e");
+  await tabTo(field("Notes"), "Use slate");
+  await press("Control+Enter");
+  await arriveAt("Roof");
+  await tabTo(field("Comment"), "c/e are only letters here");
+  await press("Control+Enter");
+  await sees("c/e are only letters here", page.getByRole("article"));
+  await tabTo(fold("Close"), "\n");
+  await tabTo(field("Reason"), "Done\n");
+  await ada.has(["show", id], { notes: "Use slate", status: "closed", close_reason: "Done" });
+  await tabTo(button("Reopen"), " ");
+  await ada.has(["show", id], { status: "open" });
+});
+
+scenario("arrows move among cards, the focus follows a card that changes lanes, and keys search and create", async () => {
+  const ada = await ui.withSkein();
+  await ada.import([{ title: "first", priority: 0 }, { title: "second" }, { title: "third", status: "closed" }]);
+  await ada.browse();
+  for (const [key, card] of Object.entries({ Down: "first", Right: "third", Left: "first" })) {
+    await press(`Arrow${key}`);
+    assert.ok(await hasFocus(link(card)), key);
+  }
+  await press("ArrowDown");
+  await ada.ok("claim", "second");
+  await becomes(() => hasFocus(link("second", lane("In progress"))), true);
+  await page.keyboard.type("/thi");
+  await becomes(ui.strands, ["third"]);
+  await tabTo(link("third"), "c");
+  await arriveAt("New strand");
+});
+
+scenario("a tool is shared, and a request for it approved", async () => {
+  const { ada, bob, offered, call } = await sharing([tool("echo")]);
+  await ada.browse();
+  await tabTo(link("mock"), "\n");
+  await tabTo(page.getByRole("checkbox", { name: "echo" }), " ");
+  await tabTo(ui.menu("Who may call", ui.panel("Share more")), "All");
+  await tabTo(button("Share tools"), "\n");
+  await offered("echo ask");
+  const { request } = await call("{}", "0");
+  await tabTo(link("Requests"), "\n");
+  await tabTo(button("Approve"), "\n");
+  await bob.has(["request", "show", request], { status: "done" });
+});
