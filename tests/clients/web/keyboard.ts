@@ -47,21 +47,37 @@ scenario("a strand is created, edited, commented on, closed and reopened", async
   await ada.has(["show", id], { status: "open" });
 });
 
-scenario("arrows move among cards, the focus follows a card that changes lanes, and keys search and create", async () => {
+scenario(
+  "arrows move among cards, the focus follows a card that changes lanes, and keys search and create",
+  async () => {
+    const ada = await ui.withSkein();
+    await ada.import([{ title: "first", priority: 0 }, { title: "second" }, { title: "third", status: "closed" }]);
+    await ada.browse();
+    for (const [key, card] of Object.entries({ Down: "first", Right: "third", Left: "first" })) {
+      await press(`Arrow${key}`);
+      assert.ok(await hasFocus(link(card)), key);
+    }
+    await press("ArrowDown");
+    await ada.ok("claim", "second");
+    await becomes(() => hasFocus(link("second", lane("In progress"))), true);
+    await page.keyboard.type("/thi");
+    await becomes(ui.strands, ["third"]);
+    await tabTo(link("third"), "c");
+    await arriveAt("New strand");
+  },
+);
+
+scenario("Ctrl+Enter on a button does no more than that button does", async () => {
   const ada = await ui.withSkein();
-  await ada.import([{ title: "first", priority: 0 }, { title: "second" }, { title: "third", status: "closed" }]);
-  await ada.browse();
-  for (const [key, card] of Object.entries({ Down: "first", Right: "third", Left: "first" })) {
-    await press(`Arrow${key}`);
-    assert.ok(await hasFocus(link(card)), key);
-  }
-  await press("ArrowDown");
-  await ada.ok("claim", "second");
-  await becomes(() => hasFocus(link("second", lane("In progress"))), true);
-  await page.keyboard.type("/thi");
-  await becomes(ui.strands, ["third"]);
-  await tabTo(link("third"), "c");
-  await arriveAt("New strand");
+  const id = await ada.ok("create", "First", "--notes", "Precious");
+  await ada.ok("update", id, "--title", "Second", "--notes", "Wiped");
+  await ada.browse(ui.about("strand", id));
+  await tabTo(fold("created"), "\n");
+  await tabTo(button("Only its notes"), "");
+  await press("Control+Enter");
+  await press("Enter");
+  await ada.has(["show", id], { notes: "Precious" });
+  assert.equal((await ada.json("show", id)).title, "Second");
 });
 
 scenario("a tool is shared, and a request for it approved", async () => {

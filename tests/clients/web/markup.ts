@@ -42,11 +42,12 @@ scenario("markup in each field of a strand is inert on every page", async () => 
     { ...Object.fromEntries(fields), id, labels: [markup("label")] },
     { title: epic, issue_type: "epic", external_ref: "javascript:alert(1)" },
     { title: "blocked" },
+    { title: "held" },
   ]);
   await ada.ok("dep", "add", id, epic, "--type", "parent-child");
   await ada.ok("dep", "add", "blocked", id);
-  await ada.run(["comment", id, prose("comment")], { BRAID_AUTHOR: markup("author") });
-  await ada.run(["claim", epic], { BRAID_AUTHOR: markup("holder") });
+  await ada.as(markup("author"), "comment", id, prose("comment"));
+  await ada.as(markup("holder"), "claim", "held");
 
   await ada.browse();
   await assertInert("skein", "id", "title", "label", "assignee", "issue_type", "status");
@@ -55,7 +56,8 @@ scenario("markup in each field of a strand is inert on every page", async () => 
     ["/epics", "epic"],
     [`/?${new URLSearchParams(["q", "label", "assignee", "type"].map((name) => [name, markup(name)]))}`],
     [about("strand", "blocked"), "id", "title"],
-    [about("strand", epic), "holder"],
+    [about("strand", epic), "epic"],
+    [about("strand", "held"), "holder"],
     [about("edit", id), "id"],
   ]) {
     await visit(path);
@@ -73,7 +75,6 @@ scenario("markup in each field of a strand is inert on every page", async () => 
   await ui.refused(button("Add edge"), /missing/);
   await ada.ok("close", id, "--reason", prose("reason"));
   await assertInert("reason");
-  ui.excuse(/status of 4\d\d/);
   await visit(about("strand", markup("unknown")));
   await sees("unknown");
   await assertInert();

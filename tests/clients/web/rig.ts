@@ -36,7 +36,7 @@ export function scenario(name: string, body: () => Promise<void>): void {
     const context = await browser.newContext({ viewport: { width: 1440, height: 900 } });
     context.setDefaultTimeout(PATIENCE_MS);
     const fault = (text: string) => excuses.some((excuse) => excuse.test(text)) || faults.push(text);
-    context.on("console", (message) => message.type() === "error" && fault(message.text()));
+    context.on("console", (line) => line.type() === "error" && fault(`${line.text()} ${line.location().url}`));
     context.on("weberror", (error) => fault(String(error.error())));
     context.on("request", (request) => origins.has(new URL(request.url()).origin) || fault(`left: ${request.url()}`));
     context.on("dialog", (dialog) => {
@@ -63,7 +63,6 @@ export function scenario(name: string, body: () => Promise<void>): void {
 
 export const atEnd = (cleanup: () => unknown) => cleanups.push(cleanup);
 export const excuse = (fault: RegExp) => excuses.push(fault);
-export const mayLeave = () => excuse(/^left: http:\/\/(127\.0\.0\.1|localhost):/);
 
 /** Repeats `read` until it gives `expected`. */
 export async function becomes<T>(read: () => T | Promise<T>, expected: T): Promise<void> {
@@ -95,8 +94,12 @@ export class Person {
   }
 
   /** The stdout of a command that must succeed. */
-  async ok(...args: string[]): Promise<string> {
-    const { failed, stdout, stderr } = await this.run(args);
+  ok(...args: string[]): Promise<string> {
+    return this.as(this.name, ...args);
+  }
+
+  async as(author: string, ...args: string[]): Promise<string> {
+    const { failed, stdout, stderr } = await this.run(args, { BRAID_AUTHOR: author });
     assert.ok(!failed, `braid ${args.join(" ")}: ${stderr}`);
     return stdout.trimEnd();
   }
@@ -195,7 +198,7 @@ export async function submit(control: Locator): Promise<void> {
 
 /** Presses a button whose form braid must refuse, for this reason. */
 export async function refused(control: Locator, reason: RegExp): Promise<void> {
-  excuse(/status of 422/);
+  excuse(/status of (404|422)/);
   await control.click();
   await sees(reason, page.getByRole("alert"));
 }

@@ -23,6 +23,7 @@ scenario("with only a skein, the page makes a node, and connects a command", asy
   await fill({ "Your name": "Ada", "A relay": relay.said });
   await submit(button("Make the node"));
   await ada.has(["node", "card"], { name: "Ada", relay: relay.said });
+  await go("Sharing");
   await sees("braid node run");
   await connect(`'${ui.BRAID}' mcp --author '{person}'`);
   await submit(button("Discover tools"));
@@ -49,15 +50,18 @@ scenario("with only a node, a server is connected, given its secret, discovered 
 });
 
 scenario("a person signs in to a server, and the token stays out of the page", async () => {
-  const [[ada], upstream] = [await strangers(), await startUpstream([tool("echo")], ["authorization", `Bearer ${TOKEN}`])];
+  const [[ada], upstream] = [
+    await strangers(),
+    await startUpstream([tool("echo")], ["authorization", `Bearer ${TOKEN}`]),
+  ];
   await ada.browse();
   const id = await connect(upstream.url);
-  const [setup, signedIn] = [page.url(), async () => (await ada.json("capability", "show", id)).server.signed_in];
+  const signedIn = async () => (await ada.json("capability", "show", id)).server.signed_in;
   await ui.refused(button("Discover tools"), /sign/i);
-  ui.mayLeave();
-  await Promise.all([page.waitForURL((url) => url.href !== setup), button("Sign in").click()]);
+  await button("Sign in").click();
+  ui.excuse(/^left: http:\/\/127\.0\.0\.1:\d+\/(authorize|callback)|\/favicon\.ico$/);
+  await ui.link("Continue to sign in").click();
   await becomes(signedIn, true);
-  await page.goto(setup);
   await submit(button("Discover tools"));
   await box("echo").waitFor();
   assert.ok(!(await page.content()).includes(TOKEN));
@@ -104,7 +108,14 @@ scenario("33 tools are refused and leave nothing behind, and 32 are shared", asy
 
 scenario("Republish with schema replaces a capability that has none", async () => {
   const { ada, bob, upstream, offered } = await sharing([tool("echo"), tool("sum")]);
-  const descriptor = { name: "adder", description: "Adds", tool: "sum", url: upstream.url, access: "contacts", mode: "auto" };
+  const descriptor = {
+    name: "adder",
+    description: "Adds",
+    tool: "sum",
+    url: upstream.url,
+    access: "contacts",
+    mode: "auto",
+  };
   const toml = Object.entries(descriptor).map(([key, value]) => `${key} = "${value}"\n`);
   const old = await ada.ok("capability", "add", "--descriptor", ada.write("adder.toml", toml.join("")));
   await ada.browse(about("capability", old));

@@ -57,6 +57,14 @@ scenario("a save writes only what the person changed", async () => {
   await roofHas({ title: "Theirs", priority: 0, notes: "New", status: "blocked" });
 });
 
+scenario("when the person and the CLI change one line, neither's words are lost", async () => {
+  const { ada } = await open("edit", { notes: "Use tiles" });
+  await field("Notes").fill("Use slate");
+  await ui.meanwhile(() => ada.ok("update", "roof", "--notes", "Use thatch"));
+  await submit(button("Save changes"));
+  assert.deepEqual((await ada.json("show", "roof")).notes.split("\n").sort(), ["Use slate", "Use thatch"]);
+});
+
 scenario("a save keeps values that a form cannot show as they are", async () => {
   const odd = { status: "review", issue_type: "spike", description: "\n\n  indented\r\nCRLF \n", assignee: " bob " };
   const { ada, roofHas } = await open("edit", { ...odd, labels: ["one, with a comma"], external_ref: "two\nlines" });
@@ -125,7 +133,7 @@ scenario("edges are added and removed both ways, and the page says what blocks a
   await submit(button("Remove the edge from roof to walls"));
   assert.deepEqual(await edges("roof"), []);
 
-  await ada.run(["claim", "roof"], { BRAID_AUTHOR: "an-agent" });
+  await ada.as("an-agent", "claim", "roof");
   await sees("Held by an-agent", panel("Standing"));
   await submit(button("Release"));
   await roofHas({ status: "open", assignee: undefined });
