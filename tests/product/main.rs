@@ -20,3 +20,4 @@ mod store_files;
 mod support;
 mod terminal;
 mod traps;
+mod web;
