@@ -62,7 +62,7 @@ fn sync_state(has_server: bool, connection: &Connection) -> Markup {
         Some(false) => ("warn", "Syncing"),
         Some(true) => ("good", "In sync"),
     };
-    html! { span #sync .state.(tone) role="status" title=(connection) { (text) } }
+    html! { span #sync .state.(tone) aria-live="polite" title=(connection) { (text) } }
 }
 
 pub fn failure([message, hint, detail]: [String; 3]) -> Page {
