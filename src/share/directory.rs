@@ -23,6 +23,9 @@ use crate::skein::{Instant, Time};
 /// With the server's name, it must fit the 60 characters that the strictest host allows.
 const LONGEST_ALIAS: usize = 54;
 
+/// Of the nodes that have left, only the latest are still answered. One contact could list any number in turn.
+const MOST_LINGERING: usize = 64;
+
 /// A removed contact is kept, so that the account's other nodes hear of the removal.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Contact {
@@ -130,12 +133,19 @@ pub fn announce(tx: &Tx<'_>) -> Result<()> {
             heard_version: 0,
         });
     }
-    for mut peer in peers.into_values() {
+    let (mut peers, mut lingering) = (Vec::from_iter(peers.into_values()), 0);
+    peers.sort_by_key(|peer| std::cmp::Reverse(peer.left_at.as_ref().map_or(Instant::MAX, Time::instant)));
+    for mut peer in peers {
         let listing: Vec<_> = people.iter().filter(|(_, roster)| roster.member(peer.id).is_some()).collect();
         let agreed = listing.iter().find(|(person, _)| peer.claims.is_none_or(|account| account == person.account));
         peer.person = agreed.map(|(person, _)| person.clone());
         peer.left_at = listing.is_empty().then(|| peer.left_at.take().unwrap_or_else(|| tx.now.clone()));
-        if peer.left_at.as_ref().is_some_and(|left_at| tx.now.instant() - left_at.instant() > DAY) {
+        lingering += usize::from(peer.left_at.is_some());
+        if peer
+            .left_at
+            .as_ref()
+            .is_some_and(|left_at| tx.now.instant() - left_at.instant() > DAY || lingering > MOST_LINGERING)
+        {
             tx.forget_peer(peer.id)?;
             continue;
         }

@@ -139,3 +139,16 @@ fn a_call_counts_for_as_long_as_it_waits_and_for_one_window_after_it_ran() {
     age(&node, &ran, 2);
     assert_eq!([call(&node, &id).1, call(&node, &id).1], [Status::Pending, Status::LimitReached]);
 }
+
+#[test]
+fn a_contact_who_lists_ever_new_nodes_takes_no_more_room() {
+    let folder = tempfile::tempdir().unwrap();
+    let (node, contact) = (offering(folder.path()).0, identity(4));
+    for version in 1..=5 {
+        let strangers =
+            (0..31).map(|_| Identity::new("n".into(), "ws://127.0.0.1:1".into(), None, rand::random()).unwrap().member);
+        let roster = contact.roster(version, strangers.chain([contact.member.clone()]).collect()).unwrap();
+        node.add_contact("bob", &Paper::Card.write(&Card { node: contact.id(), roster }).unwrap()).unwrap();
+    }
+    assert_eq!(node.read(|tx| tx.all::<directory::Peer>()).unwrap().len(), 32 + 64);
+}

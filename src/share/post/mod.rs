@@ -2,7 +2,7 @@
 
 mod exchange;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -43,7 +43,15 @@ impl Post {
 
     /// Stays connected to each peer's relay too, to learn if one loses what was sent.
     pub(super) fn attend_everywhere(&self) -> Result<()> {
-        self.node.read(|tx| tx.all::<Peer>())?.iter().try_for_each(|peer| self.link(&peer.member.relay).map(drop))
+        let peers = self.node.read(|tx| tx.all::<Peer>())?;
+        let relays: BTreeSet<_> = peers
+            .iter()
+            .map(|peer| &peer.member)
+            .chain([&*self.node.me().member])
+            .map(|member| &member.relay)
+            .collect();
+        self.links.lock().retain(|relay, _| relays.contains(relay));
+        relays.into_iter().try_for_each(|relay| self.link(relay).map(drop))
     }
 
     /// Reads what has come, and sends what is due. A relay that cannot be reached is a warning: the letters keep.
