@@ -12,7 +12,12 @@ use braid::skein::{Document, Hold, How, Stamp, Strand, Time};
 use braid::store::{Reader, Scope, Store, item, items};
 
 fn strand(id: &str) -> Strand {
-    let mut strand = Strand::new(id.to_owned().try_into().unwrap(), "Title".into(), "ann".into(), Time::at(Default::default()).unwrap());
+    let mut strand = Strand::new(
+        id.to_owned().try_into().unwrap(),
+        "Title".into(),
+        "ann".into(),
+        Time::at(Default::default()).unwrap(),
+    );
     strand.notes = "one\ntwo".into();
     strand
 }
@@ -27,7 +32,11 @@ static START: LazyLock<(Mutex<Store>, Vec<u8>)> = LazyLock::new(|| {
     document.merge(&store.write(|store| store.put(&a, &a.to_json(), &stamp(0))).unwrap()).unwrap();
     (a.notes, a.design, a.labels) = ("one\n2".into(), "new".into(), ["label".into()].into());
     let hold = Hold { holder: "bob".into(), until: Some(time.clone()), how: How::Claimed };
-    let updates = [("a", document.edit(&a, &stamp(4))), ("a", document.claim("t", &hold, true, &stamp(8))), ("b", Document::birth(&strand("b"), 1))];
+    let updates = [
+        ("a", document.edit(&a, &stamp(4))),
+        ("a", document.claim("t", &hold, true, &stamp(8))),
+        ("b", Document::birth(&strand("b"), 1)),
+    ];
     (store.into(), updates.map(|(id, update)| item(id, &update.unwrap())).concat())
 });
 
