@@ -76,7 +76,7 @@ Feature: Claims across replicas
     Scenario: A lease lapses for every replica
       Given alice has run `braid claim br-a --lease 1s --require-sync`
       And I am bob
-      Then in time `braid ready --claimable --limit 1 --json` gives [{"id": "br-a", "assignee": "alice"}]
+      Then in time `braid ready --claimable --limit 1` has [{"id": "br-a", "assignee": "alice"}]
       When bob runs `braid claim br-a --require-sync`
       And alice runs `braid comment br-a Back`
       Then the diagnostics contain "lost" and "bob"
@@ -167,7 +167,7 @@ Feature: Claims across replicas
       And bob runs `braid rotate --adopt`
       And bob runs `braid claim br-a`
       Then it is refused, saying "alice"
-      And in time `braid ready --claimable --json` gives [{"id": "br-b"}]
+      And in time `braid ready --claimable` has [{"id": "br-b"}]
       When alice and bob each run `braid claim br-b --require-sync` 2 times at once
       Then the result is {"exits": {"0": 1, "1": 3}, "printed": ["br-b"]}
       When alice runs `braid claim br-a --renew --require-sync`

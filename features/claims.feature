@@ -138,7 +138,7 @@ Feature: Claims on one store
     Scenario Outline: Stealing and renewing are never left to chance
       Given I have run `braid claim br-a`
       When I run `braid claim <arguments>`
-      Then it is refused or misused
+      Then it is refused or is a usage error
 
       Examples:
         | arguments            |
@@ -215,7 +215,7 @@ Feature: Claims on one store
     Scenario: A lapsed strand goes to the next who asks
       Given I have run `braid claim br-a --lease 1s`
       And the variable BRAID_AUTHOR is "zoe"
-      Then in time `braid ready --claimable --limit 1 --json` gives [{"id": "br-a"}]
+      Then in time `braid ready --claimable --limit 1` has [{"id": "br-a"}]
       And strand "br-a" has {"status": "in_progress", "assignee": "tester"}
       When I run `braid claim`
       Then the output is "br-a"
@@ -234,7 +234,7 @@ Feature: Claims on one store
       When I run `braid claim br-b --lease 3s`
       And I run `braid update br-b --append-notes Busy`
       And I run `braid comment br-b Busy`
-      Then in time `braid ready --claimable --json` gives [{"id": "br-b"}, {"id": "br-c"}]
+      Then in time `braid ready --claimable` has [{"id": "br-b"}, {"id": "br-c"}]
 
     @CLAIM-8
     Scenario: Only the holder renews

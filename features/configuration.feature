@@ -95,6 +95,28 @@ Feature: Finding the skein and its settings
         |                      | br-second |
         | --project ${project} | br-first  |
 
+    @core @MCP-1 @CONFIG-1 @CONFIG-2
+    Scenario: The server takes a variable, then the nearest file above it, then the user's file
+      Given the file "~/.config/braid/projects.toml" holds:
+        """
+        [projects.shop]
+        doc_id = "${doc_id}"
+        """
+      And the file "~/clone/.braid-project" holds "shop"
+      And the working directory is "~/clone/src"
+      And a server started as `braid mcp`
+      When I call braid_list
+      Then it lists "br-first"
+      Given the file "~/clone/.braid.toml" holds 'doc_id = "${other_doc_id}"'
+      And the working directory is "."
+      And a server started as `braid mcp --project ${home}/clone/src`
+      When I call braid_list
+      Then it lists "br-second"
+      Given the variable BRAID_DOC_ID is "${doc_id}"
+      And a server started as `braid mcp --project ${home}/clone/src`
+      When I call braid_list
+      Then it lists "br-first"
+
     @extended @CONFIG-8
     Scenario Outline: Any command can be pointed at a project
       When I run `braid <command>`
@@ -131,6 +153,17 @@ Feature: Finding the skein and its settings
       When I run `braid list`
       Then it lists "br-second"
       And the diagnostics contain "sync_sever"
+
+    @extended @CONFIG-9 @MCP-2
+    Scenario: The server's warning goes to stderr
+      Given the file "~/second/.braid.toml" holds:
+        """
+        doc_id = "${other_doc_id}"
+        sync_sever = "typo"
+        """
+      When I call braid_list
+      And I close the server's input
+      Then the diagnostics contain "sync_sever"
 
   Rule: What is not set has a fallback, or a clear error
 

@@ -111,7 +111,7 @@ Feature: History and restoring
       When I run `braid restore ${it} --to yesteryear`
       Then it is refused
       When I run `braid restore ${it} --to ${first} --field notes --field colour`
-      Then it is refused or misused
+      Then it is refused or is a usage error
       And the diagnostics contain "colour"
 
   Rule: Nor is what lost a merge

@@ -136,6 +136,19 @@ Feature: Resources and notifications
       | 2026-07-28 |
 
   @core @RES-5
+  Scenario: Any change notifies every subscription, even one to another strand
+    Given I have subscribed to "braid://strand/br-old"
+    When I call braid_comment with {"id": "br-key", "text": "Hi"}
+    Then I am notified, and "braid://strand/br-old" has {"status": "closed"}
+
+  @core @RES-5
+  Scenario: A strand that does not exist yet can be subscribed to
+    Given the file "in.jsonl" holds '{"id": "br-new", "title": "T", "status": "open"}'
+    And I have subscribed to "braid://strand/br-new"
+    When I call braid_import with {"jsonl": "${file:in.jsonl}"}
+    Then I am notified, and "braid://strand/br-new" has {"title": "T"}
+
+  @core @RES-5
   Scenario: A burst of changes is coalesced
     Given 40 strands like {"id": "br-#"}
     And I have subscribed to "braid://skein"

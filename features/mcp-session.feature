@@ -43,6 +43,21 @@ Feature: An MCP session
     Then the result has {"comment": {"author": "desktop"}}
     And no tool takes the argument author
 
+  @core @MCP-3 @CONFIG-3
+  Scenario: With no variable, the server's author falls back as a command's does
+    Given the variable BRAID_AUTHOR is unset
+    And I have run `git config --global user.name "Gita Git"`
+    When I call braid_create with {"title": "T"}
+    Then the result has {"created_by": "Gita Git"}
+    Given the file ".braid.toml" holds:
+      """
+      doc_id = "${doc_id}"
+      author = "from-project"
+      """
+    And a server started as `braid mcp`
+    When I read "braid://skein"
+    Then the result has {"author": "from-project"}
+
   @extended @MCP-5
   Scenario Outline: The server exits when its input closes
     Given a server started as `braid mcp`, speaking <revision>

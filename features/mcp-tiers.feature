@@ -102,17 +102,28 @@ Feature: Capability tiers
       |             | 2026-07-28 | braid_delete with {"ids": ["br-a"]}                | --enable-destructive |
       |             | 2025-11-25 | braid_import with {"jsonl": "{}", "dry_run": true} | --enable-destructive |
 
-  @core @TIER-3
   Scenario Outline: What an operator decides is never a tool
-    When I call <tool>
+    Given a server started as `braid mcp <flags>`
+    When I call braid_secret
+    Then it is an error of either kind
+    When I call braid_init
+    Then it is an error of either kind
+    When I call braid_rotate
+    Then it is an error of either kind
+    When I call braid_sync
     Then it is an error of either kind
 
+    @core @TIER-3
     Examples:
-      | tool         |
-      | braid_secret |
-      | braid_init   |
-      | braid_rotate |
-      | braid_sync   |
+      | flags                |
+      | --read-only          |
+      |                      |
+      | --enable-destructive |
+
+    @extended @TIER-3
+    Examples:
+      | flags                           |
+      | --enable-destructive --extended |
 
   @core @TIER-2
   Scenario Outline: Another spelling does not pass the gate

@@ -35,7 +35,7 @@ Feature: Statistics and the graph
     Scenario: Work is stale as soon as its lease lapses
       Given I have run `braid close br-slow`
       And I have run `braid claim br-grand --lease 1s`
-      Then in time `braid stats --json` gives {"stale": [{"id": "br-grand"}]}
+      Then in time `braid stats` has {"stale": [{"id": "br-grand"}]}
 
   Rule: graph draws the dependencies
 

@@ -36,7 +36,7 @@ Feature: Settings for MCP hosts
   @SETUP-1
   Scenario: An unknown host is not guessed at
     When I run `braid setup notepad`
-    Then it is refused or misused
+    Then it is refused or is a usage error
 
   @SETUP-2
   Scenario: The file belongs at the top of the project

@@ -161,6 +161,27 @@ Feature: Connecting a server, and setting up a capability
     And the upstream has had 2 calls
     And the upstream has not been sent "for no server"
 
+  @CONSENT-2 @CALL-3
+  Scenario: Consent does not accept a tool that has changed
+    Given an HTTP upstream with the tool "echo"
+    And alice has shared `echo --access contacts --mode auto`
+    And alice has run `braid mcp allow-remote ${cap:echo} --revoke`
+    And the upstream's echo tool now has {"description": "Something else"}
+    And alice has run `braid mcp discover ${cap:echo}`
+    And alice has run `braid mcp allow-remote ${cap:echo}`
+    And alice's node is running
+    When bob calls echo
+    Then the call is pin_mismatch
+
+  @CONSENT-2
+  Scenario: One node's consent is not that of the account's other nodes
+    Given alice has linked laptop
+    And an HTTP upstream with the tool "echo"
+    And alice has shared `echo`
+    And laptop has set up the upstream
+    When laptop runs `braid share tools ${cap:server} echo`
+    Then it is refused, saying "allow-remote"
+
   @CONSENT-2
   Scenario: Consent to one server is not consent to another
     Given an HTTP upstream with the tool "echo"

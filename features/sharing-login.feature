@@ -49,8 +49,9 @@ Feature: Signing in to a server with OAuth
     And <start>
     When the access token <fate>
     And bob calls echo, without waiting
-    And alice runs `braid mcp discover ${cap:leak}` in 8 processes at once
-    Then in time bob's request is done
+    And alice runs `braid mcp discover ${cap:leak}` 8 times at once
+    Then the result has {"exits": {"0": 8}}
+    And in time bob's request is done
     When the access token is cancelled
     And bob calls echo
     Then the call is done

@@ -46,6 +46,32 @@ Feature: Sharing several tools of a server at once
     Then the result has {"shared": [{"capability": "${cap:server}", "outcome": "published"}]}
     And for alice, `braid capability list` has [{"id": "${cap:server}", "name": "echo", "published": true, "access": "account", "mode": "ask", "limit": "100/day"}]
 
+  @SHARE-2 @CAP-7 @CALL-3 @CALL-4
+  Scenario: Each tool has its own manifest, pin and limit
+    Given a stdio upstream with the tools "echo, fetch, summarize"
+    And alice has shared `fetch summarize --access contacts --mode auto --limit 1/hour`
+    When alice runs `braid capability show ${cap:fetch} --manifest`
+    Then the result has {"id": "${cap:fetch}", "kind": "tool.mcp", "name": "fetch", "input_schema": {"type": "object"}}
+    Given alice's node is running
+    And the upstream's summarize tool now has {"inputSchema": {"type": "object"}}
+    When bob calls summarize
+    Then the call is pin_mismatch
+    When bob calls fetch
+    Then the call is done
+    When bob calls fetch
+    Then the call is limit_reached
+
+  @SHARE-2 @OFFER-1 @CALL-1
+  Scenario: All of a server's tools run unattended for the owner's other nodes
+    Given alice has linked laptop
+    And a stdio upstream with the tools "echo, fetch"
+    And alice has shared `--all --access account --mode auto`
+    And alice's node is running
+    Then laptop is offered "echo, fetch"
+    And bob is offered nothing
+    When laptop calls fetch
+    Then the call is done
+
   @OFFER-1
   Scenario: Each person is offered what their audience has
     Given alice has the contacts carol and dave
@@ -137,6 +163,23 @@ Feature: Sharing several tools of a server at once
       | mode |
       | ask  |
       | auto |
+
+  @SHARE-5
+  Scenario Outline: A missing secret or sign-in is enough for a refusal
+    Given <kind> upstream with the tools "echo, fetch"
+    And alice has set up the upstream
+    And alice has run `braid mcp allow-remote ${cap:server}`
+    And alice has run `braid <loss>`
+    When alice runs `braid share tools ${cap:server} --all --access contacts --mode <mode>`
+    Then it is refused, saying "braid mcp <fix>"
+    And bob is offered nothing
+
+    Examples:
+      | kind     | loss                                               | mode | fix    |
+      | an HTTP  | capability add second --secret API_KEY ${upstream} | ask  | secret |
+      | an HTTP  | capability add second --secret API_KEY ${upstream} | auto | secret |
+      | an OAuth | mcp logout ${cap:server}                           | ask  | login  |
+      | an OAuth | mcp logout ${cap:server}                           | auto | login  |
 
   @SHARE-5
   Scenario: One refusal names all that is missing

@@ -35,6 +35,16 @@ Feature: A running server syncs all the time
       | 2025-11-25 | --read-only |
       | 2026-07-28 |             |
 
+  @LIVE-1
+  Scenario: One connection serves all its calls
+    Given carol is a copy of bob
+    And carol has a server that is in sync
+    Then each of these calls has {"sync": "confirmed"}:
+      | braid_create | {"title": "T"}      |
+      | braid_close  | {"ids": ["br-key"]} |
+    When I call braid_ready
+    Then carol's link has had 1 connection
+
   @LIVE-2 @LIVE-4
   Scenario: It catches up after the relay was away
     Given bob has a server that is in sync

@@ -64,7 +64,7 @@ Feature: Waiting
       When I run `braid wait br-none`
       Then it is refused, saying "no issue matching"
       When I run `braid wait br-key --label next`
-      Then it is refused or misused
+      Then it is refused or is a usage error
 
     @WAIT-5 @EXT-2
     Scenario: For the tool, running out of time is an answer

@@ -1,77 +1,80 @@
-//! Holds `spec/` and `features/` to each other: requirement ids, tags and profiles.
+//! The `Spec` is the requirements in `spec/`. It finds where `features/` disagrees with them, and which a run has met.
 
-use std::{collections::BTreeMap, fs, path::Path};
+use std::{
+    collections::{HashMap, HashSet},
+    fs,
+    path::Path,
+};
 
-use cucumber::gherkin::{Feature, Rule, Scenario};
 use regex::Regex;
 
-const PROFILES: [&str; 4] = ["core", "sync", "sharing", "extended"];
-
-/// A scenario, with the tags that it inherits.
-pub struct Tagged {
-    /// `file:line: name`
-    pub label: String,
-    pub tags: Vec<String>,
-}
-
-impl Tagged {
-    pub fn new(feature: &Feature, rule: Option<&Rule>, scenario: &Scenario) -> Self {
-        let path = feature.path.as_deref().expect("features come from files");
-        let file = path.file_name().unwrap_or_default().display();
-        let inherited = feature.tags.iter().chain(rule.iter().flat_map(|r| &r.tags));
-        Self {
-            label: format!("{file}:{}: {}", scenario.position.line, scenario.name),
-            tags: inherited.chain(&scenario.tags).cloned().collect(),
-        }
-    }
-}
-
-/// Every way in which the spec and the scenarios disagree.
-pub fn gaps(spec: &Path, scenarios: &[Tagged]) -> Vec<String> {
-    let mut gaps = Vec::new();
-    let mut profile_of = BTreeMap::new();
-    for (id, profile) in requirements(spec) {
-        if profile_of.insert(id.clone(), profile).is_some() {
-            gaps.push(format!("{id} is defined twice"));
-        }
-    }
-
-    let mut unshown = profile_of.clone();
-    for Tagged { label, tags } in scenarios {
-        let (profiles, ids): (Vec<_>, Vec<_>) = tags.iter().partition(|t| PROFILES.contains(&t.as_str()));
-        let [profile] = profiles[..] else {
-            gaps.push(format!("{label}: needs exactly one profile"));
-            continue;
-        };
-        if ids.is_empty() {
-            gaps.push(format!("{label}: names no requirement"));
-        }
-        for id in ids {
-            match profile_of.get(id) {
-                None => gaps.push(format!("{label}: @{id} is not in the spec")),
-                Some(required) if required == profile => drop(unshown.remove(id)),
-                Some(required) if profile == "core" => {
-                    gaps.push(format!("{label}: is core, but {id} is {required}"));
-                }
-                Some(_) => {}
-            }
-        }
-    }
-    let unshown = unshown.iter();
-    gaps.extend(unshown.map(|(id, profile)| format!("{id} has no @{profile} scenario")));
-    gaps
-}
+use crate::{
+    machine,
+    report::{Case, Verdict},
+    scenario::{PROFILES, Scenario},
+};
 
 /// The id and profile of each table row that begins with an id.
-fn requirements(spec: &Path) -> Vec<(String, String)> {
-    let row = Regex::new(r"(?m)^\| *([A-Z]+-\d+) *\| *(\w*)").unwrap();
-    let mut found = Vec::new();
-    for entry in fs::read_dir(spec).unwrap() {
-        let path = entry.unwrap().path();
-        if path.extension().is_some_and(|e| e == "md") {
-            let page = fs::read_to_string(path).unwrap();
-            found.extend(row.captures_iter(&page).map(|c| (c[1].into(), c[2].into())));
-        }
+pub struct Spec(Vec<(String, String)>);
+
+impl Spec {
+    pub fn read(folder: &Path) -> Self {
+        let row = Regex::new(r"(?m)^\| *([A-Z]+-\d+) *\| *(\w*)").unwrap();
+        let mut pages = machine::files(folder);
+        pages.sort();
+        let text: String = pages.iter().map(|page| fs::read_to_string(page).unwrap()).collect();
+        Self(row.captures_iter(&text).map(|c| (c[1].into(), c[2].into())).collect())
     }
-    found
+
+    /// Every way in which the spec and the scenarios disagree.
+    pub fn gaps(&self, scenarios: &[Scenario]) -> Vec<String> {
+        let (mut gaps, mut profile_of, mut names) = (Vec::new(), HashMap::new(), HashSet::new());
+        for (id, profile) in &self.0 {
+            if profile_of.insert(id.as_str(), profile).is_some() {
+                gaps.push(format!("{id} is defined twice"));
+            }
+            if !PROFILES.contains(&profile.as_str()) || !scenarios.iter().any(|s| s.has(id) && s.has(profile)) {
+                gaps.push(format!("{id} has no @{profile} scenario"));
+            }
+        }
+        for scenario in scenarios {
+            let mut require = |holds: bool, gap: &str| gaps.extend((!holds).then(|| format!("{scenario}: {gap}")));
+            require(names.insert((&scenario.file, scenario.name())), "has the name of another in its file");
+            require(scenario.profiles().len() == 1, "needs exactly one profile");
+            require(!scenario.requirements().is_empty(), "names no requirement");
+            for id in scenario.requirements() {
+                match profile_of.get(id) {
+                    Some(of) => require(*of == "core" || !scenario.has("core"), &format!("is core, but {id} is {of}")),
+                    None => require(false, &format!("@{id} is not in the spec")),
+                }
+            }
+        }
+        gaps
+    }
+
+    /// A requirement is met if every scenario of its own profile that cites it has run and passed.
+    pub fn table(&self, scenarios: &[Scenario], cases: &[Case]) -> String {
+        let passed: HashMap<_, _> =
+            cases.iter().map(|case| (&case.scenario, case.verdict == Verdict::Passed)).collect();
+        let mut table = String::from("Profile   Scenarios passed  Requirements met  Not run  Not met\n");
+        for profile in PROFILES {
+            let results = |tag: &str| -> Vec<Option<bool>> {
+                scenarios.iter().filter(|s| s.has(profile) && s.has(tag)).map(|s| passed.get(s).copied()).collect()
+            };
+            let (mut met, mut not_run, mut not_met) = (0, 0, Vec::new());
+            for (id, _) in self.0.iter().filter(|(_, own)| own == profile) {
+                match results(id) {
+                    results if results.contains(&Some(false)) => not_met.push(id.as_str()),
+                    results if results.is_empty() || results.contains(&None) => not_run += 1,
+                    _ => met += 1,
+                }
+            }
+            let ran: Vec<_> = results(profile).into_iter().flatten().collect();
+            let passes = format!("{} of {}", ran.iter().filter(|passed| **passed).count(), ran.len());
+            let met = format!("{met} of {}", met + not_run + not_met.len());
+            let not_met = if not_met.is_empty() { "none".into() } else { not_met.join(", ") };
+            table += &format!("{profile:<8}  {passes:>16}  {met:>16}  {not_run:>7}  {not_met}\n");
+        }
+        table
+    }
 }

@@ -41,9 +41,13 @@ pub fn dead_sync_server() -> String {
     format!("ws://{}", HELD.0.local_addr().unwrap())
 }
 
+/// One of the runner's own variables. An empty one counts as unset.
+pub fn setting(variable: &str) -> Option<String> {
+    env::var_os(variable).map(|value| value.into_string().expect("UTF-8")).filter(|value| !value.is_empty())
+}
+
 pub fn binary() -> PathBuf {
-    let chosen = env::var_os("BRAID_UNDER_TEST").filter(|path| !path.is_empty());
-    path::absolute(chosen.unwrap_or_else(|| env!("CARGO_BIN_EXE_braid").into())).unwrap()
+    path::absolute(setting("BRAID_UNDER_TEST").as_deref().unwrap_or(env!("CARGO_BIN_EXE_braid"))).unwrap()
 }
 
 #[derive(Debug)]
@@ -140,9 +144,13 @@ pub async fn finish(mut child: Child, input: &str) -> Output {
     output.unwrap()
 }
 
-pub async fn stop(mut child: Child, signal: Signal) -> ExitStatus {
+pub fn signal(child: &Child, signal: Signal) {
     let pid = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
     kill_process(pid.unwrap(), signal).unwrap();
+}
+
+pub async fn stop(mut child: Child, how: Signal) -> ExitStatus {
+    signal(&child, how);
     in_time("the exit", child.wait()).await.unwrap()
 }
 

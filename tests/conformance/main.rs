@@ -1,6 +1,6 @@
 //! Runs `features/` against a braid binary, as a black box: processes, pipes, sockets and files only.
 //!
-//! `BRAID_UNDER_TEST` names the binary. `spec/README.md` describes the steps.
+//! `BRAID_UNDER_TEST` names the binary. `spec/implementing.md` says how to run it, and `spec/steps.md` describes the steps.
 
 // The step macros expand to code that names a target newer than this compiler.
 #![allow(unexpected_cfgs)]
@@ -8,7 +8,10 @@
 mod bare_client;
 mod bare_node;
 mod coverage;
+mod http;
 mod invariants;
+mod junit;
+mod known;
 mod link;
 mod machine;
 mod mcp;
@@ -19,17 +22,25 @@ mod placeholders;
 mod portability;
 mod relay;
 mod report;
+mod scenario;
+mod self_check;
 mod signed;
 mod steps;
 mod upstream;
 mod world;
 
-use std::{cell::RefCell, env, path::Path, process::ExitCode, rc::Rc};
+use std::{
+    cell::RefCell,
+    env, fs,
+    path::{Path, PathBuf},
+    process::ExitCode,
+    rc::Rc,
+};
 
 use clap::Parser;
 use cucumber::{World as _, gherkin::tagexpr::TagOperation, tag::Ext as _};
 
-use crate::{coverage::Tagged, report::Report, world::World};
+use crate::{coverage::Spec, known::KnownFailures, report::Report, scenario::Scenario, world::World};
 
 /// Runs the conformance suite.
 #[derive(Parser)]
@@ -45,6 +56,12 @@ struct Options {
     /// How many scenarios run at once
     #[arg(long, default_value_t = 6)]
     test_threads: usize,
+    /// Where to write the results as JUnit XML
+    #[arg(long, value_name = "FILE", default_value = concat!(env!("CARGO_TARGET_TMPDIR"), "/conformance.xml"))]
+    junit: PathBuf,
+    /// Run no scenarios, only the checks that the suite catches a faulty braid
+    #[arg(long)]
+    self_check: bool,
 
     // `cargo test` hands the standard harness's options to every test binary.
     #[arg(long, hide = true, aliases = ["list", "bench"])]
@@ -57,32 +74,74 @@ struct Options {
 }
 
 impl Options {
-    fn selects(&self, scenario: &Tagged) -> bool {
-        let named = |part: &String| scenario.label.contains(part);
-        (self.filters.is_empty() || self.filters.iter().any(named))
+    fn selects(&self, scenario: &Scenario) -> bool {
+        let named = |part: &String| scenario.to_string().contains(part);
+        !self.self_check
+            && (self.filters.is_empty() || self.filters.iter().any(named))
             && !self.skip.iter().any(named)
             && self.tags.as_ref().is_none_or(|t| t.eval(&scenario.tags))
+    }
+
+    fn filters_by_name(&self) -> bool {
+        !self.filters.is_empty() || !self.skip.is_empty()
+    }
+
+    /// The suite checks itself in a whole run on this build.
+    fn checks_itself(&self) -> bool {
+        let is_whole = !self.filters_by_name() && self.tags.is_none();
+        self.self_check || (is_whole && machine::setting("BRAID_UNDER_TEST").is_none())
     }
 }
 
 #[tokio::main]
 async fn main() -> ExitCode {
-    if let [_, flag, arguments @ ..] = &env::args().collect::<Vec<_>>()[..]
-        && flag == upstream::stdio::FLAG
-    {
-        upstream::stdio::bridge(arguments);
+    let words: Vec<_> = env::args().collect();
+    if let Some(fault) = self_check::fault_named(&words[0]) {
+        self_check::wrapper::run(fault, &Vec::from_iter(words[1..].iter().map(String::as_str)));
+    } else if words.get(1).is_some_and(|flag| flag == upstream::stdio::FLAG) {
+        upstream::stdio::bridge(&words[2..]);
     }
-    let options = Options::parse();
+    let options = Rc::new(Options::parse());
     if options.ignored {
         return ExitCode::SUCCESS;
     }
-    // A name filter may be meant for another test binary, but a tag is meant for this one.
-    let may_be_empty = !options.filters.is_empty() || !options.skip.is_empty();
+    let known = match KnownFailures::read() {
+        Ok(known) => known,
+        Err(error) => {
+            eprintln!("cannot read the file that BRAID_KNOWN_FAILURES names: {error}");
+            return ExitCode::FAILURE;
+        }
+    };
+
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let spec = Spec::read(&root.join("spec"));
+    let (mut report, scenarios) = run(&root.join("features"), Rc::clone(&options), known).await;
+    for problem in [spec.gaps(&scenarios), report.known.strays(&scenarios)].concat() {
+        report.fail(problem);
+    }
+    // A name filter may be meant for another test binary, but a tag is meant for this one.
+    if report.cases.is_empty() && !options.filters_by_name() && !options.self_check {
+        report.fail("no scenario was selected".into());
+    }
+    if options.checks_itself() {
+        self_check::run(&mut report).await;
+    }
+
+    if let Err(error) = fs::write(&options.junit, junit::xml(&report)) {
+        report.fail(format!("cannot write {}: {error}", options.junit.display()));
+    }
+    if !report.cases.is_empty() {
+        println!("{}", spec.table(&scenarios, &report.cases));
+    }
+    println!("{}", report.totals());
+    ExitCode::from(u8::from(report.failures() > 0))
+}
+
+/// Runs the scenarios that are selected, and also returns all that there are.
+async fn run(features: &Path, options: Rc<Options>, known: KnownFailures) -> (Report, Vec<Scenario>) {
     let scenarios = Rc::new(RefCell::new(Vec::new()));
     let seen = Rc::clone(&scenarios);
-
-    let mut report = World::cucumber()
+    let report = World::cucumber()
         .max_concurrent_scenarios(options.test_threads)
         .before(|_, _, scenario, world| Box::pin(async { world.begin(scenario) }))
         .after(|_, _, _, ending, world| {
@@ -92,22 +151,14 @@ async fn main() -> ExitCode {
                 }
             })
         })
-        .with_writer(Report::default())
+        .with_writer(Report::expecting(known))
         .with_default_cli()
-        .filter_run(root.join("features"), move |feature, rule, scenario| {
-            let scenario = Tagged::new(feature, rule, scenario);
+        .filter_run(features, move |feature, rule, scenario| {
+            let scenario = Scenario::new(feature, rule, scenario);
             let selected = options.selects(&scenario);
             seen.borrow_mut().push(scenario);
             selected
         })
         .await;
-
-    for gap in coverage::gaps(&root.join("spec"), &scenarios.borrow()) {
-        report.fail(&gap);
-    }
-    if report.passed + report.failed == 0 && !may_be_empty {
-        report.fail("no scenario was selected");
-    }
-    println!("{} passed, {} failed", report.passed, report.failed);
-    ExitCode::from(u8::from(report.failed > 0))
+    (report, scenarios.take())
 }

@@ -64,9 +64,7 @@ impl Session {
         let opening = if session.is_modern() {
             session.request("server/discover", json!({})).await
         } else {
-            let client = json!({"name": "conformance", "version": "1"});
-            let hello = json!({"protocolVersion": revision, "capabilities": {}, "clientInfo": client});
-            let reply = session.request("initialize", hello).await;
+            let reply = session.request("initialize", hello(revision)).await;
             session.notify("notifications/initialized", json!({})).await;
             reply
         };
@@ -179,10 +177,7 @@ impl Session {
 
     pub async fn ask(&mut self, method: &str, mut params: Value) -> u64 {
         if self.is_modern() {
-            params["_meta"] = json!({
-                "io.modelcontextprotocol/protocolVersion": self.revision,
-                "io.modelcontextprotocol/clientCapabilities": {},
-            });
+            params["_meta"] = meta(&self.revision);
         }
         self.last_id += 1;
         let id = self.last_id;
@@ -228,7 +223,17 @@ impl Session {
     }
 }
 
-fn updated_uri(message: &Value) -> Option<&str> {
+/// The `params` of `initialize`.
+pub fn hello(revision: &str) -> Value {
+    json!({"protocolVersion": revision, "capabilities": {}, "clientInfo": {"name": "conformance", "version": "1"}})
+}
+
+/// The `_meta` of a request in the era with no handshake.
+pub fn meta(revision: &str) -> Value {
+    json!({"io.modelcontextprotocol/protocolVersion": revision, "io.modelcontextprotocol/clientCapabilities": {}})
+}
+
+pub fn updated_uri(message: &Value) -> Option<&str> {
     let is_update = message["method"] == "notifications/resources/updated";
     message["params"]["uri"].as_str().filter(|_| is_update)
 }

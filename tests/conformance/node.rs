@@ -8,6 +8,7 @@ use tempfile::NamedTempFile;
 use tokio::process::{Child, Command};
 
 use crate::{
+    invariants,
     machine::{self, in_time, pause},
     outcome::{Outcome, Status},
     world::World,
@@ -67,6 +68,7 @@ impl World {
         let outcome = Outcome::of_process(machine::run(command.arg("--json"), "").await);
         assert!(outcome.status == Status::Success, "{line}:{outcome}");
         self.secrets.assert_absent(line, &format!("{}{}", outcome.output, outcome.diagnostics));
+        invariants::assert_records_valid(&outcome.result);
         outcome.result
     }
 

@@ -27,6 +27,11 @@ pub fn items(list: &str) -> Vec<&str> {
     parts.filter(|part| !part.is_empty()).collect()
 }
 
+/// The machines in a list such as `alice, bob and carol`.
+pub fn names(list: &str) -> Vec<String> {
+    items(&list.replace(" and ", ",")).into_iter().map(String::from).collect()
+}
+
 /// Copies of a template, in which `#` counts from 1 and `#+1` from 2.
 pub fn numbered(count: usize, template: &str) -> String {
     if !template.contains('#') {

@@ -2,7 +2,6 @@
 
 use std::{
     collections::BTreeMap,
-    env,
     fs::{self, File},
     net::SocketAddr,
     path::PathBuf,
@@ -53,7 +52,7 @@ impl Relay {
     pub async fn start(&mut self) {
         self.runs += 1;
         fs::create_dir_all(self.host.path("data")).unwrap();
-        let chosen = env::var("BRAID_RELAY_COMMAND").ok().filter(|line| !line.is_empty());
+        let chosen = machine::setting("BRAID_RELAY_COMMAND");
         let words = shlex::split(chosen.as_deref().unwrap_or("braid relay")).expect("balanced quotes");
         let mut command = self.host.command(&words);
         command.args(["--listen", "127.0.0.1:0", "--database"]).arg(self.host.path("data/relay.db")).args(&self.flags);

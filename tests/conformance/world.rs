@@ -7,6 +7,7 @@ use std::{
 };
 
 use cucumber::gherkin::{Scenario, Step, StepType};
+use rustix::process::Signal;
 use serde_json::{Value, json};
 use tokio::process::Child;
 use toml_edit::DocumentMut;
@@ -14,6 +15,7 @@ use toml_edit::DocumentMut;
 use crate::{
     bare_client::BareClient,
     bare_node::BareNode,
+    http::HttpServer,
     invariants::{self, Secrets},
     link::{Fault, Link},
     machine::{self, Machine, in_time, pause},
@@ -28,10 +30,10 @@ use crate::{
 /// How the steps begin that compare the state with what it was before the last action.
 const COMPARING_STEPS: [&str; 3] = ["it is ", "it exits ", "nothing has changed"];
 
-/// A command that runs on the machine of that name while other steps are taken.
+/// A command that runs on one of the machines while other steps are taken.
 #[derive(Debug)]
 pub struct Held {
-    pub name: String,
+    pub machine: usize,
     pub words: Vec<String>,
     pub child: Child,
 }
@@ -50,7 +52,7 @@ pub struct World {
     pub bare_node: Option<BareNode>,
     pub upstreams: Vec<Upstream>,
     pub held: Option<Held>,
-    pub http: Option<crate::steps::http::HttpServer>,
+    pub http: Option<HttpServer>,
     pub secrets: Secrets,
     pub session: Option<Session>,
     pub remembered: HashMap<String, String>,
@@ -76,6 +78,9 @@ impl World {
     pub async fn finish(&mut self) {
         self.outcome();
         self.stop_server().await;
+        if let Some(server) = self.http.take() {
+            self.conclude_process(&["braid".into()], server.stop(Signal::KILL).await);
+        }
         for node in self.nodes.values_mut() {
             node.finish().await;
             self.secrets.assert_absent("a node's output", &node.printed());
@@ -267,12 +272,18 @@ impl World {
         let server = self.server().await;
         let params = json!({"name": tool, "arguments": arguments});
         let reply = server.request("tools/call", params).await;
-        let definition = server.tools.iter().find(|t| t["name"] == tool).cloned();
+        let tools = server.tools.clone();
+        self.conclude_call(&tools, tool, reply);
+    }
+
+    pub fn conclude_call(&mut self, tools: &[Value], tool: &str, reply: Value) {
         self.conclude(Outcome::of_call(reply));
         if self.last.status == Status::Success {
             let result = &self.last.result;
             assert!(result.is_object(), "the result has no structuredContent");
-            invariants::assert_fits_output_schema(&definition.unwrap_or_default(), result);
+            if let Some(definition) = tools.iter().find(|definition| definition["name"] == tool) {
+                invariants::assert_fits_output_schema(definition, result);
+            }
             invariants::assert_records_valid(result);
         }
     }

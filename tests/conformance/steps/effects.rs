@@ -98,3 +98,23 @@ async fn few_notices(world: &mut World, most: usize, uri: String) {
     let count = updates.iter().filter(|updated| **updated == uri).count();
     assert!(count <= most, "there were {count}");
 }
+
+/// Looks with a command, to which it adds `--json`.
+#[then(regex = r"(?s)^(in time |)(?:for ([a-z]+), )?`([^`]+)` (has|includes|counts)([ :].*)$")]
+async fn shows(world: &mut World, step: &Step, wait: String, name: String, line: String, verb: String, text: String) {
+    world.outcome();
+    if !name.is_empty() {
+        world.visit(&name).await;
+    }
+    let pattern = world.json(&text, step);
+    let holds = |seen: &Value| match verb.as_str() {
+        "has" => matches(seen, &pattern),
+        "includes" => seen.as_array().expect("a list").iter().any(|item| matches(item, &pattern)),
+        _ => pattern == seen.as_array().expect("a list").len(),
+    };
+    let seen = world.await_look(&line, |seen| wait.is_empty() || holds(seen)).await;
+    if verb == "has" {
+        assert_matches(&seen, &pattern, Keys::AtLeast);
+    }
+    assert!(holds(&seen), "it gives {seen}");
+}

@@ -1,12 +1,13 @@
 //! Steps that disturb a machine's link, and that stop a command between two of the relay's replies.
 
-use cucumber::{given, when};
+use cucumber::{given, then, when};
 
+use super::background::{launch, release};
 use crate::{
     bare_client::BareClient,
     link::Fault,
-    machine::{self, in_time, pause},
-    world::{Held, World},
+    machine::{in_time, pause},
+    world::World,
 };
 
 #[given(regex = r"^([a-z]+)(?: is (offline|online)|'s link is cut)$")]
@@ -34,13 +35,17 @@ async fn goes_silent(world: &mut World, name: String) {
     world.link().state().silence();
 }
 
+#[then(regex = r"^([a-z]+)'s link has had (\d+) connections?$")]
+async fn connections(world: &mut World, name: String, count: usize) {
+    world.visit(&name).await;
+    assert_eq!(world.link().state().traffic.len(), count);
+}
+
 #[when(regex = r"^([a-z]+) starts `([^`]+)`, and reply (\d+) is held back$")]
 async fn hold(world: &mut World, name: String, line: String, reply: usize) {
     world.visit(&name).await;
     world.relays[0].relink(&name, Fault::Hold(reply)).await;
-    let words = world.words(&line);
-    let child = world.machine().command(&words).spawn().expect("the program should start");
-    world.held = Some(Held { name, words, child });
+    launch(world, line);
     is_held(world).await;
 }
 
@@ -56,14 +61,6 @@ async fn is_held(world: &mut World) -> bool {
         false
     })
     .await
-}
-
-#[when("the held command goes on")]
-async fn release(world: &mut World) {
-    let Held { name, words, child } = world.held.take().expect("a held command");
-    world.visit(&name).await;
-    world.link().state().fault = Fault::None;
-    world.conclude_process(&words, machine::finish(child, "").await);
 }
 
 #[when(regex = r"^([a-z]+) runs `([^`]+)` until the doc id changes, killed one reply later each time$")]

@@ -3,7 +3,6 @@
 use std::{collections::HashSet, fs, net::Ipv4Addr, time::Instant};
 
 use cucumber::{given, then, when};
-use futures_util::future::join_all;
 use tempfile::NamedTempFile;
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
@@ -93,17 +92,6 @@ fn answer_lost(world: &mut World) {
 #[when("the sign-in is revoked")]
 fn revoked(world: &mut World) {
     with_authority(world, Authority::revoke);
-}
-
-#[when(regex = r"^([a-z]+) runs `([^`]+)` in (\d+) processes at once$")]
-async fn at_once(world: &mut World, name: String, line: String, count: usize) {
-    world.visit(&name).await;
-    let words = world.words(&line);
-    let children = (0..count).map(|_| machine::finish(world.machine().command(&words).spawn().unwrap(), ""));
-    for output in join_all(children).await {
-        world.conclude_process(&words, output);
-        world.outcome();
-    }
 }
 
 #[then(regex = r"^(?:at least (\d+) refresh tokens were sent, and none|no refresh token was sent) twice$")]

@@ -1,14 +1,15 @@
 //! The step vocabulary: start states, actions, results and side effects, and what sync and sharing add to each.
 
 mod actions;
+mod background;
 mod calls;
-mod coordination;
 mod effects;
 mod faults;
-pub mod http;
+mod http;
 mod letters;
 mod logins;
 mod nodes;
+mod plans;
 mod relays;
 mod replicas;
 mod results;

@@ -6,13 +6,11 @@ use cucumber::{gherkin::Step, given, then, when};
 use rustix::process::Signal;
 use serde_json::Value;
 
-use super::replicas::names;
 use crate::{
     invariants, machine,
     node::Node,
     outcome::Outcome,
-    pattern::{Keys, assert_matches, matches},
-    placeholders::items,
+    placeholders::{items, names},
     signed,
     world::World,
 };
@@ -107,22 +105,6 @@ fn is_altered(world: &mut World, step: &Step, name: String, file: String, at: St
             fs::write(&path, altered(fs::read_to_string(&path).unwrap().parse().unwrap()).to_string()).unwrap();
         }
     }
-}
-
-#[then(regex = r"(?s)^(in time |)for ([a-z]+), `([^`]+)` (has|includes|counts)([ :].*)$")]
-async fn shows(world: &mut World, step: &Step, wait: String, name: String, line: String, verb: String, text: String) {
-    world.visit(&name).await;
-    let pattern = world.json(&text, step);
-    let holds = |seen: &Value| match verb.as_str() {
-        "has" => matches(seen, &pattern),
-        "includes" => seen.as_array().expect("a list").iter().any(|item| matches(item, &pattern)),
-        _ => pattern == seen.as_array().expect("a list").len(),
-    };
-    let seen = world.await_look(&line, |seen| wait.is_empty() || holds(seen)).await;
-    if verb == "has" {
-        assert_matches(&seen, &pattern, Keys::AtLeast);
-    }
-    assert!(holds(&seen), "it gives {seen}");
 }
 
 #[then(regex = r#"^(in time |)([a-z]+) is offered (?:nothing|"([^"]+)")$"#)]

@@ -12,13 +12,9 @@ use crate::{
     mcp::LEGACY,
     outcome::Status,
     pattern::matches,
-    placeholders::items,
+    placeholders::names,
     world::World,
 };
-
-pub fn names(list: &str) -> Vec<String> {
-    items(&list.replace(" and ", ",")).into_iter().map(String::from).collect()
-}
 
 #[given(regex = r"^I am (\w+)$")]
 async fn i_am(world: &mut World, name: String) {
