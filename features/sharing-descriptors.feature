@@ -23,7 +23,7 @@ Feature: Tools that were published from a descriptor, with no schema
         """
       When alice runs `braid capability add --descriptor tool.toml`
       Then for alice, `braid capability list` has [{"name": "reader", "tool": "fetch", "published": true, "has_schema": false, "limit": "5/hour"}]
-      And for bob, `braid offers` has [{"name": "reader", "description": "Reads a page", "mode": "off", "input_schema": "(absent)"}]
+      And for bob, `braid offers` has [{"name": "reader", "description": "Reads a page", "mode": "off", "input_schema": null}]
       And the upstream has not been sent anything
       Given alice's node is running
       When I run `braid mcp secret ${cap:reader} API_KEY` with the input:

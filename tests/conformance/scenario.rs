@@ -11,8 +11,8 @@ pub struct Scenario {
     pub file: String,
     pub line: usize,
     pub title: String,
-    /// For an outline, the number of its row, counted through all its tables.
-    example: Option<usize>,
+    /// For an outline, the cells of its example.
+    example: Option<String>,
     /// With those that it inherits.
     pub tags: Vec<String>,
 }
@@ -21,22 +21,20 @@ impl Scenario {
     pub fn new(feature: &Feature, rule: Option<&Rule>, scenario: &gherkin::Scenario) -> Self {
         let path = feature.path.as_deref().expect("features come from files");
         let inherited = feature.tags.iter().chain(rule.iter().flat_map(|r| &r.tags));
-        // All that cucumber tells of a row is its line, which it counts from the `Examples` keyword.
-        let mut rows = scenario.examples.iter().flat_map(|examples| {
-            (1..examples.table.as_ref().map_or(0, |table| table.rows.len())).map(|row| examples.position.line + row + 1)
-        });
+        // When cucumber expands an outline, it leaves each scenario with only its own row.
+        let row = scenario.examples.first().and_then(|examples| examples.table.as_ref()?.rows.last());
         Self {
             file: path.file_name().unwrap_or_default().display().to_string(),
             line: scenario.position.line,
             title: scenario.name.clone(),
-            example: rows.position(|line| line == scenario.position.line).map(|index| index + 1),
+            example: row.map(|cells| cells.join(" | ").replace('\n', "\\n")),
             tags: inherited.chain(&scenario.tags).cloned().collect(),
         }
     }
 
     /// Tells it from the others in its file, and outlasts changes that only move it.
     pub fn name(&self) -> String {
-        self.example.map_or(self.title.clone(), |number| format!("{} (example {number})", self.title))
+        self.example.as_ref().map_or(self.title.clone(), |cells| format!("{} [{cells}]", self.title))
     }
 
     pub fn profiles(&self) -> Vec<&str> {

@@ -12,6 +12,7 @@ use tokio::process::Command;
 use crate::report::Report;
 
 /// A fault, the scenario that must catch it, and a control: a scenario close by that it must leave passing.
+/// Each scenario is given by a part of its name that no other has.
 struct Headline {
     name: &'static str,
     fault: wrapper::Fault,
@@ -26,9 +27,9 @@ const LEAK: Headline = Headline {
     name: "braid-that-leaks",
     fault: wrapper::leaking,
     requirement: "SECRET-2",
-    catcher: "A whole session never shows it (example 1)",
+    catcher: "A whole session never shows it [2025-11-25]",
     saying: "a server message holds a doc id",
-    control: "A strand is read by its id or a fragment (example 1)",
+    control: "A strand is read by its id or a fragment [gat]",
 };
 
 const HEADLINES: [Headline; 6] = [
@@ -37,31 +38,31 @@ const HEADLINES: [Headline; 6] = [
         name: "braid-with-no-gate",
         fault: wrapper::ungated,
         requirement: "TIER-2",
-        catcher: "A call is refused below its tier, and works in it (example 11)",
+        catcher: r#"A call is refused below its tier, and works in it [delete | {"ids": ["br-a"], "force": true}"#,
         saying: "last status: Success",
-        control: "Each tier serves its own tools (example 1)",
+        control: "Each tier serves its own tools [2025-11-25]",
     },
     Headline {
         name: "braid-with-no-tool-limit",
         fault: wrapper::unlimited,
         requirement: "SHARE-4",
-        catcher: "33 tools are refused, but may be shared in two commands (example 1)",
+        catcher: "33 tools are refused, but may be shared in two commands [--all]",
         saying: "last status: Success",
-        control: "32 tools pass (example 1)",
+        control: "32 tools pass [--all]",
     },
     Headline {
         name: "braid-that-half-creates",
         fault: wrapper::half_creating,
         requirement: "ATOM-2",
-        catcher: "A bad edge after a good one creates nothing (example 1)",
+        catcher: "A bad edge after a good one creates nothing [blocks:br-none]",
         saying: "the state changed",
-        control: "A strand is born with its edges (example 3)",
+        control: "A strand is born with its edges [call braid_create",
     },
     Headline {
         name: "braid-that-imports-tombstones",
         fault: wrapper::resurrecting,
         requirement: "IMPORT-3",
-        catcher: "A tombstone is skipped, and leaves an existing strand alone (example 2)",
+        catcher: r#"leaves an existing strand alone ["title": "T", "status": "open", "deleted_at""#,
         saying: "expected 0, found 2",
         control: "braid_import saves its change and says offline",
     },
@@ -95,7 +96,7 @@ fn checks() -> Vec<Check> {
     let caught = |headline: &'static Headline| {
         let [catcher, saying] = [headline.catcher, headline.saying].map(regex::escape);
         let not_met = format!(r"(?m)^\w+ +1 of 2 .* {}(,|$)", headline.requirement);
-        let prints = vec![format!("(?s)FAILED [^\n]*{catcher}\n.*{saying}"), not_met, "\n1 passed, 1 failed\n".into()];
+        let prints = vec![format!("(?s)FAILED [^\n]*{catcher}.*{saying}"), not_met, "\n1 passed, 1 failed\n".into()];
         let name = format!("{} fails {}", headline.name, headline.requirement);
         Check { name, headline, known_failures: String::new(), succeeds: false, prints, junit: Vec::new() }
     };
@@ -137,7 +138,7 @@ fn checks() -> Vec<Check> {
         ),
         on_leak(
             "a known failure that names no scenario fails the run",
-            &format!("{known}secret.feature: A whole session never shows it (example 9)"),
+            &format!("{known}secret.feature: A whole session never shows it [1999-01-01]"),
             false,
             "(?s)names no scenario.*1 passed, 1 failed",
             &[r#"<testsuite name="run" tests="1" failures="1">"#],
