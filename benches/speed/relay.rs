@@ -54,7 +54,8 @@ impl Drop for Relay {
 /// A new replica's first sync, then writes through the relay, for one skein.
 pub fn sync(report: &mut Report, local: &Skein, import: &Import) {
     let (relay, size) = (Relay::start(), local.size);
-    let writer = local.copy(&relay.url);
+    // Copies, since later rows need the skein as it was imported.
+    let (writer, local) = (local.copy(&relay.url), &local.copy(""));
     report.memory("first upload", size, peak_megabytes(writer.braid(&words("sync"))), 300.0);
     let fetch = median((0..FETCH_RUNS).map(|_| time(writer.replica().braid(&words("sync")))).collect());
     report.ratio("first sync", size, fetch, "bare Loro encoding", import.bare_encoding, 4.0);
