@@ -40,6 +40,7 @@ class Skein:
         self.socket, self.keys, self.author = socket, keys, author
         self.seq, self.chain = 0, wire.NO_CHAIN
         self.docs: dict[str, LoroDoc] = defaultdict(LoroDoc)
+        self.applied: dict[str, list[bytes]] = defaultdict(list)
         self.facts: dict[str, bytes] = {}
         self.pieces: dict[str, dict[int, bytes]] = defaultdict(dict)
         self.last_index: dict[str, int] = {}
@@ -101,12 +102,21 @@ class Skein:
                 self.apply(wire.split_items(b"".join(pieces[i] for i in range(len(pieces)))))
 
     def apply(self, items: list[Item]) -> None:
+        """Applies all of a batch, or none of it."""
+        updates = [(key, value) for key, value in items if not key.startswith(":")]
+        try:
+            for key, value in updates:
+                strand.take(self.docs[key], key, value)
+        except ValueError:
+            for key, _ in updates:
+                self.docs[key] = LoroDoc()
+                self.docs[key].import_batch(self.applied[key])
+            raise
         for key, value in items:
             if key.startswith(":"):
                 self.facts[key] = max(self.facts.get(key, b""), value, key=lambda v: (len(v), v))
             else:
-                # Loro holds back an update that comes before one that it depends on.
-                self.docs[key].import_(value)
+                self.applied[key].append(value)
 
     def export(self) -> bytes:
         records = (strand.read(self.docs[strand_id]) for strand_id in sorted(self.docs))
@@ -149,8 +159,9 @@ class Skein:
 
     def claim(self, strand_id: str) -> None:
         """Claims an open strand. Whether it is blocked or has open children is not checked."""
-        doc, slot = self.docs[strand_id], 0
+        slot = 0
         while True:
+            doc = self.docs[strand_id]
             record, fields = self.record(strand_id), strand.stored(doc)
             assignee = record.get("assignee", self.author)
             if record["status"] != "open" or assignee != self.author:
@@ -163,9 +174,10 @@ class Skein:
                 grant["after"] = after
             update = strand.edit(doc, {f"grant/{token}": grant}, self.author, now)
             [plaintext] = wire.parts(wire.join_items([(strand_id, update)]), self.max_entry_bytes)
-            self.append(self.keys.claim_id(strand_id, strand.generation(doc), slot), plaintext)
-            in_force = strand.claim_in_force(strand.stored(doc))[0] == token
-            if in_force and self.record(strand_id)["status"] != "closed":
+            entry_id = self.keys.claim_id(strand_id, strand.generation(doc), slot)
+            fresh = self.append(entry_id, plaintext)
+            in_force = strand.claim_in_force(strand.stored(self.docs[strand_id]))[0]
+            if fresh and in_force == token and self.record(strand_id)["status"] != "closed":
                 return
 
 

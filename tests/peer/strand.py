@@ -1,6 +1,7 @@
 """A strand's Loro document, as spec/document.md gives it. No I/O."""
 
 import secrets
+from datetime import datetime
 from typing import cast
 
 from loro import ExportMode, LoroDoc, LoroMap, LoroText, ValueOrContainer, VersionVector
@@ -19,6 +20,9 @@ EXPORT_KEYS = (
     *("id", "title", *PROSE, "status", "priority", "issue_type", "assignee"),
     *("created_at", "created_by", "updated_at", "closed_at", "close_reason", "defer_until"),
     *("external_ref", "labels", "dependencies", "comments"),
+)
+REQUIRED = {"priority": int} | dict.fromkeys(
+    ("id", "title", "status", "issue_type", "created_at", "created_by", "updated_at"), str
 )
 
 
@@ -75,9 +79,10 @@ def claim_in_force(fields: Json) -> tuple[str | None, Json]:
     """Its token and its record, or None and nothing."""
     granted = under(fields, "grant/")
     claims = under(fields, "claim/") | granted
+    rank = {t: (datetime.fromisoformat(claim["at"].upper()), t) for t, claim in claims.items()}
 
     def first(rivals: list[str]) -> str | None:
-        return min(rivals, key=lambda token: (claims[token]["at"], token), default=None)
+        return min(rivals, key=rank.__getitem__, default=None)
 
     token = first([t for t in granted if granted[t]["slot"] == highest_slot(fields)])
     current = claims.pop(token) if token else {}
@@ -102,8 +107,25 @@ def read(doc: LoroDoc) -> Json | None:
     record["comments"] = {k: pick(v, COMMENT) for k, v in under(fields, "comment/").items()}
     holder = claim_in_force(fields)[1].get("holder")
     if holder and record["status"] != "closed":
-        record |= {"status": "in_progress", "assignee": holder}
+        record |= dict.fromkeys(STATE) | {"status": "in_progress", "assignee": holder}
     return pick(record, EXPORT_KEYS)
+
+
+def take(doc: LoroDoc, strand_id: str, update: bytes) -> None:
+    """Imports an update. After a ValueError the document may be spoilt, and must be rebuilt."""
+    try:
+        # Loro holds back an update that comes before one that it depends on.
+        doc.import_(update)
+        record = read(doc)
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:  # Loro's errors are not Exceptions.
+        raise ValueError(f"an update cannot be read: {error!r}") from error
+    if record is None:
+        return
+    typed = all(type(record.get(key)) is kind for key, kind in REQUIRED.items())
+    if not typed or record["id"] != strand_id:
+        raise ValueError("an update leaves a record that cannot be read")
 
 
 def edit(doc: LoroDoc, changes: Json, author: str, now: str) -> bytes:

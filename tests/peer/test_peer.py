@@ -15,9 +15,9 @@ from typing import Any
 import pytest
 from loro import LoroDoc, VersionVector
 
-import client
 import strand
 import wire
+from client import Skein, join
 from wire import Json, Keys, Refusal
 
 HERE = Path(__file__).parent
@@ -54,6 +54,7 @@ class Machine:
     home: Path
     url: str
     doc_id: str = ""
+    may_pass_over: bool = False
 
     def run(self, *command: str, stdin: str = "", url: str | None = None) -> bytes:
         self.home.mkdir(exist_ok=True)
@@ -69,7 +70,7 @@ class Machine:
             command, input=stdin.encode(), env=env, cwd=self.home, capture_output=True, timeout=60
         )
         assert done.returncode == 0, done.stderr.decode()
-        assert b"passed over" not in done.stderr
+        assert self.may_pass_over or b"passed over" not in done.stderr
         return done.stdout
 
     def braid(self, *args: str, stdin: str = "") -> str:
@@ -82,13 +83,8 @@ class Machine:
     def client(self, *args: str) -> bytes:
         return self.run(sys.executable, str(HERE / "client.py"), *args)
 
-    def join(self) -> AbstractContextManager[client.Skein]:
-        return client.join(self.doc_id, self.url, "peer")
-
-    def another(self, name: str) -> "Machine":
-        other = replace(self, home=self.home.with_name(name))
-        other.braid("sync")
-        return other
+    def join(self) -> AbstractContextManager[Skein]:
+        return join(self.doc_id, self.url, "peer")
 
     def agreed(self) -> dict[str, Json]:
         """The records by id, once both exports are seen to be the same bytes."""
@@ -298,15 +294,33 @@ def test_a_claim_hides_a_concurrent_deferral(alice: Machine) -> None:
     assert (record["status"], record.get("defer_until")) == ("in_progress", None)
 
 
-def test_the_client_passes_over_noise_and_stops_at_a_rotation(alice: Machine) -> None:
+def test_rival_claims_compare_as_instants(alice: Machine) -> None:
+    made = alice.braid("create", "Work")
+    times = {"a": "2026-01-01T01:00:00Z", "b": "2026-01-01T02:00:00+05:00"}
+    claims = {f"claim/{t}": dict(slot=1, at=at, holder=t, how="claimed") for t, at in times.items()}
+    with alice.join() as skein:
+        skein.edit(made, claims)
+    assert alice.agreed()[made]["assignee"] == "b"
+
+
+def test_both_pass_over_the_whole_of_a_batch_that_cannot_be_read(alice: Machine) -> None:
+    made = alice.braid("create", "Sound")
     with alice.join() as skein:
         skein.append(bytes(16), b"noise")
-    made = alice.offline("create", "After the noise")
-    alice.offline("claim", made)
-    with pytest.raises(AssertionError, match="passed over"):
-        alice.braid("sync")
-    with alice.join() as skein:
-        assert skein.record(made)["title"] == "After the noise"
+        doc, now = skein.docs[made], skein.record(made)["updated_at"]
+        flaws: list[Json] = [{"priority": "high"}, {"title": None}, {"id": "x"}, {"grant/a": 1}]
+        other = strand.first_content(skein.record(made) | {"id": "other"})
+        for update in [b"noise", *(strand.edit(doc, flaw, "peer", now) for flaw in flaws)]:
+            skein.send([("other", other), (made, update)])
+        skein.edit(made, {"notes": "later"})
+    alice.may_pass_over = True
+    [record] = alice.agreed().values()
+    assert (record["title"], record["notes"]) == ("Sound", "later")
+
+
+def test_the_client_stops_at_a_rotation_and_reads_the_new_skein(alice: Machine) -> None:
+    made = alice.braid("create", "Work")
+    alice.client("claim", made)
     new_id = json.loads(alice.braid("rotate", "--json"))["doc_id"]
     with pytest.raises(Refusal, match="rotated"), alice.join():
         pass
