@@ -21,9 +21,18 @@ EXPORT_KEYS = (
     *("created_at", "created_by", "updated_at", "closed_at", "close_reason", "defer_until"),
     *("external_ref", "labels", "dependencies", "comments"),
 )
-REQUIRED = {"priority": int} | dict.fromkeys(
-    ("id", "title", "status", "issue_type", "created_at", "created_by", "updated_at"), str
-)
+REQUIRED = {
+    "id",
+    "title",
+    "status",
+    "priority",
+    "issue_type",
+    "created_at",
+    "created_by",
+    "updated_at",
+}
+NOT_TEXT = {"priority": int, "labels": list, "dependencies": dict, "comments": dict}
+TIMES = ("created_at", "updated_at", "closed_at", "defer_until")
 
 
 def pick(source: Json, keys: tuple[str, ...]) -> Json:
@@ -34,6 +43,10 @@ def pick(source: Json, keys: tuple[str, ...]) -> Json:
 def under(stored: Json, prefix: str) -> Json:
     """The keys with a prefix, less the prefix. Code points sort as their UTF-8 does."""
     return {k.removeprefix(prefix): stored[k] for k in sorted(stored) if k.startswith(prefix)}
+
+
+def instant(time: str) -> datetime:
+    return datetime.fromisoformat(time.upper())
 
 
 def peer_id(seed: bytes) -> int:
@@ -79,7 +92,7 @@ def claim_in_force(fields: Json) -> tuple[str | None, Json]:
     """Its token and its record, or None and nothing."""
     granted = under(fields, "grant/")
     claims = under(fields, "claim/") | granted
-    rank = {t: (datetime.fromisoformat(claim["at"].upper()), t) for t, claim in claims.items()}
+    rank = {t: (instant(claim["at"]), t) for t, claim in claims.items()}
 
     def first(rivals: list[str]) -> str | None:
         return min(rivals, key=rank.__getitem__, default=None)
@@ -123,9 +136,11 @@ def take(doc: LoroDoc, strand_id: str, update: bytes) -> None:
         raise ValueError(f"an update cannot be read: {error!r}") from error
     if record is None:
         return
-    typed = all(type(record.get(key)) is kind for key, kind in REQUIRED.items())
-    if not typed or record["id"] != strand_id:
+    typed = all(type(value) is NOT_TEXT.get(key, str) for key, value in record.items())
+    if not (typed and record.keys() >= REQUIRED and record["id"] == strand_id):
         raise ValueError("an update leaves a record that cannot be read")
+    for time in pick(record, TIMES).values():
+        instant(time)
 
 
 def edit(doc: LoroDoc, changes: Json, author: str, now: str) -> bytes:

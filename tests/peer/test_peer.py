@@ -223,6 +223,17 @@ def test_braid_reads_a_batch_of_several_entries(alice: Machine) -> None:
     assert alice.agreed()[made]["description"] == long
 
 
+def test_parts_and_updates_may_come_in_any_order(alice: Machine) -> None:
+    record = json.loads(paragraphs("first_content.snap")[0])
+    birth = strand.first_content(record)
+    later = strand.edit(load(birth), {"title": "Later"}, "peer", record["updated_at"])
+    batch = wire.join_items([(record["id"], later), (record["id"], birth)])
+    with alice.join() as skein:
+        for plaintext in reversed(list(wire.parts(batch, max_entry_bytes=512))):
+            skein.append(os.urandom(16), plaintext)
+    assert alice.agreed()[record["id"]]["title"] == "Later"
+
+
 def test_a_record_born_in_both_is_one_copy(alice: Machine) -> None:
     record = json.loads(paragraphs("first_content.snap")[0])
     record |= dict(notes=AWKWARD, design="two\nlines\n", labels=SORTED, external_ref="ref")
@@ -309,6 +320,7 @@ def test_both_pass_over_the_whole_of_a_batch_that_cannot_be_read(alice: Machine)
         skein.append(bytes(16), b"noise")
         doc, now = skein.docs[made], skein.record(made)["updated_at"]
         flaws: list[Json] = [{"priority": "high"}, {"title": None}, {"id": "x"}, {"grant/a": 1}]
+        flaws += [{"assignee": 3}, {"created_at": "yesterday"}]
         other = strand.first_content(skein.record(made) | {"id": "other"})
         for update in [b"noise", *(strand.edit(doc, flaw, "peer", now) for flaw in flaws)]:
             skein.send([("other", other), (made, update)])
