@@ -6,7 +6,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value, json};
 
 use super::{Claim, Claims, Comment, Edge, State, Strand};
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 pub const STATE: &str = "state";
 pub const ASSIGNEE: &str = "assignee";
@@ -60,9 +60,14 @@ pub fn read(map: Value) -> Result<(Strand, Claims)> {
     let mut keys: Map<String, Value> = parse(map)?;
     let state: State = parse(keys.remove(STATE).unwrap_or_default())?;
     let (members, mut fields): (Map<_, _>, Map<_, _>) = keys.into_iter().partition(|(key, _)| key.contains('/'));
+    // The record has these, but a document keeps their members under other keys.
+    fields.retain(|key, _| !matches!(key.as_str(), "labels" | "dependencies" | "comments"));
     fields.insert("status".to_owned(), value_of(&state.status));
 
     let mut strand: Strand = parse(fields.into())?;
+    if strand.title.is_empty() {
+        return Err(Error::new("a strand has no title"));
+    }
     strand.set_state(state);
     for (_, text) in strand.prose_mut().filter(|(_, text)| text.ends_with('\n')) {
         text.pop();

@@ -14,7 +14,11 @@ pub fn execute(connection: &Connection, sql: &str, params: impl Params) -> Resul
 /// Replaces what the index says of document `n` with `live`: the strand and its
 /// JSON, or nothing for a deleted one.
 pub fn replace(connection: &Connection, n: i64, id: &str, live: Option<(&Strand, &str)>) -> Result<()> {
-    let was_blocking = remove(connection, n, id)?;
+    add(connection, n, id, remove(connection, n, id)?, live)
+}
+
+/// For a document of which the index says nothing.
+pub fn add(connection: &Connection, n: i64, id: &str, was_blocking: bool, live: Option<(&Strand, &str)>) -> Result<()> {
     let is_blocking = live.is_some_and(|(strand, _)| !strand.is_closed());
     if was_blocking != is_blocking {
         // A step up or down, where a recount would cost each dependent all its edges.

@@ -58,8 +58,8 @@ impl<'a> Writer<'a> {
 
     /// Saves a strand whose id the store has never seen, given its first update.
     pub fn insert(&mut self, strand: &Strand, json: &str, birth: &[u8]) -> Result<()> {
-        let n = self.save_document(&strand.id, birth, None)?;
-        index::replace(self.0, n, &strand.id, Some((strand, json)))?;
+        let n = self.save_document(None, &strand.id, birth, None)?;
+        index::add(self.0, n, &strand.id, false, Some((strand, json)))?;
         self.send(&strand.id, birth)
     }
 
@@ -137,19 +137,19 @@ impl<'a> Writer<'a> {
     }
 
     fn save(&mut self, id: &str, rows: &Rows) -> Result<()> {
-        let n = self.save_document(id, &rows.history, rows.pending.as_deref())?;
+        let known = self.one("SELECT n FROM documents WHERE id = ?", [id])?;
+        let n = self.save_document(known, id, &rows.history, rows.pending.as_deref())?;
         rows.index(self.0, n, id)
     }
 
     /// Returns its number.
-    fn save_document(&mut self, id: &str, history: &[u8], pending: Option<&[u8]>) -> Result<i64> {
+    fn save_document(&mut self, known: Option<i64>, id: &str, history: &[u8], pending: Option<&[u8]>) -> Result<i64> {
         self.saves += 1;
         if self.saves == BULK {
             // Index pages that spill from the cache are slow to find again in a long log.
             self.0.pragma_update(None, "cache_size", -24_000)?;
         }
         let revision = self.touch()?.0;
-        let known = self.one("SELECT n FROM documents WHERE id = ?", [id])?;
         let sql = match known {
             Some(_) => "UPDATE documents SET revision = ?3, pending = ?4, history = ?5 WHERE n = ?1",
             None => "INSERT INTO documents VALUES (?1, ?2, ?3, ?4, ?5)",

@@ -153,7 +153,7 @@ impl Replica {
             (self.report)(format!(
                 "passed over {} in the log (entry {seq}: {why}); if strands are missing, run `braid sync --resend` \
                 on a replica that has them",
-                counted(passed.len(), "unreadable item")
+                counted(passed.len(), "unreadable change")
             ));
         }
         holds
