@@ -6,7 +6,7 @@ use rmcp::model::{Resource, ResourceContents, ResourceTemplate};
 use crate::error::{Error, Result};
 use crate::ops::Session;
 use crate::ops::edit::Show;
-use crate::ops::status::{Queue, SkeinStatus};
+use crate::ops::status::{SkeinStatus, ready_queue};
 
 pub const SCHEME: &str = "braid://";
 pub const STATUS: &str = "braid://skein";
@@ -31,7 +31,7 @@ pub fn read(session: &Session, uri: String) -> Result<ResourceContents> {
     let path = uri.strip_prefix(SCHEME).unwrap_or_default();
     let json = match (path, path.strip_prefix("strand/")) {
         ("skein", _) => serde_json::to_string(&SkeinStatus::of(session)?)?,
-        ("ready", _) => serde_json::to_string(&session.view(Queue::of)?)?,
+        ("ready", _) => session.view(ready_queue)?,
         (_, Some(id)) => {
             session.query(Show { id: percent_decode_str(id).decode_utf8_lossy().into() })?.result.to_json()
         }

@@ -1,14 +1,16 @@
 //! The two overviews that agents subscribe to: the skein's status, and the whole ready queue.
 
+use std::ops::ControlFlow;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::listing::{Listing, Ready};
-use super::page::{Cut, Detail, LARGEST_REPLY, Record, sized};
+use super::page::LARGEST_REPLY;
 use super::{Session, View};
 use crate::error::Result;
-use crate::skein::Header;
-use crate::store::Counts;
+use crate::skein::{Header, Strand};
+use crate::store::{Counts, parse};
 use crate::sync::Connection;
 
 #[derive(Serialize, JsonSchema)]
@@ -30,19 +32,18 @@ impl SkeinStatus {
     }
 }
 
-#[derive(Serialize, JsonSchema)]
-pub struct Queue {
-    strands: Vec<Record>,
-    count: usize,
-    total: usize,
-}
-
-impl Queue {
-    pub fn of(view: &View<'_>) -> Result<Self> {
-        const ENVELOPE: usize = 100;
-        let selection = Ready::default().selection(view)?;
-        let cut = Cut { cursor: None, limit: usize::MAX, size: LARGEST_REPLY - ENVELOPE };
-        let (strands, _): (Vec<_>, _) = cut.take(view, &selection, |json| sized(Detail::Brief.record(json)?))?;
-        Ok(Self { count: strands.len(), total: view.store.count(&selection)?, strands })
-    }
+/// `{strands, count, total}`. It may be megabytes, so it is written straight into one text.
+pub fn ready_queue(view: &View<'_>) -> Result<String> {
+    const ENVELOPE: usize = 100;
+    let (selection, mut json, mut count) = (Ready::default().selection(view)?, String::from(r#"{"strands":["#), 0);
+    view.store.scan(&selection, &[], |_, record| {
+        let brief = parse::<Strand>(record)?.brief().to_json();
+        if count > 0 && json.len() + brief.len() > LARGEST_REPLY - ENVELOPE {
+            return Ok(ControlFlow::Break(()));
+        }
+        json.extend([if count == 0 { "" } else { "," }, &brief]);
+        count += 1;
+        Ok(ControlFlow::Continue(()))
+    })?;
+    Ok(json + &format!(r#"],"count":{count},"total":{}}}"#, view.store.count(&selection)?))
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use pathfinding::directed::bfs::{bfs, bfs_loop};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::visit::{Topo, Walker};
 
 use super::StrandId;
 use crate::error::Result;
@@ -15,10 +16,15 @@ pub type Cycle = Vec<StrandId>;
 /// One shortest cycle through the smallest id of each tangle. Strands come as
 /// small numbers, and `id_of` is asked only about those in a tangle.
 pub fn cycles(edges: Vec<(u32, u32)>, id_of: impl Fn(u32) -> Result<StrandId>) -> Result<Vec<Cycle>> {
-    let graph = DiGraph::<(), ()>::from_edges(edges);
+    let whole = DiGraph::<(), ()>::from_edges(edges);
+    // Most strands can be put in order, and leaving those out spares a list for each.
+    let mut is_ordered = vec![false; whole.node_count()];
+    Topo::new(&whole).iter(&whole).for_each(|node| is_ordered[node.index()] = true);
+    let graph =
+        whole.filter_map(|node, ()| (!is_ordered[node.index()]).then_some(node.index() as u32), |_, ()| Some(()));
     let mut cycles = Vec::new();
     for tangle in kosaraju_scc(&graph).into_iter().filter(|tangle| tangle.len() > 1) {
-        let named = tangle.into_iter().map(|node| Ok((node, id_of(node.index() as u32)?)));
+        let named = tangle.into_iter().map(|node| Ok((node, id_of(graph[node])?)));
         let ids = named.collect::<Result<HashMap<_, _>>>()?;
         // Going by id makes the choice among equally short cycles the same on every replica.
         let by_id = |nodes: &mut dyn Iterator<Item = NodeIndex>| {
