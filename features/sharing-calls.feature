@@ -183,3 +183,44 @@ Feature: The checks on a call, counted at the server
         | alice runs `braid share tools ${cap:echo} echo --mode off`       | denied       |
         | alice runs `braid mcp allow-remote ${cap:echo} --revoke`         | not_ready    |
         | the upstream's echo tool now has {"description": "Changed"}      | pin_mismatch |
+
+  @CALL-8
+  Scenario: Arguments and results may reach their limits and no more
+    Given a stdio upstream with the tools "count, noise"
+    And the upstream's count tool now has {"inputSchema": {"type": "object"}}
+    And alice has shared `--all --access contacts --mode auto`
+    And alice's node is running
+    When bob calls count with {"deep": ${100 x [}${100 x ]}}
+    Then the call is done
+    When I run `braid call ${cap:count} --args -` with the input:
+      """
+      {"deep": ${101 x [}${101 x ]}}
+      """
+    Then it is refused, saying "100"
+    When I run `braid call ${cap:count} --args -` with the input:
+      """
+      {"text": "${1048565 x a}"}
+      """
+    Then it succeeds
+    When I run `braid call ${cap:count} --args -` with the input:
+      """
+      {"text": "${1048566 x a}"}
+      """
+    Then it is refused, saying "1 MiB"
+    And the upstream has had 2 calls
+    When bob calls noise with {"size": 4194265}
+    Then the call is done
+    When bob calls noise with {"size": 4194266}
+    Then the call is failed
+    And the result has {"reason": "~4 MiB"}
+
+  @SHARE-10
+  Scenario: A definition may reach 128 KiB and no more
+    Given a stdio upstream with the tools "echo, most, over"
+    And the upstream's most tool now has {"description": "${130991 x a}", "inputSchema": {"type": "object"}, "annotations": {}}
+    And the upstream's over tool now has {"description": "${130991 x a}a", "inputSchema": {"type": "object"}, "annotations": {}}
+    And alice has set up the upstream
+    When I run `braid share tools server over`
+    Then it is refused, saying "128 KiB"
+    When I run `braid share tools server most`
+    Then it succeeds

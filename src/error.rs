@@ -43,6 +43,11 @@ impl Error {
         Self { detail: (!lines.is_empty()).then(|| lines.to_owned()), ..self }
     }
 
+    /// The message and its hint, for a warning.
+    pub fn on_one_line(&self) -> String {
+        self.hint.as_ref().map_or(self.message.clone(), |hint| format!("{}; {hint}", self.message))
+    }
+
     /// Says where the failure happened, as in `line 3: …`.
     pub fn within(self, place: impl fmt::Display) -> Self {
         Self { message: format!("{place}: {}", self.message), ..self }

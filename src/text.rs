@@ -55,12 +55,14 @@ pub fn read_file(path: &Path) -> Result<String> {
     Ok(utf8(&bytes)?.to_owned())
 }
 
-/// Spells out, as JSON would, each character that could drive a terminal or
-/// reorder its text, except those in `keep`.
+/// Whether a character could drive a terminal, or reorder the text around it.
+pub fn is_control(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Spells out such characters as JSON would, except those in `keep`.
 pub fn escaped<'a>(text: &'a str, keep: &str) -> Cow<'a, str> {
-    let is_unsafe = |c: char| {
-        (c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')) && !keep.contains(c)
-    };
+    let is_unsafe = |c: char| is_control(c) && !keep.contains(c);
     if !text.contains(is_unsafe) {
         return Cow::Borrowed(text);
     }

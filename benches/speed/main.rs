@@ -42,7 +42,7 @@ const SMALL: [Row; 5] = [
 ];
 
 const SMALL_RUNS: usize = 61;
-const SCAN_RUNS: usize = 11;
+const SCAN_RUNS: usize = 31;
 
 fn main() {
     let args: Vec<String> = std::env::args().skip(1).collect();

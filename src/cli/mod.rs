@@ -13,6 +13,7 @@ mod listing;
 mod output;
 mod relay;
 mod render;
+mod schemas;
 mod serve;
 mod settings;
 mod setup;
@@ -27,20 +28,20 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use clap::{CommandFactory, Parser};
-use schemars::{JsonSchema, generate::SchemaSettings};
+use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::{Value, json};
 
 use crate::config::{self, Config};
 use crate::error::{Error, Kind, Result};
 use crate::ops::edit::AddComment;
-use crate::ops::{Mutation, Pace, Query, Saved, Session, SyncStatus, Told};
+use crate::ops::{Mutation, Pace, Query, Saved, Session, SyncStatus};
 use crate::skein::Strand;
 use crate::sync::Report;
 use args::{Cli, Command, Dep};
 use input::Input;
 use output::{Output, diagnose};
 use render::Render;
+pub use schemas::result_schemas;
 
 const NOT_YET: u8 = 3;
 const UNCONFIRMED: u8 = 4;
@@ -235,43 +236,4 @@ fn load(project: &Path) -> Result<Config> {
 #[derive(Serialize, JsonSchema)]
 struct Completions {
     script: String,
-}
-
-/// The schema of each JSON result that is neither a record nor a tool's result.
-pub fn result_schemas() -> Value {
-    use crate::share::ops::{calls, capabilities, people, publish, servers};
-    fn of<T: JsonSchema>() -> schemars::Schema {
-        let settings = SchemaSettings::draft2020_12().for_serialize().with(|all| all.inline_subschemas = true);
-        settings.into_generator().into_root_schema_for::<T>()
-    }
-    json!({
-        "init": of::<init::Initialised>(),
-        "secret": of::<settings::Secret>(),
-        "config": of::<settings::Settings>(),
-        "agents-info": of::<guide::Guide>(),
-        "sync": of::<Told<crate::ops::sync::Synced>>(),
-        "rotate": of::<Told<crate::ops::rotate::Rotated>>(),
-        "relay, mcp --http, ui": of::<output::Listening>(),
-        "stats": of::<crate::ops::stats::Figures>(),
-        "graph": of::<graph::Drawn>(),
-        "doctor": of::<crate::ops::doctor::Diagnosis>(),
-        "setup": of::<setup::HostSettings>(),
-        "node init, card, join": of::<people::NodeCard>(),
-        "node link": of::<people::Granted>(),
-        "node run": of::<share::Running>(),
-        "contact add, remove, and each of list": of::<people::ContactView>(),
-        "capability add, show, and mcp pin, secret, login, logout, allow-remote": of::<capabilities::Details>(),
-        "capability remove, and each of list": of::<capabilities::CapabilityView>(),
-        "capability verify": of::<capabilities::Verified>(),
-        "mcp discover, and share tools with no tool": of::<servers::Tools>(),
-        "mcp check": of::<servers::Checked>(),
-        "share tools": of::<publish::Shared>(),
-        "share withdraw": of::<publish::Withdrawn>(),
-        "each of offers": of::<calls::OfferView>(),
-        "call": of::<calls::Called>(),
-        "request show, approve, deny, and each of list": of::<calls::RequestView>(),
-        "each of audit": of::<calls::AuditEntry>(),
-        "completions": of::<Completions>(),
-        "braid://skein": of::<crate::ops::status::SkeinStatus>(),
-    })
 }

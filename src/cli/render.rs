@@ -68,9 +68,7 @@ impl Render for Strand {
         for (name, text) in self.prose().filter(|(_, text)| !text.is_empty()) {
             parts.push(format!("--- {name}\n{}", block(text)));
         }
-        let mut comments: Vec<_> = self.comments.values().collect();
-        comments.sort_by_key(|comment| comment.created_at.instant());
-        for comment in comments {
+        for comment in self.conversation() {
             let heading =
                 line(format_args!("--- comment {} by {} at {}", comment.id, comment.author, comment.created_at));
             parts.push(format!("{heading}\n{}", block(&comment.text)));

@@ -83,7 +83,7 @@ pub fn show(config: &Config, out: &mut Output) -> Result<()> {
 
 fn warn_if_rotated(config: &Config) {
     if let Some(notice) = crate::ops::rotation_notice(config) {
-        diagnose("warning", &format!("{}: {}", notice.message, notice.hint.unwrap_or_default()));
+        diagnose("warning", &notice.on_one_line());
     }
 }
 

@@ -13,12 +13,10 @@ use futures_util::StreamExt;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 
-use super::Server;
+use super::{MESSAGE, Server};
 use crate::error::{Error, Result};
 use crate::sync::Report;
 use crate::{http, system};
-
-const LARGEST_REQUEST: usize = 16 << 20;
 
 pub struct Http {
     pub listen: String,
@@ -50,7 +48,7 @@ impl Server {
             let config = StreamableHttpServerConfig::default()
                 .with_allowed_origins(hosts.iter().flat_map(|host| [origin("http", host), origin("https", host)]))
                 .with_allowed_hosts(hosts)
-                .with_max_request_body_bytes(LARGEST_REQUEST)
+                .with_max_request_body_bytes(MESSAGE.most)
                 .with_cancellation_token(self.hung_up.clone());
 
             self.start_watching();

@@ -25,6 +25,7 @@ use crate::ops::Session;
 use crate::ops::catalog::{Answer, Tier};
 use crate::secret::{DocId, redact_lookalikes};
 use crate::share::Post;
+use crate::skein::limits::Limit;
 use crate::store::Store;
 use crate::sync::Report;
 #[cfg(feature = "fuzzing")]
@@ -34,6 +35,8 @@ pub use http::Http;
 use shared::Shared;
 use subscriptions::Subscriptions;
 pub use tools::Served;
+
+const MESSAGE: Limit = Limit { most: 16 << 20, name: "16 MiB" };
 
 type Context = RequestContext<RoleServer>;
 type Reply<T> = Result<T, ErrorData>;

@@ -4,9 +4,10 @@
 //! compares those with the present version, and so a burst of writes gives one notice.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use rmcp::model::{ResourceUpdatedNotificationParam, SubscriptionFilter};
 use rmcp::service::SubscriptionSink;
 use rmcp::{Peer, RoleServer};
@@ -64,7 +65,7 @@ pub struct Listening<'a>(&'a Subscriptions, Arc<SubscriptionSink>);
 impl Drop for Listening<'_> {
     fn drop(&mut self) {
         let own = |channel: &Channel| matches!(channel, Channel::Stream(sink) if Arc::ptr_eq(sink, &self.1));
-        self.0.state().subscriptions.retain(|subscription| !own(&subscription.channel));
+        self.0.state.lock().subscriptions.retain(|subscription| !own(&subscription.channel));
     }
 }
 
@@ -88,7 +89,7 @@ impl Subscriptions {
         if !uri.starts_with(SCHEME) {
             return Err(resources::unknown(&uri));
         }
-        let mut state = self.state();
+        let mut state = self.state.lock();
         if !state.subscriptions.iter().any(|subscription| subscription.is_session_on(&uri, client)) {
             let told = state.version();
             state.subscriptions.push(Subscription { uri, told, channel: Channel::Session(client, peer) });
@@ -98,12 +99,12 @@ impl Subscriptions {
     }
 
     pub fn unsubscribe(&self, uri: &str, client: u64) {
-        self.state().subscriptions.retain(|subscription| !subscription.is_session_on(uri, client));
+        self.state.lock().subscriptions.retain(|subscription| !subscription.is_session_on(uri, client));
     }
 
     /// The part of a listen request that will be served.
     pub fn accept(&self, requested: &SubscriptionFilter) -> SubscriptionFilter {
-        let mut state = self.state();
+        let mut state = self.state.lock();
         let version = state.version();
         state.accepted.push_back(version);
         let mut accepted = SubscriptionFilter::new();
@@ -114,7 +115,7 @@ impl Subscriptions {
 
     pub fn listen(&self, sink: &SubscriptionSink) -> Listening<'_> {
         let sink = Arc::new(sink.clone());
-        let mut state = self.state();
+        let mut state = self.state.lock();
         let told = state.accepted.pop_front().flatten();
         for uri in sink.accepted().resource_subscriptions.iter().flatten() {
             state.subscriptions.push(Subscription {
@@ -130,7 +131,7 @@ impl Subscriptions {
     /// Sends notices for ever. With no subscriber it does no work.
     pub async fn watch(self: Arc<Self>) {
         loop {
-            while self.state().subscriptions.is_empty() {
+            while self.state.lock().subscriptions.is_empty() {
                 self.added.notified().await;
             }
             tokio::time::sleep(COALESCING_WINDOW).await;
@@ -147,7 +148,7 @@ impl Subscriptions {
     }
 
     fn take_due(&self) -> Vec<Subscription> {
-        let mut state = self.state();
+        let mut state = self.state.lock();
         state
             .subscriptions
             .retain(|one| !matches!(&one.channel, Channel::Session(_, peer) if peer.is_transport_closed()));
@@ -162,10 +163,6 @@ impl Subscriptions {
             has_changed.then(|| subscription.clone())
         };
         state.subscriptions.iter_mut().filter_map(due).collect()
-    }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

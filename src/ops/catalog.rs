@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use serde_json::{Value, from_value, json, to_value};
 use tokio_util::sync::CancellationToken;
 
 use super::claim::{Claim, Claimed, Release};
@@ -94,30 +94,19 @@ pub static OPERATIONS: [Operation; 28] = [
     .extended(),
     query::<History>("history", "Who changed a strand, when and how, with overwritten values. The latest changes.")
         .extended(),
-    Operation {
-        request: Wait::json_schema,
-        result: Told::<Waited>::json_schema,
-        run: |session, request| {
-            let (wait, session) = (serde_json::from_value::<Wait>(request)?, session.beside()?);
-            let patience =
-                wait.timeout.map_or(LONGEST_WAIT, |seconds| LONGEST_WAIT.min(Duration::from_secs(seconds.into())));
-            Ok(Answer::Later(Box::new(move |cancelled| Ok(json!(wait.run(&session, Some(patience), cancelled)?)))))
-        },
-        ..query::<Prime>(
-            "wait",
-            "Wait until strands are closed or, with no ids, until something is claimable. If timed_out, call again.",
-        )
-    }
+    operation::<Wait, Told<Waited>>(
+        "wait",
+        "Wait until strands are closed or, with no ids, until something is claimable. If timed_out, call again.",
+        Tier::Query,
+        wait,
+    )
     .extended(),
-    Operation {
-        request: Claim::json_schema,
-        result: Saved::<Claimed>::json_schema,
-        run: |session, request| Ok(Answer::Ready(json!(serde_json::from_value::<Claim>(request)?.run(session)?))),
-        ..reversible::<Release>(
-            "claim",
-            "Take a strand so that no other agent does. With no id, the next one; no `strand` means none is free.",
-        )
-    }
+    operation::<Claim, Saved<Claimed>>(
+        "claim",
+        "Take a strand so that no other agent does. With no id, the next one; no `strand` means none is free.",
+        Tier::Reversible,
+        |session, request| Ok(Answer::Ready(json!(from_value::<Claim>(request)?.run(session)?))),
+    )
     .accumulates()
     .extended(),
     reversible::<Release>("release", "Give claimed strands back, as open and unassigned.").accumulates().extended(),
@@ -127,39 +116,30 @@ pub static OPERATIONS: [Operation; 28] = [
     reversible::<Restore>("restore", "Put a strand's fields back as a version in its history left them.").extended(),
 ];
 
+const fn operation<Request: JsonSchema, Reply: JsonSchema>(
+    name: &'static str,
+    description: &'static str,
+    tier: Tier,
+    run: fn(&mut Session, Value) -> Result<Answer>,
+) -> Operation {
+    let (request, result) = (Request::json_schema, Reply::json_schema);
+    Operation { name, description, tier, idempotent: true, is_extended: false, request, result, run }
+}
+
 const fn query<Q: Query + DeserializeOwned + JsonSchema>(name: &'static str, description: &'static str) -> Operation {
-    Operation {
-        name,
-        description,
-        tier: Tier::Query,
-        idempotent: true,
-        is_extended: false,
-        request: Q::json_schema,
-        result: Told::<Q::Output>::json_schema,
-        run: |session, request| {
-            Ok(Answer::Ready(serde_json::to_value(session.query(serde_json::from_value::<Q>(request)?)?)?))
-        },
-    }
+    operation::<Q, Told<Q::Output>>(name, description, Tier::Query, |session, request| {
+        Ok(Answer::Ready(to_value(session.query(from_value::<Q>(request)?)?)?))
+    })
 }
 
 const fn reversible<M: Mutation + DeserializeOwned + JsonSchema>(
     name: &'static str,
     description: &'static str,
 ) -> Operation {
-    Operation {
-        name,
-        description,
-        tier: Tier::Reversible,
-        idempotent: true,
-        is_extended: false,
-        request: M::json_schema,
-        result: Saved::<M::Output>::json_schema,
-        run: |session, request| {
-            let pending = session.mutate(serde_json::from_value::<M>(request)?)?;
-            let pending = pending.try_map(|result| Ok(serde_json::to_value(result)?))?;
-            Ok(Answer::Later(Box::new(|_| Ok(serde_json::to_value(pending.confirm()?)?))))
-        },
-    }
+    operation::<M, Saved<M::Output>>(name, description, Tier::Reversible, |session, request| {
+        let pending = session.mutate(from_value::<M>(request)?)?.try_map(|result| Ok(to_value(result)?))?;
+        Ok(Answer::Later(Box::new(|_| Ok(to_value(pending.confirm()?)?))))
+    })
 }
 
 const fn destructive<M: Mutation + DeserializeOwned + JsonSchema>(
@@ -167,6 +147,12 @@ const fn destructive<M: Mutation + DeserializeOwned + JsonSchema>(
     description: &'static str,
 ) -> Operation {
     Operation { tier: Tier::Destructive, ..reversible::<M>(name, description) }
+}
+
+fn wait(session: &mut Session, request: Value) -> Result<Answer> {
+    let (wait, session) = (from_value::<Wait>(request)?, session.beside()?);
+    let patience = wait.timeout.map_or(LONGEST_WAIT, |seconds| LONGEST_WAIT.min(Duration::from_secs(seconds.into())));
+    Ok(Answer::Later(Box::new(move |cancelled| Ok(json!(wait.run(&session, Some(patience), cancelled)?)))))
 }
 
 impl Operation {

@@ -7,9 +7,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::session::{check_usable, open_store};
-use super::sync::Linked;
+use super::sync::{Linked, gap};
 use crate::config::{self, Config, git};
-use crate::error::{Error, Result, counted};
+use crate::error::{Error, Result};
 
 #[derive(Args)]
 pub struct Doctor {
@@ -129,9 +129,5 @@ fn relay(config: Config) -> Result<String> {
     };
     let linked = Linked::open(config, std::sync::Arc::new(drop))?;
     linked.flush()?;
-    match linked.store.read(|store| store.waiting())? {
-        0 => Ok(format!("in sync with {url}")),
-        count => Err(Error::new(format!("the log lacks an update to {}", counted(count, "strand")))
-            .hint("run `braid sync --resend` on a replica that has it")),
-    }
+    linked.store.read(gap)?.map_or(Ok(format!("in sync with {url}")), Err)
 }

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::skein::{Instant, Status, Strand};
 use crate::store::{Scope, Selection};
 use crate::sync::Connection;
-use crate::text::shortened;
+use crate::text::{is_control, shortened};
 
 /// In bytes, each with its heading. With the first and last lines, they keep it under 4,000 characters.
 const ROOM: [usize; 4] = [1000, 600, 1200, 500];
@@ -82,7 +82,7 @@ fn summary(strand: &Strand) -> String {
 
 /// So that no title can pass for a line of the briefing.
 fn plain(text: &str) -> String {
-    text.replace(|c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}'), " ")
+    text.replace(is_control, " ")
 }
 
 fn section(heading: &str, lines: &[String], room: usize) -> String {

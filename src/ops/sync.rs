@@ -12,7 +12,7 @@ use super::session::{check_usable, open_store};
 use crate::config::{self, Config, Setting};
 use crate::error::{Error, Result, counted};
 use crate::relay::wire::{Effect, Hex, RelayId};
-use crate::store::Store;
+use crate::store::{Reader, Store};
 use crate::sync::{Keys, Kind, Line, Place, Remote, Report, Standing, Syncer};
 use crate::system::now;
 
@@ -78,6 +78,14 @@ pub(super) fn unreachable(why: Error) -> Error {
     why.within("cannot sync").hint("all that this replica has is saved here; try again when that is mended")
 }
 
+/// What to say if some strand has an update that waits for one which never came.
+pub(super) fn gap(store: &Reader<'_>) -> Result<Option<Error>> {
+    Ok(Some(store.waiting()?).filter(|count| *count > 0).map(|count| {
+        Error::new(format!("the log lacks an update to {}", counted(count, "strand")))
+            .hint("run `braid sync --resend` on a replica that has it")
+    }))
+}
+
 impl SyncNow {
     pub fn run(self, mut config: Config, report: &Report) -> Result<Synced> {
         if let Some(url) = self.server {
@@ -94,12 +102,7 @@ impl SyncNow {
         fs::remove_file(online::quiet_marker(&linked.config)).ok();
         linked.store.read(|store| {
             check_usable(&linked.config, store)?;
-            if let waiting @ 1.. = store.waiting()? {
-                let strands = counted(waiting, "strand");
-                report(format!(
-                    "the log lacks an update to {strands}; run `braid sync --resend` on a replica that has it"
-                ));
-            }
+            gap(store)?.iter().for_each(|gap| report(gap.on_one_line()));
             Ok(Synced { sync_server, strands: store.counts(now())?.total })
         })
     }

@@ -114,8 +114,7 @@ pub fn admit(tx: &Tx<'_>, mut request: Request, arguments: &Value) -> Result<()>
 
 /// Moves a request on, given what its server lists now. Returns whether it is to be called, which happens once.
 pub fn advance(tx: &Tx<'_>, id: &str, arguments: &Value, listed: &[Pin]) -> Result<bool> {
-    let is_due = |request: &Request| matches!(request.stage, Some(Stage::Arrived | Stage::Approved));
-    let Some(mut request) = tx.request(id)?.filter(is_due) else { return Ok(false) };
+    let Some(mut request) = tx.request(id)?.filter(Request::is_due) else { return Ok(false) };
     let verdict = judge(tx, &request, arguments)?.and_then(|cleared| {
         let matches = Pin::among(listed, cleared.pin.tool()).is_some_and(|now| now.hash == cleared.pin.hash);
         matches

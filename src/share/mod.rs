@@ -3,6 +3,7 @@
 //! A [`Node`] is one installation's store. [`ops`] are what its owner can do with it, a
 //! [`Post`] carries its letters through relays, and [`Daemon`] runs the calls that pass the gate.
 
+mod alias;
 mod capability;
 mod daemon;
 mod directory;
@@ -10,6 +11,7 @@ mod directory;
 pub mod fuzzing;
 mod gate;
 mod identity;
+mod lane;
 mod letter;
 pub mod limits;
 pub mod ops;
@@ -23,7 +25,8 @@ mod terms;
 mod tests;
 mod upstream;
 
-pub use daemon::{Daemon, Timeouts};
+pub use daemon::Daemon;
+pub use lane::Timeouts;
 pub use post::Post;
 pub use request::Status;
 pub use store::Node;

@@ -104,6 +104,15 @@ impl Request {
         format!("req-{}", Hex::<10>(rand::random()))
     }
 
+    /// Whether its next step is the daemon's.
+    pub fn is_due(&self) -> bool {
+        matches!(self.stage, Some(Stage::Arrived | Stage::Approved))
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.stage == Some(Stage::Running)
+    }
+
     pub fn has_expired(&self, now: &Time) -> bool {
         self.stage.is_some_and(|stage| stage != Stage::Running) && (now.instant() - self.at.instant()).abs() > DAY
     }

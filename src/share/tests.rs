@@ -152,3 +152,39 @@ fn a_contact_who_lists_ever_new_nodes_takes_no_more_room() {
     }
     assert_eq!(node.read(|tx| tx.all::<directory::Peer>()).unwrap().len(), 32 + 64);
 }
+
+fn card_of(me: &Identity, others: usize) -> String {
+    let stranger = |_| Identity::new("n".into(), "ws://127.0.0.1:1".into(), None, rand::random()).unwrap().member;
+    let roster = me.roster(1, (0..others).map(stranger).chain([me.member.clone()]).collect()).unwrap();
+    Paper::Card.write(&Card { node: me.id(), roster }).unwrap()
+}
+
+#[test]
+fn an_account_has_32_nodes_and_a_node_knows_500_others() {
+    let folder = tempfile::tempdir().unwrap();
+    let node = offering(folder.path()).0;
+    (0..31).for_each(|at| _ = node.link(&card_of(&identity(10 + at * 3), 0)).unwrap());
+    assert!(node.link(&card_of(&identity(4), 0)).is_err_and(|error| error.message.contains("32 nodes")));
+    let add = |at: u8, nodes: usize| node.add_contact(&format!("c{at}"), &card_of(&identity(120 + at * 3), nodes - 1));
+    (0..14).for_each(|at| _ = add(at, 32).unwrap());
+    assert!(add(14, 22).is_err_and(|error| error.message.contains("500")));
+    add(14, 21).unwrap();
+}
+
+#[test]
+fn all_that_is_offered_fits_in_6_mib() {
+    let folder = tempfile::tempdir().unwrap();
+    let node = Node::create(&folder.path().join("node"), identity(1)).unwrap();
+    let publish = |size: usize| {
+        let toml = format!("name = 'n'\ntool = 't'\ncommand = 'true'\ndescription = '{}'", "a".repeat(size));
+        node.add_descriptor(&toml, folder.path(), drop)
+    };
+    let first = publish(0).unwrap().capability.id;
+    // Each has a kibibyte set aside for its offer.
+    let overhead = node.manifest(&first).unwrap().to_string().len() + 1024;
+    node.remove_capability(&first).unwrap();
+    let each = (128 << 10) - overhead;
+    (0..47).for_each(|_| _ = publish(each).unwrap());
+    assert!(publish(each + 1).is_err_and(|error| error.message.contains("6 MiB")));
+    publish(each).unwrap();
+}

@@ -183,6 +183,13 @@ impl Strand {
         Ok(())
     }
 
+    /// Oldest first.
+    pub fn conversation(&self) -> Vec<&Comment> {
+        let mut comments = Vec::from_iter(self.comments.values());
+        comments.sort_by_key(|comment| comment.created_at.instant());
+        comments
+    }
+
     /// Adds lines to the notes. Whole lines are what merges well.
     pub fn append_notes(&mut self, text: &str) {
         if !self.notes.is_empty() && !self.notes.ends_with('\n') {

@@ -75,7 +75,7 @@ impl<'a> Claimability<'a> {
                 continue;
             }
             let sql = "SELECT status <> 'closed' AND (blockers > 0 OR ifnull(awake_at > ?2, true)) FROM strands WHERE id = ?1";
-            let cause = (self.store.one(sql, (&*id, micros(self.now)))? == Some(true)).then(|| id.clone());
+            let cause = (self.store.0.one(sql, (&*id, micros(self.now)))? == Some(true)).then(|| id.clone());
             self.holding_back.insert(id.clone(), cause.clone());
             match cause {
                 Some(cause) => stopped.push((id, cause)),
@@ -99,36 +99,36 @@ impl<'a> Claimability<'a> {
 impl Reader<'_> {
     /// The claim in force on a strand that is not closed. Its lease may have lapsed.
     pub fn hold(&self, id: &str) -> Result<Option<Hold>> {
-        self.one::<String>("SELECT json FROM holds WHERE id = ?", [id])?.map(|json| parse(&json)).transpose()
+        self.0.one::<String>("SELECT json FROM holds WHERE id = ?", [id])?.map(|json| parse(&json)).transpose()
     }
 
     /// Whether the relay granted the claim in force.
     pub fn is_granted(&self, id: &str) -> Result<bool> {
-        Ok(self.one("SELECT granted FROM holds WHERE id = ?", [id])?.unwrap_or(false))
+        Ok(self.0.one("SELECT granted FROM holds WHERE id = ?", [id])?.unwrap_or(false))
     }
 
     /// Those who have lost a claim on this strand that they made here, each with who took it.
     pub fn losers(&self, id: &str, now: Instant) -> Result<Vec<(String, String)>> {
         let sql = "SELECT author, lost_to FROM own_claims WHERE id = ? AND lost_at > ?";
-        self.all(sql, (id, (now - NOTICE_LASTS).as_secs()), |row| row.try_into())
+        self.0.all(sql, (id, (now - NOTICE_LASTS).as_secs()), |row| row.try_into())
     }
 
     /// The strands that an author has lost, latest first, each with who took it.
     pub fn lost_by(&self, author: &str, now: Instant) -> Result<Vec<(StrandId, String)>> {
         let sql = "SELECT id, lost_to FROM own_claims WHERE lost_at > ? AND author = ? ORDER BY lost_at DESC";
-        self.all(sql, ((now - NOTICE_LASTS).as_secs(), author), |row| row.try_into())
+        self.0.all(sql, ((now - NOTICE_LASTS).as_secs(), author), |row| row.try_into())
     }
 
     fn parents(&self, id: &str) -> Result<Vec<StrandId>> {
         let sql = "SELECT target FROM edges WHERE source = ? AND type = ?";
-        self.all(sql, (id, &*EdgeType::PARENT_CHILD), |row| row.get(0))
+        self.0.all(sql, (id, &*EdgeType::PARENT_CHILD), |row| row.get(0))
     }
 
     /// The first few: enough to name.
     pub fn open_children(&self, id: &str) -> Result<Vec<StrandId>> {
         let sql = "SELECT source FROM edges CROSS JOIN strands ON id = source
                    WHERE target = ? AND blocks = 0 AND type = ? AND status <> 'closed' LIMIT 11";
-        self.all(sql, (id, &*EdgeType::PARENT_CHILD), |row| row.get(0))
+        self.0.all(sql, (id, &*EdgeType::PARENT_CHILD), |row| row.get(0))
     }
 }
 
@@ -142,26 +142,26 @@ impl Writer<'_> {
 
     /// Remembers that a claim was made here, so that its author can be told if it is lost.
     pub fn note_claim(&mut self, id: &str, author: &str, token: &str, claims: &Claims) -> Result<()> {
-        Sql(self.0).execute("INSERT OR REPLACE INTO own_claims VALUES (?, ?, ?, NULL, NULL)", (id, author, token))?;
-        note_losses(Sql(self.0), id, claims)
+        self.0.execute("INSERT OR REPLACE INTO own_claims VALUES (?, ?, ?, NULL, NULL)", (id, author, token))?;
+        note_losses(self.0, id, claims)
     }
 }
 
 /// Brings the index, and this replica's notices, up to date with a strand's claims.
-pub(super) fn index(sql: Sql<'_>, id: &str, claims: &Claims, is_open: bool) -> Result<()> {
+pub(super) fn index(db: Sql<'_>, id: &str, claims: &Claims, is_open: bool) -> Result<()> {
     let Some((_, claim)) = claims.in_force() else { return Ok(()) };
     if let Some(hold) = claim.hold.as_ref().filter(|_| is_open) {
         let until = hold.until.as_ref().map(|until| micros(until.instant()));
-        sql.execute("INSERT INTO holds VALUES (?, ?, ?, ?)", (id, until, claim.granted, serde_json::to_string(hold)?))?;
+        db.execute("INSERT INTO holds VALUES (?, ?, ?, ?)", (id, until, claim.granted, serde_json::to_string(hold)?))?;
     }
-    note_losses(sql, id, claims)
+    note_losses(db, id, claims)
 }
 
-fn note_losses(sql: Sql<'_>, id: &str, claims: &Claims) -> Result<()> {
-    for token in sql.all("SELECT token FROM own_claims WHERE id = ?", [id], |row| row.get::<_, String>(0))? {
+fn note_losses(db: Sql<'_>, id: &str, claims: &Claims) -> Result<()> {
+    for token in db.all("SELECT token FROM own_claims WHERE id = ?", [id], |row| row.get::<_, String>(0))? {
         let update = "UPDATE own_claims SET lost_to = ?3, lost_at = iif(?3 IS NULL, NULL, ifnull(lost_at, unixepoch()))
                       WHERE id = ?1 AND token = ?2";
-        sql.execute(update, (id, &token, claims.lost_to(&token)))?;
+        db.execute(update, (id, &token, claims.lost_to(&token)))?;
     }
     Ok(())
 }

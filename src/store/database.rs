@@ -125,6 +125,14 @@ fn wait_for_turn(attempts: i32) -> bool {
 #[derive(Clone, Copy)]
 pub struct Sql<'a>(pub &'a Connection);
 
+impl std::ops::Deref for Sql<'_> {
+    type Target = Connection;
+
+    fn deref(&self) -> &Connection {
+        self.0
+    }
+}
+
 impl Sql<'_> {
     pub fn execute(self, sql: &str, params: impl Params) -> Result<()> {
         self.0.prepare_cached(sql)?.execute(params)?;

@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use rusqlite::{Connection, OptionalExtension, Row};
+use rusqlite::{OptionalExtension, Row};
 
 use super::database::{self, Sql};
 use super::{Reader, claims, index};
@@ -53,14 +53,9 @@ impl Rows {
     }
 
     /// Makes the index say this of document `n`.
-    pub fn index(&self, connection: &Connection, n: i64, id: &str) -> Result<()> {
-        index::replace(connection, n, id, self.live.as_ref().map(|(strand, json)| (strand, json.as_str())))?;
-        claims::index(
-            Sql(connection),
-            id,
-            &self.claims,
-            self.live.as_ref().is_some_and(|(strand, _)| !strand.is_closed()),
-        )
+    pub fn index(&self, db: Sql<'_>, n: i64, id: &str) -> Result<()> {
+        index::replace(db, n, id, self.live.as_ref().map(|(strand, json)| (strand, json.as_str())))?;
+        claims::index(db, id, &self.claims, self.live.as_ref().is_some_and(|(strand, _)| !strand.is_closed()))
     }
 
     /// The document after another replica's update, or `None` if that brought nothing new.
@@ -107,6 +102,6 @@ impl Reader<'_> {
 
     /// How many documents have an update that waits for a missing one.
     pub fn waiting(&self) -> Result<usize> {
-        Ok(self.one::<u32>("SELECT count(*) FROM documents WHERE pending IS NOT NULL", ())?.unwrap_or(0) as usize)
+        Ok(self.0.one::<u32>("SELECT count(*) FROM documents WHERE pending IS NOT NULL", ())?.unwrap_or(0) as usize)
     }
 }

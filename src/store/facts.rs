@@ -2,7 +2,6 @@
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::index::execute;
 use super::{Reader, Writer, parse};
 use crate::error::Result;
 use crate::skein::Header;
@@ -15,30 +14,30 @@ impl Reader<'_> {
     }
 
     pub fn fact(&self, key: &str) -> Result<Option<Vec<u8>>> {
-        self.one("SELECT value FROM facts WHERE key = ?", [key])
+        self.0.one("SELECT value FROM facts WHERE key = ?", [key])
     }
 
     pub fn facts_apart_from(&self, prefix: &str) -> Result<Vec<(String, Vec<u8>)>> {
-        self.all("SELECT key, value FROM facts WHERE instr(key, ?) <> 1", [prefix], |row| row.try_into())
+        self.0.all("SELECT key, value FROM facts WHERE instr(key, ?) <> 1", [prefix], |row| row.try_into())
     }
 
     /// Counts the transactions that changed what a reader would see.
     pub fn revision(&self) -> Result<i64> {
-        Ok(self.one("SELECT revision FROM skein", ())?.unwrap_or(0))
+        Ok(self.0.one("SELECT revision FROM skein", ())?.unwrap_or(0))
     }
 
     /// Whether the skein was made here, or the log has once been read to its head.
     pub fn is_fetched(&self) -> Result<bool> {
-        Ok(self.one("SELECT fetched FROM skein", ())?.unwrap_or(false))
+        Ok(self.0.one("SELECT fetched FROM skein", ())?.unwrap_or(false))
     }
 
     /// The entry that ended the skein, if it was rotated.
     pub fn seal(&self) -> Result<Option<Vec<u8>>> {
-        Ok(self.one("SELECT seal FROM skein", ())?.flatten())
+        Ok(self.0.one("SELECT seal FROM skein", ())?.flatten())
     }
 
     pub fn place<T: DeserializeOwned>(&self) -> Result<T> {
-        parse(&self.one::<String>("SELECT place FROM skein", ())?.unwrap_or_default())
+        parse(&self.0.one::<String>("SELECT place FROM skein", ())?.unwrap_or_default())
     }
 }
 
@@ -66,17 +65,17 @@ impl Writer<'_> {
     pub fn reached_head(&mut self) -> Result<()> {
         if !self.is_fetched()? && self.fact(HEADER)?.is_some() {
             self.touch()?;
-            execute(self.0, "UPDATE skein SET fetched = true", ())?;
+            self.0.execute("UPDATE skein SET fetched = true", ())?;
         }
         Ok(())
     }
 
     pub fn end(&mut self, seal: &[u8]) -> Result<()> {
         self.touch()?;
-        execute(self.0, "UPDATE skein SET seal = ?", [seal])
+        self.0.execute("UPDATE skein SET seal = ?", [seal])
     }
 
     pub fn set_place(&mut self, place: &impl Serialize) -> Result<()> {
-        execute(self.0, "UPDATE skein SET place = ?", [serde_json::to_string(place)?])
+        self.0.execute("UPDATE skein SET place = ?", [serde_json::to_string(place)?])
     }
 }

@@ -134,9 +134,9 @@ impl Reader<'_> {
         let Clauses { table, conditions, params } = Clauses::of(selection);
         let (from, params) = (format!("FROM {table} WHERE {}", conditions.join(" AND ")), params_from_iter(params));
         let Some(mut rule) = self.rule_for(selection) else {
-            return Ok(self.one::<u32>(&format!("SELECT count(*) {from}"), params)?.unwrap_or(0) as usize);
+            return Ok(self.0.one::<u32>(&format!("SELECT count(*) {from}"), params)?.unwrap_or(0) as usize);
         };
-        let ids = self.all(&format!("SELECT id {from}"), params, |row| row.get::<_, String>(0))?;
+        let ids = self.0.all(&format!("SELECT id {from}"), params, |row| row.get::<_, String>(0))?;
         ids.iter().map(|id| Ok(usize::from(rule.obstacles(id)?.is_empty()))).sum()
     }
 

@@ -23,7 +23,7 @@ use rusqlite::{Connection, TransactionBehavior};
 use crate::error::Result;
 use crate::skein::Header;
 pub use claims::{Claimability, Obstacle};
-use database::Layout;
+use database::{Layout, Sql};
 pub use documents::Stored;
 pub use listing::{Scope, Selection};
 pub use outbox::{Part, Token, item, items};
@@ -76,7 +76,7 @@ impl Store {
     pub fn read<T>(&self, read: impl FnOnce(&Reader<'_>) -> Result<T>) -> Result<T> {
         let run = || {
             let transaction = self.connection.unchecked_transaction()?;
-            read(&Reader(&transaction))
+            read(&Reader(Sql(&transaction)))
         };
         run().map_err(|error| LAYOUT.placed(error, &self.folder))
     }
@@ -86,7 +86,7 @@ impl Store {
     pub fn write<T>(&mut self, write: impl FnOnce(&mut Writer<'_>) -> Result<T>) -> Result<T> {
         let run = || {
             let transaction = self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            let mut writer = Writer::new(&transaction);
+            let mut writer = Writer::new(Sql(&transaction));
             let result = write(&mut writer)?;
             writer.finish()?;
             transaction.commit()?;

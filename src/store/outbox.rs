@@ -4,9 +4,9 @@
 
 use std::io::{self, BufRead, Read};
 
-use rusqlite::{Connection, OptionalExtension};
+use rusqlite::OptionalExtension;
 
-use super::index::execute;
+use super::database::Sql;
 use super::{Reader, Writer};
 use crate::error::{Error, Result};
 
@@ -39,12 +39,12 @@ impl Batch {
         Self { token: rand::random(), revision, part_bytes: part_bytes as usize, index: 0, part: Vec::new() }
     }
 
-    pub fn push(&mut self, connection: &Connection, key: &str, value: &[u8]) -> Result<()> {
+    pub fn push(&mut self, db: Sql<'_>, key: &str, value: &[u8]) -> Result<()> {
         let item = item(key, value);
         let mut rest = &item[..];
         while !rest.is_empty() {
             if self.part.len() >= self.part_bytes {
-                self.cut(connection, false)?;
+                self.cut(db, false)?;
             }
             let room = self.part_bytes.saturating_sub(self.part.len()).clamp(1, rest.len());
             self.part.extend(rest.split_off(..room).unwrap_or_default());
@@ -52,13 +52,13 @@ impl Batch {
         Ok(())
     }
 
-    pub fn finish(mut self, connection: &Connection) -> Result<()> {
-        if self.part.is_empty() { Ok(()) } else { self.cut(connection, true) }
+    pub fn finish(mut self, db: Sql<'_>) -> Result<()> {
+        if self.part.is_empty() { Ok(()) } else { self.cut(db, true) }
     }
 
-    fn cut(&mut self, connection: &Connection, last: bool) -> Result<()> {
+    fn cut(&mut self, db: Sql<'_>, last: bool) -> Result<()> {
         let row = (self.revision, rand::random::<Token>(), self.token, self.index, last, &self.part);
-        execute(connection, "INSERT INTO outbox VALUES (NULL, ?, ?, ?, ?, ?, ?)", row)?;
+        db.execute("INSERT INTO outbox VALUES (NULL, ?, ?, ?, ?, ?, ?)", row)?;
         self.index += 1;
         self.part.clear();
         Ok(())
@@ -101,23 +101,23 @@ impl Reader<'_> {
 
     /// The revision of the oldest change in the outbox. A copy of the whole store counts as 0.
     pub fn oldest_unsent(&self) -> Result<Option<i64>> {
-        self.one("SELECT revision FROM outbox ORDER BY n LIMIT 1", ())
+        self.0.one("SELECT revision FROM outbox ORDER BY n LIMIT 1", ())
     }
 
     /// The size at which batches are cut, or `None` if the store has never met a relay, and so keeps no outbox.
     pub fn part_bytes(&self) -> Result<Option<u32>> {
-        Ok(self.one("SELECT part_bytes FROM skein", ())?.flatten())
+        Ok(self.0.one("SELECT part_bytes FROM skein", ())?.flatten())
     }
 
     pub fn kept_part(&self, batch: Token, index: u32) -> Result<Vec<u8>> {
-        Ok(self.one("SELECT bytes FROM inbox WHERE batch = ? AND part = ?", (batch, index))?.unwrap_or_default())
+        Ok(self.0.one("SELECT bytes FROM inbox WHERE batch = ? AND part = ?", (batch, index))?.unwrap_or_default())
     }
 }
 
 impl Writer<'_> {
     /// Replaces the outbox with one batch of all that the store has.
     pub fn send_all(&mut self) -> Result<()> {
-        execute(self.0, "DELETE FROM outbox", ())?;
+        self.0.execute("DELETE FROM outbox", ())?;
         let Some(mut batch) = self.part_bytes()?.map(|size| Batch::new(0, size)) else { return Ok(()) };
         let all = "SELECT key, value FROM facts UNION ALL SELECT id, history FROM documents
                    UNION ALL SELECT id, pending FROM documents WHERE pending IS NOT NULL";
@@ -131,8 +131,8 @@ impl Writer<'_> {
 
     /// Cuts batches at this size from now on, and again if any that waits is too large.
     pub fn cut_parts_at(&mut self, size: u32) -> Result<()> {
-        execute(self.0, "UPDATE skein SET part_bytes = ?", [size])?;
-        match self.one::<i64>("SELECT n FROM outbox WHERE length(bytes) > ?", [size])? {
+        self.0.execute("UPDATE skein SET part_bytes = ?", [size])?;
+        match self.0.one::<i64>("SELECT n FROM outbox WHERE length(bytes) > ?", [size])? {
             Some(_) => self.send_all(),
             None => Ok(()),
         }
@@ -145,17 +145,17 @@ impl Writer<'_> {
 
     /// Keeps a part. Once its batch is whole, returns how many parts that has.
     pub fn keep_part(&mut self, batch: Token, index: u32, last: bool, bytes: &[u8]) -> Result<Option<u32>> {
-        execute(self.0, "INSERT OR IGNORE INTO inbox VALUES (?, ?, ?, ?)", (batch, index, last, bytes))?;
+        self.0.execute("INSERT OR IGNORE INTO inbox VALUES (?, ?, ?, ?)", (batch, index, last, bytes))?;
         let whole = "SELECT part + 1 FROM inbox WHERE batch = ?1 AND last
                      AND part = (SELECT count(*) FROM inbox AS earlier WHERE batch = ?1 AND earlier.part < inbox.part)";
-        self.one(whole, [batch])
+        self.0.one(whole, [batch])
     }
 
     /// Drops the kept parts of one batch, or of all.
     pub fn drop_parts(&mut self, batch: Option<Token>) -> Result<()> {
         match batch {
-            Some(batch) => execute(self.0, "DELETE FROM inbox WHERE batch = ?", [batch]),
-            None => execute(self.0, "DELETE FROM inbox", ()),
+            Some(batch) => self.0.execute("DELETE FROM inbox WHERE batch = ?", [batch]),
+            None => self.0.execute("DELETE FROM inbox", ()),
         }
     }
 }

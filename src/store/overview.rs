@@ -36,7 +36,7 @@ impl Reader<'_> {
         let total = |row: &rusqlite::Row<'_>| {
             Ok(Total { status: row.get(0)?, is_blocked: row.get(1)?, count: row.get::<_, u32>(2)? as usize })
         };
-        self.all("SELECT * FROM totals WHERE count > 0", (), total)
+        self.0.all("SELECT * FROM totals WHERE count > 0", (), total)
     }
 
     pub fn counts(&self, now: Instant) -> Result<Counts> {
@@ -56,7 +56,7 @@ impl Reader<'_> {
     }
 
     fn grouped(&self, sql: &str) -> Result<BTreeMap<String, u32>> {
-        Ok(self.all(sql, (), |row| row.try_into())?.into_iter().collect())
+        Ok(self.0.all(sql, (), |row| row.try_into())?.into_iter().collect())
     }
 
     pub fn epics(&self) -> Result<Vec<Progress>> {
@@ -64,7 +64,7 @@ impl Reader<'_> {
             "SELECT epic.id, count(child.n) FILTER (WHERE child.status = 'closed'), count(child.n) FROM strands epic
                    LEFT JOIN edges ON target = epic.id AND type = ? LEFT JOIN strands child ON child.id = source
                    WHERE epic.issue_type = 'epic' AND epic.status <> 'closed' GROUP BY epic.n ORDER BY epic.rank";
-        self.all(sql, [&*EdgeType::PARENT_CHILD], |row| {
+        self.0.all(sql, [&*EdgeType::PARENT_CHILD], |row| {
             Ok(Progress { id: row.get(0)?, closed: row.get(1)?, total: row.get(2)? })
         })
     }
@@ -73,13 +73,13 @@ impl Reader<'_> {
     pub fn stale(&self, since: Instant, now: Instant) -> Result<Vec<StrandId>> {
         let sql = "SELECT id FROM strands LEFT JOIN holds USING (id)
                    WHERE status IN ('open', 'in_progress') AND (changed_at < ? OR until <= ?) ORDER BY status, changed_at, id";
-        self.all(sql, (micros(since), micros(now)), |row| row.get(0))
+        self.0.all(sql, (micros(since), micros(now)), |row| row.get(0))
     }
 
     /// What would be ready if this strand closed.
     pub fn freed_by(&self, id: &str, now: Instant) -> Result<Vec<StrandId>> {
         let sql = "SELECT DISTINCT source FROM edges CROSS JOIN strands ON id = source
                    WHERE target = ? AND blocks = 1 AND blockers = 1 AND awake_at <= ? ORDER BY 1";
-        self.all(sql, (id, micros(now)), |row| row.get(0))
+        self.0.all(sql, (id, micros(now)), |row| row.get(0))
     }
 }

@@ -1,7 +1,7 @@
 //! Look-ups in the index. None of them opens a Loro document.
 
+use rusqlite::Row;
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
-use rusqlite::{Connection, Params, Row};
 use serde::de::DeserializeOwned;
 
 use super::database::{self, Sql, micros};
@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::skein::{EdgeType, Instant, Status, Strand, StrandId};
 
 #[derive(Clone, Copy)]
-pub struct Reader<'a>(pub(super) &'a Connection);
+pub struct Reader<'a>(pub(super) Sql<'a>);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Presence {
@@ -40,7 +40,7 @@ impl Reader<'_> {
 
     pub fn presence(&self, id: &str) -> Result<Presence> {
         let sql = "SELECT EXISTS (SELECT 1 FROM strands WHERE strands.n = documents.n) FROM documents WHERE id = ?";
-        Ok(match self.one(sql, [id])? {
+        Ok(match self.0.one(sql, [id])? {
             Some(true) => Presence::Live,
             Some(false) => Presence::Deleted,
             None => Presence::Unknown,
@@ -49,7 +49,7 @@ impl Reader<'_> {
 
     /// The strand's line of an export.
     pub fn json(&self, id: &str) -> Result<Option<String>> {
-        self.one("SELECT json FROM strands JOIN records USING (n) WHERE id = ?", [id])
+        self.0.one("SELECT json FROM strands JOIN records USING (n) WHERE id = ?", [id])
     }
 
     pub fn strand(&self, id: &str) -> Result<Option<Strand>> {
@@ -58,20 +58,20 @@ impl Reader<'_> {
 
     /// The first few ids that contain `fragment`: enough to show that there are too many.
     pub fn ids_containing(&self, fragment: &str) -> Result<Vec<StrandId>> {
-        self.all("SELECT id FROM strands WHERE instr(id, ?) ORDER BY id LIMIT 11", [fragment], |row| row.get(0))
+        self.0.all("SELECT id FROM strands WHERE instr(id, ?) ORDER BY id LIMIT 11", [fragment], |row| row.get(0))
     }
 
     /// What `id` depends on, by id.
     pub fn outgoing(&self, id: &str) -> Result<Vec<Link>> {
         let sql =
             "SELECT target, type, status FROM edges LEFT JOIN strands ON id = target WHERE source = ? ORDER BY 1, 2";
-        self.all(sql, [id], link)
+        self.0.all(sql, [id], link)
     }
 
     /// What depends on `id`, by id.
     pub fn incoming(&self, id: &str) -> Result<Vec<Link>> {
         let sql = "SELECT source, type, status FROM edges JOIN strands ON id = source WHERE target = ? ORDER BY 1, 2";
-        self.all(sql, [id], link)
+        self.0.all(sql, [id], link)
     }
 
     pub fn children(&self, id: &str) -> Result<Vec<Link>> {
@@ -84,7 +84,7 @@ impl Reader<'_> {
     pub fn blockers(&self, id: &str) -> Result<Vec<StrandId>> {
         let sql = "SELECT DISTINCT target FROM edges JOIN strands ON id = target
                    WHERE source = ? AND blocks AND status <> 'closed' ORDER BY 1";
-        self.all(sql, [id], |row| row.get(0))
+        self.0.all(sql, [id], |row| row.get(0))
     }
 
     /// Every edge that can be part of a cycle, between strands numbered as for [`Reader::id_of`].
@@ -92,24 +92,11 @@ impl Reader<'_> {
         let sql =
             "SELECT s.n, t.n FROM edges CROSS JOIN strands s ON s.id = source CROSS JOIN strands t ON t.id = target
                    WHERE blocks OR type = ?";
-        self.all(sql, [&*EdgeType::PARENT_CHILD], |row| row.try_into())
+        self.0.all(sql, [&*EdgeType::PARENT_CHILD], |row| row.try_into())
     }
 
     pub fn id_of(&self, number: u32) -> Result<StrandId> {
         Ok(self.0.prepare_cached("SELECT id FROM strands WHERE n = ?")?.query_row([number], |row| row.get(0))?)
-    }
-
-    pub(super) fn one<T: FromSql>(&self, sql: &str, params: impl Params) -> Result<Option<T>> {
-        Sql(self.0).one(sql, params)
-    }
-
-    pub(super) fn all<T>(
-        &self,
-        sql: &str,
-        params: impl Params,
-        read: fn(&Row<'_>) -> rusqlite::Result<T>,
-    ) -> Result<Vec<T>> {
-        Sql(self.0).all(sql, params, read)
     }
 }
 

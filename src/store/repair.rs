@@ -10,18 +10,18 @@ const TABLES: [&str; 7] = ["strands", "records", "haystacks", "labels", "edges",
 impl Store {
     /// What SQLite finds wrong with the file.
     pub fn faults(&self) -> Result<Vec<String>> {
-        let found = self.read(|store| store.all("PRAGMA integrity_check(5)", (), |row| row.get::<_, String>(0)))?;
+        let found = self.read(|store| store.0.all("PRAGMA integrity_check(5)", (), |row| row.get::<_, String>(0)))?;
         Ok(found.into_iter().filter(|fault| fault != "ok").collect())
     }
 
     /// Returns whether the index was true to the documents. The new one is kept only if `keep` says so.
     pub fn rebuild_index(&mut self, keep: bool) -> Result<bool> {
         self.write(|store| {
-            let (before, connection) = (store.digest().ok(), store.0);
-            connection.execute_batch("SAVEPOINT rebuild")?;
+            let (before, db) = (store.digest().ok(), store.0);
+            db.execute_batch("SAVEPOINT rebuild")?;
             store.reindex()?;
             let was_true = before == Some(store.digest()?);
-            connection.execute_batch(if keep { "RELEASE rebuild" } else { "ROLLBACK TO rebuild; RELEASE rebuild" })?;
+            db.execute_batch(if keep { "RELEASE rebuild" } else { "ROLLBACK TO rebuild; RELEASE rebuild" })?;
             if keep && !was_true {
                 store.touch()?;
             }
@@ -40,7 +40,7 @@ impl Writer<'_> {
                 |stored: Result<super::Stored>| stored.and_then(|stored| Ok((Rows::of(&stored.load()?)?, stored.id)));
             parallel::pipeline(documents, read, |read| {
                 let (rows, id) = read?;
-                let n = reader.one("SELECT n FROM documents WHERE id = ?", [&id])?;
+                let n = reader.0.one("SELECT n FROM documents WHERE id = ?", [&id])?;
                 rows.index(reader.0, n.ok_or_else(|| Error::new("a document has gone"))?, &id)
             })
         })

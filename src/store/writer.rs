@@ -4,11 +4,10 @@
 use std::collections::HashSet;
 use std::ops::Deref;
 
-use rusqlite::Connection;
-
 use super::Reader;
+use super::database::Sql;
 use super::documents::Rows;
-use super::index::{self, execute};
+use super::index;
 use super::outbox::Batch;
 use crate::error::{Kind, Result};
 use crate::parallel;
@@ -34,8 +33,8 @@ impl<'a> Deref for Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    pub(super) fn new(connection: &'a Connection) -> Self {
-        Self { reader: Reader(connection), saves: 0, change: None }
+    pub(super) fn new(db: Sql<'a>) -> Self {
+        Self { reader: Reader(db), saves: 0, change: None }
     }
 
     /// Makes the stored strand equal to `strand`, whose export line is `json`,
@@ -83,7 +82,7 @@ impl<'a> Writer<'a> {
             let rows = if is_fact(&key) { Ok(None) } else { Rows::merged(&key, stored.as_ref(), &value) };
             Ok((rows, key, value))
         };
-        execute(reader.0, "SAVEPOINT batch", ())?;
+        reader.0.execute("SAVEPOINT batch", ())?;
         let outcome = parallel::pipeline(loaded, work, |worked: Result<_>| {
             let (mut rows, key, value) = worked?;
             if is_fact(&key) {
@@ -97,10 +96,10 @@ impl<'a> Writer<'a> {
         });
         match &outcome {
             Err(error) if error.kind == Kind::Store => return Err(error.clone()),
-            Err(_) => execute(reader.0, "ROLLBACK TO batch", ())?,
+            Err(_) => reader.0.execute("ROLLBACK TO batch", ())?,
             Ok(()) => {}
         }
-        execute(reader.0, "RELEASE batch", ())?;
+        reader.0.execute("RELEASE batch", ())?;
         Ok(outcome)
     }
 
@@ -121,13 +120,13 @@ impl<'a> Writer<'a> {
     }
 
     pub(super) fn send(&mut self, key: &str, value: &[u8]) -> Result<()> {
-        let connection = self.reader.0;
-        self.touch()?.1.as_mut().map_or(Ok(()), |batch| batch.push(connection, key, value))
+        let db = self.reader.0;
+        self.touch()?.1.as_mut().map_or(Ok(()), |batch| batch.push(db, key, value))
     }
 
     pub(super) fn finish(mut self) -> Result<()> {
         let Some((revision, batch)) = self.change.take() else { return Ok(()) };
-        execute(self.0, "UPDATE skein SET revision = ?", [revision])?;
+        self.0.execute("UPDATE skein SET revision = ?", [revision])?;
         batch.map_or(Ok(()), |batch| batch.finish(self.0))
     }
 
@@ -137,7 +136,7 @@ impl<'a> Writer<'a> {
     }
 
     fn save(&mut self, id: &str, rows: &Rows) -> Result<()> {
-        let known = self.one("SELECT n FROM documents WHERE id = ?", [id])?;
+        let known = self.0.one("SELECT n FROM documents WHERE id = ?", [id])?;
         let n = self.save_document(known, id, &rows.history, rows.pending.as_deref())?;
         rows.index(self.0, n, id)
     }
@@ -154,7 +153,7 @@ impl<'a> Writer<'a> {
             Some(_) => "UPDATE documents SET revision = ?3, pending = ?4, history = ?5 WHERE n = ?1",
             None => "INSERT INTO documents VALUES (?1, ?2, ?3, ?4, ?5)",
         };
-        execute(self.0, sql, (known, id, revision, pending, history))?;
+        self.0.execute(sql, (known, id, revision, pending, history))?;
         Ok(known.unwrap_or_else(|| self.0.last_insert_rowid()))
     }
 }

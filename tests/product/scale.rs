@@ -1,11 +1,11 @@
-//! Shapes that overflow a recursive walk or blow up a naive one. Nothing here is
+//! Huge input, and shapes that overflow a recursive walk or blow up a naive one. Nothing here is
 //! timed: a walk that cost more than its size would not finish at all.
 
 use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::support::Project;
+use crate::support::{Project, stdout};
 
 fn child(id: String, parents: impl IntoIterator<Item = String>) -> Value {
     let edges = parents.into_iter().map(|parent| json!({"depends_on_id": parent, "type": "parent-child"}));
@@ -52,4 +52,23 @@ fn rewriting_every_line_of_a_long_text_gives_the_new_text() {
     fs::write(project.folder().join("new.md"), text(7919)).unwrap();
     project.ok(&["update", "a", "--notes-file", "new.md"]);
     assert!(project.json(&["show", "a"])["notes"] == text(7919));
+}
+
+#[test]
+fn an_mcp_message_may_reach_16_mib_and_a_longer_one_is_told_so() {
+    let meta = json!({"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}});
+    let request = |(size, id): (usize, usize)| {
+        // The TypeScript SDK puts the id last.
+        let line = json!({"method": "tools/list", "params": {"_meta": meta}, "jsonrpc": "2.0", "id": id}).to_string();
+        format!("{{{}{}\r\n", " ".repeat(size - line.len()), &line[1..])
+    };
+    let (project, sizes) = (Project::new(), [(16 << 20) + 1, 16 << 20, 40 << 20, 1000]);
+    let mut server = assert_cmd::Command::from_std(project.braid(&["mcp"]));
+    let output =
+        stdout(&server.write_stdin(String::from_iter(sizes.into_iter().zip(0..).map(request))).assert().success());
+    let mut replies: Vec<Value> = output.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    replies.sort_by_key(|reply| reply["id"].as_u64().unwrap());
+    let names_limit = |reply: &Value| reply["error"]["message"].as_str().is_some_and(|text| text.contains("16 MiB"));
+    let outcomes: Vec<_> = replies.iter().map(|reply| (reply["result"].is_object(), names_limit(reply))).collect();
+    assert_eq!(outcomes, [(false, true), (true, false), (false, true), (true, false)]);
 }

@@ -9,12 +9,11 @@ use crate::share::ops::capabilities::{CapabilityView, Details, Missing, Verified
 use crate::share::ops::people::{ContactView, Granted, NodeCard, NodeView};
 use crate::share::ops::publish::{Shared, Withdrawn};
 use crate::share::ops::servers::{Checked, Tools};
-use crate::text::{revealed, word};
+use crate::text::{revealed, shortened, word};
 
 /// The start of a description, for a table.
 fn gist(description: &str) -> String {
-    let first = description.trim().lines().next().unwrap_or_default();
-    first.char_indices().nth(70).map_or(first.to_owned(), |(at, _)| format!("{}…", &first[..at]))
+    shortened(description.trim().lines().next().unwrap_or_default(), 70)
 }
 
 fn needs(missing: &[Missing]) -> impl Iterator<Item = (&'static str, String)> {

@@ -26,7 +26,7 @@ pub struct Exchange {
 }
 
 /// One connection.
-pub struct Line {
+pub struct Link {
     hello: Hello,
     logs: HashMap<Address, Log>,
     /// The log to each peer that has been met on this connection, if it is at this relay.
@@ -51,11 +51,11 @@ impl Exchange {
         Self { node, relay, report }
     }
 
-    fn take(&self, tx: &Tx<'_>, line: &mut Line, reply: Reply, body: &[u8]) -> Result<()> {
+    fn take(&self, tx: &Tx<'_>, link: &mut Link, reply: Reply, body: &[u8]) -> Result<()> {
         match reply {
-            Reply::Opened(opened) => line.logs.get_mut(&opened.log).map_or(Ok(()), |log| log.opened(tx, &opened)),
+            Reply::Opened(opened) => link.logs.get_mut(&opened.log).map_or(Ok(()), |log| log.opened(tx, &opened)),
             Reply::Entry { log: address, seq, id, chain } => {
-                let Some(log) = line.logs.get(&address) else { return Ok(()) };
+                let Some(log) = link.logs.get(&address) else { return Ok(()) };
                 if seq <= mark(tx, address)?.seq {
                     return Ok(());
                 }
@@ -70,19 +70,19 @@ impl Exchange {
                 }
                 Ok(())
             }
-            Reply::Appended { id, .. } => line.answered(tx, id),
+            Reply::Appended { id, .. } => link.answered(tx, id),
             Reply::Refused(Refused { code: Code::Full | Code::Closed, id: Some(id), message, .. }) => {
                 (self.report)(format!("a letter was dropped, since its relay refused it: {message}"));
-                line.answered(tx, id)
+                link.answered(tx, id)
             }
             Reply::Refused(refused) => Err(refused.into()),
             _ => Ok(()),
         }
     }
 
-    fn open_logs(&self, tx: &Tx<'_>, line: &mut Line, out: &mut Vec<Vec<u8>>) -> Result<()> {
+    fn open_logs(&self, tx: &Tx<'_>, link: &mut Link, out: &mut Vec<Vec<u8>>) -> Result<()> {
         for peer in tx.all::<Peer>()?.into_iter().take(PEERS) {
-            if line.peers.contains_key(&peer.id.to_string()) {
+            if link.peers.contains_key(&peer.id.to_string()) {
                 continue;
             }
             let (logs, mut outbound) = (tx.me.logs_with(peer.id, peer.member.key), None);
@@ -91,22 +91,22 @@ impl Exchange {
                 logs.into_iter().flatten().zip(sides).filter(|(_, side)| *side.1 == self.relay)
             {
                 outbound = outbound.or((!is_inbound).then_some(keys.log));
-                out.push(keys.open_frame(&line.hello, mark(tx, keys.log)?));
-                line.logs.insert(keys.log, Log { keys, peer: peer.id, is_inbound, head: None, trimmed: 0 });
+                out.push(keys.open_frame(&link.hello, mark(tx, keys.log)?));
+                link.logs.insert(keys.log, Log { keys, peer: peer.id, is_inbound, head: None, trimmed: 0 });
             }
-            line.peers.insert(peer.id.to_string(), outbound);
+            link.peers.insert(peer.id.to_string(), outbound);
         }
         Ok(())
     }
 
     /// Returns the letters that have no log to go to.
-    fn send(&self, tx: &Tx<'_>, line: &mut Line, out: &mut Vec<Vec<u8>>) -> Result<Vec<i64>> {
-        let (size, mut stranded) = (sync::part_bytes(&line.hello)?, Vec::new());
-        while line.unanswered.len() < WINDOW
-            && let Some((n, peer, json)) = tx.next_letter(&self.relay, line.sent)?
+    fn send(&self, tx: &Tx<'_>, link: &mut Link, out: &mut Vec<Vec<u8>>) -> Result<Vec<i64>> {
+        let (size, mut stranded) = (sync::part_bytes(&link.hello)?, Vec::new());
+        while link.unanswered.len() < WINDOW
+            && let Some((n, peer, json)) = tx.next_letter(&self.relay, link.sent)?
         {
-            line.sent = n;
-            let Some(Log { keys, .. }) = line.peers.get(&peer).and_then(|log| line.logs.get(log.as_ref()?)) else {
+            link.sent = n;
+            let Some(Log { keys, .. }) = link.peers.get(&peer).and_then(|log| link.logs.get(log.as_ref()?)) else {
                 stranded.push(n);
                 continue;
             };
@@ -121,7 +121,7 @@ impl Exchange {
                 let part =
                     Part { n, id: token(index), batch: token(0), index, last: index + 1 == count, bytes: bytes.into() };
                 out.push(keys.append_frame(&keys.seal_part(&part)?, None, None));
-                line.unanswered.insert(Hex(part.id), n);
+                link.unanswered.insert(Hex(part.id), n);
             }
         }
         Ok(stranded)
@@ -129,27 +129,27 @@ impl Exchange {
 }
 
 impl Party for Exchange {
-    type Link = Line;
+    type Link = Link;
 
-    fn link(&self, hello: Hello) -> Line {
+    fn link(&self, hello: Hello) -> Link {
         let (logs, peers, unanswered) = Default::default();
-        Line { hello, logs, peers, sent: 0, unanswered, answers: 0 }
+        Link { hello, logs, peers, sent: 0, unanswered, answers: 0 }
     }
 
-    fn step(&mut self, line: &mut Line, frames: &[impl AsRef<[u8]>]) -> Result<(Vec<Vec<u8>>, Option<Standing>)> {
+    fn step(&mut self, link: &mut Link, frames: &[impl AsRef<[u8]>]) -> Result<(Vec<Vec<u8>>, Option<Standing>)> {
         let mut replies = frames.iter().map(|frame| wire::decode(frame.as_ref())).collect::<Result<Vec<_>>>()?;
         replies.retain(|(reply, _)| !matches!(reply, Reply::Trimmed { .. }));
         if !replies.is_empty() {
-            self.node.write(|tx| replies.into_iter().try_for_each(|(reply, body)| self.take(tx, line, reply, body)))?;
+            self.node.write(|tx| replies.into_iter().try_for_each(|(reply, body)| self.take(tx, link, reply, body)))?;
         }
         let mut out = Vec::new();
         let (stranded, standing) = self.node.read(|tx| {
-            self.open_logs(tx, line, &mut out)?;
-            let stranded = self.send(tx, line, &mut out)?;
+            self.open_logs(tx, link, &mut out)?;
+            let stranded = self.send(tx, link, &mut out)?;
             let confirmed_before = tx.oldest_unsent(&self.relay)?.unwrap_or(tx.last_posted()? + 1);
             let mut standing =
-                Standing { caught_up: true, confirmed_before, answers: line.answers, ..Standing::default() };
-            for log in line.logs.values_mut() {
+                Standing { caught_up: true, confirmed_before, answers: link.answers, ..Standing::default() };
+            for log in link.logs.values_mut() {
                 let read = mark(tx, log.keys.log)?.seq;
                 standing.applied += read;
                 standing.caught_up &= log.head.is_some_and(|head| read >= head);
@@ -170,7 +170,7 @@ impl Party for Exchange {
     }
 }
 
-impl Line {
+impl Link {
     fn answered(&mut self, tx: &Tx<'_>, id: EntryId) -> Result<()> {
         self.answers += 1;
         match self.unanswered.remove(&id) {

@@ -27,7 +27,7 @@ impl Tx<'_> {
     /// The next letter for a relay: its place in the outbox, its reader, and its JSON.
     pub fn next_letter(&self, relay: &str, after: i64) -> Result<Option<(i64, String, Vec<u8>)>> {
         let sql = "SELECT n, peer, letter FROM outbox WHERE relay = ? AND n > ? ORDER BY n LIMIT 1";
-        Ok(self.sql.0.prepare_cached(sql)?.query_row((relay, after), |row| row.try_into()).optional()?)
+        Ok(self.sql.prepare_cached(sql)?.query_row((relay, after), |row| row.try_into()).optional()?)
     }
 
     pub fn strike(&self, n: i64) -> Result<()> {

@@ -17,8 +17,7 @@ const LATEST_CHANGES: usize = 5;
 
 pub fn page(view: &View<'_>, query: &Form) -> Result<Page> {
     let strand = view.resolve(query.get("id"))?;
-    let (id, mut comments) = (&strand.id, Vec::from_iter(strand.comments.values()));
-    comments.sort_by_key(|comment| comment.created_at.instant());
+    let id = &strand.id;
     let body = html! {
         div.heading {
             div {
@@ -37,7 +36,7 @@ pub fn page(view: &View<'_>, query: &Form) -> Result<Page> {
                 section.panel #comments aria-label="Comments" {
                     h2 { "Comments" }
                     div #said {
-                        @for comment in comments {
+                        @for comment in strand.conversation() {
                             article.comment { p.meta { b { (plain(&comment.author)) } (when(&comment.created_at)) } (markdown(&comment.text)) }
                         }
                     }

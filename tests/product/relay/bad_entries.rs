@@ -110,6 +110,17 @@ fn an_entry_that_does_not_decode_is_passed_over() {
 }
 
 #[test]
+fn an_entry_may_unpack_to_32_mib_and_no_more() {
+    let (skein, update) = (Skein::new(), update());
+    let padded = |padding: usize| batch(&[("forged", &update), (":padding", &vec![0; padding])]);
+    let most = (32 << 20) - padded(0).len();
+    skein.append_encrypted(&part(&packed(&padded(most + 1))));
+    assert_mentions(&skein.alice.warnings(&["sync"]), &["32 MiB"]);
+    skein.append_encrypted(&part(&packed(&padded(most))));
+    assert_eq!(skein.alice.titles(), ["first", "forged"]);
+}
+
+#[test]
 fn a_decompression_bomb_is_passed_over() {
     let skein = Skein::new();
     let bomb = batch(&[("forged", &update()), (":padding", &vec![0; 32 << 20])]);
