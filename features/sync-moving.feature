@@ -132,3 +132,12 @@ Feature: A skein changes relays
       And the diagnostics match "(?m)^warning: .*uploading"
       When carol runs `braid init --join ${doc_id} --sync-server ${other_relay}`
       Then bob and carol have the same export
+
+    @MOVE-6
+    Scenario: A running server does not take back a store that another process has moved
+      Given bob has a server that is in sync
+      And the variable BRAID_SYNC_URL is "${other_relay}"
+      When I run `braid sync`
+      Then in time "braid://skein" has {"connection": {"online": false, "offline_reason": "~restart"}}
+      When I run `braid sync`
+      Then the diagnostics are ""

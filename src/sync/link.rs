@@ -1,15 +1,16 @@
 //! One connection's part of the protocol, with no socket or clock: frames in, frames out.
 
-use super::replica::{Cursor, Entry};
+use super::replica::{Cursor, Entry, Via};
 use super::{Kind, Mark, Place, Replica, Sealed};
 use crate::error::{Error, Result};
-use crate::relay::wire::{self, Code, Effect, Hello, Opened, Refused, Reply};
+use crate::relay::wire::{self, Code, Effect, Hello, Hex, Opened, Refused, Reply};
 
 /// The most appends that may await an answer.
 const WINDOW: usize = 16;
 
 pub struct Link {
     hello: Hello,
+    via: Via,
     phase: Phase,
 }
 
@@ -66,8 +67,8 @@ impl Standing {
 }
 
 impl Link {
-    pub fn new(hello: Hello) -> Self {
-        Self { hello, phase: Phase::Unopened }
+    pub fn new(url: &str, hello: Hello) -> Self {
+        Self { hello, via: Hex(blake3::hash(url.as_bytes()).into()), phase: Phase::Unopened }
     }
 
     /// Whether the relay has yet to say where the log stands.
@@ -144,7 +145,10 @@ impl Link {
         };
         let following =
             |cursor| Following { cursor, sent: 0, unanswered: 0, answers: 0, known: 0, awaited: opened.head, refusal };
-        Ok(replica.follow(&self.hello, opened, asked)?.map(following).map_or(Phase::Unopened, Phase::Following))
+        Ok(replica
+            .follow(&self.hello, self.via, opened, asked)?
+            .map(following)
+            .map_or(Phase::Unopened, Phase::Following))
     }
 
     /// Sends what is due, and says where things stand, from one state of the store.

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::keys::{self, Unreadable};
 use super::{Keys, Kind, Report, Sealed};
 use crate::error::{Error, Result, counted};
-use crate::relay::wire::{Chain, Hello, Opened, RelayId};
+use crate::relay::wire::{Chain, Hello, Hex, Opened, RelayId};
 use crate::store::{self, Reader, Store, Token, Writer};
 
 /// A point in a log. Equal marks mean equal logs up to there.
@@ -32,10 +32,15 @@ pub struct Place {
     /// How many times the store has started a log from its beginning.
     pub epoch: u64,
     pub relay: Option<RelayId>,
+    /// The URL at which it met that relay.
+    pub via: Option<Via>,
     pub at: Mark,
     /// Whether the last entry left its batch unfinished.
     pub mid_batch: bool,
 }
+
+/// A hash of a URL, which may itself hold a password.
+pub type Via = Hex<32>;
 
 pub struct Entry {
     pub mark: Mark,
@@ -67,10 +72,11 @@ impl Replica {
 
     /// Takes the relay's answer to a log opened at `asked`. If that is not the log that the store knows,
     /// the store starts again and queues all that it has. `None` if another process has just done so.
-    pub(super) fn follow(&mut self, hello: &Hello, opened: &Opened, asked: Place) -> Result<Option<Cursor>> {
+    pub(super) fn follow(&mut self, hello: &Hello, via: Via, opened: &Opened, asked: Place) -> Result<Option<Cursor>> {
         let is_same_relay = asked.relay == Some(hello.relay);
         // Two processes with different settings would otherwise take turns to upload everything.
-        if !is_same_relay && self.followed == Some(hello.relay) {
+        // At one URL, it is the relay that has changed and changed back: wiped, then restored.
+        if !is_same_relay && self.followed == Some(hello.relay) && asked.via != Some(via) {
             return Err(Error::new("another process has moved this store to a different relay: restart this one"));
         }
         let (told, size) = (Mark { seq: opened.after, chain: opened.chain }, keys::part_bytes(hello)?);
@@ -85,7 +91,8 @@ impl Replica {
                 if starts_again {
                     store.drop_parts(None)?;
                     store.send_all()?;
-                    store.set_place(&Place { epoch, relay: Some(hello.relay), at: told, mid_batch: false })?;
+                    let (relay, via) = (Some(hello.relay), Some(via));
+                    store.set_place(&Place { epoch, relay, via, at: told, mid_batch: false })?;
                 }
                 Ok(true)
             })?;

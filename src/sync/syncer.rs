@@ -26,7 +26,7 @@ pub trait Party: Send + 'static {
     /// What it keeps for as long as a connection lasts.
     type Link;
 
-    fn link(&self, hello: Hello) -> Self::Link;
+    fn link(&self, url: &str, hello: Hello) -> Self::Link;
 
     /// Takes the frames that have come, which may be none. Returns those to send, and where things stand if it knows.
     fn step(&mut self, link: &mut Self::Link, frames: &[impl AsRef<[u8]>]) -> Result<(Vec<Vec<u8>>, Option<Standing>)>;
@@ -36,8 +36,8 @@ impl Party for Replica {
     /// With whether the relay has ever said where the log stands.
     type Link = (Link, bool);
 
-    fn link(&self, hello: Hello) -> Self::Link {
-        (Link::new(hello), false)
+    fn link(&self, url: &str, hello: Hello) -> Self::Link {
+        (Link::new(url, hello), false)
     }
 
     fn step(
@@ -111,7 +111,7 @@ async fn attend(party: &mut impl Party, remote: &Remote, watch: &Watch) -> Resul
     let dialled = timeout(2 * beat, dial(&remote.endpoint, move || ears.hear(false))).await;
     let (socket, hello) = dialled.map_err(|_| silent())??;
     let (mut sink, stream) = socket.split();
-    let (mut stream, mut link) = (stream.ready_chunks(256), party.link(hello));
+    let (mut stream, mut link) = (stream.ready_chunks(256), party.link(&remote.endpoint.url, hello));
 
     // Reading goes on during a long upload, or each side could wait for the other. `None` is a ping.
     let (queue, mut queued) = tokio::sync::mpsc::unbounded_channel();

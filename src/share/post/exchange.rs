@@ -131,7 +131,7 @@ impl Exchange {
 impl Party for Exchange {
     type Link = Link;
 
-    fn link(&self, hello: Hello) -> Link {
+    fn link(&self, _: &str, hello: Hello) -> Link {
         let (logs, peers, unanswered) = Default::default();
         Link { hello, logs, peers, sent: 0, unanswered, answers: 0 }
     }

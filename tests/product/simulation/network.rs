@@ -91,7 +91,8 @@ impl Network {
         if node.wire.is_none() {
             let (session, greeting) = Session::start(self.relay.clone().unwrap());
             let Ok((Reply::Hello(hello), _)) = wire::decode(&greeting) else { panic!("no greeting") };
-            node.wire = Some(Wire { link: Link::new(hello), session, up: VecDeque::new(), down: VecDeque::new() });
+            let link = Link::new("ws://127.0.0.1:1", hello);
+            node.wire = Some(Wire { link, session, up: VecDeque::new(), down: VecDeque::new() });
             node.deliver_down(0);
         }
     }
