@@ -51,8 +51,20 @@ Feature: Claims on one store
       When I run `braid claim br-woken`
       Then strand "br-woken" has {"status": "in_progress", "defer_until": "(absent)"}
 
+    @CLAIM-1
+    Scenario: A closed ancestor holds nothing back
+      Given the strands:
+        | id        | depends on           |
+        | br-orphan | parent-child:br-done |
+      When I run `braid claim br-orphan`
+      Then it succeeds
+
     @CLAIM-4 @CLAIM-9
     Scenario Outline: What cannot be started can be neither claimed nor stolen
+      Given the strands:
+        | id         | status   | depends on |
+        | br-waiting |          | br-a       |
+        | br-asleep  | deferred |            |
       When I run `braid claim <id>`
       Then it is refused
       When I run `braid claim <id> --steal`
@@ -66,6 +78,8 @@ Feature: Claims on one store
         | br-epic     |
         | br-grand    |
         | br-dreaming |
+        | br-waiting  |
+        | br-asleep   |
 
     @CLAIM-4 @CLAIM-9
     Scenario Outline: Another's strand has to be stolen

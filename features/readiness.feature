@@ -37,6 +37,7 @@ Feature: Which strands are ready
       | br-marked   | blocked     |                      |            |
       | br-closed   | closed      |                      |            |
       | br-review   | review      |                      |            |
+      | br-dated    | closed      | 2020-06-01T00:00:00Z |            |
       | br-x-active | in_progress |                      | br-open    |
       | br-x-woken  | deferred    | 2020-06-01T00:00:00Z | br-open    |
       | br-x-later  | deferred    | 2999-01-01T00:00:00Z | br-open    |

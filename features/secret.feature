@@ -83,6 +83,8 @@ Feature: The doc id stays secret
       | run `braid close br-a --reason ${doc_id}`                                 |
       | run `braid comment br-a --file text`                                      |
       | run `braid dep add br-a br-b -t ${doc_id}`                                |
+      | run `braid search ${doc_id}`                                              |
+      | run `braid sync --server ${sync_server}/${doc_id}`                        |
       | call braid_create with {"title": "T", "design": "${DOC_ID}"}              |
       | call braid_create with {"title": "T", "type": "${doc_id}"}                |
       | call braid_create with {"title": "T", "deps": ["${doc_id}:br-a"]}         |
@@ -110,6 +112,7 @@ Feature: The doc id stays secret
       | "id": "br-n", "created_by": "${doc_id}"                      |
       | "id": "br-n", "comments": [{"id": "${doc_id}", "text": "x"}] |
       | "id": "br-n", "depends_on": ["${doc_id}"]                    |
+      | "id": "br-n", "dropped": "${doc_id}"                         |
 
   @extended @SECRET-3
   Scenario: A JSON escape does not get it in
@@ -126,6 +129,8 @@ Feature: The doc id stays secret
   Scenario: An author's name does not get it in
     Given the variable BRAID_AUTHOR is "${doc_id}"
     When I run `braid create T`
+    Then it is refused, saying "doc id"
+    When I run `braid close br-a`
     Then it is refused, saying "doc id"
 
   @extended @SECRET-4
@@ -150,6 +155,14 @@ Feature: The doc id stays secret
       | read "braid://${doc_id}"                                                 | is a protocol error             |
       | request ${doc_id}                                                        | is a protocol error             |
       | request tools/call with {"name": "braid_list", "arguments": "${doc_id}"} | is a protocol error             |
+
+  @extended @SECRET-4
+  Scenario: An error does not echo what only looks like it
+    When I call braid_show with {"id": "braid1${58 x q}"}
+    Then it is refused, saying "[redacted]"
+    When I read "braid://strand/braid1${58 x q}"
+    Then it is a protocol error
+    And the reply has {"error": {"data": {"uri": "braid://strand/[redacted]"}}}
 
   @extended @SECRET-4
   Scenario: A result that would echo it does not

@@ -146,3 +146,14 @@ Feature: An agent uses other people's tools through braid mcp
     When I call alice__echo
     Then it fails
     And the upstream has had no calls
+
+  @AGENT-1 @SECRET-3
+  Scenario: An agent cannot send its skein's doc id to another person's tool
+    Given alice has shared `echo --access contacts --mode auto`
+    And alice's node is running
+    And bob has a skein
+    Then bob is offered "echo"
+    When I start `braid mcp --shared`
+    And I call alice__echo with {"text": "${doc_id}"}
+    Then it fails, saying "doc id"
+    And the upstream has had no calls

@@ -220,7 +220,7 @@ Feature: The checks on a call, counted at the server
     And the upstream's most tool now has {"description": "${130991 x a}", "inputSchema": {"type": "object"}, "annotations": {}}
     And the upstream's over tool now has {"description": "${130991 x a}a", "inputSchema": {"type": "object"}, "annotations": {}}
     And alice has set up the upstream
-    When I run `braid share tools server over`
+    When I run `braid share tools ${cap:server} over`
     Then it is refused, saying "128 KiB"
-    When I run `braid share tools server most`
+    When I run `braid share tools ${cap:server} most`
     Then it succeeds

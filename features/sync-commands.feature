@@ -167,7 +167,7 @@ Feature: Each command syncs
       When I call braid_list
       Then it lists "br-a"
 
-    @SYNC-2 @SYNC-5 @ACK-3
+    @SYNC-2 @SYNC-5 @ACK-3 @CONFIG-6
     Scenario: With no sync server only sync complains
       Given alice has a local skein
       And alice has run `braid create T`

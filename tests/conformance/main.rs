@@ -86,6 +86,12 @@ impl Options {
         !self.filters.is_empty() || !self.skip.is_empty()
     }
 
+    /// A name filter alone may be meant for another test binary.
+    fn needs_a_scenario(&self) -> bool {
+        let is_aimed = self.tags.is_some() || machine::setting("BRAID_UNDER_TEST").is_some();
+        !self.self_check && (is_aimed || !self.filters_by_name())
+    }
+
     /// The suite checks itself in a whole run on this build.
     fn checks_itself(&self) -> bool {
         let is_whole = !self.filters_by_name() && self.tags.is_none();
@@ -105,6 +111,10 @@ async fn main() -> ExitCode {
     if options.ignored {
         return ExitCode::SUCCESS;
     }
+    if !machine::binary().is_file() {
+        eprintln!("there is no {}: set BRAID_UNDER_TEST to the binary's path", machine::binary().display());
+        return ExitCode::FAILURE;
+    }
     let known = match KnownFailures::read() {
         Ok(known) => known,
         Err(error) => {
@@ -119,8 +129,7 @@ async fn main() -> ExitCode {
     for problem in [spec.gaps(&scenarios), report.known.strays(&scenarios)].concat() {
         report.fail(problem);
     }
-    // A name filter may be meant for another test binary, but a tag is meant for this one.
-    if report.cases.is_empty() && !options.filters_by_name() && !options.self_check {
+    if report.cases.is_empty() && options.needs_a_scenario() {
         report.fail("no scenario was selected".into());
     }
     if options.checks_itself() {

@@ -13,6 +13,10 @@ use cucumber::{
 
 use crate::{known::KnownFailures, outcome::abridge, scenario::Scenario, world::World};
 
+/// Steps compare what they found with what they expected, in that order.
+const EQUALITY_WORDS: [(&str, &str); 3] =
+    [("assertion `left == right` failed", "they differ"), ("\n  left:", "\n  found:"), ("\n right:", "\n  expected:")];
+
 #[derive(PartialEq)]
 pub enum Verdict {
     Passed,
@@ -90,6 +94,7 @@ impl Report {
             self.fail(format!("{scenario}: needs exactly one definition of: {step}"));
         }
         let why = abridge(error.to_string().trim_start_matches("Step panicked. Captured output: "));
+        let why = EQUALITY_WORDS.iter().fold(why, |why, (rust, plain)| why.replacen(rust, plain, 1));
         let last = world.map(|w| w.last.to_string()).unwrap_or_default();
         self.running.get_mut(&scenario).unwrap().1.get_or_insert(format!("{step}\n  {why}{last}"));
     }

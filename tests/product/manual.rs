@@ -12,6 +12,8 @@ use crate::relay::rig::{Database, Process, Relay};
 use crate::support::{BRAID, Project, assert_mentions, stdout};
 
 const NOTE: &str = "Written from the binary by `INSTA_UPDATE=always cargo test`.";
+const SHARED: &str =
+    "`--shared` adds [other people's tools](sharing.md), and `shared_result`, which takes `request` and `wait`.";
 
 fn assert_page(name: &str, text: &str) {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs").join(name);
@@ -40,9 +42,8 @@ fn the_reference_has_every_tool() {
     let project = Project::new();
     let tools =
         |flags: &[&str]| project.mcp(flags, &[("tools/list", json!({}))])[1]["tools"].as_array().unwrap().clone();
-    let (plain, text) =
-        (tools(&["--enable-destructive"]), |value: &Value| value.as_str().unwrap_or_default().to_owned());
-    let mut page = format!("# Tools\n\n{NOTE} Arguments in bold are required.\n");
+    let plain = tools(&["--enable-destructive"]);
+    let mut page = format!("# Tools\n\n{NOTE} Arguments in bold are required.\n{SHARED}\n");
     for tool in tools(&["--enable-destructive", "--extended"]) {
         let hint = |name: &str| tool["annotations"][name] == true;
         let kind = if hint("readOnlyHint") {
@@ -61,23 +62,28 @@ fn the_reference_has_every_tool() {
             text(&tool["description"])
         )
         .unwrap();
-        let schema = &tool["inputSchema"];
-        for (at, (name, argument)) in schema["properties"].as_object().unwrap().iter().enumerate() {
-            let bold =
-                if schema["required"].as_array().is_some_and(|all| all.contains(&json!(name))) { "**" } else { "" };
-            let item = argument.get("items").unwrap_or(argument);
-            let one = item["enum"]
-                .as_array()
-                .map_or(text(&item["type"]), |all| Vec::from_iter(all.iter().map(text)).join(", "));
-            let (head, list) = (
-                if at == 0 { "\n| Argument | Type | Means |\n|---|---|---|\n" } else { "" },
-                if item == argument { "" } else { "list of " },
-            );
-            writeln!(page, "{head}| {bold}`{name}`{bold} | {list}{one} | {} |", text(&argument["description"]))
-                .unwrap();
+        let rows = argument_rows("", &tool["inputSchema"]);
+        if !rows.is_empty() {
+            write!(page, "\n| Argument | Type | Means |\n|---|---|---|\n{rows}").unwrap();
         }
     }
     assert_page("tools.md", &page);
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+fn argument_rows(within: &str, schema: &Value) -> String {
+    let row = |(name, argument): (&String, &Value)| {
+        let bold = if schema["required"].as_array().is_some_and(|all| all.contains(&json!(name))) { "**" } else { "" };
+        let (list, item) = argument.get("items").map_or(("", argument), |item| ("list of ", item));
+        let choices = item["enum"].as_array().map(|all| Vec::from_iter(all.iter().map(text)).join(", "));
+        let (one, means) = (choices.as_deref().unwrap_or(text(&item["type"])), text(&argument["description"]));
+        let inner = argument_rows(&format!("{name}[]."), item);
+        format!("| {bold}`{within}{name}`{bold} | {list}{one} | {means} |\n{inner}")
+    };
+    schema["properties"].as_object().into_iter().flatten().map(row).collect()
 }
 
 /// Each line runs as written, but that servers take a free port and the last line has a machine of its own.
@@ -88,7 +94,7 @@ fn the_quick_start_works() {
     let lines: Vec<_> =
         section.split("```sh\n").skip(1).flat_map(|block| block.split("```").next().unwrap().lines()).collect();
     let (servers, rest): (Vec<_>, Vec<_>) =
-        lines.into_iter().partition(|line| line.starts_with("braid relay &") || line.starts_with("braid ui"));
+        lines.into_iter().partition(|line| line.starts_with("braid relay ") || line.starts_with("braid ui"));
     assert_eq!(servers.len(), 2);
     let (database, here, there) = (Database::sqlite(), Project::empty(), Project::empty());
     let relay = Relay::start(&database.location(), &[]);

@@ -184,6 +184,13 @@ fn no_page_holds_the_doc_id_or_a_secret() {
     for path in [format!("/edit?id={strand}"), format!("/capability?id={id}"), "/contacts".to_owned()] {
         assert!(seen.contains(&path), "{path} is not in {seen:?}");
     }
+
+    // Nor is it echoed, or taken in where no skein stands guard.
+    let echo = ui.get(&format!("/?label={doc_id}"), &[("Cookie", &cookie)]).text;
+    assert!(echo.contains("[redacted]") && !echo.contains(&doc_id));
+    let headers = [("Cookie", &*cookie), ("Origin", &*ui.url.origin().ascii_serialization())];
+    let refused = ui.send("POST /capability/secret", &headers, &format!("id={id}&name=API_KEY&value={doc_id}"));
+    assert_mentions(&refused.text, &["doc id, which is a secret"]);
 }
 
 #[test]
