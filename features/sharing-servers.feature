@@ -53,6 +53,21 @@ Feature: How a node runs the servers that it shares
       | stdio |
       | HTTP  |
 
+  @KEY-1
+  Scenario: A new secret ends the process that has the old one
+    Given a stdio upstream with the tool "count"
+    And alice has set up the upstream as `--secret API_KEY ${upstream}`
+    And alice has shared `count --access contacts --mode auto`
+    And alice's node is running
+    And bob has called count
+    And I am alice
+    When I run `braid mcp secret ${cap:count} API_KEY` with the input:
+      """
+      ${secret}-anew
+      """
+    And bob calls count
+    Then the call is done, with {"count": 1}
+
   @RUN-1 @RUN-2 @KEY-1
   Scenario: A process gets the caller's name, its folder, its secrets and little else
     Given a stdio upstream with the tool "process"

@@ -1,5 +1,7 @@
 //! What needs fixed keys, or a day to pass. All else is in `features/`.
 
+mod letters;
+
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -141,21 +143,31 @@ fn a_call_counts_for_as_long_as_it_waits_and_for_one_window_after_it_ran() {
 }
 
 #[test]
+fn a_tool_that_is_listed_twice_is_not_called() {
+    let folder = tempfile::tempdir().unwrap();
+    let (node, id) = offering(folder.path());
+    let (request, twin) = (call(&node, &id).0, Pin::of(json!({"name": "echo"})).unwrap());
+    assert!(!node.write(|tx| gate::advance(tx, &request, &json!({}), &[pin(), twin])).unwrap());
+    assert_eq!(node.request(&request).unwrap().status, Status::PinMismatch);
+}
+
+#[test]
 fn a_contact_who_lists_ever_new_nodes_takes_no_more_room() {
     let folder = tempfile::tempdir().unwrap();
     let (node, contact) = (offering(folder.path()).0, identity(4));
     for version in 1..=5 {
-        let strangers =
-            (0..31).map(|_| Identity::new("n".into(), "ws://127.0.0.1:1".into(), None, rand::random()).unwrap().member);
-        let roster = contact.roster(version, strangers.chain([contact.member.clone()]).collect()).unwrap();
-        node.add_contact("bob", &Paper::Card.write(&Card { node: contact.id(), roster }).unwrap()).unwrap();
+        node.add_contact("bob", &card_at(version, &contact, 31)).unwrap();
     }
     assert_eq!(node.read(|tx| tx.all::<directory::Peer>()).unwrap().len(), 32 + 64);
 }
 
 fn card_of(me: &Identity, others: usize) -> String {
+    card_at(1, me, others)
+}
+
+fn card_at(version: i64, me: &Identity, others: usize) -> String {
     let stranger = |_| Identity::new("n".into(), "ws://127.0.0.1:1".into(), None, rand::random()).unwrap().member;
-    let roster = me.roster(1, (0..others).map(stranger).chain([me.member.clone()]).collect()).unwrap();
+    let roster = me.roster(version, (0..others).map(stranger).chain([me.member.clone()]).collect()).unwrap();
     Paper::Card.write(&Card { node: me.id(), roster }).unwrap()
 }
 

@@ -184,3 +184,25 @@ impl Watch {
         self.0.changed.notify_all();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::store::Store;
+    use crate::sync::Mark;
+
+    #[test]
+    fn in_sync_takes_the_whole_log_as_far_as_it_is_known() {
+        let (folder, watch) = (tempfile::tempdir().unwrap(), Watch::new(None, Arc::new(drop)));
+        Store::create(&folder.path().join("store"), None).unwrap();
+        let mut store = Store::open(&folder.path().join("store")).unwrap();
+        let mut in_sync = |caught_up, known, mid_batch| {
+            let place = Place { at: Mark { seq: 5, ..Mark::default() }, mid_batch, ..Place::default() };
+            store.write(|store| store.set_place(&place)).unwrap();
+            watch.work(|| Ok(Some(Standing { caught_up, known, ..Standing::default() }))).unwrap();
+            store.read(|store| Connection::of(Some(&watch), store)).unwrap().in_sync
+        };
+        assert_eq!(in_sync(true, 5, false), Some(true));
+        assert_eq!([in_sync(false, 5, false), in_sync(true, 6, false), in_sync(true, 5, true)], [Some(false); 3]);
+    }
+}
