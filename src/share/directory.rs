@@ -4,6 +4,7 @@
 //! know, and posts that where it differs from what was last posted.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -131,7 +132,7 @@ pub fn announce(tx: &Tx<'_>) -> Result<()> {
             heard_version: 0,
         });
     }
-    let (mut peers, mut lingering) = (Vec::from_iter(peers.into_values()), 0);
+    let (mut peers, mut lingering, mut states) = (Vec::from_iter(peers.into_values()), 0, BTreeMap::new());
     peers.sort_by_key(|peer| std::cmp::Reverse(peer.left_at.as_ref().map_or(Instant::MAX, Time::instant)));
     for mut peer in peers {
         let listing: Vec<_> = people.iter().filter(|(_, roster)| roster.member(peer.id).is_some()).collect();
@@ -147,12 +148,18 @@ pub fn announce(tx: &Tx<'_>) -> Result<()> {
             tx.forget_peer(peer.id)?;
             continue;
         }
-        let mut state = state_for(tx, peer.person.as_ref(), &capabilities)?;
-        let hash = Hex(blake3::hash(&serde_json::to_vec(&state)?).into());
-        if peer.told.replace(hash) != Some(hash) {
+        // All of a person's nodes are told the same.
+        let (state, hash) = match states.entry(peer.person.as_ref().map(|person| person.account)) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                let state = state_for(tx, peer.person.as_ref(), &capabilities)?;
+                let hash = Hex(blake3::hash(&serde_json::to_vec(&state)?).into());
+                new.insert((state, hash))
+            }
+        };
+        if peer.told.replace(*hash) != Some(*hash) {
             peer.told_version = tx.version_after(peer.told_version);
-            state.version = peer.told_version;
-            tx.post(&peer, Body::State(state.into()))?;
+            tx.post(&peer, Body::State(State { version: peer.told_version, ..state.clone() }.into()))?;
         }
         tx.put(&peer)?;
     }

@@ -38,7 +38,7 @@ pub enum Body {
     },
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct State {
     pub version: i64,
     pub roster: Signed<Roster>,
