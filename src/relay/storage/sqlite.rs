@@ -22,7 +22,7 @@ type Order = (Job, oneshot::Sender<Result<Vec<Frame>>>);
 pub struct Worker {
     orders: Option<mpsc::Sender<Order>>,
     thread: Option<JoinHandle<()>>,
-    _lock: File,
+    lock: File,
 }
 
 pub fn open(path: &Path) -> Result<(RelayId, Worker)> {
@@ -41,7 +41,7 @@ pub fn open(path: &Path) -> Result<(RelayId, Worker)> {
         let id = connection.query_row("SELECT id FROM braid_relay", (), |row| row.get(0)).map_err(failure)?;
         let (orders, queue) = mpsc::channel();
         let thread = thread::spawn(move || work(&connection, &queue));
-        Ok::<_, Error>((Hex(id), Worker { orders: Some(orders), thread: Some(thread), _lock: lock }))
+        Ok::<_, Error>((Hex(id), Worker { orders: Some(orders), thread: Some(thread), lock }))
     };
     open().within(path.display())
 }
@@ -72,6 +72,8 @@ impl Drop for Worker {
     fn drop(&mut self) {
         self.orders = None;
         self.thread.take().map(JoinHandle::join);
+        // Closing is not enough: a child that another thread is starting has a copy of the file until it executes.
+        self.lock.unlock().ok();
     }
 }
 
@@ -114,5 +116,21 @@ impl Sql for Connection {
                 .collect()
         };
         run().map_err(failure)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_copy_of_the_lock_file_keeps_no_later_relay_out() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("relay.db");
+        let first = open(&path).unwrap().1;
+        let _copy = first.lock.try_clone().unwrap();
+        assert!(open(&path).is_err());
+        drop(first);
+        assert!(open(&path).is_ok());
     }
 }
