@@ -114,15 +114,20 @@ fn nothing_is_lost_or_claimed_twice_while_everything_is_killed() {
     replicas.extend([(); REPLICAS - 1].map(|()| replicas[0].join(&relay.url())));
     let logs: Vec<_> = replicas.iter().map(|replica| replica.project.database().with_extension("db-wal")).collect();
     let (ledger, processes) = (Mutex::<Ledger>::default(), [(); AGENTS].map(|()| Mutex::new(None::<Child>)));
+    // The first server on each replica is spared, to be measured. That is done between calls: a claim has files of its own open.
+    let latest = Mutex::new([[0; 3]; REPLICAS]);
     let (mut samples, mut kills, started) = (Vec::new(), [0; 2], Instant::now());
 
     thread::scope(|scope| {
         for (at, process) in processes.iter().enumerate() {
-            let (replica, ledger) = (&replicas[at % REPLICAS], &ledger);
+            let (replica, ledger, logs, latest) = (&replicas[at % REPLICAS], &ledger, &logs, &latest);
             scope.spawn(move || {
                 let mut agent = Agent { replica, uses_mcp: at < AGENTS / 2, process, server: None };
                 while started.elapsed() < length {
                     agent.work(ledger);
+                    if let Some(log) = logs.get(at) {
+                        latest.lock()[at] = sample(process.lock().as_ref().unwrap().id(), log).unwrap_or_default();
+                    }
                     sleep(Duration::from_millis(random_range(0..1000)));
                 }
                 agent.server.take().map(drop).inspect(|()| agent.reap());
@@ -130,7 +135,6 @@ fn nothing_is_lost_or_claimed_twice_while_everything_is_killed() {
         }
         while started.elapsed() < length {
             sleep(Duration::from_millis(random_range(0..400)));
-            // The first server on each replica is spared, to be measured.
             if let Some(child) = &mut *processes[random_range(REPLICAS..AGENTS)].lock() {
                 kills[0] += usize::from(child.kill().is_ok());
             }
@@ -140,9 +144,7 @@ fn nothing_is_lost_or_claimed_twice_while_everything_is_killed() {
                 (relay, kills[1]) = (start_relay(), kills[1] + 1);
             }
             if started.elapsed() > length / SAMPLES * samples.len() as u32 {
-                let spared =
-                    processes.iter().zip(&logs).filter_map(|(process, log)| sample(process.lock().as_ref()?.id(), log));
-                samples.push(spared.fold([0; 3], |most, one| [0, 1, 2].map(|at| most[at].max(one[at]))));
+                samples.push(latest.lock().iter().fold([0; 3], |most, one| [0, 1, 2].map(|at| most[at].max(one[at]))));
             }
         }
     });
