@@ -57,6 +57,10 @@ fn export(store: &Reader<'_>) -> Vec<String> {
     lines
 }
 
+fn saved(store: &Reader<'_>, id: &str) -> String {
+    store.document(id).unwrap().unwrap().strand().unwrap().unwrap().to_json()
+}
+
 libfuzzer_sys::fuzz_target!(
     // braid contains Loro's panics, which the fuzzer's own hook would take for crashes. Any that gets out still is one.
     init: std::panic::set_hook(Box::new(|panic| eprintln!("{panic}"))),
@@ -70,9 +74,10 @@ libfuzzer_sys::fuzz_target!(
             assert!(first.1 == second.1 && (first.0 || first.1 == before) && (first.0 || !masks.is_empty()));
             for json in first.1 {
                 let mut strand: Strand = serde_json::from_str(&json).unwrap();
-                assert_eq!(store.document(&strand.id).unwrap().unwrap().strand().unwrap().unwrap().to_json(), json);
+                assert_eq!(saved(store, &strand.id), json);
                 strand.title.push('!');
                 store.put(&strand, &strand.to_json(), &Stamp { author: "ann", time: &strand.created_at, random: 1 << 40 }).unwrap();
+                assert_eq!(Some(saved(store, &strand.id)), store.json(&strand.id).unwrap());
             }
             Err(braid::Error::new("undo"))
         });

@@ -34,6 +34,16 @@ pub struct Stamp<'a> {
 #[derive(Default)]
 pub struct Document(pub(super) LoroDoc);
 
+impl Drop for Document {
+    /// A panic inside Loro poisons a lock that its last handle takes when dropped,
+    /// and that second panic would abort the process. So one handle is leaked.
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            std::mem::forget(self.0.clone());
+        }
+    }
+}
+
 impl Document {
     /// The update that gives a strand its first content. It depends on nothing but
     /// its arguments, so replicas that import one file make the very same operations.
@@ -44,7 +54,7 @@ impl Document {
         let operations = serde_json::to_vec(&(generation, &values, &prose))?;
         let [a, b, c, d, e, f, g, h, ..] = blake3::derive_key("braid 1 first content peer", &operations);
 
-        let (Self(doc), record) = Self::begin(generation)?;
+        let (Self(doc), record) = &Self::begin(generation)?;
         doc.set_peer_id(peer(u64::from_be_bytes([a, b, c, d, e, f, g, h])))?;
         for (key, value) in values {
             record.insert(&key, value)?;

@@ -30,26 +30,30 @@ impl Stored {
     }
 
     pub fn load(&self) -> Result<Document> {
-        let document = Document::default();
-        for bytes in std::iter::once(&self.history).chain(&self.pending) {
-            document.merge(bytes).map_err(|error| database::damaged(error.within(&self.id)))?;
-        }
-        Ok(document)
+        load(&self.history, self.pending.as_deref()).map_err(|error| database::damaged(error.within(&self.id)))
     }
+}
+
+fn load(history: &[u8], pending: Option<&[u8]>) -> Result<Document> {
+    let document = Document::default();
+    for bytes in std::iter::once(history).chain(pending) {
+        document.merge(bytes)?;
+    }
+    Ok(document)
 }
 
 impl Rows {
     pub fn of(document: &Document) -> Result<Self> {
-        Self::with_history(document, document.save()?)
+        Self::saved_as(document, document.save()?, document.pending()?)
     }
 
-    fn with_history(document: &Document, history: Vec<u8>) -> Result<Self> {
+    fn saved_as(document: &Document, history: Vec<u8>, pending: Option<Vec<u8>>) -> Result<Self> {
         let (strand, claims) = document.read()?.unzip();
         let live = strand.map(|strand| {
             let json = strand.to_json();
             (strand, json)
         });
-        Ok(Self { history, pending: document.pending()?, live, claims: claims.unwrap_or_default() })
+        Ok(Self { history, pending, live, claims: claims.unwrap_or_default() })
     }
 
     /// Makes the index say this of document `n`.
@@ -64,11 +68,15 @@ impl Rows {
         let document = stored.map(Stored::load).transpose()?.unwrap_or_default();
         let merge = move || {
             let (is_new, pending) = (document.merge(update)?, document.pending()?);
-            Ok(match stored {
-                _ if !is_new && pending.as_ref() == stored.and_then(|stored| stored.pending.as_ref()) => None,
-                None if pending.is_none() => Some(Self::with_history(&document, update.to_vec())?),
-                _ => Some(Self::of(&document)?),
-            })
+            if !is_new && pending.as_ref() == stored.and_then(|stored| stored.pending.as_ref()) {
+                return Ok(None);
+            }
+            // Loro takes some made-up updates that it then saves as bytes which it refuses, or reads
+            // differently. So the rows come from the saved bytes, unless those are what it has just read.
+            let history = document.save()?;
+            let is_read = history == update && pending.is_none();
+            let saved = if is_read { document } else { load(&history, pending.as_deref())? };
+            Self::saved_as(&saved, history, pending).map(Some)
         };
         // Loro trusts an update that passes its checksum, and can panic on one that is made up.
         let rows =

@@ -8,6 +8,7 @@ mod doctor;
 mod durability;
 mod formats;
 mod generators;
+mod malformed;
 mod manual;
 mod official_suite;
 mod reference_servers;
