@@ -93,10 +93,10 @@ impl BareClient {
         self.answer().await
     }
 
+    /// The deadline is the caller's: one on each read would be put off for ever by pings.
     async fn next_frame(&mut self) -> (Value, Vec<u8>) {
         loop {
-            let message = in_time("a frame from the relay", self.socket.next()).await;
-            if let Message::Binary(frame) = message.expect("a frame").expect("a frame") {
+            if let Message::Binary(frame) = self.socket.next().await.expect("a frame").expect("a frame") {
                 return unframed(&frame);
             }
         }
@@ -104,12 +104,15 @@ impl BareClient {
 
     /// The JSON of the next frame that is not an entry.
     async fn answer(&mut self) -> Value {
-        loop {
-            let (head, _) = self.next_frame().await;
-            if head["type"] != "entry" {
-                return head;
+        in_time("an answer from the relay", async {
+            loop {
+                let (head, _) = self.next_frame().await;
+                if head["type"] != "entry" {
+                    return head;
+                }
             }
-        }
+        })
+        .await
     }
 
     /// The next batch in the open log, whose parts must follow one another.

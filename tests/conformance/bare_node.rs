@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use crate::{
     bare_client::BareClient,
+    machine::in_time,
     relay::Relay,
     signed::{self, bytes, hex},
 };
@@ -77,17 +78,20 @@ impl BareNode {
 
     /// Takes the first letter that is `wanted`. Every letter must be rightly signed.
     pub async fn receive(&mut self, wanted: impl Fn(&Value) -> bool) -> Value {
-        loop {
-            if let Some(place) = self.inbox.iter().position(&wanted) {
-                return self.inbox.remove(place);
+        in_time("the letter", async {
+            loop {
+                if let Some(place) = self.inbox.iter().position(&wanted) {
+                    return self.inbox.remove(place);
+                }
+                let batch = self.incoming.next_batch().await;
+                let (signature, json) = batch.split_first_chunk().expect("a signature");
+                let message = [b"braid 1 letter", &self.incoming.log()[..], json].concat();
+                signed::assert_signature(&self.peer, &message, signature);
+                let letter: Value = serde_json::from_slice(json).expect("a letter's JSON");
+                assert!(letter["format"] == 1 && letter["account"] == self.peer_account, "a strange letter: {letter}");
+                self.inbox.push(letter);
             }
-            let batch = self.incoming.next_batch().await;
-            let (signature, json) = batch.split_first_chunk().expect("a signature");
-            let message = [b"braid 1 letter", &self.incoming.log()[..], json].concat();
-            signed::assert_signature(&self.peer, &message, signature);
-            let letter: Value = serde_json::from_slice(json).expect("a letter's JSON");
-            assert!(letter["format"] == 1 && letter["account"] == self.peer_account, "a strange letter: {letter}");
-            self.inbox.push(letter);
-        }
+        })
+        .await
     }
 }

@@ -46,21 +46,24 @@ struct Body {
 impl Body {
     async fn find(&mut self, wanted: impl Fn(&Value) -> bool) -> Value {
         let is_stream = self.response.headers()["content-type"].as_bytes().starts_with(b"text/event-stream");
-        loop {
-            let Some(end) = self.unread.iter().position(|&byte| byte == b'\n').filter(|_| is_stream) else {
-                match in_time("a message", self.response.chunk()).await.unwrap() {
-                    Some(chunk) => self.unread.extend(chunk),
-                    None if is_stream => panic!("the stream ended"),
-                    None => return invariants::protocol_message(&self.take(self.unread.len())),
+        in_time("a message", async {
+            loop {
+                let Some(end) = self.unread.iter().position(|&byte| byte == b'\n').filter(|_| is_stream) else {
+                    match self.response.chunk().await.unwrap() {
+                        Some(chunk) => self.unread.extend(chunk),
+                        None if is_stream => panic!("the stream ended"),
+                        None => return invariants::protocol_message(&self.take(self.unread.len())),
+                    }
+                    continue;
+                };
+                let line = self.take(end + 1);
+                let data = line.strip_prefix("data:").filter(|data| !data.trim().is_empty());
+                if let Some(message) = data.map(invariants::protocol_message).filter(&wanted) {
+                    return message;
                 }
-                continue;
-            };
-            let line = self.take(end + 1);
-            let data = line.strip_prefix("data:").filter(|data| !data.trim().is_empty());
-            if let Some(message) = data.map(invariants::protocol_message).filter(&wanted) {
-                return message;
             }
-        }
+        })
+        .await
     }
 
     fn take(&mut self, size: usize) -> String {
@@ -126,8 +129,7 @@ impl HttpServer {
 
     pub async fn await_update(&mut self, uri: &str) {
         let notices = self.notices.as_mut().expect("a subscription");
-        // Keep-alive events would put off the deadline of each read for ever.
-        in_time("the notice", notices.find(|message| updated_uri(message) == Some(uri))).await;
+        notices.find(|message| updated_uri(message) == Some(uri)).await;
     }
 
     /// A status other than success is given in the form of a reply.

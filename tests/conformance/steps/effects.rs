@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use crate::{
     invariants::exported_records,
+    machine::in_time,
     outcome::Status,
     pattern::{Keys, assert_matches, matches},
     placeholders::items,
@@ -67,17 +68,20 @@ fn has_mode(world: &mut World, kind: String, name: String, mode: String) {
 #[then(regex = r#"^I am notified, and "([^"]+)" (?:has (.+)|is gone)$"#)]
 async fn notified(world: &mut World, step: &Step, uri: String, pattern: String) {
     world.outcome();
-    loop {
-        world.server().await.await_update(&uri).await;
-        world.read(&uri).await;
-        if pattern.is_empty() {
-            if world.last.status == Status::ProtocolError {
-                return world.expect_failure(&[Status::ProtocolError]);
+    in_time("a notice of that", async {
+        loop {
+            world.server().await.await_update(&uri).await;
+            world.read(&uri).await;
+            if pattern.is_empty() {
+                if world.last.status == Status::ProtocolError {
+                    return world.expect_failure(&[Status::ProtocolError]);
+                }
+            } else if matches(&world.outcome().result, &world.json(&pattern, step)) {
+                return;
             }
-        } else if matches(&world.outcome().result, &world.json(&pattern, step)) {
-            return;
         }
-    }
+    })
+    .await
 }
 
 #[then(regex = r#"^I am notified, and reading "([^"]+)" fails, saying (.+)$"#)]
