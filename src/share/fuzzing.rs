@@ -36,10 +36,11 @@ pub fn manifest(schema: &Value, changes: &serde_json::Map<String, Value>) {
     verify(&format!("{signed:#}")).unwrap();
     let mut changed = signed.clone();
     changed.as_object_mut().unwrap().extend(changes.clone());
-    assert_eq!(
-        serde_json::from_value::<Signed<Manifest>>(changed.clone()).is_ok(),
-        canonical(&changed) == canonical(&signed)
-    );
+    match serde_json::from_value::<Signed<Manifest>>(changed.clone()) {
+        Ok(_) => assert_eq!(canonical(&changed), canonical(&signed)),
+        // `1.0` has the canonical form of `1`, and is still no format.
+        Err(_) => assert_ne!(changed, signed),
+    }
 }
 
 /// A node with two contacts. It offers one of them one tool, which takes a whole number `n`, twice an hour.

@@ -65,6 +65,16 @@ fn the_owner_measures_the_arguments_too() {
 }
 
 #[test]
+fn a_refused_request_keeps_its_arguments_only_if_they_are_small() {
+    let pair = Pair::new();
+    let is_kept = |size| {
+        let request = pair.ask(Hex([9; 32]), &"a".repeat(size), 0);
+        pair.node.read(|tx| tx.arguments(&request.id)).unwrap().is_some()
+    };
+    assert_eq!([is_kept(100), is_kept(5000)], [true, false]);
+}
+
+#[test]
 fn a_request_dated_ahead_lasts_no_longer() {
     let pair = Pair::new();
     assert!(pair.ask(pair.bob.own_account(), "", 23).at.instant() <= crate::system::now());
@@ -112,4 +122,12 @@ fn a_signature_holds_for_one_type_of_statement() {
     }
     let jest = json!(Signed::new(Note::<false> { text: "yours".into() }, &identity(1).key()).unwrap());
     assert!(Signed::<Note<false>>::deserialize(&jest).is_ok() && Signed::<Note<true>>::deserialize(&jest).is_err());
+}
+
+#[test]
+fn a_format_with_a_fraction_is_refused_though_its_signature_holds() {
+    let mut roster = json!(roster_of(&identity(1)));
+    roster["format"] = json!(1.0);
+    let refusal = Signed::<identity::Roster>::deserialize(&roster).err().unwrap().to_string();
+    assert!(refusal.contains("not a signed roster") && refusal.contains("1.0"), "{refusal}");
 }
