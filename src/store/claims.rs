@@ -41,6 +41,19 @@ impl<'a> Claimability<'a> {
     }
 
     pub fn obstacles(&mut self, id: &str) -> Result<Vec<Obstacle>> {
+        let mut obstacles = self.own(id)?;
+        if !matches!(&obstacles[..], [Obstacle::Status(status)] if *status == Status::CLOSED) {
+            obstacles.extend(self.of_family(id)?);
+        }
+        Ok(obstacles)
+    }
+
+    /// Whether there are no obstacles. The head of a queue is mostly taken, and that needs no look at the graph.
+    pub fn allows(&mut self, id: &str) -> Result<bool> {
+        Ok(self.own(id)?.is_empty() && self.of_family(id)?.is_empty())
+    }
+
+    fn own(&self, id: &str) -> Result<Vec<Obstacle>> {
         let sql = "SELECT status, assignee, ifnull(awake_at <= ?2, false), blockers > 0 FROM strands WHERE id = ?1";
         let (status, assignee, is_awake, is_blocked): (Status, String, bool, bool) =
             self.store.0.prepare_cached(sql)?.query_row((id, micros(self.now)), |row| row.try_into())?;
@@ -54,10 +67,14 @@ impl<'a> Claimability<'a> {
             },
             false => (!assignee.is_empty() && assignee != self.author).then_some(Obstacle::Assigned(assignee)),
         };
-        let children = Some(self.store.open_children(id)?).filter(|children| !children.is_empty());
         let mut obstacles = Vec::from_iter(taken.into_iter().chain((!is_awake).then_some(Obstacle::Status(status))));
         obstacles.extend(is_blocked.then(|| self.store.blockers(id)).transpose()?.map(Obstacle::Blockers));
-        obstacles.extend(children.map(Obstacle::Children));
+        Ok(obstacles)
+    }
+
+    fn of_family(&mut self, id: &str) -> Result<Vec<Obstacle>> {
+        let children = Some(self.store.open_children(id)?).filter(|children| !children.is_empty());
+        let mut obstacles = Vec::from_iter(children.map(Obstacle::Children));
         for parent in self.store.parents(id)? {
             if let Some(ancestor) = self.holds_back(parent)?.filter(|ancestor| **ancestor != *id) {
                 obstacles.push(Obstacle::Ancestor(ancestor));

@@ -137,7 +137,7 @@ impl Reader<'_> {
             return Ok(self.0.one::<u32>(&format!("SELECT count(*) {from}"), params)?.unwrap_or(0) as usize);
         };
         let ids = self.0.all(&format!("SELECT id {from}"), params, |row| row.get::<_, String>(0))?;
-        ids.iter().map(|id| Ok(usize::from(rule.obstacles(id)?.is_empty()))).sum()
+        ids.iter().map(|id| Ok(usize::from(rule.allows(id)?))).sum()
     }
 
     /// The part of a selection that is not SQL.
@@ -168,22 +168,25 @@ impl Reader<'_> {
     ) -> Result<()> {
         let mut clauses = Clauses::of(selection);
         let (order, mut rule) = (selection.order(), self.rule_for(selection));
-        let (position, id) = (if order == "id" { "id" } else { "rank" }, if rule.is_some() { "id" } else { "NULL" });
+        let position = if order == "id" { "id" } else { "rank" };
+        // A record is a page of its own to read, so that waits until the rule has passed the strand.
+        let (column, join) = if rule.is_some() { ("id", "") } else { ("json", "CROSS JOIN records USING (n)") };
         clauses.and(if order == "id" { "id > CAST(? AS TEXT)" } else { "rank > ?" }, after.to_vec());
         let Clauses { table, conditions, params } = clauses;
         let mut statement = self.0.prepare_cached(&format!(
-            "SELECT {position}, json, {id} FROM {table} CROSS JOIN records USING (n) WHERE {} ORDER BY {order}",
+            "SELECT {position}, {column} FROM {table} {join} WHERE {} ORDER BY {order}",
             conditions.join(" AND ")
         ))?;
         let mut rows = statement.query(params_from_iter(params))?;
         while let Some(row) = rows.next()? {
-            if let Some(rule) = &mut rule
-                && !rule.obstacles(&row.get::<_, String>(2)?)?.is_empty()
-            {
-                continue;
-            }
             let position = row.get_ref(0)?.as_bytes().map_err(super::database::damaged)?;
-            if visit(position, row.get_ref(1)?.as_str().map_err(super::database::damaged)?)?.is_break() {
+            let text = row.get_ref(1)?.as_str().map_err(super::database::damaged)?;
+            let flow = match rule.as_mut().map(|rule| rule.allows(text)).transpose()? {
+                None => visit(position, text)?,
+                Some(true) => visit(position, &self.json(text)?.unwrap_or_default())?,
+                Some(false) => continue,
+            };
+            if flow.is_break() {
                 break;
             }
         }
