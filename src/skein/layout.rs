@@ -53,11 +53,11 @@ pub fn stored_prose(text: &str) -> String {
 }
 
 /// Reads the record and its claims. Keys from a later layout are passed over.
-pub fn read(map: Value) -> Result<(Strand, Claims)> {
+pub fn read(mut map: Value) -> Result<(Strand, Claims)> {
     fn parse<T: DeserializeOwned>(value: Value) -> Result<T> {
         Ok(serde_json::from_value(value)?)
     }
-    let mut keys: Map<String, Value> = parse(map)?;
+    let mut keys = map.as_object_mut().map(std::mem::take).unwrap_or_default();
     let state: State = parse(keys.remove(STATE).unwrap_or_default())?;
     let (members, mut fields): (Map<_, _>, Map<_, _>) = keys.into_iter().partition(|(key, _)| key.contains('/'));
     // The record has these, but a document keeps their members under other keys.

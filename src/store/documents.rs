@@ -32,6 +32,10 @@ impl Stored {
     pub fn load(&self) -> Result<Document> {
         load(&self.history, self.pending.as_deref()).map_err(|error| database::damaged(error.within(&self.id)))
     }
+
+    pub(super) fn rows(&self) -> Result<Rows> {
+        Rows::new(&self.load()?, self.history.clone(), self.pending.clone())
+    }
 }
 
 fn load(history: &[u8], pending: Option<&[u8]>) -> Result<Document> {
@@ -42,13 +46,29 @@ fn load(history: &[u8], pending: Option<&[u8]>) -> Result<Document> {
     Ok(document)
 }
 
+/// Loro trusts an update that passes its checksum, and can panic on one that is made up.
+fn contained<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(malformed()))
+}
+
+fn malformed() -> Error {
+    Error::new("an update is malformed")
+}
+
 impl Rows {
+    /// Loro takes some made-up updates that it then saves as bytes which it refuses, or reads differently.
+    /// So no bytes are stored that it has not read back.
     pub fn of(document: &Document) -> Result<Self> {
-        Self::saved_as(document, document.save()?, document.pending()?)
+        contained(|| {
+            let (history, pending) = (document.save()?, document.pending()?);
+            let rows = Self::new(&load(&history, pending.as_deref())?, history, pending)?;
+            let is_same = rows.live.as_ref().map(|(strand, _)| strand) == document.strand()?.as_ref();
+            is_same.then_some(rows).ok_or_else(malformed)
+        })
     }
 
-    fn saved_as(document: &Document, history: Vec<u8>, pending: Option<Vec<u8>>) -> Result<Self> {
-        let (strand, claims) = document.read()?.unzip();
+    fn new(loaded: &Document, history: Vec<u8>, pending: Option<Vec<u8>>) -> Result<Self> {
+        let (strand, claims) = loaded.read()?.unzip();
         let live = strand.map(|strand| {
             let json = strand.to_json();
             (strand, json)
@@ -66,21 +86,14 @@ impl Rows {
     pub fn merged(id: &str, stored: Option<&Stored>, update: &[u8]) -> Result<Option<Self>> {
         StrandId::try_from(id.to_owned())?;
         let document = stored.map(Stored::load).transpose()?.unwrap_or_default();
-        let merge = move || {
+        let rows = contained(move || {
             let (is_new, pending) = (document.merge(update)?, document.pending()?);
-            if !is_new && pending.as_ref() == stored.and_then(|stored| stored.pending.as_ref()) {
-                return Ok(None);
-            }
-            // Loro takes some made-up updates that it then saves as bytes which it refuses, or reads
-            // differently. So the rows come from the saved bytes, unless those are what it has just read.
-            let history = document.save()?;
-            let is_read = history == update && pending.is_none();
-            let saved = if is_read { document } else { load(&history, pending.as_deref())? };
-            Self::saved_as(&saved, history, pending).map(Some)
-        };
-        // Loro trusts an update that passes its checksum, and can panic on one that is made up.
-        let rows =
-            catch_unwind(AssertUnwindSafe(merge)).unwrap_or_else(|_| Err(Error::new("an update is malformed")))?;
+            Ok(match stored {
+                _ if !is_new && pending.as_ref() == stored.and_then(|stored| stored.pending.as_ref()) => None,
+                None if pending.is_none() => Some(Self::new(&document, update.to_vec(), None)?),
+                _ => Some(Self::of(&document)?),
+            })
+        })?;
         match rows.as_ref().and_then(|rows| rows.live.as_ref()) {
             Some((strand, _)) if *strand.id != *id => Err(Error::new("an update is for another strand than it says")),
             _ => Ok(rows),

@@ -1,6 +1,5 @@
 //! Checks the file, and builds the index again from the documents.
 
-use super::documents::Rows;
 use super::{INDEX, Reader, Store, Writer};
 use crate::error::{Error, Result};
 use crate::parallel;
@@ -36,8 +35,7 @@ impl Writer<'_> {
             (**self, TABLES.map(|table| format!("DROP TABLE IF EXISTS {table};")).concat());
         reader.0.execute_batch(&(drops + INDEX))?;
         reader.documents_since(-1, |documents| {
-            let read =
-                |stored: Result<super::Stored>| stored.and_then(|stored| Ok((Rows::of(&stored.load()?)?, stored.id)));
+            let read = |stored: Result<super::Stored>| stored.and_then(|stored| Ok((stored.rows()?, stored.id)));
             parallel::pipeline(documents, read, |read| {
                 let (rows, id) = read?;
                 let n = reader.0.one("SELECT n FROM documents WHERE id = ?", [&id])?;

@@ -131,7 +131,12 @@ impl<'a> Writer<'a> {
     }
 
     pub(super) fn save_edited(&mut self, id: &str, document: &Document, update: &[u8]) -> Result<()> {
-        self.save(id, &Rows::of(document)?)?;
+        let rows = Rows::of(document).map_err(|error| {
+            error
+                .within(id)
+                .hint("its history holds a made-up update; `braid rotate --revoke` keeps the strand and drops that")
+        })?;
+        self.save(id, &rows)?;
         self.send(id, update)
     }
 

@@ -31,7 +31,7 @@ fn shown(store: &Writer<'_>) -> Option<String> {
 }
 
 #[test]
-fn a_spoiled_update_is_refused_or_leaves_a_strand_that_can_be_read_and_edited() {
+fn a_spoiled_update_is_refused_or_leaves_a_strand_that_no_edit_damages() {
     let (mut strand, document, time) = (plain("a"), Document::default(), time(1));
     let stamp = |random| Stamp { author: "ann", time: &time, random };
     strand.notes = "one\ntwo".into();
@@ -55,8 +55,14 @@ fn a_spoiled_update_is_refused_or_leaves_a_strand_that_can_be_read_and_edited() 
                 } else if let Some(json) = shown(store) {
                     strand = serde_json::from_str(&json).unwrap();
                     strand.notes.insert_str(0, "zero\n");
-                    store.put(&strand, &strand.to_json(), &stamp(1 << 40)).unwrap();
-                    assert_eq!(shown(store), Some(strand.to_json()));
+                    match store.put(&strand, &strand.to_json(), &stamp(1 << 40)) {
+                        Ok(_) => assert_eq!(shown(store), Some(strand.to_json())),
+                        // A strand's first update is stored as it came, so it is an edit that first saves it.
+                        Err(error) => {
+                            assert!(known.is_none() && error.to_string().contains("rotate --revoke"), "{error}");
+                            assert_eq!(shown(store), Some(json));
+                        }
+                    }
                     taken += 1;
                 }
                 Err(Error::new("undo"))
