@@ -154,7 +154,7 @@ impl Writer<'_> {
     pub fn claim(&mut self, id: &str, token: &str, hold: &Hold, granted: bool, stamp: &Stamp<'_>) -> Result<()> {
         let Some(document) = self.document(id)? else { return Ok(()) };
         let update = document.claim(token, hold, granted, stamp)?;
-        self.save_edited(id, &document, &update)
+        self.save_edited(id, document, &update)
     }
 
     /// Remembers that a claim was made here, so that its author can be told if it is lost.

@@ -47,6 +47,7 @@ fn load(history: &[u8], pending: Option<&[u8]>) -> Result<Document> {
 }
 
 /// Loro trusts an update that passes its checksum, and can panic on one that is made up.
+/// The work must own its document, which is of no use afterwards.
 fn contained<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(malformed()))
 }
@@ -58,8 +59,8 @@ fn malformed() -> Error {
 impl Rows {
     /// Loro takes some made-up updates that it then saves as bytes which it refuses, or reads differently.
     /// So no bytes are stored that it has not read back.
-    pub fn of(document: &Document) -> Result<Self> {
-        contained(|| {
+    pub fn of(document: Document) -> Result<Self> {
+        contained(move || {
             let (history, pending) = (document.save()?, document.pending()?);
             let rows = Self::new(&load(&history, pending.as_deref())?, history, pending)?;
             let is_same = rows.live.as_ref().map(|(strand, _)| strand) == document.strand()?.as_ref();
@@ -91,7 +92,7 @@ impl Rows {
             Ok(match stored {
                 _ if !is_new && pending.as_ref() == stored.and_then(|stored| stored.pending.as_ref()) => None,
                 None if pending.is_none() => Some(Self::new(&document, update.to_vec(), None)?),
-                _ => Some(Self::of(&document)?),
+                _ => Some(Self::of(document)?),
             })
         })?;
         match rows.as_ref().and_then(|rows| rows.live.as_ref()) {

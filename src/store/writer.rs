@@ -52,7 +52,7 @@ impl<'a> Writer<'a> {
             document.merge(&birth)?;
             birth
         };
-        self.save_edited(&strand.id, &document, &update).map(|()| update)
+        self.save_edited(&strand.id, document, &update).map(|()| update)
     }
 
     /// Saves a strand whose id the store has never seen, given its first update.
@@ -68,7 +68,7 @@ impl<'a> Writer<'a> {
             Some(document) => document.delete(stamp).map(|update| (document, update))?,
             None => Document::tombstone(stamp)?,
         };
-        self.save_edited(id, &document, &update).map(|()| update)
+        self.save_edited(id, document, &update).map(|()| update)
     }
 
     /// Takes in another replica's batch, whole or not at all. The inner error says what is wrong with it.
@@ -130,7 +130,7 @@ impl<'a> Writer<'a> {
         batch.map_or(Ok(()), |batch| batch.finish(self.0))
     }
 
-    pub(super) fn save_edited(&mut self, id: &str, document: &Document, update: &[u8]) -> Result<()> {
+    pub(super) fn save_edited(&mut self, id: &str, document: Document, update: &[u8]) -> Result<()> {
         let rows = Rows::of(document).map_err(|error| {
             error
                 .within(id)

@@ -10,7 +10,7 @@ use crate::generators::{plain, time};
 
 /// Each copy of the update with one byte changed, and its checksum put right.
 fn spoiled(update: &[u8]) -> impl Iterator<Item = Vec<u8>> {
-    (20..update.len()).flat_map(|at| [1, 2, 4].map(|mask| (at, mask))).map(|(at, mask)| {
+    (20..update.len()).flat_map(|at| [1, 2, 4, 8].map(|mask| (at, mask))).map(|(at, mask)| {
         let mut update = update.to_vec();
         update[at] ^= mask;
         let checksum = xxh32(&update[20..], u32::from_le_bytes(*b"LORO"));
