@@ -3,6 +3,7 @@
 //! `cargo bench` uses 1,000, 10,000 and 100,000 strands; `cargo bench -- 500 5000` uses those.
 
 mod bare;
+mod bulk;
 mod data;
 mod measure;
 mod relay;
@@ -58,15 +59,8 @@ fn main() {
 
 fn bench(sizes: &[usize]) {
     let mut report = Report::start();
-    let mut skeins: Vec<Skein> = Vec::new();
-    for &size in sizes {
-        let (skein, import) = Skein::import(size);
-        report.ratio("import", size, import.time, "bare Loro encoding", import.bare_encoding, 4.0);
-        report.growth("import", size, import.time);
-        report.memory("import", size, import.megabytes, 300.0);
-        relay::sync(&mut report, &skein, &import);
-        skeins.push(skein);
-    }
+    let skeins: Vec<Skein> = sizes.iter().map(|&size| Skein::imported(size)).collect();
+    bulk::run(&mut report, &skeins);
     for skein in &skeins {
         for row in &SCANS {
             skein.assert_same_records(&(row.ours)(skein, 0), row.bare);

@@ -11,13 +11,12 @@ use futures_util::StreamExt;
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::measure::{Job, median, medians, peak_megabytes, time};
+use crate::measure::{Job, median, medians, peak_megabytes};
 use crate::report::Report;
 use crate::server::Server;
-use crate::skein::{Import, Skein};
+use crate::skein::Skein;
 use crate::{SMALL_RUNS, words};
 
-const FETCH_RUNS: usize = 3;
 pub const CALLS: usize = 201;
 const LOAD_TIME: Duration = Duration::from_secs(5);
 const IDLE_CLIENTS: usize = 1000;
@@ -51,16 +50,9 @@ impl Drop for Relay {
     }
 }
 
-/// A new replica's first sync, then writes through the relay, for one skein.
-pub fn sync(report: &mut Report, local: &Skein, import: &Import) {
-    let (relay, size) = (Relay::start(), local.size);
-    // Copies, since later rows need the skein as it was imported.
-    let (writer, local) = (local.copy(&relay.url), &local.copy(""));
-    report.memory("first upload", size, peak_megabytes(writer.braid(&words("sync"))), 300.0);
-    let fetch = median((0..FETCH_RUNS).map(|_| time(writer.replica().braid(&words("sync")))).collect());
-    report.ratio("first sync", size, fetch, "bare Loro encoding", import.bare_encoding, 4.0);
-    report.growth("first sync", size, fetch);
-    let reader = writer.replica();
+/// Writes through the relay by `writer`, against the same on a copy of `local`.
+pub fn writes(report: &mut Report, writer: &Skein, local: &Skein) {
+    let (size, local, reader) = (local.size, &local.copy(""), writer.replica());
     report.memory("first sync", size, peak_megabytes(reader.braid(&words("sync"))), 300.0);
 
     let jobs: [Job<'_>; 2] = [
@@ -70,7 +62,7 @@ pub fn sync(report: &mut Report, local: &Skein, import: &Import) {
     let times = medians(SMALL_RUNS, &jobs);
     report.ratio("create, confirmed", size, times[0], "no relay", times[1], 4.0);
 
-    let [mut writer, mut local] = [&writer, local].map(|skein| Server::start(skein.braid(&words("mcp"))));
+    let [mut writer, mut local] = [writer, local].map(|skein| Server::start(skein.braid(&words("mcp"))));
     let round = |_| (confirmed(&mut writer), local.call("create", json!({"title": "local"})));
     let (ours, alone) = (0..CALLS).map(round).unzip();
     let write = median(ours);

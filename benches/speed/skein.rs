@@ -4,14 +4,13 @@ use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::process::Command;
-use std::time::Duration;
 
 use tempfile::TempDir;
 
-use crate::measure::{median, peak_megabytes, time};
+use crate::measure::time;
 use crate::{bare, data, words};
 
-const IMPORT_RUNS: usize = 3;
+const ISSUES: &str = "issues.jsonl";
 
 pub struct Skein {
     pub size: usize,
@@ -20,12 +19,6 @@ pub struct Skein {
     blocked: Vec<String>,
     /// Empty for a local skein.
     relay: String,
-}
-
-pub struct Import {
-    pub time: Duration,
-    pub bare_encoding: Duration,
-    pub megabytes: f64,
 }
 
 impl Skein {
@@ -62,25 +55,17 @@ impl Skein {
         copy
     }
 
-    pub fn import(size: usize) -> (Self, Import) {
-        let mut skein = Self::new(size, "");
-        let path = skein.folder.path().join("issues.jsonl");
-        let mut file = BufWriter::new(File::create(&path).unwrap());
+    /// The command that imports this skein's strands into another.
+    pub fn import_into(&self, other: &Self) -> Command {
+        other.braid(&["import".into(), self.folder.path().join(ISSUES).display().to_string()])
+    }
+
+    pub fn imported(size: usize) -> Self {
+        let mut skein = Self { size, ..Self::empty("") };
+        let mut file = BufWriter::new(File::create(skein.folder.path().join(ISSUES)).unwrap());
         data::Issues::new().take(size).for_each(|issue| writeln!(file, "{issue}").unwrap());
         file.into_inner().unwrap().sync_all().unwrap();
-
-        let fresh_import = || {
-            fs::remove_dir_all(skein.folder.path().join("data")).ok();
-            fs::remove_file(skein.folder.path().join(".braid.toml")).ok();
-            time(skein.braid(&words("init")));
-            skein.braid(&["import".into(), path.display().to_string()])
-        };
-        let round = |_| {
-            (time(fresh_import()), data::Issues::new().take(size).map(|one| bare::encoding(&one)).sum::<Duration>())
-        };
-        let (ours, bare): (Vec<_>, Vec<Duration>) = (0..IMPORT_RUNS).map(round).unzip();
-        let import =
-            Import { time: median(ours), bare_encoding: median(bare), megabytes: peak_megabytes(fresh_import()) };
+        time(skein.import_into(&skein));
 
         skein.ready =
             records(&output(skein.braid(&words("ready --json")))).map(|one| bare::id_of(one).into()).collect();
@@ -89,7 +74,7 @@ impl Skein {
             .filter_map(|line| Some(line.split_once(' ')?.0.into()))
             .collect();
         bare::build(&skein.folder.path().join("bare.db"), &output(skein.braid(&words("export"))), &skein.ready);
-        (skein, import)
+        skein
     }
 
     /// A different strand for each run, so that `close` always has work to do.
