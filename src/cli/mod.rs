@@ -4,6 +4,7 @@
 //! refusal, 2 for bad usage, 3 for what has not happened yet, or 4 for a write that `--require-sync` wanted confirmed.
 
 mod args;
+mod browser;
 mod graph;
 mod guide;
 mod import;
@@ -213,14 +214,6 @@ impl Shell {
             self.exit = ExitCode::from(UNCONFIRMED);
         }
     }
-}
-
-fn open_browser(url: &str) {
-    let url = url.to_owned();
-    // A browser in the terminal would not return until it is closed.
-    std::thread::spawn(move || {
-        webbrowser::open(&url).inspect_err(|_| diagnose("note", "open that address in a browser"))
-    });
 }
 
 fn warner() -> Report {

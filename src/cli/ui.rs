@@ -2,7 +2,8 @@
 
 use clap::Args;
 
-use super::{Shell, open_browser, warner};
+use super::browser::open_browser;
+use super::{Shell, warner};
 use crate::config;
 use crate::error::{Kind, Result};
 use crate::ops::{Pace, Session};

@@ -161,7 +161,7 @@ impl Shell {
             self.out.put(&(line(url) + "\n")).and_then(|()| self.out.flush())?;
         }
         if !no_browser {
-            super::open_browser(url);
+            super::browser::open_browser(url);
         }
         Ok(())
     }

@@ -1,0 +1,11 @@
+//! Opens a page in the user's browser.
+
+use super::output::diagnose;
+
+pub fn open_browser(url: &str) {
+    let url = url.to_owned();
+    // A browser in the terminal would not return until it is closed.
+    std::thread::spawn(move || {
+        webbrowser::open(&url).inspect_err(|_| diagnose("note", "open that address in a browser"))
+    });
+}
