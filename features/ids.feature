@@ -76,3 +76,105 @@ Feature: Naming a strand
       | run `braid show br-gate`                    |
       | run `braid dep add br-fence br-gate`        |
       | call braid_delete with {"ids": ["br-gate"]} |
+
+  @extended @ID-6
+  Scenario Outline: A whole id is found however it is capitalised
+    Given the strands:
+      | id      |
+      | OPS-Éa7 |
+    When I run `braid close <given>`
+    Then the output is "<id>"
+
+    Examples:
+      | given   | id      |
+      | BR-GATE | br-gate |
+      | ops-éa7 | OPS-Éa7 |
+
+  @extended @ID-6
+  Scenario: Ids that differ only in letter case need their own spelling
+    Given the strands:
+      | id      |
+      | BR-GATE |
+    When I run `braid close Br-Gate`
+    Then it is refused, saying "ambiguous id"
+    When I run `braid close BR-GATE`
+    Then the output is "BR-GATE"
+
+  @extended @ID-6
+  Scenario Outline: No spelling of a deleted id falls through to a longer one
+    Given I have run `braid delete br-gate`
+    When I run `braid close <given>`
+    Then it is refused, saying "no issue matching" and "was deleted"
+
+    Examples:
+      | given   |
+      | gate    |
+      | BR-GATE |
+
+  @extended @ID-6 @HISTORY-4 @PLAN-2
+  Scenario: Commands that want a whole id take it in any letter case too
+    Given I have run `braid delete br-gate`
+    When I run `braid history BR-GATE --json`
+    Then the result has {"id": "br-gate"}
+    When I run `braid plan -` with the input:
+      """
+      {"strands": [{"key": "a", "title": "A", "blocked_by": ["BR-FENCE"]}]}
+      """
+    Then the export contains '"br-fence:blocks"'
+
+  Rule: A fragment never stands for a strand that was not meant
+
+    Background:
+      Given the strands:
+        | id             | depends on |
+        | zq-12          |            |
+        | zq-k7          |            |
+        | zq-k7.1        |            |
+        | zq-m3.14       | zq-48      |
+        | zq-brook-001   |            |
+        | zq-fixed-width |            |
+        | zq-x7d2950q    |            |
+
+    @extended @ID-7
+    Scenario Outline: An id that is not there does not name a longer one
+      When I <act>
+      Then it is refused, saying "no issue matching"
+
+      Examples:
+        | act                                                 |
+        | run `braid close zq-1`                              |
+        | run `braid close zq-m3`                             |
+        | run `braid close m3.1`                              |
+        | run `braid create T --parent zq-m3`                 |
+        | run `braid dep remove zq-m3.14 zq-4`                |
+        | call braid_comment with {"id": "zq-1", "text": "x"} |
+
+    @extended @ID-8
+    Scenario Outline: A stray word is not taken for an id
+      When I <act>
+      Then it is refused, saying "no issue matching" and "<holder>"
+
+      Examples:
+        | act                                            | holder         |
+        | run `braid close zq-12 ok`                     | zq-brook-001   |
+        | run `braid close ok zq-12`                     | zq-brook-001   |
+        | run `braid close k7 ok`                        | zq-brook-001   |
+        | run `braid close zq-12 fixed`                  | zq-fixed-width |
+        | run `braid defer zq-12 7d`                     | zq-x7d2950q    |
+        | call braid_close with {"ids": ["zq-12", "ok"]} | zq-brook-001   |
+
+    @extended @ID-7 @ID-8
+    Scenario Outline: Honest abbreviations work
+      When I run `braid close <given>`
+      Then the output matches "^<ids>\s*$"
+
+      Examples:
+        | given         | ids                          |
+        | k7            | zq-k7                        |
+        | k7.1          | zq-k7.1                      |
+        | zq-x7d29      | zq-x7d2950q                  |
+        | zq-k7 12      | zq-k7\nzq-12                 |
+        | zq-12 x7d     | zq-12\nzq-x7d2950q           |
+        | zq-12 d295    | zq-12\nzq-x7d2950q           |
+        | zq-12 ook-001 | zq-12\nzq-brook-001          |
+        | roo fixed     | zq-brook-001\nzq-fixed-width |

@@ -45,13 +45,13 @@ Feature: Values are checked on the way in
   @VALUE-3 @TOOL-3
   Scenario Outline: An unknown status is kept, with a warning
     When I <update>
-    Then strand "br-a" has {"status": "done"}
-    And the diagnostics contain "done", "open", "in_progress", "blocked", "deferred" and "closed"
+    Then strand "br-a" has {"status": "review"}
+    And the diagnostics contain "review", "open", "in_progress", "blocked", "deferred" and "closed"
 
     Examples:
-      | update                                                  |
-      | run `braid update br-a --status done`                   |
-      | call braid_update with {"id": "br-a", "status": "done"} |
+      | update                                                    |
+      | run `braid update br-a --status review`                   |
+      | call braid_update with {"id": "br-a", "status": "review"} |
 
   @VALUE-3
   Scenario Outline: A mistyped filter does not pass for an empty list

@@ -36,6 +36,14 @@ impl DocId {
     /// Reads a doc id. No error quotes `text`: a mistyped secret is still a secret.
     pub fn parse(text: &str) -> Result<Self> {
         let text = text.trim().to_ascii_lowercase();
+        if !text.starts_with(PREFIX) && text.contains(PREFIX) {
+            return Self::quoted_in(&text);
+        }
+        if text.is_empty() {
+            return Err(
+                Error::new("the doc id is blank").hint("`braid secret` prints it, on a machine that has the skein")
+            );
+        }
         if !text.starts_with(PREFIX) {
             return Err(Error::new(format!(
                 "the doc id does not start with `{PREFIX}`; ids made by braid 0.5 are not carried over"
@@ -51,6 +59,17 @@ impl DocId {
                 Error::new("the doc id is mistyped or cut short: its checksum does not match")
                     .hint("copy it again from `braid secret` on a machine that has the skein")
             })
+    }
+
+    /// The one doc id in a longer text, such as all that `braid secret` prints.
+    fn quoted_in(text: &str) -> Result<Self> {
+        let words = text.split(|c: char| !c.is_ascii_alphanumeric());
+        match words.filter(|word| word.starts_with(PREFIX)).collect::<Vec<_>>()[..] {
+            [word] => Self::parse(word),
+            _ => {
+                Err(Error::new("the text is not one doc id").hint(format!("give just the word that starts `{PREFIX}`")))
+            }
+        }
     }
 
     pub fn expose(&self) -> &str {

@@ -48,6 +48,14 @@ pub fn private_file(path: &Path) -> io::Result<File> {
     options.read(true).append(true).create(true).open(path)
 }
 
+/// Makes a folder, and any missing above it, with mode 0700.
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    let mut builder = std::fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
+}
+
 /// Writes a file whole or not at all, and keeps its mode. It may hold someone's own writing.
 pub fn replace_file(path: &Path, text: &str) -> io::Result<()> {
     // Through a symbolic link, which may be how several clones share one file.

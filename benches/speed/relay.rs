@@ -123,7 +123,7 @@ pub fn idle() {
     tokio::runtime::Runtime::new().unwrap().block_on(async {
         let mut sockets = Vec::new();
         for _ in 0..IDLE_CLIENTS {
-            let (mut socket, hello) = dial(&endpoint, || ()).await.unwrap();
+            let braid::relay::Dialled { mut socket, hello, .. } = dial(&endpoint, || ()).await.unwrap();
             let keys = Keys::of(&DocId::from_bytes(rand::random()));
             upload(&mut socket, keys.open_frame(&hello, Mark::default())).await.unwrap();
             assert!(socket.next().await.unwrap().unwrap().into_data().starts_with(br#"{"type":"opened""#));

@@ -16,6 +16,6 @@ libfuzzer_sys::fuzz_target!(|file: &[u8]| {
 
         let again = Batch::read(json.as_bytes(), |_| Ok(())).unwrap();
         assert_eq!(Vec::from_iter(again.records()), [json]);
-        assert!(again.warnings.is_empty() && again.dropped_fields.is_empty());
+        assert!(again.warnings.is_empty() && again.dropped_fields.0.is_empty());
     }
 });

@@ -19,13 +19,13 @@ use crate::ops::deps::{DepAdd, DepCycles, DepList, DepRemove};
 use crate::ops::doctor::Doctor;
 use crate::ops::edit::{Create, Show, Update};
 use crate::ops::history::{History, Restore};
+use crate::ops::import::ImportOptions;
 use crate::ops::lifecycle::{Close, Defer, Delete, Reopen, Undefer};
 use crate::ops::listing::{List, Ready, Search};
 use crate::ops::prime::Prime;
 use crate::ops::rotate::Rotate;
 use crate::ops::stats::Stats;
 use crate::ops::sync::SyncNow;
-use crate::ops::transfer::ImportOptions;
 use crate::ops::tree::DepTree;
 use crate::ops::wait::Wait;
 use crate::ops::why::Why;
@@ -142,7 +142,13 @@ pub enum Command {
         options: ImportOptions,
     },
     /// Print every strand as JSONL, sorted by id
-    Export,
+    Export {
+        /// Export this store, which needs no doc id: a name from `braid stores`, or a folder
+        #[arg(long)]
+        store: Option<PathBuf>,
+    },
+    /// List the skeins that are stored on this machine
+    Stores,
     /// Exchange changes with the sync server now, or move to another
     Sync(SyncNow),
     /// Give the skein a new doc id, or follow one that it was given

@@ -2,21 +2,24 @@
 
 use std::path::Path;
 
-use super::Shell;
 use super::input::{Input, name_of};
 use super::output::{diagnose, progress, spinning};
 use super::render::line;
+use super::{Shell, warner};
 use crate::error::{Result, Within, counted};
-use crate::ops::transfer::{Import, ImportOptions, Imported, read_batch};
+use crate::ops::import::{Import, ImportOptions, Imported, read_batch};
+use crate::ops::{Pace, Session, recover};
 
 pub fn run(shell: &mut Shell, file: &Path, options: ImportOptions) -> Result<()> {
-    let mut session = shell.session()?;
+    let config = shell.config()?;
+    recover::prepare_for_backup(&config)?;
+    let mut session = Session::open(config, Pace::Command, warner())?;
     let source = Input::default().open(file)?;
     let reading = progress(None, "{spinner} reading {bytes}").wrap_read(source);
     let batch = read_batch(reading, &session.config.doc_id.value).within(name_of(file))?;
 
     let writing = progress(Some(batch.records().count() as u64), "importing {wide_bar} {human_pos}/{human_len}");
-    let pending = session.mutate(Import { batch, options, progress: &|| writing.inc(1) })?;
+    let pending = recover::import(&mut session, Import { batch, options, progress: &|| writing.inc(1) })?;
     drop(writing);
     let saved = spinning("sending", || pending.confirm())?;
 
@@ -39,7 +42,7 @@ fn notes(report: &Imported) -> Vec<String> {
     let Imported { new, changed, unchanged, kept, ignored, dropped_fields, .. } = report;
     let mut notes = vec![format!("{new} new, {changed} changed, {unchanged} unchanged")];
     if *kept > 0 {
-        notes.push(format!("kept {} that changed here since", counted(*kept, "strand")));
+        notes.push(format!("kept {} that may have changed here since", counted(*kept, "strand")));
     }
     if *ignored > 0 {
         notes.push(format!("ignored {} with no issue", counted(*ignored, "line")));

@@ -7,12 +7,15 @@ use clap::Args;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::input;
 use super::output::{Output, diagnose};
 use super::render::lines;
 use super::settings::Secret;
 use super::sync;
 use crate::config::{self, Config, FILE, git};
 use crate::error::{Error, Result, Within};
+use crate::ops::recover::{self, Recovered};
+use crate::ops::rotation_notice;
 use crate::ops::sync::SyncNow;
 use crate::secret::DocId;
 use crate::skein::{Header, Prefix, Time, limits};
@@ -28,9 +31,12 @@ pub struct Init {
     /// The start of every new id; default br
     #[arg(long)]
     prefix: Option<Prefix>,
-    /// Use the skein that has this doc id
+    /// Use the skein that has this doc id; takes all that `braid secret` prints, and - for stdin
     #[arg(long, value_name = "DOC_ID")]
     join: Option<String>,
+    /// Bring back a lost .braid.toml: this project's, or that of a store from `braid stores`
+    #[arg(long, value_name = "STORE", conflicts_with_all = ["name", "prefix", "join", "print_only"])]
+    recover: Option<Option<String>>,
     /// The sync server to use; default none
     #[arg(long, value_name = "URL")]
     sync_server: Option<String>,
@@ -41,10 +47,10 @@ pub struct Init {
 
 #[derive(Serialize, JsonSchema)]
 pub struct Initialised {
-    /// Absent when joining.
+    /// Absent when joining or recovering.
     #[serde(skip_serializing_if = "Option::is_none")]
     name: Option<String>,
-    /// Absent when joining.
+    /// Absent when joining or recovering.
     #[serde(skip_serializing_if = "Option::is_none")]
     id_prefix: Option<Prefix>,
     /// Absent with `--print-only`.
@@ -59,22 +65,19 @@ pub struct Initialised {
 
 impl Init {
     pub fn run(self, project: &Path, out: &mut Output) -> Result<()> {
-        let file = project.join(FILE);
-        if !self.print_only && file.symlink_metadata().is_ok() {
-            return Err(Error::new(format!("{} already exists", file.display()))
-                .hint("it may hold the only copy of a doc id; to start again, move it aside first"));
+        if let Some(store) = &self.recover {
+            return self.recover(recover::find(project, store.as_deref())?, out);
         }
-        let doc_id = match &self.join {
+        if !self.print_only {
+            refuse_existing(project)?;
+        }
+        let joined = self.join.as_deref().map(input::secret).transpose()?;
+        let doc_id = match &joined {
             Some(text) => DocId::parse(text).within("--join")?,
             None => DocId::from_bytes(rand::random()),
         };
-        let secret = Secret::new(&doc_id, self.sync_server.clone().filter(|url| !url.trim().is_empty()));
-        secret
-            .sync_server
-            .iter()
-            .try_for_each(|url| crate::relay::locate(url.trim()).map(drop))
-            .within("--sync-server")?;
-        let hidden = Config::load(project).ok().and_then(|config| config.doc_id.place);
+        let sync_server = self.sync_server.clone().or_else(|| Secret::sync_server_in(joined.as_ref()?));
+        let secret = Secret::new(&doc_id, choose_server(sync_server)?);
         let header = self.header(project)?;
         if let Some(header) = &header {
             Store::create(&config::store_folder(&doc_id)?, Some(header))?;
@@ -87,31 +90,26 @@ impl Init {
             return secret.print(&result, out);
         }
 
+        warn_of_earlier_skein(project, &doc_id);
+        let done = result.name.as_ref().map_or("joined the skein".to_owned(), |name| format!("created skein {name}"));
         out.guard(doc_id);
-        write_private(project, &file, &secret.toml()).within(format_args!("cannot write {}", file.display()))?;
-        result.config_file = Some(file.display().to_string());
-        let excluded = git::exclude(project, FILE).unwrap_or_else(|error| {
-            diagnose("warning", &format!("could not add {FILE} to git's exclude file: {error}"));
-            None
-        });
-        if let Some(place) = hidden {
-            let (file, other) = (file.display(), place.file.display());
-            diagnose("warning", &format!("this folder was using the skein in {other}; remove {file} to go back to it"));
+        set_up(project, &secret.toml(), result, &done, out)
+    }
+
+    fn recover(&self, recovered: Recovered, out: &mut Output) -> Result<()> {
+        let Recovered { folder, doc_id, mut settings, warning } = recovered;
+        refuse_existing(&folder)?;
+        // The server in the spare came from the lost file, so recovering it is not choosing it.
+        let spare_server = settings.remove("sync_server");
+        let sync_server = choose_server(self.sync_server.clone())?.or(spare_server);
+        let mut toml = Secret::new(&doc_id, sync_server.clone()).toml();
+        for (key, value) in settings {
+            toml += &format!("\n{key} = {}", toml_edit::value(value));
         }
-        if config::variable("BRAID_DOC_ID").is_some() {
-            diagnose("warning", &format!("BRAID_DOC_ID is set, and commands will use it before {FILE}"));
-        } else if let Err(error) = first_sync(project) {
-            diagnose("warning", &format!("{OFFLINE}: {}", error.message.trim_start_matches("cannot sync: ")));
-        }
-        out.result(&result, || {
-            let done =
-                result.name.as_ref().map_or("joined the skein".to_owned(), |name| format!("created skein {name}"));
-            let excluded = excluded.map(|path| format!(" (git already skips it here, by {})", path.display()));
-            lines([
-                format!("{done}, and wrote {}", file.display()),
-                format!("{FILE} holds the skein's secret: add it to .gitignore{}", excluded.unwrap_or_default()),
-            ])
-        })
+        warning.iter().for_each(|warning| diagnose("warning", warning));
+        let result = Initialised { name: None, id_prefix: None, config_file: None, doc_id: None, sync_server };
+        out.guard(doc_id);
+        set_up(&folder, &toml, result, "recovered the skein", out)
     }
 
     /// What a new skein says of itself. A joined one has said it already.
@@ -122,21 +120,86 @@ impl Init {
             }
             return Ok(None);
         }
-        let folder = || project.file_name().map_or("braid".into(), |name| name.to_string_lossy().into_owned());
-        let name = self.name.clone().unwrap_or_else(folder);
+        let name = self.name.clone().unwrap_or_else(|| config::default_name(project));
         limits::NAME.check_filled("the name", &name)?;
-        let id_prefix = self.prefix.clone().map_or_else(|| "br".parse(), Ok)?;
+        let id_prefix = self.prefix.clone().unwrap_or_default();
         Ok(Some(Header { name, id_prefix, created_at: Time::at(now())? }))
     }
 }
 
-/// Uploads a new skein, or fetches a joined one, so that it can be used elsewhere or offline at once.
-fn first_sync(project: &Path) -> Result<()> {
-    let config = Config::load(project)?;
-    if config.sync_server.is_some() {
-        sync::waiting("syncing", |report| SyncNow::default().run(config, report))?;
+fn refuse_existing(project: &Path) -> Result<()> {
+    let file = project.join(FILE);
+    if file.symlink_metadata().is_ok() {
+        return Err(Error::new(format!("{} already exists", file.display()))
+            .hint("it may hold the only copy of a doc id; to start again, move it aside first"));
     }
     Ok(())
+}
+
+/// Checks a URL that the user gave, and notes that they chose it.
+fn choose_server(url: Option<String>) -> Result<Option<String>> {
+    let Some(url) = url.filter(|url| !url.trim().is_empty()) else { return Ok(None) };
+    crate::relay::locate(url.trim()).within("--sync-server")?;
+    config::servers::choose(&url);
+    Ok(Some(url))
+}
+
+/// Warns if the new file hides a skein that the folder is using, or takes the place of one that was lost.
+fn warn_of_earlier_skein(project: &Path, doc_id: &DocId) {
+    let file = project.join(FILE);
+    if let Some(place) = Config::load(project).ok().and_then(|config| config.doc_id.place) {
+        let other = place.file.display();
+        let warning = format!("this folder was using the skein in {other}; remove {} to go back to it", file.display());
+        return diagnose("warning", &warning);
+    }
+    let lost = recover::find(project, None).map(|lost| config::store_name(&lost.doc_id));
+    if let Some(store) = lost.ok().filter(|store| *store != config::store_name(doc_id)) {
+        let way_back = format!("remove {} and run `braid init --recover {store}`", file.display());
+        diagnose("warning", &format!("this folder had another skein; to go back to it, {way_back}"));
+    }
+}
+
+/// Writes the project's file and its spare, and brings the skein into use.
+fn set_up(project: &Path, toml: &str, mut result: Initialised, done: &str, out: &mut Output) -> Result<()> {
+    let file = project.join(FILE);
+    write_private(project, &file, toml).within(format_args!("cannot write {}", file.display()))?;
+    result.config_file = Some(file.display().to_string());
+    if let Err(error) = config::spare::keep_file(&file) {
+        diagnose(
+            "warning",
+            &format!("{}; keep a copy of {FILE} yourself, since `git clean` deletes it", error.message),
+        );
+    }
+    let excluded = git::exclude(project, FILE).unwrap_or_else(|error| {
+        diagnose("warning", &format!("could not add {FILE} to git's exclude file: {error}"));
+        None
+    });
+    if config::variable("BRAID_DOC_ID").is_some() {
+        diagnose("warning", &format!("BRAID_DOC_ID is set, and commands will use it before {FILE}"));
+    } else if let Err(error) = first_sync(project) {
+        diagnose("warning", &error.message);
+    }
+    out.result(&result, || {
+        let excluded = excluded.map(|path| format!(" (git already skips it here, by {})", path.display()));
+        lines([
+            format!("{done}, and wrote {}", file.display()),
+            format!("{FILE} holds the skein's secret: add it to .gitignore{}", excluded.unwrap_or_default()),
+        ])
+    })
+}
+
+/// Uploads a new skein, or fetches a joined one, so that it can be used elsewhere or offline at once.
+fn first_sync(project: &Path) -> Result<()> {
+    let config = crate::ops::settings::load(project)?;
+    config.token_warning().iter().for_each(|warning| diagnose("warning", warning));
+    let outcome = match config.sync_server {
+        Some(_) => sync::waiting("syncing", |report| SyncNow::default().run(config.clone(), report)).map(drop),
+        None => Ok(()),
+    };
+    if let Some(notice) = rotation_notice(&config) {
+        return Err(Error::new(notice.on_one_line()));
+    }
+    outcome.map_err(|error| Error::new(format!("{OFFLINE}: {}", error.message.trim_start_matches("cannot sync: "))))
 }
 
 /// Writes a file of mode 0600, whole or not at all, and never over another.

@@ -1,11 +1,12 @@
 //! Text that a command reads from a file or from stdin.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 
+use super::output::diagnose;
 use crate::error::{Error, Result, Within};
 use crate::ops::edit::Prose;
 use crate::skein::limits;
@@ -31,7 +32,7 @@ impl ProseFiles {
     pub fn read_into(self, prose: &mut Prose, input: &mut Input) -> Result<()> {
         let files = [self.description_file, self.design_file, self.acceptance_criteria_file, self.notes_file];
         for (file, field) in files.into_iter().zip(prose.fields()) {
-            *field = input.prose(file)?.or(field.take());
+            *field = input.prose(field.take(), file)?;
         }
         Ok(())
     }
@@ -40,6 +41,19 @@ impl ProseFiles {
 /// What to call a file in a message.
 pub fn name_of(path: &Path) -> impl std::fmt::Display {
     if path == "-" { Path::new("stdin") } else { path }.display()
+}
+
+/// An argument that holds a doc id. `-` reads it from stdin, since other users can see a command line.
+pub fn secret(argument: &str) -> Result<String> {
+    if argument != "-" {
+        return Ok(argument.to_owned());
+    }
+    if !io::stdin().is_terminal() {
+        return Input::default().text(Path::new("-"), limits::TITLE);
+    }
+    let terminal = console::Term::stderr();
+    terminal.write_str("Doc id (hidden): ")?;
+    Ok(terminal.read_secure_line()?)
 }
 
 #[derive(Default)]
@@ -59,8 +73,21 @@ impl Input {
         Ok(Box::new(io::stdin()))
     }
 
-    pub fn prose(&mut self, path: Option<PathBuf>) -> Result<Option<String>> {
-        path.map(|path| self.text(&path, limits::PROSE)).transpose()
+    /// The text of a flag or of its `-file` twin. Either takes `-` for stdin.
+    ///
+    /// Blank input counts as not given. It is what a failed command in a pipeline leaves, and must wipe nothing.
+    pub fn prose(&mut self, text: Option<String>, file: Option<PathBuf>) -> Result<Option<String>> {
+        let path = match (text, file) {
+            (_, Some(path)) => path,
+            (Some(text), None) if text == "-" => PathBuf::from("-"),
+            (text, None) => return Ok(text),
+        };
+        let text = self.text(&path, limits::PROSE)?;
+        if text.trim().is_empty() {
+            diagnose("warning", &format!("{} is blank, and was not used; to empty a field, pass \"\"", name_of(&path)));
+            return Ok(None);
+        }
+        Ok(Some(text))
     }
 
     /// The text of a file, with Unix line ends. One that is sure to be over the limit is not read to its end.

@@ -1,6 +1,7 @@
 //! Prints many strands: as a table, a JSON array, or an export. JSON is streamed.
 
 use std::ops::ControlFlow;
+use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
 use clap::Args;
@@ -11,13 +12,14 @@ use super::args::{Limit, Limited};
 use super::output::{Output, diagnose};
 use super::render::line;
 use crate::error::{Result, counted};
-use crate::ops::listing::{Blocked, Listing};
+use crate::ops::listing::{Blocked, Listing, warn_of_filters};
 use crate::ops::page::{BlockedStrand, Detail};
-use crate::ops::{Session, View};
+use crate::ops::{Session, View, stores};
+use crate::skein::limits::EXPORTED_LINE;
 use crate::store::{Scope, Selection, parse};
 
 pub fn strands(session: &Session, request: Limited<impl Listing + Args>, out: &mut Output) -> Result<()> {
-    session.view(|view| {
+    with_warnings(session, |view| {
         let records = Records { view, selection: request.listing.selection(view)?, limit: request.limit.get() };
         match out.json {
             true => records.as_array(out, |json, out| out.json_text(json)),
@@ -27,7 +29,7 @@ pub fn strands(session: &Session, request: Limited<impl Listing + Args>, out: &m
 }
 
 pub fn blocked(session: &Session, limit: &Limit, out: &mut Output) -> Result<()> {
-    session.view(|view| {
+    with_warnings(session, |view| {
         let records = Records { view, selection: Blocked {}.selection(view)?, limit: limit.get() };
         match out.json {
             true => records.as_array(out, |json, out| {
@@ -42,19 +44,43 @@ pub fn blocked(session: &Session, limit: &Limit, out: &mut Output) -> Result<()>
 }
 
 pub fn export(session: &Session, out: &mut Output) -> Result<()> {
-    session.view(|view| {
+    with_warnings(session, |view| {
         let records = Records { view, selection: Scope::Export.into(), limit: usize::MAX };
-        if !out.json {
-            return records.each(|json| out.json_text(json).and_then(|()| out.put("\n"))).map(drop);
-        }
-        // The tool's `{jsonl}`, written a line at a time.
-        out.put("{\"jsonl\":\"")?;
-        records.each(|json| {
-            let quoted = serde_json::to_string(&format!("{json}\n"))?;
-            out.json_text(&quoted[1..quoted.len() - 1])
-        })?;
-        out.put("\"}\n")
+        print_export(out, |visit| records.each(visit).map(drop))
     })
+}
+
+pub fn export_store(store: &Path, out: &mut Output) -> Result<()> {
+    print_export(out, |visit| stores::export(store, visit))
+}
+
+/// Prints the lines that `scan` visits. The JSON form is the tool's `{jsonl}`, written a line at a time.
+fn print_export(out: &mut Output, scan: impl FnOnce(&mut dyn FnMut(&str) -> Result<()>) -> Result<()>) -> Result<()> {
+    // Nothing is printed until there is a line, so that a refusal leaves stdout empty.
+    let mut opening = "{\"jsonl\":\"";
+    scan(&mut |json| {
+        if json.len() > EXPORTED_LINE.most {
+            let Summary { id, .. } = parse(json)?;
+            diagnose("warning", &format!("{id} is over {}, and will not import: shorten it", EXPORTED_LINE.name));
+        }
+        if !out.json {
+            out.json_text(json)?;
+            return out.put("\n");
+        }
+        out.put(std::mem::take(&mut opening))?;
+        let quoted = serde_json::to_string(&format!("{json}\n"))?;
+        out.json_text(&quoted[1..quoted.len() - 1])
+    })?;
+    if out.json {
+        out.put(&format!("{opening}\"}}\n"))?;
+    }
+    Ok(())
+}
+
+/// Prints from one state of the skein, and then gives the warnings.
+fn with_warnings(session: &Session, print: impl FnOnce(&View<'_>) -> Result<()>) -> Result<()> {
+    session.tell(print)?.said(&super::warner());
+    Ok(())
 }
 
 struct Records<'a> {
@@ -89,7 +115,9 @@ impl Records<'_> {
             count += 1;
             Ok(if count == self.limit { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         })?;
-        self.selection.doubts().iter().filter(|_| count == 0).for_each(|doubt| diagnose("warning", doubt));
+        if count == 0 {
+            warn_of_filters(self.view, &self.selection);
+        }
         Ok(count)
     }
 

@@ -19,6 +19,7 @@ mod serve;
 mod settings;
 mod setup;
 mod share;
+mod stores;
 mod sync;
 mod team;
 mod ui;
@@ -105,19 +106,24 @@ impl Shell {
             }
             Command::Update { mut request, files, append_notes_file } => {
                 files.read_into(&mut request.prose, &mut input)?;
-                request.append_notes = input.prose(append_notes_file)?.or(request.append_notes);
+                request.append_notes = input.prose(request.append_notes, append_notes_file)?;
                 self.write_record(request)
             }
             Command::Comment { id, text, file } => {
-                self.write(AddComment { id, text: input.prose(file)?.or(text).unwrap_or_default() })
+                self.write(AddComment { id, text: input.prose(text, file)?.unwrap_or_default() })
             }
             Command::Show(request) => self.read(request),
             Command::List(list) => listing::strands(&self.session()?, list, &mut self.out),
             Command::Ready(ready) => listing::strands(&self.session()?, ready, &mut self.out),
             Command::Search(search) => listing::strands(&self.session()?, search, &mut self.out),
             Command::Blocked(limit) => listing::blocked(&self.session()?, &limit, &mut self.out),
-            Command::Export => listing::export(&self.session()?, &mut self.out),
-            Command::Close(request) => self.write(request),
+            Command::Export { store: None } => listing::export(&self.session()?, &mut self.out),
+            Command::Export { store: Some(store) } => listing::export_store(&store, &mut self.out),
+            Command::Stores => stores::run(&mut self.out),
+            Command::Close(mut request) => {
+                request.reason = input.prose(request.reason, None)?;
+                self.write(request)
+            }
             Command::Reopen(request) => self.write(request),
             Command::Defer(request) => self.write(request),
             Command::Undefer(request) => self.write(request),
@@ -143,7 +149,10 @@ impl Shell {
             Command::Doctor(doctor) => self.doctor(doctor),
             Command::Setup(setup) => setup.run(&self.folder()?, &mut self.out),
             Command::Import { file, options } => import::run(self, &file, options),
-            Command::Sync(request) => sync::sync(request, self.config()?, &mut self.out),
+            Command::Sync(request) => {
+                request.note_choice();
+                sync::sync(request, self.config()?, &mut self.out)
+            }
             Command::Rotate(request) => sync::rotate(request, self.config()?, &mut self.out),
             // The one command that reads its settings without arming the guard on stdout.
             Command::Secret => settings::secret(&load(&self.folder()?)?, &mut self.out),
@@ -221,8 +230,8 @@ fn warner() -> Report {
 }
 
 fn load(project: &Path) -> Result<Config> {
-    let config = Config::load(project)?;
-    config.warnings.iter().for_each(|warning| diagnose("warning", warning));
+    let config = crate::ops::settings::load(project)?;
+    config.warnings.iter().chain(&config.token_warning()).for_each(|warning| diagnose("warning", warning));
     Ok(config)
 }
 

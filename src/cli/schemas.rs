@@ -4,7 +4,7 @@ use schemars::{JsonSchema, generate::SchemaSettings};
 use serde_json::{Value, json};
 
 use super::{Completions, graph, guide, init, output, settings, setup, share};
-use crate::ops::{Told, doctor, rotate, stats, status, sync};
+use crate::ops::{Told, doctor, rotate, stats, status, stores, sync};
 use crate::share::ops::{calls, capabilities, people, publish, servers};
 
 pub fn result_schemas() -> Value {
@@ -16,6 +16,7 @@ pub fn result_schemas() -> Value {
         "init": of::<init::Initialised>(),
         "secret": of::<settings::Secret>(),
         "config": of::<settings::Settings>(),
+        "each of stores": of::<stores::StoreSummary>(),
         "agents-info": of::<guide::Guide>(),
         "sync": of::<Told<sync::Synced>>(),
         "rotate": of::<Told<rotate::Rotated>>(),

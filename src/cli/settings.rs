@@ -1,7 +1,7 @@
 //! `braid secret` and `braid config`: the settings with the doc id, and without.
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::output::{Output, diagnose};
 use super::render::lines;
@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::secret::{DocId, REDACTED};
 
 /// What another machine needs to use a skein.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Secret {
     pub doc_id: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -20,6 +20,12 @@ pub struct Secret {
 impl Secret {
     pub fn new(doc_id: &DocId, sync_server: Option<String>) -> Self {
         Self { doc_id: doc_id.expose().to_owned(), sync_server }
+    }
+
+    /// The sync server in a text, if that is what `braid secret` printed, as TOML or as JSON.
+    pub fn sync_server_in(text: &str) -> Option<String> {
+        let printed: Self = toml_edit::de::from_str(text).ok().or_else(|| serde_json::from_str(text).ok())?;
+        printed.sync_server
     }
 
     pub fn toml(&self) -> String {
@@ -62,7 +68,7 @@ pub fn show(config: &Config, out: &mut Output) -> Result<()> {
     let settings = Settings {
         doc_id: config.doc_id.with(REDACTED),
         sync_server: config.sync_server.clone(),
-        relay_token: config.relay_token.as_ref().map(|token| token.with(REDACTED)),
+        relay_token: config.relay_token.as_ref().or(config.withheld_token.as_ref()).map(|token| token.with(REDACTED)),
         author: config.author()?,
         sync_timeout: timeout.with(timeout.value.as_secs_f64()),
         store: config.store.display().to_string(),

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+use super::input;
 use super::output::{Output, diagnose, spinning};
 use super::render::{line, lines};
 use crate::config::Config;
@@ -31,7 +32,10 @@ pub fn sync(request: SyncNow, config: Config, out: &mut Output) -> Result<()> {
     })
 }
 
-pub fn rotate(request: Rotate, config: Config, out: &mut Output) -> Result<()> {
+pub fn rotate(mut request: Rotate, config: Config, out: &mut Output) -> Result<()> {
+    if let Some(Some(doc_id)) = &mut request.adopt {
+        *doc_id = input::secret(doc_id)?;
+    }
     let (done, next) = match (request.is_adoption(), request.is_revocation()) {
         (true, _) => ("adopted the new doc id", ""),
         (_, true) => (

@@ -10,7 +10,6 @@ use super::input::{Input, name_of};
 use super::output::{diagnose, spinning};
 use super::render::{Render, block, fields, line, lines, table};
 use super::{NOT_YET, Shell, warner};
-use crate::config::Config;
 use crate::error::{Result, Within, some_of};
 use crate::ops::claim::Claim;
 use crate::ops::doctor::{Diagnosis, Doctor};
@@ -34,6 +33,7 @@ impl Shell {
         if saved.result.strand.is_some() {
             self.report(&saved);
         } else {
+            saved.warnings.iter().for_each(|warning| diagnose("warning", warning));
             diagnose("note", "there is nothing to claim; `braid wait` returns when there is");
             self.exit = ExitCode::from(NOT_YET);
         }
@@ -64,7 +64,7 @@ impl Shell {
     }
 
     pub(super) fn doctor(&mut self, doctor: Doctor) -> Result<()> {
-        let config = Config::load(&self.folder()?);
+        let config = crate::ops::settings::load(&self.folder()?);
         config.iter().for_each(|config| self.out.guard(config.doc_id.value.clone()));
         let diagnosis = spinning("checking", || doctor.run(config));
         if !diagnosis.ok {

@@ -56,6 +56,10 @@ impl Layer {
         self.settings.get(key).cloned()
     }
 
+    pub fn values(&self) -> BTreeMap<String, String> {
+        self.settings.iter().map(|(key, setting)| (key.clone(), setting.value.clone())).collect()
+    }
+
     pub fn warnings(&self) -> Vec<String> {
         self.warnings.clone()
     }
@@ -91,6 +95,11 @@ pub struct Place {
 }
 
 impl Place {
+    /// Whether it is a `.braid.toml`, and not the user's own file.
+    pub fn is_in_project(&self) -> bool {
+        self.project.is_none()
+    }
+
     /// Changes one value, and keeps the rest of the file as it was written. The file is replaced whole or not at all.
     pub fn set(&self, key: &str, value: &str) -> Result<()> {
         let mut document = toml(&self.file)?;
@@ -108,7 +117,12 @@ impl Place {
             None => _ = table.insert(key, toml_edit::value(value)),
         }
         crate::system::replace_file(&self.file, &document.to_string())
-            .within(format_args!("cannot write {}", self.file.display()))
+            .within(format_args!("cannot write {}", self.file.display()))?;
+        if self.is_in_project() {
+            // The next command tries again.
+            super::spare::keep_file(&self.file).ok();
+        }
+        Ok(())
     }
 }
 

@@ -5,6 +5,9 @@
 
 pub mod git;
 mod layer;
+mod search;
+pub mod servers;
+pub mod spare;
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -40,6 +43,11 @@ impl<T> Setting<T> {
         Self { value, source: source.to_owned(), place: None }
     }
 
+    /// Whether it is from a `.braid.toml`, which may have come with a cloned folder.
+    pub fn is_from_project(&self) -> bool {
+        self.place.as_ref().is_some_and(Place::is_in_project)
+    }
+
     /// Another value from the same source.
     pub fn with<U>(&self, value: U) -> Setting<U> {
         Setting { value, source: self.source.clone(), place: self.place.clone() }
@@ -50,7 +58,10 @@ impl<T> Setting<T> {
 pub struct Config {
     pub doc_id: Setting<DocId>,
     pub sync_server: Option<Setting<String>>,
+    /// The token to send to that server.
     pub relay_token: Option<Setting<String>>,
+    /// The user's token, if the server is one that they did not choose.
+    pub withheld_token: Option<Setting<String>>,
     pub sync_timeout: Setting<Duration>,
     /// The folder of this skein's store.
     pub store: PathBuf,
@@ -64,35 +75,63 @@ pub struct Config {
 impl Config {
     pub fn load(project: &Path) -> Result<Self> {
         let mut layers = vec![Layer::environment()];
-        let file = nearest(project, FILE);
-        layers.extend(file.as_deref().map(Layer::project_file).transpose()?);
-        if let Some(marker) = nearest(project, MARKER) {
+        let marker = search::nearest(project, MARKER);
+        let mut file = search::nearest(project, FILE);
+        if file.is_none() && marker.is_none() && layers[0].get("doc_id").is_none() {
+            file = search::in_sibling_worktree(project)?;
+        }
+        if let Some(file) = &file {
+            let layer = Layer::project_file(file)?;
+            // A query must work where nothing can be written. `init` and `doctor` report this failure.
+            spare::keep(file, &layer).ok();
+            layers.push(layer);
+        }
+        if let Some(marker) = marker {
             layers.push(Layer::named_project(&marker, &user_folders()?.config_dir().join("braid/projects.toml"))?);
         }
-        let first = |key| layers.iter().find_map(|layer| layer.get(key));
+        let all = |key| layers.iter().filter_map(move |layer| layer.get(key));
+        let first = |key| all(key).next();
         let warnings: Vec<_> = layers.iter().flat_map(Layer::warnings).collect();
 
         let Some(written) = first("doc_id") else {
             let unfilled = file.map(|file| format!("{} has no doc_id", file.display()));
-            let causes: String = unfilled.iter().chain(&warnings).map(|warning| format!("; {warning}")).collect();
-            return Err(Error::not_found(format!(
-                "no skein here: no doc id in BRAID_DOC_ID, or in the nearest {FILE} at or above {}{causes}",
-                project.display()
-            ))
-            .hint("run `braid init` to start a skein, or `braid init --join DOC_ID` to use one that exists"));
+            return Err(search::no_skein(project, &Vec::from_iter(unfilled.into_iter().chain(warnings))));
         };
         let doc_id = DocId::parse(&written.value).within(&written.source)?;
+
+        let sync_server = first("sync_server");
+        let is_unchosen = |server: &Setting<String>| {
+            let is_users_own = |other: Setting<String>| !other.is_from_project() && other.value == server.value;
+            !all("sync_server").any(is_users_own) && !servers::is_chosen(&server.value)
+        };
+        let mut relay_token = first("relay_token");
+        let withheld_token =
+            relay_token.take_if(|token| !token.is_from_project() && sync_server.as_ref().is_some_and(is_unchosen));
+        // A token that is in the same file as the server is that server's own.
+        let relay_token = relay_token.or_else(|| all("relay_token").find(Setting::is_from_project));
         Ok(Self {
             store: store_folder(&doc_id)?,
             doc_id: written.with(doc_id),
-            sync_server: first("sync_server"),
-            relay_token: first("relay_token"),
+            sync_server,
+            relay_token,
+            withheld_token,
             sync_timeout: sync_timeout()?,
             author: first("author"),
             found_author: OnceLock::new(),
             warnings,
             project: project.to_owned(),
         })
+    }
+
+    /// Says that the user's token is not being sent, and how to send it.
+    pub fn token_warning(&self) -> Option<String> {
+        let token = self.withheld_token.as_ref()?;
+        let server = self.sync_server.as_ref()?;
+        Some(format!(
+            "the relay token from {} is not sent to the sync server that {} names, since you did not choose that \
+             server; if you trust it, set BRAID_SYNC_URL to its URL, or run `braid sync --server URL` once",
+            token.source, server.source
+        ))
     }
 
     /// The same settings, for the skein that a rotation made of this one.
@@ -130,9 +169,39 @@ pub fn project_root(folder: &Path) -> &Path {
     folder.ancestors().find(|top| [FILE, MARKER, ".git"].iter().any(|name| top.join(name).exists())).unwrap_or(folder)
 }
 
+/// What a skein in this folder is called, unless it is given a name.
+pub fn default_name(project: &Path) -> String {
+    project.file_name().map_or("braid".into(), |name| name.to_string_lossy().into_owned())
+}
+
 /// Where a skein's store is kept. Every clone of a project finds the same one.
 pub fn store_folder(doc_id: &DocId) -> Result<PathBuf> {
-    Ok(data_folder()?.join("skeins").join(HEXLOWER.encode(&doc_id.derive("braid 1 store folder")[..16])))
+    Ok(stores_folder()?.join(store_name(doc_id)))
+}
+
+/// It gives away nothing of the doc id.
+pub fn store_name(doc_id: &DocId) -> String {
+    HEXLOWER.encode(&doc_id.derive("braid 1 store folder")[..16])
+}
+
+pub fn stores_folder() -> Result<PathBuf> {
+    Ok(data_folder()?.join("skeins"))
+}
+
+/// The names of this machine's stores, in order.
+pub fn store_names() -> Result<Vec<String>> {
+    let folder = stores_folder()?;
+    if !folder.try_exists().within(folder.display())? {
+        return Ok(Vec::new());
+    }
+    let mut names = Vec::new();
+    for entry in folder.read_dir().within(folder.display())? {
+        names.push(entry?.file_name().to_string_lossy().into_owned());
+    }
+    // A store is built under a hidden name.
+    names.retain(|name| !name.starts_with('.'));
+    names.sort();
+    Ok(names)
 }
 
 pub fn node_folder() -> Result<PathBuf> {
@@ -154,18 +223,6 @@ pub fn variable(name: &str) -> Option<String> {
 fn user_folders() -> Result<impl BaseStrategy> {
     etcetera::choose_base_strategy()
         .map_err(|_| Error::new("cannot find the home folder").hint("set HOME, or BRAID_DATA_DIR"))
-}
-
-/// The nearest file of this name. At the top of a linked git worktree, the search
-/// takes in the main worktree before it goes further up.
-fn nearest(start: &Path, name: &str) -> Option<PathBuf> {
-    let found_in = |folder: &Path| Some(folder.join(name)).filter(|file| file.exists());
-    start.ancestors().find_map(|folder| {
-        found_in(folder).or_else(|| {
-            let main = git::main_worktree(folder)?;
-            start.strip_prefix(folder).ok()?.ancestors().find_map(|inside| found_in(&main.join(inside)))
-        })
-    })
 }
 
 pub fn sync_timeout() -> Result<Setting<Duration>> {

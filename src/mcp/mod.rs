@@ -21,12 +21,12 @@ use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use crate::error::{Error, Kind, Result};
-use crate::ops::Session;
 use crate::ops::catalog::{Answer, Tier};
+use crate::ops::{Opener, Session};
 use crate::secret::{DocId, redact_lookalikes};
 use crate::share::Post;
 use crate::skein::limits::Limit;
-use crate::store::Store;
+use crate::store::{LONG_WAIT, Store, Waiting};
 use crate::sync::Report;
 #[cfg(feature = "fuzzing")]
 pub use foreign::Foreign;
@@ -55,6 +55,9 @@ pub struct Server {
 struct Skein {
     /// The lock is fair, so pipelined calls run in the order in which they came.
     session: Arc<Mutex<Session>>,
+    /// For reads, while that session is waiting for another process or the relay.
+    opener: Opener,
+    waiting: Waiting,
     subscriptions: Arc<Subscriptions>,
     doc_id: DocId,
 }
@@ -64,10 +67,13 @@ impl Server {
         let skein = |session: Session| {
             let subscriptions =
                 Subscriptions::new(Store::open(&session.config.store)?, session.watch().cloned()).into();
-            Ok::<_, Error>(
-                Skein { doc_id: session.config.doc_id.value.clone(), subscriptions, session: Arc::new(session.into()) }
-                    .into(),
-            )
+            Ok::<_, Error>(Arc::new(Skein {
+                doc_id: session.config.doc_id.value.clone(),
+                subscriptions,
+                opener: session.opener(),
+                waiting: session.waiting().clone(),
+                session: Arc::new(session.into()),
+            }))
         };
         let shared = post.map(|post| Shared::start(post, report)).transpose()?;
         Ok(Self {
@@ -96,13 +102,26 @@ impl Server {
         self.shared.clone().filter(|_| self.served.tier > Tier::Query)
     }
 
-    /// Runs store work off the protocol's thread.
+    /// Runs store work off the protocol's thread, in its turn. A query goes ahead of a call that is held up.
     async fn work<T: Send + 'static>(
         &self,
+        tier: Tier,
         work: impl FnOnce(&mut Session) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let mut session = self.skein()?.session.clone().lock_owned().await;
-        contained(move || work(&mut session)).await
+        let skein = self.skein()?;
+        let held_up = async {
+            while !skein.waiting.is_long() {
+                tokio::time::sleep(LONG_WAIT / 10).await;
+            }
+        };
+        tokio::select! {
+            biased;
+            mut session = skein.session.clone().lock_owned() => contained(move || work(&mut session)).await,
+            () = held_up, if tier == Tier::Query => {
+                let opener = skein.opener.clone();
+                contained(move || work(&mut opener.open()?)).await
+            }
+        }
     }
 
     async fn call_own(
@@ -112,7 +131,7 @@ impl Server {
         cancelled: CancellationToken,
     ) -> Result<CallToolResult> {
         let served = self.served;
-        Ok(tools::success(match self.work(move |session| tool.call(served, session, arguments)).await? {
+        Ok(tools::success(match self.work(tool.tier(), move |session| tool.call(served, session, arguments)).await? {
             Answer::Ready(result) => result,
             Answer::Later(rest) => {
                 // A wait ends when the client cancels it, or goes.
@@ -233,7 +252,7 @@ impl ServerHandler for Server {
 
     async fn read_resource(&self, request: ReadResourceRequestParams, _: Context) -> Reply<ReadResourceResponse> {
         let data = Some(serde_json::json!({ "uri": redact_lookalikes(&request.uri) }));
-        let contents = self.work(move |session| resources::read(session, request.uri)).await;
+        let contents = self.work(Tier::Query, move |session| resources::read(session, request.uri)).await;
         let contents = contents.map_err(|error| ErrorData { data, ..protocol_error(error) })?;
         Ok(ReadResourceResult::new(vec![contents]).into())
     }

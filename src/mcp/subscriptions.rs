@@ -16,8 +16,7 @@ use tokio::sync::Notify;
 use super::resources::{self, SCHEME, STATUS};
 use crate::error::Result;
 use crate::store::{self, Store};
-use crate::sync::{Connection, Watch};
-use crate::system::now;
+use crate::sync::{Connection, Watch, shared_time};
 
 const COALESCING_WINDOW: Duration = Duration::from_millis(25);
 
@@ -73,7 +72,10 @@ impl State {
     fn version(&self) -> Option<Version> {
         self.store
             .read(|store| {
-                Ok(Version { content: store.version(now())?, connection: Connection::of(self.watch.as_ref(), store)? })
+                Ok(Version {
+                    content: store.version(shared_time(self.watch.as_ref()))?,
+                    connection: Connection::of(self.watch.as_ref(), store)?,
+                })
             })
             .ok()
     }

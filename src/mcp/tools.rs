@@ -57,6 +57,10 @@ impl Tool {
         (self.operation.run)(session, self.read(arguments)?)
     }
 
+    pub fn tier(&self) -> Tier {
+        self.operation.tier
+    }
+
     pub fn read(&self, arguments: JsonObject) -> Result<Value> {
         self.parameters.get_or_init(|| Parameters::new(schema::input(self.operation.request))).read(arguments)
     }

@@ -12,13 +12,14 @@ use tokio_util::sync::CancellationToken;
 use super::claim::{Claim, Claimed, Release};
 use super::deps::{DepAdd, DepCycles, DepList, DepRemove};
 use super::edit::{AddComment, Create, Show, Update};
+use super::export::Export;
 use super::history::{History, Restore};
+use super::import::ImportText;
 use super::lifecycle::{Close, Defer, Delete, Reopen, Undefer};
 use super::listing::{List, Ready, Search};
 use super::page::{Paged, PagedBlocked};
 use super::plan::Plan;
 use super::prime::Prime;
-use super::transfer::{Export, ImportText};
 use super::tree::DepTree;
 use super::wait::{Wait, Waited};
 use super::why::Why;
@@ -150,7 +151,8 @@ const fn destructive<M: Mutation + DeserializeOwned + JsonSchema>(
 }
 
 fn wait(session: &mut Session, request: Value) -> Result<Answer> {
-    let (wait, session) = (from_value::<Wait>(request)?, session.beside()?);
+    let wait = from_value::<Wait>(request)?;
+    let session = session.opener().open()?;
     let patience = wait.timeout.map_or(LONGEST_WAIT, |seconds| LONGEST_WAIT.min(Duration::from_secs(seconds.into())));
     Ok(Answer::Later(Box::new(move |cancelled| Ok(json!(wait.run(&session, Some(patience), cancelled)?)))))
 }

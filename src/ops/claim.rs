@@ -1,19 +1,24 @@
 //! Claims: taking a strand so that nobody else does, and giving it back.
 //!
-//! On one store, contenders take turns. Across machines, a claim goes to the relay under an id that
+//! With no relay, a claim is one transaction like any other. With one, a claim goes to the relay under an id that
 //! follows from its strand and slot, and the log takes each id once. Only an entry that got in is ever
 //! applied, by its maker as by everyone else. With no answer, the claim is saved as provisional.
+
+use std::fs::File;
+use std::path::Path;
+use std::time::{Duration, Instant};
 
 use clap::Args;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::lifecycle::Ids;
-use super::listing::{Filters, Listing, Ready};
+use super::listing::{Filters, Listing, Ready, warn_of_filters};
+use super::online::{Access, BidOutcome};
 use super::{Edit, Mutation, Saved, Session, SyncStatus, Told, View, why};
 use crate::error::{Error, Result};
 use crate::skein::{Hold, How, Stamp, State, Status, Strand, Time};
-use crate::store::Obstacle;
+use crate::store::{LONG_WAIT, Obstacle};
 use crate::sync::{Keys, Sealed};
 
 /// Each loss means that someone else got on, so this many in a row means that something is wrong.
@@ -52,11 +57,20 @@ pub struct Claimed {
     pub provisional: bool,
 }
 
+/// The strand to take, and on what terms.
+struct Choice {
+    strand: Strand,
+    hold: Hold,
+    /// Says whose the strand was, if it was anyone's.
+    warning: Option<String>,
+}
+
 /// A claim that is ready to go to the relay.
 struct Bid {
     id: String,
     slot: i64,
     hold: Hold,
+    warning: Option<String>,
     entry: Sealed,
     revision: i64,
 }
@@ -64,29 +78,36 @@ struct Bid {
 impl Claim {
     pub fn run(self, session: &mut Session) -> Result<Saved<Claimed>> {
         self.check()?;
-        session.view(|_| Ok(()))?;
-        let turn = crate::system::private_file(&session.config.store.join("claims.lock"))?;
-        turn.lock()?;
+        session.catch_up(Access::Write)?;
+        let _wait = session.waiting().begin();
+        let mut turn = None;
         let mut spent = None;
         for _ in 0..MOST_LOSSES {
             let token = format!("{:016x}", rand::random::<u64>());
             let Some(online) = session.online().filter(|online| online.watch().remote().is_some()) else {
                 return self.save(session, None, &token, None);
             };
-            let Some(bid) = session.view(|view| self.bid(view, &token, spent.take()))? else {
+            turn.get_or_insert_with(|| take_turn(&session.config.store));
+            let Told { result: bid, warnings } = session.tell(|view| self.bid(view, &token, spent.take()))?;
+            let Some(bid) = bid else {
                 drop(turn);
-                return session.edit(|_| Ok(Claimed::default()))?.confirm();
+                let nothing = session.edit(|_| Ok(Claimed::default()))?.confirm()?;
+                return Ok(Saved { warnings: [warnings, nothing.warnings].concat(), ..nothing });
             };
-            match online.place(&bid.entry, bid.revision, session)? {
-                Ok(true) => {
-                    if let Told { result: Some(result), warnings } =
-                        session.edit(|edit| won(edit, &bid.id, &token))?.unconfirmed()
-                    {
+            match online.submit_claim(&bid.entry, bid.revision, session)? {
+                BidOutcome::Accepted => {
+                    let outcome = session.edit(|edit| won(edit, &bid.id, &token, &bid.warning))?.unconfirmed();
+                    if let Told { result: Some(result), warnings } = outcome {
                         return Ok(Saved { result, sync: SyncStatus::Confirmed, warnings });
                     }
                 }
-                Ok(false) => spent = Some((bid.id, bid.slot)),
-                Err(stall) => {
+                BidOutcome::Beaten => spent = Some((bid.id, bid.slot)),
+                BidOutcome::BeatenUnread(why) => {
+                    let message = format!("{} was not claimed: another claim reached the relay first", bid.id);
+                    return Err(Error::new(format!("{message}, and then {}", why.message))
+                        .hint("do not start on it; run `braid sync`, then claim again"));
+                }
+                BidOutcome::Undecided(stall) => {
                     let sync = if stall.had_link { SyncStatus::Unconfirmed } else { SyncStatus::Offline };
                     return self.save(session, Some(bid), &token, Some((sync, stall.why)));
                 }
@@ -104,18 +125,22 @@ impl Claim {
         }))
     }
 
-    /// The strand to take, if there is one, and on what terms.
-    fn choose(&self, view: &View<'_>) -> Result<Option<(Strand, Hold)>> {
+    /// Picks the strand to claim, and its lease. `None` if nothing is claimable.
+    fn choose(&self, view: &View<'_>) -> Result<Option<Choice>> {
         let until = Time::lease_end(self.lease.as_deref().unwrap_or("24h"), view.now)?;
         let mut hold = Hold { holder: view.author()?, until, how: How::Claimed };
         let Some(id) = &self.id else {
             let selection = Ready { filters: self.filters.clone(), claimable: true }.selection(view)?;
-            return Ok(view.store.first(&selection, 1)?.pop().map(|strand| (strand, hold)));
+            let Some(strand) = view.store.first(&selection, 1)?.pop() else {
+                warn_of_filters(view, &selection);
+                return Ok(None);
+            };
+            return Ok(Some(Choice { warning: takeover_warning(view, &strand, &hold)?, strand, hold }));
         };
         let strand = view.resolve(id)?;
         if self.renew {
             check_own(view, &strand, "claim it again without --renew if it is free")?;
-            return Ok(Some((strand, Hold { how: How::Renewed, ..hold })));
+            return Ok(Some(Choice { strand, hold: Hold { how: How::Renewed, ..hold }, warning: None }));
         }
         let mut obstacles = view.claimability(&hold.holder).obstacles(&strand.id)?;
         let is_taken =
@@ -124,7 +149,7 @@ impl Claim {
             hold.how = How::Stolen;
         }
         if obstacles.is_empty() {
-            return Ok(Some((strand, hold)));
+            return Ok(Some(Choice { warning: takeover_warning(view, &strand, &hold)?, strand, hold }));
         }
         let reasons: Vec<_> = obstacles.iter().map(|obstacle| why::reason(obstacle, &strand)).collect();
         Err(Error::new(format!("{} cannot be claimed: {}", strand.id, reasons.join("; "))).hint(
@@ -139,14 +164,14 @@ impl Claim {
 
     /// A slot that is `spent`, though no claim came of it, holds an entry that cannot be read, and is passed over.
     fn bid(&self, view: &View<'_>, token: &str, spent: Option<(String, i64)>) -> Result<Option<Bid>> {
-        let Some((strand, hold)) = self.choose(view)? else { return Ok(None) };
+        let Some(Choice { strand, hold, warning }) = self.choose(view)? else { return Ok(None) };
         let (id, document, time) = (strand.id.to_string(), view.document(&strand.id)?, Time::at(view.now)?);
         let next = document.read()?.map_or(1, |(_, claims)| claims.next_slot());
         let slot = spent.filter(|(spent, _)| *spent == id).map_or(next, |(_, slot)| next.max(slot + 1));
         let stamp = Stamp { author: &hold.holder, time: &time, random: rand::random() };
         let update = document.claim_slot(token, &hold, Some(slot), &stamp)?;
         let entry = Keys::of(view.doc_id).seal_claim(view.doc_id, &id, document.generation(), slot, &update)?;
-        Ok(Some(Bid { id, slot, hold, entry, revision: view.store.revision()? }))
+        Ok(Some(Bid { id, slot, hold, warning, entry, revision: view.store.revision()? }))
     }
 
     /// Saves a claim that no relay has granted. A bid that may yet prove to have got in shares its token, and so is the same claim.
@@ -158,15 +183,19 @@ impl Claim {
         stall: Option<(SyncStatus, Error)>,
     ) -> Result<Saved<Claimed>> {
         let claim = |edit: &mut Edit<'_, '_>| {
-            if let Some(claimed) = bid.as_ref().map(|bid| won(edit, &bid.id, token)).transpose()?.flatten() {
+            if let Some(claimed) =
+                bid.as_ref().map(|bid| won(edit, &bid.id, token, &bid.warning)).transpose()?.flatten()
+            {
                 return Ok((claimed, SyncStatus::Confirmed));
             }
             let sync = stall.as_ref().map_or(SyncStatus::Offline, |(sync, _)| *sync);
-            let Some((strand, hold)) = self.choose(&edit.view())? else { return Ok((Claimed::default(), sync)) };
+            let Some(Choice { strand, hold, warning }) = self.choose(&edit.view())? else {
+                return Ok((Claimed::default(), sync));
+            };
             let hold = bid.filter(|bid| *bid.id == *strand.id).map_or(hold, |bid| bid.hold);
             edit.claim(&strand.id, token, &hold)?;
-            let claimed =
-                won(edit, &strand.id, token)?.ok_or_else(|| Error::new(format!("{} has a rival claim", strand.id)))?;
+            let claimed = won(edit, &strand.id, token, &warning)?
+                .ok_or_else(|| Error::new(format!("{} has a rival claim", strand.id)))?;
             edit.warn(stall.iter().map(|(_, why)| {
                 format!(
                     "the claim is provisional ({}): it loses to one that the relay grants, until you renew it online",
@@ -180,13 +209,44 @@ impl Claim {
     }
 }
 
+/// Waits a little for the other contenders on this store, which would only beat each other at the relay.
+///
+/// The relay decides between them in any case. So one that has been suspended in its turn
+/// holds nobody up for long, and a lock that cannot be had is no error.
+fn take_turn(store: &Path) -> Option<File> {
+    let lock = crate::system::private_file(&store.join("claims.lock")).ok()?;
+    let started = Instant::now();
+    while lock.try_lock().is_err() {
+        if started.elapsed() >= LONG_WAIT {
+            return None;
+        }
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    Some(lock)
+}
+
+/// Whoever had the strand may have left work half done, or may still be at it.
+fn takeover_warning(view: &View<'_>, strand: &Strand, new: &Hold) -> Result<Option<String>> {
+    let id = &strand.id;
+    Ok(match view.store.hold(id)? {
+        Some(Hold { holder, until: Some(until), .. }) if until.instant() <= view.now => {
+            Some(format!("{id} was held by {holder}, whose lease lapsed at {until}"))
+        }
+        _ if new.how == How::Stolen && !strand.assignee.is_empty() => {
+            Some(format!("{id} was taken from {}", strand.assignee))
+        }
+        _ => None,
+    })
+}
+
 /// The result of a claim, if it is the one in force.
-fn won(edit: &mut Edit<'_, '_>, id: &str, token: &str) -> Result<Option<Claimed>> {
+fn won(edit: &mut Edit<'_, '_>, id: &str, token: &str, warning: &Option<String>) -> Result<Option<Claimed>> {
     let Some((strand, claims)) = edit.view().document(id)?.read()? else { return Ok(None) };
     if strand.is_closed() || claims.in_force().is_none_or(|(own, _)| own != token) {
         return Ok(None);
     }
     edit.note_claim(id, token, &claims)?;
+    edit.warn(warning.clone());
     Ok(Some(Claimed {
         strand: Some(strand),
         lease_until: claims.hold().and_then(|hold| hold.until.clone()),

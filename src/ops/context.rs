@@ -3,12 +3,15 @@
 use std::cell::RefCell;
 use std::collections::HashSet;
 
+use super::review::{Change, review};
+use super::{Pace, holder};
 use crate::config::Config;
-use crate::error::{Error, Result, some_of};
+use crate::error::{Error, Result};
 use crate::secret::DocId;
-use crate::skein::{Claims, Document, Edge, EdgeType, Hold, Instant, Stamp, Strand, StrandId, Time, limits};
-use crate::store::{Claimability, Presence, Reader, Writer};
-use crate::sync::{Keys, Watch, cut};
+use crate::skein::{Claims, Document, Edge, EdgeType, Hold, Instant, Stamp, Strand, StrandId, Time};
+use crate::store::{Claimability, Reader, Writer};
+use crate::sync::{Keys, Watch, cut, shared_time};
+use crate::system;
 
 /// More warnings than this would bury the result.
 const MOST_WARNINGS: usize = 30;
@@ -21,8 +24,11 @@ pub(super) struct Caller<'a> {
 }
 
 impl<'a> Caller<'a> {
-    pub fn new(config: &'a Config, watch: Option<&'a Watch>) -> Self {
-        Self { config, watch, warnings: RefCell::default() }
+    pub fn new(config: &'a Config, watch: Option<&'a Watch>, pace: Pace) -> Self {
+        // A command has given this warning as it started. A server's stderr is seldom read.
+        let is_offline_server = pace == Pace::Server && !watch.is_some_and(Watch::is_connected);
+        let token_warning = config.token_warning().filter(|_| is_offline_server);
+        Self { config, watch, warnings: RefCell::new(Vec::from_iter(token_warning)) }
     }
 
     pub fn view(&'a self, store: &'a Reader<'a>, now: Instant) -> View<'a> {
@@ -44,6 +50,7 @@ impl<'a> Caller<'a> {
 pub struct View<'a> {
     pub store: &'a Reader<'a>,
     pub doc_id: &'a DocId,
+    /// The time by which leases and deferrals end. Online it is the relay's.
     pub now: Instant,
     pub watch: Option<&'a Watch>,
     caller: &'a Caller<'a>,
@@ -78,57 +85,26 @@ impl View<'_> {
     pub fn document(&self, id: &str) -> Result<Document> {
         self.store.document(id)?.ok_or_else(|| Error::not_found(format!("no issue matching {id:?}")))
     }
-
-    /// The strand that an id argument means: an exact id, or a part of just one.
-    pub fn resolve(&self, given: &str) -> Result<Strand> {
-        limits::NAME.check_filled("an id", given)?;
-        let given = given.trim();
-        if let Some(strand) = self.store.strand(given)? {
-            self.warn(self.lost_to(given)?.map(|taker| lost(given, &taker)));
-            return Ok(strand);
-        }
-        if self.store.presence(given)? == Presence::Deleted {
-            return Err(Error::not_found(format!("no issue matching {given:?}: it was deleted")));
-        }
-        match &self.store.ids_containing(given)?[..] {
-            [] => Err(Error::not_found(format!("no issue matching {given:?}")).hint("list or search to find its id")),
-            [id] => self.resolve(id),
-            ids => {
-                Err(Error::new(format!("ambiguous id {given:?}: it matches {}", some_of(ids)))
-                    .hint("give more of the id"))
-            }
-        }
-    }
-
-    /// The strands that several id arguments mean, each once, in the order given.
-    pub fn resolve_all(&self, given: &[String]) -> Result<Vec<Strand>> {
-        limits::IDS.check("the list of ids", given.len())?;
-        let mut strands = given.iter().map(|id| self.resolve(id)).collect::<Result<Vec<_>>>()?;
-        let mut seen = HashSet::new();
-        strands.retain(|strand| seen.insert(strand.id.clone()));
-        Ok(strands)
-    }
 }
 
 pub struct Edit<'a, 'store> {
     store: &'a mut Writer<'store>,
     caller: &'a Caller<'a>,
     pub author: &'a str,
+    /// This machine's time, which changes are stamped with.
     pub now: Time,
+    shared_time: Instant,
+    changes: Vec<Change>,
 }
 
 impl<'a, 'store> Edit<'a, 'store> {
-    pub(super) fn new(
-        store: &'a mut Writer<'store>,
-        caller: &'a Caller<'a>,
-        author: &'a str,
-        now: Instant,
-    ) -> Result<Self> {
-        Ok(Self { store, caller, author, now: Time::at(now)? })
+    pub(super) fn new(store: &'a mut Writer<'store>, caller: &'a Caller<'a>, author: &'a str) -> Result<Self> {
+        let now = Time::at(system::now())?;
+        Ok(Self { store, caller, author, now, shared_time: shared_time(caller.watch), changes: Vec::new() })
     }
 
     pub fn view(&self) -> View<'_> {
-        self.caller.view(self.store, self.now.instant())
+        self.caller.view(self.store, self.shared_time)
     }
 
     pub fn warn(&mut self, warnings: impl IntoIterator<Item = String>) {
@@ -136,19 +112,40 @@ impl<'a, 'store> Edit<'a, 'store> {
     }
 
     pub fn edge(&mut self, target: StrandId, r#type: EdgeType) -> Edge {
+        let r#type = r#type.as_meant();
         self.warn(r#type.warning());
         Edge { depends_on_id: target, r#type, created_at: self.now.clone(), created_by: self.author.to_owned() }
+    }
+
+    /// Saves a new strand.
+    pub fn create(&mut self, strand: &Strand) -> Result<()> {
+        self.changes.push(Change::new(None, strand));
+        self.put(strand, &strand.to_checked_json(None)?)
     }
 
     /// Applies `change` and saves the result. A change that changes nothing writes nothing.
     pub fn change(&mut self, before: Strand, change: impl FnOnce(&mut Strand, &Time) -> Result<()>) -> Result<Strand> {
         let mut strand = before.clone();
         change(&mut strand, &self.now)?;
+        if strand.status != before.status || strand.assignee != before.assignee {
+            holder::warn_if_taken(&self.view(), &before)?;
+        }
         if strand != before {
             strand.updated_at = self.now.clone();
+            self.changes.push(Change::new(Some(&before), &strand));
             self.put(&strand, &strand.to_checked_json(Some(&before))?)?;
         }
         Ok(strand)
+    }
+
+    /// Has the transaction end with nothing saved, though it succeeds.
+    pub fn discard(&mut self) {
+        self.store.discard();
+    }
+
+    /// Warns of what the changes may do that their author does not expect.
+    pub(super) fn finish(self) -> Result<()> {
+        review(&self.view(), &self.changes)
     }
 
     /// Saves a strand as it is, unless it holds the doc id.

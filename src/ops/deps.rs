@@ -1,14 +1,17 @@
 //! Operations on edges: add, remove, list, and find cycles.
 
+use std::collections::{BTreeSet, HashSet};
+
 use clap::Args;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::review::deadlock_through;
 use super::{Edit, Mutation, Query, View};
 use crate::error::{Error, Kind, Result};
 use crate::skein::graph::{self, Cycle};
-use crate::skein::{EdgeType, Strand, StrandId};
-use crate::store::{Link, Presence};
+use crate::skein::{EdgeType, Strand, StrandId, fragment};
+use crate::store::Link;
 
 #[derive(Args, Deserialize, JsonSchema)]
 pub struct Ends {
@@ -53,6 +56,12 @@ impl Mutation for DepAdd {
             false => None,
         };
         edit.warn(cycle.iter().map(|cycle| format!("this edge is part of a cycle: {}", arrows(cycle))));
+        let cycle = match cycle {
+            None if edge.r#type.orders() => {
+                deadlock_through(&edit.view(), &issue.id)?.filter(|cycle| cycle.contains(&edge.depends_on_id))
+            }
+            cycle => cycle,
+        };
         Ok(DepAdded { issue, key: edge.key(), cycles: cycle.into_iter().collect() })
     }
 }
@@ -80,7 +89,10 @@ impl Mutation for DepRemove {
         let target = edge_target(&edit.view(), &before, self.ends.target.trim())?;
         edit.change(before, |strand, _| {
             let count = strand.dependencies.len();
-            let named = |r#type: &EdgeType| self.r#type.as_ref().is_none_or(|only| only == r#type);
+            // An edge that was stored under a synonym is still found by it.
+            let has_type = |only: &EdgeType| strand.dependencies.contains_key(&format!("{target}:{only}"));
+            let only = self.r#type.as_ref().map(|only| if has_type(only) { only.clone() } else { only.as_meant() });
+            let named = |r#type: &EdgeType| only.as_ref().is_none_or(|only| only == r#type);
             strand.dependencies.retain(|_, edge| edge.depends_on_id != target || !named(&edge.r#type));
             if strand.dependencies.len() == count {
                 let kind = self.r#type.map(|only| format!("{only} ")).unwrap_or_default();
@@ -94,16 +106,14 @@ impl Mutation for DepRemove {
 
 /// Resolves an id argument that may also mean the target of a dangling edge.
 fn edge_target(view: &View<'_>, strand: &Strand, given: &str) -> Result<StrandId> {
-    let mut own: Vec<_> = strand.dependencies.values().map(|edge| &edge.depends_on_id).collect();
-    own.dedup();
-    own.retain(|id| id.contains(given));
-    if let Some(exact) = own.iter().find(|id| id[..] == *given) {
-        return Ok((*exact).clone());
+    let targets: BTreeSet<_> = strand.dependencies.values().map(|edge| &edge.depends_on_id).collect();
+    let exact = targets.iter().find(|id| id[..] == *given);
+    if let Some(whole) = exact.or_else(|| targets.iter().find(|id| id.to_lowercase() == given.to_lowercase())) {
+        return Ok((*whole).clone());
     }
-    match (view.resolve(given), &own[..]) {
-        (Err(error), [only]) if error.kind == Kind::NotFound && view.store.presence(given)? == Presence::Unknown => {
-            Ok((*only).clone())
-        }
+    let abbreviated: Vec<_> = targets.into_iter().filter(|id| fragment::abbreviates(given, id)).collect();
+    match (view.resolve(given), &abbreviated[..]) {
+        (Err(error), [only]) if error.kind == Kind::NotFound && view.whole_id(given)?.is_none() => Ok((*only).clone()),
         (resolved, _) => Ok(resolved?.id),
     }
 }
@@ -159,7 +169,12 @@ impl Query for DepCycles {
     type Output = Cycles;
 
     fn answer(self, view: &View<'_>) -> Result<Cycles> {
-        let cycles = graph::cycles(view.store.ordering_edges()?, |n| view.store.id_of(n))?;
+        let mut cycles = graph::cycles(view.store.ordering_edges()?, |n| view.store.id_of(n))?;
+        // A deadlock can come from a parent's wait for its children, which is no edge.
+        let mut reported: HashSet<BTreeSet<_>> = cycles.iter().map(|cycle| cycle.iter().cloned().collect()).collect();
+        let deadlocks = view.store.deadlocks()?.into_iter();
+        cycles.extend(deadlocks.filter(|cycle| reported.insert(cycle.iter().cloned().collect())));
+        cycles.sort();
         Ok(Cycles { cycles })
     }
 }

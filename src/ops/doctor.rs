@@ -6,10 +6,16 @@ use clap::Args;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::deps::arrows;
 use super::session::{check_usable, open_store};
 use super::sync::{Linked, gap};
-use crate::config::{self, Config, git};
-use crate::error::{Error, Result};
+use crate::config::{self, Config, git, spare};
+use crate::error::{Error, Result, Within, some_of};
+use crate::skein::Instant;
+
+const NOT_CHECKED: &str = "not checked";
+/// A lease of a few minutes is still judged about right by a clock that is off by less.
+const LARGEST_SKEW: Instant = Instant::from_secs(30);
 
 #[derive(Args)]
 pub struct Doctor {
@@ -37,14 +43,23 @@ impl Doctor {
     pub fn run(self, config: Result<Config>) -> Diagnosis {
         let outcomes = match config {
             Err(error) => vec![("config", Err(error))],
-            Ok(config) => vec![
-                ("config", settings(&config)),
-                ("modes", self.modes(&config)),
-                ("secret", secret(&config)),
-                ("store", store(&config)),
-                ("index", self.index(&config)),
-                ("relay", relay(config)),
-            ],
+            Ok(config) => {
+                let mut outcomes = vec![
+                    ("config", settings(&config)),
+                    ("modes", self.modes(&config)),
+                    ("secret", secret(&config)),
+                    ("store", store(&config)),
+                    ("index", self.index(&config)),
+                ];
+                let linked = config.sync_server.as_ref().map(|_| connect(&config));
+                outcomes.extend([
+                    ("relay", relay(linked.as_ref())),
+                    ("clock", clock(linked.as_ref())),
+                    ("spare", spare_copy(&config)),
+                    ("deadlocks", deadlocks(&config)),
+                ]);
+                outcomes
+            }
         };
         let check = |(name, outcome): (_, Result<String>)| match outcome {
             Ok(detail) => Check { name, ok: true, detail, fix: None },
@@ -59,9 +74,12 @@ impl Doctor {
         let mut paths: Vec<PathBuf> = files.into_iter().flatten().map(|place| place.file.clone()).collect();
         paths.dedup();
         paths.extend([config.store.clone(), config::node_folder()?]);
+        paths.extend(spare::state_folder());
         let mut open = Vec::new();
-        for path in paths.iter().filter(|path| path.exists()) {
-            open.extend(tighten(path, self.fix)?.then(|| path.display().to_string()));
+        for path in &paths {
+            if path.try_exists().within(path.display()).within(NOT_CHECKED)? && tighten(path, self.fix)? {
+                open.push(path.display().to_string());
+            }
         }
         match (open.join(", "), self.fix) {
             (open, _) if open.is_empty() => Ok("only you can read the settings and the store".to_owned()),
@@ -71,7 +89,8 @@ impl Doctor {
     }
 
     fn index(&self, config: &Config) -> Result<String> {
-        match (open_store(config)?.rebuild_index(self.fix)?, self.fix) {
+        let was_true = open_store(config).and_then(|mut store| store.rebuild_index(self.fix)).within(NOT_CHECKED)?;
+        match (was_true, self.fix) {
             (true, _) => Ok("it agrees with the documents".to_owned()),
             (false, true) => Ok("it disagreed with the documents, and was rebuilt".to_owned()),
             (false, false) => Err(Error::new("it disagrees with the documents").hint("run `braid doctor --fix`")),
@@ -82,6 +101,9 @@ impl Doctor {
 fn settings(config: &Config) -> Result<String> {
     let author = config.author()?;
     config.sync_server.iter().try_for_each(|url| crate::relay::locate(&url.value).map(drop))?;
+    if let Some(warning) = config.token_warning() {
+        return Err(Error::new(warning));
+    }
     match &config.warnings[..] {
         [] => Ok(format!("the doc id is from {}, and the author is {}", config.doc_id.source, author.value)),
         warnings => Err(Error::new(warnings.join("; ")).hint("correct the file")),
@@ -105,7 +127,11 @@ fn tighten(_: &Path, _: bool) -> Result<bool> {
 }
 
 fn secret(config: &Config) -> Result<String> {
-    match git::exposure(&config.project, config.doc_id.value.expose(), config::FILE) {
+    if !git::is_in_checkout(&config.project) {
+        return Ok("this is no git checkout".to_owned());
+    }
+    let exposure = git::exposure(&config.project, config.doc_id.value.expose(), config::FILE);
+    match exposure.map_err(|error| error.within(NOT_CHECKED).hint("get `git status` to work here, and check again"))? {
         None => Ok("git does not have the doc id".to_owned()),
         Some(place) => Err(Error::new(format!("the doc id is in git: {place}"))
             .hint("take it out of git, and if it was ever pushed run `braid rotate --revoke`")),
@@ -123,11 +149,64 @@ fn store(config: &Config) -> Result<String> {
     Ok(format!("{} is sound", config.store.display()))
 }
 
-fn relay(config: Config) -> Result<String> {
-    let Some(url) = config.sync_server.as_ref().map(|url| url.value.clone()) else {
-        return Ok("none is set, so this store is the only copy".to_owned());
-    };
-    let linked = Linked::open(config, std::sync::Arc::new(drop))?;
+/// A connection that has read the log, and sent all that the store has.
+fn connect(config: &Config) -> Result<Linked> {
+    let linked = Linked::open(config.clone(), std::sync::Arc::new(drop))?;
     linked.flush()?;
+    Ok(linked)
+}
+
+fn relay(linked: Option<&Result<Linked>>) -> Result<String> {
+    let Some(linked) = linked else { return Ok("none is set, so this store is the only copy".to_owned()) };
+    let linked = linked.as_ref().map_err(Error::clone)?;
+    let url = linked.config.sync_server.as_ref().map_or("", |url| &url.value);
     linked.store.read(gap)?.map_or(Ok(format!("in sync with {url}")), Err)
+}
+
+fn clock(linked: Option<&Result<Linked>>) -> Result<String> {
+    let offset = match linked {
+        None => return Ok(format!("{NOT_CHECKED}: there is no relay to compare it with")),
+        Some(Err(_)) => return Err(Error::new(format!("{NOT_CHECKED}: that takes the relay"))),
+        Some(Ok(linked)) => linked.clock_offset(),
+    };
+    match offset {
+        None => Ok(format!("{NOT_CHECKED}: the relay does not give its time")),
+        Some(offset) if offset.abs() <= LARGEST_SKEW => Ok("it agrees with the relay's".to_owned()),
+        Some(offset) => {
+            let way = if offset.is_negative() { "ahead of" } else { "behind" };
+            let skew = Instant::from_secs(offset.as_secs().abs());
+            Err(Error::new(format!("this machine's clock is {skew:#} {way} the relay's"))
+                .hint("set the clock that is wrong; offline, leases are judged by this one"))
+        }
+    }
+}
+
+fn spare_copy(config: &Config) -> Result<String> {
+    let Some(place) = config.doc_id.place.as_ref().filter(|place| place.is_in_project()) else {
+        return Ok(format!("none is kept of a doc id from {}", config.doc_id.source));
+    };
+    let state = spare::state_folder()?;
+    spare::keep_file(&place.file).map_err(|error| error.hint("set XDG_STATE_HOME to a folder that you can write"))?;
+    match spare::doc_id_of(&config::store_name(&config.doc_id.value)) {
+        Some(_) => Ok(format!("there is a spare of the doc id in {}", state.display())),
+        None => Err(Error::new(format!("the spare of the doc id in {} cannot be read", state.display()))
+            .hint("remove the file in `spares` there that is named like the store, and braid keeps another")),
+    }
+}
+
+fn deadlocks(config: &Config) -> Result<String> {
+    let deadlocks = open_store(config).and_then(|store| {
+        store.read(|store| {
+            check_usable(config, store)?;
+            store.deadlocks()
+        })
+    });
+    match &deadlocks.within(NOT_CHECKED)?[..] {
+        [] => Ok("no strands wait on each other".to_owned()),
+        cycles => {
+            let cycles = some_of(cycles.iter().map(arrows));
+            Err(Error::new(format!("these strands wait on each other in a cycle, so none can be claimed: {cycles}"))
+                .hint("remove an edge of each with `braid dep remove`; a parent waits for its children"))
+        }
+    }
 }

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::lifecycle::refuse_open_children;
-use super::{Edit, Mutation, Query, View};
+use super::{Edit, Mutation, Query, View, holder};
 use crate::error::{Error, Result};
 use crate::skein::{Comment, EdgeType, IssueType, Priority, Status, Strand, StrandId, Time, comment_id, limits};
 use crate::store::Presence;
@@ -59,6 +59,17 @@ fn set<T>(field: &mut T, given: Option<T>) {
     }
 }
 
+/// A comma is part of a label, which few expect.
+pub(super) fn comma_warning(label: &str) -> Option<String> {
+    label
+        .contains(',')
+        .then(|| format!("{label:?} is one label, comma and all; for several, repeat the flag (give a list over MCP)"))
+}
+
+fn dash_warning(field: &str, text: &str) -> Option<String> {
+    (text == "-").then(|| format!("the {field} is now a lone dash: it does not stand for stdin here"))
+}
+
 #[derive(Args, Deserialize, JsonSchema)]
 pub struct Create {
     /// One-line summary
@@ -99,7 +110,7 @@ impl Create {
     fn edges(&self) -> Result<Vec<(EdgeType, &str)>> {
         limits::IDS.check("the list of edges", self.deps.len() + self.blocked_by.len())?;
         let typed = self.deps.iter().map(|dep| match dep.rsplit_once(':') {
-            Some((r#type, target)) => Ok((r#type.parse()?, target)),
+            Some((r#type, target)) => Ok((r#type.parse::<EdgeType>()?.as_meant(), target)),
             None => Err(Error::new(format!("the edge {dep:?} is not of the form <type>:<target-id>"))
                 .hint("write it like blocks:br-abc or discovered-from:br-abc")),
         });
@@ -145,12 +156,16 @@ impl Create {
             let target = target_of(edit, target, &r#type)?;
             strand.depend(edit.edge(target, r#type))?;
         }
+        edit.warn(self.r#type.as_ref().and_then(IssueType::warning));
+        edit.warn(self.labels.iter().filter_map(|label| comma_warning(label)));
         self.prose.write_to(&mut strand);
+        edit.warn(strand.prose().filter_map(|(name, text)| dash_warning(name, text)));
+        edit.warn(dash_warning("title", &strand.title));
         set(&mut strand.issue_type, self.r#type);
         set(&mut strand.priority, self.priority.map(Priority::get));
         set(&mut strand.assignee, self.assignee);
         strand.labels.extend(self.labels);
-        edit.put(&strand, &strand.to_checked_json(None)?)?;
+        edit.create(&strand)?;
         Ok(strand)
     }
 }
@@ -240,40 +255,101 @@ impl Update {
     }
 }
 
+impl Update {
+    /// An empty argument is often the output of a command that failed. Naming a field in `clear` is no accident.
+    fn warn_of_lost_prose(&mut self, view: &View<'_>, before: &Strand) {
+        for (given, (name, old)) in self.prose.fields().into_iter().zip(before.prose()) {
+            let Some(text) = given else { continue };
+            view.warn(dash_warning(name, text));
+            if text.trim().is_empty() && !old.trim().is_empty() {
+                view.warn([format!("the {name} of {0} is now empty; `braid history {0}` has the old text", before.id)]);
+            }
+        }
+    }
+
+    fn warn_of_values(&self, view: &View<'_>, before: &Strand) {
+        view.warn(self.status.as_ref().and_then(Status::warning));
+        view.warn(self.r#type.as_ref().and_then(IssueType::warning));
+        view.warn(self.title.as_ref().and_then(|title| dash_warning("title", title)));
+        view.warn(self.add_labels.iter().filter_map(|label| comma_warning(label)));
+        if self.append_notes.as_ref().is_some_and(|text| text.trim().is_empty()) {
+            view.warn(["the notes to append are blank".to_owned()]);
+        }
+        for label in &self.remove_labels {
+            if self.add_labels.contains(label) {
+                view.warn([format!("the label {label:?} is both added and removed, and so is left off")]);
+            } else if !before.labels.contains(label) {
+                view.warn([format!("{} has no label {label:?} to remove", before.id)]);
+                view.warn(comma_warning(label));
+            }
+        }
+    }
+
+    /// Keeps the status and the assignee in step, where changing one ends a claim.
+    fn settle_claim(&mut self, view: &View<'_>, before: &Strand) -> Result<()> {
+        match (&self.status, &self.assignee) {
+            (Some(status), None) if holder::loses_assignee(view, before, status)? => {
+                self.assignee = Some(String::new());
+            }
+            (None, Some(assignee)) if assignee.is_empty() && view.store.hold(&before.id)?.is_some() => {
+                self.status = Some(Status::OPEN);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn write_to(self, strand: &mut Strand, now: &Time) -> Result<()> {
+        set(&mut strand.title, self.title);
+        self.prose.write_to(strand);
+        if let Some(text) = self.append_notes.filter(|text| !text.is_empty()) {
+            strand.append_notes(&text);
+        }
+        if let Some(status) = self.status {
+            strand.move_to(status, now);
+        }
+        set(&mut strand.priority, self.priority.map(Priority::get));
+        set(&mut strand.issue_type, self.r#type);
+        set(&mut strand.assignee, self.assignee);
+        set(&mut strand.external_ref, self.external_ref);
+        strand.labels.extend(self.add_labels);
+        for label in &self.remove_labels {
+            limits::NAME.check_filled("a label", label)?;
+            strand.labels.remove(label);
+        }
+        Ok(())
+    }
+}
+
 impl Mutation for Update {
     type Output = Strand;
 
     fn apply(mut self, edit: &mut Edit<'_, '_>) -> Result<Strand> {
+        let view = edit.view();
+        let before = view.resolve(&self.id)?;
+        self.warn_of_lost_prose(&view, &before);
         self.fold_in_clear()?;
-        let before = edit.view().resolve(&self.id)?;
         if self.asks_nothing() {
             return Err(Error::new("nothing to update: no field was given")
                 .hint("give a field; to empty one, name it in `clear` over MCP, or pass \"\" at a shell"));
         }
+        self.status = self.status.as_ref().map(Status::as_meant);
         if self.status == Some(Status::CLOSED) {
-            refuse_open_children(&edit.view(), std::slice::from_ref(&before))?;
+            refuse_open_children(&view, std::slice::from_ref(&before))?;
         }
-        edit.warn(self.status.as_ref().and_then(Status::warning));
-        edit.change(before, |strand, now| {
-            set(&mut strand.title, self.title);
-            self.prose.write_to(strand);
-            if let Some(text) = self.append_notes.filter(|text| !text.is_empty()) {
-                strand.append_notes(&text);
-            }
-            if let Some(status) = self.status {
-                strand.move_to(status, now);
-            }
-            set(&mut strand.priority, self.priority.map(Priority::get));
-            set(&mut strand.issue_type, self.r#type);
-            set(&mut strand.assignee, self.assignee);
-            set(&mut strand.external_ref, self.external_ref);
-            strand.labels.extend(self.add_labels);
-            for label in &self.remove_labels {
-                limits::NAME.check_filled("a label", label)?;
-                strand.labels.remove(label);
-            }
-            Ok(())
-        })
+        self.warn_of_values(&view, &before);
+        self.settle_claim(&view, &before)?;
+        let starts_work = self.status == Some(Status::IN_PROGRESS) && self.assignee.is_none();
+        let was_claimed = view.store.hold(&before.id)?.is_some();
+
+        let strand = edit.change(before, |strand, now| self.write_to(strand, now))?;
+        if starts_work {
+            holder::warn_if_not_taken(&edit.view(), &strand)?;
+        }
+        if was_claimed {
+            holder::warn_if_unleased(&edit.view(), &strand)?;
+        }
+        Ok(strand)
     }
 }
 

@@ -9,10 +9,10 @@ use serde_json::Value;
 
 use super::lifecycle::refuse_open_children;
 use super::page::{PAGE_SIZE, sized};
-use super::{Edit, Mutation, Query, View};
+use super::{Edit, Mutation, Query, View, holder};
 use crate::error::{Error, Result};
 use crate::skein::history::{Change, Version};
-use crate::skein::{Strand, StrandId};
+use crate::skein::{Status, Strand, StrandId};
 use crate::store::Presence;
 use crate::text::shortened;
 
@@ -60,8 +60,8 @@ impl Query for History {
     type Output = Changes;
 
     fn answer(self, view: &View<'_>) -> Result<Changes> {
-        let id = match view.store.presence(self.id.trim())? {
-            Presence::Deleted => self.id.trim().to_owned().try_into()?,
+        let id = match view.whole_id(&self.id)? {
+            Some(id) if view.store.presence(&id)? == Presence::Deleted => id,
             _ => view.resolve(&self.id)?.id,
         };
         let document = view.document(&id)?;
@@ -185,9 +185,19 @@ impl Mutation for Restore {
         if old.is_closed() && fields.contains(&Field::Status) {
             refuse_open_children(&edit.view(), std::slice::from_ref(&before))?;
         }
-        edit.change(before, |strand, _| {
+        let restores_only_status = fields.contains(&Field::Status) && !fields.contains(&Field::Assignee);
+        let loses_assignee = restores_only_status && holder::loses_assignee(&edit.view(), &before, &old.status)?;
+        let was_unleased = before.status == Status::IN_PROGRESS && edit.view().store.hold(&before.id)?.is_none();
+        let restored = edit.change(before, |strand, _| {
             fields.iter().for_each(|field| field.copy(&old, strand));
+            if loses_assignee {
+                strand.assignee.clear();
+            }
             Ok(())
-        })
+        })?;
+        if !was_unleased {
+            holder::warn_if_unleased(&edit.view(), &restored)?;
+        }
+        Ok(restored)
     }
 }

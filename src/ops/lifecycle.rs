@@ -6,7 +6,7 @@ use clap::Args;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Edit, Mutation, View};
+use super::{Edit, Mutation, View, holder};
 use crate::error::{Error, Result, some_of};
 use crate::skein::{State, Status, Strand, StrandId, Time};
 
@@ -29,6 +29,22 @@ fn change_each(
     change: impl Fn(&mut Strand, &Time) -> Result<()>,
 ) -> Result<Vec<Strand>> {
     strands.into_iter().map(|strand| edit.change(strand, &change)).collect()
+}
+
+/// Gives each strand an unclosed state, which ends any claim on it.
+fn set_each(edit: &mut Edit<'_, '_>, strands: Vec<Strand>, state: &State) -> Result<Vec<Strand>> {
+    let mut changed = Vec::new();
+    for strand in strands {
+        let loses_assignee = holder::loses_assignee(&edit.view(), &strand, &state.status)?;
+        changed.push(edit.change(strand, |strand, _| {
+            strand.set_state(state.clone());
+            if loses_assignee {
+                strand.assignee.clear();
+            }
+            Ok(())
+        })?);
+    }
+    Ok(changed)
 }
 
 #[derive(Args, Deserialize, JsonSchema)]
@@ -106,10 +122,7 @@ impl Mutation for Reopen {
     type Output = Reopened;
 
     fn apply(self, edit: &mut Edit<'_, '_>) -> Result<Reopened> {
-        let reopened = change_each(edit, self.ids.resolve(edit)?, |strand, _| {
-            strand.set_state(State::plain(Status::OPEN));
-            Ok(())
-        })?;
+        let reopened = set_each(edit, self.ids.resolve(edit)?, &State::plain(Status::OPEN))?;
         Ok(Reopened { reopened })
     }
 }
@@ -133,14 +146,16 @@ impl Mutation for Defer {
     type Output = Deferred;
 
     fn apply(self, edit: &mut Edit<'_, '_>) -> Result<Deferred> {
-        let until = self.until.map(|text| Time::wake_time(&text, edit.now.instant())).transpose()?;
-        let deferred = change_each(edit, self.ids.resolve(edit)?, |strand, _| {
-            if strand.is_closed() {
-                return Err(Error::new(format!("{} is closed; reopen it first", strand.id)));
-            }
-            strand.set_state(State { defer_until: until.clone(), ..State::plain(Status::DEFERRED) });
-            Ok(())
-        })?;
+        let now = edit.view().now;
+        let until = self.until.map(|text| Time::wake_time(&text, now)).transpose()?;
+        let strands = self.ids.resolve(edit)?;
+        if let Some(closed) = strands.iter().find(|strand| strand.is_closed()) {
+            return Err(Error::new(format!("{} is closed; reopen it first", closed.id)));
+        }
+        if let Some(past) = until.as_ref().filter(|until| until.instant() <= now) {
+            edit.warn([format!("{past} has passed already, so the deferral is over at once")]);
+        }
+        let deferred = set_each(edit, strands, &State { defer_until: until, ..State::plain(Status::DEFERRED) })?;
         Ok(Deferred { deferred })
     }
 }
@@ -199,7 +214,9 @@ impl Mutation for Delete {
     type Output = Deleted;
 
     fn apply(self, edit: &mut Edit<'_, '_>) -> Result<Deleted> {
-        let deleted: Vec<_> = self.ids.resolve(edit)?.into_iter().map(|strand| strand.id).collect();
+        let strands = self.ids.resolve(edit)?;
+        strands.iter().try_for_each(|strand| holder::warn_if_taken(&edit.view(), strand))?;
+        let deleted: Vec<_> = strands.into_iter().map(|strand| strand.id).collect();
         let together: HashSet<_> = deleted.iter().collect();
         let mut dangling = Vec::new();
         for id in &deleted {

@@ -6,12 +6,22 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::View;
-use crate::error::Result;
+use super::edit::comma_warning;
+use crate::error::{Result, counted};
 use crate::skein::{IssueType, Priority, Status, limits};
 use crate::store::{Scope, Selection};
 
 pub trait Listing {
     fn selection(self, view: &View<'_>) -> Result<Selection>;
+}
+
+/// For a selection that found nothing: warns of the filters that may be mistyped.
+pub fn warn_of_filters(view: &View<'_>, selection: &Selection) {
+    if let Scope::Status(status) = &selection.scope {
+        view.warn(status.doubt());
+    }
+    view.warn(selection.issue_type.as_ref().and_then(IssueType::doubt));
+    view.warn(selection.labels.iter().filter_map(|label| comma_warning(label)));
 }
 
 #[derive(Args, Clone, Default, Deserialize, JsonSchema)]
@@ -80,9 +90,11 @@ pub struct List {
 }
 
 impl Listing for List {
-    fn selection(self, _: &View<'_>) -> Result<Selection> {
+    fn selection(self, view: &View<'_>) -> Result<Selection> {
         self.filters.over(match self.status {
-            Some(status) => Scope::Status(status),
+            // A status that was stored under a synonym is still found by it.
+            Some(status) if view.store.count_with_status(&status)? > 0 => Scope::Status(status),
+            Some(status) => Scope::Status(status.as_meant()),
             None if self.all => Scope::All,
             None => Scope::Unclosed,
         })
@@ -108,6 +120,11 @@ pub struct Blocked {}
 
 impl Listing for Blocked {
     fn selection(self, view: &View<'_>) -> Result<Selection> {
+        let marked = view.store.count_with_status(&Status::BLOCKED)?;
+        if marked > 0 {
+            let marked = counted(marked, "strand");
+            view.warn([format!("this leaves out {marked} with the status blocked: `braid list --status blocked`")]);
+        }
         Ok(Scope::Blocked(view.now).into())
     }
 }

@@ -10,20 +10,27 @@ mod context;
 pub mod deps;
 pub mod doctor;
 pub mod edit;
+mod export;
 pub mod graph;
 pub mod history;
+mod holder;
+pub mod import;
 pub mod lifecycle;
 pub mod listing;
 mod online;
 pub mod page;
 pub mod plan;
 pub mod prime;
+pub mod recover;
+mod resolve;
+mod review;
 pub mod rotate;
 mod session;
+pub mod settings;
 pub mod stats;
 pub mod status;
+pub mod stores;
 pub mod sync;
-pub mod transfer;
 pub mod tree;
 pub mod wait;
 pub mod why;
@@ -34,7 +41,7 @@ use serde::Serialize;
 use crate::error::Result;
 pub use context::{Edit, View};
 pub use online::Pace;
-pub use session::{Saved, Session, SyncStatus, Told, rotation_notice};
+pub use session::{Opener, Saved, Session, SyncStatus, Told, rotation_notice};
 
 /// An operation that changes nothing.
 pub trait Query {

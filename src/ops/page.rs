@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 
-use super::listing::{Blocked, Listing};
+use super::listing::{Blocked, Listing, warn_of_filters};
 use super::{Query, View};
 use crate::error::{Error, Result};
 use crate::skein::{Strand, StrandId};
@@ -135,7 +135,9 @@ impl Paging {
         let (items, next_cursor): (Vec<T>, _) = cut.take(view, &selection, |json| sized(item(detail, json)?))?;
         let is_whole = self.cursor.is_none() && next_cursor.is_none();
         let total = if is_whole { items.len() } else { view.store.count(&selection)? };
-        view.warn(selection.doubts().into_iter().filter(|_| total == 0));
+        if total == 0 {
+            warn_of_filters(view, &selection);
+        }
         let extent = Extent { count: items.len(), total, detail, next_cursor };
         Ok((items, extent))
     }

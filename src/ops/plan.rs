@@ -10,7 +10,6 @@ use super::edit::Create;
 use super::{Edit, Mutation};
 use crate::error::{Error, Result, Within};
 use crate::skein::{EdgeType, Instant, StrandId, Time, graph, limits};
-use crate::store::Presence;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Plan {
@@ -66,7 +65,7 @@ impl Mutation for Plan {
                     Ok(ids[other as usize].clone())
                 }
                 // A mistyped key could well be a part of some id.
-                None if edit.view().store.presence(name.trim())? == Presence::Live => Ok(edit.view().resolve(name)?.id),
+                None if edit.view().whole_id(name)?.is_some() => Ok(edit.view().resolve(name)?.id),
                 None => Err(Error::not_found(format!(
                     "no issue matching {name:?}: it is neither a key in the plan nor a whole id"
                 ))),

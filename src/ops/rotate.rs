@@ -32,9 +32,9 @@ pub struct Rotate {
     /// For a leaked doc id: leave no pointer to the new one
     #[arg(long, conflicts_with = "adopt")]
     revoke: bool,
-    /// Follow a rotation made elsewhere: to this doc id, or by its pointer
+    /// Follow a rotation made elsewhere: to this doc id (- for stdin), or by its pointer
     #[arg(long, value_name = "DOC_ID")]
-    adopt: Option<Option<String>>,
+    pub adopt: Option<Option<String>>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -56,8 +56,30 @@ pub struct Rotated {
 /// A rotation that this store has begun. It is kept after the end too: an id that was to be printed can be again.
 #[derive(Serialize, Deserialize)]
 struct Intent {
-    doc_id: String,
+    #[serde(flatten)]
+    new_id: NewId,
     revoke: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum NewId {
+    /// It gives the new id only together with the old one, so an id from the environment stays off the disk.
+    Seed(Hex<32>),
+    /// As the first release wrote it.
+    DocId(String),
+}
+
+impl NewId {
+    fn after(&self, old: &DocId) -> Result<DocId> {
+        match self {
+            Self::Seed(seed) => {
+                let key = old.derive("braid 1 rotation seed");
+                Ok(DocId::from_bytes(blake3::keyed_hash(&key, &seed.0).into()))
+            }
+            Self::DocId(text) => DocId::parse(text),
+        }
+    }
 }
 
 impl Rotate {
@@ -124,7 +146,8 @@ fn rotate(old: &mut Linked, revoke: bool, journal: &mut File, report: &Report) -
     let mut noted = String::new();
     journal.read_to_string(&mut noted)?;
     let begun = serde_json::from_str(&noted).ok().filter(|intent: &Intent| intent.revoke == revoke);
-    let new_id = begun.map_or(Ok(DocId::from_bytes(rand::random())), |intent| DocId::parse(&intent.doc_id))?;
+    let intent = begun.unwrap_or_else(|| Intent { new_id: NewId::Seed(Hex(rand::random())), revoke });
+    let new_id = intent.new_id.after(&old.config.doc_id.value)?;
     let (config, seal) = (old.config.succeeded_by(new_id.clone())?, seal_for(old, &new_id, revoke));
     let is_done = |old: &Linked| {
         old.store.read(|store| match store.seal()? {
@@ -138,7 +161,7 @@ fn rotate(old: &mut Linked, revoke: bool, journal: &mut File, report: &Report) -
     }
     journal.set_len(0)?;
     journal.rewind()?;
-    serde_json::to_writer(&*journal, &Intent { doc_id: new_id.expose().to_owned(), revoke })?;
+    serde_json::to_writer(&*journal, &intent)?;
     journal.sync_all()?;
     Store::create(&config.store, Some(&old.store.read(|store| store.header())?))?;
     let (mut new, author, mut copied) = (Linked::open(config, report.clone())?, old.config.author()?.value, -1);
@@ -207,6 +230,10 @@ fn adopt(mut old: Linked, new: &Linked, report: &Report) -> Result<Rotated> {
             .inspect_err(|error| report(format!("{}; put the new doc id there yourself", error.message)))
             .is_ok()
     });
+    if place.is_some_and(config::Place::is_in_project) {
+        let noted = config::spare::note_successor(&old.config.doc_id.value, &new.config.doc_id.value);
+        noted.unwrap_or_else(|error| report(error.message));
+    }
     Ok(Rotated {
         strands,
         config_file: place.map(|place| place.file.display().to_string()),

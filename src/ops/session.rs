@@ -1,23 +1,41 @@
 //! An open skein. It gives each operation its transaction, its time and its author,
 //! and with a sync server it catches up first and waits for confirmation after.
 
+use std::sync::Arc;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::context::Caller;
-use super::online::{Online, Pace, Receipt};
+use super::online::{Access, Online, Pace, Receipt};
 use super::{Edit, Mutation, Query, View};
 use crate::config::Config;
 use crate::error::{Error, Result};
-use crate::store::{Reader, Store};
-use crate::sync::{Keys, Report, Watch};
-use crate::system::now;
+use crate::skein::Header;
+use crate::store::{Reader, Store, Waiting};
+use crate::sync::{Keys, Report, Watch, shared_time};
 
 pub struct Session {
     pub config: Config,
     /// Dropped before the store, so that the store's last connection is the durable one.
-    online: Option<Online>,
+    online: Option<Arc<Online>>,
     store: Store,
+    pace: Pace,
+}
+
+/// Opens more sessions on a skein, for work that must hold up no other. They share one connection to the relay.
+#[derive(Clone)]
+pub struct Opener {
+    config: Config,
+    online: Option<Arc<Online>>,
+    pace: Pace,
+}
+
+impl Opener {
+    pub fn open(&self) -> Result<Session> {
+        let Self { config, online, pace } = self.clone();
+        Ok(Session { store: Store::open(&config.store)?, config, online, pace })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
@@ -107,29 +125,38 @@ pub fn rotation_notice(config: &Config) -> Option<Error> {
 pub(super) fn unfetched(config: &Config) -> Error {
     let error = Error::new(format!("this skein has not been fetched yet into {}", config.store.display()));
     error.hint(match config.sync_server {
-        Some(_) => "run `braid sync` here, and on a machine that has the skein if the sync server lacks it",
-        None => "run `braid sync --server URL` with its sync server, or set BRAID_DATA_DIR to where its store is",
+        Some(_) => {
+            "run `braid sync` here, and on a machine that has the skein if the sync server lacks it; \
+             if only a backup is left, take sync_server out of the settings and `braid import` it"
+        }
+        None => {
+            "run `braid sync --server URL` with its sync server, or set BRAID_DATA_DIR to where its store is; \
+             if the store is lost, `braid import` a backup"
+        }
     })
 }
 
 impl Session {
     pub fn open(config: Config, pace: Pace, report: Report) -> Result<Self> {
         let store = open_store(&config)?;
-        Ok(Self { online: Online::start(&config, pace, report)?, store, config })
+        Ok(Self { online: Online::start(&config, pace, report)?.map(Arc::new), store, config, pace })
     }
 
-    /// A second way in to the store, for work that must hold up no other. This session does the syncing.
-    pub fn beside(&self) -> Result<Self> {
-        self.catch_up()?;
-        Ok(Self { config: self.config.clone(), online: None, store: Store::open(&self.config.store)? })
+    pub fn opener(&self) -> Opener {
+        Opener { config: self.config.clone(), online: self.online.clone(), pace: self.pace }
+    }
+
+    /// Shows when an operation is waiting for another process or for the relay.
+    pub fn waiting(&self) -> &Waiting {
+        self.store.waiting()
     }
 
     pub(super) fn online(&self) -> Option<&Online> {
-        self.online.as_ref()
+        self.online.as_deref()
     }
 
     pub fn watch(&self) -> Option<&Watch> {
-        self.online.as_ref().map(Online::watch)
+        self.online().map(Online::watch)
     }
 
     pub fn view<T>(&self, read: impl FnOnce(&View<'_>) -> Result<T>) -> Result<T> {
@@ -137,11 +164,11 @@ impl Session {
     }
 
     pub fn tell<T>(&self, read: impl FnOnce(&View<'_>) -> Result<T>) -> Result<Told<T>> {
-        self.catch_up()?;
-        let caller = Caller::new(&self.config, self.watch());
+        self.catch_up(Access::Read)?;
+        let caller = Caller::new(&self.config, self.watch(), self.pace);
         self.store.read(|store| {
             check_usable(&self.config, store)?;
-            Ok(Told { result: read(&caller.view(store, now()))?, warnings: caller.take_warnings() })
+            Ok(Told { result: read(&caller.view(store, shared_time(self.watch())))?, warnings: caller.take_warnings() })
         })
     }
 
@@ -155,19 +182,38 @@ impl Session {
 
     /// Runs one transaction.
     pub fn edit<T>(&mut self, apply: impl FnOnce(&mut Edit<'_, '_>) -> Result<T>) -> Result<Pending<T>> {
+        self.transact(None, apply)
+    }
+
+    pub(super) fn is_fetched(&self) -> Result<bool> {
+        self.store.read(|store| store.is_fetched())
+    }
+
+    /// Runs one transaction, which first starts the skein under this header if the store has none.
+    pub(super) fn transact<T>(
+        &mut self,
+        header: Option<&Header>,
+        apply: impl FnOnce(&mut Edit<'_, '_>) -> Result<T>,
+    ) -> Result<Pending<T>> {
         let author = self.config.author()?.value;
-        self.catch_up()?;
-        let caller = Caller::new(&self.config, self.online.as_ref().map(Online::watch));
+        self.catch_up(Access::Write)?;
+        let caller = Caller::new(&self.config, self.online.as_deref().map(Online::watch), self.pace);
         self.store.write(|store| {
+            if let Some(header) = header {
+                store.start(header)?;
+            }
             check_usable(&self.config, store)?;
             // The clock is read once the lock is held, so times follow the order of writes.
-            let (result, warnings) = (apply(&mut Edit::new(store, &caller, &author, now())?)?, caller.take_warnings());
+            let mut edit = Edit::new(store, &caller, &author)?;
+            let result = apply(&mut edit)?;
+            edit.finish()?;
+            let warnings = caller.take_warnings();
             let revision = store.resulting_revision()?;
             Ok(Pending { result, warnings, receipt: self.online.as_ref().map(|online| online.receipt(revision)) })
         })
     }
 
-    fn catch_up(&self) -> Result<()> {
-        self.online.as_ref().map_or(Ok(()), |online| online.catch_up(&self.store))
+    pub(super) fn catch_up(&self, access: Access) -> Result<()> {
+        self.online.as_ref().map_or(Ok(()), |online| online.catch_up(&self.store, access))
     }
 }

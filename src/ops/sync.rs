@@ -48,11 +48,16 @@ impl Linked {
     pub fn open(config: Config, report: Report) -> Result<Self> {
         let store = open_store(&config)?;
         Ok(Self {
-            syncer: online::syncer(&config, Pace::Command, report)?,
+            syncer: online::syncer(&config, Pace::Command, report)?.map(|(syncer, _)| syncer),
             keys: Keys::of(&config.doc_id.value),
             store,
             config,
         })
+    }
+
+    /// What to add to this machine's time to get the relay's, if it is connected and gave its time.
+    pub fn clock_offset(&self) -> Option<jiff::SignedDuration> {
+        self.syncer.as_ref()?.watch.clock_offset()
     }
 
     /// With no sync server there is nothing to wait for, and no standing.
@@ -87,6 +92,11 @@ pub(super) fn gap(store: &Reader<'_>) -> Result<Option<Error>> {
 }
 
 impl SyncNow {
+    /// Naming a server is choosing it. This comes before the settings are read, which depend on that.
+    pub fn note_choice(&self) {
+        self.server.iter().for_each(|url| config::servers::choose(url));
+    }
+
     pub fn run(self, mut config: Config, report: &Report) -> Result<Synced> {
         if let Some(url) = self.server {
             config = move_to(config, url.trim().to_owned(), report)?;
@@ -113,6 +123,7 @@ fn move_to(config: Config, url: String, report: &Report) -> Result<Config> {
     config.doc_id.value.refuse_in(&url)?;
     let mut moved = config.clone();
     moved.sync_server = Some(Setting::new(url.clone(), "--server"));
+    moved.relay_token = moved.withheld_token.take().or(moved.relay_token);
     let (keys, new) = (Keys::of(&config.doc_id.value), remote(&moved).ok_or_else(|| Error::new("no URL"))?);
     let mut line = Line::open(&new, &keys, None).map_err(unreachable)?;
     let (arriving, leaving) = (line.hello.relay, open_store(&moved)?.read(|store| store.place::<Place>())?.relay);

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
-use super::listing::{Filters, Listing, Ready};
+use super::listing::{Filters, Listing, Ready, warn_of_filters};
 use super::{Session, Told, View};
 use crate::error::{Error, Result};
 use crate::skein::{Strand, StrandId};
@@ -77,6 +77,9 @@ impl Wait {
         }
         let selection = Ready { filters: self.filters.clone(), claimable: true }.selection(view)?;
         strands.extend(view.store.first(&selection, MOST_NAMED)?.into_iter().map(Strand::brief));
+        if strands.is_empty() {
+            warn_of_filters(view, &selection);
+        }
         Ok(Waited { timed_out: strands.is_empty(), strands })
     }
 }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Query, View};
 use crate::error::{Result, some_of};
+use crate::skein::deadlock::outside_blockers;
 use crate::skein::{Status, Strand, StrandId};
 use crate::store::Obstacle;
 
@@ -70,7 +71,7 @@ impl Query for Why {
         for obstacle in &obstacles {
             match obstacle {
                 Obstacle::Blockers(ids) => due.extend(ids.iter().cloned()),
-                Obstacle::Ancestor(id) => due.extend(view.store.blockers(id)?),
+                Obstacle::Ancestor(id) => due.extend(outside_blockers(view.store, id)?),
                 _ => {}
             }
         }
@@ -83,7 +84,8 @@ impl Query for Why {
                 all.extend((id != strand.id).then_some(id));
             }
         }
-        if seen.contains(&strand.id) || (roots.is_empty() && !all.is_empty()) {
+        let is_deadlocked = super::review::deadlock_through(view, &strand.id)?.is_some();
+        if is_deadlocked || seen.contains(&strand.id) || (roots.is_empty() && !all.is_empty()) {
             reasons.push("it waits on a cycle, which only removing an edge or closing a strand can break".to_owned());
         }
         let mut frees = if strand.is_closed() { Vec::new() } else { view.store.freed_by(&strand.id, view.now)? };

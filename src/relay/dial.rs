@@ -1,6 +1,7 @@
 //! The client's end of a connection to a relay.
 
 use futures_util::{Sink, SinkExt, StreamExt};
+use jiff::SignedDuration;
 use tokio::net::TcpStream;
 use tokio_tungstenite::tungstenite::client::IntoClientRequest;
 use tokio_tungstenite::tungstenite::http::{StatusCode, Uri};
@@ -11,8 +12,10 @@ use tokio_tungstenite::tungstenite::{self, Bytes, ClientRequestBuilder, Message}
 use tokio_tungstenite::{MaybeTlsStream, WebSocketStream};
 use tokio_util::io::InspectReader;
 
+use super::clock;
 use super::wire::{self, Hello, Reply};
 use crate::error::{Error, Result};
+use crate::system::now;
 
 const FRAGMENT: usize = 32 << 10;
 pub const UPLOAD_PING: &[u8] = b"upload";
@@ -25,6 +28,14 @@ pub type Socket = WebSocketStream<MaybeTlsStream<InspectReader<TcpStream, Observ
 pub struct Endpoint {
     pub url: String,
     pub token: Option<String>,
+}
+
+/// A connection that the relay has greeted.
+pub struct Dialled {
+    pub socket: Socket,
+    pub hello: Hello,
+    /// What to add to this machine's time to get the relay's, if it gave its time.
+    pub clock_offset: Option<SignedDuration>,
 }
 
 /// A relay's URL, with its host and port.
@@ -41,7 +52,7 @@ pub fn locate(url: &str) -> Result<(Uri, String, u16)> {
 
 /// Connects, and waits for the greeting. `heard` is called whenever bytes arrive.
 /// No error quotes the whole URL, whose path may be someone's secret.
-pub async fn dial(endpoint: &Endpoint, mut heard: impl FnMut() + Send + 'static) -> Result<(Socket, Hello)> {
+pub async fn dial(endpoint: &Endpoint, mut heard: impl FnMut() + Send + 'static) -> Result<Dialled> {
     let (uri, host, port) = locate(&endpoint.url)?;
     let mut request = ClientRequestBuilder::new(uri).with_sub_protocol(wire::SUBPROTOCOL);
     if let Some(token) = &endpoint.token {
@@ -57,10 +68,14 @@ pub async fn dial(endpoint: &Endpoint, mut heard: impl FnMut() + Send + 'static)
         let longest = Some(wire::LARGEST_ENTRY + wire::LONGEST_HEADER + 1);
         let config = Some(WebSocketConfig::default().read_buffer_size(FRAGMENT).max_message_size(longest));
         let stream = InspectReader::new(stream, observer);
-        let (mut socket, _) = tokio_tungstenite::client_async_tls_with_config(request, stream, config, None).await?;
+        let asked = now();
+        let (mut socket, response) =
+            tokio_tungstenite::client_async_tls_with_config(request, stream, config, None).await?;
+        let date = response.headers().get("date").and_then(|date| date.to_str().ok());
+        let clock_offset = date.and_then(|date| clock::offset(date, asked, now()));
         let greeting = socket.next().await.ok_or(tungstenite::Error::ConnectionClosed)??.into_data();
         match wire::decode(&greeting) {
-            Ok((Reply::Hello(hello), _)) => Ok((socket, hello)),
+            Ok((Reply::Hello(hello), _)) => Ok(Dialled { socket, hello, clock_offset }),
             _ => Err(Error::new("it is not a braid relay")),
         }
     };

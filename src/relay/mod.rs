@@ -4,6 +4,7 @@
 //! [`wire`] is the protocol, [`Session`] one client's side of it with no socket,
 //! [`Storage`] the database, and [`serve`] and [`dial`] the two ends of a connection.
 
+mod clock;
 mod dial;
 mod hub;
 mod metrics;
@@ -12,7 +13,7 @@ mod session;
 mod storage;
 pub mod wire;
 
-pub use dial::{Endpoint, Socket, UPLOAD_PING, dial, locate, upload};
+pub use dial::{Dialled, Endpoint, Socket, UPLOAD_PING, dial, locate, upload};
 pub use server::{Options, serve};
 pub use session::{Limits, Relay, Session};
 pub use storage::Storage;

@@ -124,6 +124,15 @@ impl Document {
         self.record_of(generation).map(|record| View::of(&record).map(|view| (view.strand, view.claims))).transpose()
     }
 
+    /// The holder of a generation, unless the strand had been assigned to them before they claimed it.
+    pub(super) fn self_assigned_holder(&self, generation: u64) -> Result<Option<String>> {
+        let Some(record) = self.record_of(generation) else { return Ok(None) };
+        // A claim writes neither the state nor the assignee, so these are from before it.
+        let (unclaimed, claims) = layout::read(record.get_deep_value().into())?;
+        let was_assigned = |holder: &String| unclaimed.assignee == *holder && unclaimed.status != Status::IN_PROGRESS;
+        Ok(claims.hold().map(|hold| hold.holder.clone()).filter(|holder| !was_assigned(holder)))
+    }
+
     /// Makes the strand equal to `new`, writing only what differs.
     pub fn edit(&self, new: &Strand, stamp: &Stamp<'_>) -> Result<Vec<u8>> {
         self.change(stamp, |record| {

@@ -1,6 +1,7 @@
 //! Cycles among strands. Nothing here recurses, so depth costs no stack.
 
 use std::collections::{BTreeSet, HashMap};
+use std::hash::Hash;
 
 use pathfinding::directed::bfs::{bfs, bfs_loop};
 use petgraph::algo::kosaraju_scc;
@@ -15,7 +16,10 @@ pub type Cycle = Vec<StrandId>;
 
 /// One shortest cycle through the smallest id of each tangle. Strands come as
 /// small numbers, and `id_of` is asked only about those in a tangle.
-pub fn cycles(edges: Vec<(u32, u32)>, id_of: impl Fn(u32) -> Result<StrandId>) -> Result<Vec<Cycle>> {
+pub fn cycles<Id: Clone + Ord + Hash>(
+    edges: Vec<(u32, u32)>,
+    id_of: impl Fn(u32) -> Result<Id>,
+) -> Result<Vec<Vec<Id>>> {
     let whole = DiGraph::<(), ()>::from_edges(edges);
     // Most strands can be put in order, and leaving those out spares a list for each.
     let mut is_ordered = vec![false; whole.node_count()];
@@ -52,8 +56,12 @@ pub fn cycle_through(
     let path = bfs(target, step, |id| id == source);
     outcome?;
     Ok(path.map(|mut cycle| {
-        let smallest = (0..cycle.len()).min_by_key(|&at| &cycle[at]).unwrap_or(0);
-        cycle.rotate_left(smallest);
+        rotate_to_smallest(&mut cycle);
         cycle
     }))
+}
+
+pub fn rotate_to_smallest(cycle: &mut Cycle) {
+    let smallest = (0..cycle.len()).min_by_key(|&at| &cycle[at]).unwrap_or(0);
+    cycle.rotate_left(smallest);
 }

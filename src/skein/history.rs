@@ -78,6 +78,23 @@ impl Document {
         Ok(self.state_at(&self.end_of(version))?.map(|(strand, _)| strand))
     }
 
+    /// Whether the strand has its assignee only by a claim: the one in force, or the one that closing it ended.
+    pub fn is_assigned_by_claim(self) -> Result<bool> {
+        let Some((strand, claims)) = self.read()? else { return Ok(false) };
+        if claims.in_force().is_none() {
+            return Ok(false);
+        }
+        if strand.is_closed() {
+            // Go back to how it stood when it was last open.
+            for version in self.versions().into_iter().rev() {
+                if self.as_of(version)?.is_none_or(|earlier| !earlier.is_closed()) {
+                    break;
+                }
+            }
+        }
+        Ok(self.self_assigned_holder(self.generation())? == Some(strand.assignee))
+    }
+
     /// The document cannot be edited afterwards.
     pub fn change_at(&self, version: Version) -> Result<Change> {
         let first = self.0.get_change(ID::new(version.0, 0));

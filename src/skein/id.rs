@@ -1,6 +1,6 @@
 //! Ids of strands and comments: which are valid, and how new ones are spelled.
 
-use std::{fmt, ops::Deref, str::FromStr};
+use std::{collections::BTreeMap, fmt, ops::Deref, str::FromStr};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -56,6 +56,28 @@ impl fmt::Display for StrandId {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[schemars(description = "")]
 pub struct Prefix(String);
+
+impl Prefix {
+    /// The prefix that these ids were most likely made with.
+    ///
+    /// Any start of an id up to a hyphen may be its prefix, since a slug may follow. The longest of the commonest wins.
+    pub fn guess_from<'a>(ids: impl Iterator<Item = &'a str>) -> Self {
+        let mut counts = BTreeMap::<_, usize>::new();
+        for id in ids {
+            for (end, _) in id.match_indices('-') {
+                *counts.entry(&id[..end]).or_default() += 1;
+            }
+        }
+        let likeliest = counts.into_iter().max_by_key(|(start, count)| (*count, start.len()));
+        likeliest.and_then(|(start, _)| start.parse().ok()).unwrap_or_default()
+    }
+}
+
+impl Default for Prefix {
+    fn default() -> Self {
+        Self("br".to_owned())
+    }
+}
 
 impl FromStr for Prefix {
     type Err = Error;

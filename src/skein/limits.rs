@@ -14,8 +14,10 @@ pub const NAME: Limit = Limit { most: 256, name: "256 bytes" };
 pub const TITLE: Limit = Limit { most: 4 << 10, name: "4 KiB" };
 /// One prose field, comment or closing reason.
 pub const PROSE: Limit = Limit { most: 1 << 20, name: "1 MiB" };
-/// A JSONL line, and so a whole record: every export must import again.
+/// A JSONL line, and so a whole record.
 pub const LINE: Limit = Limit { most: 16 << 20, name: "16 MiB" };
+/// A line exactly as an export has it. Merging can take a record past [`LINE`], and a backup must still restore.
+pub const EXPORTED_LINE: Limit = Limit { most: 64 << 20, name: "64 MiB" };
 /// The ids in one call.
 pub const IDS: Limit = Limit { most: 1000, name: "1,000 ids a call" };
 

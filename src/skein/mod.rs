@@ -4,7 +4,9 @@
 //! reads both our exports and beads files.
 
 mod claim;
+pub mod deadlock;
 mod document;
+pub mod fragment;
 pub mod graph;
 pub mod history;
 mod id;

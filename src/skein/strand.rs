@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::limits::{LINE, NAME, PROSE, TITLE};
+use super::limits::{EXPORTED_LINE, LINE, NAME, PROSE, TITLE};
 use super::{EdgeType, Instant, IssueType, Priority, Status, StrandId, Time};
 use crate::error::{Error, Result};
 
@@ -209,9 +209,20 @@ impl Strand {
         serde_json::to_string(self).expect("a record's keys are all strings")
     }
 
-    /// The record as one line, if it keeps to every limit. Prose that merging made too
-    /// long is let be while it stays as it was `before`, so that other edits still work.
+    /// The record as one line, if it keeps to every limit. What merging has made too
+    /// long `before` is let be, so that other edits still work.
     pub fn to_checked_json(&self, before: Option<&Self>) -> Result<String> {
+        self.check_fields(before)?;
+        let json = self.to_json();
+        let is_over = |length: usize| length > LINE.most;
+        let was_over = is_over(json.len()) && before.is_some_and(|before| is_over(before.to_json().len()));
+        let limit = if was_over { EXPORTED_LINE } else { LINE };
+        limit.check("the whole record", json.len())?;
+        Ok(json)
+    }
+
+    /// Checks each field against its limit, but for prose that is as it was `before`.
+    pub fn check_fields(&self, before: Option<&Self>) -> Result<()> {
         TITLE.check_filled("the title", &self.title)?;
         TITLE.check("external_ref", self.external_ref.len())?;
         NAME.check("the assignee", self.assignee.len())?;
@@ -235,8 +246,6 @@ impl Strand {
             return Err(Error::new("the status `tombstone` marks a deleted issue, which an import would skip")
                 .hint("close or delete the strand instead"));
         }
-        let json = self.to_json();
-        LINE.check("the whole record", json.len())?;
-        Ok(json)
+        Ok(())
     }
 }

@@ -2,6 +2,9 @@
 //!
 //! The three vocabularies are open. A known word is accepted in any letter case
 //! and with `-` and `_` mixed up; any other is kept as written.
+//!
+//! A stored word is read in the same way, and every replica must read it alike. So the
+//! *synonyms*, which released replicas keep as written, apply only to new input.
 
 use std::{borrow::Cow, fmt, ops::Deref, str::FromStr};
 
@@ -12,7 +15,7 @@ use super::limits;
 use crate::error::{Error, Result};
 
 macro_rules! vocabulary {
-    ($name:ident, $what:literal, $known:expr, $aliases:expr) => {
+    ($name:ident, $what:literal, $known:expr, $aliases:expr, synonyms: $synonyms:expr, near_misses: $near_misses:expr) => {
         #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
         #[serde(try_from = "String")]
         pub struct $name(Cow<'static, str>);
@@ -20,9 +23,14 @@ macro_rules! vocabulary {
         impl $name {
             pub const KNOWN: &[&str] = &$known;
 
+            /// The known word that this one plainly means, or else this one.
+            pub fn as_meant(&self) -> Self {
+                look_up(&self.0, $synonyms).map_or_else(|| self.clone(), |word| Self(Cow::Borrowed(word)))
+            }
+
             /// What to tell someone who used a word that means nothing to braid.
             pub fn warning(&self) -> Option<String> {
-                self.if_unknown("was kept")
+                self.if_unknown(Self::IF_KEPT)
             }
 
             /// What to tell someone whose filter has such a word, and found nothing.
@@ -31,10 +39,13 @@ macro_rules! vocabulary {
             }
 
             fn if_unknown(&self, effect: &str) -> Option<String> {
-                (!Self::KNOWN.contains(&&*self.0)).then(|| {
-                    let known = Self::KNOWN.join(", ");
-                    format!("unknown {} {:?} {effect}; the known ones are {known}", $what, self.0)
-                })
+                if Self::KNOWN.contains(&&*self.0) {
+                    return None;
+                }
+                let nearest = look_up(&self.0, $synonyms).or_else(|| look_up(&self.0, $near_misses));
+                let advice = nearest.map(|word| format!(" (braid's word is {word})")).unwrap_or_default();
+                let known = Self::KNOWN.join(", ");
+                Some(format!("unknown {} {:?}{advice} {effect}; the known ones are {known}", $what, self.0))
             }
         }
 
@@ -71,8 +82,46 @@ macro_rules! vocabulary {
     };
 }
 
-vocabulary!(Status, "status", ["open", "in_progress", "blocked", "deferred", "closed"], [("completed", "closed")]);
-vocabulary!(IssueType, "type", ["task", "bug", "feature", "epic", "chore", "docs", "question"], []);
+vocabulary!(
+    Status,
+    "status",
+    ["open", "in_progress", "blocked", "deferred", "closed"],
+    [("completed", "closed")],
+    synonyms: [
+        ("done", "closed"),
+        ("close", "closed"),
+        ("complete", "closed"),
+        ("finished", "closed"),
+        ("inprogress", "in_progress"),
+    ],
+    // Some teams have a status of their own by one of these names.
+    near_misses: [
+        ("resolved", "closed"),
+        ("fixed", "closed"),
+        ("cancelled", "closed"),
+        ("canceled", "closed"),
+        ("wontfix", "closed"),
+        ("todo", "open"),
+        ("to_do", "open"),
+        ("new", "open"),
+        ("ready", "open"),
+        ("pending", "open"),
+        ("reopened", "open"),
+        ("doing", "in_progress"),
+        ("started", "in_progress"),
+        ("wip", "in_progress"),
+        ("hooked", "in_progress"),
+        ("on_hold", "deferred"),
+    ]
+);
+vocabulary!(
+    IssueType,
+    "type",
+    ["task", "bug", "feature", "epic", "chore", "docs", "question"],
+    [],
+    synonyms: [],
+    near_misses: [("enhancement", "feature"), ("feat", "feature"), ("doc", "docs"), ("documentation", "docs")]
+);
 vocabulary!(
     EdgeType,
     "edge type",
@@ -88,27 +137,54 @@ vocabulary!(
         "supersedes",
         "caused-by"
     ],
-    []
+    [],
+    // An edge reads "this strand is … the target", so each of these has one meaning.
+    synonyms: [("blocked-by", "blocks"), ("blockedby", "blocks"), ("depends-on", "blocks"), ("child-of", "parent-child")],
+    near_misses: [
+        ("needs", "blocks"),
+        ("requires", "blocks"),
+        ("depends", "blocks"),
+        ("block", "blocks"),
+        ("parent", "parent-child"),
+        ("child", "parent-child"),
+        ("relates-to", "related"),
+        ("duplicate", "duplicates"),
+    ]
 );
 
-fn spelled(text: &str, known: &[&'static str], aliases: &[(&str, &'static str)]) -> Cow<'static, str> {
+fn spelled(text: &str, known: &[&'static str], aliases: &[(&'static str, &'static str)]) -> Cow<'static, str> {
+    let spellings = known.iter().map(|word| (*word, *word)).chain(aliases.iter().copied());
+    look_up(text, spellings).map_or_else(|| Cow::Owned(text.to_owned()), Cow::Borrowed)
+}
+
+/// The word for a text, in a table of spellings and their words.
+fn look_up(text: &str, table: impl IntoIterator<Item = (&'static str, &'static str)>) -> Option<&'static str> {
     let plain = |byte: u8| if matches!(byte, b'-' | b' ') { b'_' } else { byte.to_ascii_lowercase() };
-    let mut spellings = known.iter().map(|word| (*word, *word)).chain(aliases.iter().copied());
-    match spellings.find(|(spelling, _)| spelling.bytes().map(plain).eq(text.trim().bytes().map(plain))) {
-        Some((_, word)) => Cow::Borrowed(word),
-        None => Cow::Owned(text.to_owned()),
-    }
+    let is_match = |spelling: &str| spelling.bytes().map(plain).eq(text.trim().bytes().map(plain));
+    table.into_iter().find(|(spelling, _)| is_match(spelling)).map(|(_, word)| word)
 }
 
 impl Status {
+    const IF_KEPT: &str = "was kept: such a strand is never ready, and still blocks others";
+
     pub const OPEN: Self = Self(Cow::Borrowed("open"));
     pub const IN_PROGRESS: Self = Self(Cow::Borrowed("in_progress"));
+    pub const BLOCKED: Self = Self(Cow::Borrowed("blocked"));
     pub const DEFERRED: Self = Self(Cow::Borrowed("deferred"));
     pub const CLOSED: Self = Self(Cow::Borrowed("closed"));
 
     /// How beads marks a deleted issue. No strand has it, or its export would not import.
     pub fn is_tombstone(text: &str) -> bool {
         text.trim().eq_ignore_ascii_case("tombstone")
+    }
+}
+
+impl IssueType {
+    const IF_KEPT: &str = "was kept";
+
+    /// Whether beads uses the type for something other than work.
+    pub fn is_no_work_in_beads(&self) -> bool {
+        matches!(&*self.0, "gate" | "molecule" | "message" | "agent" | "event")
     }
 }
 
@@ -119,8 +195,11 @@ impl Default for IssueType {
 }
 
 impl EdgeType {
+    const IF_KEPT: &str = "was kept, and blocks nothing";
+
     pub const BLOCKS: Self = Self(Cow::Borrowed("blocks"));
     pub const PARENT_CHILD: Self = Self(Cow::Borrowed("parent-child"));
+    pub const WAITS_FOR: Self = Self(Cow::Borrowed("waits-for"));
 
     /// Whether the edge holds its strand back while the target is not closed.
     pub fn blocks(&self) -> bool {

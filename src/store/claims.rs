@@ -7,6 +7,7 @@ use pathfinding::directed::bfs::bfs_reach;
 use super::database::{Sql, micros};
 use super::{Reader, Writer, parse};
 use crate::error::Result;
+use crate::skein::deadlock::{Relations, outside_blockers};
 use crate::skein::{Claims, EdgeType, Hold, Instant, Stamp, Status, StrandId};
 
 /// For this long, an author is reminded of a claim that they lost.
@@ -75,13 +76,22 @@ impl<'a> Claimability<'a> {
     fn of_family(&mut self, id: &str) -> Result<Vec<Obstacle>> {
         let children = Some(self.store.open_children(id)?).filter(|children| !children.is_empty());
         let mut obstacles = Vec::from_iter(children.map(Obstacle::Children));
-        for parent in self.store.parents(id)? {
+        for parent in self.store.all_parents(&id.to_owned().try_into()?)? {
             if let Some(ancestor) = self.holds_back(parent)?.filter(|ancestor| **ancestor != *id) {
                 obstacles.push(Obstacle::Ancestor(ancestor));
                 break;
             }
         }
         Ok(obstacles)
+    }
+
+    /// Whether a strand itself holds back its descendants.
+    fn is_blocked_or_asleep(&self, id: &StrandId) -> Result<bool> {
+        // An import parks a beads molecule, which is no work itself, but whose steps are.
+        let sql = "SELECT ifnull(awake_at > ?2, NOT (status = 'deferred' AND issue_type = 'molecule'))
+                   FROM strands WHERE id = ?1 AND status <> 'closed'";
+        let is_asleep = self.store.0.one(sql, (&**id, micros(self.now)))? == Some(true);
+        Ok(is_asleep || !outside_blockers(&self.store, id)?.is_empty())
     }
 
     fn holds_back(&mut self, start: StrandId) -> Result<Option<StrandId>> {
@@ -91,13 +101,12 @@ impl<'a> Claimability<'a> {
                 stopped.extend(known.clone().map(|cause| (id, cause)));
                 continue;
             }
-            let sql = "SELECT status <> 'closed' AND (blockers > 0 OR ifnull(awake_at > ?2, true)) FROM strands WHERE id = ?1";
-            let cause = (self.store.0.one(sql, (&*id, micros(self.now)))? == Some(true)).then(|| id.clone());
+            let cause = self.is_blocked_or_asleep(&id)?.then(|| id.clone());
             self.holding_back.insert(id.clone(), cause.clone());
             match cause {
                 Some(cause) => stopped.push((id, cause)),
                 None => {
-                    for parent in self.store.parents(&id)? {
+                    for parent in self.store.all_parents(&id)? {
                         below.entry(parent.clone()).or_default().push(id.clone());
                         due.push(parent);
                     }
@@ -134,11 +143,6 @@ impl Reader<'_> {
     pub fn lost_by(&self, author: &str, now: Instant) -> Result<Vec<(StrandId, String)>> {
         let sql = "SELECT id, lost_to FROM own_claims WHERE lost_at > ? AND author = ? ORDER BY lost_at DESC";
         self.0.all(sql, ((now - NOTICE_LASTS).as_secs(), author), |row| row.try_into())
-    }
-
-    fn parents(&self, id: &str) -> Result<Vec<StrandId>> {
-        let sql = "SELECT target FROM edges WHERE source = ? AND type = ?";
-        self.0.all(sql, (id, &*EdgeType::PARENT_CHILD), |row| row.get(0))
     }
 
     /// The first few: enough to name.

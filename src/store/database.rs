@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use rusqlite::config::DbConfig;
 use rusqlite::types::FromSql;
-use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, Params, Row};
+use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, Params, Row, ffi};
 
 use crate::error::{Error, Kind, Result};
 use crate::skein::Instant;
@@ -32,15 +32,10 @@ impl Layout {
         let build = || -> Result<bool> {
             let Self { file, application_id, format, schema, .. } = self;
             let parent = folder.parent().unwrap_or(folder);
-            let mut folders = fs::DirBuilder::new();
             let mut aside = tempfile::Builder::new();
             #[cfg(unix)]
-            {
-                use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
-                folders.mode(0o700);
-                aside.permissions(fs::Permissions::from_mode(0o700));
-            }
-            folders.recursive(true).create(parent)?;
+            aside.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+            crate::system::create_private_folder(parent)?;
             let aside = aside.tempdir_in(parent)?;
             crate::system::private_file(&aside.path().join(file))?;
             let connection = Connection::open(aside.path().join(file))?;
@@ -64,10 +59,15 @@ impl Layout {
     }
 
     pub fn connect(&self, folder: &Path) -> Result<Connection> {
+        self.connect_if_writable(folder)?.map_err(|cause| self.placed(cause.into(), folder))
+    }
+
+    /// The inner error is SQLite's, for a disk on which it cannot make the files that it works with.
+    pub fn connect_if_writable(&self, folder: &Path) -> Result<rusqlite::Result<Connection>> {
         self.open(&folder.join(self.file)).map_err(|error| self.placed(error, folder))
     }
 
-    fn open(&self, file: &Path) -> Result<Connection> {
+    fn open(&self, file: &Path) -> Result<rusqlite::Result<Connection>> {
         match fs::metadata(file) {
             Ok(metadata) if metadata.len() > 0 => {}
             Err(error) if error.kind() != std::io::ErrorKind::NotFound => return Err(unwritable(error)),
@@ -76,13 +76,11 @@ impl Layout {
         let mut connection =
             Connection::open_with_flags(file, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
         connection.busy_handler(Some(wait_for_turn))?;
-        let pragma = |name| connection.pragma_query_value(None, name, |row| row.get::<_, i32>(0));
-        let refusal = match (pragma("application_id")? == self.application_id, pragma("user_version")?) {
-            (true, format) if format == self.format => None,
-            (true, format) if format > self.format => Some(self.newer(format)),
-            _ => Some(damaged(format_args!("{} is not a braid store", self.file))),
-        };
-        if let Some(refusal) = refusal {
+        // The first read opens the log.
+        if let Err(error) = pragma(&connection, "user_version") {
+            return if is_unwritable(&error) { Ok(Err(error)) } else { Err(error.into()) };
+        }
+        if let Err(refusal) = self.check_format(&connection) {
             // Closing would otherwise fold the other program's log into its file.
             let has_log = fs::metadata(file.with_extension("db-wal")).is_ok_and(|log| log.len() > 0);
             connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_log)?;
@@ -93,7 +91,16 @@ impl Layout {
              PRAGMA journal_size_limit = 8388608;",
         )?;
         connection.set_prepared_statement_cache_capacity(64);
-        Ok(connection)
+        Ok(Ok(connection))
+    }
+
+    pub fn check_format(&self, connection: &Connection) -> Result<()> {
+        let is_ours = pragma(connection, "application_id")? == self.application_id;
+        match pragma(connection, "user_version")? {
+            format if is_ours && format == self.format => Ok(()),
+            format if is_ours && format > self.format => Err(self.newer(format)),
+            _ => Err(damaged(format_args!("{} is not a braid store", self.file))),
+        }
     }
 
     /// Names the folder in a failure of the store itself, and leaves a refusal alone.
@@ -112,6 +119,10 @@ impl Layout {
         ))
         .hint("upgrade braid; the store was left as it is")
     }
+}
+
+fn pragma(connection: &Connection, name: &str) -> rusqlite::Result<i32> {
+    connection.pragma_query_value(None, name, |row| row.get(0))
 }
 
 /// Waits about five minutes for another writer, which a very large import may need.
@@ -161,19 +172,38 @@ fn unwritable(cause: impl Display) -> Error {
         .hint("check the folder's permissions and free space, or set BRAID_DATA_DIR to move the store")
 }
 
-fn of_store(message: String) -> Error {
+pub fn of_store(message: String) -> Error {
     Error { kind: Kind::Store, ..Error::new(message) }
+}
+
+fn is_unwritable(error: &rusqlite::Error) -> bool {
+    use ErrorCode::*;
+    let Some(failure) = error.sqlite_error() else { return false };
+    let is_failed_read = matches!(failure.extended_code.get(), ffi::SQLITE_IOERR_READ | ffi::SQLITE_IOERR_SHORT_READ);
+    !is_failed_read && matches!(failure.code, DiskFull | SystemIoFailure | ReadOnly | CannotOpen | PermissionDenied)
+}
+
+/// Whether SQLite found the file broken, or a row is not as braid wrote it.
+fn is_damage(error: &rusqlite::Error) -> bool {
+    use rusqlite::Error::*;
+    matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
+        || matches!(
+            error,
+            FromSqlConversionFailure(..) | IntegralValueOutOfRange(..) | InvalidColumnType(..) | QueryReturnedNoRows
+        )
 }
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
         use ErrorCode::*;
         match error.sqlite_error_code() {
-            Some(DiskFull | SystemIoFailure | ReadOnly | CannotOpen | PermissionDenied) => unwritable(error),
+            _ if is_unwritable(&error) => unwritable(error),
+            _ if is_damage(&error) => damaged(error),
             Some(DatabaseBusy | DatabaseLocked) => of_store("another process has held the store for minutes".into())
                 .hint("nothing was changed; end that process, or try again"),
             Some(OutOfMemory | TooBig) => of_store(error.to_string()).hint("nothing was changed"),
-            _ => damaged(error),
+            _ => of_store(format!("SQLite failed: {error}"))
+                .hint("nothing was changed; try again, and if it keeps failing run `braid doctor`"),
         }
     }
 }

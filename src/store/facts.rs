@@ -61,6 +61,14 @@ impl Writer<'_> {
         Ok(won)
     }
 
+    /// Starts the skein here, in a store that has nowhere to fetch it from.
+    pub fn start(&mut self, header: &Header) -> Result<()> {
+        if self.fact(HEADER)?.is_none() {
+            self.state(HEADER, &serde_json::to_vec(header)?)?;
+        }
+        self.reached_head()
+    }
+
     /// Notes that the log has been read to its head. An empty log is no skein yet.
     pub fn reached_head(&mut self) -> Result<()> {
         if !self.is_fetched()? && self.fact(HEADER)?.is_some() {

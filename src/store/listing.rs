@@ -50,12 +50,6 @@ impl Selection {
             _ => "rank",
         }
     }
-
-    /// What to say when nothing is listed, if a filter may be mistyped.
-    pub fn doubts(&self) -> Vec<String> {
-        let status = if let Scope::Status(status) = &self.scope { status.doubt() } else { None };
-        status.into_iter().chain(self.issue_type.as_ref().and_then(IssueType::doubt)).collect()
-    }
 }
 
 impl From<Scope> for Selection {

@@ -12,8 +12,11 @@ mod index;
 mod listing;
 mod outbox;
 mod overview;
+mod read_only;
 mod reader;
+mod relations;
 mod repair;
+mod waiting;
 mod writer;
 
 use std::path::{Path, PathBuf};
@@ -29,6 +32,7 @@ pub use listing::{Scope, Selection};
 pub use outbox::{Part, Token, item, items};
 pub use overview::{Counts, Total};
 pub use reader::{Link, Presence, Reader, Version, parse};
+pub use waiting::{LONG_WAIT, Waiting};
 pub use writer::Writer;
 
 const INDEX: &str = include_str!("index.sql");
@@ -41,8 +45,10 @@ const LAYOUT: Layout = Layout {
 };
 
 pub struct Store {
-    connection: Connection,
+    /// `None` while the disk is read-only or full.
+    connection: Option<Connection>,
     folder: PathBuf,
+    waiting: Waiting,
 }
 
 impl Store {
@@ -60,34 +66,62 @@ impl Store {
     }
 
     pub fn open(folder: &Path) -> Result<Self> {
-        let connection = LAYOUT.connect(folder)?;
-        listing::add_functions(&connection)?;
-        Ok(Self { connection, folder: folder.to_owned() })
+        let connection = LAYOUT.connect_if_writable(folder)?.ok();
+        connection.iter().try_for_each(listing::add_functions)?;
+        Ok(Self { connection, folder: folder.to_owned(), waiting: Waiting::default() })
     }
 
     /// Stops waiting for the disk at each commit. For work that the log can give again:
     /// a power cut may undo the last commits, but never half of one.
     pub fn without_waiting_for_disk(self) -> Result<Self> {
-        self.connection.pragma_update(None, "synchronous", "NORMAL")?;
+        if let Some(connection) = &self.connection {
+            connection.pragma_update(None, "synchronous", "NORMAL")?;
+        }
         Ok(self)
+    }
+
+    /// Shows when a write is waiting for another process's to end.
+    pub fn waiting(&self) -> &Waiting {
+        &self.waiting
     }
 
     /// Runs `read` on one consistent state of the skein.
     pub fn read<T>(&self, read: impl FnOnce(&Reader<'_>) -> Result<T>) -> Result<T> {
-        let run = || {
-            let transaction = self.connection.unchecked_transaction()?;
+        let run = |connection: &Connection| {
+            let transaction = connection.unchecked_transaction()?;
             read(&Reader(Sql(&transaction)))
         };
-        run().map_err(|error| LAYOUT.placed(error, &self.folder))
+        let outcome = match &self.connection {
+            Some(connection) => run(connection),
+            None => read_only::with_connection(&LAYOUT, &self.folder, |connection| {
+                listing::add_functions(connection)?;
+                run(connection)
+            }),
+        };
+        outcome.map_err(|error| LAYOUT.placed(error, &self.folder))
     }
 
     /// Runs `write` with the store to itself. `Ok` means that all of it is on disk;
     /// `Err`, that none of it is.
     pub fn write<T>(&mut self, write: impl FnOnce(&mut Writer<'_>) -> Result<T>) -> Result<T> {
+        let connection = match &mut self.connection {
+            Some(connection) => connection,
+            // There may be room on the disk by now.
+            none => {
+                let connection = LAYOUT.connect(&self.folder)?;
+                listing::add_functions(&connection)?;
+                none.insert(connection)
+            }
+        };
         let run = || {
-            let transaction = self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            let wait = self.waiting.begin();
+            let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            drop(wait);
             let mut writer = Writer::new(Sql(&transaction));
             let result = write(&mut writer)?;
+            if writer.is_discarded {
+                return Ok(result);
+            }
             writer.finish()?;
             transaction.commit()?;
             Ok(result)

@@ -39,6 +39,10 @@ impl Reader<'_> {
         self.0.all("SELECT * FROM totals WHERE count > 0", (), total)
     }
 
+    pub fn count_with_status(&self, status: &Status) -> Result<usize> {
+        Ok(self.totals()?.iter().filter(|total| total.status == *status).map(|total| total.count).sum())
+    }
+
     pub fn counts(&self, now: Instant) -> Result<Counts> {
         let mut by_status = BTreeMap::new();
         for Total { status, count, .. } in self.totals()? {

@@ -56,9 +56,17 @@ impl Reader<'_> {
         self.json(id)?.map(|json| parse(&json)).transpose()
     }
 
-    /// The first few ids that contain `fragment`: enough to show that there are too many.
-    pub fn ids_containing(&self, fragment: &str) -> Result<Vec<StrandId>> {
-        self.0.all("SELECT id FROM strands WHERE instr(id, ?) ORDER BY id LIMIT 11", [fragment], |row| row.get(0))
+    /// The ids, of live and deleted strands, that pass a test, in order. It reads every id.
+    pub fn known_ids(&self, passes: impl Fn(&str) -> bool) -> Result<Vec<StrandId>> {
+        let mut statement = self.0.prepare_cached("SELECT id FROM documents ORDER BY id")?;
+        let mut rows = statement.query(())?;
+        let mut ids = Vec::new();
+        while let Some(row) = rows.next()? {
+            if row.get_ref(0)?.as_str().is_ok_and(&passes) {
+                ids.push(row.get(0)?);
+            }
+        }
+        Ok(ids)
     }
 
     /// What `id` depends on, by id.

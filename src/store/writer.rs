@@ -22,6 +22,7 @@ pub struct Writer<'a> {
     saves: usize,
     /// The revision that this transaction makes, and its batch, once it has changed something.
     change: Option<(i64, Option<Batch>)>,
+    pub(super) is_discarded: bool,
 }
 
 impl<'a> Deref for Writer<'a> {
@@ -34,7 +35,7 @@ impl<'a> Deref for Writer<'a> {
 
 impl<'a> Writer<'a> {
     pub(super) fn new(db: Sql<'a>) -> Self {
-        Self { reader: Reader(db), saves: 0, change: None }
+        Self { reader: Reader(db), saves: 0, change: None, is_discarded: false }
     }
 
     /// Makes the stored strand equal to `strand`, whose export line is `json`,
@@ -103,9 +104,15 @@ impl<'a> Writer<'a> {
         Ok(outcome)
     }
 
+    /// Has the transaction end in a rollback.
+    pub fn discard(&mut self) {
+        self.is_discarded = true;
+    }
+
     /// The revision that the store has once this transaction commits.
     pub fn resulting_revision(&self) -> Result<i64> {
-        self.change.as_ref().map_or_else(|| self.revision(), |(revision, _)| Ok(*revision))
+        let change = self.change.as_ref().filter(|_| !self.is_discarded);
+        change.map_or_else(|| self.revision(), |(revision, _)| Ok(*revision))
     }
 
     pub(super) fn touch(&mut self) -> Result<&mut (i64, Option<Batch>)> {

@@ -8,7 +8,7 @@ use tokio_tungstenite::tungstenite::Message;
 use super::{Keys, Kind, Mark, Remote, Sealed};
 use crate::error::{Error, Result};
 use crate::relay::wire::{self, Code, Effect, Hello, Reply};
-use crate::relay::{Socket, dial, upload};
+use crate::relay::{Dialled, Socket, dial, upload};
 
 pub struct Line<'a> {
     pub hello: Hello,
@@ -27,7 +27,7 @@ impl<'a> Line<'a> {
     /// With a mark, a notice goes in only right after it.
     pub fn open(remote: &'a Remote, keys: &'a Keys, at: Option<Mark>) -> Result<Self> {
         let runtime = crate::system::runtime()?;
-        let (socket, hello) = patiently(&runtime, remote, dial(&remote.endpoint, || ()))?;
+        let Dialled { socket, hello, .. } = patiently(&runtime, remote, dial(&remote.endpoint, || ()))?;
         let head = at.map(|at| at.seq);
         let mut line = Self { hello, closed_by: None, head, agrees: false, socket, runtime, remote, keys };
         if let (Reply::Opened(opened), closing) = line.ask(keys.open_frame(&hello, at.unwrap_or_default()))? {

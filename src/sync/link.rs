@@ -1,9 +1,9 @@
 //! One connection's part of the protocol, with no socket or clock: frames in, frames out.
 
-use super::replica::{Cursor, Entry, Via};
+use super::replica::{Cursor, Entry, Via, via_of};
 use super::{Kind, Mark, Place, Replica, Sealed};
 use crate::error::{Error, Result};
-use crate::relay::wire::{self, Code, Effect, Hello, Hex, Opened, Refused, Reply};
+use crate::relay::wire::{self, Code, Effect, Hello, Opened, Refused, Reply};
 
 /// The most appends that may await an answer.
 const WINDOW: usize = 16;
@@ -68,7 +68,7 @@ impl Standing {
 
 impl Link {
     pub fn new(url: &str, hello: Hello) -> Self {
-        Self { hello, via: Hex(blake3::hash(url.as_bytes()).into()), phase: Phase::Unopened }
+        Self { hello, via: via_of(url), phase: Phase::Unopened }
     }
 
     /// Whether the relay has yet to say where the log stands.

@@ -20,9 +20,9 @@ use crate::error::Error;
 pub use keys::{Keys, Kind, Sealed, part_bytes, unpack};
 pub use line::Line;
 pub use link::{Link, Standing};
-pub use replica::{Mark, Place, Replica};
+pub use replica::{Mark, Place, Replica, via_of};
 pub use syncer::{Party, Syncer};
-pub use watch::{Connection, OFFLINE, Stall, Watch};
+pub use watch::{Connection, OFFLINE, Stall, Watch, shared_time};
 
 /// A relay, and how long to wait for it when nothing is moving.
 #[derive(Clone)]

@@ -34,6 +34,9 @@ pub struct Place {
     pub relay: Option<RelayId>,
     /// The URL at which it met that relay.
     pub via: Option<Via>,
+    /// Whether meeting it there gives it no right to the user's token. The first release, which
+    /// sent the token to any server, lacks this key.
+    pub via_needs_choice: bool,
     pub at: Mark,
     /// Whether the last entry left its batch unfinished.
     pub mid_batch: bool,
@@ -41,6 +44,10 @@ pub struct Place {
 
 /// A hash of a URL, which may itself hold a password.
 pub type Via = Hex<32>;
+
+pub fn via_of(url: &str) -> Via {
+    Hex(blake3::hash(url.as_bytes()).into())
+}
 
 pub struct Entry {
     pub mark: Mark,
@@ -91,8 +98,10 @@ impl Replica {
                 if starts_again {
                     store.drop_parts(None)?;
                     store.send_all()?;
-                    let (relay, via) = (Some(hello.relay), Some(via));
-                    store.set_place(&Place { epoch, relay, via, at: told, mid_batch: false })?;
+                    let relay = Some(hello.relay);
+                    let via = Some(via);
+                    let via_needs_choice = asked.via_needs_choice || asked.via != via;
+                    store.set_place(&Place { epoch, relay, via, via_needs_choice, at: told, mid_batch: false })?;
                 }
                 Ok(true)
             })?;

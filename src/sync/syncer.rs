@@ -14,10 +14,12 @@ use super::watch::NO_SERVER;
 use super::{Link, Remote, Replica, Report, Standing, Watch};
 use crate::error::{Error, Result};
 use crate::relay::wire::Hello;
-use crate::relay::{UPLOAD_PING, dial, upload};
+use crate::relay::{Dialled, UPLOAD_PING, dial, upload};
+use crate::system::now;
 
 /// How often the outbox is checked for what other processes left there.
 const POLL: Duration = Duration::from_millis(250);
+const CLOCK_JUMP: Duration = Duration::from_secs(30);
 const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(3);
 
@@ -109,7 +111,10 @@ async fn attend(party: &mut impl Party, remote: &Remote, watch: &Watch) -> Resul
     let silent = || Error::new("the sync server has stopped answering");
     let ears = watch.clone();
     let dialled = timeout(2 * beat, dial(&remote.endpoint, move || ears.hear(false))).await;
-    let (socket, hello) = dialled.map_err(|_| silent())??;
+    let Dialled { socket, hello, clock_offset } = dialled.map_err(|_| silent())??;
+    watch.set_clock_offset(clock_offset);
+    let started = Instant::now();
+    let started_by_clock = now();
     let (mut sink, stream) = socket.split();
     let (mut stream, mut link) = (stream.ready_chunks(256), party.link(&remote.endpoint.url, hello));
 
@@ -131,6 +136,10 @@ async fn attend(party: &mut impl Party, remote: &Remote, watch: &Watch) -> Resul
                 out.into_iter().for_each(|frame| _ = queue.send(Some(frame)));
                 Ok(standing)
             })?;
+            // The offset is of no use once this machine's clock has been set, and dialling again measures it anew.
+            if (now() - started_by_clock).unsigned_abs().abs_diff(started.elapsed()) > CLOCK_JUMP {
+                return Err(Error::new("this machine's clock has jumped"));
+            }
             let silence = watch.silence();
             if let Some(why) = ending.take().or_else(|| (silence > 2 * beat).then(silent)) {
                 return Err(why);

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use jiff::SignedDuration;
 use parking_lot::{Condvar, Mutex};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -10,11 +11,13 @@ use tokio::sync::Notify;
 
 use super::{Place, Remote, Report, Standing};
 use crate::error::{Error, Result};
-use crate::store::Reader;
+use crate::store::{Reader, Waiting};
 
 /// How a warning of that starts.
 pub const OFFLINE: &str = "working offline";
 pub(super) const NO_SERVER: &str = "no sync server is set";
+/// How often a wait looks at whether the store is held.
+const LOCK_POLL: Duration = Duration::from_millis(100);
 
 #[derive(Clone)]
 pub struct Watch(Arc<Shared>);
@@ -36,6 +39,8 @@ struct State {
     is_working: bool,
     reported: String,
     remote: Option<Remote>,
+    /// From the latest connection.
+    clock_offset: Option<SignedDuration>,
 }
 
 /// Why a wait came to nothing.
@@ -43,6 +48,12 @@ pub struct Stall {
     pub had_link: bool,
     pub timed_out: bool,
     pub why: Error,
+}
+
+/// The time by which leases and deferrals end: the relay's while there is a connection, so that
+/// replicas agree on it, and otherwise this machine's.
+pub fn shared_time(watch: Option<&Watch>) -> SignedDuration {
+    crate::system::now() + watch.and_then(Watch::clock_offset).unwrap_or_default()
 }
 
 #[derive(Clone, PartialEq, Serialize, JsonSchema)]
@@ -84,12 +95,30 @@ impl std::fmt::Display for Connection {
 impl Watch {
     pub(super) fn new(remote: Option<Remote>, report: Report) -> Self {
         let now = Instant::now();
-        let state = State { link: None, heard: now, advanced: now, is_working: false, reported: String::new(), remote };
+        let state = State {
+            link: None,
+            heard: now,
+            advanced: now,
+            is_working: false,
+            reported: String::new(),
+            remote,
+            clock_offset: None,
+        };
         Self(Arc::new(Shared { state: Mutex::new(state), changed: Condvar::new(), poked: Notify::new(), report }))
     }
 
     /// Waits until `is_done`, the link is down, or nothing has advanced for `patience`.
     pub fn wait(&self, patience: Duration, is_done: impl Fn(&Standing) -> bool) -> Result<Standing, Stall> {
+        self.wait_unless_held(patience, &Waiting::default(), is_done)
+    }
+
+    /// As [`Watch::wait`], but it also gives up once the sync thread has waited long for the store's lock.
+    pub fn wait_unless_held(
+        &self,
+        patience: Duration,
+        store_lock: &Waiting,
+        is_done: impl Fn(&Standing) -> bool,
+    ) -> Result<Standing, Stall> {
         self.poke();
         let (start, mut had_link, mut state) = (Instant::now(), false, self.0.state.lock());
         loop {
@@ -99,11 +128,15 @@ impl Watch {
                 Some(Err(why)) => return Err(Stall { had_link, timed_out: false, why: why.clone() }),
                 None => {}
             }
-            let deadline = state.advanced.max(start) + patience;
-            if Instant::now() < deadline {
-                self.0.changed.wait_until(&mut state, deadline);
+            if store_lock.is_long() {
+                let why = Error::new("another process is holding the store, so newer changes cannot be fetched");
+                return Err(Stall { had_link, timed_out: false, why });
+            }
+            let left = (state.advanced.max(start) + patience).saturating_duration_since(Instant::now());
+            if !left.is_zero() {
+                self.0.changed.wait_for(&mut state, left.min(LOCK_POLL));
             } else if state.is_working {
-                self.0.changed.wait(&mut state);
+                self.0.changed.wait_for(&mut state, LOCK_POLL);
             } else {
                 let why = super::unanswered(patience);
                 state.link.get_or_insert(Err(why.clone()));
@@ -123,6 +156,20 @@ impl Watch {
     /// The relay that is set, whether or not it answers.
     pub fn remote(&self) -> Option<Remote> {
         self.0.state.lock().remote.clone()
+    }
+
+    /// What to add to this machine's time to get the relay's, if it is connected and gave its time.
+    pub fn clock_offset(&self) -> Option<SignedDuration> {
+        let offset = self.0.state.lock().clock_offset;
+        offset.filter(|_| self.is_connected())
+    }
+
+    pub fn is_connected(&self) -> bool {
+        matches!(self.0.state.lock().link, Some(Ok(_)))
+    }
+
+    pub(super) fn set_clock_offset(&self, offset: Option<SignedDuration>) {
+        self.0.state.lock().clock_offset = offset;
     }
 
     pub(super) fn set_remote(&self, remote: Option<Remote>) {

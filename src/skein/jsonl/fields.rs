@@ -1,39 +1,72 @@
 //! Takes typed values out of one JSON object, and accounts for what is left.
+//!
+//! A value stays as the text that it is in the line until it is asked for. A tree of
+//! JSON values can take forty times the memory of its text, and most of it may be of no use.
 
-use serde_json::{Map, Value};
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::de::{self, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
 
 use crate::error::{Error, Result, Within};
-use crate::skein::Time;
+use crate::skein::{Time, limits};
+use crate::text::shortened;
 
-/// The names of fields that held something, and have no place in a strand.
-pub type Dropped = Vec<String>;
+/// How often each field that has no place in a strand held something.
+#[derive(Debug, Default)]
+pub struct Dropped(pub BTreeMap<String, usize>);
 
-/// An object without its blank values: `null`, `""`, `[]` and `{}` all mean absent.
-pub struct Fields(Map<String, Value>);
+impl Dropped {
+    /// Real files have about forty such fields. Past this many, the rest are counted together.
+    const MOST_NAMES: usize = 200;
 
-impl Fields {
-    pub fn new(mut object: Map<String, Value>) -> Self {
-        object.retain(|_, value| !is_blank(value));
-        Self(object)
+    pub fn add(&mut self, name: &str, count: usize) {
+        let name = shortened(name, limits::NAME.most);
+        let has_room = self.0.len() < Self::MOST_NAMES || self.0.contains_key(&name);
+        *self.0.entry(if has_room { name } else { "(others)".to_owned() }).or_default() += count;
     }
+}
 
-    pub fn of(value: Value) -> Result<Self> {
-        match value {
-            Value::Object(object) => Ok(Self::new(object)),
-            other => Err(expected("an object", &other)),
+/// The members of an object. Of two with one key the later counts, and `null`, `""`, `[]` and `{}` all mean absent.
+pub struct Fields<'a>(Vec<(Cow<'a, str>, &'a RawValue)>);
+
+impl<'a> Fields<'a> {
+    pub fn of(value: &'a RawValue) -> Result<Self> {
+        if !value.get().starts_with('{') {
+            return Err(expected("an object", value));
         }
+        let mut members = Vec::new();
+        for_each_member(value, |key, member| {
+            members.push((key.unwrap_or_default(), member));
+            Ok(())
+        })?;
+        Ok(Self(members))
     }
 
-    pub fn peek(&self, key: &str) -> Option<&Value> {
-        self.0.get(key)
+    pub fn single(key: &'a str, value: &'a RawValue) -> Self {
+        Self(vec![(key.into(), value)])
     }
 
-    pub fn take(&mut self, key: &str) -> Option<Value> {
-        self.0.remove(key)
+    pub fn peek(&self, key: &str) -> Option<&'a RawValue> {
+        let (_, value) = self.0.iter().rfind(|(name, _)| name == key)?;
+        Some(*value).filter(|value| !is_blank(value))
+    }
+
+    pub fn peek_text(&self, key: &str) -> Option<String> {
+        text(self.peek(key)?).ok()
+    }
+
+    pub fn take(&mut self, key: &str) -> Option<&'a RawValue> {
+        let value = self.peek(key);
+        self.0.retain(|(name, _)| name != key);
+        value
     }
 
     /// Reads the first of `keys` that is there. The others stay, to be counted as dropped.
-    pub fn read<T>(&mut self, keys: &[&str], read: impl FnOnce(Value) -> Result<T>) -> Result<Option<T>> {
+    pub fn read<T>(&mut self, keys: &[&str], read: impl FnOnce(&'a RawValue) -> Result<T>) -> Result<Option<T>> {
         let found = keys.iter().find_map(|key| Some((key, self.take(key)?)));
         found.map(|(key, value)| read(value).within(format_args!("`{key}`"))).transpose()
     }
@@ -54,50 +87,104 @@ impl Fields {
         self.read(&[key], |value| Time::imported(&text(value)?))
     }
 
-    /// Reads each member of an array, or of an object with its key.
-    pub fn members<T>(
+    /// Visits each member of an array, or of an object with its key.
+    pub fn members(
         &mut self,
         key: &str,
-        mut read: impl FnMut(Option<String>, Value) -> Result<T>,
-    ) -> Result<Vec<T>> {
-        let members = self.read(&[key], |value| match value {
-            Value::Array(items) => {
-                items.into_iter().filter(|item| !is_blank(item)).map(|item| read(None, item)).collect()
+        mut visit: impl FnMut(Option<Cow<'a, str>>, &'a RawValue) -> Result<()>,
+    ) -> Result<()> {
+        self.read(&[key], |list| {
+            if !list.get().starts_with(['[', '{']) {
+                return Err(expected("an array", list));
             }
-            Value::Object(items) => items.into_iter().map(|(key, item)| read(Some(key), item)).collect(),
-            other => Err(expected("an array", &other)),
+            for_each_member(list, |key, member| match key {
+                None if is_blank(member) => Ok(()),
+                key => visit(key, member),
+            })
         })?;
-        Ok(members.unwrap_or_default())
+        Ok(())
     }
 
     pub fn drop_rest(self, prefix: &str, dropped: &mut Dropped) {
-        dropped.extend(self.0.keys().map(|key| format!("{prefix}{key}")));
+        for (key, _) in self.0.iter().filter(|(_, value)| !is_blank(value)) {
+            dropped.add(&format!("{prefix}{key}"), 1);
+        }
     }
 }
 
-pub fn text(value: Value) -> Result<String> {
-    match value {
-        Value::String(text) => Ok(text),
-        other => Err(expected("text", &other)),
-    }
+pub fn is_text(value: &RawValue) -> bool {
+    value.get().starts_with('"')
 }
 
-pub fn expected(what: &str, found: &Value) -> Error {
-    let found = match found {
-        Value::String(_) => "text".to_owned(),
-        Value::Array(_) => "an array".to_owned(),
-        Value::Object(_) => "an object".to_owned(),
-        scalar => scalar.to_string(),
+pub fn text(value: &RawValue) -> Result<String> {
+    if !is_text(value) {
+        return Err(expected("text", value));
+    }
+    serde_json::from_str(value.get()).map_err(|_| Error::new("the text has a \\u escape that is no character"))
+}
+
+pub fn expected(what: &str, found: &RawValue) -> Error {
+    let found = match found.get().as_bytes() {
+        [b'"', ..] => "text".to_owned(),
+        [b'[', ..] => "an array".to_owned(),
+        [b'{', ..] => "an object".to_owned(),
+        _ => shortened(found.get(), 40),
     };
     Error::new(format!("expected {what}, found {found}"))
 }
 
-fn is_blank(value: &Value) -> bool {
-    match value {
-        Value::Null => true,
-        Value::String(text) => text.is_empty(),
-        Value::Array(items) => items.is_empty(),
-        Value::Object(items) => items.is_empty(),
-        Value::Bool(_) | Value::Number(_) => false,
+fn is_blank(value: &RawValue) -> bool {
+    match value.get().as_bytes() {
+        b"null" | br#""""# => true,
+        [b'[' | b'{', inside @ .., _] => inside.trim_ascii().is_empty(),
+        _ => false,
+    }
+}
+
+/// Visits the members of an array or an object one at a time, and keeps none of them.
+fn for_each_member<'a>(
+    container: &'a RawValue,
+    visit: impl FnMut(Option<Cow<'a, str>>, &'a RawValue) -> Result<()>,
+) -> Result<()> {
+    let mut members = Members { visit, refusal: None };
+    let outcome = container.deserialize_any(&mut members);
+    members.refusal.map_or_else(|| Ok(outcome?), Err)
+}
+
+struct Members<F> {
+    visit: F,
+    /// Why `visit` stopped the walk. The parser's own error type would lose the hint.
+    refusal: Option<Error>,
+}
+
+/// A key that is borrowed from the line, unless it has an escape.
+#[derive(Deserialize)]
+struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+
+impl<'a, F: FnMut(Option<Cow<'a, str>>, &'a RawValue) -> Result<()>> Members<F> {
+    fn pass_on<E: de::Error>(&mut self, key: Option<Cow<'a, str>>, member: &'a RawValue) -> Result<(), E> {
+        (self.visit)(key, member).map_err(|refusal| E::custom(self.refusal.insert(refusal)))
+    }
+}
+
+impl<'a, F: FnMut(Option<Cow<'a, str>>, &'a RawValue) -> Result<()>> Visitor<'a> for &mut Members<F> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an array or an object")
+    }
+
+    fn visit_seq<A: SeqAccess<'a>>(self, mut array: A) -> Result<(), A::Error> {
+        while let Some(member) = array.next_element()? {
+            self.pass_on(None, member)?;
+        }
+        Ok(())
+    }
+
+    fn visit_map<A: MapAccess<'a>>(self, mut object: A) -> Result<(), A::Error> {
+        while let Some((Key(key), member)) = object.next_entry()? {
+            self.pass_on(Some(key), member)?;
+        }
+        Ok(())
     }
 }

@@ -2,21 +2,26 @@
 //!
 //! This module deals in lines; `record` turns one object into a strand.
 
+mod beads;
 mod fields;
 mod record;
+mod remarks;
 
-use std::collections::BTreeMap;
 use std::io::{self, BufRead, Read};
 use std::ops::Range;
 
 use serde_json::value::RawValue;
-use serde_json::{Map, Value};
 
 use super::{StrandId, limits};
 use crate::error::{Error, Result, Within};
 use crate::{parallel, text};
-use fields::Dropped;
-use record::Line;
+pub use fields::Dropped;
+use record::{Line, Report};
+pub use remarks::Remarks;
+
+/// How every line of an export starts.
+const EXPORT_START: &[u8] = br#"{"id":""#;
+const DEEPEST_NESTING: usize = 128;
 
 /// A whole file, read and checked before anything is written.
 #[derive(Debug, Default)]
@@ -29,8 +34,7 @@ pub struct Batch {
     nameless_tombstones: usize,
     /// Lines that are no issue.
     pub ignored: usize,
-    /// How often each field that has no place in a strand held something.
-    pub dropped_fields: BTreeMap<String, usize>,
+    pub dropped_fields: Dropped,
     pub warnings: Vec<String>,
 }
 
@@ -49,9 +53,13 @@ impl Batch {
         let parse = |(bytes, line): (io::Result<Vec<u8>>, usize)| {
             Ok((line, Parsed::of(&bytes?, &vet).within(format_args!("line {line}"))?))
         };
-        parallel::pipeline(lines(input).zip(1..), parse, |parsed: Result<_>| {
-            parsed.map(|(line, parsed)| batch.add(line, parsed))
+        let size = |(bytes, _): &(io::Result<Vec<u8>>, usize)| bytes.as_ref().map_or(0, Vec::len);
+        let mut remarks = Remarks::default();
+        parallel::sized_pipeline(lines(input).zip(1..), size, parse, |parsed: Result<_>| {
+            parsed.map(|(line, parsed)| batch.add(line, parsed, &mut remarks))
         })?;
+        // These go first, since only so many warnings are shown.
+        batch.warnings.splice(..0, remarks.warnings());
         batch.keep_last_lines();
         if batch.entries.is_empty() && batch.nameless_tombstones == 0 {
             batch.warnings.push("the input holds no issues".to_owned());
@@ -68,18 +76,26 @@ impl Batch {
         self.entries.iter().filter_map(|entry| self.text.get(entry.record.clone()?))
     }
 
-    fn add(&mut self, line: usize, parsed: Parsed) {
+    pub fn ids(&self) -> impl Iterator<Item = &str> {
+        self.entries.iter().map(|entry| &self.text[entry.id.clone()])
+    }
+
+    fn add(&mut self, line: usize, parsed: Parsed, remarks: &mut Remarks) {
+        let Report { dropped, warnings, remarks: line_remarks } = parsed.report;
         match parsed.line {
             None => {}
             Some(Line::Other) => self.ignored += 1,
             Some(Line::Tombstone(None)) => self.nameless_tombstones += 1,
             Some(Line::Tombstone(Some(id))) => self.keep(line, &id, None),
-            Some(Line::Strand(id, json)) => self.keep(line, &id, Some(&json)),
+            Some(Line::Strand(id, json)) => {
+                line_remarks.into_iter().for_each(|remark| remarks.add(&id, remark));
+                self.keep(line, &id, Some(&json));
+            }
         }
-        for field in parsed.dropped {
-            *self.dropped_fields.entry(field).or_default() += 1;
+        for (field, count) in dropped.0 {
+            self.dropped_fields.add(&field, count);
         }
-        self.warnings.extend(parsed.warnings.iter().map(|warning| format!("line {line}: {warning}")));
+        self.warnings.extend(warnings.iter().map(|warning| format!("line {line}: {warning}")));
     }
 
     fn keep(&mut self, line: usize, id: &StrandId, record: Option<&str>) {
@@ -109,13 +125,26 @@ impl Batch {
 fn lines(mut input: impl BufRead) -> impl Iterator<Item = io::Result<Vec<u8>>> {
     let mut is_over = false;
     std::iter::from_fn(move || {
+        if is_over {
+            return None;
+        }
         let mut line = Vec::new();
-        let longest = if is_over { 0 } else { limits::LINE.most + "\r\n".len() };
-        let read = input.by_ref().take(longest as u64).read_until(b'\n', &mut line);
+        let read = read_line(&mut input, &mut line);
+        let is_empty = line.is_empty();
         is_over = line.pop_if(|last| *last == b'\n').is_none();
         line.pop_if(|last| *last == b'\r');
-        read.map(|length| (length > 0).then_some(line)).transpose()
+        read.map(|()| (!is_empty).then_some(line)).transpose()
     })
+}
+
+fn read_line(input: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<()> {
+    let longest = limits::LINE.most + "\r\n".len();
+    input.take(longest as u64).read_until(b'\n', line)?;
+    if line.len() == longest && !line.ends_with(b"\n") && line.starts_with(EXPORT_START) {
+        let rest = limits::EXPORTED_LINE.most - limits::LINE.most;
+        input.take(rest as u64).read_until(b'\n', line)?;
+    }
+    Ok(())
 }
 
 /// What one line holds, and what to tell about it.
@@ -123,19 +152,27 @@ fn lines(mut input: impl BufRead) -> impl Iterator<Item = io::Result<Vec<u8>>> {
 struct Parsed {
     /// `None` for a blank line.
     line: Option<Line>,
-    dropped: Dropped,
-    warnings: Vec<String>,
+    report: Report,
 }
 
 impl Parsed {
     fn of(bytes: &[u8], vet: impl Fn(&str) -> Result<()>) -> Result<Self> {
-        limits::LINE.check("the line", bytes.len())?;
+        let Err(too_long) = limits::LINE.check("the line", bytes.len()) else { return Self::of_any_length(bytes, vet) };
+        if !bytes.starts_with(EXPORT_START) || bytes.len() > limits::EXPORTED_LINE.most {
+            return Err(too_long);
+        }
+        let is_exported =
+            |parsed: &Self| matches!(&parsed.line, Some(Line::Strand(_, json)) if json.as_bytes() == bytes);
+        Self::of_any_length(bytes, vet).ok().filter(is_exported).ok_or(too_long)
+    }
+
+    fn of_any_length(bytes: &[u8], vet: impl Fn(&str) -> Result<()>) -> Result<Self> {
         // Files joined with `cat` keep their byte-order marks.
         let text = text::utf8(bytes)?.trim_start_matches('\u{feff}').trim();
         let mut parsed = Self::default();
         if !text.is_empty() {
             vet(text)?;
-            parsed.line = Some(record::read(object(text)?, &mut parsed.dropped, &mut parsed.warnings)?);
+            parsed.line = Some(record::read(json_of(text)?, &mut parsed.report)?);
         }
         if let Some(Line::Strand(_, json)) = &parsed.line {
             vet(json)?;
@@ -144,7 +181,8 @@ impl Parsed {
     }
 }
 
-fn object(text: &str) -> Result<Map<String, Value>> {
+/// Checks that a line is one JSON value, and names the cause if it is not.
+fn json_of(text: &str) -> Result<&RawValue> {
     const AS_LINES: &str = "write one JSON object a line: `jq -c . FILE` does that for indented JSON";
     if ["<<<<<<<", "=======", ">>>>>>>", "|||||||"].iter().any(|marker| text.starts_with(marker)) {
         return Err(Error::new("found a git conflict marker").hint("resolve the merge conflict, then import again"));
@@ -153,18 +191,37 @@ fn object(text: &str) -> Result<Map<String, Value>> {
         return Err(Error::new("found a JSON array in place of JSON lines")
             .hint("write one object a line: `jq -c '.[]' FILE` does that"));
     }
-    let not_json = |error: serde_json::Error| {
+    if is_nested_too_deep(text) {
+        return Err(Error::new(format!("the JSON is nested past the limit of {DEEPEST_NESTING} levels")));
+    }
+    serde_json::from_str(text).map_err(|error| {
+        if text.contains("}\r") {
+            return Error::new("the lines end in a lone carriage return")
+                .hint("save the file with LF or CRLF line ends");
+        }
         // The parser saw one line, so its own line number would mislead.
         let cause = error.to_string().replace(" at line 1 column", " at column");
-        match cause.starts_with("recursion limit") {
-            true => Error::new("the JSON is nested past the limit of 128 levels"),
-            false if text.contains("}\r") => {
-                Error::new("the lines end in a lone carriage return").hint("save the file with LF or CRLF line ends")
-            }
-            false => Error::new(format!("not one complete JSON object: {cause}")).hint(AS_LINES),
+        Error::new(format!("not one complete JSON object: {cause}")).hint(AS_LINES)
+    })
+}
+
+/// The parser sets no limit on the depth of a value that it only passes over.
+fn is_nested_too_deep(json: &str) -> bool {
+    if memchr::memchr2_iter(b'[', b'{', json.as_bytes()).nth(DEEPEST_NESTING).is_none() {
+        return false;
+    }
+    let mut depth = 0_usize;
+    let mut is_in_string = false;
+    let mut bytes = json.bytes();
+    while let Some(byte) = bytes.next() {
+        match (byte, is_in_string) {
+            (b'"', _) => is_in_string = !is_in_string,
+            (b'\\', true) => _ = bytes.next(),
+            (b'[' | b'{', false) if depth == DEEPEST_NESTING => return true,
+            (b'[' | b'{', false) => depth += 1,
+            (b']' | b'}', false) => depth = depth.saturating_sub(1),
+            _ => {}
         }
-    };
-    // Values are parsed one by one since the parser's own limit is 127 levels.
-    let raw: BTreeMap<String, &RawValue> = serde_json::from_str(text).map_err(not_json)?;
-    raw.into_iter().map(|(key, raw)| Ok((key, serde_json::from_str(raw.get()).map_err(not_json)?))).collect()
+    }
+    false
 }

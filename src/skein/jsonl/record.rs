@@ -4,11 +4,25 @@
 
 use std::collections::HashMap;
 
-use serde_json::{Map, Value};
+use serde_json::value::RawValue;
 
-use super::fields::{Dropped, Fields, expected, text};
-use crate::error::Result;
-use crate::skein::{Comment, Edge, EdgeType, Instant, Priority, Status, Strand, StrandId, Time, comment_id};
+use super::beads;
+use super::fields::{Dropped, Fields, expected, is_text, text};
+use crate::error::{Error, Result};
+use crate::skein::{Comment, Edge, EdgeType, Instant, Priority, Status, Strand, StrandId, Time, comment_id, limits};
+use crate::text::shortened;
+
+/// In an export, no edge or comment takes fewer bytes than this.
+const SHORTEST_MEMBER: usize = 64;
+
+/// What there is to tell about one line.
+#[derive(Default)]
+pub struct Report {
+    pub dropped: Dropped,
+    pub warnings: Vec<String>,
+    /// Warnings that other strands may share.
+    pub remarks: Vec<String>,
+}
 
 pub enum Line {
     /// A strand that keeps to every limit, as its line of an export.
@@ -25,22 +39,66 @@ struct Member<T> {
     time: Option<Time>,
 }
 
-pub fn read(object: Map<String, Value>, dropped: &mut Dropped, warnings: &mut Vec<String>) -> Result<Line> {
-    let mut fields = Fields::new(object);
-    let is_header = fields.peek("_schema").is_some() && fields.peek("id").is_none();
-    if is_header || fields.take("_type").is_some_and(|kind| kind != "issue") {
+pub fn read(object: &RawValue, report: &mut Report) -> Result<Line> {
+    let mut fields = Fields::of(object)?;
+    let has_id = fields.peek("id").is_some();
+    let is_header = !has_id && fields.peek("_schema").is_some();
+    if is_header || fields.take("_type").is_some_and(|kind| text(kind).ok().as_deref() != Some("issue")) {
         return Ok(Line::Other);
     }
-    if fields.peek("status").and_then(Value::as_str).is_some_and(Status::is_tombstone)
+    if fields.peek_text("status").is_some_and(|status| Status::is_tombstone(&status))
         || ["deleted_at", "delete_reason", "deleted_by"].iter().any(|key| fields.peek(key).is_some())
     {
         return Ok(Line::Tombstone(fields.required("id").and_then(StrandId::try_from).ok()));
     }
+    if !has_id && fields.peek("jsonl").is_some() {
+        return Err(Error::new("found an export inside JSON, as `braid export --json` gives it")
+            .hint("take it out first: `jq -j .jsonl FILE | braid import -`"));
+    }
 
+    let is_flagged_as_no_work = beads::is_flagged_as_no_work(&fields);
+    let mut strand = read_strand(fields, object.get().len(), report)?;
+    let mut json = strand.to_json();
+    if json == object.get() {
+        // This is a line of an export. Merging may have taken it past the limits on prose and on the whole record.
+        strand.check_fields(Some(&strand))?;
+        return Ok(Line::Strand(strand.id, json));
+    }
+    report.remarks = beads::translate(&mut strand, is_flagged_as_no_work);
+    if !report.remarks.is_empty() {
+        json = strand.to_json();
+    }
+    report.remarks.extend(beads::differences(&strand));
+    strand.check_fields(None)?;
+    limits::LINE.check("the whole record", json.len())?;
+    Ok(Line::Strand(strand.id, json))
+}
+
+fn read_strand(mut fields: Fields<'_>, line_length: usize, report: &mut Report) -> Result<Strand> {
     let id = StrandId::try_from(fields.required("id")?)?;
-    let mut edges = fields.members("dependencies", |_, value| edge(value, &id, dropped))?;
-    edges.extend(fields.members("depends_on", |_, value| edge(value, &id, dropped))?);
-    let comments = fields.members("comments", |key, value| comment(key, value, &id, dropped))?;
+    // A short line can hold more members than any record could. It is refused before they fill the memory.
+    let mut count = 0;
+    let mut count_member = || {
+        count += 1;
+        if count * SHORTEST_MEMBER <= line_length {
+            return Ok(());
+        }
+        limits::LINE.check("the whole record", count * SHORTEST_MEMBER)
+    };
+    let mut edges = Vec::new();
+    for key in ["dependencies", "depends_on"] {
+        fields.members(key, |_, value| {
+            count_member()?;
+            edges.extend(edge(value, &id, report)?);
+            Ok(())
+        })?;
+    }
+    let mut comments = Vec::new();
+    fields.members("comments", |key, value| {
+        count_member()?;
+        comments.push(comment(key.map(String::from), value, &id, &mut report.dropped)?);
+        Ok(())
+    })?;
 
     let [created, updated, closed] = ["created_at", "updated_at", "closed_at"].map(|key| fields.time(key));
     let (created, updated, closed) = (created?, updated?, closed?);
@@ -55,14 +113,13 @@ pub fn read(object: Map<String, Value>, dropped: &mut Dropped, warnings: &mut Ve
     strand.updated_at = updated.unwrap_or(latest);
     strand.closed_at = closed;
     read_plain_fields(&mut strand, &mut fields)?;
-    add_edges(&mut strand, edges, warnings)?;
-    add_comments(&mut strand, comments, warnings)?;
-    fields.drop_rest("", dropped);
-    let json = strand.to_checked_json(None)?;
-    Ok(Line::Strand(strand.id, json))
+    add_edges(&mut strand, edges, &mut report.warnings);
+    add_comments(&mut strand, comments, &mut report.warnings)?;
+    fields.drop_rest("", &mut report.dropped);
+    Ok(strand)
 }
 
-fn read_plain_fields(strand: &mut Strand, fields: &mut Fields) -> Result<()> {
+fn read_plain_fields(strand: &mut Strand, fields: &mut Fields<'_>) -> Result<()> {
     for (key, prose) in strand.prose_mut() {
         *prose = fields.text(&[key])?.unwrap_or_default();
     }
@@ -74,35 +131,55 @@ fn read_plain_fields(strand: &mut Strand, fields: &mut Fields) -> Result<()> {
     strand.defer_until = fields.time("defer_until")?;
     strand.external_ref = fields.text(&["external_ref"])?.unwrap_or_default();
     for key in ["labels", "tags"] {
-        strand
-            .labels
-            .extend(fields.members(key, |_, value| text(value))?.into_iter().filter(|label| !label.is_empty()));
+        fields.members(key, |_, value| {
+            strand.labels.extend(Some(text(value)?).filter(|label| !label.trim().is_empty()));
+            Ok(())
+        })?;
     }
     Ok(())
 }
 
-fn priority(value: Value) -> Result<i64> {
-    match &value {
-        Value::String(text) => Priority::number(text).ok(),
+fn priority(value: &RawValue) -> Result<i64> {
+    let number = match text(value) {
+        Ok(text) => Priority::number(&text).ok(),
         // A spreadsheet writes 2 as 2.0.
-        Value::Number(number) => number.to_string().trim_end_matches(".0").parse().ok(),
-        _ => None,
-    }
-    .ok_or_else(|| expected("an integer", &value))
+        Err(_) => {
+            let number = value.get().parse::<serde_json::Number>().ok();
+            number.and_then(|number| number.to_string().trim_end_matches(".0").parse().ok())
+        }
+    };
+    number.ok_or_else(|| expected("an integer", value))
 }
 
-fn edge(value: Value, owner: &str, dropped: &mut Dropped) -> Result<Member<(String, EdgeType)>> {
-    let mut fields = member_fields(value, "depends_on_id", owner)?;
-    let target = fields.required("depends_on_id")?;
+/// An edge whose target can be no id points at nothing, so it is dropped and the record is kept.
+fn edge(value: &RawValue, owner: &str, report: &mut Report) -> Result<Option<Member<(StrandId, EdgeType)>>> {
+    let written = match member_fields(value, "depends_on_id", owner) {
+        Ok(fields) => fields.peek("depends_on_id").map(|target| (target, fields)),
+        Err(_) => None,
+    };
+    let Some((target, mut fields)) = written else {
+        report.warnings.push(format!("an edge of {owner} has no target, and was dropped"));
+        return Ok(None);
+    };
+    fields.take("depends_on_id");
+    let written = text(target).unwrap_or_default();
+    let Ok(id) = StrandId::try_from(written.trim().replace(':', "/")) else {
+        let target = shortened(target.get(), 60);
+        report.warnings.push(format!("an edge of {owner} has the target {target}, which is no id, and was dropped"));
+        return Ok(None);
+    };
+    if written.contains(':') {
+        report.warnings.push(format!("the edge to {written} is kept as a dangling edge to {id}"));
+    }
     let kind = fields.read(&["type"], |value| text(value)?.parse())?.unwrap_or(EdgeType::BLOCKS);
-    let edge = Member { what: (target, kind), author: fields.author("created_by")?, time: fields.time("created_at")? };
-    fields.drop_rest("dependencies.", dropped);
-    Ok(edge)
+    let edge = Member { what: (id, kind), author: fields.author("created_by")?, time: fields.time("created_at")? };
+    fields.drop_rest("dependencies.", &mut report.dropped);
+    Ok(Some(edge))
 }
 
 fn comment(
     key: Option<String>,
-    value: Value,
+    value: &RawValue,
     owner: &str,
     dropped: &mut Dropped,
 ) -> Result<Member<(Option<String>, String)>> {
@@ -116,29 +193,24 @@ fn comment(
 }
 
 /// The fields of an edge or comment. Bare text stands for its `main` field.
-fn member_fields(value: Value, main: &str, owner: &str) -> Result<Fields> {
-    if value.is_string() {
-        return Ok(Fields::new(Map::from_iter([(main.to_owned(), value)])));
+fn member_fields<'a>(value: &'a RawValue, main: &'a str, owner: &str) -> Result<Fields<'a>> {
+    if is_text(value) {
+        return Ok(Fields::single(main, value));
     }
     let mut fields = Fields::of(value)?;
-    if fields.peek("issue_id").is_some_and(|id| id == owner) {
+    if fields.peek_text("issue_id").is_some_and(|id| id == owner) {
         fields.take("issue_id");
     }
     Ok(fields)
 }
 
-fn add_edges(strand: &mut Strand, edges: Vec<Member<(String, EdgeType)>>, warnings: &mut Vec<String>) -> Result<()> {
-    for Member { what: (target, r#type), author, time } in edges {
-        let depends_on_id = StrandId::try_from(target.replace(':', "/"))?;
-        if *depends_on_id != target {
-            warnings.push(format!("the edge to {target} is kept as a dangling edge to {depends_on_id}"));
-        }
+fn add_edges(strand: &mut Strand, edges: Vec<Member<(StrandId, EdgeType)>>, warnings: &mut Vec<String>) {
+    for Member { what: (depends_on_id, r#type), author, time } in edges {
         let created_at = time.unwrap_or_else(|| strand.created_at.clone());
         if let Err(refusal) = strand.depend(Edge { depends_on_id, r#type, created_at, created_by: author }) {
             warnings.push(format!("{refusal}; that edge was dropped"));
         }
     }
-    Ok(())
 }
 
 fn add_comments(

@@ -70,9 +70,10 @@ fn fields(strand: &Strand, is_new: bool) -> Markup {
 }
 
 pub fn act(ui: &Ui, action: &str, form: &Form) -> Result<Done> {
-    let pending = ui.session()?.edit(|edit| apply(edit, action, form))?;
-    let saved = pending.confirm()?;
-    let has_server = ui.session()?.view(|view| Ok(view.has_server()))?;
+    // A write may have to wait for another process, and the pages must not wait with it.
+    let mut session = ui.session()?.opener().open()?;
+    let saved = session.edit(|edit| apply(edit, action, form))?.confirm()?;
+    let has_server = session.view(|view| Ok(view.has_server()))?;
     let offline = (has_server && saved.sync == SyncStatus::Offline)
         .then(|| "Offline: it is saved here, and will be sent later".to_owned());
     Ok(Done { warnings: saved.warnings.into_iter().chain(offline).collect(), ..saved.result })

@@ -12,7 +12,7 @@ use super::form::link;
 use super::parts::{empty, plain};
 use super::{Form, Page, Ui};
 use crate::error::Result;
-use crate::ops::{View, stats};
+use crate::ops::{Told, View, stats};
 use crate::skein::Status;
 pub(super) use edit::act;
 
@@ -30,7 +30,15 @@ pub(super) fn page(ui: &Ui, path: &str, form: &Form) -> Option<Result<Page>> {
         "/epics" => epics,
         _ => return None,
     };
-    Some(ui.session().and_then(|session| session.view(|view| page(view, form))))
+    Some(ui.session().and_then(|session| session.tell(|view| page(view, form))).map(with_warnings))
+}
+
+fn with_warnings(Told { result: page, warnings }: Told<Page>) -> Page {
+    let body = html! {
+        @for warning in &warnings { p.note role="status" { (plain(warning)) } }
+        (page.body)
+    };
+    Page { body, ..page }
 }
 
 fn epics(view: &View<'_>, _: &Form) -> Result<Page> {

@@ -1,0 +1,117 @@
+//! Finds the strand that an id argument means.
+
+use std::collections::HashSet;
+
+use super::View;
+use super::context::lost;
+use crate::error::{Error, Result, some_of};
+use crate::skein::fragment::{self, Position};
+use crate::skein::{Strand, StrandId, limits};
+use crate::store::Presence;
+
+/// One more than a message names, so that it can say that there are more.
+const MOST_CANDIDATES: usize = 11;
+
+impl View<'_> {
+    /// The strand that has this id, in any letter case, or else the only one that it abbreviates.
+    pub fn resolve(&self, given: &str) -> Result<Strand> {
+        self.resolve_at(given, Position::Alone)
+    }
+
+    /// The strands that a list of id arguments means, each once, in the order given.
+    pub fn resolve_all(&self, given: &[String]) -> Result<Vec<Strand>> {
+        limits::IDS.check("the list of ids", given.len())?;
+        let mut has_whole_id = false;
+        for id in given {
+            has_whole_id |= self.store.presence(id.trim())? == Presence::Live;
+        }
+        let mut strands = Vec::new();
+        let mut seen = HashSet::new();
+        for (index, id) in given.iter().enumerate() {
+            let position = match (has_whole_id, index) {
+                (true, _) => Position::BesideWholeId,
+                (false, 0) => Position::Alone,
+                (false, _) => Position::AfterFragments,
+            };
+            let strand = self.resolve_at(id, position)?;
+            if seen.insert(strand.id.clone()) {
+                strands.push(strand);
+            }
+        }
+        Ok(strands)
+    }
+
+    /// The id, of a live or a deleted strand, that `given` spells in any letter case.
+    pub fn whole_id(&self, given: &str) -> Result<Option<StrandId>> {
+        let given = given.trim();
+        if self.store.presence(given)? != Presence::Unknown {
+            return given.to_owned().try_into().map(Some);
+        }
+        let lower = given.to_lowercase();
+        let mut ids = self.store.known_ids(|id| id.chars().flat_map(char::to_lowercase).eq(lower.chars()))?;
+        if ids.len() > 1 {
+            return Err(ambiguous(given, &ids));
+        }
+        Ok(ids.pop())
+    }
+
+    fn resolve_at(&self, given: &str, position: Position) -> Result<Strand> {
+        limits::NAME.check_filled("an id", given)?;
+        let given = given.trim();
+        let id = match self.whole_id(given)? {
+            Some(id) => id,
+            None => self.abbreviated_id(given, position)?,
+        };
+        let strand = self.store.strand(&id)?.ok_or_else(|| no_match(given, ": it was deleted"))?;
+        self.warn(self.lost_to(&id)?.map(|taker| lost(&id, &taker)));
+        Ok(strand)
+    }
+
+    fn abbreviated_id(&self, given: &str, position: Position) -> Result<StrandId> {
+        let containing = self.store.known_ids(|id| id.contains(given))?;
+        let (short, longer): (Vec<_>, Vec<_>) = containing.iter().partition(|id| fragment::is_short_id(given, id));
+        // The short id of a deleted strand must not fall through to a longer one.
+        if let Some(deleted) = short.first()
+            && self.first_live(short.iter().copied())?.is_empty()
+        {
+            return Ok((*deleted).clone());
+        }
+        let candidates = self.first_live(containing.iter().filter(|id| fragment::abbreviates(given, id)))?;
+        match &candidates[..] {
+            [] => Err(not_found(given, &self.first_live(longer.into_iter())?)),
+            [id] if fragment::is_deliberate(given, id, position) => Ok(id.clone()),
+            [id] => Err(no_match(given, ", which reads as a word and not as an id").hint(format!(
+                "a reason or a time needs its flag (--reason, --until); if you meant {id}, give that whole id"
+            ))),
+            ids => Err(ambiguous(given, ids)),
+        }
+    }
+
+    fn first_live<'a>(&self, ids: impl Iterator<Item = &'a StrandId>) -> Result<Vec<StrandId>> {
+        let mut live = Vec::new();
+        for id in ids {
+            if self.store.presence(id)? == Presence::Live {
+                live.push(id.clone());
+            }
+            if live.len() == MOST_CANDIDATES {
+                break;
+            }
+        }
+        Ok(live)
+    }
+}
+
+fn no_match(given: &str, detail: &str) -> Error {
+    Error::not_found(format!("no issue matching {given:?}{detail}"))
+}
+
+fn not_found(given: &str, similar: &[StrandId]) -> Error {
+    no_match(given, "").hint(match similar {
+        [] => "list or search to find its id".to_owned(),
+        ids => format!("other strands have similar ids: {}", some_of(ids)),
+    })
+}
+
+fn ambiguous(given: &str, ids: &[StrandId]) -> Error {
+    Error::new(format!("ambiguous id {given:?}: it matches {}", some_of(ids))).hint("give more of the id")
+}

@@ -1,0 +1,127 @@
+//! Warns of the changes in a transaction that succeed, but may not do what their author expects.
+//!
+//! Every edit of a strand passes through here, so a warning does not depend on which command made it.
+
+use std::collections::HashSet;
+
+use super::View;
+use super::deps::arrows;
+use crate::error::{Result, some_of};
+use crate::skein::deadlock::{self, Relations};
+use crate::skein::graph::Cycle;
+use crate::skein::{Edge, EdgeType, Status, Strand, StrandId};
+
+/// For more strands than this, one search of the whole skein costs less than a search from each.
+const MOST_SEARCHES: usize = 20;
+
+/// What one edit did to a strand, as far as the warnings need to know.
+pub(super) struct Change {
+    id: StrandId,
+    /// `None` for a new strand.
+    old_status: Option<Status>,
+    status: Status,
+    added_edges: Vec<Edge>,
+}
+
+impl Change {
+    pub fn new(before: Option<&Strand>, after: &Strand) -> Self {
+        let is_new = |edge: &&Edge| before.is_none_or(|before| !before.dependencies.contains_key(&edge.key()));
+        Self {
+            id: after.id.clone(),
+            old_status: before.map(|before| before.status.clone()),
+            status: after.status.clone(),
+            added_edges: after.dependencies.values().filter(is_new).cloned().collect(),
+        }
+    }
+
+    fn moved_to(&self, status: &Status) -> bool {
+        self.status == *status && self.old_status.as_ref() != Some(status)
+    }
+
+    fn is_reopening(&self) -> bool {
+        self.old_status == Some(Status::CLOSED) && self.status != Status::CLOSED
+    }
+
+    fn may_deadlock(&self) -> bool {
+        self.is_reopening() || self.added_edges.iter().any(|edge| edge.r#type.orders())
+    }
+
+    /// Whether the change helped to make a cycle that its strand is in.
+    fn causes(&self, cycle: &Cycle) -> bool {
+        let is_part = |edge: &Edge| edge.r#type.orders() && cycle.contains(&edge.depends_on_id);
+        self.is_reopening() || self.added_edges.iter().any(is_part)
+    }
+}
+
+/// Runs once all of a transaction's changes are made, since one may mend what another did.
+pub(super) fn review(view: &View<'_>, changes: &[Change]) -> Result<()> {
+    for change in changes {
+        warn_of_blockers(view, change)?;
+        warn_of_parents(view, change)?;
+    }
+    let suspects: Vec<_> = changes.iter().filter(|change| change.may_deadlock()).collect();
+    if suspects.len() > MOST_SEARCHES {
+        return warn_of_deadlocks(view, &suspects.iter().map(|change| &change.id).collect());
+    }
+    for change in suspects {
+        let cycle = deadlock_through(view, &change.id)?.filter(|cycle| change.causes(cycle));
+        view.warn(cycle.as_ref().map(deadlock_warning));
+    }
+    Ok(())
+}
+
+pub(super) fn deadlock_through(view: &View<'_>, id: &StrandId) -> Result<Option<Cycle>> {
+    // Most new strands have nothing that could wait for them, however much they wait for.
+    if view.store.all_parents(id)?.is_empty() && view.store.incoming(id)?.is_empty() {
+        return Ok(None);
+    }
+    deadlock::through(view.store, id)
+}
+
+/// Warns of each deadlock in the skein that has one of these strands in it.
+pub(super) fn warn_of_deadlocks(view: &View<'_>, ids: &HashSet<&StrandId>) -> Result<()> {
+    let deadlocks = view.store.deadlocks()?;
+    view.warn(deadlocks.iter().filter(|cycle| cycle.iter().any(|id| ids.contains(id))).map(deadlock_warning));
+    Ok(())
+}
+
+fn deadlock_warning(cycle: &Cycle) -> String {
+    format!(
+        "deadlock: these strands wait on each other in a cycle, so none can be claimed: {} \
+         (a parent waits for its children); remove an edge with `braid dep remove`",
+        arrows(cycle)
+    )
+}
+
+fn warn_of_blockers(view: &View<'_>, change: &Change) -> Result<()> {
+    if !change.moved_to(&Status::CLOSED) && !change.moved_to(&Status::IN_PROGRESS) {
+        return Ok(());
+    }
+    let blockers = view.store.blockers(&change.id)?;
+    if !blockers.is_empty() {
+        let Change { id, status, .. } = change;
+        view.warn([format!("{id} is now {status}, though it is still blocked by {}", some_of(blockers))]);
+    }
+    Ok(())
+}
+
+fn warn_of_parents(view: &View<'_>, change: &Change) -> Result<()> {
+    let id = &change.id;
+    for edge in change.added_edges.iter().filter(|edge| edge.r#type == EdgeType::PARENT_CHILD) {
+        let mut parents = view.store.outgoing(id)?;
+        parents.retain(|link| link.edge_type == EdgeType::PARENT_CHILD && link.status.is_some());
+        if parents.len() > 1 {
+            view.warn([format!(
+                "{id} now has {} parents: {}; to move it, run `braid dep remove {id} OLD_PARENT`",
+                parents.len(),
+                some_of(parents.iter().map(|parent| &parent.id))
+            )]);
+        }
+        let parent = &edge.depends_on_id;
+        let is_closed = parents.iter().any(|link| link.id == *parent && link.status == Some(Status::CLOSED));
+        if is_closed && change.status != Status::CLOSED {
+            view.warn([format!("{id} is now a child of {parent}, which is closed; `braid reopen {parent}` opens it")]);
+        }
+    }
+    Ok(())
+}

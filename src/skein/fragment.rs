@@ -1,0 +1,65 @@
+//! When a fragment of an id stands for the whole id.
+//!
+//! Any part of an id will do, except where the text more likely means something else:
+//! another strand, or no strand at all.
+
+/// A shorter word is in too many random ids by chance.
+const SHORTEST_WORD: usize = 3;
+/// A mixture of letters and digits this long is no word or span of time.
+const SHORTEST_RANDOM_RUN: usize = 4;
+
+/// What else a call names. A command that takes a list of ids also takes, by mistake, a
+/// reason or a time whose flag was left out, so a fragment in a list has to look like an id.
+#[derive(Clone, Copy, Debug)]
+pub enum Position {
+    /// The only id of its argument, or the first in a list of fragments.
+    Alone,
+    AfterFragments,
+    BesideWholeId,
+}
+
+/// Whether `fragment` is a part of `id`, other than a part of a number or the id of a dotted ancestor.
+pub fn abbreviates(fragment: &str, id: &str) -> bool {
+    let starts = id.char_indices().map(|(start, _)| start);
+    starts.filter(|start| id[*start..].starts_with(fragment)).any(|start| {
+        let end = start + fragment.len();
+        !is_inside_number(id, start) && !is_inside_number(id, end) && !is_dotted_suffix(&id[end..])
+    })
+}
+
+/// Whether `fragment` is all that follows one of the hyphens in `id`.
+pub fn is_short_id(fragment: &str, id: &str) -> bool {
+    id.strip_suffix(fragment).is_some_and(|start| start.ends_with('-'))
+}
+
+/// Whether a fragment that [`abbreviates`] an id was plainly typed as one.
+pub fn is_deliberate(fragment: &str, id: &str, position: Position) -> bool {
+    let has_digit = fragment.contains(|c: char| c.is_ascii_digit());
+    let is_random_run = has_digit && fragment.len() >= SHORTEST_RANDOM_RUN;
+    if is_random_run || fragment.contains(['-', '.']) {
+        return true;
+    }
+    let is_long = fragment.chars().count() >= SHORTEST_WORD;
+    let starts = |part: &str| part == fragment || (is_long && part.starts_with(fragment));
+    let ends = |part: &str| is_long && part.ends_with(fragment);
+    match position {
+        Position::Alone => true,
+        Position::AfterFragments => id.split('-').any(|part| starts(part) || ends(part)),
+        // The earlier parts are a slug, whose words may well be those of a reason.
+        Position::BesideWholeId => id.rsplit('-').next().is_some_and(starts),
+    }
+}
+
+/// Whether the byte offset `at` falls between two digits of a part that has nothing but digits.
+fn is_inside_number(id: &str, at: usize) -> bool {
+    let is_separator = |c: char| !c.is_alphanumeric();
+    let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    let before = id[..at].rsplit(is_separator).next().unwrap_or_default();
+    let after = id[at..].split(is_separator).next().unwrap_or_default();
+    is_number(before) && is_number(after)
+}
+
+/// beads numbers a strand's children `ID.1`, `ID.2` and so on.
+fn is_dotted_suffix(rest: &str) -> bool {
+    rest.strip_prefix('.').is_some_and(|number| number.starts_with(|c: char| c.is_ascii_digit()))
+}

@@ -1,0 +1,34 @@
+//! Warnings that many strands of one import may share, each given once.
+
+use std::collections::BTreeMap;
+
+use crate::error::{counted, some_of};
+use crate::skein::StrandId;
+
+/// One more than a message names, so that it can say that there are more.
+const MOST_KEPT: usize = 11;
+
+#[derive(Debug, Default)]
+pub struct Remarks(BTreeMap<String, Subjects>);
+
+#[derive(Debug, Default)]
+struct Subjects {
+    count: usize,
+    first: Vec<StrandId>,
+}
+
+impl Remarks {
+    pub fn add(&mut self, id: &StrandId, remark: impl Into<String>) {
+        let subjects = self.0.entry(remark.into()).or_default();
+        subjects.count += 1;
+        if subjects.first.len() < MOST_KEPT {
+            subjects.first.push(id.clone());
+        }
+    }
+
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        self.0.iter().map(|(remark, subjects)| {
+            format!("{} ({}): {remark}", counted(subjects.count, "strand"), some_of(&subjects.first))
+        })
+    }
+}

@@ -1,0 +1,53 @@
+//! The index as the source of who waits for whom.
+
+use super::Reader;
+use crate::error::Result;
+use crate::skein::deadlock::{Relations, Snapshot};
+use crate::skein::graph::Cycle;
+use crate::skein::{EdgeType, Status, StrandId};
+
+impl Relations for Reader<'_> {
+    type Id = StrandId;
+
+    fn open_blockers(&self, id: &StrandId) -> Result<Vec<StrandId>> {
+        let sql = "SELECT status <> 'closed' AND blockers > 0 FROM strands WHERE id = ?";
+        match self.0.one(sql, [&**id])? {
+            Some(true) => self.blockers(id),
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    fn unclosed_children(&self, id: &StrandId) -> Result<Vec<StrandId>> {
+        let children = self.children(id)?.into_iter();
+        Ok(children.filter(|child| child.status != Some(Status::CLOSED)).map(|child| child.id).collect())
+    }
+
+    fn all_parents(&self, id: &StrandId) -> Result<Vec<StrandId>> {
+        let sql = "SELECT target FROM edges WHERE source = ? AND type = ?";
+        self.0.all(sql, (&**id, &*EdgeType::PARENT_CHILD), |row| row.get(0))
+    }
+}
+
+impl Reader<'_> {
+    /// The deadlocks of the whole skein.
+    pub fn deadlocks(&self) -> Result<Vec<Cycle>> {
+        let sql = "SELECT s.n, t.n, blocks, s.status <> 'closed', t.status <> 'closed'
+                   FROM edges CROSS JOIN strands s ON s.id = source CROSS JOIN strands t ON t.id = target
+                   WHERE blocks OR type = ?";
+        let edges: Vec<(u32, u32, bool, bool, bool)> =
+            self.0.all(sql, [&*EdgeType::PARENT_CHILD], |row| row.try_into())?;
+        let mut snapshot = Snapshot::default();
+        for (source, target, blocks, source_is_open, target_is_open) in edges {
+            if blocks && source_is_open && target_is_open {
+                snapshot.blockers.push((source, target));
+            }
+            if !blocks {
+                snapshot.parents.push((source, target));
+            }
+            if !blocks && source_is_open {
+                snapshot.children.push((target, source));
+            }
+        }
+        snapshot.deadlocks(|number| self.id_of(number))
+    }
+}
