@@ -76,7 +76,61 @@ Feature: MCP over Streamable HTTP
         | 2025-11-25 |
         | 2026-07-28 |
 
+    @MCP-8
+    Scenario: A batch gets one array of replies
+      Given an HTTP server started as `braid mcp --http 127.0.0.1:0`, speaking 2025-03-26
+      When over HTTP I post:
+        """
+        [{"jsonrpc":"2.0","id":901,"method":"tools/call","params":{"name":"braid_close","arguments":{"ids":["br-key"]}}},
+         {"jsonrpc":"2.0","method":"notifications/roots/list_changed"},
+         7,
+         {"jsonrpc":"2.0","id":902,"method":"tools/call","params":{"name":"braid_show","arguments":{"id":"${doc_id}"}}}]
+        """
+      Then the reply has:
+        """
+        {"status": 200, "body": [
+          {"id": null, "error": {"code": -32600}},
+          {"id": 901, "result": {"isError": false}},
+          {"id": 902, "result": {"isError": true}}
+        ]}
+        """
+      And strand "br-key" has {"status": "closed"}
+      When over HTTP I post '[{"jsonrpc":"2.0","method":"notifications/roots/list_changed"}]'
+      Then the reply is {"status": 202, "body": null}
+
+    @MCP-7 @MCP-8
+    Scenario Outline: What is neither a message nor a batch is refused
+      Given an HTTP server started as `braid mcp --http 127.0.0.1:0`, speaking <revision>
+      When over HTTP I post '<text>'
+      Then the reply has {"status": 400, "body": {"error": {"code": <code>}}}
+
+      Examples:
+        | revision   | text                                         | code   |
+        | 2025-03-26 | [not json                                    | -32700 |
+        | 2025-03-26 | []                                           | -32600 |
+        | 2025-11-25 | [{"jsonrpc":"2.0","id":900,"method":"ping"}] | -32600 |
+
+    @HTTP-2 @MCP-5
+    Scenario: Text that was cut inside a character is still taken
+      Given an HTTP server started as `braid mcp --http 127.0.0.1:0`, speaking 2025-11-25
+      When over HTTP I post '{"jsonrpc":"2.0","id":900,"method":"tools/call","params":{"name":"braid_update","arguments":{"id":"br-key","title":"cut \ud83d"}}}'
+      Then strand "br-key" has {"title": "cut ${U+FFFD}"}
+
   Rule: Only its own clients get in
+
+    @HTTP-3 @HTTP-5 @MCP-8
+    Scenario Outline: A batch is checked like any other request
+      Given an HTTP server started as `braid mcp --http 127.0.0.1:0`, speaking 2025-03-26
+      And my requests <header>
+      When over HTTP I post '[{"jsonrpc":"2.0","id":900,"method":"tools/call","params":{"name":"braid_close","arguments":{"ids":["br-key"]}}}]'
+      Then the reply has {"status": <status>}
+      And strand "br-key" has {"status": "open"}
+
+      Examples:
+        | header                                         | status |
+        | lack the header Authorization                  | 401    |
+        | have the header Origin "https://other.example" | 403    |
+        | have the header Mcp-Session-Id "unknown"       | 404    |
 
     @HTTP-3 @HTTP-5
     Scenario Outline: Every request is checked, even in an open session

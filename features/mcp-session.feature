@@ -85,6 +85,81 @@ Feature: An MCP session
     And I call braid_list
     Then it lists "br-a"
 
+  @extended @MCP-7
+  Scenario Outline: A line that is no message gets an error, under its id if it has one
+    Given a server started as `braid mcp`, speaking <revision>
+    When I get an answer to the line '<line>'
+    Then the reply has {"id": <id>, "error": {"code": <code>}}
+    When I call braid_list
+    Then it lists "br-a"
+
+    Examples:
+      | revision   | line                                                                           | id          | code   |
+      | 2025-06-18 | not json                                                                       | null        | -32700 |
+      | 2025-11-25 | {"jsonrpc":"2.0","id":900,"method":"pi                                         | "(absent)"  | -32700 |
+      | 2026-07-28 | [{}, oops]                                                                     | "(absent)"  | -32700 |
+      | 2025-11-25 | {"jsonrpc":"1.0","id":900,"method":"ping"}                                     | 900         | -32600 |
+      | 2025-11-25 | {"jsonrpc":"2.0","id":"no-method"}                                             | "no-method" | -32600 |
+      | 2025-11-25 | {"jsonrpc":"2.0","id":null,"method":"ping"}                                    | "(absent)"  | -32600 |
+      | 2025-11-25 | {"jsonrpc":"2.0","method":"ping","params":{"a":${200 x [}${200 x ]}},"id":900} | 900         | -32600 |
+
+  @extended @MCP-7
+  Scenario: A blank line and a faulty notification get no answer
+    When I send the line " "
+    And I send the line '{"jsonrpc":"2.0","method":"notifications/cancelled","params":7}'
+    And I get an answer to the line '{"jsonrpc":"2.0","id":900,"method":"ping"}'
+    Then the reply has {"id": 900, "result": {}}
+
+  @extended @MCP-8
+  Scenario: A batch gets one array of replies, and a faulty member fails alone
+    Given a server started as `braid mcp`, speaking 2025-03-26
+    When I send the line '[{"jsonrpc":"2.0","method":"notifications/roots/list_changed"}]'
+    And I get an answer to the line:
+      """
+      [{"jsonrpc":"2.0","id":901,"method":"tools/call","params":{"name":"braid_close","arguments":{"ids":["br-a"]}}},
+       {"jsonrpc":"2.0","method":"notifications/roots/list_changed"},
+       7,
+       {"jsonrpc":"2.0","id":902,"method":"no/such"},
+       {"jsonrpc":"2.0","id":903,"method":"initialize","params":
+         {"protocolVersion":"2025-03-26","capabilities":{},"clientInfo":{"name":"n","version":"1"}}},
+       {"jsonrpc":"2.0","id":904,"method":"tools/call","params":{"name":"braid_show","arguments":{"id":"${doc_id}"}}}]
+      """
+    Then the reply has:
+      """
+      [{"id": null, "error": {"code": -32600}},
+       {"id": 901, "result": {"isError": false}},
+       {"id": 902, "error": {"code": -32601}},
+       {"id": 903, "error": {"code": -32600}},
+       {"id": 904, "result": {"isError": true}}]
+      """
+    And strand "br-a" has {"status": "closed"}
+
+  @extended @MCP-8
+  Scenario: A batch does not wait for a request that was cancelled
+    Given I have run `braid close br-a`
+    And a server started as `braid mcp --extended`, speaking 2025-03-26
+    When I get an answer to the line:
+      """
+      [{"jsonrpc":"2.0","id":901,"method":"tools/call","params":{"name":"braid_wait","arguments":{}}},
+       {"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":901}},
+       {"jsonrpc":"2.0","id":902,"method":"ping"}]
+      """
+    Then the reply has [{"id": 902}]
+
+  @extended @MCP-8
+  Scenario Outline: Any other array is refused whole
+    Given a server started as `braid mcp`, speaking <revision>
+    When I get an answer to the line '[<members>]'
+    Then the reply has {"error": {"code": -32600}}
+
+    Examples:
+      | revision   | members                                    |
+      | 2025-03-26 |                                            |
+      | 2025-03-26 | ${1000 x 1,}1                              |
+      | 2024-11-05 | {"jsonrpc":"2.0","id":900,"method":"ping"} |
+      | 2025-06-18 | {"jsonrpc":"2.0","id":900,"method":"ping"} |
+      | 2026-07-28 | {"jsonrpc":"2.0","id":900,"method":"ping"} |
+
   @extended @MCP-5
   Scenario: Text that was cut inside a character is still taken
     When I send the line '{"jsonrpc":"2.0","id":900,"method":"tools/call","params":{"name":"braid_update","arguments":{"id":"br-a","title":"\ud83d\ude00 \\ud83d \ud83d"}}}'

@@ -1,5 +1,7 @@
 //! Runs the server over Streamable HTTP, for any number of clients.
 
+mod posts;
+
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -72,7 +74,8 @@ impl Server {
             });
             let stopping = system::stop_token()?;
             bound(format!("http://{address}/mcp"))?;
-            let routes = Router::new().route_service("/mcp", service).layer(guarded);
+            let routes = Router::new().route_service("/mcp", service);
+            let routes = routes.layer(middleware::from_fn(posts::prepare)).layer(guarded);
             stopping.run_until_cancelled(http::accept(listener, routes, Duration::from_secs(60), &**report)).await;
             Ok(())
         });

@@ -16,7 +16,7 @@ use tokio::{
 use crate::{
     invariants::{self, Secrets},
     machine::{self, in_time},
-    mcp::{LEGACY, hello, meta, updated_uri},
+    mcp::{BATCHING, MODERN, hello, message_or_batch, meta, updated_uri},
     outcome::{Outcome, Status},
 };
 
@@ -95,11 +95,14 @@ impl HttpServer {
         let mut server =
             Self { child, url, client, revision: revision.into(), headers, secrets, tools, last_id, notices };
         server.set_header("Accept", "application/json, text/event-stream");
-        server.set_header("MCP-Protocol-Version", revision);
+        // The header came with the revision after that one.
+        if revision != BATCHING {
+            server.set_header("MCP-Protocol-Version", revision);
+        }
         if let Some(token) = token {
             server.set_header(AUTHORIZATION.as_str(), &format!("Bearer {token}"));
         }
-        if revision == LEGACY {
+        if revision != MODERN {
             server.initialize().await;
         }
         let list = server.request("tools/list", json!({})).await;
@@ -114,7 +117,7 @@ impl HttpServer {
     }
 
     pub async fn subscribe(&mut self, uri: &str) {
-        self.notices = Some(if self.revision == LEGACY {
+        self.notices = Some(if self.revision != MODERN {
             let stream = self.send(self.client.get(self.url.clone())).await.expect("a stream");
             let outcome = Outcome::of_request(self.request("resources/subscribe", json!({"uri": uri})).await);
             assert!(outcome.status == Status::Success, "{outcome}");
@@ -147,7 +150,7 @@ impl HttpServer {
 
     async fn post(&mut self, method: &str, mut params: Value) -> Result<Body, Value> {
         let mut request = self.client.post(self.url.clone()).header("Content-Type", "application/json");
-        if self.revision != LEGACY {
+        if self.revision == MODERN {
             params["_meta"] = meta(&self.revision);
             request = request.header("Mcp-Method", method);
             if let Some(name) = params["name"].as_str().or(params["uri"].as_str()) {
@@ -169,12 +172,25 @@ impl HttpServer {
         }
     }
 
+    /// Posts any text. The reply is `{status, body}`, where `body` is null if there is none.
+    pub async fn post_text(&self, text: String) -> Value {
+        let request = self.client.post(self.url.clone()).header("Content-Type", "application/json").body(text);
+        let response = in_time("a response", request.headers(self.headers.clone()).send()).await.unwrap();
+        let status = response.status().as_u16();
+        let text = in_time("a body", response.text()).await.unwrap();
+        self.secrets.assert_absent("a response", &text);
+        let json = text.lines().find_map(|line| line.strip_prefix("data: ").filter(|data| !data.is_empty()));
+        let json = json.unwrap_or(&text);
+        let body = json.starts_with(['[', '{']).then(|| message_or_batch(json, &self.revision));
+        json!({"status": status, "body": body})
+    }
+
     pub fn set_header(&mut self, name: &str, value: &str) {
         self.headers.insert(name.parse::<HeaderName>().unwrap(), value.parse().unwrap());
     }
 
     async fn initialize(&mut self) {
-        let mut body = self.post("initialize", hello(LEGACY)).await.expect("a session");
+        let mut body = self.post("initialize", hello(&self.revision)).await.expect("a session");
         body.find(|message| message.get("result").is_some()).await;
         if let Some(session) = body.response.headers().get("mcp-session-id") {
             self.headers.insert("mcp-session-id", session.clone());

@@ -20,6 +20,8 @@ use crate::{
 
 /// The revision that opens with `initialize`.
 pub const LEGACY: &str = "2025-11-25";
+/// The one revision that has batches.
+pub const BATCHING: &str = "2025-03-26";
 /// The revision with no handshake, in which each request carries its own `_meta`.
 pub const MODERN: &str = "2026-07-28";
 const SUBSCRIPTION_ID: &str = "/params/_meta/io.modelcontextprotocol~1subscriptionId";
@@ -217,10 +219,22 @@ impl Session {
     async fn read(&mut self) -> Option<Value> {
         let line = self.stdout.next_line().await.expect("stdout is UTF-8")?;
         self.secrets.assert_absent("a server message", &line);
-        let message = invariants::protocol_message(&line);
+        let message = message_or_batch(&line, &self.revision);
         self.updates.extend(updated_uri(&message).map(String::from));
         Some(message)
     }
+}
+
+/// Parses a message, or in the revision that has them, the replies to a batch. Those are sorted by id, as they may come in any order.
+pub fn message_or_batch(text: &str, revision: &str) -> Value {
+    if revision != BATCHING || !text.starts_with('[') {
+        return invariants::protocol_message(text);
+    }
+    let members: Vec<Value> = serde_json::from_str(text).expect("an array");
+    assert!(!members.is_empty(), "the reply to a batch is empty");
+    let mut replies: Vec<_> = members.iter().map(|member| invariants::protocol_message(&member.to_string())).collect();
+    replies.sort_by_key(|reply| reply["id"].as_u64());
+    replies.into()
 }
 
 /// The `params` of `initialize`.

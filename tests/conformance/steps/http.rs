@@ -42,6 +42,13 @@ async fn call(world: &mut World, step: &Step, tool: String, arguments: String) {
     world.conclude_call(&tools, &tool, reply);
 }
 
+#[when(regex = r"^over HTTP I post(.+)$")]
+async fn post(world: &mut World, step: &Step, text: String) {
+    let text = world.strings(&text, step).concat();
+    let reply = server(world).post_text(text).await;
+    world.conclude(Outcome { reply, ..Outcome::default() });
+}
+
 #[when(regex = r#"^over HTTP I read "([^"]+)"$"#)]
 async fn read(world: &mut World, step: &Step, uri: String) {
     world.prepare(step).await;

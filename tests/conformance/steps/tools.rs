@@ -1,9 +1,9 @@
 //! Steps that judge the running server's `tools/list`.
 
-use cucumber::{gherkin::Step, then};
+use cucumber::{gherkin::Step, then, when};
 use serde_json::{Value, json};
 
-use crate::{placeholders::items, portability, world::World};
+use crate::{outcome::Outcome, placeholders::items, portability, world::World};
 
 #[then(regex = r#"^it serves exactly the (\d+) tools "([^"]+)"$"#)]
 async fn serves(world: &mut World, count: usize, names: String) {
@@ -69,4 +69,14 @@ async fn list_is_stable(world: &mut World) {
     let first = world.server().await.tools.clone();
     world.stop_server().await;
     assert!(first == world.server().await.tools, "the lists differ");
+}
+
+/// Takes the next line that is not a notification. A doc string is sent with its lines joined.
+#[when(regex = r"^I get an answer to the line(.+)$")]
+async fn answer_to_line(world: &mut World, step: &Step, line: String) {
+    let line = world.strings(&line, step).concat().replace('\n', "");
+    let server = world.server().await;
+    server.send(&line).await;
+    let reply = server.receive("an answer", |message| message.get("method").is_none()).await;
+    world.conclude(Outcome { reply, ..Outcome::default() });
 }
