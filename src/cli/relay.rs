@@ -8,7 +8,7 @@ use clap::{Args, value_parser};
 use super::output::{Output, diagnose};
 use crate::config;
 use crate::error::Result;
-use crate::relay::{self, Limits, Options, wire};
+use crate::relay::{self, Limits, Options, Storage, wire};
 
 #[derive(Args)]
 pub struct Relay {
@@ -35,6 +35,9 @@ pub struct Relay {
 
 impl Relay {
     pub fn run(self, out: &mut Output) -> Result<()> {
+        if self.database.as_deref().is_some_and(Storage::has_password) {
+            diagnose("warning", "other users can read the password in --database; put the URL in BRAID_RELAY_DATABASE");
+        }
         let database = match self.database.or_else(|| config::variable("BRAID_RELAY_DATABASE")) {
             Some(database) => database,
             None => config::data_folder()?.join("relay.db").display().to_string(),

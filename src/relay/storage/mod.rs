@@ -3,6 +3,8 @@
 
 mod logs;
 mod postgres;
+mod postgres_url;
+mod postgres_verifier;
 mod sqlite;
 
 use std::sync::Arc;
@@ -37,7 +39,7 @@ impl Storage {
     /// Opens a `postgres://` URL or the path of an SQLite file, making the tables if need be.
     pub async fn open(database: &str, report: Report) -> Result<Self> {
         let hub = Arc::<Hub>::default();
-        let (id, engine) = if database.starts_with("postgres://") || database.starts_with("postgresql://") {
+        let (id, engine) = if postgres_url::is_url(database) {
             postgres::open(database, hub.clone(), report).await.map(|(id, pool)| (id, Engine::Postgres(pool)))?
         } else if database.contains("://") {
             return Err(Error::new("the database must be a file's path, or a URL that starts with postgres://"));
@@ -45,6 +47,11 @@ impl Storage {
             sqlite::open(database.as_ref()).map(|(id, worker)| (id, Engine::Sqlite(worker)))?
         };
         Ok(Self { id, hub, engine, report })
+    }
+
+    /// Whether the value of `--database` holds a password.
+    pub fn has_password(database: &str) -> bool {
+        postgres_url::has_password(database)
     }
 
     /// `Ok` means that whatever the job wrote is on disk.

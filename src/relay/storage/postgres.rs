@@ -11,7 +11,7 @@ use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{AsyncMessage, Config};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::{Cell, FORMAT, Frame, Job, Report, Sql, check_format, failure};
+use super::{Cell, FORMAT, Frame, Job, PATIENCE, Report, Sql, check_format, failure, postgres_url};
 use crate::error::{Error, Result};
 use crate::relay::hub::Hub;
 use crate::relay::wire::{Hex, RelayId};
@@ -27,23 +27,19 @@ const BEGIN: &str = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
     SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'";
 
 pub async fn open(url: &str, hub: Arc<Hub>, report: Report) -> Result<(RelayId, Pool)> {
-    // The URL may hold a password, so no message quotes it.
-    let mut config: Config = url.parse().map_err(|_| Error::new("the database's URL cannot be read"))?;
+    let (mut config, tls) = postgres_url::parse(url)?;
     if config.get_connect_timeout().is_none() {
         config.connect_timeout(HEARTBEAT);
     }
-    let mut roots = rustls::RootCertStore::empty();
-    roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
-    let tls = rustls::ClientConfig::builder_with_provider(crate::tls::provider());
-    let tls = MakeRustlsConnect::new(
-        tls.with_safe_default_protocol_versions().map_err(failed)?.with_root_certificates(roots).with_no_client_auth(),
-    );
     let pool =
         Pool::builder(Manager::new(config.clone(), tls.clone())).max_size(CONNECTIONS).build().map_err(failed)?;
-    let id = prepare(&pool).await.map_err(|error| match error.hint {
+    // The driver's own timeout ends once TCP has connected.
+    let prepared = timeout(PATIENCE, prepare(&pool)).await.map_err(|_| failure("it did not answer"))?;
+    let id = prepared.map_err(|error| match error.hint {
         Some(_) => error,
-        None => error
-            .hint("check the URL; a server whose certificate is not trusted needs SSL_CERT_FILE or sslmode=disable"),
+        None => error.hint(
+            "check the URL; a server whose certificate is not trusted needs sslrootcert=FILE, SSL_CERT_FILE or sslmode=disable",
+        ),
     })?;
 
     let (listening, is_listening) = oneshot::channel();
@@ -93,7 +89,7 @@ async fn keep_listening(
 ) {
     let mut first = Some(first);
     loop {
-        if let Ok((client, mut connection)) = config.connect(tls.clone()).await {
+        if let Ok(Ok((client, mut connection))) = timeout(PATIENCE, config.connect(tls.clone())).await {
             let hear = async {
                 while let Some(Ok(message)) = std::future::poll_fn(|task| connection.poll_message(task)).await {
                     if let AsyncMessage::Notification(notice) = message {

@@ -10,18 +10,21 @@ use serde_json::json;
 use tempfile::TempDir;
 
 use super::rig::{Cluster, Database, Log, Port, Process, Relay, Replica, hex};
-use crate::support::{assert_mentions, refusal};
+use crate::support::{BRAID, assert_mentions, refusal};
+
+/// Writes `NAME.key` and `NAME.crt`, and returns the path of the second.
+fn make_certificate(folder: &Path, name: &str, extra: &str) -> String {
+    let request = "req -x509 -nodes -days 2 -newkey ec -pkeyopt ec_paramgen_curve:P-256";
+    let arguments = format!("{request} -subj /CN={name} -keyout {name}.key -out {name}.crt {extra}");
+    Command::new("openssl").args(arguments.split_whitespace()).current_dir(folder).assert().success();
+    folder.join(format!("{name}.crt")).display().to_string()
+}
 
 /// Writes `server.key` and `server.crt` for 127.0.0.1. Returns the files of its CA, and of another.
 fn certify(folder: &Path) -> [String; 2] {
-    let make = |name: &str, extra: &str| {
-        let request = "req -x509 -nodes -days 2 -newkey ec -pkeyopt ec_paramgen_curve:P-256";
-        let arguments = format!("{request} -subj /CN={name} -keyout {name}.key -out {name}.crt {extra}");
-        Command::new("openssl").args(arguments.split_whitespace()).current_dir(folder).assert().success();
-        folder.join(format!("{name}.crt")).display().to_string()
-    };
-    let authorities = [make("ca", ""), make("other", "")];
-    make("server", "-CA ca.crt -CAkey ca.key -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE");
+    let authorities = [make_certificate(folder, "ca", ""), make_certificate(folder, "other", "")];
+    let signed = "-CA ca.crt -CAkey ca.key -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
+    make_certificate(folder, "server", signed);
     authorities
 }
 
@@ -107,4 +110,114 @@ fn a_relay_checks_its_databases_certificate() {
     }
     Relay::spawn(&mut relay(&cluster, "require", &trusted)).open(&log).append(&log, 1, b"over TLS");
     Relay::spawn(&mut relay(&cluster, "disable", &other)).open(&log).append(&log, 2, b"in the clear");
+}
+
+/// A cluster that takes only TLS, with the certificate in its folder's `server.crt`.
+fn require_tls(cluster: &mut Cluster, authentication: &str) {
+    cluster.own(&cluster.folder().join("server.key"));
+    cluster.execute("ALTER SYSTEM SET ssl = on");
+    fs::write(cluster.folder().join("pg_hba.conf"), format!("hostssl all all 127.0.0.1/32 {authentication}\n"))
+        .unwrap();
+    cluster.crash();
+    cluster.start();
+}
+
+#[track_caller]
+fn assert_serves(command: &mut Command) {
+    let log = Log::random();
+    Relay::spawn(command).open(&log).append(&log, 1, b"over TLS");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL and openssl"]
+fn a_databases_url_takes_the_tls_parameters_of_libpq() {
+    let mut cluster = Cluster::new();
+    let [trusted, other] = certify(cluster.folder());
+    let by_address = cluster.url();
+    // The certificate is for 127.0.0.1 only.
+    let by_name = by_address.replace("127.0.0.1", "localhost");
+    let home = TempDir::new().unwrap();
+    let relay = |url: &str, query: &str| {
+        let mut command = Relay::command("127.0.0.1:0", &format!("{url}?{query}"));
+        command.env("HOME", home.path());
+        command
+    };
+    let refuses = |command: &mut Command, why: &str| assert_mentions(&Relay::refusal(command), &[why]);
+    refuses(&mut relay(&by_address, &format!("sslmode=verify-ca&sslrootcert={trusted}")), "does not support TLS");
+    assert_serves(&mut relay(&by_address, "sslmode=allow"));
+    require_tls(&mut cluster, "trust");
+
+    let encoded = trusted.replace('/', "%2F");
+    assert_serves(&mut relay(&by_address, &format!("sslrootcert={encoded}&application_name=x&sslmode=verify-full")));
+    refuses(&mut relay(&by_name, &format!("sslmode=verify-full&sslrootcert={trusted}")), "not valid for name");
+    for mode in ["verify-ca", "require"] {
+        assert_serves(&mut relay(&by_name, &format!("sslmode={mode}&sslrootcert={trusted}")));
+    }
+    for mode in ["verify-full", "verify-ca", "require"] {
+        // The file takes the place of the system's authorities.
+        let mut command = relay(&by_address, &format!("sslmode={mode}&sslrootcert={other}"));
+        refuses(command.env("SSL_CERT_FILE", &trusted), "UnknownIssuer");
+    }
+
+    for query in ["sslrootcert=system", "sslmode=verify-full", "sslmode=verify-ca"] {
+        assert_serves(relay(&by_address, query).env("SSL_CERT_FILE", &trusted));
+        refuses(relay(&by_name, query).env("SSL_CERT_FILE", &trusted), "not valid for name");
+        refuses(relay(&by_address, query).env("SSL_CERT_FILE", &other), "UnknownIssuer");
+    }
+
+    assert_serves(relay(&by_address, "sslmode=verify-full").env("PGSSLROOTCERT", &trusted));
+    fs::create_dir(home.path().join(".postgresql")).unwrap();
+    fs::copy(&trusted, home.path().join(".postgresql/root.crt")).unwrap();
+    assert_serves(&mut relay(&by_address, "sslmode=verify-full"));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL and openssl"]
+fn a_database_may_have_a_self_signed_certificate_and_ask_for_the_relays() {
+    let mut cluster = Cluster::new();
+    let folder = cluster.folder().to_owned();
+    let authority = make_certificate(&folder, "ca", "");
+    let server = make_certificate(&folder, "server", "-addext basicConstraints=CA:TRUE");
+    let client = make_certificate(&folder, "braid", "-CA ca.crt -CAkey ca.key -addext basicConstraints=CA:FALSE");
+    cluster.execute("ALTER SYSTEM SET ssl_ca_file = 'ca.crt'");
+    require_tls(&mut cluster, "cert");
+
+    let relay = |query: &str| Relay::command("127.0.0.1:0", &format!("{}?sslmode=verify-ca&{query}", cluster.url()));
+    let identity = format!("sslcert={client}&sslkey={}", folder.join("braid.key").display());
+    assert_serves(&mut relay(&format!("sslrootcert={server}&{identity}")));
+    assert_mentions(&Relay::refusal(&mut relay(&format!("sslrootcert={server}"))), &["client certificate"]);
+    let untrusted = Relay::refusal(&mut relay(&format!("sslrootcert={authority}&{identity}")));
+    assert_mentions(&untrusted, &["invalid peer certificate"]);
+}
+
+#[test]
+fn a_fault_in_a_databases_url_is_named_and_its_password_is_not() {
+    let port = Port::reserve();
+    for (query, fault) in [
+        ("sslmode=always", "verify-full"),
+        ("sslmode=require&sslrootcert=system", "needs sslmode=verify-full"),
+        ("sslmode=verify-full&sslrootcert=/absent.pem", "/absent.pem"),
+        ("sslcert=/absent.pem", "sslkey"),
+        ("pgbouncer=true", "pgbouncer"),
+    ] {
+        let url = format!("postgres://braid:open?sesame@{}/braid?{query}", port.address());
+        let stderr = Relay::refusal(&mut Relay::command("127.0.0.1:0", &url));
+        assert_mentions(&stderr, &[fault]);
+        assert!(!stderr.contains("sesame"), "{stderr}");
+    }
+}
+
+#[test]
+fn a_password_on_the_command_line_is_warned_of() {
+    let port = Port::reserve();
+    let url = |user: &str| format!("postgres://{user}@{}/braid?sslmode=verify-full", port.address());
+    let warns = |command: &mut Command| Relay::refusal(command).contains("put the URL in BRAID_RELAY_DATABASE");
+    assert!(warns(&mut Relay::command("127.0.0.1:0", &url("braid:sesame"))));
+    assert!(!warns(&mut Relay::command("127.0.0.1:0", &url("braid"))));
+    assert!(!warns(
+        Command::new(BRAID)
+            .env_clear()
+            .args(["relay", "--listen", "127.0.0.1:0"])
+            .env("BRAID_RELAY_DATABASE", url("braid:sesame"))
+    ));
 }
