@@ -80,6 +80,19 @@ Feature: How a node runs the servers that it shares
     When bob calls process
     Then the call is done, with {"arguments": ["--as=bob", "two words"], "folder": "~/tools$", "variables": {"API_KEY": "[redacted]", "PATH": "(any)", "OWNERS_OWN": "(absent)", "BRAID_AUTHOR": "(absent)"}}
 
+  @RUN-6 @KEY-2
+  Scenario: A process gets the node's proxy and authorities, and a caller does not get the proxy's password
+    Given a stdio upstream with the tool "process"
+    And alice has shared `process --access contacts --mode auto`
+    And the variable HTTPS_PROXY is "http://alice:${secret}@proxy.example:3128"
+    And the variable no_proxy is "127.0.0.1"
+    And the variable SSL_CERT_DIR is "/certs"
+    And the variable NODE_EXTRA_CA_CERTS is "/certs/node.pem"
+    And the variable REQUESTS_CA_BUNDLE is "/certs/python.pem"
+    And alice's node is running
+    When bob calls process
+    Then the call is done, with {"variables": {"HTTPS_PROXY": "http://[redacted]@proxy.example:3128", "no_proxy": "127.0.0.1", "SSL_CERT_DIR": "/certs", "NODE_EXTRA_CA_CERTS": "/certs/node.pem", "REQUESTS_CA_BUNDLE": "/certs/python.pem"}}
+
   @RUN-3
   Scenario: An idle process is stopped, and started again when it is needed
     Given a stdio upstream with the tool "count"

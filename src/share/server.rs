@@ -186,8 +186,12 @@ impl Redactor {
             let token = secret.split_once(' ').filter(|_| server.url().is_some()).map(|(_, token)| token);
             let quoted = Value::from(secret.as_str()).to_string();
             let spellings = [secret, &quoted[1..quoted.len() - 1]].into_iter().chain(token);
-            self.0.extend(spellings.filter(|text| text.len() >= SHORTEST_SECRET).map(str::to_owned));
+            self.learn_texts(spellings.map(str::to_owned));
         }
+    }
+
+    pub fn learn_texts(&mut self, secrets: impl IntoIterator<Item = String>) {
+        self.0.extend(secrets.into_iter().filter(|secret| secret.len() >= SHORTEST_SECRET));
     }
 
     pub fn text(&self, text: &str) -> String {

@@ -11,27 +11,10 @@ use tokio::process::{ChildStdin, Command};
 use tokio::task::JoinHandle;
 use tokio_util::io::InspectReader;
 
-use super::Tap;
+use super::{Tap, environment};
 use crate::error::{Result, Within};
 use crate::share::server::Server;
 
-/// Where programs, and a skein's store, are to be found. None of it is a secret.
-const INHERITED: [&str; 14] = [
-    "PATH",
-    "HOME",
-    "USER",
-    "LOGNAME",
-    "LANG",
-    "LC_ALL",
-    "TZ",
-    "TMPDIR",
-    "SYSTEMROOT",
-    "XDG_CACHE_HOME",
-    "XDG_CONFIG_HOME",
-    "XDG_DATA_HOME",
-    "XDG_STATE_HOME",
-    "BRAID_DATA_DIR",
-];
 /// What it may write between the start of one call and the next.
 const ALLOWANCE: usize = 64 << 20;
 const KEPT_OF_STDERR: usize = 128 << 10;
@@ -71,7 +54,7 @@ impl Child {
         let program = &words[0];
         let mut command = Command::new(program);
         command.args(words[1..].iter().map(|word| word.replace("{person}", person)));
-        command.env_clear().envs(INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+        command.env_clear().envs(environment::inherited());
         command.envs(server.given_secrets());
         // Any other folder might hold another project than the one that was meant.
         command.current_dir(if folder.is_dir() { folder } else { Path::new("/") });

@@ -1,6 +1,7 @@
 //! A connection to an MCP server, in either protocol era. All that comes back has lost the server's secrets.
 
 mod child;
+mod environment;
 mod http;
 mod login;
 mod tap;
@@ -112,6 +113,9 @@ impl Upstream {
         client.protocol_version = ProtocolVersion::V_2025_11_25;
         let (node, person, mut redactor) = (node.clone(), person.to_owned(), Redactor::default());
         redactor.learn(server);
+        if server.url().is_none() {
+            redactor.learn_texts(environment::proxy_credentials());
+        }
         let mut origin = Origin { node, server: server.clone(), person, redactor, tap: Tap::default(), child: None };
         let opened = match &server.target {
             Target::Command { words, folder } => {
