@@ -1,14 +1,28 @@
 //! What the three HTTP servers share: the relay, `braid mcp --http` and `braid ui`.
 
+#[cfg(target_os = "linux")]
+mod socket_owner;
+mod ticket;
+
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use axum::Router;
-use axum::http::{HeaderMap, header};
+use axum::http::{HeaderMap, Request, header};
+use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use tokio::net::TcpListener;
 
 use crate::error::{Result, Within};
+pub use ticket::Ticket;
+
+/// The two ends of a connection. [`accept`] puts them among the extensions of each request.
+#[derive(Clone, Copy)]
+pub struct Endpoints {
+    pub client: SocketAddr,
+    pub server: SocketAddr,
+}
 
 pub async fn bind(address: &str) -> Result<TcpListener> {
     let bound = TcpListener::bind(address).await.within(format_args!("cannot listen on {address}"));
@@ -17,13 +31,20 @@ pub async fn bind(address: &str) -> Result<TcpListener> {
 
 /// Serves for ever. axum's own loop would let a client that sends nothing keep its socket as long.
 pub async fn accept(listener: TcpListener, routes: Router, idle: Duration, report: impl Fn(String)) {
-    let (routes, mut http) = (TowerToHyperService::new(routes), hyper::server::conn::http1::Builder::new());
+    let routes = TowerToHyperService::new(routes);
+    let mut http = hyper::server::conn::http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(idle).max_buf_size(64 << 10);
     loop {
         match listener.accept().await {
-            Ok((stream, _)) => {
+            Ok((stream, client)) => {
+                let Ok(server) = stream.local_addr() else { continue };
+                let routes = routes.clone();
+                let service = service_fn(move |mut request: Request<_>| {
+                    request.extensions_mut().insert(Endpoints { client, server });
+                    routes.call(request)
+                });
                 stream.set_nodelay(true).ok();
-                tokio::spawn(http.serve_connection(TokioIo::new(stream), routes.clone()).with_upgrades());
+                tokio::spawn(http.serve_connection(TokioIo::new(stream), service).with_upgrades());
             }
             Err(error) => {
                 report(format!("cannot accept a connection: {error}"));

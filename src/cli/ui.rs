@@ -28,11 +28,11 @@ impl Ui {
             }
             config => Some(Session::open(config?, Pace::Server, warner())?),
         };
-        web::Ui::new(session, shell.folder()?, warner()).serve(&self.listen, |url| {
+        web::Ui::new(session, shell.folder()?, warner()).serve(&self.listen, |entrances| {
             if !self.no_browser {
-                open_browser(&url);
+                open_browser(&entrances.for_browser);
             }
-            shell.out.listening(url)
+            shell.out.listening(entrances.printed)
         })
     }
 }

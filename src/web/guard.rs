@@ -13,7 +13,7 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 
 use super::Form;
-use crate::http::is_same_secret;
+use crate::http::{Endpoints, Ticket, is_same_secret};
 use crate::relay::wire::Hex;
 
 const HEADERS: [(&str, &str); 5] = [
@@ -28,23 +28,35 @@ const HEADERS: [(&str, &str); 5] = [
     ("cache-control", "no-store"),
 ];
 
+/// The two URLs that let a browser in. Each is traded for the same cookie.
+pub struct Entrances {
+    /// To show to the user. It has the token, and works for as long as the server runs.
+    pub printed: String,
+    /// To start a browser with. It has only a [`Ticket`], since other users can read a command line.
+    pub for_browser: String,
+}
+
 pub struct Pass {
     address: SocketAddr,
     token: String,
+    ticket: Ticket,
 }
 
 impl Pass {
     pub fn new(address: SocketAddr) -> Self {
-        Self { address, token: Hex::<24>(rand::random()).to_string() }
+        Self { address, token: Hex::<24>(rand::random()).to_string(), ticket: Ticket::issue() }
     }
 
-    pub fn url(&self) -> String {
+    pub fn entrances(&self) -> Entrances {
         let host = if self.address.ip().is_unspecified() {
             format!("localhost:{}", self.address.port())
         } else {
             self.address.to_string()
         };
-        format!("http://{host}/?token={}", self.token)
+        Entrances {
+            printed: format!("http://{host}/?token={}", self.token),
+            for_browser: format!("http://{host}/?ticket={}", self.ticket.secret()),
+        }
     }
 
     fn goes_by(&self, host: &str) -> bool {
@@ -66,7 +78,10 @@ impl Pass {
         // Cookies do not tell ports apart, so the name does.
         let name = format!("braid_{}=", self.address.port());
         let mut query = Form::parse(request.uri().query().unwrap_or_default().as_bytes());
-        if is_same_secret(query.take("token").as_bytes(), &self.token) {
+        let has_token = is_same_secret(query.take("token").as_bytes(), &self.token);
+        let ticket = query.take("ticket");
+        let connection = request.extensions().get::<Endpoints>();
+        if has_token || connection.is_some_and(|connection| self.ticket.redeem(&ticket, *connection)) {
             let cookie = format!("{name}{}; Path=/; HttpOnly; SameSite=Strict", self.token);
             return Some(
                 ([(header::SET_COOKIE, cookie)], Redirect::to(local(&query.link(request.uri().path()))))

@@ -32,6 +32,7 @@ use crate::share::{Node, Post};
 use crate::sync::{Connection, Report};
 use crate::{config, http, system};
 use form::Form;
+pub use guard::Entrances;
 use guard::Pass;
 
 /// Every prose field at its limit, twice, with each byte escaped.
@@ -81,16 +82,18 @@ impl Ui {
         Self { session: session.map(Mutex::new), doc_id, post, folder, logins, report }
     }
 
-    /// Serves until SIGTERM or Ctrl-C. `bound` is given the URL that lets a browser in.
-    pub fn serve(self, listen: &str, bound: impl FnOnce(String) -> Result<()>) -> Result<()> {
+    /// Serves until SIGTERM or Ctrl-C. `bound` is given the URLs that let a browser in.
+    pub fn serve(self, listen: &str, bound: impl FnOnce(Entrances) -> Result<()>) -> Result<()> {
         let runtime = system::runtime()?;
         let outcome = runtime.block_on(async {
-            let (listener, report) = (http::bind(listen).await?, self.report.clone());
-            let (pass, stopping) = (Arc::new(Pass::new(listener.local_addr()?)), system::stop_token()?);
+            let listener = http::bind(listen).await?;
+            let report = self.report.clone();
+            let pass = Arc::new(Pass::new(listener.local_addr()?));
+            let stopping = system::stop_token()?;
             if !listener.local_addr()?.ip().is_loopback() {
                 report("this address is not loopback, and the pages and their token travel unencrypted".to_owned());
             }
-            bound(pass.url())?;
+            bound(pass.entrances())?;
             let routes =
                 Router::new().fallback(answer).with_state(Arc::new(self)).layer(DefaultBodyLimit::max(LARGEST_FORM));
             let routes = routes.layer(middleware::from_fn_with_state(pass, guard::admit));
