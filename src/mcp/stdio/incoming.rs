@@ -21,17 +21,17 @@ const BATCH: Limit = Limit { most: 1000, name: "1,000 messages" };
 /// Why the server never sees a message.
 pub struct Refusal {
     /// `None` if it cannot be read.
-    pub id: Option<RequestId>,
-    pub error: ErrorData,
+    id: Option<RequestId>,
+    error: Box<ErrorData>,
 }
 
 impl Refusal {
     pub fn invalid(id: Option<RequestId>, why: impl ToString) -> Self {
-        Self { id, error: ErrorData::invalid_request(why.to_string(), None) }
+        Self { id, error: ErrorData::invalid_request(why.to_string(), None).into() }
     }
 
     fn not_json(why: &serde_json::Error) -> Self {
-        Self { id: None, error: ErrorData::parse_error(format!("Parse error: {why}"), None) }
+        Self { id: None, error: ErrorData::parse_error(format!("Parse error: {why}"), None).into() }
     }
 
     /// JSON-RPC writes an unknown id as null. From revision 2025-11-25, MCP's schema has it left out instead.
