@@ -78,6 +78,15 @@ Feature: Connecting a server, and setting up a capability
     And alice has set up the upstream
     Then for alice, `braid mcp check ${cap:server}` has {"ready": false, "missing": [{"fix": "~allow-remote"}]}
 
+  @KEY-3
+  Scenario: A URL that holds a key need not be on a command line
+    Given I am alice
+    When I run `braid capability add keyed --url - --json` with the input:
+      """
+      http://127.0.0.1:1/mcp?key=sesame
+      """
+    Then the result has {"server": {"url": "http://127.0.0.1:1/mcp?key=sesame"}}
+
   @CAP-3
   Scenario: The same command in another folder is another server
     Given a stdio upstream with the tool "echo"

@@ -92,13 +92,31 @@ impl Shared {
             }
             (request, Duration::from_secs(wait.unwrap_or(10)).min(LONGEST_WAIT))
         } else {
-            let named = || Ok::<_, Error>(self.post.node.offers()?.into_iter().find(|offer| offer.tool == name));
-            let offer = named()?.map_or_else(|| self.post.settle().and_then(|()| named()), |offer| Ok(Some(offer)))?;
-            let offer = offer.ok_or_else(|| Error::new(format!("not_offered: nobody offers you {name} now")))?;
+            let offer = self.offer(name)?;
             let arguments = foreign(&offer).map_or(arguments.clone(), |foreign| foreign.read(arguments));
             self.post.node.call(&offer.capability, arguments)?
         };
-        reply(self.post.outcome(&id, patience, cancelled)?)
+        let called = self.post.outcome(&id, patience, cancelled)?;
+        if called.status != Status::Pending || cancelled.is_cancelled() {
+            return reply(called, Vec::new());
+        }
+        // The delay may be a relay's and not the owner's, and the agent does not see this server's stderr.
+        let warnings = self.post.settle()?;
+        reply(self.post.outcome(&id, Duration::ZERO, cancelled)?, warnings)
+    }
+
+    /// The offer behind a tool's name. One that is not known may be in a letter that has yet to be read.
+    fn offer(&self, name: &str) -> Result<OfferView> {
+        let find = || self.post.node.offers().map(|offers| offers.into_iter().find(|offer| offer.tool == name));
+        if let Some(offer) = find()? {
+            return Ok(offer);
+        }
+        let warnings = self.post.settle()?;
+        find()?.ok_or_else(|| {
+            let mut reasons = vec![format!("not_offered: nobody offers you {name} now")];
+            reasons.extend(warnings);
+            Error::new(reasons.join("; "))
+        })
     }
 }
 
@@ -106,10 +124,14 @@ fn foreign(offer: &OfferView) -> Option<Foreign> {
     Foreign::of(offer.input_schema.as_ref().unwrap_or(&json!({})))
 }
 
-fn reply(Called { request, status, result, reason }: Called) -> Result<CallToolResult> {
+fn reply(Called { request, status, result, reason }: Called, warnings: Vec<String>) -> Result<CallToolResult> {
     if status == Status::Pending {
         let next = format!("It awaits its owner. Do not repeat it: call {RESULT} with this request.");
-        return Ok(tools::success(json!({ "request": request, "status": status, "next": next })));
+        let mut pending = json!({ "request": request, "status": status, "next": next });
+        if !warnings.is_empty() {
+            pending["warnings"] = warnings.into();
+        }
+        return Ok(tools::success(pending));
     }
     let Some(result) = result else {
         let reason = reason.unwrap_or_else(|| "its result is no longer kept".to_owned());

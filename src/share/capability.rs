@@ -66,6 +66,21 @@ impl Capability {
         self.expires_at.is_some()
     }
 
+    /// How a message names it. Names need not be unique, so the id is there too.
+    pub fn name_and_id(&self) -> String {
+        format!("{} ({})", self.name, self.id)
+    }
+
+    /// Names every one of them, for a message.
+    pub fn list(capabilities: &[Self]) -> String {
+        let names: Vec<_> = capabilities.iter().map(Self::name_and_id).collect();
+        names.join(", ")
+    }
+
+    pub fn is_named(&self, name: &str) -> bool {
+        self.name == name || self.label == name
+    }
+
     /// Whether it came from a descriptor, so that its manifest says nothing of arguments.
     pub fn lacks_schema(&self) -> bool {
         self.manifest.as_ref().is_some_and(|manifest| manifest.input_schema.is_none())

@@ -78,7 +78,7 @@ impl Daemon {
             version = node.pause(version)?;
         }
         self.abandon_running()?;
-        self.post.settle()
+        self.post.settle().map(drop)
     }
 
     /// A call that was running may have had its effect, so it is never tried again.

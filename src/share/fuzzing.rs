@@ -57,7 +57,7 @@ impl Owner {
             node.add_contact(name, &card(contact)).unwrap();
         }
         let connect = Connect { name: "tool".into(), url: None, command: vec!["true".into()], secrets: vec![], folder };
-        let id = node.add_capability(connect, drop).unwrap().capability.id;
+        let id = node.add_capability(connect).unwrap().value.capability.id;
         let offer = |tx: &super::store::Tx<'_>| {
             let mut capability: Capability = tx.get(&id)?.unwrap();
             let schema = json!({"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]});

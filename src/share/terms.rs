@@ -9,7 +9,7 @@ use super::signed::Id;
 use crate::error::{Error, Result};
 use crate::skein::Instant;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Terms {
     pub audience: Audience,
     pub mode: Mode,

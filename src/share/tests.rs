@@ -12,6 +12,7 @@ use super::capability::{Capability, Offer, Pin};
 use super::identity::{Card, Identity, Paper};
 use super::letter::Letter;
 use super::ops::capabilities::Connect;
+use super::ops::withdraw::Scope;
 use super::request::{Request, Stage};
 use super::signed::Signed;
 use super::*;
@@ -68,7 +69,7 @@ fn sharing_vectors() {
 fn offering(folder: &Path) -> (Node, String) {
     let node = Node::create(&folder.join("node"), identity(1)).unwrap();
     let connect = Connect { name: "echo".into(), url: None, command: vec!["true".into()], secrets: vec![], folder };
-    let id = node.add_capability(connect, drop).unwrap().capability.id;
+    let id = node.add_capability(connect).unwrap().value.capability.id;
     edit(&node, &id, |capability, now| {
         (capability.pin, capability.terms.limit) = (Some(pin()), "2/hour".parse().unwrap());
         capability.offer(now).unwrap();
@@ -189,12 +190,12 @@ fn all_that_is_offered_fits_in_6_mib() {
     let node = Node::create(&folder.path().join("node"), identity(1)).unwrap();
     let publish = |size: usize| {
         let toml = format!("name = 'n'\ntool = 't'\ncommand = 'true'\ndescription = '{}'", "a".repeat(size));
-        node.add_descriptor(&toml, folder.path(), drop)
+        node.add_descriptor(&toml, folder.path()).map(|added| added.value)
     };
     let first = publish(0).unwrap().capability.id;
     // Each has a kibibyte set aside for its offer.
     let overhead = node.manifest(&first).unwrap().to_string().len() + 1024;
-    node.remove_capability(&first).unwrap();
+    assert!(node.remove_capability(&first, Scope::Capability).unwrap().warnings.is_empty());
     let each = (128 << 10) - overhead;
     (0..47).for_each(|_| _ = publish(each).unwrap());
     assert!(publish(each + 1).is_err_and(|error| error.message.contains("6 MiB")));

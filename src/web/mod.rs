@@ -21,7 +21,7 @@ use axum::extract::{DefaultBodyLimit, State};
 use axum::http::{HeaderMap, Method, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::{Router, middleware};
-use maud::Markup;
+use maud::{Markup, html};
 use parking_lot::Mutex;
 use serde_json::json;
 
@@ -47,6 +47,8 @@ pub struct Ui {
     folder: PathBuf,
     /// For each capability with a sign-in under way, where to go; or why the last one failed.
     logins: Arc<Mutex<BTreeMap<String, Result<String, String>>>>,
+    /// The warnings of a form that was sent without the script. The next page shows them.
+    unshown_warnings: Mutex<Vec<String>>,
     report: Report,
 }
 
@@ -77,9 +79,15 @@ impl Done {
 
 impl Ui {
     pub fn new(session: Option<Session>, folder: PathBuf, report: Report) -> Self {
-        let (doc_id, (post, logins)) =
-            (session.as_ref().map(|session| session.config.doc_id.value.clone()), Default::default());
-        Self { session: session.map(Mutex::new), doc_id, post, folder, logins, report }
+        Self {
+            doc_id: session.as_ref().map(|session| session.config.doc_id.value.clone()),
+            session: session.map(Mutex::new),
+            post: Mutex::default(),
+            folder,
+            logins: Arc::default(),
+            unshown_warnings: Mutex::default(),
+            report,
+        }
     }
 
     /// Serves until SIGTERM or Ctrl-C. `bound` is given the URLs that let a browser in.
@@ -109,13 +117,20 @@ impl Ui {
         Ok(self.session.as_ref().ok_or_else(none)?.lock())
     }
 
-    fn node(&self) -> Result<Node> {
+    fn post(&self) -> Result<Arc<Post>> {
         let mut known = self.post.lock();
         let post = match &*known {
             Some(post) => post,
             None => known.insert(Post::new(Node::open(&config::node_folder()?)?, self.report.clone())?.into()),
         };
-        post.attend().map(|()| post.node.clone())
+        Ok(post.clone())
+    }
+
+    /// The node, with its letters kept moving.
+    fn node(&self) -> Result<Node> {
+        let post = self.post()?;
+        post.attend()?;
+        Ok(post.node.clone())
     }
 
     /// Differs whenever any page might, and each minute for the times that they tell.
@@ -144,12 +159,25 @@ impl Ui {
                 let version = self.version();
                 let page = tracker::page(self, path, form).or_else(|| sharing::page(self, path, form));
                 return match page.unwrap_or_else(|| Err(Error::not_found("there is no such page"))) {
-                    Ok(page) => self.reply(StatusCode::OK, "text/html", frame::around(self, &page, &version)),
+                    Ok(page) => self.reply(
+                        StatusCode::OK,
+                        "text/html",
+                        frame::around(self, &self.with_warnings(page), &version),
+                    ),
                     Err(error) => self.failure(&error, &version),
                 };
             }
         };
         self.reply(StatusCode::OK, kind, text)
+    }
+
+    fn with_warnings(&self, page: Page) -> Page {
+        let warnings = std::mem::take(&mut *self.unshown_warnings.lock());
+        let body = html! {
+            @for warning in &warnings { p.note role="alert" { (warning) } }
+            (page.body)
+        };
+        Page { body, ..page }
     }
 
     fn act(&self, path: &str, form: &Form, headers: &HeaderMap) -> Response {
@@ -170,6 +198,7 @@ impl Ui {
                 json!({"next": next, "said": said, "warnings": warnings}).to_string(),
             ),
             (Ok(done), false) => {
+                *self.unshown_warnings.lock() = done.warnings;
                 let referer = headers.get(header::REFERER).and_then(|referer| Uri::try_from(referer.as_bytes()).ok());
                 let back = referer.and_then(|referer| Some(referer.path_and_query()?.to_string()));
                 Redirect::to(guard::local(done.next.or(back).as_deref().unwrap_or("/"))).into_response()

@@ -110,7 +110,7 @@ pub enum Capability {
         /// What to call it
         #[arg(required_unless_present = "descriptor", requires = "server")]
         name: Option<String>,
-        /// A Streamable HTTP server
+        /// A Streamable HTTP server, or - to read from stdin a URL that holds a key
         #[arg(long, group = "server")]
         url: Option<String>,
         /// A variable (for a command) or header (for a URL) to be given by `braid mcp secret`
@@ -137,6 +137,9 @@ pub enum Capability {
     Remove {
         /// Its id or name
         id: String,
+        /// Remove every capability of the same server
+        #[arg(long)]
+        all: bool,
     },
     /// Check a manifest's signature
     Verify {
@@ -154,6 +157,9 @@ pub enum Share {
         /// Capability ids or names
         #[arg(required = true, value_name = "ID")]
         ids: Vec<String>,
+        /// Withdraw every offer of the same server
+        #[arg(long)]
+        all: bool,
     },
 }
 

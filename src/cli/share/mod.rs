@@ -18,8 +18,10 @@ use super::render::{Render, line};
 use super::{NOT_YET, Shell, warner};
 use crate::config;
 use crate::error::{Error, Result, Within};
+use crate::share::ops::Warned;
 use crate::share::ops::capabilities::{self, Connect};
 use crate::share::ops::servers::Client;
+use crate::share::ops::withdraw::Scope;
 use crate::share::{Daemon, Node, Post, Status, Timeouts, limits};
 use args::{Capability, Contact, NodeCommand, Request, Share, Sharing, Upstream};
 
@@ -49,11 +51,13 @@ impl Shell {
             Sharing::Capability(command) => self.capability(command),
             Sharing::Share(Share::Tools(request)) if request.only_lists() => self.print(&node()?.tools(&request.id)?),
             Sharing::Share(Share::Tools(request)) => {
-                self.change(|node| node.share(&request))?;
+                self.change(|node| node.share(&request).map(warn))?;
                 note_if_stopped(&node()?);
                 Ok(())
             }
-            Sharing::Share(Share::Withdraw { ids }) => self.change(|node| node.withdraw(&ids)),
+            Sharing::Share(Share::Withdraw { ids, all }) => {
+                self.change(|node| node.withdraw(&ids, scope(all)).map(warn))
+            }
             Sharing::Offers => self.fetch(Node::offers),
             Sharing::Call { capability, args, wait } => self.call(&capability, args, wait),
             Sharing::Request(Request::List) => self.fetch(Node::requests),
@@ -77,7 +81,7 @@ impl Shell {
             NodeCommand::List => self.fetch(Node::nodes),
             NodeCommand::Link { card } => self.change(|node| node.link(&card)),
             NodeCommand::Join { grant } => {
-                let card = changed(|node| node.join(&grant))?;
+                let card = changed(|node| node.join(&grant).map(warn))?;
                 self.out.result(&card, || "joined the account".to_owned())
             }
             NodeCommand::Unlink { node } => self.change(|own| own.unlink(&node)),
@@ -93,23 +97,27 @@ impl Shell {
     fn capability(&mut self, command: Capability) -> Result<()> {
         match command {
             Capability::Add { name, url, secrets, descriptor, command } => {
-                let (folder, warn) = (&self.folder()?, |warning: String| diagnose("warning", &warning));
+                let folder = &self.folder()?;
+                let url = match url {
+                    Some(url) if url == "-" => Some(secret(Path::new("-"))?),
+                    url => url,
+                };
                 let added = changed(|node| match descriptor {
                     Some(file) => {
                         let toml = Input::default().text(&file, limits::DEFINITION)?;
-                        node.add_descriptor(&toml, folder, warn).within(file.display())
+                        node.add_descriptor(&toml, folder).map(warn).within(file.display())
                     }
-                    None => node.add_capability(
-                        Connect { name: name.unwrap_or_default(), url, command, secrets, folder },
-                        warn,
-                    ),
+                    None => {
+                        let name = name.unwrap_or_default();
+                        node.add_capability(Connect { name, url, command, secrets, folder }).map(warn)
+                    }
                 })?;
                 self.out.result(&added, || added.capability.id.clone())
             }
             Capability::List => self.print(&node()?.capabilities()?),
             Capability::Show { id, manifest: false } => self.print(&node()?.capability(&id)?),
             Capability::Show { id, manifest: true } => self.print(&node()?.manifest(&id)?),
-            Capability::Remove { id } => self.change(|node| node.remove_capability(&id)),
+            Capability::Remove { id, all } => self.change(|node| node.remove_capability(&id, scope(all)).map(warn)),
             Capability::Verify { file } => self
                 .print(&capabilities::verify(&Input::default().text(&file, limits::LETTER)?).within(file.display())?),
         }
@@ -117,18 +125,20 @@ impl Shell {
 
     pub(super) fn upstream(&mut self, command: Upstream) -> Result<()> {
         let (details, done) = match command {
-            Upstream::Discover { id } => return self.change(|node| spinning("discovering", || node.discover(&id))),
+            Upstream::Discover { id } => {
+                return self.change(|node| spinning("discovering", || node.discover(&id)).map(warn));
+            }
             Upstream::Check { id } => return self.print(&spinning("checking", || node()?.check(&id))?),
             Upstream::Pin { id, tool } => {
-                (changed(|node| node.pin(&id, &tool, accepting))?, format!("pinned to {tool}"))
+                (changed(|node| node.pin(&id, &tool).map(warn))?, format!("pinned to {tool}"))
             }
             Upstream::Secret { id, name, remove: true } => {
-                (changed(|node| node.remove_secret(&id, &name))?, format!("forgot the secret {name}"))
+                (changed(|node| node.remove_secret(&id, &name).map(warn))?, format!("forgot the secret {name}"))
             }
             Upstream::Secret { id, name, .. } => {
                 node()?.capability(&id)?;
                 let value = secret(Path::new("-"))?;
-                (changed(|node| node.set_secret(&id, &name, &value))?, format!("saved the secret {name}"))
+                (changed(|node| node.set_secret(&id, &name, &value).map(warn))?, format!("saved the secret {name}"))
             }
             Upstream::Login { id, no_browser, client_id, client_secret_file, client_metadata_url, scopes, port } => {
                 let secret = client_secret_file.as_deref().map(secret).transpose()?;
@@ -141,7 +151,7 @@ impl Shell {
                 });
                 (signed_in?, "signed in".to_owned())
             }
-            Upstream::Logout { id } => (changed(|node| node.logout(&id))?, "signed out".to_owned()),
+            Upstream::Logout { id } => (changed(|node| node.logout(&id).map(warn))?, "signed out".to_owned()),
             Upstream::AllowRemote { id, revoke } => {
                 let details = changed(|node| node.allow_remote(&id, !revoke))?;
                 let may = if revoke { "no call goes" } else { "calls may go" };
@@ -218,12 +228,23 @@ impl Shell {
 fn changed<T>(change: impl FnOnce(&Node) -> Result<T>) -> Result<T> {
     let post = post()?;
     let result = change(&post.node)?;
-    post.settle().map(|()| result)
+    post.settle()?;
+    Ok(result)
 }
 
-fn accepting(diff: String) {
-    diagnose("warning", "this accepts a change to a tool that is on offer");
-    super::output::to_stderr(&diff);
+/// Prints an operation's warnings, and gives its result.
+fn warn<T>(outcome: Warned<T>) -> T {
+    for warning in outcome.warnings {
+        diagnose("warning", &warning.message);
+        if let Some(detail) = warning.detail {
+            super::output::to_stderr(&detail);
+        }
+    }
+    outcome.value
+}
+
+fn scope(all: bool) -> Scope {
+    if all { Scope::Server } else { Scope::Capability }
 }
 
 fn note_if_stopped(node: &Node) {

@@ -7,8 +7,9 @@ use crate::error::counted;
 use crate::share::ops::calls::{AuditEntry, Called, Direction, OfferView, RequestView};
 use crate::share::ops::capabilities::{CapabilityView, Details, Missing, Verified};
 use crate::share::ops::people::{ContactView, Granted, NodeCard, NodeView};
-use crate::share::ops::publish::{Shared, Withdrawn};
+use crate::share::ops::publish::Shared;
 use crate::share::ops::servers::{Checked, Tools};
+use crate::share::ops::withdraw::Withdrawn;
 use crate::text::{revealed, shortened, word};
 
 /// The start of a description, for a table.

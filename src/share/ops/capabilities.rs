@@ -1,4 +1,4 @@
-//! Adding capabilities, from a server or a descriptor; looking at them; and removing them.
+//! Adding capabilities, from a server or a descriptor, and looking at them.
 
 use std::path::Path;
 
@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::publish::{Settings, check_offered};
+use super::{Warned, Warning};
 use crate::error::{Error, Result, Within};
 use crate::share::capability::{Capability, Manifest};
 use crate::share::server::{Discovery, Need, Server, Target};
@@ -140,12 +141,12 @@ pub fn verify(json: &str) -> Result<Verified> {
 }
 
 impl Node {
-    pub fn add_capability(&self, connect: Connect<'_>, warn: impl FnOnce(String)) -> Result<Details> {
-        self.change(|tx| tx.details(&add(tx, connect, warn)?))
+    pub fn add_capability(&self, connect: Connect<'_>) -> Result<Warned<Details>> {
+        self.change_with_warnings(|tx, warnings| tx.details(&add(tx, connect, warnings)?))
     }
 
     /// Publishes what a TOML file describes, at once and so with no schema.
-    pub fn add_descriptor(&self, toml: &str, folder: &Path, warn: impl FnOnce(String)) -> Result<Details> {
+    pub fn add_descriptor(&self, toml: &str, folder: &Path) -> Result<Warned<Details>> {
         let descriptor: Descriptor = toml_edit::de::from_str(toml).map_err(|error| {
             crate::text::toml_error(toml, error.span(), error.message()).hint(
                 "a descriptor has name, description, tool, url or command, and may have access, mode, limit, secrets",
@@ -158,8 +159,8 @@ impl Node {
             Some(Words::Split(words)) => words,
             None => Vec::new(),
         };
-        self.change(|tx| {
-            let mut capability = add(tx, Connect { name, url, command, secrets, folder }, warn)?;
+        self.change_with_warnings(|tx, warnings| {
+            let mut capability = add(tx, Connect { name, url, command, secrets, folder }, warnings)?;
             capability.tool = Some(tool.trim().to_owned());
             Settings { access, mode, limit }.apply(tx, &mut capability.terms)?;
             capability.describe(&description.replace("\r\n", "\n"), None, tx.me)?;
@@ -185,46 +186,41 @@ impl Node {
         Ok(serde_json::to_value(manifest.ok_or_else(unpublished)?)?)
     }
 
-    /// With its last capability goes the server, secrets and all.
-    pub fn remove_capability(&self, id: &str) -> Result<CapabilityView> {
-        self.change(|tx| {
-            let capability = tx.capability(id)?;
-            let view = tx.view(&capability, &tx.server_of(&capability)?)?;
-            tx.delete::<Capability>(&capability.id)?;
-            tx.edit_server(&capability.server, |server| {
-                server.secrets.retain(|name, value| value.is_some() || !capability.declared.contains(name))
-            })?;
-            if tx.all::<Capability>()?.iter().all(|other| other.server != capability.server) {
-                tx.delete::<Server>(&capability.server)?;
-                tx.delete::<Discovery>(&capability.server)?;
-            }
-            Ok(CapabilityView { published: false, ..view })
+    /// The other capabilities of the same server.
+    pub fn siblings(&self, id: &str) -> Result<Vec<CapabilityView>> {
+        self.read(|tx| {
+            let (capability, server) = tx.server(id)?;
+            let mut siblings = tx.capabilities_of(&capability.server)?;
+            siblings.retain(|sibling| sibling.id != capability.id);
+            siblings.iter().map(|sibling| tx.view(sibling, &server)).collect()
         })
     }
 }
 
-fn add(tx: &Tx<'_>, connect: Connect<'_>, warn: impl FnOnce(String)) -> Result<Capability> {
-    let (name, target) =
-        (connect.name.trim().to_owned(), Target::new(connect.url, connect.command, connect.folder.to_owned())?);
+fn add(tx: &Tx<'_>, connect: Connect<'_>, warnings: &mut Vec<Warning>) -> Result<Capability> {
+    let name = connect.name.trim().to_owned();
+    let target = Target::new(connect.url, connect.command, connect.folder.to_owned())?;
     NAME.check_filled("a capability's name", &name)?;
+    if let Some(namesake) = tx.all::<Capability>()?.iter().find(|other| other.is_named(&name)) {
+        warnings.push(format!("{} is also called {name}, so commands will need an id for either", namesake.id).into());
+    }
     let mut capability = Capability::new(tx.me.id(), name, target.key(), rand::random());
     let mut server = tx.get(&capability.server)?.unwrap_or_else(|| Server::new(target));
     let known = server.secrets.clone();
     connect.secrets.iter().try_for_each(|secret| server.set_secret(secret.trim(), None))?;
     capability.declared = server.secrets.keys().filter(|name| !known.contains_key(*name)).cloned().collect();
-    if !capability.declared.is_empty() && tx.capabilities_of(&capability.server)?.iter().any(Capability::is_published) {
-        warn(format!(
-            "this server's shared tools will not run until you give {}, or remove {}",
-            capability.declared.join(", "),
-            capability.id
-        ));
+    if !capability.declared.is_empty() && !tx.offers_of(&capability.server)?.is_empty() {
+        let secrets = capability.declared.join(", ");
+        let id = &capability.id;
+        warnings
+            .push(format!("this server's shared tools will not run until you give {secrets}, or remove {id}").into());
     }
     tx.put(&server)?;
     tx.put(&capability).map(|()| capability)
 }
 
 impl Tx<'_> {
-    fn view(&self, capability: &Capability, server: &Server) -> Result<CapabilityView> {
+    pub(super) fn view(&self, capability: &Capability, server: &Server) -> Result<CapabilityView> {
         let access = match &capability.terms.audience {
             Audience::Account => Access::Account,
             Audience::Contacts => Access::Contacts,

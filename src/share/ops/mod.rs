@@ -8,22 +8,29 @@ pub mod capabilities;
 pub mod people;
 pub mod publish;
 pub mod servers;
+mod warnings;
+pub mod withdraw;
 
 use super::capability::Capability;
 use super::server::Server;
 use super::store::Tx;
 use crate::error::{Error, Result, some_of};
+pub use warnings::{Warned, Warning};
 
-/// The one item that is named exactly, or else the one whose id has the text in it.
+/// The item with this id; or else the one with this name; or else the one whose id has the text in it.
 fn pick<T>(
     what: &str,
     given: &str,
-    items: Vec<T>,
+    mut items: Vec<T>,
     id: fn(&T) -> String,
     is_named: impl Fn(&T, &str) -> bool,
 ) -> Result<T> {
     const SHORTEST_PART: usize = 4;
     let given = given.trim();
+    // Other people and their servers choose names, so a name must never stand in for an id.
+    if let Some(place) = items.iter().position(|item| id(item) == given) {
+        return Ok(items.swap_remove(place));
+    }
     let (mut found, rest): (Vec<_>, Vec<_>) = items.into_iter().partition(|item| is_named(item, given));
     if found.is_empty() && given.len() >= SHORTEST_PART {
         found.extend(rest.into_iter().filter(|item| id(item).contains(given)));
@@ -37,13 +44,7 @@ fn pick<T>(
 
 impl Tx<'_> {
     fn capability(&self, given: &str) -> Result<Capability> {
-        let named = pick(
-            "capability",
-            given,
-            self.all()?,
-            |one: &Capability| one.id.clone(),
-            |one, name| one.name == name || one.label == name,
-        );
+        let named = pick("capability", given, self.all()?, |one: &Capability| one.id.clone(), Capability::is_named);
         named.map_err(|error| Error { hint: error.hint.or(Some("`braid capability list` has them".into())), ..error })
     }
 

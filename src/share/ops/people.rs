@@ -5,9 +5,10 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::pick;
+use super::{Warned, pick};
 use crate::error::{Error, Result};
 use crate::share::Node;
+use crate::share::capability::Capability;
 use crate::share::directory::{self, Contact, Peer};
 use crate::share::identity::{Card, Identity, Member, Paper, Roster, check_name};
 use crate::share::limits::PEERS;
@@ -93,9 +94,9 @@ impl Node {
         })
     }
 
-    pub fn join(&self, grant: &str) -> Result<NodeCard> {
+    pub fn join(&self, grant: &str) -> Result<Warned<NodeCard>> {
         let (Card { node, roster }, _) = Paper::Grant.read(grant)?;
-        self.change(|tx| {
+        let joined = self.change_with_warnings(|tx, warnings| {
             let own = tx.roster()?;
             if node != tx.me.id() {
                 return Err(
@@ -109,9 +110,16 @@ impl Node {
                 return Err(Error::new("this node is already one of several in an account").hint("unlink first"));
             }
             tx.delete::<Contact>(roster.signer)?;
+            let mut offers = tx.all::<Capability>()?;
+            offers.retain(Capability::is_published);
+            if !offers.is_empty() {
+                let offers = Capability::list(&offers);
+                let who = "the account's other nodes, and its contacts where the access is `contacts`";
+                warnings.push(format!("now also on offer to {who}: {offers}").into());
+            }
             tx.put(&roster)
         })?;
-        self.card()
+        Ok(Warned { value: self.card()?, warnings: joined.warnings })
     }
 
     pub fn unlink(&self, given: &str) -> Result<NodeView> {

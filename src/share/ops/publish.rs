@@ -1,4 +1,4 @@
-//! Sharing a server's tools, all or none, and withdrawing them.
+//! Sharing a server's tools, all or none.
 
 use std::collections::HashSet;
 
@@ -8,6 +8,8 @@ use serde::Serialize;
 
 use super::capabilities::Details;
 use super::servers::discovered;
+pub use super::withdraw::Withdrawn;
+use super::{Warned, Warning};
 use crate::error::{Error, Result};
 use crate::share::capability::{Capability, Pin};
 use crate::share::limits::{OFFERED, TOOLS_AT_A_TIME};
@@ -107,11 +109,6 @@ pub enum Effect {
     Republished,
 }
 
-#[derive(Serialize, JsonSchema)]
-pub struct Withdrawn {
-    pub withdrawn: Vec<String>,
-}
-
 /// The capability that sharing a tool acts on: one that is published, before one that is not; then the one that was named.
 pub(super) fn holder<'a>(own: &'a [Capability], tool: &str, named: &str) -> Option<&'a Capability> {
     let holders = own.iter().filter(|capability| capability.tool.as_deref() == Some(tool));
@@ -119,8 +116,8 @@ pub(super) fn holder<'a>(own: &'a [Capability], tool: &str, named: &str) -> Opti
 }
 
 impl Node {
-    pub fn share(&self, request: &ShareTools) -> Result<Shared> {
-        self.change(|tx| {
+    pub fn share(&self, request: &ShareTools) -> Result<Warned<Shared>> {
+        self.change_with_warnings(|tx, warnings| {
             let (anchor, server) = tx.server(&request.id)?;
             let (id, own) = (&anchor.id, tx.capabilities_of(&anchor.server)?);
             let mut lacking = Vec::from_iter(anchor.pin.is_none().then(|| Need::Pin.told(id)));
@@ -148,13 +145,14 @@ impl Node {
             lacking.extend(server.needs().iter().filter(|_| will_run).map(|need| need.told(id)));
             refuse("nothing was shared", lacking, if request.accept_changes { "" } else { &diffs })?;
             check_offered(tx)?;
+            warnings.extend(surprises(tx, &request.settings, &shared, &own)?);
             Ok(Shared { shared })
         })
     }
 
     /// Changes one capability's terms, and nothing else about it.
-    pub fn set_terms(&self, id: &str, settings: &Settings) -> Result<Details> {
-        self.change(|tx| {
+    pub fn set_terms(&self, id: &str, settings: &Settings) -> Result<Warned<Details>> {
+        self.change_with_warnings(|tx, warnings| {
             let mut capability = tx.capability(id)?;
             settings.apply(tx, &mut capability.terms)?;
             if capability.is_published() && capability.terms.mode != Mode::Off {
@@ -162,21 +160,58 @@ impl Node {
                 refuse("nothing was changed", needs.iter().map(|need| need.told(&capability.id)).collect(), "")?;
             }
             tx.put(&capability)?;
+            if !capability.is_published() {
+                let name = capability.name_and_id();
+                warnings.push(format!("{name} is not on offer, so these terms apply only once it is shared").into());
+            }
+            warnings.extend(offered_twice(tx, &capability)?);
             tx.details(&capability)
         })
     }
+}
 
-    pub fn withdraw(&self, ids: &[String]) -> Result<Withdrawn> {
-        self.change(|tx| {
-            let mut withdrawn = Vec::new();
-            for mut capability in ids.iter().map(|id| tx.capability(id)).collect::<Result<Vec<_>>>()? {
-                capability.expires_at = None;
-                tx.put(&capability)?;
-                withdrawn.extend(Some(capability.id).filter(|id| !withdrawn.contains(id)));
-            }
-            Ok(Withdrawn { withdrawn })
-        })
+/// Where the tools that were just shared can be called by more people, or fewer, than the command said.
+/// `before` has the server's capabilities as they were.
+fn surprises(tx: &Tx<'_>, given: &Settings, shared: &[SharedTool], before: &[Capability]) -> Result<Vec<Warning>> {
+    let mut warnings = Vec::new();
+    let mut hidden_from_contacts = Vec::new();
+    let mut terms_if_new = Terms::default();
+    given.apply(tx, &mut terms_if_new)?;
+
+    for tool in shared {
+        let (capability, server) = tx.server(&tool.capability)?;
+        warnings.extend(offered_twice(tx, &capability)?);
+        if !matches!(tool.outcome, Effect::Published) {
+            continue;
+        }
+        let was_withdrawn = before.iter().any(|old| old.id == capability.id && old.manifest.is_some());
+        if was_withdrawn && capability.terms != terms_if_new {
+            let view = tx.view(&capability, &server)?;
+            let terms = format!("{}, {}, {}", view.access, view.mode, view.limit);
+            warnings.push(format!("{} was withdrawn, and is back on its earlier terms: {terms}", tool.tool).into());
+        }
+        if given.access.is_none() && capability.terms.audience == Audience::Account {
+            hidden_from_contacts.push(tool.tool.as_str());
+        }
     }
+
+    let has_only_contacts = tx.roster()?.nodes.len() == 1 && !tx.contacts()?.is_empty();
+    if has_only_contacts && !hidden_from_contacts.is_empty() {
+        let tools = hidden_from_contacts.join(", ");
+        warnings.push(format!("only you can call {tools}; to let contacts in, share again with --access").into());
+    }
+    Ok(warnings)
+}
+
+/// A tool can be on offer through several capabilities, and new terms for one do not bind the others.
+fn offered_twice(tx: &Tx<'_>, capability: &Capability) -> Result<Option<Warning>> {
+    let mut others = tx.offers_of(&capability.server)?;
+    others.retain(|other| other.id != capability.id && other.tool == capability.tool);
+    if others.is_empty() {
+        return Ok(None);
+    }
+    let others = Capability::list(&others);
+    Ok(Some(format!("the same tool is also on offer, on terms that have not changed, as {others}").into()))
 }
 
 fn publish(tx: &Tx<'_>, holder: Option<&Capability>, server: &str, pin: &Pin, terms: Terms) -> Result<SharedTool> {

@@ -6,12 +6,13 @@ use serde_json::Value;
 
 use super::capabilities::{Details, Missing};
 use super::publish::check_offered;
+use super::{Warned, Warning};
 use crate::error::{Error, Result, some_of};
 use crate::share::Node;
 use crate::share::capability::{Capability, Pin};
 use crate::share::server::{Discovery, Need, Server};
 use crate::share::store::Tx;
-use crate::share::upstream::{self, Upstream};
+use crate::share::upstream::Upstream;
 pub use crate::share::upstream::{Client, Login};
 
 #[derive(Serialize, JsonSchema)]
@@ -50,34 +51,49 @@ pub struct Checked {
 }
 
 impl Node {
-    pub fn set_secret(&self, id: &str, name: &str, value: &str) -> Result<Details> {
-        self.edit_server(id, |server| {
+    pub fn set_secret(&self, id: &str, name: &str, value: &str) -> Result<Warned<Details>> {
+        self.change_with_warnings(|tx, warnings| {
+            let (capability, mut server) = tx.server(id)?;
+            let declared = server.secrets.len();
             // What looked like a demand for a sign-in may have been for this.
             server.asks_sign_in = server.sign_in.is_some();
-            server.set_secret(name.trim(), Some(value.trim().to_owned()))
+            server.set_secret(name.trim(), Some(value.trim().to_owned()))?;
+            tx.put(&server)?;
+            // A new name, while a declared one has no value, is probably that one mistyped.
+            if server.secrets.len() > declared {
+                for need in server.missing_secrets() {
+                    let need = need.told(&capability.id);
+                    warnings.push(format!("the server had no secret of that name, and {need}").into());
+                }
+            }
+            tx.details(&capability)
         })
     }
 
-    pub fn remove_secret(&self, id: &str, name: &str) -> Result<Details> {
-        let unknown =
-            || Error::not_found("the server has no secret of that name").hint("`braid capability show` lists them");
-        self.edit_server(id, |server| server.secrets.remove(name.trim()).map(drop).ok_or_else(unknown))
+    pub fn remove_secret(&self, id: &str, name: &str) -> Result<Warned<Details>> {
+        self.change_with_warnings(|tx, warnings| {
+            let (capability, mut server) = tx.server(id)?;
+            if server.secrets.remove(name.trim()).is_none() {
+                return Err(Error::not_found("the server has no secret of that name")
+                    .hint("`braid capability show` lists them"));
+            }
+            tx.put(&server)?;
+            let offers = tx.offers_of(&capability.server)?;
+            if !offers.is_empty() {
+                let offers = Capability::list(&offers);
+                warnings.push(format!("still on offer, and from now on called without that secret: {offers}").into());
+            }
+            tx.details(&capability)
+        })
     }
 
     pub fn allow_remote(&self, id: &str, is_allowed: bool) -> Result<Details> {
-        self.edit_server(id, |server| {
-            server.is_allowed = is_allowed;
-            server
-                .url()
-                .map(drop)
-                .ok_or_else(|| Error::new("this server is a command on this machine, and needs no consent"))
-        })
-    }
-
-    fn edit_server(&self, id: &str, edit: impl FnOnce(&mut Server) -> Result<()>) -> Result<Details> {
         self.change(|tx| {
             let (capability, mut server) = tx.server(id)?;
-            edit(&mut server)?;
+            if server.url().is_none() {
+                return Err(Error::new("this server is a command on this machine, and needs no consent"));
+            }
+            server.is_allowed = is_allowed;
             tx.put(&server)?;
             tx.details(&capability)
         })
@@ -88,19 +104,23 @@ impl Node {
         Login::begin(self, server, &owner.name, client)
     }
 
-    pub fn logout(&self, id: &str) -> Result<Details> {
-        let (capability, server) = self.read(|tx| tx.server(id))?;
-        if server.sign_in.is_some() {
-            upstream::replace_sign_in(self, &capability.server, None)?;
-        }
-        self.capability(id)
+    pub fn logout(&self, id: &str) -> Result<Warned<Details>> {
+        self.change_with_warnings(|tx, warnings| {
+            let (capability, server) = tx.server(id)?;
+            if server.sign_in.is_some() {
+                tx.set_sign_in(&capability.server, None)?;
+            } else {
+                warnings.push("the server had no sign-in, so nothing has changed".to_owned().into());
+            }
+            tx.details(&capability)
+        })
     }
 
     /// Lists the server's tools and records them. A descriptor's tool is pinned when it is first seen.
-    pub fn discover(&self, id: &str) -> Result<Tools> {
+    pub fn discover(&self, id: &str) -> Result<Warned<Tools>> {
         let (capability, server) = self.read(|tx| tx.server(id))?;
         let tools = self.list_tools(&capability, &server)?;
-        self.change(|tx| {
+        self.change_with_warnings(|tx, warnings| {
             let mut server = tx.server(&capability.id)?.1;
             server.asks_sign_in = server.sign_in.is_some();
             tx.put(&server)?;
@@ -109,6 +129,9 @@ impl Node {
                     own.pin_to(pin.clone(), tx.me)?;
                     tx.put(&own)?;
                 }
+            }
+            for offer in tx.offers_of(&capability.server)? {
+                warnings.extend(broken_offer(&offer, &tools));
             }
             tx.put(&Discovery { server: capability.server.clone(), at: tx.now.clone(), tools })?;
             tx.tools(&capability)
@@ -133,9 +156,8 @@ impl Node {
         Ok(Checked { capability: capability.id, ready, missing, drift, problem })
     }
 
-    /// `accepting` is shown the diff, if this takes in a change to a tool that is on offer.
-    pub fn pin(&self, id: &str, tool: &str, accepting: impl FnOnce(String)) -> Result<Details> {
-        self.change(|tx| {
+    pub fn pin(&self, id: &str, tool: &str) -> Result<Warned<Details>> {
+        self.change_with_warnings(|tx, warnings| {
             let (mut capability, _) = tx.server(id)?;
             let id = capability.id.clone();
             let pin = discovered(&tx.discovery(&capability)?, tool.trim(), &id)?.clone();
@@ -146,7 +168,10 @@ impl Node {
                     .hint(format!("share another with `braid share tools {id} TOOL`")));
             }
             let drift = capability.pin.as_ref().filter(|_| capability.is_published()).and_then(|old| old.drift(&pin));
-            drift.map(accepting);
+            if drift.is_some() {
+                let message = "this accepts a change to a tool that is on offer".to_owned();
+                warnings.push(Warning { message, detail: drift });
+            }
             capability.pin_to(pin, tx.me)?;
             tx.put(&capability)?;
             check_offered(tx)?;
@@ -162,6 +187,17 @@ impl Node {
         let owner = self.read(|tx| tx.owner())?;
         Upstream::list_once(self, server, &owner.name).map_err(|fault| fault.explained(&capability.id))
     }
+}
+
+/// Says why calls to an offer are refused, if its server no longer lists the tool as it was pinned.
+fn broken_offer(offer: &Capability, listed: &[Pin]) -> Option<Warning> {
+    let now = Pin::among(listed, offer.tool.as_ref()?);
+    let problem = match (&offer.pin, now) {
+        (_, None) => "the server does not list its tool",
+        (Some(pin), Some(now)) if pin.hash != now.hash => "its tool has changed; `braid share tools` shows how",
+        _ => return None,
+    };
+    Some(format!("{} is on offer, but calls to it are refused: {problem}", offer.name_and_id()).into())
 }
 
 /// A tool of the latest discovery, if it can be shared.
@@ -180,6 +216,13 @@ pub(super) fn discovered<'a>(discovery: &'a Discovery, tool: &str, id: &str) -> 
 impl Tx<'_> {
     pub(super) fn capabilities_of(&self, server: &str) -> Result<Vec<Capability>> {
         Ok(self.all::<Capability>()?.into_iter().filter(|capability| capability.server == server).collect())
+    }
+
+    /// Those of a server's capabilities that are on offer.
+    pub(super) fn offers_of(&self, server: &str) -> Result<Vec<Capability>> {
+        let mut capabilities = self.capabilities_of(server)?;
+        capabilities.retain(Capability::is_published);
+        Ok(capabilities)
     }
 
     pub(super) fn discovery(&self, capability: &Capability) -> Result<Discovery> {

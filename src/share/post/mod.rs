@@ -3,6 +3,7 @@
 mod exchange;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -12,8 +13,11 @@ use super::directory::Peer;
 use crate::config;
 use crate::error::Result;
 use crate::relay::Endpoint;
-use crate::sync::{Remote, Report, Syncer, Watch};
+use crate::sync::{OFFLINE, Remote, Report, Syncer, Watch};
 use exchange::Exchange;
+
+/// `node run` never collects the problems with its letters, so only so many are kept.
+const MOST_PROBLEMS: usize = 8;
 
 /// Its connections end when it is dropped.
 pub struct Post {
@@ -23,13 +27,16 @@ pub struct Post {
     report: Report,
     /// The last letter from before this process, which has had its chance at a relay that is slow.
     inherited: i64,
+    /// What has gone wrong with single letters since the last [`Post::settle`].
+    problems: Arc<Mutex<Vec<String>>>,
 }
 
 impl Post {
     /// Connects to nothing until it is asked to.
     pub fn new(node: Node, report: Report) -> Result<Self> {
-        let (patience, inherited) = (config::sync_timeout()?.value, node.read(|tx| tx.last_posted())?);
-        Ok(Self { node, links: Mutex::default(), patience, report, inherited })
+        let patience = config::sync_timeout()?.value;
+        let inherited = node.read(|tx| tx.last_posted())?;
+        Ok(Self { node, links: Mutex::default(), patience, report, inherited, problems: Arc::default() })
     }
 
     /// Sets going whatever is waiting, and returns at once.
@@ -55,32 +62,53 @@ impl Post {
     }
 
     /// Reads what has come, and sends what is due. A relay that cannot be reached is a warning: the letters keep.
-    pub fn settle(&self) -> Result<()> {
+    ///
+    /// The warnings are reported, and also returned, for a server whose user does not see its reports.
+    pub fn settle(&self) -> Result<Vec<String>> {
         let home = &self.node.me().member.relay;
-        let wait = |relay: &str, last: i64| -> Result<bool> {
-            let watch = self.link(relay)?;
-            let stall = watch.wait(self.patience, |standing| standing.settles(last)).err();
-            match &stall {
-                Some(stall) if relay == home => watch.warn_offline(&stall.why),
-                Some(stall) => {
-                    (self.report)(format!("a letter waits here for another node's relay: {}", stall.why.message))
-                }
-                None => {}
-            }
-            Ok(stall.is_none())
-        };
         self.attend()?;
-        let is_home_up = wait(home, 0)?;
+        let mut warnings = Vec::from_iter(self.wait_for(home, 0)?);
+        let is_home_up = warnings.is_empty();
+        // What was read may have called for answers.
         self.attend()?;
         for (relay, last) in self.node.read(|tx| tx.relays_awaited())? {
-            match relay == *home {
-                true if is_home_up => _ = wait(&relay, last)?,
-                false if last > self.inherited => _ = wait(&relay, last)?,
-                false => _ = self.link(&relay)?.wait(self.patience / 10, |standing| standing.settles(last)),
-                true => {}
+            if relay == *home && !is_home_up {
+                continue;
+            }
+            if relay == *home || last > self.inherited {
+                warnings.extend(self.wait_for(&relay, last)?);
+            } else {
+                self.link(&relay)?.wait(self.patience / 10, |standing| standing.settles(last)).ok();
             }
         }
-        Ok(())
+        warnings.append(&mut self.problems.lock());
+        Ok(warnings)
+    }
+
+    /// Waits until a relay has every letter up to `last`. If it does not get them, reports and returns why.
+    fn wait_for(&self, relay: &str, last: i64) -> Result<Option<String>> {
+        let watch = self.link(relay)?;
+        let Err(stall) = watch.wait(self.patience, |standing| standing.settles(last)) else { return Ok(None) };
+        if relay == self.node.me().member.relay {
+            watch.warn_offline(&stall.why);
+            return Ok(Some(format!("{OFFLINE}: {}", stall.why.message)));
+        }
+        let warning = format!("a letter waits here for another node's relay: {}", stall.why.message);
+        (self.report)(warning.clone());
+        Ok(Some(warning))
+    }
+
+    /// Reports a problem with a letter, and keeps it for the next [`Post::settle`].
+    fn problem_reporter(&self) -> Report {
+        let report = self.report.clone();
+        let problems = self.problems.clone();
+        Arc::new(move |problem| {
+            report(problem.clone());
+            let mut problems = problems.lock();
+            if problems.len() < MOST_PROBLEMS {
+                problems.push(problem);
+            }
+        })
     }
 
     fn link(&self, relay: &str) -> Result<Watch> {
@@ -93,9 +121,9 @@ impl Post {
         let token = config::variable("BRAID_RELAY_TOKEN").or(me.relay_token.clone());
         let is_home = relay.trim_end_matches('/') == me.member.relay.trim_end_matches('/');
         let remote = Remote { endpoint: Endpoint { url, token: token.filter(|_| is_home) }, timeout: self.patience };
-        let exchange = Exchange::new(self.node.clone(), relay.to_owned(), self.report.clone());
+        let exchange = Exchange::new(self.node.clone(), relay.to_owned(), self.problem_reporter());
         // Another node's relay being down is news only to a command that has written to it.
-        let report: Report = if is_home { self.report.clone() } else { std::sync::Arc::new(drop) };
+        let report: Report = if is_home { self.report.clone() } else { Arc::new(drop) };
         let link = Syncer::start(exchange, move || Some(remote.clone()), report)?;
         Ok(links.entry(relay.to_owned()).or_insert(link).watch.clone())
     }

@@ -11,7 +11,7 @@ use crate::relay::wire::Address;
 use crate::share::capability::Capability;
 use crate::share::directory::{Contact, Offered, Peer};
 use crate::share::identity::{Identity, Roster};
-use crate::share::server::{Discovery, Server};
+use crate::share::server::{Discovery, Server, SignIn};
 use crate::share::signed::{Id, Signed};
 use crate::store::{database::damaged, parse};
 use crate::sync::Mark;
@@ -92,6 +92,14 @@ impl Tx<'_> {
         let Some(mut server) = self.get(key)? else { return Ok(()) };
         edit(&mut server);
         self.put(&server)
+    }
+
+    /// Signs in or out. A server that has been signed out of is not ready until the next sign-in.
+    pub fn set_sign_in(&self, server: &str, sign_in: Option<SignIn>) -> Result<()> {
+        self.edit_server(server, |server| {
+            server.sign_in = sign_in;
+            server.asks_sign_in = true;
+        })
     }
 
     /// What to call a caller who is no longer one of our people.

@@ -3,50 +3,67 @@
 use crate::config;
 use crate::error::{Error, Result, counted};
 use crate::share::Node;
+use crate::share::ops::Warned;
 use crate::share::ops::capabilities::{Connect, words};
 use crate::share::ops::publish::{Settings, ShareTools};
+use crate::share::ops::withdraw::Scope;
 use crate::web::form::link;
 use crate::web::{Done, Form, Ui};
 
 pub fn act(ui: &Ui, path: &str, form: &Form) -> Result<Done> {
-    if path == "/node/init" {
-        Node::init(
-            &config::node_folder()?,
-            form.get("name"),
-            form.get("relay"),
-            config::variable("BRAID_RELAY_TOKEN"),
-        )?;
-        return Ok(Done::new("The node is made").then("/contacts".to_owned()));
-    }
-    let done = apply(ui, &ui.node()?, path, form)?;
-    // Sets going the letters that it wrote.
-    ui.node().map(|_| done)
+    let mut done = match path {
+        "/node/init" => make_node(form)?,
+        _ => apply(ui, &ui.node()?, path, form)?,
+    };
+    // As after a command: send the letters that it wrote, and say if they could not go.
+    done.warnings.extend(ui.post()?.settle()?);
+    Ok(done)
+}
+
+fn make_node(form: &Form) -> Result<Done> {
+    Node::init(&config::node_folder()?, form.get("name"), form.get("relay"), config::variable("BRAID_RELAY_TOKEN"))?;
+    Ok(Done::new("The node is made").then("/contacts".to_owned()))
 }
 
 fn apply(ui: &Ui, node: &Node, path: &str, form: &Form) -> Result<Done> {
     let id = form.get("id");
-    let said = match path {
-        "/capability/add" => return connect(ui, node, form),
-        "/capability/share" => return share(node, form),
-        "/capability/remove" => {
-            return node.remove_capability(id).map(|_| Done::new("Removed").then("/capabilities".to_owned()));
-        }
-        "/capability/secret" => node.set_secret(id, form.get("name"), form.get("value")).map(|_| "Secret saved"),
-        "/capability/login" => login(ui, node, id).map(|()| "Now follow the link"),
-        "/capability/logout" => node.logout(id).map(|_| "Signed out"),
-        "/capability/discover" => node.discover(id).map(|_| "Tools discovered"),
-        "/capability/pin" => node.pin(id, form.get("tool"), drop).map(|_| "Pinned"),
-        "/capability/allow" => node.allow_remote(id, true).map(|_| "Allowed"),
-        "/capability/revoke" => node.allow_remote(id, false).map(|_| "Revoked"),
-        "/capability/terms" => node.set_terms(id, &settings(form)?).map(|_| "Saved"),
-        "/capability/withdraw" => node.withdraw(&[id.to_owned()]).map(|_| "Withdrawn"),
-        "/request/approve" => node.approve(id).map(|_| "Approved"),
-        "/request/deny" => node.deny(id).map(|_| "Denied"),
-        "/contact/add" => node.add_contact(form.get("name"), form.get("card")).map(|_| "Contact added"),
-        "/contact/remove" => node.remove_contact(id).map(|_| "Contact removed"),
+    match path {
+        "/capability/add" => connect(ui, node, form),
+        "/capability/share" => share(node, form),
+        "/capability/withdraw" => withdraw(node, id, Scope::Capability),
+        "/capability/withdraw-all" => withdraw(node, id, Scope::Server),
+        "/capability/remove" => remove(node, id, Scope::Capability),
+        "/capability/remove-all" => remove(node, id, Scope::Server),
+        "/capability/secret" => Ok(done("Secret saved", &node.set_secret(id, form.get("name"), form.get("value"))?)),
+        "/capability/logout" => Ok(done("Signed out", &node.logout(id)?)),
+        "/capability/discover" => Ok(done("Tools discovered", &node.discover(id)?)),
+        "/capability/pin" => Ok(done("Pinned", &node.pin(id, form.get("tool"))?)),
+        "/capability/terms" => Ok(done("Saved", &node.set_terms(id, &settings(form)?)?)),
+        "/capability/login" => login(ui, node, id).map(|()| Done::new("Now follow the link")),
+        "/capability/allow" => node.allow_remote(id, true).map(|_| Done::new("Allowed")),
+        "/capability/revoke" => node.allow_remote(id, false).map(|_| Done::new("Revoked")),
+        "/request/approve" => node.approve(id).map(|_| Done::new("Approved")),
+        "/request/deny" => node.deny(id).map(|_| Done::new("Denied")),
+        "/contact/add" => node.add_contact(form.get("name"), form.get("card")).map(|_| Done::new("Contact added")),
+        "/contact/remove" => node.remove_contact(id).map(|_| Done::new("Contact removed")),
         _ => Err(Error::not_found("there is no such action")),
-    };
-    said.map(Done::new)
+    }
+}
+
+/// What to tell the person of an operation that may have warned.
+fn done<T>(said: impl Into<String>, outcome: &Warned<T>) -> Done {
+    let warnings = outcome.warnings.iter().map(|warning| warning.message.clone()).collect();
+    Done { warnings, ..Done::new(said) }
+}
+
+fn withdraw(node: &Node, id: &str, scope: Scope) -> Result<Done> {
+    let outcome = node.withdraw(&[id.to_owned()], scope)?;
+    Ok(done("Withdrawn", &outcome))
+}
+
+fn remove(node: &Node, id: &str, scope: Scope) -> Result<Done> {
+    let outcome = node.remove_capability(id, scope)?;
+    Ok(done("Removed", &outcome).then("/capabilities".to_owned()))
 }
 
 fn connect(ui: &Ui, node: &Node, form: &Form) -> Result<Done> {
@@ -54,9 +71,8 @@ fn connect(ui: &Ui, node: &Node, form: &Form) -> Result<Done> {
     let command = if url.is_some() { Vec::new() } else { words(form.get("target"))? };
     let connect =
         Connect { name: form.get("name").to_owned(), url, command, secrets: form.list("secrets"), folder: &ui.folder };
-    let mut warnings = Vec::new();
-    let added = node.add_capability(connect, |warning| warnings.push(warning))?;
-    Ok(Done { warnings, ..Done::new("Connected").then(link("/capability", &added.capability.id)) })
+    let added = node.add_capability(connect)?;
+    Ok(done("Connected", &added).then(link("/capability", &added.value.capability.id)))
 }
 
 fn settings(form: &Form) -> Result<Settings> {
@@ -69,19 +85,18 @@ fn settings(form: &Form) -> Result<Settings> {
 }
 
 fn share(node: &Node, form: &Form) -> Result<Done> {
-    let (id, accept_changes) = (form.get("id").to_owned(), form.find("accept").is_some());
-    let shared = node
-        .share(&ShareTools {
-            id: id.clone(),
-            tools: form.all("tool"),
-            all: false,
-            settings: settings(form)?,
-            accept_changes,
-        })?
-        .shared;
-    let done = Done::new(format!("Shared {}", counted(shared.len(), "tool")));
+    let request = ShareTools {
+        id: form.get("id").to_owned(),
+        tools: form.all("tool"),
+        all: false,
+        settings: settings(form)?,
+        accept_changes: form.find("accept").is_some(),
+    };
+    let outcome = node.share(&request)?;
+    let shared = &outcome.value.shared;
+    let done = done(format!("Shared {}", counted(shared.len(), "tool")), &outcome);
     // Republishing replaces the capability whose page this is.
-    Ok(match (node.capability(&id), &shared[..]) {
+    Ok(match (node.capability(&request.id), &shared[..]) {
         (Ok(_), _) => done,
         (Err(_), [only]) => done.then(link("/capability", &only.capability)),
         (Err(_), _) => done.then("/capabilities".to_owned()),

@@ -6,9 +6,10 @@ use super::{badges, stopped_note};
 use crate::error::Result;
 use crate::share::Node;
 use crate::share::limits::TOOLS_AT_A_TIME;
-use crate::share::ops::capabilities::Details;
+use crate::share::ops::capabilities::{CapabilityView, Details};
 use crate::share::ops::servers::ToolView;
 use crate::text::shortened;
+use crate::web::form::link;
 use crate::web::parts::{button, diff, form, hidden, input, or_blank, plain, select, when};
 use crate::web::{Form, Page, Ui};
 
@@ -19,6 +20,7 @@ pub fn page(ui: &Ui, node: &Node, query: &Form) -> Result<Page> {
     let details = node.capability(query.get("id"))?;
     let (one, id) = (&details.capability, &details.capability.id);
     let tools = details.server.discovered_at.as_ref().map(|_| node.tools(id)).transpose()?.map(|found| found.tools);
+    let siblings = node.siblings(id)?;
     let login = ui.logins.lock().get(id).cloned();
     let mut audiences = vec![
         ("account".to_owned(), "Only my own nodes".to_owned()),
@@ -44,7 +46,10 @@ pub fn page(ui: &Ui, node: &Node, query: &Form) -> Result<Page> {
                 section.panel #setup aria-label="Setup" { h2 { "Setup" } (steps(&details, tools.as_deref(), login)) }
                 @if let Some(tools) = &tools { (share_more(id, tools, &audiences)) }
             }
-            aside.stack { (autopilot(&details, &audiences)) }
+            aside.stack {
+                (autopilot(&details, &audiences))
+                @if !siblings.is_empty() { (same_server(one, &siblings)) }
+            }
         }
     };
     Ok(Page { title: one.name.clone(), tab: "/capabilities", body })
@@ -155,6 +160,28 @@ fn autopilot(details: &Details, audiences: &[(&str, &str)]) -> Markup {
                 (input("Limit for each person", "limit", &limit, "N/hour or N/day")) (hidden("was_limit", &limit))
                 div.actions { button { "Save" } }
             }))
+        }
+    }
+}
+
+/// The server's other capabilities, which **Withdraw** and **Remove** leave alone, and the way to end them all.
+fn same_server(capability: &CapabilityView, siblings: &[CapabilityView]) -> Markup {
+    let has_offers = capability.published || siblings.iter().any(|sibling| sibling.published);
+    html! {
+        section.panel #siblings aria-label="Also from this server" {
+            h2 { "Also from this server" }
+            ul.rows {
+                @for sibling in siblings {
+                    li {
+                        a href=(link("/capability", &sibling.id)) { (plain(&sibling.name)) }
+                        span.tags { (badges(sibling)) }
+                    }
+                }
+            }
+            div.actions {
+                @if has_offers { (button("/capability/withdraw-all", &capability.id, "", "Withdraw all its tools")) }
+                (button("/capability/remove-all", &capability.id, "danger", "Remove the server"))
+            }
         }
     }
 }

@@ -93,6 +93,21 @@ scenario("more tools are shared on the chosen terms, and a changed one only once
   await offered("sum auto");
 });
 
+scenario("withdrawing one tool names the rest, and one button ends all of a server's", async () => {
+  const { ada, id, offered } = await sharing(["read", "write", "erase"].map((name) => tool(name)));
+  await ada.ok("share", "tools", id, "--all", "--access", "contacts");
+  await ada.browse(about("capability", id));
+  await submit(button("Withdraw"));
+  await sees(/still on offer.*write.*erase/, page.getByRole("status"));
+  await offered("erase ask", "write ask");
+  await ui.link("erase", panel("Also from this server")).waitFor();
+
+  await submit(button("Withdraw all its tools"));
+  await offered();
+  await submit(button("Remove the server"));
+  assert.deepEqual(await ada.json("capability", "list"), []);
+});
+
 scenario("33 tools are refused and leave nothing behind, and 32 are shared", async () => {
   const { ada, id } = await sharing(Array.from({ length: 33 }, (_, n) => tool(`t${n}`)));
   await ada.browse(about("capability", id));

@@ -22,6 +22,7 @@ macro_rules! on_both_databases {
 mod bad_entries;
 mod blindness;
 mod guards;
+mod node_token;
 mod operating;
 pub mod rig;
 mod scaling_out;
