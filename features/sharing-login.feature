@@ -26,6 +26,55 @@ Feature: Signing in to a server with OAuth
     When alice signs in, after a forged redirect
     Then it may fail, saying "error"
 
+  @LOGIN-4
+  Scenario Outline: A server that does not advertise PKCE with S256 is refused
+    Given the authorisation server's PKCE methods are <methods>
+    And alice has run `braid capability add server ${upstream}`
+    When alice signs in
+    Then it fails, saying "PKCE"
+    And no client has registered
+
+    Examples:
+      | methods   |
+      | null      |
+      | []        |
+      | ["plain"] |
+
+  @LOGIN-5
+  Scenario Outline: An error is shown only if it is the issuer's own
+    Given the authorisation server <promise> to name itself
+    And alice has run `braid capability add server ${upstream}`
+    When alice fails to sign in, with the error "ring_this_number" from <source> issuer
+    Then the diagnostics <verb> "ring_this_number"
+
+    Examples:
+      | promise          | source  | verb    |
+      | promises         | its     | contain |
+      | promises         | another | lack    |
+      | promises         | no      | lack    |
+      | does not promise | another | lack    |
+      | does not promise | no      | contain |
+
+  @LOGIN-6
+  Scenario Outline: A node stays signed in while its authorisation server is in trouble
+    Given alice has shared `--all --access contacts --mode auto`
+    And alice's node is running
+    When the access token is cancelled
+    And the token endpoint answers <status> with '<body>'
+    And bob calls echo
+    Then the call is failed
+    When the token endpoint recovers
+    And bob calls echo
+    Then the call is done
+    And the upstream has had 1 call
+
+    Examples:
+      | status | body                        |
+      | 503    | Service Unavailable         |
+      | 500    | {"error": "server_error"}   |
+      | 401    | {"error": "invalid_client"} |
+      | 200    | Back in five minutes        |
+
   @LOGIN-2 @KEY-2
   Scenario: One sign-in serves every tool, and its token is never shown
     Given alice has shared `--all --access contacts --mode auto`

@@ -44,10 +44,12 @@ impl Daemon {
     /// Takes the node over, and catches up with what has happened since it last ran.
     pub fn start(node: Node, timeouts: Timeouts, report: Report) -> Result<Self> {
         // The first lock is for keeping others out. A look at the second, which holds it for a moment, cannot do that.
-        let (only, lock) = (node.lock_file("daemon")?, node.lock_file("running")?);
+        let only = node.lock_file("daemon")?;
         only.try_lock()
             .map_err(|_| Error::new("this node is running already").hint("one `braid node run` is enough"))?;
-        lock.lock()?;
+        let lock = node.lock("running")?.ok_or_else(|| {
+            Error::new("another braid process is holding this node's lock").hint("resume or end any that is stopped")
+        })?;
         let stopping = system::stop_token()?;
         let post = Post::new(node, report.clone())?;
         let daemon = Self { post, timeouts, report, lanes: HashMap::new(), stopping, _locks: [only, lock] };

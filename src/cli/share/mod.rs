@@ -145,7 +145,10 @@ impl Shell {
                 let client = Client { id: client_id, secret, metadata_url: client_metadata_url, scopes, port };
                 let signed_in = changed(|node| {
                     let login = node.login(&id, client)?;
-                    self.invite(login.url(), no_browser)?;
+                    self.invite(login.url())?;
+                    if !no_browser {
+                        super::browser::open_browser(&login.browser_url());
+                    }
                     login.finish()?;
                     node.capability(&id)
                 });
@@ -162,16 +165,13 @@ impl Shell {
         self.out.result(&details, || line(done))
     }
 
-    fn invite(&mut self, url: &str, no_browser: bool) -> Result<()> {
+    fn invite(&mut self, url: &str) -> Result<()> {
         diagnose("note", "sign in at this address, in a browser on this machine");
         if self.out.json {
             // Redaction could spoil it: a challenge may look like a doc id.
             eprintln!("{}", line(url));
         } else {
             self.out.put(&(line(url) + "\n")).and_then(|()| self.out.flush())?;
-        }
-        if !no_browser {
-            super::browser::open_browser(url);
         }
         Ok(())
     }

@@ -24,7 +24,6 @@ use crate::error::Error;
 use child::Child;
 pub use login::{Client, Login};
 use tap::Tap;
-pub use tokens::replace_sign_in;
 
 /// How long a server has to list its tools for its owner.
 const PATIENCE: Duration = Duration::from_secs(60);

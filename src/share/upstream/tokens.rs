@@ -1,14 +1,15 @@
 //! A server's one token set, shared by every process of the node.
 //!
 //! A server that rotates refresh tokens takes a second use of one for theft, and ends the sign-in.
-//! So a refresh holds a lock, and takes the token out of the store *before* it sends it. The token
-//! goes back only if it is known to be unspent. A crash in between costs a sign-in, never a reuse.
+//! So a refresh holds a lock, and takes the token out of the store *before* it sends it. The token goes
+//! back if the server could not be reached, or answered without new tokens and without `invalid_grant`.
+//! A crash or a lost answer in between costs a sign-in, never a reuse.
 
-use std::fs::File;
 use std::time::Duration;
 
-use oauth2::basic::{BasicClient, BasicErrorResponseType, BasicTokenResponse};
+use oauth2::basic::{BasicClient, BasicTokenResponse};
 use oauth2::{AuthType, ClientId, ClientSecret, HttpRequest, RefreshToken, RequestTokenError, TokenResponse, TokenUrl};
+use serde_json::Value;
 
 use super::http;
 use crate::error::{Error, Result};
@@ -16,6 +17,7 @@ use crate::share::Node;
 use crate::share::server::{Server, SignIn};
 use crate::skein::{Instant, Time};
 use crate::system::{self, now};
+use crate::text::shortened;
 
 const PATIENCE: Duration = Duration::from_secs(30);
 const MARGIN: Duration = Duration::from_secs(30);
@@ -37,48 +39,73 @@ impl SignIn {
 
 /// The access token to send, if there is a sign-in. It is never the one that was `rejected`.
 pub async fn access(node: &Node, server: &str, rejected: Option<String>) -> Result<Option<String>> {
-    match sign_in(node, server)? {
-        Some(sign_in) if !sign_in.will_do(rejected.as_ref()) => {
-            // On its own thread it runs to the end, even if the call that wanted it is given up.
-            let (node, server) = (node.clone(), server.to_owned());
-            let refreshing = tokio::task::spawn_blocking(move || refresh(&node, &server, rejected.as_ref()));
-            refreshing.await.map_err(std::io::Error::from)?
-        }
-        sign_in => Ok(sign_in.map(|sign_in| sign_in.access_token)),
+    let Some(sign_in) = sign_in(node, server)? else { return Ok(None) };
+    if sign_in.will_do(rejected.as_ref()) {
+        return Ok(Some(sign_in.access_token));
     }
-}
-
-/// Signs in or out, once no refresh is under way.
-pub fn replace_sign_in(node: &Node, server: &str, sign_in: Option<SignIn>) -> Result<()> {
-    let _lock = lock(node, server)?;
-    save(node, server, sign_in)
+    let is_only_stale = rejected.as_ref() != Some(&sign_in.access_token);
+    let node = node.clone();
+    let server = server.to_owned();
+    // On its own thread it runs to the end, even if the call that wanted it is given up.
+    let refreshing = tokio::task::spawn_blocking(move || refresh(&node, &server, rejected.as_ref()));
+    match refreshing.await.map_err(std::io::Error::from)? {
+        // A token is refreshed a little before it ends, so the old one may still work.
+        Err(_) if is_only_stale => Ok(Some(sign_in.access_token)),
+        outcome => outcome,
+    }
 }
 
 fn refresh(node: &Node, server: &str, rejected: Option<&String>) -> Result<Option<String>> {
-    let _lock = lock(node, server)?;
-    let Some(mut sign_in) = sign_in(node, server)? else { return Ok(None) };
-    if sign_in.will_do(rejected) {
-        return Ok(Some(sign_in.access_token));
+    let postponed = |why: &str| Error::new(format!("its sign-in could not be refreshed just now: {why}"));
+    let lock_name = format!("tokens-{:.16}", blake3::hash(server.as_bytes()).to_hex());
+    let Some(_lock) = node.lock(&lock_name)? else {
+        return Err(postponed("another braid process is refreshing it, and is slow or stopped"));
+    };
+    let Some(old) = sign_in(node, server)? else { return Ok(None) };
+    if old.will_do(rejected) {
+        return Ok(Some(old.access_token));
     }
-    let Some(token) = sign_in.refresh_token.clone() else { return save(node, server, None).map(|()| None) };
-    let (client, runtime) = (http::client(Default::default())?, system::runtime()?);
-    save(node, server, Some(SignIn { refresh_token: None, ..sign_in.clone() }))?;
-    match runtime.block_on(exchange(&client, &sign_in, token)) {
+    let Some(token) = old.refresh_token.clone() else { return replace(node, server, &old, None) };
+    let client = http::client(Default::default())?;
+    let runtime = system::runtime()?;
+    replace(node, server, &old, Some(SignIn { refresh_token: None, ..old.clone() }))?;
+    match runtime.block_on(exchange(&client, &old, token)) {
         Ok(tokens) => {
-            sign_in.take(&tokens);
-            save(node, server, Some(sign_in.clone())).map(|()| Some(sign_in.access_token))
+            let mut new = old.clone();
+            new.take(&tokens);
+            replace(node, server, &old, Some(new))
         }
         Err(Failure::Unspent(why)) => {
-            save(node, server, Some(sign_in))?;
-            Err(Error::new(format!("its sign-in could not be refreshed just now: {why}")))
+            replace(node, server, &old, Some(old.clone()))?;
+            Err(postponed(&why))
         }
-        Err(Failure::MaybeSpent) => save(node, server, None).map(|()| None),
+        Err(Failure::Dead | Failure::MaybeSpent) => replace(node, server, &old, None),
     }
 }
 
+/// Saves `new` in place of `old`, unless the owner has signed in or out meanwhile: those wait for no
+/// refresh, and no refresh may undo them. Returns the access token that is now in force.
+fn replace(node: &Node, server: &str, old: &SignIn, new: Option<SignIn>) -> Result<Option<String>> {
+    node.change(|tx| {
+        let stored = tx.get::<Server>(server)?.and_then(|server| server.sign_in);
+        let stored_token = stored.map(|sign_in| sign_in.access_token);
+        if stored_token.as_ref() != Some(&old.access_token) {
+            return Ok(stored_token);
+        }
+        let new_token = new.as_ref().map(|sign_in| sign_in.access_token.clone());
+        tx.set_sign_in(server, new)?;
+        Ok(new_token)
+    })
+}
+
+/// What a refresh that gave no tokens means for the refresh token.
 #[derive(Debug)]
 enum Failure {
+    /// It can be tried again later. This says what went wrong.
     Unspent(String),
+    /// The server said `invalid_grant`, the one error that is about the token itself (RFC 6749, section 5.2).
+    Dead,
+    /// The server may have replaced it, and the answer was lost or cannot be read.
     MaybeSpent,
 }
 
@@ -101,16 +128,11 @@ async fn exchange(client: &reqwest::Client, sign_in: &SignIn, token: String) -> 
     let request = oauth.exchange_refresh_token(&token).add_extra_param("resource", &sign_in.resource);
     request.request_async(&|request| send(client, request)).await.map_err(|error| match error {
         RequestTokenError::Request(failure) => failure,
-        RequestTokenError::ServerResponse(refusal) => match refusal.error() {
-            BasicErrorResponseType::Extension(code) if code == "temporarily_unavailable" => {
-                Failure::Unspent(code.clone())
-            }
-            _ => Failure::MaybeSpent,
-        },
         _ => Failure::MaybeSpent,
     })
 }
 
+/// Returns only an answer that holds tokens.
 async fn send(client: &reqwest::Client, request: HttpRequest) -> Result<oauth2::HttpResponse, Failure> {
     let failed = |error: reqwest::Error| match error.is_connect() || error.is_builder() {
         true => Failure::Unspent(http::explain(&error)),
@@ -119,28 +141,41 @@ async fn send(client: &reqwest::Client, request: HttpRequest) -> Result<oauth2::
     let mut request = reqwest::Request::try_from(request).map_err(failed)?;
     *request.timeout_mut() = Some(PATIENCE);
     let mut response = client.execute(request).await.map_err(failed)?;
-    // Any 5xx may come from a gateway, and says nothing of what the server behind it did.
-    if response.status() == reqwest::StatusCode::TOO_MANY_REQUESTS {
-        return Err(Failure::Unspent(format!("HTTP {}", response.status())));
+    let status = response.status();
+    let body = match read_body(&mut response).await {
+        Ok(body) => body,
+        Err(_) if status.is_success() => return Err(Failure::MaybeSpent),
+        Err(_) => Vec::new(),
+    };
+
+    // The body decides, since some servers send an error with status 200, and so do maintenance pages.
+    let json: Value = serde_json::from_slice(&body).unwrap_or_default();
+    if json.get("access_token").is_none() {
+        return Err(match json["error"].as_str() {
+            Some("invalid_grant") => Failure::Dead,
+            Some(code) => {
+                let code = shortened(code, 100);
+                Failure::Unspent(format!("the answer was {code:?}; if that lasts, run `braid mcp login`"))
+            }
+            None => Failure::Unspent(format!("the answer was HTTP {status}, with no token")),
+        });
     }
-    let mut answer = oauth2::HttpResponse::default();
-    (*answer.status_mut(), *answer.headers_mut()) = (response.status(), response.headers().clone());
-    while let Some(chunk) = response.chunk().await.map_err(failed)?.filter(|_| answer.body().len() < LONGEST_ANSWER) {
-        answer.body_mut().extend(chunk);
-    }
+    let mut answer = oauth2::HttpResponse::new(body);
+    *answer.status_mut() = status;
+    *answer.headers_mut() = response.headers().clone();
     Ok(answer)
+}
+
+async fn read_body(response: &mut reqwest::Response) -> reqwest::Result<Vec<u8>> {
+    let mut body = Vec::new();
+    while body.len() < LONGEST_ANSWER
+        && let Some(chunk) = response.chunk().await?
+    {
+        body.extend(chunk);
+    }
+    Ok(body)
 }
 
 fn sign_in(node: &Node, server: &str) -> Result<Option<SignIn>> {
     Ok(node.read(|tx| tx.get::<Server>(server))?.and_then(|server| server.sign_in))
-}
-
-fn save(node: &Node, server: &str, sign_in: Option<SignIn>) -> Result<()> {
-    node.change(|tx| tx.edit_server(server, |server| (server.sign_in, server.asks_sign_in) = (sign_in, true)))
-}
-
-fn lock(node: &Node, server: &str) -> Result<File> {
-    let file = node.lock_file(&format!("tokens-{:.16}", blake3::hash(server.as_bytes()).to_hex()))?;
-    file.lock()?;
-    Ok(file)
 }

@@ -1,6 +1,11 @@
 //! Steps that sign in to an OAuth upstream, and that spoil and count its tokens.
 
-use std::{collections::HashSet, fs, net::Ipv4Addr, time::Instant};
+use std::{
+    collections::{HashMap, HashSet},
+    fs,
+    net::Ipv4Addr,
+    time::Instant,
+};
 
 use cucumber::{given, then, when};
 use tempfile::NamedTempFile;
@@ -13,6 +18,7 @@ use url::{Position, Url};
 use super::upstreams::{await_upstream, upstream};
 use crate::{
     machine::{self, in_time, pause},
+    outcome::Status,
     upstream::oauth::Authority,
     world::World,
 };
@@ -24,6 +30,37 @@ fn with_authority<T>(world: &World, work: impl FnOnce(&mut Authority) -> T) -> T
 /// Runs `mcp login` for the capability `server`, and plays the browser.
 #[when(regex = r"^([a-z]+) signs in(?: with `([^`]+)`)?(, after a forged redirect|)$")]
 pub async fn signs_in(world: &mut World, name: String, flags: String, forgery: String) {
+    log_in(world, name, flags, async |world, redirect| {
+        if !forgery.is_empty() {
+            browse(world, &redirect.as_str().replace("state=", "state=forged").parse().unwrap()).await;
+            let issued = with_authority(world, |authority| authority.access.len());
+            assert!(issued == 0, "the forged redirect's code was exchanged");
+        }
+        browse(world, &redirect).await;
+    })
+    .await;
+}
+
+/// The browser comes back with an `error` in place of the code, and the command must exit 1.
+#[when(regex = r#"^([a-z]+) fails to sign in, with the error "(\w+)" from (its|another|no) issuer$"#)]
+async fn is_turned_down(world: &mut World, name: String, error: String, issuer: String) {
+    log_in(world, name, String::new(), async |world, mut redirect| {
+        let granted: HashMap<_, _> = redirect.query_pairs().into_owned().collect();
+        let mut answer = vec![("error", error.as_str()), ("state", &granted["state"])];
+        match issuer.as_str() {
+            "its" => answer.push(("iss", &granted["iss"])),
+            "another" => answer.push(("iss", "https://another.example")),
+            _ => {}
+        }
+        redirect.query_pairs_mut().clear().extend_pairs(answer);
+        browse(world, &redirect).await;
+    })
+    .await;
+    world.expect_failure(&[Status::Exit(1)]);
+}
+
+/// `browser` is given the redirect that grants the sign-in, if the command gets as far as printing a URL.
+async fn log_in(world: &mut World, name: String, flags: String, browser: impl AsyncFnOnce(&World, Url)) {
     world.visit(&name).await;
     let words = world.words(&format!("braid mcp login ${{cap:server}} --no-browser {flags}"));
     let stdout = NamedTempFile::new().unwrap();
@@ -40,12 +77,7 @@ pub async fn signs_in(world: &mut World, name: String, flags: String, forgery: S
     });
     if let Some(url) = url.await {
         let redirect = with_authority(world, |authority| authority.authorise(&url));
-        if !forgery.is_empty() {
-            browse(world, &redirect.as_str().replace("state=", "state=forged").parse().unwrap()).await;
-            let issued = with_authority(world, |authority| authority.access.len());
-            assert!(issued == 0, "the forged redirect's code was exchanged");
-        }
-        browse(world, &redirect).await;
+        browser(world, redirect).await;
     }
     let mut output = machine::finish(child, "").await;
     output.stdout = fs::read(&stdout).unwrap();
@@ -87,6 +119,26 @@ async fn token_ends(world: &mut World, fate: String) {
 #[when("the answer to the next refresh is lost")]
 fn answer_lost(world: &mut World) {
     with_authority(world, |authority| authority.loses_answer = true);
+}
+
+#[when(regex = r"^the token endpoint answers (\d+) with '(.*)'$")]
+fn outage(world: &mut World, status: String, body: String) {
+    with_authority(world, |authority| authority.outage = Some((status.parse().unwrap(), body)));
+}
+
+#[when("the token endpoint recovers")]
+fn recovery(world: &mut World) {
+    with_authority(world, |authority| authority.outage = None);
+}
+
+#[given(regex = r"^the authorisation server's PKCE methods are (.+)$")]
+fn pkce_methods(world: &mut World, methods: String) {
+    with_authority(world, |authority| authority.pkce_methods = Some(methods.parse().unwrap()));
+}
+
+#[given(regex = r"^the authorisation server (promises|does not promise) to name itself$")]
+fn promises_iss(world: &mut World, verb: String) {
+    with_authority(world, |authority| authority.promises_iss = verb == "promises");
 }
 
 #[when("the sign-in is revoked")]

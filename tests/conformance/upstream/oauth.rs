@@ -31,6 +31,12 @@ pub struct Authority {
     pub next_lifetime: Option<u64>,
     /// Whether to break off the next answer that holds tokens.
     pub loses_answer: bool,
+    /// The status and body with which it answers every request for tokens, spending none.
+    pub outage: Option<(StatusCode, String)>,
+    /// What it advertises in place of `["S256"]`. Null leaves the key out.
+    pub pkce_methods: Option<Value>,
+    /// Whether its metadata says that every redirect has `iss`.
+    pub promises_iss: bool,
     /// Each access token, with its expiry.
     pub access: HashMap<String, Instant>,
     /// The one refresh token that is good.
@@ -91,21 +97,30 @@ impl Authority {
 
 pub(super) fn routes(issuer: &str) -> Router<Shared> {
     let resource = json!({"resource": format!("{issuer}/mcp"), "authorization_servers": [issuer]});
-    let server = json!({
+    Router::new()
+        .route("/.well-known/oauth-protected-resource/mcp", get(Json(resource)))
+        .route("/.well-known/oauth-authorization-server", get(metadata))
+        .route("/register", post(register))
+        .route("/token", post(token))
+}
+
+async fn metadata(State(shared): State<Shared>) -> Json<Value> {
+    let state = shared.state();
+    let authority = state.authority.as_ref().unwrap();
+    let issuer = &authority.issuer;
+    let mut metadata = json!({
         "issuer": issuer,
         "authorization_endpoint": format!("{issuer}/authorize"),
         "token_endpoint": format!("{issuer}/token"),
         "registration_endpoint": format!("{issuer}/register"),
         "response_types_supported": ["code"],
         "grant_types_supported": ["authorization_code", "refresh_token"],
-        "code_challenge_methods_supported": ["S256"],
+        "code_challenge_methods_supported": authority.pkce_methods.clone().unwrap_or(json!(["S256"])),
         "token_endpoint_auth_methods_supported": ["none"],
+        "authorization_response_iss_parameter_supported": authority.promises_iss.then_some(true),
     });
-    Router::new()
-        .route("/.well-known/oauth-protected-resource/mcp", get(Json(resource)))
-        .route("/.well-known/oauth-authorization-server", get(Json(server)))
-        .route("/register", post(register))
-        .route("/token", post(token))
+    metadata.as_object_mut().unwrap().retain(|_, value| !value.is_null());
+    Json(metadata)
 }
 
 async fn register(State(shared): State<Shared>, Json(mut client): Json<Value>) -> (StatusCode, Json<Value>) {
@@ -115,6 +130,9 @@ async fn register(State(shared): State<Shared>, Json(mut client): Json<Value>) -
 }
 
 async fn token(State(shared): State<Shared>, Form(form): Form<Fields>) -> Response {
+    if let Some((status, body)) = shared.state().authority.as_ref().unwrap().outage.clone() {
+        return (status, [("content-type", "application/json")], body).into_response();
+    }
     let tokens = shared.state().authority.as_mut().unwrap().exchange(&form);
     // A slow answer gives a process that holds no lock the time to send the spent token.
     tokio::time::sleep(Duration::from_millis(100)).await;

@@ -10,7 +10,8 @@ use regex::Regex;
 use rustix::process::Signal;
 use url::Url;
 
-use crate::relay::rig::{Database, PATIENCE, Port, Process, Relay, eventually};
+use super::{await_browser, recording_browser};
+use crate::relay::rig::{Database, PATIENCE, Port, Process, Relay};
 use crate::support::{BRAID, Project, assert_mentions, refusal};
 
 const PATHS: [&str; 8] = ["/", "/new", "/graph", "/capabilities", "/version", "/app.js", "/app.css", "/absent"];
@@ -196,15 +197,81 @@ fn no_page_holds_the_doc_id_or_a_secret() {
 #[test]
 fn it_listens_where_it_is_told_and_opens_the_browser_unless_told_not_to() {
     let (project, port) = (Project::new(), Port::reserve());
-    let (address, opened) = (port.address().to_string(), project.folder().join("opened"));
-    fs::write(project.folder().join("browser"), r#"echo "$1" >>opened"#).unwrap();
-    let start = |flags: &[&str]| Ui::spawn(project.braid(&["ui"]).args(flags).env("BROWSER", "sh browser %s"));
+    let address = port.address().to_string();
+    let browser = recording_browser(&project);
+    let start = |flags: &[&str]| Ui::spawn(project.braid(&["ui"]).args(flags).env("BROWSER", browser));
     let _unopened = start(&["--no-browser"]);
     let ui = start(&["--listen", &address]);
     assert_eq!(ui.host(), address);
-    eventually("the browser opens", || fs::read_to_string(&opened).is_ok_and(|urls| urls.ends_with('\n')));
-    assert_eq!(fs::read_to_string(&opened).unwrap(), format!("{}\n", ui.url));
+    let opened = await_browser(&project);
+    assert_eq!(opened.authority(), address);
+    assert_eq!(fs::read_to_string(project.folder().join("opened")).unwrap(), format!("{opened}\n"));
     assert_mentions(&refusal(&mut project.braid(&["ui", "--no-browser", "--listen", &address])), &[&address]);
+}
+
+/// Starts `braid ui`, and returns it with the URL that was on its browser's command line.
+fn start_with_browser(project: &Project) -> (Ui, Url) {
+    let ui = Ui::spawn(project.braid(&["ui"]).env("BROWSER", recording_browser(project)));
+    (ui, await_browser(project))
+}
+
+#[test]
+fn the_browsers_command_line_has_no_token_and_works_once() {
+    let project = Project::new();
+    let (ui, opened) = start_with_browser(&project);
+    let cookie = ui.cookie();
+    let token = cookie.split_once('=').unwrap().1;
+    assert!(!opened.as_str().contains(token), "{opened}");
+
+    let entrance = &opened[url::Position::BeforePath..];
+    assert_eq!(ui.get(&format!("{entrance}0"), &[]).status, 401);
+    let first = ui.get(entrance, &[]);
+    assert_eq!((first.status, first.header("location")), (303, Some("/")));
+    assert_mentions(first.header("set-cookie").unwrap(), &[&cookie]);
+    let second = ui.get(entrance, &[]);
+    assert_eq!((second.status, second.header("set-cookie")), (401, None));
+    assert_eq!(ui.get(ui.entrance(), &[]).status, 303, "the printed URL still works");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs root and curl"]
+fn another_user_who_reads_the_browsers_command_line_is_not_let_in() {
+    use std::os::unix::process::CommandExt;
+
+    const NOBODY: u32 = 65534;
+    let project = Project::new();
+    let (ui, opened) = start_with_browser(&project);
+    let status_for_nobody = |url: &Url| {
+        let mut curl = project.program("curl");
+        curl.args(["--silent", "--output", "/dev/null", "--write-out", "%{http_code}", url.as_str()]);
+        String::from_utf8(curl.current_dir("/").uid(NOBODY).gid(NOBODY).output().unwrap().stdout).unwrap()
+    };
+    assert_eq!(status_for_nobody(&opened), "401");
+    assert_eq!(ui.get(&opened[url::Position::BeforePath..], &[]).status, 303, "the owner's browser comes second");
+    // The owner may hand the printed URL to anyone.
+    assert_eq!(status_for_nobody(&ui.url), "303");
+}
+
+#[test]
+fn a_sharing_forms_warnings_reach_the_page_with_or_without_the_script() {
+    let project = Project::new();
+    let closed = Port::reserve();
+    project.ok(&["node", "init", "--name", "ada", "--relay", &format!("ws://{}", closed.address())]);
+    let id = project.ok(&["capability", "add", "tracker", "--", BRAID, "mcp"]);
+    project.ok(&["mcp", "discover", &id]);
+    project.ok(&["mcp", "pin", &id, "braid_ready"]);
+    project.ok(&["share", "tools", &id, "braid_ready", "braid_close"]);
+    let ui = Ui::start(&project);
+    let cookie = ui.cookie();
+    let withdraw =
+        |accept| ui.send("POST /capability/withdraw", &[("Cookie", &cookie), ("Accept", accept)], &format!("id={id}"));
+    let warnings = ["still on offer from the same server: braid_close", "working offline"];
+
+    assert_mentions(&withdraw("application/json").text, &warnings);
+    assert_eq!(withdraw("text/html").status, 303);
+    assert_mentions(&ui.get("/capabilities", &[("Cookie", &cookie)]).text, &warnings);
+    assert!(!ui.get("/capabilities", &[("Cookie", &cookie)]).text.contains(warnings[0]), "they are shown once");
 }
 
 #[test]

@@ -49,6 +49,11 @@ impl Process {
         self.child.wait().unwrap()
     }
 
+    /// For a signal that does not end it.
+    pub fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.child), signal).unwrap();
+    }
+
     pub fn stop(&mut self, signal: Signal) -> ExitStatus {
         // The id of a child that has been waited for may be another process's by now.
         if self.child.try_wait().unwrap().is_none() {
