@@ -1,6 +1,7 @@
 //! A connection to an MCP server, in either protocol era. All that comes back has lost the server's secrets.
 
 mod child;
+mod environment;
 mod http;
 mod login;
 mod tap;
@@ -23,7 +24,6 @@ use crate::error::Error;
 use child::Child;
 pub use login::{Client, Login};
 use tap::Tap;
-pub use tokens::replace_sign_in;
 
 /// How long a server has to list its tools for its owner.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -112,6 +112,9 @@ impl Upstream {
         client.protocol_version = ProtocolVersion::V_2025_11_25;
         let (node, person, mut redactor) = (node.clone(), person.to_owned(), Redactor::default());
         redactor.learn(server);
+        if server.url().is_none() {
+            redactor.learn_texts(environment::proxy_credentials());
+        }
         let mut origin = Origin { node, server: server.clone(), person, redactor, tap: Tap::default(), child: None };
         let opened = match &server.target {
             Target::Command { words, folder } => {
