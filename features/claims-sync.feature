@@ -78,7 +78,8 @@ Feature: Claims across replicas
       And I am bob
       Then in time `braid ready --claimable --limit 1` has [{"id": "br-a", "assignee": "alice"}]
       When bob runs `braid claim br-a --require-sync`
-      And alice runs `braid comment br-a Back`
+      Then the diagnostics contain "alice" and "lapsed"
+      When alice runs `braid comment br-a Back`
       Then the diagnostics contain "lost" and "bob"
 
     @CLAIM-9 @CLAIM-10 @CLAIM-12
@@ -91,6 +92,39 @@ Feature: Claims across replicas
       When bob runs `braid release br-a --require-sync`
       And alice runs `braid claim --require-sync`
       Then the output is "br-a"
+
+    @GRANT-6
+    Scenario: A bid that lost is never saved, even if the winner cannot be read
+      Given the variable BRAID_SYNC_TIMEOUT is "8"
+      When bob starts `braid claim br-a`, and reply 3 is held back
+      And bob's link goes silent for all but its newest connection
+      And alice runs `braid claim br-a --require-sync`
+      And the held command goes on
+      Then it fails
+      And the output is ""
+      And the export lacks '"assignee":"bob"'
+
+    @GRANT-7
+    Scenario: A suspended claim holds up no other
+      When bob starts `braid claim br-a`, and reply 3 is held back
+      And the held command is suspended
+      And bob runs `braid claim br-a --require-sync`
+      Given a server started as `braid mcp --extended`
+      When I call braid_claim
+      Then the result has {"strand": {"id": "br-b"}, "sync": "confirmed"}
+
+    @GRANT-8 @DOCTOR-3
+    Scenario: Leases go by the relay's clock, and the doctor reports one that differs
+      Given alice has run `braid claim br-a --lease 30m --require-sync`
+      And bob's clock is an hour behind the relay's
+      When bob runs `braid claim --lease 30m --json`
+      Then the result has {"strand": {"id": "br-a"}}
+      And the time at "/lease_until" lies between "${now+85m}" and "${now+91m}"
+      When bob runs `braid doctor --json`
+      Then it exits with 1
+      And the result at "/checks" includes {"name": "clock", "ok": false, "detail": "~behind"}
+      When alice runs `braid doctor --json`
+      Then the result at "/checks" includes {"name": "clock", "ok": true, "detail": "~agrees"}
 
   Rule: Without the relay's word a claim is provisional
 

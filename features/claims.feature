@@ -233,6 +233,7 @@ Feature: Claims on one store
       And strand "br-a" has {"status": "in_progress", "assignee": "tester"}
       When I run `braid claim`
       Then the output is "br-a"
+      And the diagnostics contain "tester" and "lapsed"
       And strand "br-a" has {"status": "in_progress", "assignee": "zoe"}
       Given the variable BRAID_AUTHOR is "tester"
       When I run `braid show br-a`
@@ -312,3 +313,58 @@ Feature: Claims on one store
       And I run `braid reopen br-a`
       Then the diagnostics lack "lost"
       And strand "br-a" has {"status": "open"}
+
+    @CLAIM-13
+    Scenario Outline: However a claim ends, another can take the strand afterwards
+      Given I have run `braid <ending>`
+      And I have run `braid <return>`
+      And the variable BRAID_AUTHOR is "zoe"
+      When I run `braid claim`
+      Then the output is "br-a"
+
+      Examples:
+        | ending                        | return                    |
+        | defer br-a --until 2001-01-01 | list                      |
+        | defer br-a                    | undefer br-a              |
+        | update br-a --status open     | list                      |
+        | update br-a --status blocked  | update br-a --status open |
+        | update br-a --assignee ""     | list                      |
+        | reopen br-a                   | list                      |
+        | close br-a                    | reopen br-a               |
+        | close br-a                    | update br-a --status open |
+
+    @CLAIM-13
+    Scenario: Closed work keeps who did it, until it is reopened
+      When I run `braid close br-a`
+      And I run `braid comment br-a Later`
+      Then strand "br-a" has {"assignee": "tester"}
+      When I run `braid reopen br-a`
+      Then strand "br-a" has {"assignee": "(absent)"}
+
+    @CLAIM-13
+    Scenario Outline: An assignment from before the claim stays
+      Given I have run `braid update br-b --assignee tester`
+      And I have run `braid claim br-b`
+      When I run `braid <ending> br-b`
+      And I run `braid reopen br-b`
+      Then strand "br-b" has {"status": "open", "assignee": "tester"}
+
+      Examples:
+        | ending |
+        | defer  |
+        | close  |
+
+    @CLAIM-13
+    Scenario: Restoring the status ends the claim, and restoring a claimed version warns that no lease comes with it
+      Given I have run `braid history br-a --json`
+      And I keep "/changes/0/version" as first
+      And I keep "/changes/1/version" as claimed
+      When I run `braid restore br-a --to ${first} --field status`
+      Then strand "br-a" has {"status": "open", "assignee": "(absent)"}
+      When I run `braid restore br-a --to ${claimed}`
+      Then the diagnostics contain "no lease"
+
+    @CLAIM-13
+    Scenario: Handing a claimed strand over warns that no lease goes with it
+      When I run `braid update br-a --assignee yan`
+      Then the diagnostics contain "no lease"

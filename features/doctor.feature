@@ -67,6 +67,18 @@ Feature: The doctor
       And the result at "/checks" includes {"name": "secret", "ok": false, "fix": "~."}
       And the file ".braid.toml" contains "${doc_id}"
 
+    @DOCTOR-3
+    Scenario Outline: A check that could not run says so
+      Given I have run `<breakage>`
+      When I run `braid doctor --json`
+      Then it exits with 1
+      And the result at "/checks" includes {"name": "secret", "ok": false, "detail": "~^not checked"}
+
+      Examples:
+        | breakage                                   |
+        | sh -c 'echo nonsense > .git/index'         |
+        | git config core.repositoryformatversion 99 |
+
     @DOCTOR-2
     Scenario: Mending loses no strand, claim, history or unsent change
       Given I have run `braid update br-a --notes Earlier`

@@ -59,9 +59,9 @@ Feature: Values are checked on the way in
     Then the diagnostics contain "matches nothing" and "<known>"
 
     Examples:
-      | list                                   | known       |
-      | run `braid list --status opn`          | in_progress |
-      | call braid_ready with {"type": "bgu"}  | feature     |
+      | list                                  | known       |
+      | run `braid list --status opn`         | in_progress |
+      | call braid_ready with {"type": "bgu"} | feature     |
 
   @VALUE-3 @TOOL-3
   Scenario Outline: An unknown edge type is kept, with a warning

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{Completions, graph, guide, init, output, settings, setup, share};
 use crate::ops::{Told, doctor, rotate, stats, status, stores, sync};
-use crate::share::ops::{calls, capabilities, people, publish, servers};
+use crate::share::ops::{calls, capabilities, people, publish, servers, withdraw};
 
 pub fn result_schemas() -> Value {
     fn of<T: JsonSchema>() -> schemars::Schema {
@@ -35,7 +35,7 @@ pub fn result_schemas() -> Value {
         "mcp discover, and share tools with no tool": of::<servers::Tools>(),
         "mcp check": of::<servers::Checked>(),
         "share tools": of::<publish::Shared>(),
-        "share withdraw": of::<publish::Withdrawn>(),
+        "share withdraw": of::<withdraw::Withdrawn>(),
         "each of offers": of::<calls::OfferView>(),
         "call": of::<calls::Called>(),
         "request show, approve, deny, and each of list": of::<calls::RequestView>(),

@@ -24,7 +24,8 @@ impl Ui {
         let session = match shell.config() {
             Err(error) if error.kind == Kind::NotFound && config::node_folder()?.exists() => None,
             Err(error) if error.kind == Kind::NotFound => {
-                return Err(error.hint("run `braid init` to start a skein, or `braid node init` to share tools"));
+                let hint = format!("{}; to share tools, run `braid node init`", error.hint.clone().unwrap_or_default());
+                return Err(error.hint(hint));
             }
             config => Some(Session::open(config?, Pace::Server, warner())?),
         };

@@ -4,6 +4,7 @@ mod arguments;
 mod foreign;
 mod guard;
 mod http;
+mod incoming;
 mod resources;
 mod schema;
 mod shared;

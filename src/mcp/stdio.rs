@@ -3,8 +3,6 @@
 //! A [`Reader`] passes the client's messages to rmcp, and itself answers the lines that are not messages.
 //! A [`Writer`] sends those answers and rmcp's, and gathers the replies to a batch into one line.
 
-pub(super) mod incoming;
-
 use std::collections::HashSet;
 use std::io;
 
@@ -20,9 +18,9 @@ use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWri
 use tokio::sync::mpsc;
 use tokio_util::io::SyncIoBridge;
 
+use super::incoming::{self, Batch, Refusal};
 use super::{Guard, MESSAGE, Server};
 use crate::error::{Error, Result};
-use incoming::{Batch, Refusal};
 
 const BUFFER: usize = 1 << 16;
 const LONGEST_LINE: usize = MESSAGE.most + "\r\n".len();

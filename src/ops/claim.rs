@@ -6,7 +6,6 @@
 
 use std::fs::File;
 use std::path::Path;
-use std::time::{Duration, Instant};
 
 use clap::Args;
 use schemars::JsonSchema;
@@ -215,14 +214,7 @@ impl Claim {
 /// holds nobody up for long, and a lock that cannot be had is no error.
 fn take_turn(store: &Path) -> Option<File> {
     let lock = crate::system::private_file(&store.join("claims.lock")).ok()?;
-    let started = Instant::now();
-    while lock.try_lock().is_err() {
-        if started.elapsed() >= LONG_WAIT {
-            return None;
-        }
-        std::thread::sleep(Duration::from_millis(2));
-    }
-    Some(lock)
+    crate::system::lock_within(lock, LONG_WAIT).ok()?
 }
 
 /// Whoever had the strand may have left work half done, or may still be at it.

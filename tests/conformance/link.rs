@@ -1,4 +1,4 @@
-//! A `Link` is a TCP proxy in front of a relay. It causes faults and records traffic, and knows no protocol.
+//! A `Link` is a TCP proxy in front of a relay. It causes faults and records traffic, and knows nothing of the relay protocol.
 
 use std::{
     io,
@@ -37,6 +37,8 @@ pub enum Fault {
     Break(usize),
     /// Delays the reply of this number. A *reply* is what the relay sends first after the client has spoken.
     Hold(usize),
+    /// Makes the relay's clock seem an hour ahead, by the `Date` in its answer to the handshake.
+    Late,
 }
 
 #[derive(Debug, Default)]
@@ -57,6 +59,10 @@ impl State {
 
     pub fn silence(&mut self) {
         self.silenced = self.traffic.len();
+    }
+
+    pub fn silence_all_but_newest(&mut self) {
+        self.silenced = self.traffic.len().saturating_sub(1);
     }
 }
 
@@ -119,6 +125,14 @@ async fn accept(listener: TcpListener, relay: SocketAddr, state: Arc<Mutex<State
     }
 }
 
+fn add_an_hour_to_date(response: &mut [u8]) {
+    const HEADER: &[u8] = b"\r\ndate: ";
+    let Some(at) = memchr::memmem::find(&response.to_ascii_lowercase(), HEADER) else { return };
+    let later = jiff::Timestamp::now() + jiff::SignedDuration::from_hours(1);
+    let date = jiff::fmt::rfc2822::DateTimePrinter::new().timestamp_to_rfc9110_string(&later).unwrap();
+    response[at + HEADER.len()..][..date.len()].copy_from_slice(date.as_bytes());
+}
+
 struct Connection {
     state: Arc<Mutex<State>>,
     number: usize,
@@ -175,6 +189,7 @@ impl Connection {
             match fault {
                 Fault::Swallow(after) if down && sent_up >= after => continue,
                 Fault::Break(after) if sent_up >= after => return Err(io::ErrorKind::ConnectionAborted.into()),
+                Fault::Late if down => add_an_hour_to_date(&mut buffer[..size]),
                 Fault::Slow => sleep(Duration::from_secs_f64(size as f64 / SLOW_RATE)).await,
                 _ => {}
             }

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use crate::relay::rig::Relay;
-use crate::support::Project;
+use crate::relay::rig::{Database, Relay};
+use crate::support::{Project, assert_mentions};
 
 fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/product/fixtures").join(name)
@@ -89,4 +89,50 @@ fn holds(value: &Value, expected: &Value) -> bool {
         }
         _ => value == expected,
     }
+}
+
+#[test]
+fn a_store_that_the_first_release_synced_goes_on_sending_the_token() {
+    let database = Database::sqlite();
+    let relay = Relay::spawn(Relay::command("127.0.0.1:0", &database.location()).env("BRAID_RELAY_TOKEN", "sesame"));
+    let project = skein();
+    let settings = format!("doc_id = {:?}\nsync_server = {:?}\n", text("doc-id"), relay.url());
+    fs::write(project.folder().join(".braid.toml"), settings).unwrap();
+    let syncs = || project.braid(&["sync"]).env("BRAID_RELAY_TOKEN", "sesame").output().unwrap().status.success();
+    assert!(!syncs(), "the fixture met its relay at another URL");
+
+    let via = blake3::hash(relay.url().as_bytes()).to_hex();
+    let store = rusqlite::Connection::open(project.database()).unwrap();
+    store.execute("UPDATE skein SET place = json_set(place, '$.via', ?)", [via.as_str()]).unwrap();
+    assert!(syncs());
+}
+
+#[test]
+fn a_rotation_that_the_first_release_began_is_finished_with_its_doc_id() {
+    let project = skein();
+    let new_id = Project::empty().json(&["init", "--print-only"])["doc_id"].clone();
+    let journal = json!({"doc_id": new_id, "revoke": false}).to_string();
+    fs::write(project.database().with_file_name("rotation"), journal).unwrap();
+    project.ok(&["rotate"]);
+    assert_eq!(project.json(&["secret"])["doc_id"], new_id);
+}
+
+#[test]
+fn a_spare_of_format_1_recovers_its_skein() {
+    let project = skein();
+    let store = project.database().parent().unwrap().file_name().unwrap().to_str().unwrap().to_owned();
+    let state = project.home().join(".local/state/braid");
+    fs::remove_file(project.folder().join(".braid.toml")).unwrap();
+    fs::remove_dir_all(&state).unwrap();
+
+    let earlier = "0".repeat(32);
+    let folder_hash = blake3::hash(project.folder().as_os_str().as_encoded_bytes()).to_hex();
+    let files: Value = serde_json::from_str(&text("spare-1.json").replace("STORE", &store)).unwrap();
+    for (kind, name) in [("spares", store.as_str()), ("successors", &earlier), ("projects", &folder_hash[..32])] {
+        fs::create_dir_all(state.join(kind)).unwrap();
+        fs::write(state.join(kind).join(format!("{name}.json")), files[kind].to_string()).unwrap();
+    }
+    project.ok(&["init", "--recover"]);
+    assert_eq!(project.ok(&["export"]), text("skein-1.jsonl"));
+    assert_mentions(&fs::read_to_string(project.folder().join(".braid.toml")).unwrap(), &["author = \"ann\""]);
 }

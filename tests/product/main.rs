@@ -4,6 +4,7 @@
 mod clients;
 mod contention;
 mod convergence;
+mod cramped_disks;
 mod doctor;
 mod durability;
 mod formats;
@@ -21,4 +22,5 @@ mod store_files;
 mod support;
 mod terminal;
 mod traps;
+mod waits;
 mod web;

@@ -72,3 +72,47 @@ fn an_mcp_message_may_reach_16_mib_and_a_longer_one_is_told_so() {
     let outcomes: Vec<_> = replies.iter().map(|reply| (reply["result"].is_object(), names_limit(reply))).collect();
     assert_eq!(outcomes, [(false, true), (true, false), (false, true), (true, false)]);
 }
+
+/// Imports a file with at most 200 MB of data, and gives the exit code and stderr.
+fn import_in_little_memory(text: &str) -> (Option<i32>, String) {
+    let project = Project::new();
+    fs::write(project.folder().join("in.jsonl"), text).unwrap();
+    let script = r#"ulimit -c 0; ulimit -d 200000; exec "$0" import in.jsonl"#;
+    let mut shell = project.program("sh");
+    // Each thread's stack counts as data.
+    let outcome = shell.env("RAYON_NUM_THREADS", "2").args(["-c", script, crate::support::BRAID]).output().unwrap();
+    (outcome.status.code(), String::from_utf8(outcome.stderr).unwrap())
+}
+
+#[test]
+fn a_long_line_takes_little_more_memory_than_its_text() {
+    let zeros = format!("[{}0]", "0,".repeat(7_500_000));
+    let line = |fields: &str| format!("{{\"id\": \"a\", \"title\": \"t\", {fields}}}\n");
+    let in_a_comment = format!(r#""comments": [{{"text": "x", "extra": {zeros}}}]"#);
+    for fields in [format!(r#""extra": {zeros}"#), in_a_comment] {
+        assert_eq!(import_in_little_memory(&line(&fields)).0, Some(0));
+    }
+    let edges = format!(r#""depends_on": [{}"b"]"#, r#""b","#.repeat(3_500_000));
+    for (fields, cause) in [(format!(r#""notes": {zeros}"#), "expected text"), (edges, "16 MiB")] {
+        let (code, message) = import_in_little_memory(&line(&fields));
+        assert!(code == Some(1) && message.contains(cause), "{code:?}: {message}");
+    }
+    let padded = line(&format!(r#""extra": "{}""#, "x".repeat(10_000_000)));
+    assert_eq!(import_in_little_memory(&padded.repeat(25)).0, Some(0));
+}
+
+#[test]
+fn an_exported_record_past_16_mib_imports_and_can_still_be_closed() {
+    let time = "2020-01-01T00:00:00Z";
+    let comment = |n: usize| {
+        let id = format!("c-{n:02}");
+        (id.clone(), json!({"id": id, "author": "bo", "created_at": time, "text": "x".repeat(1 << 20)}))
+    };
+    let record = json!({
+        "id": "a", "title": "t", "status": "open", "priority": 2, "issue_type": "task",
+        "created_at": time, "created_by": "bo", "updated_at": time, "comments": Value::from_iter((0..17).map(comment)),
+    });
+    let project = Project::with([record.clone()]);
+    assert!(project.export() == [record]);
+    project.ok(&["close", "a"]);
+}

@@ -49,6 +49,15 @@ fn a_damaged_store_is_never_replaced() {
 }
 
 #[test]
+fn a_failure_of_unknown_cause_is_not_called_damage() {
+    let project = Project::new();
+    sql(&project.database(), "CREATE TRIGGER odd BEFORE INSERT ON documents BEGIN SELECT RAISE(FAIL, 'odd'); END");
+    let message = refusal(&mut project.braid(&["create", "new"]));
+    assert_mentions(&message, &["SQLite failed: odd", "braid doctor"]);
+    assert!(!message.contains("damaged") && !message.contains("backup"), "{message}");
+}
+
+#[test]
 fn the_store_is_private() {
     let project = Project::new();
     let database = project.database();

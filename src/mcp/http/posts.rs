@@ -15,7 +15,7 @@ use serde_json::Value;
 use sse_stream::SseStream;
 
 use crate::mcp::MESSAGE;
-use crate::mcp::stdio::incoming::{self, BATCH_REVISION, Batch};
+use crate::mcp::incoming::{self, BATCH_REVISION, Batch};
 
 pub async fn prepare(request: Request, next: Next) -> Response {
     if request.method() != Method::POST {

@@ -8,7 +8,6 @@ use serde::Serialize;
 
 use super::capabilities::Details;
 use super::servers::discovered;
-pub use super::withdraw::Withdrawn;
 use super::{Warned, Warning};
 use crate::error::{Error, Result};
 use crate::share::capability::{Capability, Pin};

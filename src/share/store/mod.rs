@@ -4,7 +4,7 @@ mod mail;
 mod records;
 mod requests;
 
-use std::fs::{File, TryLockError};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -128,19 +128,9 @@ impl Node {
         Ok(crate::system::private_file(&self.0.folder.join(format!("{name}.lock")))?)
     }
 
-    /// Locks that file, or gives `None` if another process keeps it for too long. One that has been
-    /// stopped, as by Ctrl-Z, would keep it for ever.
+    /// Locks that file, or gives `None` if another process keeps it for too long.
     pub(super) fn lock(&self, name: &str) -> Result<Option<File>> {
-        let file = self.lock_file(name)?;
-        let deadline = std::time::Instant::now() + LOCK_TIMEOUT;
-        loop {
-            match file.try_lock() {
-                Ok(()) => return Ok(Some(file)),
-                Err(TryLockError::Error(error)) => return Err(error.into()),
-                Err(TryLockError::WouldBlock) if std::time::Instant::now() >= deadline => return Ok(None),
-                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(10)),
-            }
-        }
+        Ok(crate::system::lock_within(self.lock_file(name)?, LOCK_TIMEOUT)?)
     }
 }
 

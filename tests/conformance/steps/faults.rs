@@ -1,12 +1,13 @@
 //! Steps that disturb a machine's link, and that stop a command between two of the relay's replies.
 
 use cucumber::{given, then, when};
+use rustix::process::Signal;
 
 use super::background::{launch, release};
 use crate::{
     bare_client::BareClient,
     link::Fault,
-    machine::{in_time, pause},
+    machine::{self, in_time, pause},
     world::World,
 };
 
@@ -33,6 +34,25 @@ async fn fault(world: &mut World, name: String, kind: String, bytes: String) {
 async fn goes_silent(world: &mut World, name: String) {
     world.visit(&name).await;
     world.link().state().silence();
+}
+
+#[when(regex = r"^([a-z]+)'s link goes silent for all but its newest connection$")]
+async fn goes_partly_silent(world: &mut World, name: String) {
+    world.visit(&name).await;
+    world.link().state().silence_all_but_newest();
+}
+
+#[given(regex = r"^([a-z]+)'s clock is an hour behind the relay's$")]
+async fn clock_is_behind(world: &mut World, name: String) {
+    world.visit(&name).await;
+    world.link().state().fault = Fault::Late;
+}
+
+/// As by Ctrl-Z. Its machine's link then works again, for other commands.
+#[when("the held command is suspended")]
+fn suspend(world: &mut World) {
+    machine::signal(&world.held.as_ref().expect("a held command").child, Signal::STOP);
+    world.link().state().fault = Fault::None;
 }
 
 #[then(regex = r"^([a-z]+)'s link has had (\d+) connections?$")]
