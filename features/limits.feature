@@ -127,3 +127,14 @@ Feature: Limits on input
     Then it is refused, saying "1,000"
     When I call braid_delete with {"ids": [${999 x "br-#",} "br-1000"]}
     Then the skein holds "br-1001, br-a, br-b"
+
+  @LIMIT-7
+  Scenario: A message or a plan may not hold millions of values
+    Given the file "plan.json" holds '{"strands": [${1000000 x 0,}0]}'
+    When I run `braid plan plan.json`
+    Then it is refused, saying "1,000,000 values"
+    When I call braid_list with {"labels": [${1000000 x 0,}0]}
+    Then it is a protocol error
+    And the reply has {"error": {"message": "~1,000,000 values"}}
+    When I call braid_comment with {"id": "br-a", "text": "${1000001 x ,}"}
+    Then it succeeds

@@ -99,10 +99,10 @@ Feature: Nobody is locked out of a skein
       And I have run `braid init --print-only`
       And the variable BRAID_DOC_ID is "${last_doc_id}"
       And I have run `braid create T`
-      And I have run `braid rotate`
-      And the variable BRAID_DOC_ID is "${last_doc_id}"
-      When I run `grep -rliF -e ${other_doc_id} -e ${last_doc_id} ${home}`
-      Then it exits with 1
+      And I have run `braid rotate --json`
+      And I keep "/doc_id" as rotated
+      When I run `sh -c 'grep -rliF -e "$1" -e "$2" "$HOME"; echo "grep said $?"' sh ${other_doc_id} ${rotated}`
+      Then the output is "grep said 1"
 
     @STORE-4
     Scenario: A store whose id is gone for good can be listed and exported

@@ -21,7 +21,7 @@ use crate::ops::wait::Wait;
 use crate::ops::why::Explanation;
 use crate::ops::{Pace, Session};
 use crate::skein::history::sides;
-use crate::skein::limits;
+use crate::skein::{limits, shape};
 use crate::text::{changed_lines, word};
 
 /// How many epics, and stale strands, the text of `stats` names.
@@ -44,6 +44,7 @@ impl Shell {
     pub(super) fn plan(&mut self, file: &Path) -> Result<()> {
         let text = Input::default().text(file, limits::LINE)?;
         let read = || {
+            shape::check_value_count(text.as_bytes())?;
             let arguments = crate::text::exact_json(&text)
                 .and_then(|plan| Ok(serde_json::from_value(plan)?))
                 .within(r#"a plan is JSON of the form {"strands": […]}"#)?;

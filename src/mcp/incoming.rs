@@ -12,6 +12,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use crate::skein::limits::Limit;
+use crate::skein::shape;
 
 /// The one revision with batches. The next one took them out again.
 pub const BATCH_REVISION: ProtocolVersion = ProtocolVersion::V_2025_03_26;
@@ -79,9 +80,10 @@ pub fn read_message(json: &[u8]) -> Result<Option<ClientJsonRpcMessage>, Refusal
         serde::Deserialize::deserialize(value).map(Some)
     }
 
-    let fault = match serde_json::from_slice(json) {
-        Ok(message) => return Ok(Some(message)),
-        Err(fault) => fault,
+    let fault = match shape::check_value_count(json).map(|()| serde_json::from_slice(json)) {
+        Ok(Ok(message)) => return Ok(Some(message)),
+        Ok(Err(fault)) => fault.to_string(),
+        Err(too_many) => too_many.message,
     };
     let raw: &RawValue = serde_json::from_slice(json).map_err(|why| Refusal::not_json(&why))?;
     let why = format!("Invalid request: {fault}");
@@ -107,6 +109,7 @@ pub struct Batch {
 impl Batch {
     /// Fails if the batch as a whole is at fault. One faulty member does not keep the others from running.
     pub fn read(json: &[u8], revision: Option<&ProtocolVersion>) -> Result<Self, Refusal> {
+        shape::check_value_count(json).map_err(|error| Refusal::invalid(None, error))?;
         let members: Vec<&RawValue> = serde_json::from_slice(json).map_err(|why| Refusal::not_json(&why))?;
         if revision != Some(&BATCH_REVISION) {
             return Err(Refusal::invalid(None, format!("only revision {BATCH_REVISION} has batches")));

@@ -18,6 +18,8 @@ pub const PROSE: Limit = Limit { most: 1 << 20, name: "1 MiB" };
 pub const LINE: Limit = Limit { most: 16 << 20, name: "16 MiB" };
 /// A line exactly as an export has it. Merging can take a record past [`LINE`], and a backup must still restore.
 pub const EXPORTED_LINE: Limit = Limit { most: 64 << 20, name: "64 MiB" };
+/// The values in an MCP message or a plan.
+pub const VALUES: Limit = Limit { most: 1_000_000, name: "1,000,000 values" };
 /// The ids in one call.
 pub const IDS: Limit = Limit { most: 1000, name: "1,000 ids a call" };
 

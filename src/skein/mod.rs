@@ -14,6 +14,7 @@ pub mod jsonl;
 mod layout;
 pub mod limits;
 pub mod search;
+pub mod shape;
 mod strand;
 mod time;
 mod vocabulary;

@@ -2,13 +2,12 @@
 
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
-use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
 use assert_cmd::assert::OutputAssertExt;
 use serde_json::json;
 
-use crate::support::{BRAID, Project, assert_mentions, refusal, stdout};
+use crate::support::{BRAID, Project, SmallDisk, assert_mentions, refusal, stdout};
 
 /// Runs braid where the whole home folder is read-only. Other processes can still write there.
 fn read_only(project: &Project, args: &[&str]) -> Command {
@@ -107,16 +106,8 @@ fn a_reader_on_a_read_only_disk_keeps_up_with_a_busy_writer() {
 #[test]
 #[ignore = "mounts a small file system, which needs root"]
 fn queries_work_on_a_disk_with_no_byte_free() {
-    struct Mount(PathBuf);
-    impl Drop for Mount {
-        fn drop(&mut self) {
-            Command::new("umount").arg(&self.0).status().ok();
-        }
-    }
     let project = Project::empty();
-    let disk = Mount(project.home().join(".local"));
-    fs::create_dir(&disk.0).unwrap();
-    Command::new("mount").args(["-t", "tmpfs", "-o", "size=1m", "tmpfs"]).arg(&disk.0).assert().success();
+    let disk = SmallDisk::under(&project);
     project.ok(&["init"]);
     let id = project.ok(&["create", "Kept"]);
     // Without a spare, each query also tries to write one.

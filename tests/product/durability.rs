@@ -11,7 +11,7 @@ use assert_cmd::assert::OutputAssertExt;
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 use serde_json::{Value, json};
 
-use crate::support::{BRAID, Project, assert_mentions, refusal};
+use crate::support::{BRAID, Project, SmallDisk, assert_mentions, refusal};
 
 fn assert_intact(project: &Project) {
     let store = rusqlite::Connection::open(project.database()).unwrap();
@@ -138,17 +138,8 @@ fn a_file_size_limit_gives_an_error_and_loses_nothing() {
 #[test]
 #[ignore = "mounts a small file system, which needs root"]
 fn a_full_disk_gives_an_error_and_loses_nothing() {
-    struct Mount(std::path::PathBuf);
-    impl Drop for Mount {
-        fn drop(&mut self) {
-            Command::new("umount").arg(&self.0).status().ok();
-        }
-    }
     let project = Project::empty();
-    let disk = Mount(project.home().join(".local"));
-    fs::create_dir(&disk.0).unwrap();
-    let mount = |options| Command::new("mount").args(["-t", "tmpfs", "-o", options, "tmpfs"]).arg(&disk.0).assert();
-    mount("size=1m").success();
+    let disk = SmallDisk::under(&project);
     project.ok(&["init"]);
-    run_out_of_space(&project, |args| project.braid(args), || _ = mount("remount,size=64m").success());
+    run_out_of_space(&project, |args| project.braid(args), || disk.mount("remount,size=64m"));
 }

@@ -112,6 +112,28 @@ impl Project {
     }
 }
 
+/// A file system of 1 MB that holds a project's data and state folders. Mounting it needs root.
+pub struct SmallDisk(pub PathBuf);
+
+impl SmallDisk {
+    pub fn under(project: &Project) -> Self {
+        let disk = Self(project.home().join(".local"));
+        fs::create_dir(&disk.0).unwrap();
+        disk.mount("size=1m");
+        disk
+    }
+
+    pub fn mount(&self, options: &str) {
+        Command::new("mount").args(["-t", "tmpfs", "-o", options, "tmpfs"]).arg(&self.0).assert().success();
+    }
+}
+
+impl Drop for SmallDisk {
+    fn drop(&mut self) {
+        Command::new("umount").arg(&self.0).status().ok();
+    }
+}
+
 pub fn stdout(outcome: &Assert) -> String {
     String::from_utf8(outcome.get_output().stdout.clone()).unwrap().trim_end().to_owned()
 }

@@ -26,6 +26,9 @@ pub async fn prepare(request: Request, next: Next) -> Response {
         let why = format!("the message is cut short, or over the limit of {}\n", MESSAGE.name);
         return (StatusCode::PAYLOAD_TOO_LARGE, why).into_response();
     };
+    if let Err(error) = crate::skein::shape::check_value_count(&body) {
+        return (StatusCode::PAYLOAD_TOO_LARGE, format!("{}\n", error.message)).into_response();
+    }
     let json = incoming::mend(&body).into_owned();
     drop(body);
     if incoming::is_batch(&json)

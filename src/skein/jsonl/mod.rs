@@ -12,7 +12,7 @@ use std::ops::Range;
 
 use serde_json::value::RawValue;
 
-use super::{StrandId, limits};
+use super::{StrandId, limits, shape};
 use crate::error::{Error, Result, Within};
 use crate::{parallel, text};
 pub use fields::Dropped;
@@ -191,7 +191,8 @@ fn json_of(text: &str) -> Result<&RawValue> {
         return Err(Error::new("found a JSON array in place of JSON lines")
             .hint("write one object a line: `jq -c '.[]' FILE` does that"));
     }
-    if is_nested_too_deep(text) {
+    // The parser sets no limit on the depth of a value that it only passes over.
+    if shape::is_deeper_than(text.as_bytes(), DEEPEST_NESTING) {
         return Err(Error::new(format!("the JSON is nested past the limit of {DEEPEST_NESTING} levels")));
     }
     serde_json::from_str(text).map_err(|error| {
@@ -203,25 +204,4 @@ fn json_of(text: &str) -> Result<&RawValue> {
         let cause = error.to_string().replace(" at line 1 column", " at column");
         Error::new(format!("not one complete JSON object: {cause}")).hint(AS_LINES)
     })
-}
-
-/// The parser sets no limit on the depth of a value that it only passes over.
-fn is_nested_too_deep(json: &str) -> bool {
-    if memchr::memchr2_iter(b'[', b'{', json.as_bytes()).nth(DEEPEST_NESTING).is_none() {
-        return false;
-    }
-    let mut depth = 0_usize;
-    let mut is_in_string = false;
-    let mut bytes = json.bytes();
-    while let Some(byte) = bytes.next() {
-        match (byte, is_in_string) {
-            (b'"', _) => is_in_string = !is_in_string,
-            (b'\\', true) => _ = bytes.next(),
-            (b'[' | b'{', false) if depth == DEEPEST_NESTING => return true,
-            (b'[' | b'{', false) => depth += 1,
-            (b']' | b'}', false) => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-    }
-    false
 }

@@ -290,3 +290,20 @@ fn a_signal_ends_it_cleanly_while_a_connection_is_open() {
         assert_eq!((ui.process.stop(signal).code(), ui.process.stderr()), (Some(0), String::new()));
     }
 }
+
+#[test]
+fn a_warning_reaches_the_page_whether_a_change_or_a_query_gave_it() {
+    let project = Project::new();
+    let blocker = project.ok(&["create", "Dig"]);
+    let blocked = project.ok(&["create", "Sow", "--blocked-by", &blocker]);
+    project.ok(&["claim", &blocker]);
+    assert!(
+        project.braid(&["claim", &blocker, "--steal"]).env("BRAID_AUTHOR", "zoe").output().unwrap().status.success()
+    );
+    let ui = Ui::start(&project);
+    let cookie = ui.cookie();
+
+    let headers = [("Cookie", cookie.as_str()), ("Accept", "application/json")];
+    assert_mentions(&ui.send("POST /strand/close", &headers, &format!("id={blocked}")).text, &["still blocked by"]);
+    assert_mentions(&ui.get(&format!("/history?id={blocker}"), &[("Cookie", &cookie)]).text, &["was lost to zoe"]);
+}
