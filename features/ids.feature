@@ -134,6 +134,9 @@ Feature: Naming a strand
         | zq-brook-001   |            |
         | zq-fixed-width |            |
         | zq-x7d2950q    |            |
+        | zq-auth-config |            |
+        | zq-wip8        |            |
+        | zq-plum42ab    |            |
 
     @extended @ID-7
     Scenario Outline: An id that is not there does not name a longer one
@@ -160,6 +163,8 @@ Feature: Naming a strand
         | run `braid close ok zq-12`                     | zq-brook-001   |
         | run `braid close k7 ok`                        | zq-brook-001   |
         | run `braid close zq-12 fixed`                  | zq-fixed-width |
+        | run `braid close zq-12 config`                 | zq-auth-config |
+        | run `braid close zq-12 wip`                    | zq-wip8        |
         | run `braid defer zq-12 7d`                     | zq-x7d2950q    |
         | call braid_close with {"ids": ["zq-12", "ok"]} | zq-brook-001   |
 
@@ -178,3 +183,35 @@ Feature: Naming a strand
         | zq-12 d295    | zq-12\nzq-x7d2950q           |
         | zq-12 ook-001 | zq-12\nzq-brook-001          |
         | roo fixed     | zq-brook-001\nzq-fixed-width |
+
+    @extended @ID-8
+    Scenario: Letters that are taken for an id are pointed out
+      When I run `braid close zq-12 plum`
+      Then the diagnostics contain "taken as" and "zq-plum42ab"
+
+    @extended @ID-7
+    Scenario: An id that does not count still makes another ambiguous
+      Given the strands:
+        | id     |
+        | zq-1k3 |
+      When I run `braid close zq-1`
+      Then it is refused, saying "ambiguous id"
+
+    @extended @ID-6
+    Scenario Outline: A tombstone's id names no other strand
+      Given the file "in.jsonl" holds:
+        """
+        {"id": "zq-meo", "status": "tombstone"}
+        {"id": "zq-meoq", "title": "T"}
+        {"id": "zq-abcd1234", "status": "tombstone"}
+        {"id": "zq-abcd1234.1", "title": "T"}
+        """
+      And I have run `braid import in.jsonl`
+      When I run `braid close <given>`
+      Then it is refused, saying "no issue matching" and "was deleted"
+
+      Examples:
+        | given   |
+        | zq-meo  |
+        | meo     |
+        | zq-abcd |

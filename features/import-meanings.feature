@@ -66,6 +66,15 @@ Feature: An import keeps what a record meant
     And strand "bd-1" has {"status": "closed"}
     And the blocked strands are "bd-2"
 
+  @FILE-4
+  Scenario: Blockers that were written by hand block
+    When I run `braid import -` with the input:
+      """
+      {"id": "bd-1", "title": "T", "blockedBy": ["br-a"]}
+      {"id": "bd-2", "title": "T", "blocked_by": ["br-a"]}
+      """
+    Then the blocked strands are "bd-1, bd-2"
+
   @FILE-11
   Scenario Outline: An edge with a bad target is dropped, and its record is kept
     When I run `braid import -` with the input:

@@ -56,6 +56,19 @@ Feature: Nobody is locked out of a skein
       And the result at "/checks" includes {"name": "spare", "ok": false}
 
     @SPARE-2
+    Scenario: An inner project that has lost its file does not slip into the outer skein unnoticed
+      Given the working directory is "inner"
+      And I have run `braid init`
+      And I have run `braid create Inner`
+      And I have run `rm .braid.toml`
+      When I run `braid list`
+      Then the diagnostics contain "braid init --recover"
+      When I run `braid init --recover`
+      And I run `braid list`
+      Then the output contains "Inner"
+      And the diagnostics are ""
+
+    @SPARE-2
     Scenario: Recovering never replaces a file
       When I run `braid init --recover`
       Then it is refused, saying "already exists"
@@ -147,18 +160,18 @@ Feature: Nobody is locked out of a skein
       Given a relay
       And alice has a skein
       And the strands:
-        | id   |
-        | br-a |
+        | id   | notes          |
+        | br-a | ${1040000 x n} |
       And bob has joined
       And bob is offline
-      And the file "notes" holds "${600000 x b}"
+      And the file "notes" holds "${8000 x b}"
       And bob has run `braid update br-a --append-notes-file notes`
       And I am alice
-      And the file "notes" holds "${600000 x a}"
+      And the file "notes" holds "${8000 x a}"
       And alice has run `braid update br-a --append-notes-file notes`
       When alice and bob meet
       And alice runs `braid export`
-      Then the output contains "${600000 x a}" and "${600000 x b}"
+      Then the output contains "${8000 x a}" and "${8000 x b}"
       Given I save the output as "backup.jsonl"
       And the working directory is "~/restored"
       And I have run `braid init`

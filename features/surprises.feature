@@ -121,6 +121,15 @@ Feature: No surprising success is silent
       | braid_update with {"id": "br-a", "status": "in_progress"}  |
 
   @WARN-1
+  Scenario: Work that was taken by hand warns the next who takes it, and whoever puts it back
+    Given I have run `braid update br-a --status in_progress`
+    When I run `braid update br-a --status in_progress`
+    Then the diagnostics contain "in progress already"
+    Given I have run `braid update br-a --assignee tester`
+    When I run `braid defer br-a`
+    Then the diagnostics contain "stays assigned"
+
+  @WARN-1
   Scenario: A mistyped filter does not pass for an empty queue
     When I run `braid claim -t bgu`
     Then it exits with 3

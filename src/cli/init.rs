@@ -78,6 +78,9 @@ impl Init {
         };
         let sync_server = self.sync_server.clone().or_else(|| Secret::sync_server_in(joined.as_ref()?));
         let secret = Secret::new(&doc_id, choose_server(sync_server)?);
+        if let (None, Some(url)) = (&self.sync_server, &secret.sync_server) {
+            diagnose("note", &format!("using the sync server that came with the doc id: {url}"));
+        }
         let header = self.header(project)?;
         if let Some(header) = &header {
             Store::create(&config::store_folder(&doc_id)?, Some(header))?;

@@ -53,7 +53,9 @@ pub fn no_skein(project: &Path, causes: &[String]) -> Error {
     );
     if let Some((_, lost)) = spare::project_around(project) {
         let message = format!("{message}; {} had one, which `braid init --recover` brings back", lost.folder);
-        return Error::not_found(message).hint("run `braid init --recover`; plain `braid init` starts an empty skein");
+        let first = if Path::new(&lost.folder).join(FILE).exists() { "move that file aside, then " } else { "" };
+        let hint = format!("{first}run `braid init --recover`; plain `braid init` starts an empty skein");
+        return Error::not_found(message).hint(hint);
     }
     let has_stores = store_names().is_ok_and(|names| !names.is_empty());
     let if_lost = "; if this project had one, `braid stores` lists what `braid init --recover STORE` can bring back";

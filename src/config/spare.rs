@@ -114,10 +114,14 @@ pub fn projects() -> Vec<Project> {
     entries.into_iter().flatten().flatten().filter_map(|entry| read(&entry.path())).collect()
 }
 
+pub fn project_at(folder: &Path) -> Option<Project> {
+    read(&project_path(folder).ok()?)
+}
+
 /// The nearest folder, at or above `start`, that has had a `.braid.toml`, with what is known of it.
 /// Failing that, one in another worktree that has lost its file.
 pub fn project_around(start: &Path) -> Option<(PathBuf, Project)> {
-    let own = |folder: &Path| Some((folder.to_owned(), read(&project_path(folder).ok()?)?));
+    let own = |folder: &Path| Some((folder.to_owned(), project_at(folder)?));
     let in_another_worktree = |folder: &Path| {
         let place = place_of(folder)?;
         let is_lost = |project: &Project| !Path::new(&project.folder).join(FILE).exists();

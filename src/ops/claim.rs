@@ -18,7 +18,7 @@ use super::{Edit, Mutation, Saved, Session, SyncStatus, Told, View, why};
 use crate::error::{Error, Result};
 use crate::skein::{Hold, How, Stamp, State, Status, Strand, Time};
 use crate::store::{LONG_WAIT, Obstacle};
-use crate::sync::{Keys, Sealed};
+use crate::sync::{Keys, Sealed, Watch};
 
 /// Each loss means that someone else got on, so this many in a row means that something is wrong.
 const MOST_LOSSES: usize = 1000;
@@ -197,7 +197,7 @@ impl Claim {
                 .ok_or_else(|| Error::new(format!("{} has a rival claim", strand.id)))?;
             edit.warn(stall.iter().map(|(_, why)| {
                 format!(
-                    "the claim is provisional ({}): it loses to one that the relay grants, until you renew it online",
+                    "the claim is provisional ({}): it loses to one that the relay grants meanwhile, until you renew it online",
                     why.message
                 )
             }));
@@ -222,7 +222,10 @@ fn takeover_warning(view: &View<'_>, strand: &Strand, new: &Hold) -> Result<Opti
     let id = &strand.id;
     Ok(match view.store.hold(id)? {
         Some(Hold { holder, until: Some(until), .. }) if until.instant() <= view.now => {
-            Some(format!("{id} was held by {holder}, whose lease lapsed at {until}"))
+            let is_by_own_clock = view.has_server() && !view.watch.is_some_and(Watch::is_connected);
+            let doubt =
+                if is_by_own_clock { " by this machine's clock; if that is fast, they are still at work" } else { "" };
+            Some(format!("{id} was held by {holder}, whose lease lapsed at {until}{doubt}"))
         }
         _ if new.how == How::Stolen && !strand.assignee.is_empty() => {
             Some(format!("{id} was taken from {}", strand.assignee))

@@ -172,6 +172,11 @@ impl<'a, 'store> Edit<'a, 'store> {
         Ok(())
     }
 
+    pub fn note_tombstone(&mut self, id: &str) -> Result<()> {
+        self.refuse_secrets(id)?;
+        self.store.note_tombstone(id)
+    }
+
     pub fn delete(&mut self, id: &StrandId) -> Result<()> {
         self.store.delete(id, &stamp(self.author, &self.now))?;
         Ok(())

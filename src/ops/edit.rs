@@ -67,7 +67,7 @@ pub(super) fn comma_warning(label: &str) -> Option<String> {
 }
 
 fn dash_warning(field: &str, text: &str) -> Option<String> {
-    (text == "-").then(|| format!("the {field} is now a lone dash: it does not stand for stdin here"))
+    (text == "-").then(|| format!("`{field}` is now a lone dash: it does not stand for stdin here"))
 }
 
 #[derive(Args, Deserialize, JsonSchema)]
@@ -262,7 +262,7 @@ impl Update {
             let Some(text) = given else { continue };
             view.warn(dash_warning(name, text));
             if text.trim().is_empty() && !old.trim().is_empty() {
-                view.warn([format!("the {name} of {0} is now empty; `braid history {0}` has the old text", before.id)]);
+                view.warn([format!("`{name}` of {0} is now empty; `braid history {0}` has the old text", before.id)]);
             }
         }
     }
@@ -339,13 +339,12 @@ impl Mutation for Update {
         }
         self.warn_of_values(&view, &before);
         self.settle_claim(&view, &before)?;
-        let starts_work = self.status == Some(Status::IN_PROGRESS) && self.assignee.is_none();
+        if self.status == Some(Status::IN_PROGRESS) && self.assignee.is_none() {
+            holder::warn_if_not_free(&view, &before)?;
+        }
         let was_claimed = view.store.hold(&before.id)?.is_some();
 
         let strand = edit.change(before, |strand, now| self.write_to(strand, now))?;
-        if starts_work {
-            holder::warn_if_not_taken(&edit.view(), &strand)?;
-        }
         if was_claimed {
             holder::warn_if_unleased(&edit.view(), &strand)?;
         }

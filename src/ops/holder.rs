@@ -16,20 +16,24 @@ pub(super) fn loses_assignee(view: &View<'_>, strand: &Strand, status: &Status) 
 
 /// Warns an author who takes a strand out of someone else's hands.
 pub(super) fn warn_if_taken(view: &View<'_>, strand: &Strand) -> Result<()> {
-    if let Some(holder) = other_holder(view, strand)? {
-        view.warn([format!("{} was in progress, held by {holder}, and this ends that claim", strand.id)]);
+    let Strand { id, assignee: holder, .. } = strand;
+    if strand.status == Status::IN_PROGRESS && !holder.is_empty() && *holder != view.author()? {
+        view.warn([format!("{id} was in progress, held by {holder}, and this ends that claim")]);
     }
     Ok(())
 }
 
 /// Warns an author who sets `in_progress` by hand, and so believes the strand to be theirs.
-pub(super) fn warn_if_not_taken(view: &View<'_>, strand: &Strand) -> Result<()> {
-    if let Some(holder) = other_holder(view, strand)? {
-        let id = &strand.id;
-        view.warn([format!(
-            "{id} is held by {holder}, and setting its status does not make it yours; `braid claim` takes free work"
-        )]);
-    }
+pub(super) fn warn_if_not_free(view: &View<'_>, strand: &Strand) -> Result<()> {
+    let is_anothers = !strand.assignee.is_empty() && strand.assignee != view.author()?;
+    let state = match (strand.status == Status::IN_PROGRESS, is_anothers) {
+        (true, true) => format!("is held by {}", strand.assignee),
+        (false, true) => format!("is assigned to {}", strand.assignee),
+        (true, false) if strand.assignee.is_empty() => "was in progress already".to_owned(),
+        _ => return Ok(()),
+    };
+    let id = &strand.id;
+    view.warn([format!("{id} {state}, and setting its status does not make it yours; `braid claim` takes free work")]);
     Ok(())
 }
 
@@ -42,9 +46,4 @@ pub(super) fn warn_if_unleased(view: &View<'_>, strand: &Strand) -> Result<()> {
         )]);
     }
     Ok(())
-}
-
-fn other_holder<'a>(view: &View<'_>, strand: &'a Strand) -> Result<Option<&'a str>> {
-    let is_held = strand.status == Status::IN_PROGRESS && !strand.assignee.is_empty();
-    Ok((is_held && strand.assignee != view.author()?).then_some(strand.assignee.as_str()))
 }

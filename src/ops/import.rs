@@ -102,6 +102,12 @@ impl Mutation for Import<'_> {
             },
         )?;
 
+        for id in self.batch.tombstone_ids() {
+            if edit.view().store.presence(id)? == Presence::Unknown {
+                edit.note_tombstone(id)?;
+            }
+        }
+
         let (overwrote, brought) = if dry_run { ("would overwrite", "would bring") } else { ("overwrote", "brought") };
         edit.warn(loss(overwrote, "newer strand", &run.overwritten));
         edit.warn(loss(&format!("{brought} back"), "deleted strand", &run.revived));

@@ -67,24 +67,39 @@ impl View<'_> {
         Ok(strand)
     }
 
+    /// The id that a fragment stands for, which may be a deleted strand's.
     fn abbreviated_id(&self, given: &str, position: Position) -> Result<StrandId> {
         let containing = self.store.known_ids(|id| id.contains(given))?;
-        let (short, longer): (Vec<_>, Vec<_>) = containing.iter().partition(|id| fragment::is_short_id(given, id));
+        let short: Vec<_> = containing.iter().filter(|id| fragment::is_short_id(given, id)).collect();
         // The short id of a deleted strand must not fall through to a longer one.
         if let Some(deleted) = short.first()
             && self.first_live(short.iter().copied())?.is_empty()
         {
             return Ok((*deleted).clone());
         }
+
+        let live = self.first_live(containing.iter())?;
         let candidates = self.first_live(containing.iter().filter(|id| fragment::abbreviates(given, id)))?;
-        match &candidates[..] {
-            [] => Err(not_found(given, &self.first_live(longer.into_iter())?)),
-            [id] if fragment::is_deliberate(given, id, position) => Ok(id.clone()),
-            [id] => Err(no_match(given, ", which reads as a word and not as an id").hint(format!(
-                "a reason or a time needs its flag (--reason, --until); if you meant {id}, give that whole id"
-            ))),
-            ids => Err(ambiguous(given, ids)),
+        let id = match &candidates[..] {
+            [] => return Err(not_found(given, &live)),
+            // An id that the fragment cannot stand for may still be the one that was mistyped.
+            [id] if live.len() == 1 || short.contains(&id) => id,
+            _ => return Err(ambiguous(given, &live)),
+        };
+        if let Some(deleted) = containing.iter().find(|other| fragment::is_dotted_descendant(id, other))
+            && live.len() == 1
+        {
+            return Ok(deleted.clone());
         }
+        if !fragment::is_deliberate(given, id, position) {
+            return Err(no_match(given, ", which reads as a word and not as an id").hint(format!(
+                "a reason or a time needs its flag (--reason, --until); if you meant {id}, give that whole id"
+            )));
+        }
+        if position != Position::Alone && fragment::may_be_a_word(given, id) {
+            self.warn([format!("{given:?} was taken as the id {id}")]);
+        }
+        Ok(id.clone())
     }
 
     fn first_live<'a>(&self, ids: impl Iterator<Item = &'a StrandId>) -> Result<Vec<StrandId>> {

@@ -20,6 +20,8 @@ pub(super) struct Change {
     /// `None` for a new strand.
     old_status: Option<Status>,
     status: Status,
+    /// The assignee, if the change left it as it was.
+    kept_assignee: Option<String>,
     added_edges: Vec<Edge>,
 }
 
@@ -30,6 +32,7 @@ impl Change {
             id: after.id.clone(),
             old_status: before.map(|before| before.status.clone()),
             status: after.status.clone(),
+            kept_assignee: before.map(|before| before.assignee.clone()).filter(|old| *old == after.assignee),
             added_edges: after.dependencies.values().filter(is_new).cloned().collect(),
         }
     }
@@ -58,6 +61,7 @@ pub(super) fn review(view: &View<'_>, changes: &[Change]) -> Result<()> {
     for change in changes {
         warn_of_blockers(view, change)?;
         warn_of_parents(view, change)?;
+        warn_of_assignee(view, change)?;
     }
     let suspects: Vec<_> = changes.iter().filter(|change| change.may_deadlock()).collect();
     if suspects.len() > MOST_SEARCHES {
@@ -101,6 +105,20 @@ fn warn_of_blockers(view: &View<'_>, change: &Change) -> Result<()> {
     if !blockers.is_empty() {
         let Change { id, status, .. } = change;
         view.warn([format!("{id} is now {status}, though it is still blocked by {}", some_of(blockers))]);
+    }
+    Ok(())
+}
+
+/// An assignee that no known claim gave the strand stays when work on it stops, and keeps all others off it.
+fn warn_of_assignee(view: &View<'_>, change: &Change) -> Result<()> {
+    let Some(assignee) = change.kept_assignee.as_ref().filter(|assignee| !assignee.is_empty()) else { return Ok(()) };
+    let is_taken = |status: &Status| *status == Status::IN_PROGRESS || *status == Status::CLOSED;
+    let is_put_back = change.old_status.as_ref().is_some_and(is_taken) && !is_taken(&change.status);
+    if is_put_back || (change.moved_to(&Status::OPEN) && *assignee != view.author()?) {
+        let id = &change.id;
+        view.warn([format!(
+            "{id} stays assigned to {assignee}, so nobody else can claim it; `braid update {id} --assignee \"\"` frees it"
+        )]);
     }
     Ok(())
 }

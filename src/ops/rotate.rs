@@ -70,6 +70,15 @@ enum NewId {
     DocId(String),
 }
 
+impl Intent {
+    fn write_to(&self, journal: &mut File) -> Result<()> {
+        journal.set_len(0)?;
+        journal.rewind()?;
+        serde_json::to_writer(&*journal, self)?;
+        Ok(journal.sync_all()?)
+    }
+}
+
 impl NewId {
     fn after(&self, old: &DocId) -> Result<DocId> {
         match self {
@@ -159,10 +168,9 @@ fn rotate(old: &mut Linked, revoke: bool, journal: &mut File, report: &Report) -
     if is_done(old)? {
         return Linked::open(config, report.clone());
     }
-    journal.set_len(0)?;
-    journal.rewind()?;
-    serde_json::to_writer(&*journal, &intent)?;
-    journal.sync_all()?;
+    intent
+        .write_to(journal)
+        .within(format_args!("nothing was rotated: cannot write in {}", old.config.store.display()))?;
     Store::create(&config.store, Some(&old.store.read(|store| store.header())?))?;
     let (mut new, author, mut copied) = (Linked::open(config, report.clone())?, old.config.author()?.value, -1);
 

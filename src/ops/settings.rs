@@ -1,8 +1,8 @@
-//! Loads the settings, and decides whether a sync server that the user never chose may have their token.
+//! Loads the settings, and settles the two questions about them that take a look at a store.
 
 use std::path::Path;
 
-use crate::config::{Config, servers};
+use crate::config::{self, Config, servers, spare};
 use crate::error::Result;
 use crate::store::Store;
 use crate::sync::{Place, via_of};
@@ -16,7 +16,27 @@ pub fn load(project: &Path) -> Result<Config> {
         servers::choose(&server.value);
         config.relay_token = config.withheld_token.take();
     }
+    config.warnings.extend(lost_skein_warning(&config));
     Ok(config)
+}
+
+/// A project inside another falls back on the outer skein once its own `.braid.toml` is lost.
+fn lost_skein_warning(config: &Config) -> Option<String> {
+    let file = &config.doc_id.place.as_ref().filter(|place| place.is_in_project())?.file;
+    let lost = config.project.ancestors().take_while(|folder| !file.starts_with(folder)).find_map(spare::project_at)?;
+    let name = spare::latest_store(&lost.skeins.first()?.store);
+    let folder = Some(config::stores_folder().ok()?.join(name)).filter(|folder| *folder != config.store)?;
+    // An empty skein was most likely started by mistake, and its file removed on purpose.
+    let has_strands = !Store::open(&folder).ok()?.read(|store| store.totals()).ok()?.is_empty();
+    has_strands.then(|| {
+        format!(
+            "using the skein in {}, but {} had its own; `braid init --recover` brings that back, \
+             and deleting {} gives it up",
+            file.display(),
+            lost.folder,
+            folder.display()
+        )
+    })
 }
 
 /// Whether a release that kept no record of choices synced this store with the server. That

@@ -3,6 +3,8 @@
 //! Any part of an id will do, except where the text more likely means something else:
 //! another strand, or no strand at all.
 
+use super::id::RANDOM_LENGTH;
+
 /// A shorter word is in too many random ids by chance.
 const SHORTEST_WORD: usize = 3;
 /// A mixture of letters and digits this long is no word or span of time.
@@ -10,7 +12,7 @@ const SHORTEST_RANDOM_RUN: usize = 4;
 
 /// What else a call names. A command that takes a list of ids also takes, by mistake, a
 /// reason or a time whose flag was left out, so a fragment in a list has to look like an id.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Position {
     /// The only id of its argument, or the first in a list of fragments.
     Alone,
@@ -34,20 +36,37 @@ pub fn is_short_id(fragment: &str, id: &str) -> bool {
 
 /// Whether a fragment that [`abbreviates`] an id was plainly typed as one.
 pub fn is_deliberate(fragment: &str, id: &str, position: Position) -> bool {
-    let has_digit = fragment.contains(|c: char| c.is_ascii_digit());
-    let is_random_run = has_digit && fragment.len() >= SHORTEST_RANDOM_RUN;
-    if is_random_run || fragment.contains(['-', '.']) {
+    let length = fragment.chars().count();
+    if fragment.contains(['-', '.']) || (has_digit(fragment) && length >= SHORTEST_RANDOM_RUN) {
         return true;
     }
-    let is_long = fragment.chars().count() >= SHORTEST_WORD;
-    let starts = |part: &str| part == fragment || (is_long && part.starts_with(fragment));
-    let ends = |part: &str| is_long && part.ends_with(fragment);
+    let starts = |part: &str| part == fragment || (length >= SHORTEST_WORD && part.starts_with(fragment));
+    let ends = |part: &str| length >= SHORTEST_WORD && part.ends_with(fragment);
+    // The earlier parts are a slug, whose words may well be those of a reason. So may the last, in an id made by hand.
+    let last_part = id.rsplit('-').next().unwrap_or_default();
+    let has_slug = id.matches('-').count() > 1;
+    let is_last_part_slug = has_slug && !has_digit(last_part) && last_part.len() != RANDOM_LENGTH;
     match position {
         Position::Alone => true,
         Position::AfterFragments => id.split('-').any(|part| starts(part) || ends(part)),
-        // The earlier parts are a slug, whose words may well be those of a reason.
-        Position::BesideWholeId => id.rsplit('-').next().is_some_and(starts),
+        Position::BesideWholeId if may_be_a_word(fragment, id) => {
+            !is_last_part_slug && length >= SHORTEST_RANDOM_RUN && starts(last_part)
+        }
+        Position::BesideWholeId => starts(last_part),
     }
+}
+
+/// Whether a fragment has only letters, and is less than all that follows the id's prefix.
+pub fn may_be_a_word(fragment: &str, id: &str) -> bool {
+    fragment.chars().all(char::is_alphabetic) && id.split_once('-').is_none_or(|(_, rest)| rest != fragment)
+}
+
+pub fn is_dotted_descendant(id: &str, ancestor: &str) -> bool {
+    id.strip_prefix(ancestor).is_some_and(is_dotted_suffix)
+}
+
+fn has_digit(text: &str) -> bool {
+    text.contains(|c: char| c.is_ascii_digit())
 }
 
 /// Whether the byte offset `at` falls between two digits of a part that has nothing but digits.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::limits;
 use crate::error::{Error, Result};
 
-const RANDOM_LENGTH: usize = 8;
+pub(super) const RANDOM_LENGTH: usize = 8;
 const SLUG_LENGTH: usize = 48;
 
 /// Text with no colon or white space: the colon separates the parts of an edge's key.

@@ -146,7 +146,6 @@ vocabulary!(
         ("depends", "blocks"),
         ("block", "blocks"),
         ("parent", "parent-child"),
-        ("child", "parent-child"),
         ("relates-to", "related"),
         ("duplicate", "duplicates"),
     ]

@@ -4,9 +4,10 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use super::{Reader, Writer, parse};
 use crate::error::Result;
-use crate::skein::Header;
+use crate::skein::{Header, StrandId};
 
 pub const HEADER: &str = ":skein";
+const TOMBSTONE: &str = ":tombstone/";
 
 impl Reader<'_> {
     pub fn header(&self) -> Result<Header> {
@@ -19,6 +20,13 @@ impl Reader<'_> {
 
     pub fn facts_apart_from(&self, prefix: &str) -> Result<Vec<(String, Vec<u8>)>> {
         self.0.all("SELECT key, value FROM facts WHERE instr(key, ?) <> 1", [prefix], |row| row.try_into())
+    }
+
+    /// The ids that imports have skipped as deleted.
+    pub(super) fn tombstones(&self) -> Result<Vec<StrandId>> {
+        let sql = "SELECT substr(key, length(?1) + 1) FROM facts WHERE key > ?1 AND key < ?1 || char(0x10ffff)";
+        let ids = self.0.all(sql, [TOMBSTONE], |row| row.get::<_, String>(0))?;
+        Ok(ids.into_iter().filter_map(|id| id.try_into().ok()).collect())
     }
 
     /// Counts the transactions that changed what a reader would see.
@@ -59,6 +67,11 @@ impl Writer<'_> {
             self.touch()?;
         }
         Ok(won)
+    }
+
+    /// Remembers that an id was deleted elsewhere, so that it is never taken for a part of another.
+    pub fn note_tombstone(&mut self, id: &str) -> Result<()> {
+        self.state(&format!("{TOMBSTONE}{id}"), &[])
     }
 
     /// Starts the skein here, in a store that has nowhere to fetch it from.

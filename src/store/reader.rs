@@ -56,7 +56,7 @@ impl Reader<'_> {
         self.json(id)?.map(|json| parse(&json)).transpose()
     }
 
-    /// The ids, of live and deleted strands, that pass a test, in order. It reads every id.
+    /// The ids, of live and deleted strands and of tombstones, that pass a test, in order. It reads every id.
     pub fn known_ids(&self, passes: impl Fn(&str) -> bool) -> Result<Vec<StrandId>> {
         let mut statement = self.0.prepare_cached("SELECT id FROM documents ORDER BY id")?;
         let mut rows = statement.query(())?;
@@ -66,6 +66,9 @@ impl Reader<'_> {
                 ids.push(row.get(0)?);
             }
         }
+        ids.extend(self.tombstones()?.into_iter().filter(|id| passes(id)));
+        ids.sort();
+        ids.dedup();
         Ok(ids)
     }
 

@@ -2,7 +2,6 @@
 //! writers, killed writers, and a full disk.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::process::{Command, Stdio};
 use std::thread;
 use std::time::Instant;

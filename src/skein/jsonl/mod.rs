@@ -80,6 +80,10 @@ impl Batch {
         self.entries.iter().map(|entry| &self.text[entry.id.clone()])
     }
 
+    pub fn tombstone_ids(&self) -> impl Iterator<Item = &str> {
+        self.entries.iter().filter(|entry| entry.record.is_none()).map(|entry| &self.text[entry.id.clone()])
+    }
+
     fn add(&mut self, line: usize, parsed: Parsed, remarks: &mut Remarks) {
         let Report { dropped, warnings, remarks: line_remarks } = parsed.report;
         match parsed.line {

@@ -86,7 +86,7 @@ fn read_strand(mut fields: Fields<'_>, line_length: usize, report: &mut Report) 
         limits::LINE.check("the whole record", count * SHORTEST_MEMBER)
     };
     let mut edges = Vec::new();
-    for key in ["dependencies", "depends_on"] {
+    for key in ["dependencies", "depends_on", "blocked_by", "blockedBy"] {
         fields.members(key, |_, value| {
             count_member()?;
             edges.extend(edge(value, &id, report)?);

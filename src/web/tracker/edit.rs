@@ -161,6 +161,9 @@ fn update(edit: &mut Edit<'_, '_>, form: &Form) -> Result<&'static str> {
     let (labels, had) = (form.list("labels"), form.list("was_labels"));
     let lacking =
         |from: &[String], other: &[String]| from.iter().filter(|label| !other.contains(label)).cloned().collect();
+    // The field shows a label with a comma as several. Taking out any of those removes it.
+    let removed: Vec<String> = lacking(&had, &labels);
+    let is_removed = |label: &&String| label.split(',').any(|part| removed.iter().any(|gone| gone == part.trim()));
     let line = |name| form.changed(name).map(|text| text.trim().to_owned());
     let mut update = Update {
         id: now.id.to_string(),
@@ -173,7 +176,7 @@ fn update(edit: &mut Edit<'_, '_>, form: &Form) -> Result<&'static str> {
         assignee: line("assignee"),
         external_ref: line("external_ref"),
         add_labels: lacking(&labels, &had),
-        remove_labels: lacking(&had, &labels),
+        remove_labels: now.labels.iter().filter(is_removed).cloned().collect(),
         clear: Vec::new(),
     };
     if update.asks_nothing() { Ok("Nothing was changed") } else { update.apply(edit).map(|_| "Saved") }

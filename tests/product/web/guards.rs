@@ -307,3 +307,12 @@ fn a_warning_reaches_the_page_whether_a_change_or_a_query_gave_it() {
     assert_mentions(&ui.send("POST /strand/close", &headers, &format!("id={blocked}")).text, &["still blocked by"]);
     assert_mentions(&ui.get(&format!("/history?id={blocker}"), &[("Cookie", &cookie)]).text, &["was lost to zoe"]);
 }
+
+#[test]
+fn the_edit_form_removes_a_label_that_holds_a_comma() {
+    let project = Project::new();
+    let id = project.ok(&["create", "Dig", "-l", "a,b", "-l", "ui"]);
+    let ui = Ui::start(&project);
+    ui.send("POST /strand/update", &[("Cookie", &ui.cookie())], &format!("id={id}&was_labels=a,b,+ui&labels=ui"));
+    assert_eq!(project.json(&["show", &id])["labels"], serde_json::json!(["ui"]));
+}
