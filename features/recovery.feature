@@ -281,6 +281,13 @@ Feature: Nobody is locked out of a skein
         | --json | -            |
 
     @JOIN-1
+    Scenario: A sync server that was mangled on its way is not dropped in silence
+      Given a skein
+      And another machine
+      When I run `braid init --join 'doc_id = "${doc_id}" sync_server = "${sync_server}"'`
+      Then the diagnostics contain "sync_server" and "cannot be read"
+
+    @JOIN-1
     Scenario: A new doc id is adopted from stdin
       Given a relay
       And alice has a skein

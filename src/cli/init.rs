@@ -78,8 +78,13 @@ impl Init {
         };
         let sync_server = self.sync_server.clone().or_else(|| Secret::sync_server_in(joined.as_ref()?));
         let secret = Secret::new(&doc_id, choose_server(sync_server)?);
-        if let (None, Some(url)) = (&self.sync_server, &secret.sync_server) {
-            diagnose("note", &format!("using the sync server that came with the doc id: {url}"));
+        if self.sync_server.is_none() && joined.is_some_and(|text| text.contains("sync_server")) {
+            match &secret.sync_server {
+                Some(url) => diagnose("note", &format!("using the sync server that came with the doc id: {url}")),
+                None => {
+                    diagnose("warning", "the sync_server in that text cannot be read: run `braid sync --server URL`")
+                }
+            }
         }
         let header = self.header(project)?;
         if let Some(header) = &header {
