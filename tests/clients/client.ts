@@ -43,8 +43,10 @@ for (const tool of ["show", "dep_list", "dep_tree"]) await call(tool, { id: firs
 for (const tool of ["ready", "blocked"]) assert.equal((await call(tool)).total, 1);
 assert.equal((await call("search", { text: "A COMMENT", detail: "full" })).total, 1);
 assert.ok((await call("list", { limit: 1 })).next_cursor);
-assert.deepEqual(await call("dep_cycles"), { cycles: [] });
+// A child that its parent blocks is a deadlock.
+assert.deepEqual(await call("dep_cycles"), { cycles: [[first, id].sort()] });
 await call("dep_remove", { id, target: first, type: "parent-child" });
+assert.deepEqual(await call("dep_cycles"), { cycles: [] });
 for (const tool of ["defer", "undefer", "close", "reopen"]) await call(tool, { ids: [id] });
 const { jsonl } = await call("export");
 await call("delete", { ids: [id] });
