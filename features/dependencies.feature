@@ -84,6 +84,44 @@ Feature: Dependencies
         | run `braid dep add br-a br-b`                            | run `braid dep remove br-a br-b -t waits-for`               |
         | call braid_dep_add with {"id": "br-a", "target": "br-b"} | call braid_dep_remove with {"id": "br-b", "target": "br-a"} |
 
+  Rule: Removing an edge never takes one that was not meant
+
+    Background:
+      Given a skein with the strands:
+        | id         | depends on                            |
+        | zq-gate    |                                       |
+        | ZQ-GATE    |                                       |
+        | zq-m48k    |                                       |
+        | zq-path    |                                       |
+        | zq-pathway |                                       |
+        | zq-a       | zq-gate, zq-m48k, zq-m48z, zq-pathway |
+        | zq-b       | zq-lost, ZQ-LOST, zq-far, zq-n7       |
+      And I have run `braid delete zq-path`
+
+    @extended @DEP-10
+    Scenario Outline: A target that could mean another strand is refused
+      When I run `braid dep remove <strand> <target>`
+      Then it is refused, saying "<reason>"
+
+      Examples:
+        | strand | target  | reason                   |
+        | zq-a   | ZQ-GATE | no dependency on ZQ-GATE |
+        | zq-a   | Zq-Gate | ambiguous id             |
+        | zq-a   | m48     | ambiguous id             |
+        | zq-a   | path    | was deleted              |
+        | zq-b   | Zq-Lost | ambiguous id             |
+
+    @extended @DEP-10
+    Scenario Outline: A dangling target is found as any id is
+      When I run `braid dep remove zq-b <given>`
+      Then strand "zq-b" has {"dependencies": {"<target>:blocks": "(absent)", "zq-lost:blocks": "(any)"}}
+
+      Examples:
+        | given   | target  |
+        | ZQ-LOST | ZQ-LOST |
+        | ZQ-FAR  | zq-far  |
+        | n7      | zq-n7   |
+
   Rule: Cycles are allowed and reported
 
     Background:

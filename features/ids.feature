@@ -80,15 +80,17 @@ Feature: Naming a strand
   @extended @ID-6
   Scenario Outline: A whole id is found however it is capitalised
     Given the strands:
-      | id      |
-      | OPS-Éa7 |
+      | id       |
+      | OPS-Éa7  |
+      | OPS-ΟΔΟΣ |
     When I run `braid close <given>`
     Then the output is "<id>"
 
     Examples:
-      | given   | id      |
-      | BR-GATE | br-gate |
-      | ops-éa7 | OPS-Éa7 |
+      | given    | id       |
+      | BR-GATE  | br-gate  |
+      | ops-éa7  | OPS-Éa7  |
+      | ops-οδος | OPS-ΟΔΟΣ |
 
   @extended @ID-6
   Scenario: Ids that differ only in letter case need their own spelling

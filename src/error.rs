@@ -96,10 +96,15 @@ impl<T, E: Into<Error>> Within<T> for Result<T, E> {
     }
 }
 
-/// Joins the first ten of `items` for a message, and says if there are more.
+const MOST_NAMED: usize = 10;
+
+/// All that [`some_of`] looks at: those that it names, and one to tell it that there are more.
+pub const ENOUGH_TO_NAME: usize = MOST_NAMED + 1;
+
+/// Joins the first few of `items` for a message, and says if there are more.
 pub fn some_of(items: impl IntoIterator<Item = impl fmt::Display>) -> String {
     let mut items = items.into_iter();
-    let shown: Vec<_> = items.by_ref().take(10).map(|item| item.to_string()).collect();
+    let shown: Vec<_> = items.by_ref().take(MOST_NAMED).map(|item| item.to_string()).collect();
     let more = if items.next().is_some() { " and more" } else { "" };
     shown.join(", ") + more
 }

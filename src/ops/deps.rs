@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::review::deadlock_through;
 use super::{Edit, Mutation, Query, View};
-use crate::error::{Error, Kind, Result};
+use crate::error::{Error, Result};
 use crate::skein::graph::{self, Cycle};
-use crate::skein::{EdgeType, Strand, StrandId, fragment};
+use crate::skein::{EdgeType, Strand, StrandId};
 use crate::store::Link;
 
 #[derive(Args, Deserialize, JsonSchema)]
@@ -86,7 +86,7 @@ impl Mutation for DepRemove {
 
     fn apply(self, edit: &mut Edit<'_, '_>) -> Result<Strand> {
         let before = edit.view().resolve(&self.ends.id)?;
-        let target = edge_target(&edit.view(), &before, self.ends.target.trim())?;
+        let target = edit.view().resolve_edge_target(&before, &self.ends.target)?;
         edit.change(before, |strand, _| {
             let count = strand.dependencies.len();
             // An edge that was stored under a synonym is still found by it.
@@ -101,20 +101,6 @@ impl Mutation for DepRemove {
             }
             Ok(())
         })
-    }
-}
-
-/// Resolves an id argument that may also mean the target of a dangling edge.
-fn edge_target(view: &View<'_>, strand: &Strand, given: &str) -> Result<StrandId> {
-    let targets: BTreeSet<_> = strand.dependencies.values().map(|edge| &edge.depends_on_id).collect();
-    let exact = targets.iter().find(|id| id[..] == *given);
-    if let Some(whole) = exact.or_else(|| targets.iter().find(|id| id.to_lowercase() == given.to_lowercase())) {
-        return Ok((*whole).clone());
-    }
-    let abbreviated: Vec<_> = targets.into_iter().filter(|id| fragment::abbreviates(given, id)).collect();
-    match (view.resolve(given), &abbreviated[..]) {
-        (Err(error), [only]) if error.kind == Kind::NotFound && view.whole_id(given)?.is_none() => Ok((*only).clone()),
-        (resolved, _) => Ok(resolved?.id),
     }
 }
 

@@ -1,16 +1,13 @@
 //! Finds the strand that an id argument means.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use super::View;
 use super::context::lost;
-use crate::error::{Error, Result, some_of};
+use crate::error::{ENOUGH_TO_NAME, Error, Kind, Result, some_of};
 use crate::skein::fragment::{self, Position};
 use crate::skein::{Strand, StrandId, limits};
 use crate::store::Presence;
-
-/// One more than a message names, so that it can say that there are more.
-const MOST_CANDIDATES: usize = 11;
 
 impl View<'_> {
     /// The strand that has this id, in any letter case, or else the only one that it abbreviates.
@@ -41,14 +38,47 @@ impl View<'_> {
         Ok(strands)
     }
 
+    /// The id that an argument means, where that may also be the target of one of `source`'s dangling edges.
+    pub fn resolve_edge_target(&self, source: &Strand, given: &str) -> Result<StrandId> {
+        let given = given.trim();
+        let mut dangling = BTreeSet::new();
+        for edge in source.dependencies.values() {
+            let target = &edge.depends_on_id;
+            if **target == *given {
+                return Ok(target.clone());
+            }
+            if self.store.presence(target)? != Presence::Live {
+                dangling.insert(target.clone());
+            }
+        }
+        match self.whole_id(given)? {
+            Some(id) if dangling.contains(&id) => return Ok(id),
+            Some(id) => return Ok(self.resolve(&id)?.id),
+            None => {}
+        }
+
+        let mut candidates: Vec<_> = dangling.iter().filter(|id| fragment::is_whole_id(given, id)).cloned().collect();
+        if candidates.is_empty() {
+            candidates.extend(dangling.into_iter().filter(|id| fragment::abbreviates(given, id)));
+            match self.resolve(given) {
+                Ok(live) => candidates.push(live.id),
+                Err(error) if error.kind == Kind::NotFound && !candidates.is_empty() => {}
+                Err(error) => return Err(error),
+            }
+        }
+        match &candidates[..] {
+            [only] => Ok(only.clone()),
+            several => Err(ambiguous(given, several)),
+        }
+    }
+
     /// The id, of a live or a deleted strand, that `given` spells in any letter case.
     pub fn whole_id(&self, given: &str) -> Result<Option<StrandId>> {
         let given = given.trim();
         if self.store.presence(given)? != Presence::Unknown {
             return given.to_owned().try_into().map(Some);
         }
-        let lower = given.to_lowercase();
-        let mut ids = self.store.known_ids(|id| id.chars().flat_map(char::to_lowercase).eq(lower.chars()))?;
+        let mut ids = self.store.known_ids(|id| fragment::is_whole_id(given, id))?;
         if ids.len() > 1 {
             return Err(ambiguous(given, &ids));
         }
@@ -108,7 +138,7 @@ impl View<'_> {
             if self.store.presence(id)? == Presence::Live {
                 live.push(id.clone());
             }
-            if live.len() == MOST_CANDIDATES {
+            if live.len() == ENOUGH_TO_NAME {
                 break;
             }
         }

@@ -20,6 +20,15 @@ pub enum Position {
     BesideWholeId,
 }
 
+/// Whether `given` is all of `id`, in any letter case.
+pub fn is_whole_id(given: &str, id: &str) -> bool {
+    // This is asked of every id in the skein, and Unicode's case folding looks up each letter.
+    if given.is_ascii() && id.is_ascii() {
+        return given.eq_ignore_ascii_case(id);
+    }
+    caseless::default_caseless_match_str(given, id)
+}
+
 /// Whether `fragment` is a part of `id`, other than a part of a number or the id of a dotted ancestor.
 pub fn abbreviates(fragment: &str, id: &str) -> bool {
     let starts = id.char_indices().map(|(start, _)| start);

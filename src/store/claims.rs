@@ -6,7 +6,7 @@ use pathfinding::directed::bfs::bfs_reach;
 
 use super::database::{Sql, micros};
 use super::{Reader, Writer, parse};
-use crate::error::Result;
+use crate::error::{ENOUGH_TO_NAME, Result};
 use crate::skein::deadlock::{Relations, outside_blockers};
 use crate::skein::{Claims, EdgeType, Hold, Instant, Stamp, Status, StrandId};
 
@@ -148,8 +148,8 @@ impl Reader<'_> {
     /// The first few: enough to name.
     pub fn open_children(&self, id: &str) -> Result<Vec<StrandId>> {
         let sql = "SELECT source FROM edges CROSS JOIN strands ON id = source
-                   WHERE target = ? AND blocks = 0 AND type = ? AND status <> 'closed' LIMIT 11";
-        self.0.all(sql, (id, &*EdgeType::PARENT_CHILD), |row| row.get(0))
+                   WHERE target = ? AND blocks = 0 AND type = ? AND status <> 'closed' LIMIT ?";
+        self.0.all(sql, (id, &*EdgeType::PARENT_CHILD, ENOUGH_TO_NAME as i64), |row| row.get(0))
     }
 }
 

@@ -8,7 +8,8 @@ use rusqlite::types::Value;
 use rusqlite::{Connection, params_from_iter};
 use serde_json::json;
 
-use super::{Claimability, Reader, database::micros};
+use super::database::{damaged, micros};
+use super::{Claimability, Reader};
 use crate::error::Result;
 use crate::skein::{Instant, IssueType, Priority, Status, Strand, search};
 
@@ -173,11 +174,14 @@ impl Reader<'_> {
         ))?;
         let mut rows = statement.query(params_from_iter(params))?;
         while let Some(row) = rows.next()? {
-            let position = row.get_ref(0)?.as_bytes().map_err(super::database::damaged)?;
-            let text = row.get_ref(1)?.as_str().map_err(super::database::damaged)?;
+            let position = row.get_ref(0)?.as_bytes().map_err(damaged)?;
+            let text = row.get_ref(1)?.as_str().map_err(damaged)?;
             let flow = match rule.as_mut().map(|rule| rule.allows(text)).transpose()? {
                 None => visit(position, text)?,
-                Some(true) => visit(position, &self.json(text)?.unwrap_or_default())?,
+                Some(true) => {
+                    let json = self.json(text)?.ok_or_else(|| damaged(format!("{text} has no record")))?;
+                    visit(position, &json)?
+                }
                 Some(false) => continue,
             };
             if flow.is_break() {

@@ -68,3 +68,15 @@ fn damage_to_any_table_of_the_index_is_found_and_mended() {
         assert_eq!(project.export(), before, "{damage}");
     }
 }
+
+#[test]
+fn a_claimable_strand_with_no_record_is_reported_as_damage() {
+    let project = busy_project();
+    rusqlite::Connection::open(project.database()).unwrap().execute_batch("DELETE FROM records").unwrap();
+
+    let output = project.braid(&["ready", "--claimable", "--json"]).output().unwrap();
+
+    let message = String::from_utf8(output.stderr).unwrap();
+    assert!(!output.status.success());
+    assert!(message.contains("the store is damaged: a has no record"), "{message}");
+}

@@ -2,11 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::error::{counted, some_of};
+use crate::error::{ENOUGH_TO_NAME, counted, some_of};
 use crate::skein::StrandId;
-
-/// One more than a message names, so that it can say that there are more.
-const MOST_KEPT: usize = 11;
 
 #[derive(Debug, Default)]
 pub struct Remarks(BTreeMap<String, Subjects>);
@@ -21,7 +18,7 @@ impl Remarks {
     pub fn add(&mut self, id: &StrandId, remark: impl Into<String>) {
         let subjects = self.0.entry(remark.into()).or_default();
         subjects.count += 1;
-        if subjects.first.len() < MOST_KEPT {
+        if subjects.first.len() < ENOUGH_TO_NAME {
             subjects.first.push(id.clone());
         }
     }
