@@ -168,6 +168,20 @@ Feature: The checks on a call, counted at the server
       When alice's node is started
       Then in time bob's request is done
 
+    @END-4
+    Scenario Outline: A waiting request ends with the access that it needs, and does not come back with it
+      Given alice has run `braid request approve ${request}`
+      When alice runs `braid <ending>`
+      And alice runs `braid share tools ${cap:echo} echo --access contacts`
+      And alice's node is started
+      Then in time bob's request is not_offered
+      And the upstream has not been sent "as shown"
+
+      Examples:
+        | ending                                        |
+        | share withdraw ${cap:echo}                    |
+        | share tools ${cap:echo} echo --access account |
+
     @CALL-2 @CONSENT-1
     Scenario Outline: The checks are made again just before it runs
       Given alice has run `braid request approve ${request}`

@@ -104,6 +104,16 @@ Feature: Nodes, accounts and contacts
     Then in time bob's request is not_offered
     And the upstream has had no calls
 
+  @END-4
+  Scenario: A removed contact's request no longer awaits the owner
+    Given alice has the contact bob
+    And a stdio upstream with the tool "echo"
+    And alice has shared `echo --access contacts --mode ask`
+    And bob has called echo, without waiting
+    And the request has reached alice
+    When alice runs `braid contact remove bob`
+    Then for alice, `braid request show ${request}` has {"status": "not_offered"}
+
   @NODE-4 @OFFER-1
   Scenario: A linked node is in the default audience, and a contact is not
     Given alice has the contact bob

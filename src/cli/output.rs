@@ -10,7 +10,7 @@ use anstyle::Style;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::secret::{DocId, redact_lookalikes};
 use crate::text::escaped;
 
@@ -62,7 +62,7 @@ impl Output {
     /// Prints text whose users' parts are already [`escaped`].
     pub fn put(&mut self, text: &str) -> Result<()> {
         let text = self.guarded.as_ref().map_or(Cow::Borrowed(text), |doc_id| doc_id.redact(text));
-        Ok(self.stdout.write_all(text.as_bytes())?)
+        self.stdout.write_all(text.as_bytes()).map_err(unwritable)
     }
 
     /// The one line that a server prints.
@@ -76,8 +76,13 @@ impl Output {
     }
 
     pub fn flush(&mut self) -> Result<()> {
-        Ok(self.stdout.flush()?)
+        self.stdout.flush().map_err(unwritable)
     }
+}
+
+/// Any other failure means that nothing was changed, so this one has to say otherwise.
+fn unwritable(error: io::Error) -> Error {
+    Error::from(error).within("cannot write the output").hint("any change that the command made is saved")
 }
 
 /// A bar on stderr, drawn only if that is a terminal, and wiped when dropped.

@@ -16,6 +16,8 @@ use crate::skein::limits::{NAME, TITLE};
 /// The most that is kept of a refused request's arguments, so that a flood of them fills no disk.
 const KEPT_OF_REFUSED: usize = 4 << 10;
 
+const NOT_OFFERED: &str = "no such capability is on offer to you";
+
 /// A request that may go on.
 pub struct Cleared {
     pub server: Server,
@@ -30,7 +32,7 @@ pub fn judge(tx: &Tx<'_>, request: &Request, arguments: &Value) -> Result<Result
         return refuse(Status::Expired, "it was not run within 24 hours");
     }
     let Some(capability) = offered(tx, request)? else {
-        return refuse(Status::NotOffered, "no such capability is on offer to you");
+        return refuse(Status::NotOffered, NOT_OFFERED);
     };
     let (server, terms) = (tx.server_of(&capability)?, &capability.terms);
     let needs_approval = match terms.mode {
@@ -55,11 +57,27 @@ pub fn judge(tx: &Tx<'_>, request: &Request, arguments: &Value) -> Result<Result
 
 /// The capability that a request names, if its caller is in the audience of a live offer.
 fn offered(tx: &Tx<'_>, request: &Request) -> Result<Option<Capability>> {
-    let caller = caller(tx, request)?;
-    Ok(tx.get::<Capability>(&request.capability)?.filter(|capability| {
-        capability.expires_at.as_ref().is_some_and(|end| end.instant() > tx.now.instant())
-            && caller.is_some_and(|caller| caller.is_in(&capability.terms.audience))
-    }))
+    let is_live =
+        |capability: &Capability| capability.expires_at.as_ref().is_some_and(|end| end.instant() > tx.now.instant());
+    Ok(published_to_caller(tx, request)?.filter(is_live))
+}
+
+/// As [`offered`], but the offer may have lapsed, as it does while the node is stopped.
+fn published_to_caller(tx: &Tx<'_>, request: &Request) -> Result<Option<Capability>> {
+    let Some(caller) = caller(tx, request)? else { return Ok(None) };
+    let capability = tx.get::<Capability>(&request.capability)?;
+    Ok(capability.filter(|capability| capability.is_published() && caller.is_in(&capability.terms.audience)))
+}
+
+/// Ends each waiting request whose caller has lost access, so that it cannot run if access is given again.
+pub fn end_requests_without_access(tx: &Tx<'_>) -> Result<()> {
+    for request in tx.open_requests()? {
+        let is_waiting = !request.is_running() && !request.has_expired(&tx.now);
+        if is_waiting && published_to_caller(tx, &request)?.is_none() {
+            end(tx, request, Status::NotOffered.because(NOT_OFFERED))?;
+        }
+    }
+    Ok(())
 }
 
 fn caller(tx: &Tx<'_>, request: &Request) -> Result<Option<Person>> {
@@ -73,7 +91,10 @@ fn caller(tx: &Tx<'_>, request: &Request) -> Result<Option<Person>> {
 /// Acts on a letter from a peer. Any letter may come twice.
 pub fn receive(tx: &Tx<'_>, peer: Peer, letter: Letter) -> Result<()> {
     match letter.body {
-        Body::State(state) => directory::hear(tx, peer, letter.account, *state),
+        Body::State(state) => {
+            directory::hear(tx, peer, letter.account, *state)?;
+            end_requests_without_access(tx)
+        }
         Body::Request { id, capability, arguments, at } => {
             if !Request::is_id(&id) || capability.len() > NAME.most || tx.request(&id)?.is_some() {
                 return Ok(());

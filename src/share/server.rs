@@ -5,17 +5,12 @@ use std::path::PathBuf;
 
 use reqwest::header::{HeaderName, HeaderValue};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use url::Url;
 
 use super::capability::Pin;
 use super::limits::SECRET;
 use crate::error::{Error, Result};
-use crate::secret::REDACTED;
 use crate::skein::Time;
-
-/// Anything shorter is a setting such as `1`, and taking it out of results would only garble them.
-const SHORTEST_SECRET: usize = 4;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -169,47 +164,5 @@ impl Server {
         let held = self.secrets.entry(known.map_or(name, String::as_str).to_owned()).or_default();
         *held = value.or(held.take());
         Ok(())
-    }
-}
-
-/// Takes a server's secrets and tokens out of what it sends back.
-#[derive(Default)]
-pub struct Redactor(BTreeSet<String>);
-
-impl Redactor {
-    pub fn learn(&mut self, server: &Server) {
-        let tokens = server.sign_in.iter().flat_map(|sign_in| {
-            [&sign_in.access_token].into_iter().chain(&sign_in.refresh_token).chain(&sign_in.client_secret)
-        });
-        for secret in server.given_secrets().map(|(_, value)| value).chain(tokens) {
-            // A header's value may be `Bearer TOKEN`, and a server may quote a secret inside JSON text.
-            let token = secret.split_once(' ').filter(|_| server.url().is_some()).map(|(_, token)| token);
-            let quoted = Value::from(secret.as_str()).to_string();
-            let spellings = [secret, &quoted[1..quoted.len() - 1]].into_iter().chain(token);
-            self.learn_texts(spellings.map(str::to_owned));
-        }
-    }
-
-    pub fn learn_texts(&mut self, secrets: impl IntoIterator<Item = String>) {
-        self.0.extend(secrets.into_iter().filter(|secret| secret.len() >= SHORTEST_SECRET));
-    }
-
-    pub fn text(&self, text: &str) -> String {
-        let mut longest_first: Vec<_> = self.0.iter().filter(|secret| text.contains(*secret)).collect();
-        longest_first.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-        longest_first.into_iter().fold(text.to_owned(), |text, secret| text.replace(secret, REDACTED))
-    }
-
-    pub fn json(&self, value: Value) -> Value {
-        match value {
-            _ if self.0.is_empty() => value,
-            Value::String(text) => self.text(&text).into(),
-            Value::Number(number) if self.0.contains(&number.to_string()) => REDACTED.into(),
-            Value::Array(items) => items.into_iter().map(|item| self.json(item)).collect(),
-            Value::Object(members) => {
-                members.into_iter().map(|(key, item)| (self.text(&key), self.json(item))).collect()
-            }
-            value => value,
-        }
     }
 }

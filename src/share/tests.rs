@@ -14,7 +14,9 @@ use super::letter::Letter;
 use super::ops::capabilities::Connect;
 use super::ops::withdraw::Scope;
 use super::request::{Request, Stage};
+use super::server::{Server, Target};
 use super::signed::Signed;
+use super::upstream::Redactor;
 use super::*;
 use crate::relay::wire::Hex;
 use crate::skein::{Instant, Time};
@@ -200,4 +202,29 @@ fn all_that_is_offered_fits_in_6_mib() {
     (0..47).for_each(|_| _ = publish(each).unwrap());
     assert!(publish(each + 1).is_err_and(|error| error.message.contains("6 MiB")));
     publish(each).unwrap();
+}
+
+#[test]
+fn a_secret_is_redacted_however_json_spells_it_and_so_is_a_key_in_the_url() {
+    let url = "https://tools.example/mcp?mode=readonly-tools&sort_key=tools&api_key=key%2Bin-the-url".to_owned();
+    let mut server = Server::new(Target::Url(url));
+    server.secrets.insert("KEY".to_owned(), Some("a\"b/é".to_owned()));
+    let mut redactor = Redactor::default();
+    redactor.learn(&server);
+
+    for spelling in [r#"a"b/é"#, r#"a\"b/é"#, r#"a\"b/\u00e9"#, r#"a\"b\/\u00e9"#, "key%2Bin-the-url", "key+in-the-url"]
+    {
+        assert_eq!(redactor.text(&format!("readonly-tools {spelling}")), "readonly-tools [redacted]");
+    }
+}
+
+#[test]
+fn a_node_whose_folder_was_replaced_is_not_used() {
+    let parent = tempfile::tempdir().unwrap();
+    let (node, _) = offering(parent.path());
+    std::fs::rename(parent.path().join("node"), parent.path().join("aside")).unwrap();
+    offering(parent.path());
+
+    let error = node.read(|tx| tx.open_requests().map(drop)).unwrap_err();
+    assert!(error.message.contains("removed or replaced"), "{error}");
 }

@@ -10,6 +10,7 @@ mod documents;
 mod facts;
 mod index;
 mod listing;
+mod open_file;
 mod outbox;
 mod overview;
 mod read_only;
@@ -29,6 +30,7 @@ pub use claims::{Claimability, Obstacle};
 use database::{Layout, Sql};
 pub use documents::Stored;
 pub use listing::{Scope, Selection};
+pub use open_file::OpenFile;
 pub use outbox::{Part, Token, item, items};
 pub use overview::{Counts, Total};
 pub use reader::{Link, Presence, Reader, Version, parse};
@@ -41,12 +43,12 @@ const LAYOUT: Layout = Layout {
     application_id: i32::from_be_bytes(*b"brai"),
     format: 1,
     schema: include_str!("schema.sql"),
-    way_out: "`braid import` an export into a new skein",
+    way_out: "move it aside, and then run `braid sync`, or with no sync server `braid import` an export",
 };
 
 pub struct Store {
     /// `None` while the disk is read-only or full.
-    connection: Option<Connection>,
+    connection: Option<(Connection, OpenFile)>,
     folder: PathBuf,
     waiting: Waiting,
 }
@@ -66,15 +68,17 @@ impl Store {
     }
 
     pub fn open(folder: &Path) -> Result<Self> {
-        let connection = LAYOUT.connect_if_writable(folder)?.ok();
-        connection.iter().try_for_each(listing::add_functions)?;
+        let connection = match LAYOUT.connect_if_writable(folder)? {
+            Ok(connection) => Some(prepare(connection, folder)?),
+            Err(_) => None,
+        };
         Ok(Self { connection, folder: folder.to_owned(), waiting: Waiting::default() })
     }
 
     /// Stops waiting for the disk at each commit. For work that the log can give again:
     /// a power cut may undo the last commits, but never half of one.
     pub fn without_waiting_for_disk(self) -> Result<Self> {
-        if let Some(connection) = &self.connection {
+        if let Some((connection, _)) = &self.connection {
             connection.pragma_update(None, "synchronous", "NORMAL")?;
         }
         Ok(self)
@@ -92,7 +96,7 @@ impl Store {
             read(&Reader(Sql(&transaction)))
         };
         let outcome = match &self.connection {
-            Some(connection) => run(connection),
+            Some((connection, file)) => file.check_in_place().and_then(|()| run(connection)),
             None => read_only::with_connection(&LAYOUT, &self.folder, |connection| {
                 listing::add_functions(connection)?;
                 run(connection)
@@ -104,19 +108,16 @@ impl Store {
     /// Runs `write` with the store to itself. `Ok` means that all of it is on disk;
     /// `Err`, that none of it is.
     pub fn write<T>(&mut self, write: impl FnOnce(&mut Writer<'_>) -> Result<T>) -> Result<T> {
-        let connection = match &mut self.connection {
-            Some(connection) => connection,
+        let (connection, file) = match &mut self.connection {
+            Some(open) => open,
             // There may be room on the disk by now.
-            none => {
-                let connection = LAYOUT.connect(&self.folder)?;
-                listing::add_functions(&connection)?;
-                none.insert(connection)
-            }
+            none => none.insert(prepare(LAYOUT.connect(&self.folder)?, &self.folder)?),
         };
         let run = || {
             let wait = self.waiting.begin();
             let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
             drop(wait);
+            file.check_in_place()?;
             let mut writer = Writer::new(Sql(&transaction));
             let result = write(&mut writer)?;
             if writer.is_discarded {
@@ -128,4 +129,9 @@ impl Store {
         };
         run().map_err(|error| LAYOUT.placed(error, &self.folder))
     }
+}
+
+fn prepare(connection: Connection, folder: &Path) -> Result<(Connection, OpenFile)> {
+    listing::add_functions(&connection)?;
+    Ok((connection, OpenFile::at(folder.join(LAYOUT.file))?))
 }

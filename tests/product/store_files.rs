@@ -2,11 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::process::Stdio;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
+use crate::relay::rig::{Database, Relay};
 use crate::support::{Project, assert_mentions, refusal};
 
 fn files_beside(database: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
@@ -46,6 +49,77 @@ fn a_damaged_store_is_never_replaced() {
     check(ANY, "damaged", |database| fs::write(database, &fs::read(database).unwrap()[..10_000]).unwrap());
     check(&[&["close", "one"]], "damaged", |database| sql(database, "UPDATE documents SET history = x'0102'"));
     check(&[&["show", "one"]], "damaged", |database| sql(database, "UPDATE records SET json = '{'"));
+}
+
+#[test]
+fn the_hint_for_a_damaged_store_leads_back_to_the_skein() {
+    let project = Project::with([json!({"id": "one", "title": "kept"})]);
+    let database = project.database();
+    fs::write(&database, [7; 9000]).unwrap();
+    assert_mentions(&refusal(&mut project.braid(&["import", "seed.jsonl"])), &["move it aside", "braid import"]);
+
+    fs::rename(database.parent().unwrap(), project.home().join("aside")).unwrap();
+    project.ok(&["import", "seed.jsonl"]);
+    assert_eq!(project.export()[0]["title"], "kept");
+}
+
+#[test]
+fn a_running_server_refuses_a_store_that_was_removed_or_replaced() {
+    let project = Project::with([json!({"id": "one", "title": "kept"})]);
+    let mut server = project.braid(&["mcp"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut requests = server.stdin.take().unwrap();
+    let mut replies = BufReader::new(server.stdout.take().unwrap()).lines();
+    let mut call = |tool: &str, arguments: Value| {
+        let meta = json!({
+            "io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}
+        });
+        let params = json!({"name": tool, "arguments": arguments, "_meta": meta});
+        writeln!(requests, "{}", json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})).unwrap();
+        replies.next().unwrap().unwrap()
+    };
+    assert_mentions(&call("braid_list", json!({})), &["kept"]);
+
+    fs::remove_dir_all(project.database().parent().unwrap()).unwrap();
+    assert_mentions(&call("braid_create", json!({"title": "lost"})), &["removed or replaced", "restart"]);
+    project.ok(&["import", "seed.jsonl"]);
+    assert_mentions(&call("braid_create", json!({"title": "lost"})), &["removed or replaced"]);
+    assert_mentions(&call("braid_list", json!({})), &["removed or replaced"]);
+
+    drop(requests);
+    server.wait().unwrap();
+    assert_eq!(project.export().len(), 1);
+}
+
+#[test]
+fn a_removed_secret_is_not_left_in_the_nodes_file() {
+    let project = Project::empty();
+    let database = Database::sqlite();
+    let relay = Relay::start(&database.location(), &[]);
+    project.ok(&["node", "init", "--name", "alice", "--relay", &relay.url()]);
+    project.ok(&["capability", "add", "tool", "--secret", "KEY", "--", "true"]);
+    let secret = "forget-me-".repeat(20);
+    assert_cmd::Command::from_std(project.braid(&["mcp", "secret", "tool", "KEY"]))
+        .write_stdin(secret)
+        .assert()
+        .success();
+    let holds_secret = || {
+        let files = files_beside(&project.home().join(".local/share/braid/node/node.db"));
+        files.values().any(|bytes| String::from_utf8_lossy(bytes).contains("forget-me-"))
+    };
+    assert!(holds_secret());
+
+    project.ok(&["mcp", "secret", "tool", "KEY", "--remove"]);
+    assert!(!holds_secret());
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn output_that_cannot_be_written_does_not_pass_for_a_refusal() {
+    let project = Project::with([json!({"id": "one", "title": "kept"})]);
+    let full_disk = fs::File::create("/dev/full").unwrap();
+    let message = refusal(project.braid(&["close", "one"]).stdout(full_disk));
+    assert_mentions(&message, &["cannot write the output", "is saved"]);
+    assert_eq!(project.export()[0]["status"], "closed");
 }
 
 #[test]

@@ -12,12 +12,12 @@ use std::time::Duration;
 use parking_lot::{Condvar, Mutex};
 use rusqlite::{Connection, TransactionBehavior};
 
-use super::directory;
 use super::identity::Identity;
+use super::{directory, gate};
 use crate::error::{Error, Result};
 use crate::skein::{Instant, Time};
 use crate::store::database::{Layout, Sql};
-use crate::store::parse;
+use crate::store::{OpenFile, parse};
 use crate::system::now;
 pub use records::Progress;
 
@@ -38,6 +38,7 @@ struct Shared {
     me: Identity,
     folder: PathBuf,
     connection: Mutex<Connection>,
+    file: OpenFile,
     /// Counts this process's writes, so that its threads need not poll for each other's.
     writes: Mutex<u64>,
     written: Condvar,
@@ -70,10 +71,20 @@ impl Node {
                 .hint("run `braid node init --name NAME --relay URL`"));
         }
         let connection = LAYOUT.connect(folder)?;
+        // SQLite would otherwise leave a removed secret in the file's free space.
+        connection.pragma_update(None, "secure_delete", true)?;
+        let file = OpenFile::at(folder.join(LAYOUT.file))?;
         let me = Sql(&connection).one::<String>("SELECT json FROM records WHERE kind = 'identity'", ());
         let me = me.and_then(|json| parse(&json.unwrap_or_default())).map_err(|error| LAYOUT.placed(error, folder))?;
         let (writes, written) = Default::default();
-        Ok(Self(Arc::new(Shared { me, folder: folder.to_owned(), connection: connection.into(), writes, written })))
+        Ok(Self(Arc::new(Shared {
+            me,
+            folder: folder.to_owned(),
+            connection: connection.into(),
+            file,
+            writes,
+            written,
+        })))
     }
 
     pub(super) fn me(&self) -> &Identity {
@@ -96,7 +107,9 @@ impl Node {
     pub(super) fn change<T>(&self, change: impl FnOnce(&Tx<'_>) -> Result<T>) -> Result<T> {
         self.write(|tx| {
             let result = change(tx)?;
-            directory::announce(tx).map(|()| result)
+            directory::announce(tx)?;
+            gate::end_requests_without_access(tx)?;
+            Ok(result)
         })
     }
 
@@ -104,6 +117,7 @@ impl Node {
         let mut connection = self.0.connection.lock();
         let run = || {
             let transaction = connection.transaction_with_behavior(behaviour)?;
+            self.0.file.check_in_place()?;
             let result = work(&Tx::new(&transaction, self.me())?)?;
             transaction.commit()?;
             Ok(result)

@@ -19,11 +19,11 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::time::timeout;
 use url::Url;
 
-use super::{Fault, Upstream};
+use super::{Fault, Redactor, Upstream};
 use crate::error::{Error, Result, Within};
 use crate::http::{Endpoints, Ticket};
 use crate::share::Node;
-use crate::share::server::{Redactor, Server, SignIn};
+use crate::share::server::{Server, SignIn};
 
 const PATIENCE: Duration = Duration::from_secs(600);
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(10);

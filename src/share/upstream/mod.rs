@@ -4,6 +4,7 @@ mod child;
 mod environment;
 mod http;
 mod login;
+mod redactor;
 mod tap;
 mod tokens;
 
@@ -19,10 +20,11 @@ use tokio::time::timeout;
 
 use super::Node;
 use super::capability::Pin;
-use super::server::{Redactor, Server, Target};
+use super::server::{Server, Target};
 use crate::error::Error;
 use child::Child;
 pub use login::{Client, Login};
+pub use redactor::Redactor;
 use tap::Tap;
 
 /// How long a server has to list its tools for its owner.
