@@ -191,6 +191,19 @@ Feature: Naming a strand
       When I run `braid close zq-12 plum`
       Then the diagnostics contain "taken as" and "zq-plum42ab"
 
+    @extended @ID-9
+    Scenario Outline: A match that may be chance is pointed out
+      When I call braid_close with {"ids": ["<given>"]}
+      Then the result has {"warnings": <warnings>}
+
+      Examples:
+        | given   | warnings                          |
+        | ok      | ["~taken as the id zq-brook-001"] |
+        | zq-wip  | ["~taken as the id zq-wip8"]      |
+        | brook   | "(absent)"                        |
+        | zq-x7d2 | "(absent)"                        |
+        | wip8    | "(absent)"                        |
+
     @extended @ID-7
     Scenario: An id that does not count still makes another ambiguous
       Given the strands:

@@ -122,3 +122,21 @@ Feature: An import keeps what a record meant
     Then the result has {"unchanged": 1}
     When I run `braid import in.jsonl`
     Then the diagnostics contain "comments" and "--keep-newer"
+
+  @REPORT-6
+  Scenario: An older record that takes comments away says so
+    Given the file "in.jsonl" holds '{"id": "br-a", "title": "Earlier", "updated_at": "2001-01-01T00:00:00Z"}'
+    And I have run `braid comment br-a New`
+    When I run `braid import in.jsonl`
+    Then the diagnostics contain "overwrote" and "comments that the file lacks"
+
+  @REPORT-7
+  Scenario Outline: A blocker that is not there is pointed out
+    When I call braid_import with {"jsonl": "{\"id\": \"br-m\", \"title\": \"T\", \"depends_on\": [\"<target>\"]}"}
+    Then the result has {"warnings": <warnings>}
+
+    Examples:
+      | target  | warnings                  |
+      | br-gone | ["~br-m.*blocks nothing"] |
+      | BR-A    | ["~br-m.*blocks nothing"] |
+      | br-a    | "(absent)"                |

@@ -103,6 +103,19 @@ Feature: An MCP session
       | 2025-11-25 | {"jsonrpc":"2.0","id":null,"method":"ping"}                                    | "(absent)"  | -32600 |
       | 2025-11-25 | {"jsonrpc":"2.0","method":"ping","params":{"a":${200 x [}${200 x ]}},"id":900} | 900         | -32600 |
 
+  @extended @MCP-9
+  Scenario Outline: A known method with faulty parameters is not called unknown
+    Given a server started as `braid mcp`, speaking 2025-11-25
+    When I get an answer to the line '{"jsonrpc":"2.0","id":900,"method":"<method>","params":{}}'
+    Then the reply has {"id": 900, "error": {"code": <code>}}
+
+    Examples:
+      | method              | code   |
+      | tools/call          | -32602 |
+      | resources/read      | -32602 |
+      | resources/subscribe | -32602 |
+      | tools/sharpen       | -32601 |
+
   @extended @MCP-7
   Scenario: A blank line and a faulty notification get no answer
     When I send the line " "

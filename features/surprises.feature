@@ -95,6 +95,49 @@ Feature: No surprising success is silent
       | of the right spelling        | dep add br-a br-epic -t needs                  | word is blocks           |
       | of work marked blocked       | blocked                                        | 1 strand with the status |
 
+  @WARN-1
+  Scenario Outline: It warns of a name that will not match what was meant
+    When I run `braid <command>`
+    Then the diagnostics match "(?m)^warning: .*<warning>"
+
+    Examples:
+      | command                       | warning       |
+      | update br-a --assignee none   | is now a name |
+      | create T --assignee null      | is now a name |
+      | update br-a --assignee "zoe " | white space   |
+      | update br-a --add-label " x " | white space   |
+
+  @WARN-1
+  Scenario Outline: It warns of a change that undoes or holds up an earlier one
+    Given I have run `braid <earlier>`
+    When I run `braid <command>`
+    Then the diagnostics match "(?m)^warning: .*<warning>"
+
+    Examples:
+      | earlier                | command         | warning                  |
+      | defer br-a --until 2d  | defer br-a      | no longer wakes          |
+      | close br-child br-epic | reopen br-child | br-epic, which is closed |
+
+  @WARN-1
+  Scenario: Blocking another's work warns, and so does renewing the claim on it
+    Given I have run `braid claim br-child`
+    And the variable BRAID_AUTHOR is "zoe"
+    When I run `braid dep add br-child br-a`
+    Then the diagnostics contain "tester is at work"
+    Given the variable BRAID_AUTHOR is "tester"
+    When I run `braid claim br-child --renew`
+    Then the diagnostics contain "blocked by br-a"
+
+  @VALUE-6
+  Scenario Outline: A blank assignee is no assignee
+    When I run `braid <command> --assignee " " --json`
+    Then the result has {"assignee": "(absent)"}
+
+    Examples:
+      | command     |
+      | create T    |
+      | update br-a |
+
   @WARN-1 @TOOL-3
   Scenario Outline: The warnings are in a tool's result
     When I call <call>

@@ -268,6 +268,15 @@ impl ServerHandler for Server {
         Ok(())
     }
 
+    /// rmcp also sends here a request for a known method, if it cannot read the parameters.
+    async fn on_custom_request(&self, request: CustomRequest, _: Context) -> Reply<CustomResult> {
+        let method = request.method;
+        if ["resources/read", "resources/subscribe", "resources/unsubscribe"].contains(&method.as_str()) {
+            return Err(ErrorData::invalid_params(format!("{method} needs a `uri`, as a string"), None));
+        }
+        Err(ErrorData::new(ErrorCode::METHOD_NOT_FOUND, method, None))
+    }
+
     fn accepted_subscription_filter(&self, requested: &SubscriptionFilter) -> Option<SubscriptionFilter> {
         let mut accepted = self.skein.as_ref().map(|skein| skein.subscriptions.accept(requested)).unwrap_or_default();
         accepted.tools_list_changed = requested.tools_list_changed.filter(|_| self.shared().is_some());

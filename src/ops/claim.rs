@@ -15,7 +15,7 @@ use super::lifecycle::Ids;
 use super::listing::{Filters, Listing, Ready, warn_of_filters};
 use super::online::{Access, BidOutcome};
 use super::{Edit, Mutation, Saved, Session, SyncStatus, Told, View, why};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, some_of};
 use crate::skein::{Hold, How, Stamp, State, Status, Strand, Time};
 use crate::store::{LONG_WAIT, Obstacle};
 use crate::sync::{Keys, Sealed, Watch};
@@ -60,7 +60,7 @@ pub struct Claimed {
 struct Choice {
     strand: Strand,
     hold: Hold,
-    /// Says whose the strand was, if it was anyone's.
+    /// What to tell the author once it is theirs, such as whose it was.
     warning: Option<String>,
 }
 
@@ -139,7 +139,9 @@ impl Claim {
         let strand = view.resolve(id)?;
         if self.renew {
             check_own(view, &strand, "claim it again without --renew if it is free")?;
-            return Ok(Some(Choice { strand, hold: Hold { how: How::Renewed, ..hold }, warning: None }));
+            let blockers = view.store.blockers(&strand.id)?;
+            let warning = (!blockers.is_empty()).then(|| format!("{} is blocked by {}", strand.id, some_of(blockers)));
+            return Ok(Some(Choice { strand, hold: Hold { how: How::Renewed, ..hold }, warning }));
         }
         let mut obstacles = view.claimability(&hold.holder).obstacles(&strand.id)?;
         let is_taken =

@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::lifecycle::refuse_open_children;
+use super::values::{comma_warning, dash_warning, label_warnings, settle_assignee};
 use super::{Edit, Mutation, Query, View, holder};
 use crate::error::{Error, Result};
 use crate::skein::{Comment, EdgeType, IssueType, Priority, Status, Strand, StrandId, Time, comment_id, limits};
@@ -57,17 +58,6 @@ fn set<T>(field: &mut T, given: Option<T>) {
     if let Some(value) = given {
         *field = value;
     }
-}
-
-/// A comma is part of a label, which few expect.
-pub(super) fn comma_warning(label: &str) -> Option<String> {
-    label
-        .contains(',')
-        .then(|| format!("{label:?} is one label, comma and all; for several, repeat the flag (give a list over MCP)"))
-}
-
-fn dash_warning(field: &str, text: &str) -> Option<String> {
-    (text == "-").then(|| format!("`{field}` is now a lone dash: it does not stand for stdin here"))
 }
 
 #[derive(Args, Deserialize, JsonSchema)]
@@ -145,7 +135,7 @@ impl Mutation for Create {
 
 impl Create {
     pub(super) fn make(
-        self,
+        mut self,
         edit: &mut Edit<'_, '_>,
         id: StrandId,
         time: Time,
@@ -157,7 +147,8 @@ impl Create {
             strand.depend(edit.edge(target, r#type))?;
         }
         edit.warn(self.r#type.as_ref().and_then(IssueType::warning));
-        edit.warn(self.labels.iter().filter_map(|label| comma_warning(label)));
+        edit.warn(label_warnings(&self.labels));
+        settle_assignee(&edit.view(), &mut self.assignee);
         self.prose.write_to(&mut strand);
         edit.warn(strand.prose().filter_map(|(name, text)| dash_warning(name, text)));
         edit.warn(dash_warning("title", &strand.title));
@@ -271,7 +262,7 @@ impl Update {
         view.warn(self.status.as_ref().and_then(Status::warning));
         view.warn(self.r#type.as_ref().and_then(IssueType::warning));
         view.warn(self.title.as_ref().and_then(|title| dash_warning("title", title)));
-        view.warn(self.add_labels.iter().filter_map(|label| comma_warning(label)));
+        view.warn(label_warnings(&self.add_labels));
         if self.append_notes.as_ref().is_some_and(|text| text.trim().is_empty()) {
             view.warn(["the notes to append are blank".to_owned()]);
         }
@@ -328,6 +319,7 @@ impl Mutation for Update {
         let view = edit.view();
         let before = view.resolve(&self.id)?;
         self.warn_of_lost_prose(&view, &before);
+        settle_assignee(&view, &mut self.assignee);
         self.fold_in_clear()?;
         if self.asks_nothing() {
             return Err(Error::new("nothing to update: no field was given")

@@ -112,7 +112,12 @@ impl Mutation for Import<'_> {
         edit.warn(loss(overwrote, "newer strand", &run.overwritten));
         edit.warn(loss(&format!("{brought} back"), "deleted strand", &run.revived));
         if !run.linked.is_empty() {
-            warn_of_deadlocks(&edit.view(), &run.linked.iter().collect())?;
+            let linked = run.linked.iter().collect();
+            warn_of_deadlocks(&edit.view(), &linked)?;
+            for id in edit.view().store.with_dangling_blockers()?.iter().filter(|id| linked.contains(id)) {
+                run.remarks
+                    .add(id, "an edge to an id that is not in this skein blocks nothing; `braid dep list` shows it");
+            }
         }
         let skipped = self.batch.tombstones();
         let Batch { ignored, dropped_fields, warnings, .. } = self.batch;
@@ -129,7 +134,7 @@ struct Run {
     counts: Imported,
     overwritten: Vec<StrandId>,
     revived: Vec<StrandId>,
-    /// The strands written that could have made a deadlock.
+    /// The strands written that could have made a deadlock, or have a blocker that is not there.
     linked: Vec<StrandId>,
     unknown_words: BTreeSet<String>,
     remarks: Remarks,
@@ -186,7 +191,8 @@ impl Run {
         self.counts.changed += 1;
         if is_present_newer {
             self.overwritten.push(id.clone());
-        } else if !only_here.is_empty() && edit.view().document(id)?.versions().len() > 1 {
+        }
+        if !only_here.is_empty() && edit.view().document(id)?.versions().len() > 1 {
             // In a strand that is as it was imported, they are comments that the file's source has dropped.
             self.remarks.add(id, "comments that the file lacks are removed; --keep-newer keeps them");
         }

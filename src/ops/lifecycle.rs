@@ -155,6 +155,11 @@ impl Mutation for Defer {
         if let Some(past) = until.as_ref().filter(|until| until.instant() <= now) {
             edit.warn([format!("{past} has passed already, so the deferral is over at once")]);
         }
+        for strand in strands.iter().filter(|strand| until.is_none() && strand.status == Status::DEFERRED) {
+            if let Some(old) = strand.defer_until.as_ref().filter(|old| old.instant() > now) {
+                edit.warn([format!("{} no longer wakes at {old}, and now sleeps until it is undeferred", strand.id)]);
+            }
+        }
         let deferred = set_each(edit, strands, &State { defer_until: until, ..State::plain(Status::DEFERRED) })?;
         Ok(Deferred { deferred })
     }

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::View;
-use super::edit::comma_warning;
+use super::values::comma_warning;
 use crate::error::{Result, counted};
 use crate::skein::{IssueType, Priority, Status, limits};
 use crate::store::{Scope, Selection};

@@ -32,6 +32,7 @@ pub mod status;
 pub mod stores;
 pub mod sync;
 pub mod tree;
+mod values;
 pub mod wait;
 pub mod why;
 

@@ -126,7 +126,8 @@ impl View<'_> {
                 "a reason or a time needs its flag (--reason, --until); if you meant {id}, give that whole id"
             )));
         }
-        if position != Position::Alone && fragment::may_be_a_word(given, id) {
+        let may_be_a_stray_word = position != Position::Alone && fragment::may_be_a_word(given, id);
+        if may_be_a_stray_word || fragment::may_be_chance(given, id) {
             self.warn([format!("{given:?} was taken as the id {id}")]);
         }
         Ok(id.clone())

@@ -10,6 +10,7 @@ use crate::error::{Result, some_of};
 use crate::skein::deadlock::{self, Relations};
 use crate::skein::graph::Cycle;
 use crate::skein::{Edge, EdgeType, Status, Strand, StrandId};
+use crate::store::Link;
 
 /// For more strands than this, one search of the whole skein costs less than a search from each.
 const MOST_SEARCHES: usize = 20;
@@ -45,6 +46,11 @@ impl Change {
         self.old_status == Some(Status::CLOSED) && self.status != Status::CLOSED
     }
 
+    fn added_parents(&self) -> impl Iterator<Item = &StrandId> {
+        let to_parents = self.added_edges.iter().filter(|edge| edge.r#type == EdgeType::PARENT_CHILD);
+        to_parents.map(|edge| &edge.depends_on_id)
+    }
+
     fn may_deadlock(&self) -> bool {
         self.is_reopening() || self.added_edges.iter().any(|edge| edge.r#type.orders())
     }
@@ -60,7 +66,9 @@ impl Change {
 pub(super) fn review(view: &View<'_>, changes: &[Change]) -> Result<()> {
     for change in changes {
         warn_of_blockers(view, change)?;
-        warn_of_parents(view, change)?;
+        warn_of_blocked_holder(view, change)?;
+        warn_of_second_parent(view, change)?;
+        warn_of_closed_parents(view, change)?;
         warn_of_assignee(view, change)?;
     }
     let suspects: Vec<_> = changes.iter().filter(|change| change.may_deadlock()).collect();
@@ -92,7 +100,7 @@ pub(super) fn warn_of_deadlocks(view: &View<'_>, ids: &HashSet<&StrandId>) -> Re
 fn deadlock_warning(cycle: &Cycle) -> String {
     format!(
         "deadlock: these strands wait on each other in a cycle, so none can be claimed: {} \
-         (a parent waits for its children); remove an edge with `braid dep remove`",
+         (a strand waits for its blockers, and a parent for its children); remove an edge with `braid dep remove`",
         arrows(cycle)
     )
 }
@@ -123,23 +131,52 @@ fn warn_of_assignee(view: &View<'_>, change: &Change) -> Result<()> {
     Ok(())
 }
 
-fn warn_of_parents(view: &View<'_>, change: &Change) -> Result<()> {
+/// Whoever has a strand in progress is not told when it gets a blocker.
+fn warn_of_blocked_holder(view: &View<'_>, change: &Change) -> Result<()> {
+    let Some(holder) = change.kept_assignee.as_ref().filter(|assignee| !assignee.is_empty()) else { return Ok(()) };
+    if change.status != Status::IN_PROGRESS || change.added_edges.is_empty() || *holder == view.author()? {
+        return Ok(());
+    }
     let id = &change.id;
-    for edge in change.added_edges.iter().filter(|edge| edge.r#type == EdgeType::PARENT_CHILD) {
-        let mut parents = view.store.outgoing(id)?;
-        parents.retain(|link| link.edge_type == EdgeType::PARENT_CHILD && link.status.is_some());
-        if parents.len() > 1 {
-            view.warn([format!(
-                "{id} now has {} parents: {}; to move it, run `braid dep remove {id} OLD_PARENT`",
-                parents.len(),
-                some_of(parents.iter().map(|parent| &parent.id))
-            )]);
-        }
-        let parent = &edge.depends_on_id;
-        let is_closed = parents.iter().any(|link| link.id == *parent && link.status == Some(Status::CLOSED));
-        if is_closed && change.status != Status::CLOSED {
-            view.warn([format!("{id} is now a child of {parent}, which is closed; `braid reopen {parent}` opens it")]);
+    let blockers = view.store.blockers(id)?;
+    if change.added_edges.iter().any(|edge| edge.r#type.blocks() && blockers.contains(&edge.depends_on_id)) {
+        view.warn([format!("{id} is now blocked, but {holder} is at work on it and keeps it")]);
+    }
+    Ok(())
+}
+
+fn warn_of_second_parent(view: &View<'_>, change: &Change) -> Result<()> {
+    if change.added_parents().next().is_none() {
+        return Ok(());
+    }
+    let id = &change.id;
+    let parents = live_parents(view, id)?;
+    if parents.len() > 1 {
+        view.warn([format!(
+            "{id} now has {} parents: {}; to move it, run `braid dep remove {id} OLD_PARENT`",
+            parents.len(),
+            some_of(parents.iter().map(|parent| &parent.id))
+        )]);
+    }
+    Ok(())
+}
+
+fn warn_of_closed_parents(view: &View<'_>, change: &Change) -> Result<()> {
+    let added: Vec<_> = change.added_parents().collect();
+    if change.status == Status::CLOSED || (added.is_empty() && !change.is_reopening()) {
+        return Ok(());
+    }
+    let id = &change.id;
+    for Link { id: parent, status, .. } in live_parents(view, id)? {
+        if status == Some(Status::CLOSED) && (change.is_reopening() || added.contains(&&parent)) {
+            view.warn([format!("{id} is a child of {parent}, which is closed; `braid reopen {parent}` opens it")]);
         }
     }
     Ok(())
+}
+
+fn live_parents(view: &View<'_>, id: &StrandId) -> Result<Vec<Link>> {
+    let mut parents = view.store.outgoing(id)?;
+    parents.retain(|link| link.edge_type == EdgeType::PARENT_CHILD && link.status.is_some());
+    Ok(parents)
 }

@@ -9,6 +9,8 @@ use super::id::RANDOM_LENGTH;
 const SHORTEST_WORD: usize = 3;
 /// A mixture of letters and digits this long is no word or span of time.
 const SHORTEST_RANDOM_RUN: usize = 4;
+/// Few would abbreviate an id to save only this many characters.
+const TOO_FEW_TO_SAVE: usize = 2;
 
 /// What else a call names. A command that takes a list of ids also takes, by mistake, a
 /// reason or a time whose flag was left out, so a fragment in a list has to look like an id.
@@ -68,6 +70,15 @@ pub fn is_deliberate(fragment: &str, id: &str, position: Position) -> bool {
 /// Whether a fragment has only letters, and is less than all that follows the id's prefix.
 pub fn may_be_a_word(fragment: &str, id: &str) -> bool {
     fragment.chars().all(char::is_alphabetic) && id.split_once('-').is_none_or(|(_, rest)| rest != fragment)
+}
+
+/// Whether a fragment that [`abbreviates`] an id could well have been meant as something else: a word
+/// that happens to be inside the id, or the whole id of a strand that this skein does not have.
+pub fn may_be_chance(fragment: &str, id: &str) -> bool {
+    let starts_a_part = id.split('-').any(|part| part.starts_with(fragment));
+    let is_inner_word = may_be_a_word(fragment, id) && !starts_a_part;
+    let is_nearly_whole = id.strip_prefix(fragment).is_some_and(|rest| rest.chars().count() <= TOO_FEW_TO_SAVE);
+    is_inner_word || is_nearly_whole
 }
 
 pub fn is_dotted_descendant(id: &str, ancestor: &str) -> bool {

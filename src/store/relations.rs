@@ -29,6 +29,14 @@ impl Relations for Reader<'_> {
 }
 
 impl Reader<'_> {
+    /// The unclosed strands that have a blocking edge to an id that no strand has.
+    pub fn with_dangling_blockers(&self) -> Result<Vec<StrandId>> {
+        let sql = "SELECT DISTINCT source FROM edges CROSS JOIN strands ON id = source
+                   WHERE blocks AND status <> 'closed' AND NOT EXISTS (SELECT 1 FROM strands t WHERE t.id = target)
+                   ORDER BY source";
+        self.0.all(sql, (), |row| row.get(0))
+    }
+
     /// The deadlocks of the whole skein.
     pub fn deadlocks(&self) -> Result<Vec<Cycle>> {
         let sql = "SELECT s.n, t.n, blocks, s.status <> 'closed', t.status <> 'closed'
