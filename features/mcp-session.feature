@@ -105,16 +105,19 @@ Feature: An MCP session
 
   @extended @MCP-9
   Scenario Outline: A known method with faulty parameters is not called unknown
-    Given a server started as `braid mcp`, speaking 2025-11-25
-    When I get an answer to the line '{"jsonrpc":"2.0","id":900,"method":"<method>","params":{}}'
-    Then the reply has {"id": 900, "error": {"code": <code>}}
+    Given a server started as `braid mcp`, speaking <revision>
+    When I request <method>
+    Then it is a protocol error
+    And the reply has {"error": {"code": <code>}}
 
     Examples:
-      | method              | code   |
-      | tools/call          | -32602 |
-      | resources/read      | -32602 |
-      | resources/subscribe | -32602 |
-      | tools/sharpen       | -32601 |
+      | revision   | method              | code   |
+      | 2025-11-25 | tools/call          | -32602 |
+      | 2025-11-25 | resources/read      | -32602 |
+      | 2025-11-25 | resources/subscribe | -32602 |
+      | 2025-11-25 | tools/sharpen       | -32601 |
+      | 2026-07-28 | resources/read      | -32602 |
+      | 2026-07-28 | resources/subscribe | -32601 |
 
   @extended @MCP-7
   Scenario: A blank line and a faulty notification get no answer

@@ -269,9 +269,15 @@ impl ServerHandler for Server {
     }
 
     /// rmcp also sends here a request for a known method, if it cannot read the parameters.
-    async fn on_custom_request(&self, request: CustomRequest, _: Context) -> Reply<CustomResult> {
+    async fn on_custom_request(&self, request: CustomRequest, context: Context) -> Reply<CustomResult> {
         let method = request.method;
-        if ["resources/read", "resources/subscribe", "resources/unsubscribe"].contains(&method.as_str()) {
+        let is_newer_era = context.protocol_version().is_some_and(|version| version >= ProtocolVersion::V_2026_07_28);
+        let is_known = match method.as_str() {
+            "resources/read" => true,
+            "resources/subscribe" | "resources/unsubscribe" => !is_newer_era,
+            _ => false,
+        };
+        if is_known {
             return Err(ErrorData::invalid_params(format!("{method} needs a `uri`, as a string"), None));
         }
         Err(ErrorData::new(ErrorCode::METHOD_NOT_FOUND, method, None))
