@@ -8,6 +8,10 @@ const POLL_MS = 500;
 /** Forms that the person has started on. Nothing inside one is touched. */
 const started = new WeakSet();
 let loads = 0;
+/** How many forms are being sent, or are leading to another page. Each may be removing what this page shows. */
+let sending = 0;
+/** The latest refresh that a poll began. */
+let following = Promise.resolve();
 
 /** @param {Node} node */
 function keyOf(node) {
@@ -72,7 +76,11 @@ async function poll() {
   if (!document.hidden && document.body.dataset.version) {
     const isUp = await fetch("/version")
       .then(async (response) => {
-        if (response.ok && (await response.text()) !== document.body.dataset.version) await refresh();
+        const isStale = response.ok && (await response.text()) !== document.body.dataset.version;
+        if (isStale && sending === 0) {
+          following = refresh();
+          await following;
+        }
         return response.ok;
       })
       .catch(() => false);
@@ -106,11 +114,14 @@ async function send(form, submitter) {
   form.querySelector(":scope > .error")?.remove();
   started.add(form);
   form.ariaBusy = "true";
+  sending++;
+  await Promise.allSettled([following]);
   /** @type {Reply} */
   const reply = await fetch(form.action, { method: "POST", body, headers: { Accept: "application/json" } })
     .then((response) => response.json())
     .catch(() => ({ error: "braid did not answer, so this may not be saved" }));
   form.ariaBusy = null;
+  if (!reply.next) sending--;
   if (reply.error) {
     const error = element("div", "error", [reply.error, reply.hint].filter(Boolean).join(". "));
     if (reply.detail) error.append(element("pre", "", reply.detail));
@@ -161,6 +172,11 @@ document.addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm;
   if (form.method === "get") filter(form);
   else if (form.ariaBusy !== "true" && (!question || confirm(question))) send(form, event.submitter);
+});
+
+// Back may bring this page out of the browser's cache, as it was when a form left it.
+window.addEventListener("pageshow", ({ persisted }) => {
+  if (persisted) sending = 0;
 });
 
 let typing = 0;

@@ -108,6 +108,21 @@ scenario("withdrawing one tool names the rest, and one button ends all of a serv
   assert.deepEqual(await ada.json("capability", "list"), []);
 });
 
+scenario("a page is not fetched again while its own form is removing what it shows", async () => {
+  const { ada, id } = await sharing([tool("read"), tool("write")]);
+  await ada.ok("share", "tools", id, "--all");
+  await ada.browse(about("capability", id));
+  await page.route("**/capability/remove-all", async (route) => {
+    const response = await route.fetch();
+    // The second poll starts only once the first has done all that it will.
+    await page.waitForRequest("**/version");
+    await page.waitForRequest("**/version");
+    await route.fulfill({ response });
+  });
+  await submit(button("Remove the server"));
+  assert.deepEqual(await ada.json("capability", "list"), []);
+});
+
 scenario("33 tools are refused and leave nothing behind, and 32 are shared", async () => {
   const { ada, id } = await sharing(Array.from({ length: 33 }, (_, n) => tool(`t${n}`)));
   await ada.browse(about("capability", id));
