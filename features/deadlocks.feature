@@ -78,3 +78,15 @@ Feature: Families that wait on themselves
     When I run `braid doctor --json`
     Then it exits with 1
     And the result at "/checks" includes {"name": "deadlocks", "ok": true}
+
+  @DEADLOCK-2
+  Scenario: A deadlock is found through a closed ancestor
+    Given the strands:
+      | id        | status | depends on             |
+      | br-middle | closed | parent-child:br-epic   |
+      | br-leaf   |        | parent-child:br-middle |
+    And I have run `braid dep add br-epic br-other`
+    And I have run `braid dep add br-other br-leaf`
+    When I run `braid doctor --json`
+    Then it exits with 1
+    And the result at "/checks" includes {"name": "deadlocks", "ok": false, "detail": "~br-leaf -> br-middle"}

@@ -39,9 +39,11 @@ impl Reader<'_> {
 
     /// The deadlocks of the whole skein.
     pub fn deadlocks(&self) -> Result<Vec<Cycle>> {
+        // Most of a skein is closed. A closed strand matters here only as a link between its children and its parents.
         let sql = "SELECT s.n, t.n, blocks, s.status <> 'closed', t.status <> 'closed'
                    FROM edges CROSS JOIN strands s ON s.id = source CROSS JOIN strands t ON t.id = target
-                   WHERE blocks OR type = ?";
+                   WHERE (blocks OR type = ?1) AND (s.status <> 'closed' OR EXISTS
+                       (SELECT 1 FROM edges below WHERE below.target = s.id AND below.blocks = 0 AND below.type = ?1))";
         let edges: Vec<(u32, u32, bool, bool, bool)> =
             self.0.all(sql, [&*EdgeType::PARENT_CHILD], |row| row.try_into())?;
         let mut snapshot = Snapshot::default();
