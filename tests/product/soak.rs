@@ -20,6 +20,8 @@ use crate::relay::rig::{Database, Port, Relay, Replica};
 const AGENTS: usize = 16;
 const REPLICAS: usize = 4;
 const SAMPLES: u32 = 20;
+/// The one refusal that a dying relay can cause: it turns a claim down, and is killed before the winner is read.
+const LOST_AND_CUT_OFF: &str = "another claim reached the relay first, and then";
 
 /// What agents were told had happened.
 #[derive(Default)]
@@ -41,19 +43,27 @@ struct Agent<'a> {
 impl Agent<'_> {
     fn spawn(&self, args: &[&str]) -> (ChildStdin, BufReader<ChildStdout>) {
         let mut command = self.replica.braid(args);
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        // Nobody would drain a server's stderr.
+        let stderr = if self.uses_mcp { Stdio::null() } else { Stdio::piped() };
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr).spawn().unwrap();
         let pipes = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()));
         *self.process.lock() = Some(child);
         pipes
     }
 
-    /// Only being killed excuses a failure.
+    /// Only being killed, or [`LOST_AND_CUT_OFF`], excuses a failure.
     fn reap(&self) {
-        let status = self.process.lock().take().unwrap().wait().unwrap();
-        assert!(matches!(status.code(), None | Some(0 | 3)), "{status}");
+        let child = self.process.lock().take().unwrap();
+        let output = child.wait_with_output().unwrap();
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        match output.status.code() {
+            None | Some(0 | 3) => {}
+            Some(1) if stderr.contains(LOST_AND_CUT_OFF) => {}
+            _ => panic!("{}: {stderr}", output.status),
+        }
     }
 
-    /// The result, or `None` if the process was killed before it gave one.
+    /// The result, or `None` after a failure that is excused.
     fn call(&mut self, args: &[&str], arguments: Value) -> Option<Value> {
         let mut text = String::new();
         if !self.uses_mcp {
@@ -76,6 +86,9 @@ impl Agent<'_> {
             return None;
         };
         self.server = Some((input, output));
+        if reply["result"]["isError"] == true && text.contains(LOST_AND_CUT_OFF) {
+            return None;
+        }
         Some(reply["result"].get("structuredContent").unwrap_or_else(|| panic!("{reply}")).clone())
     }
 
