@@ -27,7 +27,7 @@ pub fn run(report: &mut Report, skeins: &[Skein]) {
             report.growth(work, skein.size, time);
         }
         report.memory("import", skein.size, peak_megabytes(skein.import_into(&Skein::empty(""))), 300.0);
-        relay::writes(report, writer, skein);
+        relay::measure_writes(report, writer, skein);
     }
 }
 

@@ -95,8 +95,8 @@ fn bench(sizes: &[usize]) {
     }
     web::board(&mut report, &skeins);
     sharing::call(&mut report);
-    relay::load();
-    relay::idle();
+    relay::measure_load();
+    relay::measure_idle_memory();
     report.finish();
 }
 

@@ -4,9 +4,8 @@ use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use braid::DocId;
-use braid::relay::{Endpoint, dial, upload};
-use braid::sync::{Keys, Mark};
+use braid_core::DocId;
+use braid_log::{Endpoint, LogPosition, dial, upload};
 use futures_util::StreamExt;
 use serde_json::json;
 use tempfile::TempDir;
@@ -17,7 +16,7 @@ use crate::server::Server;
 use crate::skein::Skein;
 use crate::{SMALL_RUNS, words};
 
-pub const CALLS: usize = 201;
+pub const TIMED_CALLS: usize = 201;
 const LOAD_TIME: Duration = Duration::from_secs(5);
 const IDLE_CLIENTS: usize = 1000;
 const COALESCING_WINDOW: Duration = Duration::from_millis(25);
@@ -51,7 +50,7 @@ impl Drop for Relay {
 }
 
 /// Writes through the relay by `writer`, against the same on a copy of `local`.
-pub fn writes(report: &mut Report, writer: &Skein, local: &Skein) {
+pub fn measure_writes(report: &mut Report, writer: &Skein, local: &Skein) {
     let (size, local, reader) = (local.size, &local.copy(""), writer.replica());
     report.memory("first sync", size, peak_megabytes(reader.braid(&words("sync"))), 300.0);
 
@@ -63,8 +62,8 @@ pub fn writes(report: &mut Report, writer: &Skein, local: &Skein) {
     report.ratio("create, confirmed", size, times[0], "no relay", times[1], 4.0);
 
     let [mut writer, mut local] = [writer, local].map(|skein| Server::start(skein.braid(&words("mcp"))));
-    let round = |_| (confirmed(&mut writer), local.call("create", json!({"title": "local"})));
-    let (ours, alone) = (0..CALLS).map(round).unzip();
+    let round = |_| (time_confirmed_create(&mut writer), local.call("create", json!({"title": "local"})));
+    let (ours, alone) = (0..TIMED_CALLS).map(round).unzip();
     let write = median(ours);
     report.ratio("braid_create, confirmed", size, write, "no relay", median(alone), 4.0);
 
@@ -75,7 +74,7 @@ pub fn writes(report: &mut Report, writer: &Skein, local: &Skein) {
         // A write may come at any point in the window.
         std::thread::sleep(COALESCING_WINDOW.mul_f64(rand::random()));
         let started = Instant::now();
-        confirmed(&mut writer);
+        time_confirmed_create(&mut writer);
         reader.listen();
         started.elapsed()
     };
@@ -84,14 +83,14 @@ pub fn writes(report: &mut Report, writer: &Skein, local: &Skein) {
     _ = [writer, local, reader].map(Server::stop);
 }
 
-pub fn confirmed(server: &mut Server) -> Duration {
+pub fn time_confirmed_create(server: &mut Server) -> Duration {
     let time = server.call("create", json!({"title": "confirmed"}));
     assert!(server.line.contains(r#""sync":"confirmed""#), "{}", server.line);
     time
 }
 
 /// Each writer is a `braid mcp` with a store of its own, and waits for one write before it makes the next.
-pub fn load() {
+pub fn measure_load() {
     println!("\n| Writers | Skeins | Confirmed writes a second | Median | p99 |\n|---:|---:|---:|---:|---:|");
     for (writers, skeins) in [(1, 1), (16, 16), (128, 128), (16, 1), (128, 1)] {
         let relay = Relay::start();
@@ -102,7 +101,9 @@ pub fn load() {
         let started = Instant::now();
         let mut times: Vec<_> = std::thread::scope(|scope| {
             let write = |server: &mut Server| {
-                Vec::from_iter(std::iter::from_fn(|| (started.elapsed() < LOAD_TIME).then(|| confirmed(server))))
+                Vec::from_iter(std::iter::from_fn(|| {
+                    (started.elapsed() < LOAD_TIME).then(|| time_confirmed_create(server))
+                }))
             };
             let threads: Vec<_> = servers.iter_mut().map(|server| scope.spawn(move || write(server))).collect();
             threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
@@ -116,16 +117,16 @@ pub fn load() {
 }
 
 /// Each client has a log of its own open.
-pub fn idle() {
+pub fn measure_idle_memory() {
     rlimit::increase_nofile_limit(u64::MAX).unwrap();
     let relay = Relay::start();
     let (before, endpoint) = (relay.megabytes(), Endpoint { url: relay.url.clone(), token: None });
     tokio::runtime::Runtime::new().unwrap().block_on(async {
         let mut sockets = Vec::new();
         for _ in 0..IDLE_CLIENTS {
-            let braid::relay::Dialled { mut socket, hello, .. } = dial(&endpoint, || ()).await.unwrap();
-            let keys = Keys::of(&DocId::from_bytes(rand::random()));
-            upload(&mut socket, keys.open_frame(&hello, Mark::default())).await.unwrap();
+            let braid_log::Dialled { mut socket, hello, .. } = dial(&endpoint, || ()).await.unwrap();
+            let keys = braid_tracker::sync::log_keys_of(&DocId::from_bytes(rand::random()));
+            upload(&mut socket, keys.open_frame(&hello, LogPosition::default())).await.unwrap();
             assert!(socket.next().await.unwrap().unwrap().into_data().starts_with(br#"{"type":"opened""#));
             sockets.push(socket);
         }

@@ -6,7 +6,7 @@ use std::process::Stdio;
 use serde_json::json;
 
 use crate::measure::median;
-use crate::relay::{CALLS, Relay, confirmed};
+use crate::relay::{Relay, TIMED_CALLS, time_confirmed_create};
 use crate::report::Report;
 use crate::server::Server;
 use crate::skein::Skein;
@@ -43,11 +43,11 @@ pub fn call(report: &mut Report) {
     let (mut shared, mut direct) =
         (Server::start(caller.braid(&words("mcp --shared"))), Server::start(owner.braid(&words("mcp"))));
     let mut times = [(); 3].map(|()| Vec::new());
-    for _ in 0..CALLS {
+    for _ in 0..TIMED_CALLS {
         times[0].push(shared.ask("tools/call", json!({"name": "owner__braid_dep_cycles"})));
         assert!(shared.line.contains(r#""cycles":[]"#), "{}", shared.line);
         times[1].push(direct.call("dep_cycles", json!({})));
-        times[2].push(confirmed(&mut direct));
+        times[2].push(time_confirmed_create(&mut direct));
     }
     let [call, tool, write] = times.map(median);
     report.ratio("a shared call, less the tool's time", owner.size, call - tool, "braid_create, confirmed", write, 8.0);

@@ -8,8 +8,8 @@
 use std::ops::ControlFlow;
 use std::sync::{LazyLock, Mutex};
 
-use braid::skein::{Document, Hold, How, Stamp, Strand, Time};
-use braid::store::{Reader, Scope, Store, item, items};
+use braid_core::{Document, Hold, How, Stamp, Strand, Time};
+use braid_tracker::store::{Reader, Scope, Store, item, items};
 
 fn strand(id: &str) -> Strand {
     let mut strand = Strand::new(
@@ -81,7 +81,7 @@ libfuzzer_sys::fuzz_target!(
                 assert!(edit.is_ok() || *strand.id != *"a");
                 assert_eq!(Some(saved(store, &strand.id)), store.json(&strand.id).unwrap());
             }
-            Err(braid::Error::new("undo"))
+            Err(braid_base::error::Error::new("undo"))
         });
         assert_eq!(outcome.unwrap_err().message, "undo");
     }

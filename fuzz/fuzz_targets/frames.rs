@@ -4,10 +4,10 @@
 
 use std::sync::{Arc, LazyLock};
 
-use braid::DocId;
-use braid::relay::wire::{self, Chain, Effect, Hex, Reply, Request};
-use braid::relay::{Limits, Relay, Session, Storage};
-use braid::sync::{Keys, Mark, Sealed};
+use braid_core::DocId;
+use braid_log::wire::{self, Chain, Effect, Hex, Reply, Request};
+use braid_relay::{Limits, Relay, Session, Storage};
+use braid_log::{Keys, Mark, Sealed};
 use libfuzzer_sys::arbitrary::{self, Arbitrary};
 use tokio::runtime::Runtime;
 
@@ -73,7 +73,7 @@ impl Model {
 
 async fn converse(relay: &Arc<Relay>, steps: &[Step<'_>]) {
     let (keys, mut model, mut steps) =
-        (Keys::of(&DocId::from_bytes(rand::random())), Model::default(), steps.iter().peekable());
+        (braid_tracker::sync::keys_of(&DocId::from_bytes(rand::random())), Model::default(), steps.iter().peekable());
     while steps.peek().is_some() {
         let ((mut session, greeting), mut is_open) = (Session::start(relay.clone()), false);
         let Ok((Reply::Hello(hello), _)) = wire::decode(&greeting) else { panic!("no greeting") };

@@ -2,8 +2,8 @@
 
 #![no_main]
 
-use braid::skein::Document;
-use braid::skein::jsonl::Batch;
+use braid_core::Document;
+use braid_core::jsonl::Batch;
 
 libfuzzer_sys::fuzz_target!(|file: &[u8]| {
     let Ok(batch) = Batch::read(file, |_| Ok(())) else { return };

@@ -19,7 +19,7 @@ fn assert_portable(schema: &Value) {
 libfuzzer_sys::fuzz_target!(|input: &str| {
     let (schema, object) = input.split_once('\n').unwrap_or((input, "{}"));
     let (Ok(schema), Ok(object)) = (serde_json::from_str(schema), serde_json::from_str(object)) else { return };
-    braid::fuzzing::manifest(&schema, &object);
+    braid_share::fuzzing::manifest(&schema, &object);
     if let Some(tool) = braid::fuzzing::Foreign::of(&schema) {
         assert_portable(&tool.schema().into());
         assert!(tool.read(object.clone()).keys().all(|name| object.contains_key(name)));

@@ -4,7 +4,7 @@
 
 use std::sync::LazyLock;
 
-use braid::fuzzing::Owner;
+use braid_share::fuzzing::Owner;
 
 static OWNER: LazyLock<Owner> = LazyLock::new(|| Owner::new(&braid_fuzz::scratch().join("node")));
 

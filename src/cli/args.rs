@@ -3,6 +3,22 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use braid_base::error::{Result, UserError};
+use braid_tracker::ops::claim::{Claim, Release};
+use braid_tracker::ops::deps::{DepAdd, DepCycles, DepList, DepRemove};
+use braid_tracker::ops::doctor::Doctor;
+use braid_tracker::ops::edit::{Create, Show, Update};
+use braid_tracker::ops::history::{History, Restore};
+use braid_tracker::ops::import::ImportOptions;
+use braid_tracker::ops::lifecycle::{Close, Defer, Delete, Reopen, Undefer};
+use braid_tracker::ops::listing::{List, Ready, Search};
+use braid_tracker::ops::prime::Prime;
+use braid_tracker::ops::rotate::Rotate;
+use braid_tracker::ops::stats::Stats;
+use braid_tracker::ops::sync::SyncNow;
+use braid_tracker::ops::tree::DepTree;
+use braid_tracker::ops::wait::Wait;
+use braid_tracker::ops::why::Why;
 use clap::{Args, Parser, Subcommand};
 
 use super::graph::Graph;
@@ -13,22 +29,6 @@ use super::serve::Mcp;
 use super::setup::Setup;
 use super::share::args::Sharing;
 use super::ui::Ui;
-use crate::error::{Error, Result};
-use crate::ops::claim::{Claim, Release};
-use crate::ops::deps::{DepAdd, DepCycles, DepList, DepRemove};
-use crate::ops::doctor::Doctor;
-use crate::ops::edit::{Create, Show, Update};
-use crate::ops::history::{History, Restore};
-use crate::ops::import::ImportOptions;
-use crate::ops::lifecycle::{Close, Defer, Delete, Reopen, Undefer};
-use crate::ops::listing::{List, Ready, Search};
-use crate::ops::prime::Prime;
-use crate::ops::rotate::Rotate;
-use crate::ops::stats::Stats;
-use crate::ops::sync::SyncNow;
-use crate::ops::tree::DepTree;
-use crate::ops::wait::Wait;
-use crate::ops::why::Why;
 
 /// A local-first issue tracker for coding agents
 #[derive(Parser)]
@@ -123,7 +123,7 @@ pub enum Command {
         #[command(flatten)]
         request: Wait,
         /// Give up after this long; default never
-        #[arg(long, value_name = "SECONDS", value_parser = crate::config::seconds)]
+        #[arg(long, value_name = "SECONDS", value_parser = braid_system::environment::parse_seconds)]
         timeout: Option<std::time::Duration>,
     },
     /// Brief an agent: its claims, the next work, the sync state
@@ -212,7 +212,8 @@ pub struct Limit {
 }
 
 fn limit(text: &str) -> Result<NonZeroUsize> {
-    text.parse().map_err(|_| Error::new("--limit must be a whole number, 1 or more").hint("leave it out to list all"))
+    text.parse()
+        .map_err(|_| UserError::new("--limit must be a whole number, 1 or more").hint("leave it out to list all"))
 }
 
 impl Limit {

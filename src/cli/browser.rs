@@ -3,7 +3,7 @@
 use super::output::diagnose;
 
 /// The URL may go on a command line, which other users can read, so its only secret may be a
-/// [`Ticket`](crate::http::Ticket). The caller also prints an address, in case no browser opens.
+/// [`Ticket`](braid_system::http::Ticket). The caller also prints an address, in case no browser opens.
 pub fn open_browser(url: &str) {
     let url = url.to_owned();
     // A browser in the terminal would not return until it is closed.

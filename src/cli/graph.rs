@@ -2,16 +2,16 @@
 
 use std::collections::HashMap;
 
+use braid_base::error::Result;
+use braid_base::text::shortened;
+use braid_core::{EdgeType, Status};
+use braid_tracker::ops::graph::{self, GraphEdge, GraphNode, Subgraph};
 use clap::{Args, ValueEnum};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Shell;
 use super::render::line;
-use crate::error::Result;
-use crate::ops::graph::{self, Arrow, Drawing, Node};
-use crate::skein::{EdgeType, Status};
-use crate::text::shortened;
 
 #[derive(Args)]
 pub struct Graph {
@@ -37,13 +37,17 @@ pub struct Drawn {
     format: Format,
     graph: String,
     #[serde(flatten)]
-    drawing: Drawing,
+    drawing: Subgraph,
 }
 
 impl Graph {
     pub fn run(self, shell: &mut Shell) -> Result<()> {
-        let drawing =
-            shell.ask(graph::Graph { id: self.id, with_closed: self.all, most: usize::MAX, only_linked: false })?;
+        let drawing = shell.ask(graph::GraphQuery {
+            id: self.id,
+            include_closed: self.all,
+            max_nodes: usize::MAX,
+            only_linked: false,
+        })?;
         let drawn = Drawn { format: self.format, graph: self.format.write(&drawing), drawing };
         shell.out.result(&drawn, || drawn.graph.clone())
     }
@@ -51,9 +55,9 @@ impl Graph {
 
 impl Format {
     /// Nodes are numbered, so that users' text is only ever inside a quoted label.
-    fn write(self, drawing: &Drawing) -> String {
+    fn write(self, drawing: &Subgraph) -> String {
         let numbers: HashMap<_, _> = drawing.nodes.iter().map(|node| &node.id).zip(0..).collect();
-        let node = |Node { id, title, status, .. }: &Node| {
+        let node = |GraphNode { id, title, status, .. }: &GraphNode| {
             let (n, label, is_closed) =
                 (numbers[id], self.quoted(&format!("{id}: {}", shortened(title, 120))), *status == Status::CLOSED);
             match self {
@@ -63,7 +67,7 @@ impl Format {
                 }
             }
         };
-        let edge = |Arrow { from, to, r#type }: &Arrow| {
+        let edge = |GraphEdge { from, to, r#type }: &GraphEdge| {
             let (from, to, label) = (numbers[from], numbers[to], self.quoted(r#type));
             match (self, r#type.blocks()) {
                 (Self::Mermaid, _) if *r#type == EdgeType::BLOCKS => format!("  n{from} --> n{to}"),

@@ -3,13 +3,13 @@
 use std::fs;
 use std::path::Path;
 
+use braid_base::error::{Context, Result, UserError};
+use braid_system::files;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::output::Output;
 use super::render::line;
-use crate::error::{Error, Result, Within};
-use crate::text;
 
 const GUIDE: &str = include_str!("guide.md");
 const BEGIN: &str = "<!-- BEGIN BRAID";
@@ -35,7 +35,7 @@ pub fn run(install: Option<&Path>, out: &mut Output) -> Result<()> {
         return out.result(&Guide::Guide(GUIDE), || GUIDE.trim_end().to_owned());
     };
     let file = folder.join("SKILL.md");
-    write_skill(folder, &file).within(file.display())?;
+    write_skill(folder, &file).context(file.display())?;
     out.result(&Guide::Installed(file.display().to_string()), || line(format_args!("wrote {}", file.display())))
 }
 
@@ -45,12 +45,12 @@ fn write_skill(folder: &Path, file: &Path) -> Result<()> {
         fs::create_dir_all(folder)?;
         return Ok(fs::write(file, format!("{FRONT_MATTER}{block}\n"))?);
     }
-    let present = text::read_file(file)?;
+    let present = files::read_text(file)?;
     let around = present.split_once(BEGIN).and_then(|(before, rest)| Some((before, rest.split_once(END)?.1)));
     let (before, after) = around.ok_or_else(|| {
-        Error::new("the file has no block marked as braid's, so it was left alone").hint(format!(
+        UserError::new("the file has no block marked as braid's, so it was left alone").hint(format!(
             "choose another folder, or add the lines `{BEGIN} -->` and `{END}` where the guide should go"
         ))
     })?;
-    Ok(crate::system::replace_file(file, &format!("{before}{block}{after}"))?)
+    Ok(braid_system::files::replace_file(file, &format!("{before}{block}{after}"))?)
 }

@@ -2,21 +2,22 @@
 
 use std::path::Path;
 
+use braid_base::error::{Context, Result, counted};
+use braid_tracker::ops::import::{Import, ImportOptions, Imported, read_import_batch};
+use braid_tracker::ops::{Session, SessionMode, recover};
+
 use super::input::{Input, name_of};
 use super::output::{diagnose, progress, spinning};
 use super::render::line;
 use super::{Shell, warner};
-use crate::error::{Result, Within, counted};
-use crate::ops::import::{Import, ImportOptions, Imported, read_batch};
-use crate::ops::{Pace, Session, recover};
 
 pub fn run(shell: &mut Shell, file: &Path, options: ImportOptions) -> Result<()> {
     let config = shell.config()?;
     recover::prepare_for_backup(&config)?;
-    let mut session = Session::open(config, Pace::Command, warner())?;
+    let mut session = Session::open(config, SessionMode::Command, warner())?;
     let source = Input::default().open(file)?;
     let reading = progress(None, "{spinner} reading {bytes}").wrap_read(source);
-    let batch = read_batch(reading, &session.config.doc_id.value).within(name_of(file))?;
+    let batch = read_import_batch(reading, &session.config.doc_id.value).context(name_of(file))?;
 
     let writing = progress(Some(batch.records().count() as u64), "importing {wide_bar} {human_pos}/{human_len}");
     let pending = recover::import(&mut session, Import { batch, options, progress: &|| writing.inc(1) })?;

@@ -3,25 +3,24 @@
 use std::io::Write;
 use std::path::Path;
 
+use braid_base::error::{Context, Result, UserError};
+use braid_core::{DocId, Header, IdPrefix, Time, limits};
+use braid_log::OFFLINE_WARNING_PREFIX;
+use braid_system::clock::now;
+use braid_system::environment;
+use braid_tracker::config::{self, Config, PROJECT_FILE, git};
+use braid_tracker::ops::recover::{self, Recovered};
+use braid_tracker::ops::rotation_notice;
+use braid_tracker::ops::sync::SyncNow;
+use braid_tracker::store::Store;
 use clap::Args;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::input;
 use super::output::{Output, diagnose};
 use super::render::lines;
 use super::settings::Secret;
-use super::sync;
-use crate::config::{self, Config, FILE, git};
-use crate::error::{Error, Result, Within};
-use crate::ops::recover::{self, Recovered};
-use crate::ops::rotation_notice;
-use crate::ops::sync::SyncNow;
-use crate::secret::DocId;
-use crate::skein::{Header, Prefix, Time, limits};
-use crate::store::Store;
-use crate::sync::OFFLINE;
-use crate::system::now;
+use super::{input, sync};
 
 #[derive(Args)]
 pub struct Init {
@@ -30,7 +29,7 @@ pub struct Init {
     name: Option<String>,
     /// The start of every new id; default br
     #[arg(long)]
-    prefix: Option<Prefix>,
+    prefix: Option<IdPrefix>,
     /// Use the skein that has this doc id; takes all that `braid secret` prints, and - for stdin
     #[arg(long, value_name = "DOC_ID")]
     join: Option<String>,
@@ -52,7 +51,7 @@ pub struct Initialised {
     name: Option<String>,
     /// Absent when joining or recovering.
     #[serde(skip_serializing_if = "Option::is_none")]
-    id_prefix: Option<Prefix>,
+    id_prefix: Option<IdPrefix>,
     /// Absent with `--print-only`.
     #[serde(skip_serializing_if = "Option::is_none")]
     config_file: Option<String>,
@@ -73,7 +72,7 @@ impl Init {
         }
         let joined = self.join.as_deref().map(input::secret).transpose()?;
         let doc_id = match &joined {
-            Some(text) => DocId::parse(text).within("--join")?,
+            Some(text) => DocId::parse(text).context("--join")?,
             None => DocId::from_bytes(rand::random()),
         };
         let sync_server = self.sync_server.clone().or_else(|| Secret::sync_server_in(joined.as_ref()?));
@@ -129,16 +128,16 @@ impl Init {
             return Ok(None);
         }
         let name = self.name.clone().unwrap_or_else(|| config::default_name(project));
-        limits::NAME.check_filled("the name", &name)?;
+        limits::NAME.check_not_blank("the name", &name)?;
         let id_prefix = self.prefix.clone().unwrap_or_default();
         Ok(Some(Header { name, id_prefix, created_at: Time::at(now())? }))
     }
 }
 
 fn refuse_existing(project: &Path) -> Result<()> {
-    let file = project.join(FILE);
+    let file = project.join(PROJECT_FILE);
     if file.symlink_metadata().is_ok() {
-        return Err(Error::new(format!("{} already exists", file.display()))
+        return Err(UserError::new(format!("{} already exists", file.display()))
             .hint("it may hold the only copy of a doc id; to start again, move it aside first"));
     }
     Ok(())
@@ -147,15 +146,15 @@ fn refuse_existing(project: &Path) -> Result<()> {
 /// Checks a URL that the user gave, and notes that they chose it.
 fn choose_server(url: Option<String>) -> Result<Option<String>> {
     let Some(url) = url.filter(|url| !url.trim().is_empty()) else { return Ok(None) };
-    crate::relay::locate(url.trim()).within("--sync-server")?;
-    config::servers::choose(&url);
+    braid_log::parse_relay_url(url.trim()).context("--sync-server")?;
+    config::servers::record_choice(&url);
     Ok(Some(url))
 }
 
 /// Warns if the new file hides a skein that the folder is using, or takes the place of one that was lost.
 fn warn_of_earlier_skein(project: &Path, doc_id: &DocId) {
-    let file = project.join(FILE);
-    if let Some(place) = Config::load(project).ok().and_then(|config| config.doc_id.place) {
+    let file = project.join(PROJECT_FILE);
+    if let Some(place) = Config::load(project).ok().and_then(|config| config.doc_id.location) {
         let other = place.file.display();
         let warning = format!("this folder was using the skein in {other}; remove {} to go back to it", file.display());
         return diagnose("warning", &warning);
@@ -169,21 +168,21 @@ fn warn_of_earlier_skein(project: &Path, doc_id: &DocId) {
 
 /// Writes the project's file and its spare, and brings the skein into use.
 fn set_up(project: &Path, toml: &str, mut result: Initialised, done: &str, out: &mut Output) -> Result<()> {
-    let file = project.join(FILE);
-    write_private(project, &file, toml).within(format_args!("cannot write {}", file.display()))?;
+    let file = project.join(PROJECT_FILE);
+    write_private(project, &file, toml).context(format_args!("cannot write {}", file.display()))?;
     result.config_file = Some(file.display().to_string());
-    if let Err(error) = config::spare::keep_file(&file) {
+    if let Err(error) = config::spare::save_spare_of_file(&file) {
         diagnose(
             "warning",
-            &format!("{}; keep a copy of {FILE} yourself, since `git clean` deletes it", error.message),
+            &format!("{}; keep a copy of {PROJECT_FILE} yourself, since `git clean` deletes it", error.message),
         );
     }
-    let excluded = git::exclude(project, FILE).unwrap_or_else(|error| {
-        diagnose("warning", &format!("could not add {FILE} to git's exclude file: {error}"));
+    let excluded = git::add_to_exclude_file(project, PROJECT_FILE).unwrap_or_else(|error| {
+        diagnose("warning", &format!("could not add {PROJECT_FILE} to git's exclude file: {error}"));
         None
     });
-    if config::variable("BRAID_DOC_ID").is_some() {
-        diagnose("warning", &format!("BRAID_DOC_ID is set, and commands will use it before {FILE}"));
+    if environment::variable("BRAID_DOC_ID").is_some() {
+        diagnose("warning", &format!("BRAID_DOC_ID is set, and commands will use it before {PROJECT_FILE}"));
     } else if let Err(error) = first_sync(project) {
         diagnose("warning", &error.message);
     }
@@ -191,23 +190,25 @@ fn set_up(project: &Path, toml: &str, mut result: Initialised, done: &str, out: 
         let excluded = excluded.map(|path| format!(" (git already skips it here, by {})", path.display()));
         lines([
             format!("{done}, and wrote {}", file.display()),
-            format!("{FILE} holds the skein's secret: add it to .gitignore{}", excluded.unwrap_or_default()),
+            format!("{PROJECT_FILE} holds the skein's secret: add it to .gitignore{}", excluded.unwrap_or_default()),
         ])
     })
 }
 
 /// Uploads a new skein, or fetches a joined one, so that it can be used elsewhere or offline at once.
 fn first_sync(project: &Path) -> Result<()> {
-    let config = crate::ops::settings::load(project)?;
-    config.token_warning().iter().for_each(|warning| diagnose("warning", warning));
+    let config = braid_tracker::ops::settings::load(project)?;
+    config.withheld_token_warning().iter().for_each(|warning| diagnose("warning", warning));
     let outcome = match config.sync_server {
         Some(_) => sync::waiting("syncing", |report| SyncNow::default().run(config.clone(), report)).map(drop),
         None => Ok(()),
     };
     if let Some(notice) = rotation_notice(&config) {
-        return Err(Error::new(notice.on_one_line()));
+        return Err(UserError::new(notice.on_one_line()));
     }
-    outcome.map_err(|error| Error::new(format!("{OFFLINE}: {}", error.message.trim_start_matches("cannot sync: "))))
+    outcome.map_err(|error| {
+        UserError::new(format!("{OFFLINE_WARNING_PREFIX}: {}", error.message.trim_start_matches("cannot sync: ")))
+    })
 }
 
 /// Writes a file of mode 0600, whole or not at all, and never over another.

@@ -4,13 +4,13 @@ use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
+use braid_base::error::{Context, Result, UserError};
+use braid_base::text;
+use braid_core::limits;
+use braid_tracker::ops::edit::ProseFields;
 use clap::Args;
 
 use super::output::diagnose;
-use crate::error::{Error, Result, Within};
-use crate::ops::edit::Prose;
-use crate::skein::limits;
-use crate::text;
 
 #[derive(Args)]
 pub struct ProseFiles {
@@ -29,9 +29,9 @@ pub struct ProseFiles {
 }
 
 impl ProseFiles {
-    pub fn read_into(self, prose: &mut Prose, input: &mut Input) -> Result<()> {
+    pub fn read_into(self, prose: &mut ProseFields, input: &mut Input) -> Result<()> {
         let files = [self.description_file, self.design_file, self.acceptance_criteria_file, self.notes_file];
-        for (file, field) in files.into_iter().zip(prose.fields()) {
+        for (file, field) in files.into_iter().zip(prose.fields_mut()) {
             *field = input.prose(field.take(), file)?;
         }
         Ok(())
@@ -65,10 +65,10 @@ impl Input {
     /// Opens a file, or stdin for `-`.
     pub fn open(&mut self, path: &Path) -> Result<Box<dyn Read>> {
         if path != "-" {
-            return Ok(Box::new(File::open(path).within(format_args!("cannot read {}", path.display()))?));
+            return Ok(Box::new(File::open(path).context(format_args!("cannot read {}", path.display()))?));
         }
         if std::mem::replace(&mut self.stdin_is_taken, true) {
-            return Err(Error::new("stdin can fill only one field").hint("give the others a file each"));
+            return Err(UserError::new("stdin can fill only one field").hint("give the others a file each"));
         }
         Ok(Box::new(io::stdin()))
     }
@@ -93,9 +93,12 @@ impl Input {
     /// The text of a file, with Unix line ends. One that is sure to be over the limit is not read to its end.
     pub fn text(&mut self, path: &Path, limit: limits::Limit) -> Result<String> {
         // A file of nothing but CRLFs shrinks by half.
-        let (longest, mut bytes) = (2 * limit.most, Vec::new());
-        text::decoded(self.open(path)?).take(longest as u64 + 1).read_to_end(&mut bytes).within(name_of(path))?;
-        limit.check("the text", bytes.len().div_ceil(2)).within(name_of(path))?;
-        Ok(text::utf8(&bytes).within(name_of(path))?.replace("\r\n", "\n").replace('\r', "\n"))
+        let (longest, mut bytes) = (2 * limit.max, Vec::new());
+        text::decode_by_bom(self.open(path)?)
+            .take(longest as u64 + 1)
+            .read_to_end(&mut bytes)
+            .context(name_of(path))?;
+        limit.check("the text", bytes.len().div_ceil(2)).context(name_of(path))?;
+        Ok(text::utf8(&bytes).context(name_of(path))?.replace("\r\n", "\n").replace('\r', "\n"))
     }
 }

@@ -4,6 +4,13 @@ use std::ops::ControlFlow;
 use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
+use braid_base::error::{Result, counted};
+use braid_core::limits::EXPORTED_LINE;
+use braid_system::sqlite::parse_json;
+use braid_tracker::ops::listing::{Blocked, Listing, warn_of_mistyped_filters};
+use braid_tracker::ops::page::{BlockedStrand, Detail};
+use braid_tracker::ops::{Session, View, stores};
+use braid_tracker::store::{Selection, StrandScope};
 use clap::Args;
 use serde::Deserialize;
 use unicode_width::UnicodeWidthStr;
@@ -11,12 +18,6 @@ use unicode_width::UnicodeWidthStr;
 use super::args::{Limit, Limited};
 use super::output::{Output, diagnose};
 use super::render::line;
-use crate::error::{Result, counted};
-use crate::ops::listing::{Blocked, Listing, warn_of_filters};
-use crate::ops::page::{BlockedStrand, Detail};
-use crate::ops::{Session, View, stores};
-use crate::skein::limits::EXPORTED_LINE;
-use crate::store::{Scope, Selection, parse};
 
 pub fn strands(session: &Session, request: Limited<impl Listing + Args>, out: &mut Output) -> Result<()> {
     with_warnings(session, |view| {
@@ -33,7 +34,7 @@ pub fn blocked(session: &Session, limit: &Limit, out: &mut Output) -> Result<()>
         let records = Records { view, selection: Blocked {}.selection(view)?, limit: limit.get() };
         match out.json {
             true => records.as_array(out, |json, out| {
-                out.json_text(&serde_json::to_string(&BlockedStrand::of(view, Detail::Full, json)?)?)
+                out.json_text(&serde_json::to_string(&BlockedStrand::from_record(view, Detail::Full, json)?)?)
             }),
             false => records.as_table(out, |id| {
                 let blockers: Vec<_> = view.store.blockers(id)?.iter().map(line).collect();
@@ -45,7 +46,7 @@ pub fn blocked(session: &Session, limit: &Limit, out: &mut Output) -> Result<()>
 
 pub fn export(session: &Session, out: &mut Output) -> Result<()> {
     with_warnings(session, |view| {
-        let records = Records { view, selection: Scope::Export.into(), limit: usize::MAX };
+        let records = Records { view, selection: StrandScope::AllById.into(), limit: usize::MAX };
         print_export(out, |visit| records.each(visit).map(drop))
     })
 }
@@ -59,9 +60,12 @@ fn print_export(out: &mut Output, scan: impl FnOnce(&mut dyn FnMut(&str) -> Resu
     // Nothing is printed until there is a line, so that a refusal leaves stdout empty.
     let mut opening = "{\"jsonl\":\"";
     scan(&mut |json| {
-        if json.len() > EXPORTED_LINE.most {
-            let Summary { id, .. } = parse(json)?;
-            diagnose("warning", &format!("{id} is over {}, and will not import: shorten it", EXPORTED_LINE.name));
+        if json.len() > EXPORTED_LINE.max {
+            let Summary { id, .. } = parse_json(json)?;
+            diagnose(
+                "warning",
+                &format!("{id} is over {}, and will not import: shorten it", EXPORTED_LINE.description),
+            );
         }
         if !out.json {
             out.json_text(json)?;
@@ -79,7 +83,7 @@ fn print_export(out: &mut Output, scan: impl FnOnce(&mut dyn FnMut(&str) -> Resu
 
 /// Prints from one state of the skein, and then gives the warnings.
 fn with_warnings(session: &Session, print: impl FnOnce(&View<'_>) -> Result<()>) -> Result<()> {
-    session.tell(print)?.said(&super::warner());
+    session.read_with_warnings(print)?.emit_warnings(&super::warner());
     Ok(())
 }
 
@@ -110,13 +114,13 @@ impl Records<'_> {
     /// Returns how many there were.
     fn each(&self, mut visit: impl FnMut(&str) -> Result<()>) -> Result<usize> {
         let mut count = 0;
-        self.view.store.scan(&self.selection, &[], |_, json| {
+        self.view.store.scan_records(&self.selection, &[], |_, json| {
             visit(json)?;
             count += 1;
             Ok(if count == self.limit { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         })?;
         if count == 0 {
-            warn_of_filters(self.view, &self.selection);
+            warn_of_mistyped_filters(self.view, &self.selection);
         }
         Ok(count)
     }
@@ -133,7 +137,7 @@ impl Records<'_> {
     fn as_table(&self, out: &mut Output, suffix: impl Fn(&str) -> Result<String>) -> Result<()> {
         let mut rows = Vec::new();
         let count = self.each(|json| {
-            let Summary { id, priority, issue_type, status, title, defer_until } = parse(json)?;
+            let Summary { id, priority, issue_type, status, title, defer_until } = parse_json(json)?;
             let wakes = defer_until.map(|time| format!("  [wakes {time}]")).unwrap_or_default();
             let rest = format!("{}{wakes}{}", line(title), suffix(&id)?);
             rows.push(Row { cells: [id, format!("P{priority}"), issue_type, status].map(line), rest });
@@ -152,7 +156,7 @@ impl Records<'_> {
             out.put(&format!("{text}{}\n", row.rest))?;
         }
         if out.terminal {
-            let total = if count == self.limit { self.view.store.count(&self.selection)? } else { count };
+            let total = if count == self.limit { self.view.store.count_strands(&self.selection)? } else { count };
             let shown = if total > count { format!("{count} of ") } else { String::new() };
             let dim = out.style(Style::new().dimmed());
             out.put(&format!("{dim}{shown}{}{dim:#}\n", counted(total, "strand")))?;

@@ -29,16 +29,16 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
+use braid_base::error::{FailureKind, Result, UserError};
+use braid_core::Strand;
+use braid_log::WarningSink;
+use braid_tracker::config::{self, Config};
+use braid_tracker::ops::edit::AddComment;
+use braid_tracker::ops::{Mutation, Query, Saved, Session, SessionMode, SyncStatus};
 use clap::{CommandFactory, Parser};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::config::{self, Config};
-use crate::error::{Error, Kind, Result};
-use crate::ops::edit::AddComment;
-use crate::ops::{Mutation, Pace, Query, Saved, Session, SyncStatus};
-use crate::skein::Strand;
-use crate::sync::Report;
 use args::{Cli, Command, Dep};
 use input::Input;
 use output::{Output, diagnose};
@@ -50,6 +50,7 @@ const UNCONFIRMED: u8 = 4;
 
 pub fn main() -> ExitCode {
     std::panic::set_hook(Box::new(|panic| diagnose("error", &format!("internal error: {panic}"))));
+    crate::logging::install(diagnose);
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) => return usage(&error),
@@ -61,12 +62,12 @@ pub fn main() -> ExitCode {
         exit: ExitCode::SUCCESS,
     };
     match shell.run(cli.command).and_then(|()| shell.out.flush()) {
-        Err(error) if error.kind != Kind::ClosedPipe => refuse(&error),
+        Err(error) if error.kind != FailureKind::ClosedPipe => refuse(&error),
         _ => shell.exit,
     }
 }
 
-fn refuse(error: &Error) -> ExitCode {
+fn refuse(error: &UserError) -> ExitCode {
     diagnose("error", &error.message);
     error.detail.iter().for_each(|lines| output::to_stderr(lines));
     error.hint.iter().for_each(|hint| diagnose("hint", hint));
@@ -150,7 +151,7 @@ impl Shell {
             Command::Setup(setup) => setup.run(&self.folder()?, &mut self.out),
             Command::Import { file, options } => import::run(self, &file, options),
             Command::Sync(request) => {
-                request.note_choice();
+                request.record_server_choice();
                 sync::sync(request, self.config()?, &mut self.out)
             }
             Command::Rotate(request) => sync::rotate(request, self.config()?, &mut self.out),
@@ -182,7 +183,7 @@ impl Shell {
     }
 
     fn session(&mut self) -> Result<Session> {
-        Session::open(self.config()?, Pace::Command, warner())
+        Session::open(self.config()?, SessionMode::Command, warner())
     }
 
     fn read<Q: Query<Output: Render>>(&mut self, request: Q) -> Result<()> {
@@ -191,7 +192,7 @@ impl Shell {
     }
 
     fn ask<Q: Query>(&mut self, request: Q) -> Result<Q::Output> {
-        Ok(self.session()?.query(request)?.said(&warner()))
+        Ok(self.session()?.query(request)?.emit_warnings(&warner()))
     }
 
     fn print(&mut self, result: &(impl Serialize + Render)) -> Result<()> {
@@ -225,13 +226,13 @@ impl Shell {
     }
 }
 
-fn warner() -> Report {
+fn warner() -> WarningSink {
     Arc::new(|warning| diagnose("warning", &warning))
 }
 
 fn load(project: &Path) -> Result<Config> {
-    let config = crate::ops::settings::load(project)?;
-    config.warnings.iter().chain(&config.token_warning()).for_each(|warning| diagnose("warning", warning));
+    let config = braid_tracker::ops::settings::load(project)?;
+    config.warnings.iter().chain(&config.withheld_token_warning()).for_each(|warning| diagnose("warning", warning));
     Ok(config)
 }
 

@@ -7,12 +7,12 @@ use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::Style;
+use braid_base::error::{Result, UserError};
+use braid_base::text::escape_controls;
+use braid_core::DocId;
+use braid_core::doc_id::redact_lookalikes;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
-
-use crate::error::{Error, Result};
-use crate::secret::{DocId, redact_lookalikes};
-use crate::text::escaped;
 
 pub struct Output {
     pub json: bool,
@@ -56,7 +56,7 @@ impl Output {
     /// JSON escapes most controls itself. The rest are escaped on a terminal only,
     /// so that an export keeps its bytes.
     pub fn json_text(&mut self, json: &str) -> Result<()> {
-        if self.terminal { self.put(&escaped(json, "\n")) } else { self.put(json) }
+        if self.terminal { self.put(&escape_controls(json, "\n")) } else { self.put(json) }
     }
 
     /// Prints text whose users' parts are already [`escaped`].
@@ -66,7 +66,7 @@ impl Output {
     }
 
     /// The one line that a server prints.
-    pub fn listening(&mut self, url: String) -> Result<()> {
+    pub fn print_listening_url(&mut self, url: String) -> Result<()> {
         self.result(&Listening { url: url.clone() }, || format!("listening on {url}"))?;
         self.flush()
     }
@@ -81,8 +81,8 @@ impl Output {
 }
 
 /// Any other failure means that nothing was changed, so this one has to say otherwise.
-fn unwritable(error: io::Error) -> Error {
-    Error::from(error).within("cannot write the output").hint("any change that the command made is saved")
+fn unwritable(error: io::Error) -> UserError {
+    UserError::from(error).context("cannot write the output").hint("any change that the command made is saved")
 }
 
 /// A bar on stderr, drawn only if that is a terminal, and wiped when dropped.
@@ -102,10 +102,10 @@ pub fn spinning<T>(doing: &str, work: impl FnOnce() -> T) -> T {
 
 /// One labelled line on stderr, such as `error: …`.
 pub fn diagnose(label: &str, text: &str) {
-    to_stderr(&format!("{label}: {}\n", escaped(text, "")));
+    to_stderr(&format!("{label}: {}\n", escape_controls(text, "")));
 }
 
 pub fn to_stderr(text: &str) {
     // With stderr gone there is nowhere left to report to.
-    io::stderr().write_all(escaped(&redact_lookalikes(text), "\n").as_bytes()).ok();
+    io::stderr().write_all(escape_controls(&redact_lookalikes(text), "\n").as_bytes()).ok();
 }

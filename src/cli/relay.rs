@@ -3,12 +3,13 @@
 use std::num::NonZeroU32;
 use std::time::Duration;
 
+use braid_base::error::Result;
+use braid_log::wire;
+use braid_relay::{Limits, Options, Storage};
+use braid_system::environment;
 use clap::{Args, value_parser};
 
 use super::output::{Output, diagnose};
-use crate::config;
-use crate::error::Result;
-use crate::relay::{self, Limits, Options, Storage, wire};
 
 #[derive(Args)]
 pub struct Relay {
@@ -20,7 +21,7 @@ pub struct Relay {
     database: Option<String>,
     /// The largest entry; braid's own reach a little over 1 MiB
     #[arg(long, value_name = "N", default_value_t = 2 << 20)]
-    #[arg(value_parser = value_parser!(u32).range(1..=wire::LARGEST_ENTRY as i64))]
+    #[arg(value_parser = value_parser!(u32).range(1..=wire::MAX_ENTRY_BYTES as i64))]
     max_entry_bytes: u32,
     /// The most that one log may hold
     #[arg(long, value_name = "N", default_value_t = 1 << 30, value_parser = value_parser!(i64).range(1..))]
@@ -29,7 +30,7 @@ pub struct Relay {
     #[arg(long, value_name = "N", default_value = "10000")]
     max_connections: NonZeroU32,
     /// Drop a client that is silent, or takes no data, for this long
-    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = config::seconds)]
+    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = environment::parse_seconds)]
     idle_timeout: Duration,
 }
 
@@ -38,18 +39,18 @@ impl Relay {
         if self.database.as_deref().is_some_and(Storage::has_password) {
             diagnose("warning", "other users can read the password in --database; put the URL in BRAID_RELAY_DATABASE");
         }
-        let database = match self.database.or_else(|| config::variable("BRAID_RELAY_DATABASE")) {
+        let database = match self.database.or_else(|| environment::variable("BRAID_RELAY_DATABASE")) {
             Some(database) => database,
-            None => config::data_folder()?.join("relay.db").display().to_string(),
+            None => environment::data_folder()?.join("relay.db").display().to_string(),
         };
         let options = Options {
             listen: self.listen,
             database,
-            token: config::variable("BRAID_RELAY_TOKEN"),
+            token: environment::variable("BRAID_RELAY_TOKEN"),
             limits: Limits { entry_bytes: self.max_entry_bytes as usize, log_bytes: self.max_log_bytes },
             connections: self.max_connections.get() as usize,
             idle: self.idle_timeout.max(Duration::from_millis(10)),
         };
-        relay::serve(options, |trouble| diagnose("warning", trouble), |url| out.listening(url))
+        braid_relay::serve(options, |trouble| diagnose("warning", trouble), |url| out.print_listening_url(url))
     }
 }

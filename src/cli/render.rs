@@ -2,15 +2,14 @@
 
 use std::fmt::Display;
 
+use braid_base::text::escape_controls;
+use braid_core::Strand;
+use braid_tracker::ops::claim::Released;
+use braid_tracker::ops::deps::{Cycles, DepAdded, Neighbour, Neighbours, format_cycle};
+use braid_tracker::ops::edit::Commented;
+use braid_tracker::ops::lifecycle::{Closed, Deferred, Deleted, Reopened, Undeferred};
+use braid_tracker::ops::tree::Tree;
 use unicode_width::UnicodeWidthStr;
-
-use crate::ops::claim::Released;
-use crate::ops::deps::{Cycles, DepAdded, Neighbour, Neighbours, arrows};
-use crate::ops::edit::Commented;
-use crate::ops::lifecycle::{Closed, Deferred, Deleted, Reopened, Undeferred};
-use crate::ops::tree::Tree;
-use crate::skein::Strand;
-use crate::text::escaped;
 
 pub trait Render {
     /// The text, with no final newline.
@@ -19,7 +18,7 @@ pub trait Render {
 
 /// Text that must stay on one line.
 pub fn line(text: impl Display) -> String {
-    escaped(&text.to_string(), "").into_owned()
+    escape_controls(&text.to_string(), "").into_owned()
 }
 
 pub fn lines(items: impl IntoIterator<Item = impl Display>) -> String {
@@ -28,7 +27,7 @@ pub fn lines(items: impl IntoIterator<Item = impl Display>) -> String {
 
 /// Prose, which keeps its lines and tabs.
 pub fn block(text: &str) -> String {
-    escaped(text.replace("\r\n", "\n").trim_end(), "\n\t").into_owned()
+    escape_controls(text.replace("\r\n", "\n").trim_end(), "\n\t").into_owned()
 }
 
 /// `key: value` lines, less those with no value.
@@ -68,7 +67,7 @@ impl Render for Strand {
         for (name, text) in self.prose().filter(|(_, text)| !text.is_empty()) {
             parts.push(format!("--- {name}\n{}", block(text)));
         }
-        for comment in self.conversation() {
+        for comment in self.comments_oldest_first() {
             let heading =
                 line(format_args!("--- comment {} by {} at {}", comment.id, comment.author, comment.created_at));
             parts.push(format!("{heading}\n{}", block(&comment.text)));
@@ -116,7 +115,7 @@ impl Render for Neighbours {
 
 impl Render for Cycles {
     fn render(&self) -> String {
-        if self.cycles.is_empty() { "no cycles".to_owned() } else { lines(self.cycles.iter().map(arrows)) }
+        if self.cycles.is_empty() { "no cycles".to_owned() } else { lines(self.cycles.iter().map(format_cycle)) }
     }
 }
 

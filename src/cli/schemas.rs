@@ -1,11 +1,12 @@
 //! The schema of each JSON result that is neither a record nor a tool's result. A snapshot pins them.
 
-use schemars::{JsonSchema, generate::SchemaSettings};
+use braid_share::ops::{calls, capabilities, people, publish, servers, withdraw};
+use braid_tracker::ops::{WithWarnings, doctor, rotate, stats, status, stores, sync};
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
 use super::{Completions, graph, guide, init, output, settings, setup, share};
-use crate::ops::{Told, doctor, rotate, stats, status, stores, sync};
-use crate::share::ops::{calls, capabilities, people, publish, servers, withdraw};
 
 pub fn result_schemas() -> Value {
     fn of<T: JsonSchema>() -> schemars::Schema {
@@ -18,8 +19,8 @@ pub fn result_schemas() -> Value {
         "config": of::<settings::Settings>(),
         "each of stores": of::<stores::StoreSummary>(),
         "agents-info": of::<guide::Guide>(),
-        "sync": of::<Told<sync::Synced>>(),
-        "rotate": of::<Told<rotate::Rotated>>(),
+        "sync": of::<WithWarnings<sync::Synced>>(),
+        "rotate": of::<WithWarnings<rotate::Rotated>>(),
         "relay, mcp --http, ui": of::<output::Listening>(),
         "stats": of::<stats::Figures>(),
         "graph": of::<graph::Drawn>(),

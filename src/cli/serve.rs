@@ -2,15 +2,16 @@
 
 use std::path::Path;
 
+use braid_base::error::{FailureKind, Result, UserError};
+use braid_system::environment;
+use braid_tracker::config::{Config, Setting};
+use braid_tracker::ops::catalog::Tier;
+use braid_tracker::ops::{Session, SessionMode};
 use clap::Args;
 
-use super::share::{self, args::Upstream};
-use super::{Shell, load, warner};
-use crate::config::{self, Config, Setting};
-use crate::error::{Error, Kind, Result};
-use crate::mcp::{Http, Served, Server};
-use crate::ops::catalog::Tier;
-use crate::ops::{Pace, Session};
+use super::share::args::Upstream;
+use super::{Shell, load, share, warner};
+use crate::mcp::{HttpOptions, McpServer, ToolGate};
 
 #[derive(Args)]
 pub struct Mcp {
@@ -51,7 +52,9 @@ impl Mcp {
                 || self.shared
                 || self.author.or(self.http).is_some()
             {
-                return Err(Error::new("the flags of `braid mcp` are for serving, and do nothing with a subcommand"));
+                return Err(UserError::new(
+                    "the flags of `braid mcp` are for serving, and do nothing with a subcommand",
+                ));
             }
             return shell.upstream(command);
         }
@@ -62,27 +65,29 @@ impl Mcp {
         };
         let post = self.shared.then(share::post).transpose()?;
         let session = match hosted_config(shell) {
-            Err(error) if error.kind == Kind::NotFound && self.shared => None,
+            Err(error) if error.kind == FailureKind::NotFound && self.shared => None,
             config => {
                 let mut config = config?;
                 config.author = self.author.map(|author| Setting::new(author, "--author")).or(config.author);
-                Some(Session::open(config, Pace::Server, warner())?)
+                Some(Session::open(config, SessionMode::Server, warner())?)
             }
         };
-        let server = Server::new(Served { tier, is_extended: self.extended }, session, post, warner())?;
+        let server = McpServer::new(ToolGate { tier, serves_extended: self.extended }, session, post, warner())?;
         let Some(listen) = self.http else { return server.serve_stdio() };
         let unset =
-            || Error::new("--http needs a token in BRAID_MCP_TOKEN").hint("set it, or on loopback give --no-auth");
-        let token = (!self.no_auth).then(|| config::variable("BRAID_MCP_TOKEN").ok_or_else(unset)).transpose()?;
-        server.serve_http(Http { listen, token, hosts: self.allow_host }, &warner(), |url| shell.out.listening(url))
+            || UserError::new("--http needs a token in BRAID_MCP_TOKEN").hint("set it, or on loopback give --no-auth");
+        let token = (!self.no_auth).then(|| environment::variable("BRAID_MCP_TOKEN").ok_or_else(unset)).transpose()?;
+        server.serve_http(HttpOptions { listen, token, extra_hosts: self.allow_host }, |url| {
+            shell.out.print_listening_url(url)
+        })
     }
 }
 
 fn hosted_config(shell: &mut Shell) -> Result<Config> {
     // Some hosts start servers outside the project, and name it only in this variable.
-    let named = config::variable("CLAUDE_PROJECT_DIR").filter(|_| shell.project.is_none());
+    let named = environment::variable("CLAUDE_PROJECT_DIR").filter(|_| shell.project.is_none());
     match (shell.config(), named) {
-        (Err(error), Some(folder)) if error.kind == Kind::NotFound => load(Path::new(&folder)),
+        (Err(error), Some(folder)) if error.kind == FailureKind::NotFound => load(Path::new(&folder)),
         (config, _) => config,
     }
 }

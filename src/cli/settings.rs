@@ -1,13 +1,14 @@
 //! `braid secret` and `braid config`: the settings with the doc id, and without.
 
+use braid_base::error::Result;
+use braid_core::DocId;
+use braid_core::doc_id::REDACTED;
+use braid_tracker::config::{Config, Setting};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::output::{Output, diagnose};
 use super::render::lines;
-use crate::config::{Config, Setting};
-use crate::error::Result;
-use crate::secret::{DocId, REDACTED};
 
 /// What another machine needs to use a skein.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -66,12 +67,16 @@ pub fn show(config: &Config, out: &mut Output) -> Result<()> {
     warn_if_rotated(config);
     let timeout = &config.sync_timeout;
     let settings = Settings {
-        doc_id: config.doc_id.with(REDACTED),
+        doc_id: config.doc_id.with_value(REDACTED),
         sync_server: config.sync_server.clone(),
-        relay_token: config.relay_token.as_ref().or(config.withheld_token.as_ref()).map(|token| token.with(REDACTED)),
+        relay_token: config
+            .relay_token
+            .as_ref()
+            .or(config.withheld_token.as_ref())
+            .map(|token| token.with_value(REDACTED)),
         author: config.author()?,
-        sync_timeout: timeout.with(timeout.value.as_secs_f64()),
-        store: config.store.display().to_string(),
+        sync_timeout: timeout.with_value(timeout.value.as_secs_f64()),
+        store: config.store_folder.display().to_string(),
     };
     out.result(&settings, || {
         let sync_server = settings.sync_server.as_ref().map_or("none: the skein is local".to_owned(), sourced);
@@ -88,7 +93,7 @@ pub fn show(config: &Config, out: &mut Output) -> Result<()> {
 }
 
 fn warn_if_rotated(config: &Config) {
-    if let Some(notice) = crate::ops::rotation_notice(config) {
+    if let Some(notice) = braid_tracker::ops::rotation_notice(config) {
         diagnose("warning", &notice.on_one_line());
     }
 }

@@ -2,16 +2,19 @@
 
 use std::path::Path;
 
+use braid_base::error::{Context, Result, UserError};
+use braid_base::text;
+use braid_system::files;
+use braid_tracker::config;
 use clap::{Args, ValueEnum};
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::{Value, json, ser::PrettyFormatter};
+use serde_json::ser::PrettyFormatter;
+use serde_json::{Value, json};
 use toml_edit::{DocumentMut, Item, Table};
 
 use super::output::{Output, diagnose};
 use super::render::line;
-use crate::error::{Error, Result, Within};
-use crate::{config, system, text};
 
 const FLAG: &str = "--extended";
 
@@ -60,14 +63,14 @@ impl Setup {
         let (file, settings) = (file.map(|file| root.join(file)), self.merged("", root)?);
         match (&file, self.write) {
             (Some(file), true) => {
-                self.merge_into(file, root).within(format_args!("{} was left alone", file.display()))?
+                self.merge_into(file, root).context(format_args!("{} was left alone", file.display()))?
             }
             (Some(file), false) => diagnose("note", &format!("this goes in {}, where --write puts it", file.display())),
             (None, false) => {
                 diagnose("note", "this goes in claude_desktop_config.json: Settings, Developer, Edit Config")
             }
             (None, true) => {
-                return Err(Error::new("Claude Desktop's settings are per user, so braid only prints them")
+                return Err(UserError::new("Claude Desktop's settings are per user, so braid only prints them")
                     .hint("leave out --write, and add them under Settings, Developer, Edit Config"));
             }
         }
@@ -84,14 +87,15 @@ impl Setup {
     }
 
     fn merge_into(&self, file: &Path, root: &Path) -> Result<()> {
-        let present = if file.exists() { text::read_file(file)? } else { String::new() };
-        let by_hand = |error: Error| error.hint("run `braid setup` without --write, and add what it prints yourself");
+        let present = if file.exists() { files::read_text(file)? } else { String::new() };
+        let by_hand =
+            |error: UserError| error.hint("run `braid setup` without --write, and add what it prints yourself");
         let mut merged = self.merged(&present, root).map_err(by_hand)?.replace("\r\n", "\n");
         if present.contains("\r\n") {
             merged = merged.replace('\n', "\r\n");
         }
         file.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-        Ok(system::replace_file(file, &merged)?)
+        Ok(files::replace_file(file, &merged)?)
     }
 
     fn merged(&self, present: &str, root: &Path) -> Result<String> {
@@ -112,16 +116,16 @@ fn merged_json(present: &str, key: &str, entry: Value) -> Result<String> {
     let mut settings = if present.trim().is_empty() {
         json!({})
     } else {
-        text::exact_json(present).within("it is not plain JSON, which alone can be merged with nothing lost")?
+        text::parse_exact_json(present).context("it is not plain JSON, which alone can be merged with nothing lost")?
     };
     let servers = settings.as_object_mut().and_then(|all| all.entry(key).or_insert(json!({})).as_object_mut());
     let own = servers.and_then(|servers| servers.entry("braid").or_insert(json!({})).as_object_mut());
-    let own = own.ok_or_else(|| Error::new(format!("it is not an object with an object under `{key}`")))?;
+    let own = own.ok_or_else(|| UserError::new(format!("it is not an object with an object under `{key}`")))?;
     if !own.contains_key("url") {
         for (name, value) in entry.as_object().into_iter().flatten() {
             own.entry(name).or_insert(value.clone());
         }
-        let args = own["args"].as_array_mut().ok_or_else(|| Error::new("braid's `args` is not an array"))?;
+        let args = own["args"].as_array_mut().ok_or_else(|| UserError::new("braid's `args` is not an array"))?;
         args.extend((!args.contains(&json!(FLAG))).then_some(json!(FLAG)));
     }
     let indent =
@@ -142,11 +146,11 @@ fn merged_toml(present: &str) -> Result<String> {
         if servers.is_inline_table() { toml_edit::value(toml_edit::InlineTable::new()) } else { toml_edit::table() };
     let own =
         servers.as_table_like_mut().and_then(|servers| servers.entry("braid").or_insert(empty).as_table_like_mut());
-    let own = own.ok_or_else(|| Error::new("`mcp_servers.braid` is not a table"))?;
+    let own = own.ok_or_else(|| UserError::new("`mcp_servers.braid` is not a table"))?;
     if !own.contains_key("url") {
         own.entry("command").or_insert(toml_edit::value("braid"));
         let args = own.entry("args").or_insert(toml_edit::value(toml_edit::Array::from_iter(["mcp"])));
-        let args = args.as_array_mut().ok_or_else(|| Error::new("braid's `args` is not an array"))?;
+        let args = args.as_array_mut().ok_or_else(|| UserError::new("braid's `args` is not an array"))?;
         if args.iter().all(|arg| arg.as_str() != Some(FLAG)) {
             args.push(FLAG);
         }

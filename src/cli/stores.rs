@@ -1,14 +1,15 @@
 //! `braid stores`: this machine's stores as a table.
 
+use braid_base::error::{Result, counted};
+use braid_tracker::ops::stores::{self, StoreSummary};
+
 use super::output::{Output, diagnose};
 use super::render::table;
-use crate::error::{Result, counted};
-use crate::ops::stores::{self, StoreSummary};
 
 pub fn run(out: &mut Output) -> Result<()> {
     let summaries = stores::list()?;
     if summaries.is_empty() {
-        diagnose("note", &format!("there are no stores in {}", crate::config::stores_folder()?.display()));
+        diagnose("note", &format!("there are no stores in {}", braid_tracker::config::stores_folder()?.display()));
     }
     out.result(&summaries, || table(summaries.iter().map(row)))
 }

@@ -2,27 +2,27 @@
 
 use std::sync::Arc;
 
+use braid_base::error::{Result, counted};
+use braid_log::{OFFLINE_WARNING_PREFIX, WarningSink};
+use braid_tracker::config::Config;
+use braid_tracker::ops::WithWarnings;
+use braid_tracker::ops::rotate::{Rotate, Rotated};
+use braid_tracker::ops::sync::SyncNow;
 use parking_lot::Mutex;
 
 use super::input;
 use super::output::{Output, diagnose, spinning};
 use super::render::{line, lines};
-use crate::config::Config;
-use crate::error::{Result, counted};
-use crate::ops::Told;
-use crate::ops::rotate::{Rotate, Rotated};
-use crate::ops::sync::SyncNow;
-use crate::sync::{OFFLINE, Report};
 
 /// Runs work that needs the relay. Being offline is its error, and so no warning.
-pub fn waiting<T>(doing: &str, work: impl FnOnce(&Report) -> Result<T>) -> Result<Told<T>> {
+pub fn waiting<T>(doing: &str, work: impl FnOnce(&WarningSink) -> Result<T>) -> Result<WithWarnings<T>> {
     let gathered = Arc::<Mutex<Vec<String>>>::default();
     let gather = gathered.clone();
-    let outcome = spinning(doing, || work(&(Arc::new(move |warning| gather.lock().push(warning)) as Report)));
+    let outcome = spinning(doing, || work(&(Arc::new(move |warning| gather.lock().push(warning)) as WarningSink)));
     let mut warnings = gathered.lock().clone();
-    warnings.retain(|warning| !warning.starts_with(OFFLINE));
+    warnings.retain(|warning| !warning.starts_with(OFFLINE_WARNING_PREFIX));
     warnings.iter().for_each(|warning| diagnose("warning", warning));
-    Ok(Told { result: outcome?, warnings })
+    Ok(WithWarnings { result: outcome?, warnings })
 }
 
 pub fn sync(request: SyncNow, config: Config, out: &mut Output) -> Result<()> {

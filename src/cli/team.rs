@@ -4,25 +4,25 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::time::Duration;
 
+use braid_base::error::{Context, Result, list_first_few};
+use braid_base::text::{changed_lines, json_name};
+use braid_core::history::before_and_after_text;
+use braid_core::{limits, shape};
+use braid_tracker::ops::claim::Claim;
+use braid_tracker::ops::doctor::{Diagnosis, Doctor};
+use braid_tracker::ops::history::Changes;
+use braid_tracker::ops::plan::{Made, Plan};
+use braid_tracker::ops::prime::Briefing;
+use braid_tracker::ops::stats::Figures;
+use braid_tracker::ops::wait::Wait;
+use braid_tracker::ops::why::Explanation;
+use braid_tracker::ops::{Session, SessionMode};
 use tokio_util::sync::CancellationToken;
 
 use super::input::{Input, name_of};
 use super::output::{diagnose, spinning};
 use super::render::{Render, block, fields, line, lines, table};
 use super::{NOT_YET, Shell, warner};
-use crate::error::{Result, Within, some_of};
-use crate::ops::claim::Claim;
-use crate::ops::doctor::{Diagnosis, Doctor};
-use crate::ops::history::Changes;
-use crate::ops::plan::{Made, Plan};
-use crate::ops::prime::Briefing;
-use crate::ops::stats::Figures;
-use crate::ops::wait::Wait;
-use crate::ops::why::Explanation;
-use crate::ops::{Pace, Session};
-use crate::skein::history::sides;
-use crate::skein::{limits, shape};
-use crate::text::{changed_lines, word};
 
 /// How many epics, and stale strands, the text of `stats` names.
 const NAMED: usize = 20;
@@ -45,18 +45,21 @@ impl Shell {
         let text = Input::default().text(file, limits::LINE)?;
         let read = || {
             shape::check_value_count(text.as_bytes())?;
-            let arguments = crate::text::exact_json(&text)
+            let arguments = braid_base::text::parse_exact_json(&text)
                 .and_then(|plan| Ok(serde_json::from_value(plan)?))
-                .within(r#"a plan is JSON of the form {"strands": […]}"#)?;
-            Ok::<Plan, _>(serde_json::from_value(crate::mcp::tools::find("braid_plan")?.read(arguments)?)?)
+                .context(r#"a plan is JSON of the form {"strands": […]}"#)?;
+            Ok::<Plan, _>(serde_json::from_value(
+                crate::mcp::tools::find("braid_plan")?.normalize_arguments(arguments)?,
+            )?)
         };
         let plan: Result<_> = read();
-        self.write(plan.within(name_of(file))?)
+        self.write(plan.context(name_of(file))?)
     }
 
     pub(super) fn wait(&mut self, request: Wait, timeout: Option<Duration>) -> Result<()> {
-        let session = Session::open(self.config()?, Pace::Server, warner())?;
-        let waited = spinning("waiting", || request.run(&session, timeout, &CancellationToken::new()))?.said(&warner());
+        let session = Session::open(self.config()?, SessionMode::Server, warner())?;
+        let waited =
+            spinning("waiting", || request.run(&session, timeout, &CancellationToken::new()))?.emit_warnings(&warner());
         if waited.timed_out {
             diagnose("note", "the wait timed out");
             self.exit = ExitCode::from(NOT_YET);
@@ -65,7 +68,7 @@ impl Shell {
     }
 
     pub(super) fn doctor(&mut self, doctor: Doctor) -> Result<()> {
-        let config = crate::ops::settings::load(&self.folder()?);
+        let config = braid_tracker::ops::settings::load(&self.folder()?);
         config.iter().for_each(|config| self.out.guard(config.doc_id.value.clone()));
         let diagnosis = spinning("checking", || doctor.run(config));
         if !diagnosis.ok {
@@ -77,7 +80,7 @@ impl Shell {
 
 impl Render for Made {
     fn render(&self) -> String {
-        lines(self.ids.iter().map(|(key, id)| format!("{key}  {}", word(id))))
+        lines(self.ids.iter().map(|(key, id)| format!("{key}  {}", json_name(id))))
     }
 }
 
@@ -91,10 +94,10 @@ impl Render for Changes {
     fn render(&self) -> String {
         let mut parts = Vec::new();
         for change in &self.changes {
-            let event = change.event.map(|event| format!("  {}", word(event))).unwrap_or_default();
+            let event = change.event.map(|event| format!("  {}", json_name(event))).unwrap_or_default();
             let mut rows = vec![line(format_args!("{}  {}  {}{event}", change.version, change.time, change.author))];
             for (name, pair) in &change.fields {
-                let [before, after] = sides(pair);
+                let [before, after] = before_and_after_text(pair);
                 rows.push(format!("  {name}:"));
                 let changed = changed_lines(&before, &after).into_iter().filter(|(sign, _)| *sign != ' ');
                 rows.extend(changed.map(|(sign, text)| line(format_args!("    {sign} {text}"))));
@@ -119,8 +122,10 @@ impl Render for Explanation {
                 .iter()
                 .map(|one| ["waits for".into(), one.id.to_string(), one.status.to_string(), one.title.clone()]),
         );
-        let tail =
-            fields([("root blockers", some_of(&self.root_blockers)), ("closing it frees", some_of(&self.frees))]);
+        let tail = fields([
+            ("root blockers", list_first_few(&self.root_blockers)),
+            ("closing it frees", list_first_few(&self.frees)),
+        ]);
         [head, blockers, tail].into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
     }
 }

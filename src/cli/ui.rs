@@ -1,12 +1,12 @@
 //! `braid ui`: its flags, and which skein it shows.
 
+use braid_base::error::{FailureKind, Result};
+use braid_system::environment;
+use braid_tracker::ops::{Session, SessionMode};
 use clap::Args;
 
 use super::browser::open_browser;
 use super::{Shell, warner};
-use crate::config;
-use crate::error::{Kind, Result};
-use crate::ops::{Pace, Session};
 use crate::web;
 
 #[derive(Args)]
@@ -22,18 +22,18 @@ pub struct Ui {
 impl Ui {
     pub fn run(self, shell: &mut Shell) -> Result<()> {
         let session = match shell.config() {
-            Err(error) if error.kind == Kind::NotFound && config::node_folder()?.exists() => None,
-            Err(error) if error.kind == Kind::NotFound => {
+            Err(error) if error.kind == FailureKind::NotFound && environment::node_folder()?.exists() => None,
+            Err(error) if error.kind == FailureKind::NotFound => {
                 let hint = format!("{}; to share tools, run `braid node init`", error.hint.clone().unwrap_or_default());
                 return Err(error.hint(hint));
             }
-            config => Some(Session::open(config?, Pace::Server, warner())?),
+            config => Some(Session::open(config?, SessionMode::Server, warner())?),
         };
-        web::Ui::new(session, shell.folder()?, warner()).serve(&self.listen, |entrances| {
+        web::WebServer::new(session, shell.folder()?, warner()).serve(&self.listen, |entrances| {
             if !self.no_browser {
-                open_browser(&entrances.for_browser);
+                open_browser(&entrances.with_ticket);
             }
-            shell.out.listening(entrances.printed)
+            shell.out.print_listening_url(entrances.with_token)
         })
     }
 }

@@ -1,12 +1,11 @@
 //! Reads a tool's arguments as hosts really send them, going by the tool's schema.
 
+use braid_base::error::{Result, UserError};
+use braid_core::Priority;
 use jsonschema::Validator;
 use jsonschema::error::ValidationErrorKind;
 use rmcp::model::JsonObject;
 use serde_json::Value;
-
-use crate::error::{Error, Result};
-use crate::skein::Priority;
 
 /// Gemini CLI adds this to every call.
 pub const TOLERATED: &str = "wait_for_previous";
@@ -36,7 +35,7 @@ impl Parameters {
         }
     }
 
-    fn explain(&self, fault: &jsonschema::ValidationError<'_>) -> Error {
+    fn explain(&self, fault: &jsonschema::ValidationError<'_>) -> UserError {
         let mut path: Vec<_> = fault.instance_path().as_str().split('/').skip(1).collect();
         let problem = match fault.kind() {
             ValidationErrorKind::Required { property } => {
@@ -55,7 +54,7 @@ impl Parameters {
             [name, ..] => (name.to_owned(), self.properties.get(name)),
             [] => (String::new(), None),
         };
-        let error = Error::new(format!("the argument `{name}` {problem}"));
+        let error = UserError::new(format!("the argument `{name}` {problem}"));
         match declared.and_then(|declared| declared["description"].as_str()) {
             Some(description) => error.hint(format!("{name}: {description}")),
             None => error,
@@ -69,7 +68,7 @@ fn members(given: JsonObject, properties: &JsonObject, path: &str) -> Result<Jso
         let Some(declared) = properties.get(&name) else {
             let known = properties.keys().map(String::as_str).collect::<Vec<_>>().join(", ");
             let known = if known.is_empty() { "none" } else { &known };
-            return Err(Error::new(format!("unknown argument `{path}{name}`; the known ones are: {known}")));
+            return Err(UserError::new(format!("unknown argument `{path}{name}`; the known ones are: {known}")));
         };
         let mut value = coerce(&name, value, declared);
         let items = value.as_array_mut().zip(declared["items"]["properties"].as_object());
@@ -102,7 +101,7 @@ fn coerce(name: &str, value: Value, declared: &Value) -> Value {
         },
         (Value::String(text), "object") => serde_json::from_str(text).unwrap_or(value),
         (Value::String(text), "integer") if name == "priority" && text.starts_with(['P', 'p']) => {
-            Priority::number(text).map_or(value, Value::from)
+            Priority::parse_number(text).map_or(value, Value::from)
         }
         (Value::String(text), "integer" | "boolean") => serde_json::from_str(&text.to_lowercase()).unwrap_or(value),
         _ => value,

@@ -3,11 +3,11 @@
 //! What has no portable form (a union, a map, anything recursive) is asked for as JSON text.
 //! The owner's node checks the real schema, so a bound that is lost here is still enforced.
 
+use braid_base::text::shortened;
 use rmcp::model::JsonObject;
 use serde_json::{Value, json};
 
 use super::arguments::TOLERATED;
-use crate::text::shortened;
 
 const LARGEST: usize = 4000;
 /// How deep to go and how much to say, in the order tried until a schema is small enough.
@@ -17,7 +17,7 @@ const MOST_STEPS: usize = 2000;
 const SPOKEN: [&str; 9] =
     ["format", "default", "minimum", "maximum", "minLength", "maxLength", "pattern", "minItems", "maxItems"];
 
-pub struct Foreign(Shape);
+pub struct PortableSchema(Shape);
 
 enum Shape {
     Scalar(&'static str, Option<Value>),
@@ -35,9 +35,9 @@ struct Field {
     shape: Shape,
 }
 
-impl Foreign {
+impl PortableSchema {
     /// `None` if it needs an argument whose name hosts reject.
-    pub fn of(schema: &Value) -> Option<Self> {
+    pub fn from_schema(schema: &Value) -> Option<Self> {
         let mut fitted = None;
         for (depth, length) in EFFORTS {
             let mut walk = Walk { root: schema, steps: 0, length };
@@ -52,11 +52,11 @@ impl Foreign {
         fitted
     }
 
-    pub fn schema(&self) -> JsonObject {
+    pub fn to_json(&self) -> JsonObject {
         serde_json::from_value(self.0.schema()).unwrap_or_default()
     }
 
-    pub fn read(&self, mut arguments: JsonObject) -> JsonObject {
+    pub fn restore_arguments(&self, mut arguments: JsonObject) -> JsonObject {
         if !matches!(&self.0, Shape::Object(fields) if fields.iter().any(|field| field.name == TOLERATED)) {
             arguments.shift_remove(TOLERATED);
         }

@@ -1,6 +1,6 @@
 //! Takes the doc id out of all that a server sends, on any transport.
 
-use crate::secret::DocId;
+use braid_core::DocId;
 
 /// Works in pieces, so that a large reply is not held twice. A piece ends at a space,
 /// a mark or a line's end, and so never inside a doc id or a character.

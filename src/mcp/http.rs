@@ -11,46 +11,47 @@ use axum::extract::Request;
 use axum::http::{StatusCode, header};
 use axum::middleware::{self, Next};
 use axum::response::IntoResponse;
+use braid_base::error::{Result, UserError};
+use braid_system::http;
 use futures_util::StreamExt;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 
-use super::{MESSAGE, Server};
-use crate::error::{Error, Result};
-use crate::sync::Report;
-use crate::{http, system};
+use super::{MESSAGE, McpServer};
 
-pub struct Http {
+pub struct HttpOptions {
     pub listen: String,
     /// `None` for no check.
     pub token: Option<String>,
     /// Names that it goes by, beside its address and those of loopback.
-    pub hosts: Vec<String>,
+    pub extra_hosts: Vec<String>,
 }
 
-impl Server {
+impl McpServer {
     /// Serves until SIGTERM or Ctrl-C. `bound` is given its URL once it can be reached.
-    pub fn serve_http(self, options: Http, report: &Report, bound: impl FnOnce(String) -> Result<()>) -> Result<()> {
+    pub fn serve_http(self, options: HttpOptions, bound: impl FnOnce(String) -> Result<()>) -> Result<()> {
         let runtime = tokio::runtime::Runtime::new()?;
         let outcome = runtime.block_on(async {
             let listener = http::bind(&options.listen).await?;
             let address = listener.local_addr()?;
             if options.token.is_none() && !address.ip().is_loopback() {
-                return Err(Error::new("--no-auth is only for a loopback address").hint("set BRAID_MCP_TOKEN instead"));
+                return Err(
+                    UserError::new("--no-auth is only for a loopback address").hint("set BRAID_MCP_TOKEN instead")
+                );
             }
             let own = address.to_string().rsplit_once(':').map(|(host, _)| host.to_owned());
             let hosts: Vec<_> = ["localhost", "127.0.0.1", "[::1]"]
                 .map(String::from)
                 .into_iter()
                 .chain(own)
-                .chain(options.hosts)
+                .chain(options.extra_hosts)
                 .collect();
             let has_port = |host: &str| host.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
             let origin = |scheme, host: &String| format!("{scheme}://{host}{}", if has_port(host) { "" } else { ":*" });
             let config = StreamableHttpServerConfig::default()
                 .with_allowed_origins(hosts.iter().flat_map(|host| [origin("http", host), origin("https", host)]))
                 .with_allowed_hosts(hosts)
-                .with_max_request_body_bytes(MESSAGE.most)
+                .with_max_request_body_bytes(MESSAGE.max)
                 .with_cancellation_token(self.hung_up.clone());
 
             self.start_watching();
@@ -72,11 +73,11 @@ impl Server {
                         .into_response()
                 }
             });
-            let stopping = system::stop_token()?;
+            let stopping = braid_system::runtime::stop_token()?;
             bound(format!("http://{address}/mcp"))?;
             let routes = Router::new().route_service("/mcp", service);
             let routes = routes.layer(middleware::from_fn(posts::prepare)).layer(guarded);
-            stopping.run_until_cancelled(http::accept(listener, routes, Duration::from_secs(60), &**report)).await;
+            stopping.run_until_cancelled(http::accept(listener, routes, Duration::from_secs(60))).await;
             Ok(())
         });
         runtime.shutdown_timeout(Duration::from_secs(2));

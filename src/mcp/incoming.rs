@@ -5,19 +5,18 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
+use braid_core::limits::Limit;
+use braid_core::shape;
 use regex::bytes::{Captures, Regex};
 use rmcp::model::{ClientJsonRpcMessage, ClientRequest, ErrorData, ProtocolVersion, RequestId};
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use crate::skein::limits::Limit;
-use crate::skein::shape;
-
 /// The one revision with batches. The next one took them out again.
 pub const BATCH_REVISION: ProtocolVersion = ProtocolVersion::V_2025_03_26;
 /// All of a batch's replies are held until the last is ready.
-const BATCH: Limit = Limit { most: 1000, name: "1,000 messages" };
+const BATCH: Limit = Limit { max: 1000, description: "1,000 messages" };
 
 /// Why the server never sees a message.
 pub struct Refusal {

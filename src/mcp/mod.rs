@@ -14,37 +14,37 @@ pub mod tools;
 
 use std::sync::Arc;
 
+use braid_base::error::{FailureKind, Result, UserError};
+use braid_core::DocId;
+use braid_core::doc_id::redact_lookalikes;
+use braid_core::limits::Limit;
+use braid_log::WarningSink;
+use braid_share::Mailer;
+use braid_tracker::ops::catalog::{OperationOutcome, Tier};
+use braid_tracker::ops::{Session, SessionOpener};
+use braid_tracker::store::{LONG_WAIT, Store, WaitIndicator};
+#[cfg(feature = "fuzzing")]
+pub use foreign::PortableSchema;
 use futures_util::FutureExt;
+use guard::Guard;
+pub use http::HttpOptions;
 use rmcp::model::*;
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{RoleServer, ServerHandler};
-use tokio::sync::Mutex;
-use tokio_util::sync::CancellationToken;
-
-use crate::error::{Error, Kind, Result};
-use crate::ops::catalog::{Answer, Tier};
-use crate::ops::{Opener, Session};
-use crate::secret::{DocId, redact_lookalikes};
-use crate::share::Post;
-use crate::skein::limits::Limit;
-use crate::store::{LONG_WAIT, Store, Waiting};
-use crate::sync::Report;
-#[cfg(feature = "fuzzing")]
-pub use foreign::Foreign;
-use guard::Guard;
-pub use http::Http;
 use shared::Shared;
 use subscriptions::Subscriptions;
-pub use tools::Served;
+use tokio::sync::Mutex;
+use tokio_util::sync::CancellationToken;
+pub use tools::ToolGate;
 
-const MESSAGE: Limit = Limit { most: 16 << 20, name: "16 MiB" };
+const MESSAGE: Limit = Limit { max: 16 << 20, description: "16 MiB" };
 
 type Context = RequestContext<RoleServer>;
 type Reply<T> = Result<T, ErrorData>;
 
 #[derive(Clone)]
-pub struct Server {
-    served: Served,
+pub struct McpServer {
+    served: ToolGate,
     skein: Option<Arc<Skein>>,
     shared: Option<Arc<Shared>>,
     /// Tells this client's subscriptions from another's.
@@ -57,22 +57,22 @@ struct Skein {
     /// The lock is fair, so pipelined calls run in the order in which they came.
     session: Arc<Mutex<Session>>,
     /// For reads, while that session is waiting for another process or the relay.
-    opener: Opener,
-    waiting: Waiting,
+    opener: SessionOpener,
+    waiting: WaitIndicator,
     subscriptions: Arc<Subscriptions>,
     doc_id: DocId,
 }
 
-impl Server {
-    pub fn new(served: Served, session: Option<Session>, post: Option<Post>, report: Report) -> Result<Self> {
+impl McpServer {
+    pub fn new(served: ToolGate, session: Option<Session>, post: Option<Mailer>, report: WarningSink) -> Result<Self> {
         let skein = |session: Session| {
             let subscriptions =
-                Subscriptions::new(Store::open(&session.config.store)?, session.watch().cloned()).into();
-            Ok::<_, Error>(Arc::new(Skein {
+                Subscriptions::new(Store::open(&session.config.store_folder)?, session.sync_handle().cloned()).into();
+            Ok::<_, UserError>(Arc::new(Skein {
                 doc_id: session.config.doc_id.value.clone(),
                 subscriptions,
                 opener: session.opener(),
-                waiting: session.waiting().clone(),
+                waiting: session.wait_indicator().clone(),
                 session: Arc::new(session.into()),
             }))
         };
@@ -95,7 +95,7 @@ impl Server {
     }
 
     fn skein(&self) -> Result<&Skein> {
-        self.skein.as_deref().ok_or_else(|| Error::not_found("this server has no skein, only shared tools"))
+        self.skein.as_deref().ok_or_else(|| UserError::not_found("this server has no skein, only shared tools"))
     }
 
     /// Another person's word that a tool only reads enforces nothing.
@@ -133,8 +133,8 @@ impl Server {
     ) -> Result<CallToolResult> {
         let served = self.served;
         Ok(tools::success(match self.work(tool.tier(), move |session| tool.call(served, session, arguments)).await? {
-            Answer::Ready(result) => result,
-            Answer::Later(rest) => {
+            OperationOutcome::Finished(result) => result,
+            OperationOutcome::Unfinished(rest) => {
                 // A wait ends when the client cancels it, or goes.
                 let ended = self.hung_up.child_token();
                 tokio::spawn(cancelled.cancelled_owned().map({
@@ -154,7 +154,7 @@ impl Server {
     ) -> Result<CallToolResult> {
         let shared = self.shared().ok_or_else(|| tools::gated(&name, "with --read-only"))?;
         if let Some(skein) = &self.skein {
-            skein.doc_id.refuse_in(&serde_json::to_string(&arguments)?)?;
+            skein.doc_id.check_absent_from(&serde_json::to_string(&arguments)?)?;
         }
         contained(move || shared.call(&name, arguments, &cancelled)).await
     }
@@ -174,24 +174,24 @@ impl Server {
 /// A panic ends one request only. Left to rmcp, that request would never be answered.
 async fn contained<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
     tokio::task::spawn_blocking(work).await.unwrap_or_else(|_| {
-        Err(Error::new("internal error: braid failed on this request").hint("the server's stderr has the details"))
+        Err(UserError::new("internal error: braid failed on this request").hint("the server's stderr has the details"))
     })
 }
 
 /// An error's text, which may echo an argument, fit to leave the process.
-fn told(error: &Error) -> String {
+fn told(error: &UserError) -> String {
     redact_lookalikes(&error.to_string()).into_owned()
 }
 
-fn protocol_error(error: Error) -> ErrorData {
+fn protocol_error(error: UserError) -> ErrorData {
     match error.kind {
-        Kind::NotFound => ErrorData::resource_not_found(told(&error), None),
-        Kind::Refused => ErrorData::invalid_params(told(&error), None),
-        Kind::Store | Kind::ClosedPipe => ErrorData::internal_error(told(&error), None),
+        FailureKind::NotFound => ErrorData::resource_not_found(told(&error), None),
+        FailureKind::Refused => ErrorData::invalid_params(told(&error), None),
+        FailureKind::Store | FailureKind::ClosedPipe => ErrorData::internal_error(told(&error), None),
     }
 }
 
-impl ServerHandler for Server {
+impl ServerHandler for McpServer {
     fn get_info(&self) -> ServerConfig {
         let all = ServerCapabilities::builder().enable_tools().enable_resources().enable_resources_subscribe();
         let mut capabilities =

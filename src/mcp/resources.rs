@@ -1,12 +1,11 @@
 //! The three resources: their addresses, and what reading each gives.
 
+use braid_base::error::{Result, UserError};
+use braid_tracker::ops::Session;
+use braid_tracker::ops::edit::Show;
+use braid_tracker::ops::status::{SkeinStatus, ready_queue_json};
 use percent_encoding::percent_decode_str;
 use rmcp::model::{Resource, ResourceContents, ResourceTemplate};
-
-use crate::error::{Error, Result};
-use crate::ops::Session;
-use crate::ops::edit::Show;
-use crate::ops::status::{SkeinStatus, ready_queue};
 
 pub const SCHEME: &str = "braid://";
 pub const STATUS: &str = "braid://skein";
@@ -31,7 +30,7 @@ pub fn read(session: &Session, uri: String) -> Result<ResourceContents> {
     let path = uri.strip_prefix(SCHEME).unwrap_or_default();
     let json = match (path, path.strip_prefix("strand/")) {
         ("skein", _) => serde_json::to_string(&SkeinStatus::of(session)?)?,
-        ("ready", _) => session.view(ready_queue)?,
+        ("ready", _) => session.read(ready_queue_json)?,
         (_, Some(id)) => {
             session.query(Show { id: percent_decode_str(id).decode_utf8_lossy().into() })?.result.to_json()
         }
@@ -40,7 +39,7 @@ pub fn read(session: &Session, uri: String) -> Result<ResourceContents> {
     Ok(ResourceContents::text(json, uri).with_mime_type(JSON))
 }
 
-pub fn unknown(uri: &str) -> Error {
-    Error::not_found(format!("there is no resource {uri:?}"))
+pub fn unknown(uri: &str) -> UserError {
+    UserError::not_found(format!("there is no resource {uri:?}"))
         .hint("the resources are braid://skein, braid://ready and braid://strand/{id}")
 }

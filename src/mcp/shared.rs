@@ -3,6 +3,12 @@
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
+use braid_base::error::{Result, UserError};
+use braid_base::text::shortened;
+use braid_log::WarningSink;
+use braid_share::ops::calls::{Called, OfferView};
+use braid_share::{Mailer, Mode, Status};
+use braid_tracker::ops::catalog::MAX_TOOL_WAIT;
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject, Tool, ToolAnnotations};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -11,14 +17,8 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use super::arguments::Parameters;
-use super::foreign::Foreign;
+use super::foreign::PortableSchema;
 use super::{schema, tools};
-use crate::error::{Error, Result};
-use crate::ops::catalog::LONGEST_WAIT;
-use crate::share::ops::calls::{Called, OfferView};
-use crate::share::{Mode, Post, Status};
-use crate::sync::Report;
-use crate::text::shortened;
 
 pub const RESULT: &str = "shared_result";
 pub const INSTRUCTIONS: &str = "Tools named <person>__<tool> run on that person's machine, which sees their arguments. \
@@ -35,14 +35,14 @@ struct Fetch {
 }
 
 pub struct Shared {
-    post: Post,
-    report: Report,
+    post: Mailer,
+    report: WarningSink,
     /// Marked whenever the offers change.
     pub changes: watch::Sender<Vec<OfferView>>,
 }
 
 impl Shared {
-    pub fn start(post: Post, report: Report) -> Result<Arc<Self>> {
+    pub fn start(post: Mailer, report: WarningSink) -> Result<Arc<Self>> {
         let shared = Arc::new(Self { changes: watch::Sender::new(post.node.offers()?), post, report });
         let watched = Arc::downgrade(&shared);
         std::thread::Builder::new().name("offers".into()).spawn(move || watch_offers(&watched))?;
@@ -55,7 +55,7 @@ impl Shared {
 
     /// Some hosts never ask twice, so the list waits for the relay.
     pub fn list(&self) -> Result<Vec<Tool>> {
-        self.post.settle()?;
+        self.post.send_and_receive()?;
         let mut listed = Vec::new();
         for offer in self.post.node.offers()? {
             let Some(foreign) = foreign(&offer) else {
@@ -75,7 +75,8 @@ impl Shared {
             // Nothing that another person's server says of itself can be relied on.
             let annotations =
                 ToolAnnotations::new().read_only(false).destructive(true).idempotent(false).open_world(true);
-            listed.push(Tool::new(offer.tool, about.trim().to_owned(), foreign.schema()).with_annotations(annotations));
+            listed
+                .push(Tool::new(offer.tool, about.trim().to_owned(), foreign.to_json()).with_annotations(annotations));
         }
         let about = "The result of a call to a shared tool that returned status `pending`.";
         let annotations = ToolAnnotations::new().read_only(true).destructive(false).idempotent(true).open_world(true);
@@ -87,22 +88,22 @@ impl Shared {
         let (id, patience) = if name == RESULT {
             let Fetch { request, wait } =
                 serde_json::from_value(Parameters::new(schema::input(Fetch::json_schema)).read(arguments)?)?;
-            if self.post.node.request(&request)?.is_anothers() {
-                return Err(Error::new(format!("{request} is not a request that you made")));
+            if self.post.node.request(&request)?.is_from_another_person() {
+                return Err(UserError::new(format!("{request} is not a request that you made")));
             }
-            (request, Duration::from_secs(wait.unwrap_or(10)).min(LONGEST_WAIT))
+            (request, Duration::from_secs(wait.unwrap_or(10)).min(MAX_TOOL_WAIT))
         } else {
             let offer = self.offer(name)?;
-            let arguments = foreign(&offer).map_or(arguments.clone(), |foreign| foreign.read(arguments));
+            let arguments = foreign(&offer).map_or(arguments.clone(), |foreign| foreign.restore_arguments(arguments));
             self.post.node.call(&offer.capability, arguments)?
         };
-        let called = self.post.outcome(&id, patience, cancelled)?;
+        let called = self.post.wait_for_outcome(&id, patience, cancelled)?;
         if called.status != Status::Pending || cancelled.is_cancelled() {
             return reply(called, Vec::new());
         }
         // The delay may be a relay's and not the owner's, and the agent does not see this server's stderr.
-        let warnings = self.post.settle()?;
-        reply(self.post.outcome(&id, Duration::ZERO, cancelled)?, warnings)
+        let warnings = self.post.send_and_receive()?;
+        reply(self.post.wait_for_outcome(&id, Duration::ZERO, cancelled)?, warnings)
     }
 
     /// The offer behind a tool's name. One that is not known may be in a letter that has yet to be read.
@@ -111,17 +112,17 @@ impl Shared {
         if let Some(offer) = find()? {
             return Ok(offer);
         }
-        let warnings = self.post.settle()?;
+        let warnings = self.post.send_and_receive()?;
         find()?.ok_or_else(|| {
             let mut reasons = vec![format!("not_offered: nobody offers you {name} now")];
             reasons.extend(warnings);
-            Error::new(reasons.join("; "))
+            UserError::new(reasons.join("; "))
         })
     }
 }
 
-fn foreign(offer: &OfferView) -> Option<Foreign> {
-    Foreign::of(offer.input_schema.as_ref().unwrap_or(&json!({})))
+fn foreign(offer: &OfferView) -> Option<PortableSchema> {
+    PortableSchema::from_schema(offer.input_schema.as_ref().unwrap_or(&json!({})))
 }
 
 fn reply(Called { request, status, result, reason }: Called, warnings: Vec<String>) -> Result<CallToolResult> {
@@ -135,7 +136,7 @@ fn reply(Called { request, status, result, reason }: Called, warnings: Vec<Strin
     }
     let Some(result) = result else {
         let reason = reason.unwrap_or_else(|| "its result is no longer kept".to_owned());
-        return Err(Error::new(format!("{status}: {reason} (request {request})")));
+        return Err(UserError::new(format!("{status}: {reason} (request {request})")));
     };
     let mut content = serde_json::from_value(result["content"].clone())
         .unwrap_or_else(|_| vec![ContentBlock::text(result.to_string())]);
@@ -158,16 +159,16 @@ fn watch_offers(shared: &Weak<Shared>) {
     let (mut seen, mut looked) = (Default::default(), Instant::now());
     while let Some(shared) = shared.upgrade() {
         let mut look = || {
-            let version = shared.post.node.pause(seen)?;
+            let version = shared.post.node.wait_for_write(seen)?;
             if std::mem::replace(&mut seen, version) != version || looked.elapsed() > Duration::from_secs(60) {
-                shared.post.attend()?;
+                shared.post.start_delivery()?;
                 // Calls write too, and a burst of them needs only one look.
                 std::thread::sleep(Duration::from_millis(50));
                 let offers = shared.post.node.offers()?;
                 shared.changes.send_if_modified(|known| std::mem::replace(known, offers.clone()) != offers);
                 looked = Instant::now();
             }
-            Ok::<_, Error>(())
+            Ok::<_, UserError>(())
         };
         if let Err(error) = look() {
             (shared.report)(error.message);

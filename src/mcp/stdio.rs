@@ -6,6 +6,7 @@
 use std::collections::HashSet;
 use std::io;
 
+use braid_base::error::{Result, UserError};
 use rmcp::model::{
     ClientJsonRpcMessage, ClientNotification, ClientRequest, GetMeta, ProtocolVersion, RequestId, ServerJsonRpcMessage,
 };
@@ -19,16 +20,15 @@ use tokio::sync::mpsc;
 use tokio_util::io::SyncIoBridge;
 
 use super::incoming::{self, Batch, Refusal};
-use super::{Guard, MESSAGE, Server};
-use crate::error::{Error, Result};
+use super::{Guard, MESSAGE, McpServer};
 
 const BUFFER: usize = 1 << 16;
-const LONGEST_LINE: usize = MESSAGE.most + "\r\n".len();
+const LONGEST_LINE: usize = MESSAGE.max + "\r\n".len();
 
-impl Server {
+impl McpServer {
     /// Serves until the client closes stdin.
     pub fn serve_stdio(self) -> Result<()> {
-        let runtime = crate::system::runtime()?;
+        let runtime = braid_system::runtime::single_threaded()?;
         let outcome = runtime.block_on(serve(self));
         // Dropping the runtime would wait for a read of stdin that may never end.
         runtime.shutdown_background();
@@ -36,7 +36,7 @@ impl Server {
     }
 }
 
-async fn serve(server: Server) -> Result<()> {
+async fn serve(server: McpServer) -> Result<()> {
     server.start_watching();
     let (stdin, stdout) = rmcp::transport::io::stdio_pipes();
     let (to_server, from_reader) = mpsc::channel(1);
@@ -51,9 +51,9 @@ async fn serve(server: Server) -> Result<()> {
     let writer = Writer { stdout, guard: server.guard(), batches: Vec::new() };
     let serving = async {
         match server.serve(Channels { from_reader, to_writer }).await {
-            Ok(running) => running.waiting().await.map(drop).map_err(|error| Error::new(error.to_string())),
+            Ok(running) => running.waiting().await.map(drop).map_err(|error| UserError::new(error.to_string())),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-            Err(error) => Err(Error::new(format!("the client did not open an MCP session: {error}"))
+            Err(error) => Err(UserError::new(format!("the client did not open an MCP session: {error}"))
                 .hint("`braid mcp` is for an MCP host to start")),
         }
     };

@@ -7,6 +7,10 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
+use braid_base::error::Result;
+use braid_log::{SyncHandle, shared_time};
+use braid_tracker::store::{self, Store};
+use braid_tracker::sync::ConnectionStatus;
 use parking_lot::Mutex;
 use rmcp::model::{ResourceUpdatedNotificationParam, SubscriptionFilter};
 use rmcp::service::SubscriptionSink;
@@ -14,9 +18,6 @@ use rmcp::{Peer, RoleServer};
 use tokio::sync::Notify;
 
 use super::resources::{self, SCHEME, STATUS};
-use crate::error::Result;
-use crate::store::{self, Store};
-use crate::sync::{Connection, Watch, shared_time};
 
 const COALESCING_WINDOW: Duration = Duration::from_millis(25);
 
@@ -28,7 +29,7 @@ pub struct Subscriptions {
 struct State {
     /// A connection of its own, so that a slow call delays no notice.
     store: Store,
-    watch: Option<Watch>,
+    watch: Option<SyncHandle>,
     subscriptions: Vec<Subscription>,
     /// rmcp acknowledges a listen request between `accept` and `listen`. Versions wait
     /// here from before that, so that a write just after the acknowledgement is not missed.
@@ -37,9 +38,9 @@ struct State {
 
 #[derive(Clone)]
 struct Version {
-    content: store::Version,
+    content: store::StoreVersion,
     /// Only the status resource shows this.
-    connection: Connection,
+    connection: ConnectionStatus,
 }
 
 #[derive(Clone)]
@@ -74,7 +75,7 @@ impl State {
             .read(|store| {
                 Ok(Version {
                     content: store.version(shared_time(self.watch.as_ref()))?,
-                    connection: Connection::of(self.watch.as_ref(), store)?,
+                    connection: ConnectionStatus::of(self.watch.as_ref(), store)?,
                 })
             })
             .ok()
@@ -82,7 +83,7 @@ impl State {
 }
 
 impl Subscriptions {
-    pub fn new(store: Store, watch: Option<Watch>) -> Self {
+    pub fn new(store: Store, watch: Option<SyncHandle>) -> Self {
         let state = State { store, watch, subscriptions: Vec::new(), accepted: VecDeque::new() };
         Self { state: Mutex::new(state), added: Notify::new() }
     }

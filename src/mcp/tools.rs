@@ -2,23 +2,23 @@
 
 use std::sync::{Arc, LazyLock, OnceLock};
 
+use braid_base::error::{Result, UserError};
+use braid_tracker::ops::Session;
+use braid_tracker::ops::catalog::{OPERATIONS, Operation, OperationOutcome, Tier};
 use rmcp::model::{self, CallToolResult, ContentBlock, JsonObject, ToolAnnotations};
 use serde_json::Value;
 
 use super::arguments::Parameters;
 use super::schema;
-use crate::error::{Error, Result};
-use crate::ops::Session;
-use crate::ops::catalog::{Answer, OPERATIONS, Operation, Tier};
 
 /// A result above this has no copy as text: the two together could pass a host's 10 MiB.
 const LARGEST_COPY: usize = 4_500_000;
 
 /// Which of the catalog's operations a server has.
 #[derive(Clone, Copy)]
-pub struct Served {
+pub struct ToolGate {
     pub tier: Tier,
-    pub is_extended: bool,
+    pub serves_extended: bool,
 }
 
 pub struct Tool {
@@ -36,39 +36,41 @@ static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
     OPERATIONS.iter().map(tool).collect()
 });
 
-pub fn list(served: Served) -> Vec<model::Tool> {
+pub fn list(served: ToolGate) -> Vec<model::Tool> {
     TOOLS.iter().filter(|tool| tool.gate(served).is_ok()).map(Tool::describe).collect()
 }
 
 /// Finds a tool of any tier: one that is gated off should say why, not seem unknown.
 pub fn find(name: &str) -> Result<&'static Tool> {
-    TOOLS.iter().find(|tool| tool.name == name).ok_or_else(|| Error::new(format!("unknown tool {name:?}")))
+    TOOLS.iter().find(|tool| tool.name == name).ok_or_else(|| UserError::new(format!("unknown tool {name:?}")))
 }
 
 /// What the tool at `index`, modulo their number, makes of `arguments`.
 #[cfg(feature = "fuzzing")]
-pub fn read_arguments(index: usize, arguments: JsonObject) -> Result<Value> {
-    TOOLS[index % TOOLS.len()].read(arguments)
+pub fn normalize_tool_arguments(index: usize, arguments: JsonObject) -> Result<Value> {
+    TOOLS[index % TOOLS.len()].normalize_arguments(arguments)
 }
 
 impl Tool {
-    pub fn call(&self, served: Served, session: &mut Session, arguments: JsonObject) -> Result<Answer> {
+    pub fn call(&self, served: ToolGate, session: &mut Session, arguments: JsonObject) -> Result<OperationOutcome> {
         self.gate(served)?;
-        (self.operation.run)(session, self.read(arguments)?)
+        (self.operation.run)(session, self.normalize_arguments(arguments)?)
     }
 
     pub fn tier(&self) -> Tier {
         self.operation.tier
     }
 
-    pub fn read(&self, arguments: JsonObject) -> Result<Value> {
-        self.parameters.get_or_init(|| Parameters::new(schema::input(self.operation.request))).read(arguments)
+    pub fn normalize_arguments(&self, arguments: JsonObject) -> Result<Value> {
+        self.parameters.get_or_init(|| Parameters::new(schema::input(self.operation.request_schema))).read(arguments)
     }
 
     /// The one test of both listing and calling.
-    fn gate(&self, served: Served) -> Result<()> {
+    fn gate(&self, served: ToolGate) -> Result<()> {
         let why = match (self.operation.tier, served.tier) {
-            (needed, tier) if needed <= tier && (served.is_extended || !self.operation.is_extended) => return Ok(()),
+            (needed, tier) if needed <= tier && (served.serves_extended || !self.operation.is_extended) => {
+                return Ok(());
+            }
             (needed, tier) if needed <= tier => "without --extended",
             (Tier::Destructive, Tier::Query) => "with --read-only, and this tool needs --enable-destructive",
             (Tier::Destructive, _) => "without --enable-destructive",
@@ -78,7 +80,14 @@ impl Tool {
     }
 
     fn describe(&self) -> model::Tool {
-        let Operation { description, tier, idempotent, request, result, .. } = *self.operation;
+        let Operation {
+            description,
+            tier,
+            is_idempotent: idempotent,
+            request_schema: request,
+            result_schema: result,
+            ..
+        } = *self.operation;
         let annotations = ToolAnnotations::new()
             .read_only(tier == Tier::Query)
             .destructive(tier == Tier::Destructive)
@@ -90,8 +99,8 @@ impl Tool {
     }
 }
 
-pub fn gated(name: &str, why: &str) -> Error {
-    Error::new(format!("{name} is not available: the server was started {why}"))
+pub fn gated(name: &str, why: &str) -> UserError {
+    UserError::new(format!("{name} is not available: the server was started {why}"))
         .hint("only the operator can change that, in the host's settings")
 }
 
@@ -106,14 +115,14 @@ pub fn success(result: Value) -> CallToolResult {
     reply
 }
 
-pub fn instructions(served: Served) -> String {
-    let start = match served.is_extended {
+pub fn instructions(served: ToolGate) -> String {
+    let start = match served.serves_extended {
         true => "Start with braid_prime, and call it again whenever you lose track.",
         false => "Start with braid_ready for work that can begin now.",
     };
     let reading = "Read a strand in full with braid_show. Any unique part of an id works as the id. Listings are brief \
         and paged: pass next_cursor as cursor for more.";
-    let taking = match served.is_extended {
+    let taking = match served.serves_extended {
         true => {
             "Take work only with braid_claim, which gives each strand to one agent: with no id it picks the next, and if \
             none is free braid_wait returns when one is. A claim lapses after a day unless you renew it; braid_release \

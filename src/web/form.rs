@@ -2,9 +2,8 @@
 
 use std::str::FromStr;
 
+use braid_base::error::{Result, UserError};
 use url::form_urlencoded;
-
-use crate::error::{Error, Result};
 
 #[derive(Clone, Default)]
 pub struct Form(Vec<(String, String)>);
@@ -37,7 +36,7 @@ impl Form {
         Some(self.get(name).trim().to_owned()).filter(|value| !value.is_empty())
     }
 
-    pub fn parsed<T: FromStr<Err = Error>>(&self, name: &str) -> Result<Option<T>> {
+    pub fn parsed<T: FromStr<Err = UserError>>(&self, name: &str) -> Result<Option<T>> {
         self.filled(name).map(|value| value.parse()).transpose()
     }
 

@@ -1,20 +1,22 @@
 //! What is around every page: the tabs, and the true state of sync.
 
+use braid_tracker::sync::ConnectionStatus;
 use maud::{DOCTYPE, Markup, html};
 
 use super::parts::{empty, plain};
-use super::{Page, Ui};
-use crate::sync::Connection;
+use super::{Page, WebServer};
 
 const TRACKER: [(&str, &str); 3] = [("/", "Board"), ("/graph", "Graph"), ("/epics", "Epics")];
 const SHARING: [(&str, &str); 4] =
     [("/capabilities", "Sharing"), ("/requests", "Requests"), ("/contacts", "Contacts"), ("/audit", "Audit")];
 
-pub fn around(ui: &Ui, page: &Page, version: &str) -> String {
+pub fn around(ui: &WebServer, page: &Page, version: &str) -> String {
     let skein = ui.session().and_then(|session| {
-        session.view(|view| Ok((view.store.header()?.name, view.has_server(), Connection::of(view.watch, view.store)?)))
+        session.read(|view| {
+            Ok((view.store.header()?.name, view.has_sync_server(), ConnectionStatus::of(view.sync_handle, view.store)?))
+        })
     });
-    let awaiting = ui.node().and_then(|node| node.awaiting_count()).ok();
+    let awaiting = ui.node().and_then(|node| node.count_undecided_requests()).ok();
     let tracker = TRACKER.iter().filter(|_| ui.session.is_some());
     let tabs = tracker.chain(&SHARING[..if awaiting.is_some() { SHARING.len() } else { 1 }]);
     let markup = html! {
@@ -55,7 +57,7 @@ pub fn around(ui: &Ui, page: &Page, version: &str) -> String {
     markup.into_string()
 }
 
-fn sync_state(has_server: bool, connection: &Connection) -> Markup {
+fn sync_state(has_server: bool, connection: &ConnectionStatus) -> Markup {
     let (tone, text) = match connection.in_sync {
         _ if !has_server => ("", "Local only"),
         None => ("bad", "Offline"),

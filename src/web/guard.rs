@@ -11,10 +11,10 @@ use axum::http::uri::Authority;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
+use braid_log::wire::Hex;
+use braid_system::http::{Endpoints, Ticket, is_same_secret};
 
 use super::Form;
-use crate::http::{Endpoints, Ticket, is_same_secret};
-use crate::relay::wire::Hex;
 
 const HEADERS: [(&str, &str); 5] = [
     (
@@ -29,11 +29,11 @@ const HEADERS: [(&str, &str); 5] = [
 ];
 
 /// The two URLs that let a browser in. Each is traded for the same cookie.
-pub struct Entrances {
+pub struct SignInUrls {
     /// To show to the user. It has the token, and works for as long as the server runs.
-    pub printed: String,
+    pub with_token: String,
     /// To start a browser with. It has only a [`Ticket`], since other users can read a command line.
-    pub for_browser: String,
+    pub with_ticket: String,
 }
 
 pub struct Pass {
@@ -47,15 +47,15 @@ impl Pass {
         Self { address, token: Hex::<24>(rand::random()).to_string(), ticket: Ticket::issue() }
     }
 
-    pub fn entrances(&self) -> Entrances {
+    pub fn entrances(&self) -> SignInUrls {
         let host = if self.address.ip().is_unspecified() {
             format!("localhost:{}", self.address.port())
         } else {
             self.address.to_string()
         };
-        Entrances {
-            printed: format!("http://{host}/?token={}", self.token),
-            for_browser: format!("http://{host}/?ticket={}", self.ticket.secret()),
+        SignInUrls {
+            with_token: format!("http://{host}/?token={}", self.token),
+            with_ticket: format!("http://{host}/?ticket={}", self.ticket.secret()),
         }
     }
 

@@ -21,35 +21,37 @@ use axum::extract::{DefaultBodyLimit, State};
 use axum::http::{HeaderMap, Method, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::{Router, middleware};
+use braid_base::error::{FailureKind, Result, UserError};
+use braid_core::DocId;
+use braid_core::doc_id::redact_lookalikes;
+use braid_log::WarningSink;
+use braid_share::{Mailer, Node};
+use braid_system::{environment, http};
+use braid_tracker::ops::Session;
+use braid_tracker::sync::ConnectionStatus;
 use maud::{Markup, html};
 use parking_lot::Mutex;
 use serde_json::json;
 
-use crate::error::{Error, Kind, Result};
-use crate::ops::Session;
-use crate::secret::{DocId, redact_lookalikes};
-use crate::share::{Node, Post};
-use crate::sync::{Connection, Report};
-use crate::{config, http, system};
 use form::Form;
-pub use guard::Entrances;
 use guard::Pass;
+pub use guard::SignInUrls;
 
 /// Every prose field at its limit, twice, with each byte escaped.
 const LARGEST_FORM: usize = 32 << 20;
 
-pub struct Ui {
+pub struct WebServer {
     session: Option<Mutex<Session>>,
     doc_id: Option<DocId>,
     /// Opened when first there is a node.
-    post: Mutex<Option<Arc<Post>>>,
+    post: Mutex<Option<Arc<Mailer>>>,
     /// Where a command that is connected here will run.
     folder: PathBuf,
     /// For each capability with a sign-in under way, where to go; or why the last one failed.
     logins: Arc<Mutex<BTreeMap<String, Result<String, String>>>>,
     /// The warnings of a form that was sent without the script. The next page shows them.
     unshown_warnings: Mutex<Vec<String>>,
-    report: Report,
+    report: WarningSink,
 }
 
 struct Page {
@@ -77,8 +79,8 @@ impl Done {
     }
 }
 
-impl Ui {
-    pub fn new(session: Option<Session>, folder: PathBuf, report: Report) -> Self {
+impl WebServer {
+    pub fn new(session: Option<Session>, folder: PathBuf, report: WarningSink) -> Self {
         Self {
             doc_id: session.as_ref().map(|session| session.config.doc_id.value.clone()),
             session: session.map(Mutex::new),
@@ -91,13 +93,13 @@ impl Ui {
     }
 
     /// Serves until SIGTERM or Ctrl-C. `bound` is given the URLs that let a browser in.
-    pub fn serve(self, listen: &str, bound: impl FnOnce(Entrances) -> Result<()>) -> Result<()> {
-        let runtime = system::runtime()?;
+    pub fn serve(self, listen: &str, bound: impl FnOnce(SignInUrls) -> Result<()>) -> Result<()> {
+        let runtime = braid_system::runtime::single_threaded()?;
         let outcome = runtime.block_on(async {
             let listener = http::bind(listen).await?;
             let report = self.report.clone();
             let pass = Arc::new(Pass::new(listener.local_addr()?));
-            let stopping = system::stop_token()?;
+            let stopping = braid_system::runtime::stop_token()?;
             if !listener.local_addr()?.ip().is_loopback() {
                 report("this address is not loopback, and the pages and their token travel unencrypted".to_owned());
             }
@@ -105,7 +107,7 @@ impl Ui {
             let routes =
                 Router::new().fallback(answer).with_state(Arc::new(self)).layer(DefaultBodyLimit::max(LARGEST_FORM));
             let routes = routes.layer(middleware::from_fn_with_state(pass, guard::admit));
-            stopping.run_until_cancelled(http::accept(listener, routes, Duration::from_secs(60), &*report)).await;
+            stopping.run_until_cancelled(http::accept(listener, routes, Duration::from_secs(60))).await;
             Ok(())
         });
         runtime.shutdown_timeout(Duration::from_secs(2));
@@ -113,15 +115,16 @@ impl Ui {
     }
 
     fn session(&self) -> Result<parking_lot::MutexGuard<'_, Session>> {
-        let none = || Error::not_found("there is no skein here").hint("run `braid init`, then start `braid ui` again");
+        let none =
+            || UserError::not_found("there is no skein here").hint("run `braid init`, then start `braid ui` again");
         Ok(self.session.as_ref().ok_or_else(none)?.lock())
     }
 
-    fn post(&self) -> Result<Arc<Post>> {
+    fn post(&self) -> Result<Arc<Mailer>> {
         let mut known = self.post.lock();
         let post = match &*known {
             Some(post) => post,
-            None => known.insert(Post::new(Node::open(&config::node_folder()?)?, self.report.clone())?.into()),
+            None => known.insert(Mailer::new(Node::open(&environment::node_folder()?)?, self.report.clone())?.into()),
         };
         Ok(post.clone())
     }
@@ -129,21 +132,21 @@ impl Ui {
     /// The node, with its letters kept moving.
     fn node(&self) -> Result<Node> {
         let post = self.post()?;
-        post.attend()?;
+        post.start_delivery()?;
         Ok(post.node.clone())
     }
 
     /// Differs whenever any page might, and each minute for the times that they tell.
     fn version(&self) -> String {
         let skein = |session: &Mutex<Session>| {
-            let read = session
-                .lock()
-                .view(|view| Ok((view.store.version(view.now)?, Connection::of(view.watch, view.store)?.to_string())));
+            let read = session.lock().read(|view| {
+                Ok((view.store.version(view.now)?, ConnectionStatus::of(view.sync_handle, view.store)?.to_string()))
+            });
             read.map_err(|error| error.message)
         };
-        let node = self.node().ok().map(|node| (node.version().ok(), node.is_running()));
+        let node = self.node().ok().map(|node| (node.store_version().ok(), node.is_running()));
         let (mut hasher, logins) = (DefaultHasher::new(), self.logins.lock().clone());
-        (self.session.as_ref().map(skein), node, logins, system::now().as_mins()).hash(&mut hasher);
+        (self.session.as_ref().map(skein), node, logins, braid_system::clock::now().as_mins()).hash(&mut hasher);
         format!("{:x}", hasher.finish())
     }
 
@@ -158,7 +161,7 @@ impl Ui {
                 // Taken first, so that a change while the page is being made is not missed.
                 let version = self.version();
                 let page = tracker::page(self, path, form).or_else(|| sharing::page(self, path, form));
-                return match page.unwrap_or_else(|| Err(Error::not_found("there is no such page"))) {
+                return match page.unwrap_or_else(|| Err(UserError::not_found("there is no such page"))) {
                     Ok(page) => self.reply(
                         StatusCode::OK,
                         "text/html",
@@ -188,7 +191,7 @@ impl Ui {
         let outcome = self
             .doc_id
             .iter()
-            .try_for_each(|doc_id| form.values().try_for_each(|value| doc_id.refuse_in(value)))
+            .try_for_each(|doc_id| form.values().try_for_each(|value| doc_id.check_absent_from(value)))
             .and_then(|()| act());
         let wants_json = headers.get(header::ACCEPT).is_some_and(|accept| accept == "application/json");
         match (outcome, wants_json) {
@@ -215,7 +218,7 @@ impl Ui {
         }
     }
 
-    fn failure(&self, error: &Error, version: &str) -> Response {
+    fn failure(&self, error: &UserError, version: &str) -> Response {
         self.reply(status_of(error), "text/html", frame::around(self, &frame::failure(told(error)), version))
     }
 
@@ -226,7 +229,13 @@ impl Ui {
     }
 }
 
-async fn answer(State(ui): State<Arc<Ui>>, method: Method, uri: Uri, headers: HeaderMap, body: Bytes) -> Response {
+async fn answer(
+    State(ui): State<Arc<WebServer>>,
+    method: Method,
+    uri: Uri,
+    headers: HeaderMap,
+    body: Bytes,
+) -> Response {
     let work = tokio::task::spawn_blocking(move || match method {
         Method::GET | Method::HEAD => ui.show(uri.path(), &Form::parse(uri.query().unwrap_or_default().as_bytes())),
         Method::POST => ui.act(uri.path(), &Form::parse(&body), &headers),
@@ -235,15 +244,15 @@ async fn answer(State(ui): State<Arc<Ui>>, method: Method, uri: Uri, headers: He
     work.await.unwrap_or_else(|_| (StatusCode::INTERNAL_SERVER_ERROR, "braid failed on this request\n").into_response())
 }
 
-fn told(error: &Error) -> [String; 3] {
+fn told(error: &UserError) -> [String; 3] {
     let [hint, detail] = [&error.hint, &error.detail].map(|text| text.clone().unwrap_or_default());
     [redact_lookalikes(&error.message).into_owned(), hint, detail]
 }
 
-fn status_of(error: &Error) -> StatusCode {
+fn status_of(error: &UserError) -> StatusCode {
     match error.kind {
-        Kind::Refused => StatusCode::UNPROCESSABLE_ENTITY,
-        Kind::NotFound => StatusCode::NOT_FOUND,
-        Kind::Store | Kind::ClosedPipe => StatusCode::INTERNAL_SERVER_ERROR,
+        FailureKind::Refused => StatusCode::UNPROCESSABLE_ENTITY,
+        FailureKind::NotFound => StatusCode::NOT_FOUND,
+        FailureKind::Store | FailureKind::ClosedPipe => StatusCode::INTERNAL_SERVER_ERROR,
     }
 }

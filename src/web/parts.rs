@@ -5,12 +5,11 @@ use std::collections::HashSet;
 use std::fmt::Display;
 use std::sync::LazyLock;
 
+use braid_base::error::counted;
+use braid_base::text::{escape_controls, shortened};
+use braid_core::Time;
 use maud::{Markup, PreEscaped, html};
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
-
-use crate::error::counted;
-use crate::skein::Time;
-use crate::text::{escaped, shortened};
 
 /// Sanitising costs the square of the depth.
 const DEEPEST: usize = 40;
@@ -18,7 +17,7 @@ const LONGEST_DIFF: usize = 300;
 
 /// One line of someone's text, with nothing in it that could reorder what is around it.
 pub fn plain(text: &str) -> Cow<'_, str> {
-    escaped(text, "")
+    escape_controls(text, "")
 }
 
 /// HTML in the text is shown as text, and an image becomes a link to it.
@@ -59,7 +58,7 @@ pub fn diff<'a>(lines: impl IntoIterator<Item = (char, &'a str)>) -> Markup {
     html! {
         pre.diff {
             @for (sign, line) in lines.by_ref().take(LONGEST_DIFF) {
-                @let line = format!("{sign} {}", escaped(&shortened(line, 2000), "\t"));
+                @let line = format!("{sign} {}", escape_controls(&shortened(line, 2000), "\t"));
                 @match sign { '+' => ins { (line) }, '-' => del { (line) }, _ => span { (line) } }
             }
             @if let more @ 1.. = lines.count() { span { "and " (counted(more, "more line")) } }
@@ -69,7 +68,7 @@ pub fn diff<'a>(lines: impl IntoIterator<Item = (char, &'a str)>) -> Markup {
 
 /// How long ago, or how soon.
 pub fn when(time: &Time) -> Markup {
-    let minutes = (time.instant() - crate::system::now()).as_mins();
+    let minutes = (time.instant() - braid_system::clock::now()).as_mins();
     let span = match minutes.unsigned_abs() {
         minutes @ ..90 => format!("{minutes} min"),
         minutes @ ..2880 => format!("{} h", (minutes + 30) / 60),

@@ -4,13 +4,13 @@
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
-use braid::skein::{Header, Instant, Stamp, Strand};
-use braid::store::{Reader, Scope, Store};
+use braid_core::{ChangeStamp, Header, Instant, Strand};
+use braid_tracker::store::{Reader, Store, StrandScope};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use tempfile::TempDir;
 
-use crate::generators::{Change, IDS, change, plain, seeded, time};
+use crate::generators::{Change, IDS, any_change, plain_strand, seeded_config, time_at};
 
 const REPLICAS: usize = 3;
 const NOW: Instant = Instant::from_secs(100);
@@ -23,7 +23,7 @@ struct Replica(TempDir);
 impl Replica {
     fn new() -> Self {
         let replica = Self(TempDir::new().unwrap());
-        let header = Header { name: "test".into(), id_prefix: "br".parse().unwrap(), created_at: time(0) };
+        let header = Header { name: "test".into(), id_prefix: "br".parse().unwrap(), created_at: time_at(0) };
         Store::create(&replica.0.path().join("store"), Some(&header)).unwrap();
         replica
     }
@@ -34,12 +34,12 @@ impl Replica {
 
     /// Changes a strand, bringing it into being if need be; with no change, deletes it.
     fn write(&self, id: &'static str, change: Option<&Change>, random: u64) -> Option<Update> {
-        let stamp = Stamp { author: "ann", time: &time(7), random };
+        let stamp = ChangeStamp { author: "ann", time: &time_at(7), random };
         let update = self.store().write(|store| match (store.strand(id)?, change) {
             (None, None) => Ok(None),
             (Some(_), None) => store.delete(id, &stamp).map(Some),
             (before, Some(change)) => {
-                let strand = change.applied_to(before.unwrap_or_else(|| plain(id)));
+                let strand = change.applied_to(before.unwrap_or_else(|| plain_strand(id)));
                 store.put(&strand, &strand.to_json(), &stamp).map(Some)
             }
         });
@@ -48,13 +48,13 @@ impl Replica {
 
     fn merge<'a>(&self, updates: impl IntoIterator<Item = &'a Update>) {
         let items = updates.into_iter().map(|(id, update)| Ok((id.to_string(), update.clone())));
-        self.store().write(|store| store.merge(items)).unwrap().unwrap();
+        self.store().write(|store| store.merge_batch(items)).unwrap().unwrap();
     }
 
     /// The export, once the index has been checked against it.
     fn export(&self) -> Vec<String> {
         let checked = self.store().read(|store| {
-            let export = scan(store, Scope::Export);
+            let export = scan(store, StrandScope::AllById);
             check_index(store, &export);
             Ok(export)
         });
@@ -62,13 +62,13 @@ impl Replica {
     }
 }
 
-fn scan(store: &Reader<'_>, scope: Scope) -> Vec<String> {
+fn scan(store: &Reader<'_>, scope: StrandScope) -> Vec<String> {
     let mut records = Vec::new();
     let keep = |_: &[u8], json: &str| {
         records.push(json.to_owned());
         Ok(ControlFlow::Continue(()))
     };
-    store.scan(&scope.into(), &[], keep).unwrap();
+    store.scan_records(&scope.into(), &[], keep).unwrap();
     records
 }
 
@@ -85,8 +85,8 @@ fn check_index(store: &Reader<'_>, export: &[String]) {
         blocking.any(|edge| strands.iter().any(|other| other.id == edge.depends_on_id && &*other.status != "closed"))
     };
     let (blocked, ready): (Vec<_>, Vec<_>) = strands.iter().filter(is_awake).partition(is_blocked);
-    assert_eq!(scan(store, Scope::Ready(NOW)), Vec::from_iter(ready.iter().map(|strand| strand.to_json())));
-    assert_eq!(scan(store, Scope::Blocked(NOW)), Vec::from_iter(blocked.iter().map(|strand| strand.to_json())));
+    assert_eq!(scan(store, StrandScope::Ready(NOW)), Vec::from_iter(ready.iter().map(|strand| strand.to_json())));
+    assert_eq!(scan(store, StrandScope::Blocked(NOW)), Vec::from_iter(blocked.iter().map(|strand| strand.to_json())));
 
     let mut by_status = BTreeMap::new();
     strands.iter().for_each(|strand| *by_status.entry(strand.status.to_string()).or_default() += 1);
@@ -102,7 +102,7 @@ enum Step {
 }
 
 fn step() -> impl Strategy<Value = Step> {
-    let write = (prop::sample::select(&IDS[..]), prop::option::weighted(0.9, change()), any::<u64>());
+    let write = (prop::sample::select(&IDS[..]), prop::option::weighted(0.9, any_change()), any::<u64>());
     prop_oneof![
         2 => write.prop_map(|(id, change, random)| Step::Write(id, change, random)),
         1 => prop::collection::vec(any::<Index>(), 1..8).prop_map(Step::Receive),
@@ -110,7 +110,7 @@ fn step() -> impl Strategy<Value = Step> {
 }
 
 proptest! {
-    #![proptest_config(seeded(24))]
+    #![proptest_config(seeded_config(24))]
 
     #[test]
     fn replicas_converge(steps in prop::collection::vec((0..REPLICAS, step()), 20..60)) {
@@ -134,7 +134,7 @@ proptest! {
 
     #[test]
     fn an_update_that_comes_early_waits_in_the_store(
-        changes in prop::array::uniform6(change()),
+        changes in prop::array::uniform6(any_change()),
         order in Just(vec![0, 1, 2, 3, 4, 5]).prop_shuffle(),
         randoms: [u64; 6],
     ) {

@@ -7,7 +7,8 @@ use std::thread;
 use std::time::Instant;
 
 use assert_cmd::assert::OutputAssertExt;
-use rand::{RngExt, SeedableRng, rngs::StdRng};
+use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
 
 use crate::support::{BRAID, Project, SmallDisk, assert_mentions, refusal};
@@ -18,7 +19,7 @@ fn assert_intact(project: &Project) {
     assert_eq!(ask("PRAGMA integrity_check"), "ok");
     let mut rows = store.prepare("SELECT history, json FROM documents LEFT JOIN records USING (n)").unwrap();
     for row in rows.query_map((), |row| <(Vec<u8>, Option<String>)>::try_from(row)).unwrap() {
-        let ((history, indexed), document) = (row.unwrap(), braid::skein::Document::default());
+        let ((history, indexed), document) = (row.unwrap(), braid_core::Document::default());
         document.merge(&history).unwrap();
         assert_eq!(document.strand().unwrap().map(|strand| strand.to_json()), indexed);
     }

@@ -1,6 +1,7 @@
 //! Tests of this implementation that the black-box conformance suite cannot hold:
 //! they look inside the store, kill processes, or pin our exact bytes.
 
+mod architecture;
 mod clients;
 mod contention;
 mod convergence;

@@ -1,12 +1,12 @@
 //! Updates that pass Loro's checksum and are no real update, as someone who has the doc id could make.
 //! Loro panics on some, and takes others that it then cannot save. None may cost a process or a strand.
 
-use braid::Error;
-use braid::skein::{Document, Hold, How, Stamp};
-use braid::store::{Store, Writer};
+use braid_base::error::UserError;
+use braid_core::{ChangeStamp, ClaimKind, Document, Lease};
+use braid_tracker::store::{Store, Writer};
 use xxhash_rust::xxh32::xxh32;
 
-use crate::generators::{plain, time};
+use crate::generators::{plain_strand, time_at};
 
 /// Each copy of the update with one byte changed, and its checksum put right.
 fn spoiled(update: &[u8]) -> impl Iterator<Item = Vec<u8>> {
@@ -20,26 +20,28 @@ fn spoiled(update: &[u8]) -> impl Iterator<Item = Vec<u8>> {
 }
 
 fn merge(store: &mut Writer<'_>, update: &[u8]) -> bool {
-    store.merge([Ok(("a".to_owned(), update.to_vec()))].into_iter()).unwrap().is_ok()
+    store.merge_batch([Ok(("a".to_owned(), update.to_vec()))].into_iter()).unwrap().is_ok()
 }
 
 /// The strand, which its document and the index must agree on.
 fn shown(store: &Writer<'_>) -> Option<String> {
     let read = store.document("a").unwrap().and_then(|document| document.strand().unwrap());
-    assert_eq!(read.map(|strand| strand.to_json()), store.json("a").unwrap());
-    store.json("a").unwrap()
+    assert_eq!(read.map(|strand| strand.to_json()), store.export_line("a").unwrap());
+    store.export_line("a").unwrap()
 }
 
 #[test]
 fn a_spoiled_update_is_refused_or_leaves_a_strand_that_no_edit_damages() {
-    let (mut strand, document, time) = (plain("a"), Document::default(), time(1));
-    let stamp = |random| Stamp { author: "ann", time: &time, random };
+    let (mut strand, document, time) = (plain_strand("a"), Document::default(), time_at(1));
+    let stamp = |random| ChangeStamp { author: "ann", time: &time, random };
     strand.notes = "one\ntwo".into();
-    let birth = Document::birth(&strand, 1).unwrap();
+    let birth = Document::first_content(&strand, 1).unwrap();
     document.merge(&birth).unwrap();
     (strand.notes, strand.design) = ("one\n2".into(), "new".into());
     let edit = document.edit(&strand, &stamp(4)).unwrap();
-    document.claim("t", &Hold { holder: "bob".into(), until: None, how: How::Claimed }, true, &stamp(8)).unwrap();
+    document
+        .claim("t", &Lease { holder: "bob".into(), until: None, how: ClaimKind::Claimed }, true, &stamp(8))
+        .unwrap();
 
     let folder = tempfile::tempdir().unwrap();
     Store::create(&folder.path().join("store"), None).unwrap();
@@ -65,7 +67,7 @@ fn a_spoiled_update_is_refused_or_leaves_a_strand_that_no_edit_damages() {
                     }
                     taken += 1;
                 }
-                Err(Error::new("undo"))
+                Err(UserError::new("undo"))
             });
             assert_eq!(undone.unwrap_err().message, "undo");
         }

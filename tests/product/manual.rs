@@ -118,26 +118,3 @@ fn the_quick_start_works() {
     Process::spawn(here.braid(&["ui", "--no-browser"]).stdin(Stdio::null()))
         .await_ready(|ui| ui.stdout().starts_with("listening on"));
 }
-
-#[test]
-fn imports_point_the_way_that_the_architecture_page_says() {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let page = fs::read_to_string(root.join("docs/architecture.md")).unwrap();
-    let table = page.lines().skip_while(|line| !line.starts_with("|---")).skip(1).take_while(|line| !line.is_empty());
-    let rows: Vec<_> = table.map(|row| row.split('|').nth(1).unwrap()).collect();
-    let row_of = |module: &str| rows.iter().position(|row| row.contains(&format!("`{module}`"))).expect(module);
-    let (import, mut paths) = (regex::Regex::new(r"crate::(\w+|\{[^}]*)").unwrap(), vec![root.join("src")]);
-    while let Some(path) = paths.pop() {
-        if path.is_dir() {
-            paths.extend(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));
-            continue;
-        }
-        let top = Path::new(path.strip_prefix(root).unwrap().iter().nth(1).unwrap());
-        let (module, text) = (top.file_stem().unwrap().to_str().unwrap(), fs::read_to_string(&path).unwrap());
-        for found in import.captures_iter(&text).filter(|_| module != "lib") {
-            for used in found[1].split(',').map(|name| name.trim_matches(['{', ' '])) {
-                assert!(used == module || row_of(used) < row_of(module), "{} uses {used}", path.display());
-            }
-        }
-    }
-}

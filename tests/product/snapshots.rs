@@ -4,10 +4,9 @@
 use std::fmt::Write;
 use std::fs;
 
-use braid::DocId;
-use braid::relay::wire::{self, Chain, Effect, Hello, Hex, Reply};
-use braid::skein::{Document, Strand};
-use braid::sync::{Keys, Kind, Mark};
+use braid_core::{DocId, Document, Strand};
+use braid_log::wire::{self, AppendEffect, Chain, Hello, Hex, Reply};
+use braid_log::{EntryKind, LogPosition};
 use data_encoding::HEXLOWER;
 use serde_json::{Value, json};
 
@@ -168,7 +167,7 @@ fn the_first_content_of_a_strand() {
     let project = sample();
     project.ok(&["import", "issues.jsonl"]);
     let strand: Strand = serde_json::from_value(project.json(&["show", "demo-2"])).unwrap();
-    let update = Document::birth(&strand, 1).unwrap();
+    let update = Document::first_content(&strand, 1).unwrap();
     let document = loro::LoroDoc::new();
     document.import(&update).unwrap();
     let operations = document.export_json_updates_without_peer_compression(&Default::default(), &document.oplog_vv());
@@ -181,7 +180,7 @@ fn the_first_content_of_a_strand() {
 #[test]
 fn the_protocols_vectors() {
     let doc_id = DocId::from_bytes(std::array::from_fn(|at| at as u8));
-    let (keys, id, nonce) = (Keys::of(&doc_id), Hex([0x11; 16]), [0x22; 24]);
+    let (keys, id, nonce) = (braid_tracker::sync::log_keys_of(&doc_id), Hex([0x11; 16]), [0x22; 24]);
     let hello = Hello { relay: Hex([0x33; 16]), challenge: Hex([0x44; 32]), max_entry_bytes: 2 << 20 };
     let header = br#"{"name":"demo","id_prefix":"br","created_at":"2026-07-01T09:00:00.000000Z"}"#;
     let batch = [&6u32.to_be_bytes()[..], b":skein", &(header.len() as u32).to_be_bytes(), header].concat();
@@ -189,27 +188,27 @@ fn the_protocols_vectors() {
     let block = ((batch.len() as u32) << 3 | 1).to_le_bytes();
     let packed = [&[0x28, 0xb5, 0x2f, 0xfd, 0x20, batch.len() as u8], &block[..3], &batch].concat();
     assert_eq!(zstd::decode_all(&packed[..]).unwrap(), batch);
-    let part = keys.seal(id, &Kind::Part { batch: Hex([0x55; 16]), index: 0, last: true }, &packed, nonce);
-    let seal = keys.seal(Hex([0x66; 16]), &Kind::Rotated { to: None }, &[], [0x77; 24]);
+    let part = keys.encrypt(id, &EntryKind::Part { batch: Hex([0x55; 16]), index: 0, last: true }, &packed, nonce);
+    let seal = keys.encrypt(Hex([0x66; 16]), &EntryKind::Rotated { to: None }, &[], [0x77; 24]);
     let line =
         |frame: Vec<u8>| String::from_utf8_lossy(frame.split(|&byte| byte == b'\n').next().unwrap()).into_owned();
     let vectors = [
         ("doc id", doc_id.expose().to_owned()),
-        ("access key", HEXLOWER.encode(&doc_id.derive("braid 1 log access"))),
-        ("entry key", HEXLOWER.encode(&doc_id.derive("braid 1 entry encryption"))),
-        ("address", keys.log.to_string()),
+        ("access key", HEXLOWER.encode(&doc_id.derive_key("braid 1 log access"))),
+        ("entry key", HEXLOWER.encode(&doc_id.derive_key("braid 1 entry encryption"))),
+        ("address", keys.address.to_string()),
         ("hello", line(wire::encode(&Reply::Hello(hello), &[]))),
-        ("open", line(keys.open_frame(&hello, Mark::default()))),
+        ("open", line(keys.open_frame(&hello, LogPosition::default()))),
         ("a batch of one fact", HEXLOWER.encode(&batch)),
         ("packed", HEXLOWER.encode(&packed)),
         ("appended as part 0, the last, of batch 5555…", line(keys.append_frame(&part, None, None))),
         ("its body", HEXLOWER.encode(&part.body)),
-        ("the chain after it", Chain::START.then(id, &part.body).to_string()),
+        ("the chain after it", Chain::START.after_entry(id, &part.body).to_string()),
         (
             "the id of the claim on br-a, generation 1, slot 2",
-            keys.seal_claim(&doc_id, "br-a", 1, 2, &[]).unwrap().id.to_string(),
+            braid_tracker::sync::encrypt_claim(&keys, &doc_id, "br-a", 1, 2, &[]).unwrap().id.to_string(),
         ),
-        ("a rotation with no pointer", line(keys.append_frame(&seal, Some(Effect::Seal), Some(1)))),
+        ("a rotation with no pointer", line(keys.append_frame(&seal, Some(AppendEffect::Seal), Some(1)))),
         ("its body", HEXLOWER.encode(&seal.body)),
     ];
     pin_exactly("protocol_vectors", &vectors.map(|(name, value)| format!("{name}:\n{value}\n")).join("\n"));

@@ -4,10 +4,10 @@
 use std::cell::Cell;
 use std::fs;
 
-use braid::skein::{Document, Hold, How, Stamp, Status, Strand};
+use braid_core::{ChangeStamp, ClaimKind, Document, Lease, Status, Strand};
 use proptest::prelude::*;
 
-use crate::generators::{Change, change, line, plain, seeded, strand, time};
+use crate::generators::{Change, any_change, any_line, any_strand, plain_strand, seeded_config, time_at};
 use crate::support::Project;
 
 struct Replica {
@@ -18,13 +18,17 @@ struct Replica {
 impl Replica {
     fn born(strand: &Strand, random: u64) -> Self {
         let document = Document::default();
-        document.merge(&Document::birth(strand, 1).unwrap()).unwrap();
+        document.merge(&Document::first_content(strand, 1).unwrap()).unwrap();
         Self { document, random: Cell::new(random) }
     }
 
-    fn stamped<T>(&self, at: i64, act: impl FnOnce(&Document, &Stamp<'_>) -> Result<T, braid::Error>) {
+    fn stamped<T>(
+        &self,
+        at: i64,
+        act: impl FnOnce(&Document, &ChangeStamp<'_>) -> Result<T, braid_base::error::UserError>,
+    ) {
         let random = self.random.replace(self.random.get().wrapping_add(4));
-        act(&self.document, &Stamp { author: "ann", time: &time(at), random }).unwrap();
+        act(&self.document, &ChangeStamp { author: "ann", time: &time_at(at), random }).unwrap();
     }
 
     fn apply(&self, change: &Change) {
@@ -32,7 +36,7 @@ impl Replica {
     }
 
     fn claim(&self, holder: &str, granted: bool, at: i64) {
-        let hold = Hold { holder: holder.into(), until: None, how: How::Claimed };
+        let hold = Lease { holder: holder.into(), until: None, how: ClaimKind::Claimed };
         self.stamped(at, |document, stamp| document.claim(&stamp.random.to_string(), &hold, granted, stamp));
     }
 
@@ -60,10 +64,10 @@ fn sorted_lines(text: &str) -> Vec<&str> {
 }
 
 proptest! {
-    #![proptest_config(seeded(64))]
+    #![proptest_config(seeded_config(64))]
 
     #[test]
-    fn a_document_gives_back_what_was_put_in(first in strand(), second in strand(), seed: u64) {
+    fn a_document_gives_back_what_was_put_in(first in any_strand(), second in any_strand(), seed: u64) {
         let replica = Replica::born(&first, seed);
         prop_assert_eq!(replica.strand(), first);
         replica.stamped(1, |document, stamp| document.edit(&second, stamp));
@@ -71,8 +75,8 @@ proptest! {
     }
 
     #[test]
-    fn two_first_fillings_of_a_field_both_survive(field in 0..4usize, x in line(), y in line(), seeds: [u64; 2]) {
-        let (a, b) = pair(&plain("a"), &plain("a"), seeds);
+    fn two_first_fillings_of_a_field_both_survive(field in 0..4usize, x in any_line(), y in any_line(), seeds: [u64; 2]) {
+        let (a, b) = pair(&plain_strand("a"), &plain_strand("a"), seeds);
         a.apply(&Change::Prose(field, x.clone()));
         b.apply(&Change::Prose(field, y.clone()));
         let (merged, both) = (meet(&a, &b).unwrap(), format!("{x}\n{y}"));
@@ -80,7 +84,7 @@ proptest! {
     }
 
     #[test]
-    fn imported_prose_never_doubles(first in strand(), seeds: [u64; 2]) {
+    fn imported_prose_never_doubles(first in any_strand(), seeds: [u64; 2]) {
         let second = Strand { title: "told differently".into(), ..first.clone() };
         let (a, b) = pair(&first, &second, seeds);
         let merged = meet(&a, &b).unwrap();
@@ -88,7 +92,7 @@ proptest! {
     }
 
     #[test]
-    fn two_records_for_one_id_keep_the_later_work_of_both(first in strand(), second in strand(), seeds: [u64; 2]) {
+    fn two_records_for_one_id_keep_the_later_work_of_both(first in any_strand(), second in any_strand(), seeds: [u64; 2]) {
         let (a, b) = pair(&Change::Status("open").applied_to(first), &second, seeds);
         a.apply(&Change::Status("closed"));
         a.apply(&Change::Comment("from a".into()));
@@ -107,7 +111,7 @@ proptest! {
 
     #[test]
     fn a_delete_beats_any_number_of_edits(
-        first in strand(), second in strand(), edits in prop::collection::vec(change(), 1..6), seeds: [u64; 2]
+        first in any_strand(), second in any_strand(), edits in prop::collection::vec(any_change(), 1..6), seeds: [u64; 2]
     ) {
         let (a, b) = pair(&first, &second, seeds);
         a.stamped(1, Document::delete);
@@ -116,13 +120,13 @@ proptest! {
     }
 
     #[test]
-    fn the_same_import_is_the_same_operations(strand in strand(), generation in 1..3u64, seeds: [u64; 2]) {
+    fn the_same_import_is_the_same_operations(strand in any_strand(), generation in 1..3u64, seeds: [u64; 2]) {
         let strand = Change::Prose(0, "one\ntwo\nthree".into()).applied_to(strand);
         let (a, b) = pair(&strand, &strand, seeds);
         if generation == 2 {
             for replica in [&a, &b] {
                 replica.stamped(1, Document::delete);
-                replica.document.merge(&Document::birth(&strand, 2).unwrap()).unwrap();
+                replica.document.merge(&Document::first_content(&strand, 2).unwrap()).unwrap();
             }
         }
         a.apply(&Change::Prose(0, "ONE\ntwo\nthree".into()));
@@ -131,9 +135,9 @@ proptest! {
     }
 
     #[test]
-    fn two_rewrites_of_a_line_stay_whole(old in line(), x in line(), y in line(), seeds: [u64; 2]) {
+    fn two_rewrites_of_a_line_stay_whole(old in any_line(), x in any_line(), y in any_line(), seeds: [u64; 2]) {
         prop_assume!(old != x && old != y);
-        let strand = Change::Prose(0, old).applied_to(plain("a"));
+        let strand = Change::Prose(0, old).applied_to(plain_strand("a"));
         let (a, b) = pair(&strand, &strand, seeds);
         a.apply(&Change::Prose(0, x.clone()));
         b.apply(&Change::Prose(0, y.clone()));
@@ -142,8 +146,8 @@ proptest! {
     }
 
     #[test]
-    fn two_appends_each_get_their_own_line(old in line(), x in line(), y in line(), seeds: [u64; 2]) {
-        let strand = Change::Append(old.clone()).applied_to(plain("a"));
+    fn two_appends_each_get_their_own_line(old in any_line(), x in any_line(), y in any_line(), seeds: [u64; 2]) {
+        let strand = Change::Append(old.clone()).applied_to(plain_strand("a"));
         let (a, b) = pair(&strand, &strand, seeds);
         a.apply(&Change::Append(x.clone()));
         b.apply(&Change::Append(y.clone()));
@@ -153,16 +157,16 @@ proptest! {
 
     #[test]
     fn a_close_and_a_deferral_do_not_mix(seeds: [u64; 2]) {
-        let (a, b) = pair(&plain("a"), &plain("a"), seeds);
+        let (a, b) = pair(&plain_strand("a"), &plain_strand("a"), seeds);
         a.apply(&Change::Status("closed"));
         b.apply(&Change::Defer(100));
-        let states = [a.strand().state(), b.strand().state()];
-        prop_assert!(states.contains(&meet(&a, &b).unwrap().state()));
+        let states = [a.strand().status_fields(), b.strand().status_fields()];
+        prop_assert!(states.contains(&meet(&a, &b).unwrap().status_fields()));
     }
 
     #[test]
     fn a_granted_claim_beats_a_busier_and_earlier_offline_one(edits in 0..5i64, renewals in 1..4i64, seeds: [u64; 2]) {
-        let (a, b) = pair(&plain("a"), &plain("a"), seeds);
+        let (a, b) = pair(&plain_strand("a"), &plain_strand("a"), seeds);
         (0..edits).for_each(|number| b.apply(&Change::Priority(number)));
         (0..renewals).for_each(|at| b.claim("offline", false, at));
         a.claim("granted", true, 50);
@@ -176,7 +180,7 @@ proptest! {
 
     #[test]
     fn of_two_granted_claims_the_earlier_wins(seeds: [u64; 2]) {
-        let (a, b) = pair(&plain("a"), &plain("a"), seeds);
+        let (a, b) = pair(&plain_strand("a"), &plain_strand("a"), seeds);
         a.claim("later", true, 2);
         b.claim("earlier", true, 1);
         prop_assert_eq!(meet(&a, &b).unwrap().assignee, "earlier");
@@ -184,7 +188,7 @@ proptest! {
 
     #[test]
     fn closed_beats_any_claim(granted: bool, seeds: [u64; 2]) {
-        let (a, b) = pair(&plain("a"), &plain("a"), seeds);
+        let (a, b) = pair(&plain_strand("a"), &plain_strand("a"), seeds);
         a.apply(&Change::Status("closed"));
         (1..4).for_each(|at| b.claim("bob", granted, at));
         prop_assert!(meet(&a, &b).unwrap().is_closed());

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use braid_share::ops::publish::ShareTools;
+use braid_system::environment::parse_seconds;
 use clap::Subcommand;
 
 use crate::cli::args::Limit;
-use crate::config::seconds;
-use crate::share::ops::publish::ShareTools;
 
 #[derive(Subcommand)]
 pub enum Sharing {
@@ -33,7 +33,7 @@ pub enum Sharing {
         #[arg(long, value_name = "JSON", default_value = "{}")]
         args: String,
         /// How long to wait for the result; default 30, or 10 if it needs approval
-        #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+        #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
         wait: Option<Duration>,
     },
     /// See, approve and deny calls
@@ -77,10 +77,10 @@ pub enum NodeCommand {
     /// Renew offers and answer calls, until stopped
     Run {
         /// Give up on a call after this long
-        #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
+        #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = parse_seconds)]
         call_timeout: Duration,
         /// Close a connection to a server that is unused for this long
-        #[arg(long, value_name = "SECONDS", default_value = "300", value_parser = seconds)]
+        #[arg(long, value_name = "SECONDS", default_value = "300", value_parser = parse_seconds)]
         idle_timeout: Duration,
     },
 }

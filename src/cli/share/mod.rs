@@ -8,6 +8,13 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::time::Duration;
 
+use braid_base::error::{Context, Result, UserError};
+use braid_share::ops::Warned;
+use braid_share::ops::capabilities::{self, NewCapability};
+use braid_share::ops::servers::LoginOptions;
+use braid_share::ops::withdraw::Scope;
+use braid_share::{Daemon, Mailer, Node, Status, Timeouts, limits};
+use braid_system::environment;
 use schemars::JsonSchema;
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
@@ -16,13 +23,6 @@ use super::input::Input;
 use super::output::{diagnose, spinning};
 use super::render::{Render, line};
 use super::{NOT_YET, Shell, warner};
-use crate::config;
-use crate::error::{Error, Result, Within};
-use crate::share::ops::Warned;
-use crate::share::ops::capabilities::{self, Connect};
-use crate::share::ops::servers::Client;
-use crate::share::ops::withdraw::Scope;
-use crate::share::{Daemon, Node, Post, Status, Timeouts, limits};
 use args::{Capability, Contact, NodeCommand, Request, Share, Sharing, Upstream};
 
 /// How long `request approve` waits to say how the call ended.
@@ -33,12 +33,12 @@ pub struct Running {
     running: bool,
 }
 
-pub fn post() -> Result<Post> {
-    Post::new(node()?, warner())
+pub fn post() -> Result<Mailer> {
+    Mailer::new(node()?, warner())
 }
 
 fn node() -> Result<Node> {
-    Node::open(&config::node_folder()?)
+    Node::open(&environment::node_folder()?)
 }
 
 impl Shell {
@@ -49,9 +49,11 @@ impl Shell {
             Sharing::Contact(Contact::List) => self.fetch(Node::contacts),
             Sharing::Contact(Contact::Remove { name }) => self.change(|node| node.remove_contact(&name)),
             Sharing::Capability(command) => self.capability(command),
-            Sharing::Share(Share::Tools(request)) if request.only_lists() => self.print(&node()?.tools(&request.id)?),
+            Sharing::Share(Share::Tools(request)) if request.only_lists() => {
+                self.print(&node()?.discovered_tools(&request.id)?)
+            }
             Sharing::Share(Share::Tools(request)) => {
-                self.change(|node| node.share(&request).map(warn))?;
+                self.change(|node| node.share_tools(&request).map(warn))?;
                 note_if_stopped(&node()?);
                 Ok(())
             }
@@ -71,20 +73,25 @@ impl Shell {
     fn node(&mut self, command: NodeCommand) -> Result<()> {
         match command {
             NodeCommand::Init { name, relay } => {
-                let card = Node::init(&config::node_folder()?, &name, &relay, config::variable("BRAID_RELAY_TOKEN"))?
-                    .card()?;
-                post()?.settle()?;
+                let card = Node::init(
+                    &environment::node_folder()?,
+                    &name,
+                    &relay,
+                    environment::variable("BRAID_RELAY_TOKEN"),
+                )?
+                .card()?;
+                post()?.send_and_receive()?;
                 self.out
                     .result(&card, || format!("made the node {}; `braid node card` prints its card", card.node.name))
             }
             NodeCommand::Card => self.print(&node()?.card()?),
             NodeCommand::List => self.fetch(Node::nodes),
-            NodeCommand::Link { card } => self.change(|node| node.link(&card)),
+            NodeCommand::Link { card } => self.change(|node| node.link_node(&card)),
             NodeCommand::Join { grant } => {
-                let card = changed(|node| node.join(&grant).map(warn))?;
+                let card = changed(|node| node.join_account(&grant).map(warn))?;
                 self.out.result(&card, || "joined the account".to_owned())
             }
-            NodeCommand::Unlink { node } => self.change(|own| own.unlink(&node)),
+            NodeCommand::Unlink { node } => self.change(|own| own.unlink_node(&node)),
             NodeCommand::Run { call_timeout, idle_timeout } => {
                 let daemon = Daemon::start(node()?, Timeouts { call: call_timeout, idle: idle_timeout }, warner())?;
                 self.out.result(&Running { running: true }, || "node running".to_owned())?;
@@ -104,22 +111,24 @@ impl Shell {
                 };
                 let added = changed(|node| match descriptor {
                     Some(file) => {
-                        let toml = Input::default().text(&file, limits::DEFINITION)?;
-                        node.add_descriptor(&toml, folder).map(warn).within(file.display())
+                        let toml = Input::default().text(&file, limits::MAX_DEFINITION_SIZE)?;
+                        node.add_descriptor(&toml, folder).map(warn).context(file.display())
                     }
                     None => {
                         let name = name.unwrap_or_default();
-                        node.add_capability(Connect { name, url, command, secrets, folder }).map(warn)
+                        node.add_capability(NewCapability { name, url, command, secrets, folder }).map(warn)
                     }
                 })?;
                 self.out.result(&added, || added.capability.id.clone())
             }
             Capability::List => self.print(&node()?.capabilities()?),
-            Capability::Show { id, manifest: false } => self.print(&node()?.capability(&id)?),
+            Capability::Show { id, manifest: false } => self.print(&node()?.capability_details(&id)?),
             Capability::Show { id, manifest: true } => self.print(&node()?.manifest(&id)?),
             Capability::Remove { id, all } => self.change(|node| node.remove_capability(&id, scope(all)).map(warn)),
-            Capability::Verify { file } => self
-                .print(&capabilities::verify(&Input::default().text(&file, limits::LETTER)?).within(file.display())?),
+            Capability::Verify { file } => self.print(
+                &capabilities::verify_manifest(&Input::default().text(&file, limits::MAX_PEER_MESSAGE_SIZE)?)
+                    .context(file.display())?,
+            ),
         }
     }
 
@@ -128,29 +137,29 @@ impl Shell {
             Upstream::Discover { id } => {
                 return self.change(|node| spinning("discovering", || node.discover(&id)).map(warn));
             }
-            Upstream::Check { id } => return self.print(&spinning("checking", || node()?.check(&id))?),
+            Upstream::Check { id } => return self.print(&spinning("checking", || node()?.check_readiness(&id))?),
             Upstream::Pin { id, tool } => {
-                (changed(|node| node.pin(&id, &tool).map(warn))?, format!("pinned to {tool}"))
+                (changed(|node| node.pin_tool(&id, &tool).map(warn))?, format!("pinned to {tool}"))
             }
             Upstream::Secret { id, name, remove: true } => {
                 (changed(|node| node.remove_secret(&id, &name).map(warn))?, format!("forgot the secret {name}"))
             }
             Upstream::Secret { id, name, .. } => {
-                node()?.capability(&id)?;
+                node()?.capability_details(&id)?;
                 let value = secret(Path::new("-"))?;
                 (changed(|node| node.set_secret(&id, &name, &value).map(warn))?, format!("saved the secret {name}"))
             }
             Upstream::Login { id, no_browser, client_id, client_secret_file, client_metadata_url, scopes, port } => {
                 let secret = client_secret_file.as_deref().map(secret).transpose()?;
-                let client = Client { id: client_id, secret, metadata_url: client_metadata_url, scopes, port };
+                let client = LoginOptions { id: client_id, secret, metadata_url: client_metadata_url, scopes, port };
                 let signed_in = changed(|node| {
-                    let login = node.login(&id, client)?;
-                    self.invite(login.url())?;
+                    let login = node.begin_login(&id, client)?;
+                    self.invite(login.authorisation_url())?;
                     if !no_browser {
                         super::browser::open_browser(&login.browser_url());
                     }
                     login.finish()?;
-                    node.capability(&id)
+                    node.capability_details(&id)
                 });
                 (signed_in?, "signed in".to_owned())
             }
@@ -177,16 +186,20 @@ impl Shell {
     }
 
     fn call(&mut self, capability: &str, args: String, wait: Option<Duration>) -> Result<()> {
-        let json = if args == "-" { Input::default().text(Path::new("-"), limits::LETTER)? } else { args };
-        let arguments =
-            crate::text::exact_json(&json).and_then(|value| Ok(serde_json::from_value(value)?)).map_err(|error| {
-                Error::new(format!("--args is not a JSON object: {error}")).hint(r#"write it like '{"name": "value"}'"#)
+        let json =
+            if args == "-" { Input::default().text(Path::new("-"), limits::MAX_PEER_MESSAGE_SIZE)? } else { args };
+        let arguments = braid_base::text::parse_exact_json(&json)
+            .and_then(|value| Ok(serde_json::from_value(value)?))
+            .map_err(|error| {
+                UserError::new(format!("--args is not a JSON object: {error}"))
+                    .hint(r#"write it like '{"name": "value"}'"#)
             })?;
         let post = post()?;
-        post.settle()?;
+        post.send_and_receive()?;
         let (id, patience) = post.node.call(capability, arguments)?;
-        post.settle()?;
-        let called = spinning("waiting", || post.outcome(&id, wait.unwrap_or(patience), &CancellationToken::new()))?;
+        post.send_and_receive()?;
+        let called =
+            spinning("waiting", || post.wait_for_outcome(&id, wait.unwrap_or(patience), &CancellationToken::new()))?;
         match called.status {
             Status::Done => {}
             Status::Pending => {
@@ -203,15 +216,15 @@ impl Shell {
 
     fn decide(&mut self, decide: impl FnOnce(&Node) -> Result<String>) -> Result<()> {
         let post = post()?;
-        post.settle()?;
+        post.send_and_receive()?;
         let id = decide(&post.node)?;
         let wait = if post.node.is_running() { APPROVAL_WAIT } else { Duration::ZERO };
-        if post.outcome(&id, wait, &CancellationToken::new())?.status == Status::Pending {
+        if post.wait_for_outcome(&id, wait, &CancellationToken::new())?.status == Status::Pending {
             note_if_stopped(&post.node);
         }
-        post.settle()?;
+        post.send_and_receive()?;
         let request = post.node.request(&id)?;
-        self.out.result(&request, || format!("{id}: {}", request.standing()))
+        self.out.result(&request, || format!("{id}: {}", request.status_with_stage()))
     }
 
     fn change<T: Serialize + Render>(&mut self, change: impl FnOnce(&Node) -> Result<T>) -> Result<()> {
@@ -220,7 +233,7 @@ impl Shell {
 
     fn fetch<T: Serialize + Render>(&mut self, read: impl FnOnce(&Node) -> Result<T>) -> Result<()> {
         let post = post()?;
-        post.settle()?;
+        post.send_and_receive()?;
         self.print(&read(&post.node)?)
     }
 }
@@ -228,7 +241,7 @@ impl Shell {
 fn changed<T>(change: impl FnOnce(&Node) -> Result<T>) -> Result<T> {
     let post = post()?;
     let result = change(&post.node)?;
-    post.settle()?;
+    post.send_and_receive()?;
     Ok(result)
 }
 
@@ -259,5 +272,5 @@ fn secret(path: &Path) -> Result<String> {
         eprint!("secret: ");
         return Ok(console::Term::stderr().read_secure_line()?);
     }
-    Ok(Input::default().text(path, limits::SECRET)?.trim().to_owned())
+    Ok(Input::default().text(path, limits::MAX_SECRET_SIZE)?.trim().to_owned())
 }

@@ -1,16 +1,16 @@
 //! The results of sharing as text. Most of it was written by other people.
 
+use braid_base::error::counted;
+use braid_base::text::{json_for_approval, json_name, shortened};
+use braid_share::ops::calls::{AuditEntry, Called, Direction, OfferView, RequestView};
+use braid_share::ops::capabilities::{CapabilityView, Details, Missing, Verified};
+use braid_share::ops::people::{ContactView, Granted, NodeCard, NodeView};
+use braid_share::ops::publish::Shared;
+use braid_share::ops::servers::{Checked, Tools};
+use braid_share::ops::withdraw::Withdrawn;
 use serde_json::Value;
 
 use crate::cli::render::{Render, block, fields, line, lines, table};
-use crate::error::counted;
-use crate::share::ops::calls::{AuditEntry, Called, Direction, OfferView, RequestView};
-use crate::share::ops::capabilities::{CapabilityView, Details, Missing, Verified};
-use crate::share::ops::people::{ContactView, Granted, NodeCard, NodeView};
-use crate::share::ops::publish::Shared;
-use crate::share::ops::servers::{Checked, Tools};
-use crate::share::ops::withdraw::Withdrawn;
-use crate::text::{revealed, shortened, word};
 
 /// The start of a description, for a table.
 fn gist(description: &str) -> String {
@@ -42,13 +42,13 @@ render! {
     CapabilityView => |it| it.id.clone(),
     Verified => |it| line(format_args!("valid: {} ({}), signed by the node {}", it.id, it.name, it.signer)),
     Withdrawn => |it| lines(&it.withdrawn),
-    Shared => |it| table(it.shared.iter().map(|one| [one.capability.clone(), word(one.outcome), one.tool.clone()])),
-    Value => |it| revealed(it),
+    Shared => |it| table(it.shared.iter().map(|one| [one.capability.clone(), json_name(one.outcome), one.tool.clone()])),
+    Value => |it| json_for_approval(it),
     Vec<AuditEntry> => |all| {
-        table(all.iter().map(|it| [it.at.to_string(), it.request.clone(), it.from.clone(), it.tool.clone(), word(it.status)]))
+        table(all.iter().map(|it| [it.at.to_string(), it.request.clone(), it.from.clone(), it.tool.clone(), json_name(it.status)]))
     },
     Vec<OfferView> => |all| {
-        table(all.iter().map(|it| [it.capability.clone(), it.from.clone(), it.name.clone(), word(it.mode), gist(&it.description)]))
+        table(all.iter().map(|it| [it.capability.clone(), it.from.clone(), it.name.clone(), json_name(it.mode), gist(&it.description)]))
     },
 }
 
@@ -121,7 +121,7 @@ impl Render for Called {
     fn render(&self) -> String {
         match (&self.result, self.status) {
             (Some(value), _) => result(value),
-            (None, crate::share::Status::Pending) => self.request.clone(),
+            (None, braid_share::Status::Pending) => self.request.clone(),
             (None, _) => String::new(),
         }
     }
@@ -133,7 +133,7 @@ impl Render for Vec<RequestView> {
             let who =
                 if it.direction == Direction::Sent { format!("to {}", it.to) } else { format!("from {}", it.from) };
             let arguments = it.arguments.as_ref().map(|arguments| gist(&arguments.to_string()));
-            [it.id.clone(), who, it.tool.clone(), it.standing(), arguments.unwrap_or_default()]
+            [it.id.clone(), who, it.tool.clone(), it.status_with_stage(), arguments.unwrap_or_default()]
         }))
     }
 }
@@ -147,7 +147,7 @@ impl Render for RequestView {
             ("tool", self.tool.clone()),
             ("capability", self.capability.clone()),
             ("at", self.at.to_string()),
-            ("status", self.standing()),
+            ("status", self.status_with_stage()),
             ("reason", self.reason.clone().unwrap_or_default()),
         ]);
         let arguments = self.arguments.iter().map(|arguments| format!("--- arguments\n{}", arguments.render()));

@@ -22,11 +22,11 @@ pub async fn prepare(request: Request, next: Next) -> Response {
         return next.run(request).await;
     }
     let (head, body) = request.into_parts();
-    let Ok(body) = to_bytes(body, MESSAGE.most).await else {
-        let why = format!("the message is cut short, or over the limit of {}\n", MESSAGE.name);
+    let Ok(body) = to_bytes(body, MESSAGE.max).await else {
+        let why = format!("the message is cut short, or over the limit of {}\n", MESSAGE.description);
         return (StatusCode::PAYLOAD_TOO_LARGE, why).into_response();
     };
-    if let Err(error) = crate::skein::shape::check_value_count(&body) {
+    if let Err(error) = braid_core::shape::check_value_count(&body) {
         return (StatusCode::PAYLOAD_TOO_LARGE, format!("{}\n", error.message)).into_response();
     }
     let json = incoming::mend(&body).into_owned();

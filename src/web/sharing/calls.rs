@@ -1,20 +1,20 @@
 //! The requests that await approval, and the audit log.
 
+use braid_base::error::Result;
+use braid_base::text::json_for_approval;
+use braid_share::ops::calls::Stage;
+use braid_share::{Node, Status};
 use maud::{Markup, html};
 
 use super::stopped_note;
-use crate::error::Result;
-use crate::share::ops::calls::Stage;
-use crate::share::{Node, Status};
-use crate::text::revealed;
 use crate::web::form::link;
 use crate::web::parts::{button, empty, plain, when};
-use crate::web::{Form, Page, Ui};
+use crate::web::{Form, Page, WebServer};
 
 const MOST_REQUESTS: usize = 50;
 const AUDIT_PAGE: usize = 200;
 
-pub fn requests(_: &Ui, node: &Node, _: &Form) -> Result<Page> {
+pub fn requests(_: &WebServer, node: &Node, _: &Form) -> Result<Page> {
     let open = node.open_requests(MOST_REQUESTS)?;
     let body = html! {
         h1 { "Requests" }
@@ -27,12 +27,12 @@ pub fn requests(_: &Ui, node: &Node, _: &Form) -> Result<Page> {
                         p { b { (plain(&request.from)) } " asks to run " a href=(link("/capability", &request.capability)) { code { (plain(&request.tool)) } } }
                         p.meta { code.id { (request.id) } (when(&request.at)) }
                     }
-                    pre.arguments { (revealed(&request.arguments.clone().unwrap_or_default())) }
+                    pre.arguments { (json_for_approval(&request.arguments.clone().unwrap_or_default())) }
                     div.actions {
                         @if request.stage.is_some_and(Stage::is_undecided) {
                             (button("/request/approve", &request.id, "primary", "Approve")) (button("/request/deny", &request.id, "", "Deny"))
                         } @else {
-                            span.tag { (request.standing()) }
+                            span.tag { (request.status_with_stage()) }
                         }
                     }
                 }
@@ -42,7 +42,7 @@ pub fn requests(_: &Ui, node: &Node, _: &Form) -> Result<Page> {
     Ok(Page { title: "Requests".to_owned(), tab: "/requests", body })
 }
 
-pub fn audit(_: &Ui, node: &Node, query: &Form) -> Result<Page> {
+pub fn audit(_: &WebServer, node: &Node, query: &Form) -> Result<Page> {
     let most = query.get("last").parse().unwrap_or(AUDIT_PAGE);
     let entries = node.audit(most)?;
     let body = html! {

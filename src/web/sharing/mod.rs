@@ -5,18 +5,18 @@ mod calls;
 mod people;
 mod setup;
 
+use braid_base::error::{FailureKind, Result};
+use braid_base::text::shortened;
+use braid_share::ops::capabilities::CapabilityView;
+use braid_share::{Mode, Node};
 use maud::{Markup, html};
 
 use super::form::link;
 use super::parts::{empty, form, input, plain};
-use super::{Form, Page, Ui};
-use crate::error::{Kind, Result};
-use crate::share::ops::capabilities::CapabilityView;
-use crate::share::{Mode, Node};
-use crate::text::shortened;
+use super::{Form, Page, WebServer};
 pub(super) use actions::act;
 
-pub(super) fn page(ui: &Ui, path: &str, form: &Form) -> Option<Result<Page>> {
+pub(super) fn page(ui: &WebServer, path: &str, form: &Form) -> Option<Result<Page>> {
     let page = match path {
         "/capabilities" => capabilities,
         "/capability" => setup::page,
@@ -26,12 +26,12 @@ pub(super) fn page(ui: &Ui, path: &str, form: &Form) -> Option<Result<Page>> {
         _ => return None,
     };
     Some(match ui.node() {
-        Err(error) if error.kind == Kind::NotFound => Ok(people::welcome()),
+        Err(error) if error.kind == FailureKind::NotFound => Ok(people::welcome()),
         node => node.and_then(|node| page(ui, &node, form)),
     })
 }
 
-fn capabilities(_: &Ui, node: &Node, _: &Form) -> Result<Page> {
+fn capabilities(_: &WebServer, node: &Node, _: &Form) -> Result<Page> {
     let (own, offers) = (node.capabilities()?, node.offers()?);
     let body = html! {
         h1 { "Sharing" }

@@ -1,11 +1,11 @@
 //! Making the node, and its contacts.
 
+use braid_base::error::{Result, counted};
+use braid_share::Node;
 use maud::html;
 
-use crate::error::{Result, counted};
-use crate::share::Node;
 use crate::web::parts::{button, empty, form, input, plain};
-use crate::web::{Form, Page, Ui};
+use crate::web::{Form, Page, WebServer};
 
 pub fn welcome() -> Page {
     let body = html! {
@@ -22,7 +22,7 @@ pub fn welcome() -> Page {
     Page { title: "Sharing".to_owned(), tab: "/capabilities", body }
 }
 
-pub fn contacts(_: &Ui, node: &Node, _: &Form) -> Result<Page> {
+pub fn contacts(_: &WebServer, node: &Node, _: &Form) -> Result<Page> {
     let (contacts, card) = (node.contacts()?, node.card()?);
     let body = html! {
         h1 { "Contacts" }

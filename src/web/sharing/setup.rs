@@ -1,26 +1,27 @@
 //! A capability's page: the steps that set its server up, sharing its tools, and the Autopilot panel.
 
+use braid_base::error::Result;
+use braid_base::text::shortened;
+use braid_share::Node;
+use braid_share::limits::MAX_TOOLS_AT_A_TIME;
+use braid_share::ops::capabilities::{CapabilityView, Details};
+use braid_share::ops::servers::ToolView;
 use maud::{Markup, html};
 
 use super::{badges, stopped_note};
-use crate::error::Result;
-use crate::share::Node;
-use crate::share::limits::TOOLS_AT_A_TIME;
-use crate::share::ops::capabilities::{CapabilityView, Details};
-use crate::share::ops::servers::ToolView;
-use crate::text::shortened;
 use crate::web::form::link;
 use crate::web::parts::{button, diff, form, hidden, input, or_blank, plain, select, when};
-use crate::web::{Form, Page, Ui};
+use crate::web::{Form, Page, WebServer};
 
 const MODES: [(&str, &str); 3] =
     [("ask", "Ask: I approve each call"), ("auto", "Auto: run unattended"), ("off", "Off: listed, never run")];
 
-pub fn page(ui: &Ui, node: &Node, query: &Form) -> Result<Page> {
-    let details = node.capability(query.get("id"))?;
+pub fn page(ui: &WebServer, node: &Node, query: &Form) -> Result<Page> {
+    let details = node.capability_details(query.get("id"))?;
     let (one, id) = (&details.capability, &details.capability.id);
-    let tools = details.server.discovered_at.as_ref().map(|_| node.tools(id)).transpose()?.map(|found| found.tools);
-    let siblings = node.siblings(id)?;
+    let tools =
+        details.server.discovered_at.as_ref().map(|_| node.discovered_tools(id)).transpose()?.map(|found| found.tools);
+    let siblings = node.sibling_capabilities(id)?;
     let login = ui.logins.lock().get(id).cloned();
     let mut audiences = vec![
         ("account".to_owned(), "Only my own nodes".to_owned()),
@@ -86,7 +87,7 @@ fn steps(details: &Details, tools: Option<&[ToolView]>, login: Option<Result<Str
                 }))
             }
             (step("Discover", tools.is_some(), html! {
-                @if let Some(time) = &server.discovered_at { p.quiet { "It listed " (crate::error::counted(names.len(), "tool")) " " (when(time)) "." } }
+                @if let Some(time) = &server.discovered_at { p.quiet { "It listed " (braid_base::error::counted(names.len(), "tool")) " " (when(time)) "." } }
                 (button("/capability/discover", id, if tools.is_none() { "primary" } else { "" }, "Discover tools"))
             }))
             (step("Pin", details.pin.is_some(), html! {
@@ -114,7 +115,7 @@ fn share_more(id: &str, tools: &[ToolView], audiences: &[(&str, &str)]) -> Marku
         section.panel #share aria-label="Share more tools from this server" {
             h2 { "Share more tools from this server" }
             (form("/capability/share", id, "fields", html! {
-                label.check { input type="checkbox" data-all="tool"; "All tools" @if tools.len() > TOOLS_AT_A_TIME { span.quiet { "(only " (TOOLS_AT_A_TIME) " can be shared at a time)" } } }
+                label.check { input type="checkbox" data-all="tool"; "All tools" @if tools.len() > MAX_TOOLS_AT_A_TIME { span.quiet { "(only " (MAX_TOOLS_AT_A_TIME) " can be shared at a time)" } } }
                 div.tools {
                     @for tool in tools {
                         label.check {

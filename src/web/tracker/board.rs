@@ -2,14 +2,15 @@
 
 use std::ops::ControlFlow;
 
+use braid_base::error::{Result, counted};
+use braid_core::{IssueType, Status, Strand};
+use braid_system::sqlite::parse_json;
+use braid_tracker::ops::View;
+use braid_tracker::ops::listing::{Filters, Listing, Search};
+use braid_tracker::store::{Selection, StatusTotal, StrandScope};
 use maud::{Markup, html};
 
 use super::{PRIORITIES, priority_class, tone};
-use crate::error::{Result, counted};
-use crate::ops::View;
-use crate::ops::listing::{Filters, Listing, Search};
-use crate::skein::{IssueType, Status, Strand};
-use crate::store::{Scope, Selection, Total, parse};
 use crate::web::form::link;
 use crate::web::parts::{choices, empty, hidden, input, or_blank, plain, select, when};
 use crate::web::{Form, Page};
@@ -26,12 +27,12 @@ struct Lane {
     is_blocked: Option<bool>,
 }
 
-fn lanes(totals: &[Total]) -> Result<Vec<Lane>> {
+fn lanes(totals: &[StatusTotal]) -> Result<Vec<Lane>> {
     let lane = |key: &str, title: &str, status: &str, is_blocked| {
         Ok(Lane { key: key.into(), title: title.into(), status: status.parse()?, is_blocked })
     };
     let mut others: Vec<_> =
-        totals.iter().map(|total| &total.status).filter(|status| status.warning().is_some()).collect();
+        totals.iter().map(|total| &total.status).filter(|status| status.warning_if_unknown().is_some()).collect();
     others.dedup();
     let own = [
         lane("ready", "Ready", "open", Some(false)),
@@ -53,19 +54,23 @@ impl Lane {
             r#type: form.parsed("type")?,
             priority: Vec::from_iter(form.parsed("priority")?),
         };
-        let scope = if self.status == Status::CLOSED { Scope::LastClosed } else { Scope::Status(self.status.clone()) };
+        let scope = if self.status == Status::CLOSED {
+            StrandScope::RecentlyClosed
+        } else {
+            StrandScope::Status(self.status.clone())
+        };
         let text =
             form.filled("q").map(|text| Search { text }.selection(view)).transpose()?.and_then(|search| search.text);
-        Ok(Selection { is_blocked: self.is_blocked, text, ..filters.over(scope)? })
+        Ok(Selection { is_blocked: self.is_blocked, text, ..filters.into_selection(scope)? })
     }
 
-    fn holds(&self, total: &Total) -> bool {
+    fn holds(&self, total: &StatusTotal) -> bool {
         total.status == self.status && self.is_blocked.is_none_or(|is_blocked| is_blocked == total.is_blocked)
     }
 }
 
 pub fn page(view: &View<'_>, form: &Form) -> Result<Page> {
-    let (totals, only) = (view.store.totals()?, form.filled("lane"));
+    let (totals, only) = (view.store.status_totals()?, form.filled("lane"));
     let is_filtered = FILTERS.iter().any(|name| form.filled(name).is_some());
     let (size, page) =
         if only.is_some() { (MANY, form.get("page").parse::<u32>().unwrap_or(0) as usize) } else { (FEW, 0) };
@@ -75,12 +80,12 @@ pub fn page(view: &View<'_>, form: &Form) -> Result<Page> {
     {
         let (selection, mut skipped, mut cards) = (lane.selection(view, form)?, 0..page * size, Vec::new());
         let all = totals.iter().filter(|total| lane.holds(total)).map(|total| total.count).sum();
-        let count = if is_filtered && all > 0 { view.store.count(&selection)? } else { all };
+        let count = if is_filtered && all > 0 { view.store.count_strands(&selection)? } else { all };
         let wanted = count.saturating_sub(page * size).min(size);
         if wanted > 0 {
-            view.store.scan(&selection, &[], |_, json| {
+            view.store.scan_records(&selection, &[], |_, json| {
                 if skipped.next().is_none() {
-                    cards.push(card(view, &parse(json)?)?);
+                    cards.push(card(view, &parse_json(json)?)?);
                 }
                 Ok(if cards.len() == wanted { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
             })?;
@@ -123,7 +128,7 @@ pub fn page(view: &View<'_>, form: &Form) -> Result<Page> {
 fn card(view: &View<'_>, strand: &Strand) -> Result<Markup> {
     let is_open = !strand.is_closed();
     let blockers = if is_open && !strand.dependencies.is_empty() { view.store.blockers(&strand.id)?.len() } else { 0 };
-    let hold = if strand.status == Status::IN_PROGRESS { view.store.hold(&strand.id)? } else { None };
+    let hold = if strand.status == Status::IN_PROGRESS { view.store.lease(&strand.id)? } else { None };
     let has_woken = strand.status == Status::DEFERRED && strand.awake_from().is_some_and(|from| from <= view.now);
     Ok(html! {
         a.card.(priority_class(strand.priority)).done[!is_open] #{ "card-" (strand.id) } href=(link("/strand", &strand.id)) {

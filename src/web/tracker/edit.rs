@@ -1,26 +1,26 @@
 //! The forms that make and change a strand, and what each action does.
 
+use braid_base::error::{Result, UserError};
+use braid_core::{IssueType, Status, Strand, StrandId, merge_prose};
+use braid_tracker::ops::claim::Release;
+use braid_tracker::ops::deps::{DepAdd, DepRemove, EdgeEnds};
+use braid_tracker::ops::edit::{AddComment, Create, ProseFields, Update};
+use braid_tracker::ops::history::{Field, Restore};
+use braid_tracker::ops::lifecycle::{Close, Defer, IdList, Reopen, Undefer};
+use braid_tracker::ops::{Edit, Mutation, SyncStatus, View};
 use maud::{Markup, html};
 
 use super::PRIORITIES;
-use crate::error::{Error, Result};
-use crate::ops::claim::Release;
-use crate::ops::deps::{DepAdd, DepRemove, Ends};
-use crate::ops::edit::{AddComment, Create, Prose, Update};
-use crate::ops::history::{Field, Restore};
-use crate::ops::lifecycle::{Close, Defer, Ids, Reopen, Undefer};
-use crate::ops::{Edit, Mutation, SyncStatus, View};
-use crate::skein::{IssueType, Status, Strand, StrandId, merge_prose};
 use crate::web::form::link;
 use crate::web::parts::{choices, form, hidden, input, plain, select, titled};
-use crate::web::{Done, Form, Page, Ui};
+use crate::web::{Done, Form, Page, WebServer};
 
 pub fn new_page(view: &View<'_>, _: &Form) -> Result<Page> {
     let blank = Strand::new(
         StrandId::try_from("new".to_owned())?,
         String::new(),
         String::new(),
-        crate::skein::Time::at(view.now)?,
+        braid_core::Time::at(view.now)?,
     );
     let body = html! { h1 { "New strand" } (form("/strand/create", "", "fields panel", fields(&blank, true))) };
     Ok(Page { title: "New strand".to_owned(), tab: "/", body })
@@ -69,11 +69,11 @@ fn fields(strand: &Strand, is_new: bool) -> Markup {
     }
 }
 
-pub fn act(ui: &Ui, action: &str, form: &Form) -> Result<Done> {
+pub fn act(ui: &WebServer, action: &str, form: &Form) -> Result<Done> {
     // A write may have to wait for another process, and the pages must not wait with it.
     let mut session = ui.session()?.opener().open()?;
     let saved = session.edit(|edit| apply(edit, action, form))?.confirm()?;
-    let has_server = session.view(|view| Ok(view.has_server()))?;
+    let has_server = session.read(|view| Ok(view.has_sync_server()))?;
     let offline = (has_server && saved.sync == SyncStatus::Offline)
         .then(|| "Offline: it is saved here, and will be sent later".to_owned());
     Ok(Done { warnings: saved.warnings.into_iter().chain(offline).collect(), ..saved.result })
@@ -81,7 +81,7 @@ pub fn act(ui: &Ui, action: &str, form: &Form) -> Result<Done> {
 
 fn apply(edit: &mut Edit<'_, '_>, action: &str, form: &Form) -> Result<Done> {
     let (id, target) = (form.get("id").to_owned(), form.get("target").to_owned());
-    let ids = Ids { ids: vec![id.clone()] };
+    let ids = IdList { ids: vec![id.clone()] };
     let said = match action {
         "create" => {
             return create(form)?.apply(edit).map(|strand| Done::new("Created").then(link("/strand", &strand.id)));
@@ -97,23 +97,23 @@ fn apply(edit: &mut Edit<'_, '_>, action: &str, form: &Form) -> Result<Done> {
         "release" => Release { ids, force: true }.apply(edit).map(|_| "Released"),
         "link" => {
             let (id, target) = if form.get("way") == "in" { (target, id) } else { (id, target) };
-            DepAdd { ends: Ends { id, target }, r#type: form.parsed("type")? }.apply(edit).map(|_| "Edge added")
+            DepAdd { ends: EdgeEnds { id, target }, r#type: form.parsed("type")? }.apply(edit).map(|_| "Edge added")
         }
-        "unlink" => {
-            DepRemove { ends: Ends { id, target }, r#type: form.parsed("type")? }.apply(edit).map(|_| "Edge removed")
-        }
+        "unlink" => DepRemove { ends: EdgeEnds { id, target }, r#type: form.parsed("type")? }
+            .apply(edit)
+            .map(|_| "Edge removed"),
         "restore" => {
-            let fields = form.all("field").iter().map(|name| Field::named(name)).collect::<Result<_>>()?;
+            let fields = form.all("field").iter().map(|name| Field::parse(name)).collect::<Result<_>>()?;
             Restore { id, to: form.get("to").to_owned(), fields }.apply(edit).map(|_| "Restored")
         }
-        _ => Err(Error::not_found("there is no such action")),
+        _ => Err(UserError::not_found("there is no such action")),
     };
     said.map(Done::new)
 }
 
-fn prose(form: &Form) -> Prose {
+fn prose(form: &Form) -> ProseFields {
     let [description, design, acceptance_criteria, notes] = Strand::PROSE_FIELDS.map(|name| form.changed(name));
-    Prose { description, design, acceptance_criteria, notes }
+    ProseFields { description, design, acceptance_criteria, notes }
 }
 
 fn create(form: &Form) -> Result<Create> {
@@ -134,7 +134,7 @@ fn create(form: &Form) -> Result<Create> {
 /// Writes only what the person changed. Lines that someone else changed meanwhile, in the same text, stay too.
 fn update(edit: &mut Edit<'_, '_>, form: &Form) -> Result<&'static str> {
     let (now, mut prose) = (edit.view().resolve(form.get("id"))?, prose(form));
-    for (theirs, (name, present)) in prose.fields().into_iter().zip(now.prose()) {
+    for (theirs, (name, present)) in prose.fields_mut().into_iter().zip(now.prose()) {
         let (was, present) = (form.find(&format!("was_{name}")), present.replace("\r\n", "\n"));
         if let Some((text, was)) = theirs.as_mut().zip(was).filter(|(_, was)| *was != present) {
             *text = merge_prose(was, &present, text)?;
@@ -179,5 +179,5 @@ fn update(edit: &mut Edit<'_, '_>, form: &Form) -> Result<&'static str> {
         remove_labels: now.labels.iter().filter(is_removed).cloned().collect(),
         clear: Vec::new(),
     };
-    if update.asks_nothing() { Ok("Nothing was changed") } else { update.apply(edit).map(|_| "Saved") }
+    if update.has_no_changes() { Ok("Nothing was changed") } else { update.apply(edit).map(|_| "Saved") }
 }

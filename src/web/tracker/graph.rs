@@ -4,6 +4,10 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use braid_base::error::Result;
+use braid_core::{EdgeType, Status};
+use braid_tracker::ops::graph::{GraphEdge, GraphNode, GraphQuery};
+use braid_tracker::ops::{Query, View};
 use layout::core::base::Orientation;
 use layout::core::format::{ClipHandle, RenderBackend};
 use layout::core::geometry::{Point, Position};
@@ -15,10 +19,6 @@ use petgraph::unionfind::UnionFind;
 use unicode_width::UnicodeWidthChar;
 
 use super::{priority_class, tone};
-use crate::error::Result;
-use crate::ops::graph::{Arrow, Graph, Node};
-use crate::ops::{Query, View};
-use crate::skein::{EdgeType, Status};
 use crate::web::form::link;
 use crate::web::parts::{empty, plain};
 use crate::web::{Form, Page};
@@ -32,8 +32,10 @@ const HEIGHT: f64 = 54.0;
 pub fn page(view: &View<'_>, query: &Form) -> Result<Page> {
     let centre = query.filled("id").map(|id| view.resolve(&id)).transpose()?;
     let (id, with_closed) = (centre.as_ref().map(|strand| strand.id.to_string()), query.filled("closed").is_some());
-    let mut drawing = Graph { id: id.clone(), with_closed, most: MOST_NODES, only_linked: true }.answer(view)?;
-    let is_cut = drawing.is_cut || drawing.edges.len() > MOST_EDGES;
+    let mut drawing =
+        GraphQuery { id: id.clone(), include_closed: with_closed, max_nodes: MOST_NODES, only_linked: true }
+            .answer(view)?;
+    let is_cut = drawing.is_truncated || drawing.edges.len() > MOST_EDGES;
     drawing.edges.truncate(MOST_EDGES);
 
     let numbers: HashMap<_, _> = drawing.nodes.iter().map(|node| &node.id).zip(0..).collect();
@@ -60,7 +62,7 @@ pub fn page(view: &View<'_>, query: &Form) -> Result<Page> {
     Ok(Page { title: "Graph".to_owned(), tab: "/graph", body })
 }
 
-fn cluster(view: &View<'_>, nodes: &[&Node], edges: &[&Arrow], centre: Option<&str>) -> Result<Markup> {
+fn cluster(view: &View<'_>, nodes: &[&GraphNode], edges: &[&GraphEdge], centre: Option<&str>) -> Result<Markup> {
     let (mut graph, mut routes) = (VisualGraph::new(Orientation::LeftToRight), Routes::default());
     let mut place = || {
         let size = Point::new(WIDTH, HEIGHT);
@@ -69,7 +71,7 @@ fn cluster(view: &View<'_>, nodes: &[&Node], edges: &[&Arrow], centre: Option<&s
         graph.add_node(element)
     };
     let handles: HashMap<_, _> = nodes.iter().map(|node| (&node.id, place())).collect();
-    let flow = |edge: &Arrow| match &edge.r#type {
+    let flow = |edge: &GraphEdge| match &edge.r#type {
         kind if *kind == EdgeType::PARENT_CHILD => ("parent", handles[&edge.from], handles[&edge.to]),
         kind => (if kind.blocks() { "blocks" } else { "informs" }, handles[&edge.to], handles[&edge.from]),
     };
@@ -91,7 +93,7 @@ fn cluster(view: &View<'_>, nodes: &[&Node], edges: &[&Arrow], centre: Option<&s
                 @let between = routes.0.get(&number.to_string()).map_or(&[][..], Vec::as_slice);
                 path.curve.(class) d=(curve(graph.pos(from).center(), between, graph.pos(to).center())) marker-end="url(#head)" {}
             }
-            @for Node { id, title, status, priority } in nodes {
+            @for GraphNode { id, title, status, priority } in nodes {
                 @let (corner, _) = graph.pos(handles[id]).bbox(false);
                 @let is_waiting = *status == Status::OPEN && !view.store.blockers(id)?.is_empty();
                 a.node.(priority_class(*priority)).done[*status == Status::CLOSED].centre[centre == Some(id)] href=(link("/strand", id)) {

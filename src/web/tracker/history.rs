@@ -2,14 +2,14 @@
 
 use std::num::NonZeroUsize;
 
+use braid_base::error::Result;
+use braid_base::text::{changed_lines, json_name};
+use braid_core::Strand;
+use braid_core::history::{Event, before_and_after_text};
+use braid_tracker::ops::history::{Field, History};
+use braid_tracker::ops::{Query, View};
 use maud::{Markup, html};
 
-use crate::error::Result;
-use crate::ops::history::{Field, History};
-use crate::ops::{Query, View};
-use crate::skein::Strand;
-use crate::skein::history::{Event, sides};
-use crate::text::{changed_lines, word};
 use crate::web::form::link;
 use crate::web::parts::{diff, form, hidden, plain, titled, when};
 use crate::web::{Form, Page};
@@ -28,19 +28,20 @@ pub fn page(view: &View<'_>, query: &Form) -> Result<Page> {
 
 pub fn changes(view: &View<'_>, strand: &Strand, most: usize, cursor: Option<String>) -> Result<Markup> {
     let (id, is_latest) = (&strand.id, cursor.is_none());
-    let history = History { id: id.to_string(), version: None, limit: NonZeroUsize::new(most), cursor, is_whole: true }
-        .answer(view)?;
+    let history =
+        History { id: id.to_string(), version: None, limit: NonZeroUsize::new(most), cursor, is_unabridged: true }
+            .answer(view)?;
     Ok(html! {
         @for (age, change) in history.changes.iter().rev().enumerate() {
             @let names = Vec::from_iter(change.fields.keys().map(|name| name.replace('_', " "))).join(", ");
             details.change #{ "change-" (change.version) } open[most == PAGE && change.event != Some(Event::Created)] {
                 summary {
                     b { (plain(&change.author)) } " "
-                    @match change.event { Some(event) => (word(event)), None => { "changed " (names) } }
+                    @match change.event { Some(event) => (json_name(event)), None => { "changed " (names) } }
                     " " (when(&change.time))
                 }
                 @for (name, pair) in &change.fields {
-                    @let [before, after] = sides(pair);
+                    @let [before, after] = before_and_after_text(pair);
                     h3 { (titled(name)) }
                     (diff(changed_lines(&before, &after)))
                 }
@@ -48,7 +49,7 @@ pub fn changes(view: &View<'_>, strand: &Strand, most: usize, cursor: Option<Str
                     (form("/strand/restore", id, "actions", html! {
                         (hidden("to", &change.version))
                         button { "Restore this version" }
-                        @for name in change.fields.keys().filter(|name| Field::named(name).is_ok()) {
+                        @for name in change.fields.keys().filter(|name| Field::parse(name).is_ok()) {
                             button.ghost name="field" value=(name) { "Only its " (name.replace('_', " ")) }
                         }
                     }))

@@ -6,20 +6,20 @@ mod graph;
 mod history;
 mod strand;
 
+use braid_base::error::Result;
+use braid_core::Status;
+use braid_tracker::ops::{View, WithWarnings, stats};
 use maud::{Markup, html};
 
 use super::form::link;
 use super::parts::{empty, plain};
-use super::{Form, Page, Ui};
-use crate::error::Result;
-use crate::ops::{Told, View, stats};
-use crate::skein::Status;
+use super::{Form, Page, WebServer};
 pub(super) use edit::act;
 
 const PRIORITIES: [(&str, &str); 5] =
     [("0", "P0 critical"), ("1", "P1 high"), ("2", "P2 normal"), ("3", "P3 low"), ("4", "P4 backlog")];
 
-pub(super) fn page(ui: &Ui, path: &str, form: &Form) -> Option<Result<Page>> {
+pub(super) fn page(ui: &WebServer, path: &str, form: &Form) -> Option<Result<Page>> {
     let page = match path {
         "/" => board::page,
         "/strand" => strand::page,
@@ -30,10 +30,10 @@ pub(super) fn page(ui: &Ui, path: &str, form: &Form) -> Option<Result<Page>> {
         "/epics" => epics,
         _ => return None,
     };
-    Some(ui.session().and_then(|session| session.tell(|view| page(view, form))).map(with_warnings))
+    Some(ui.session().and_then(|session| session.read_with_warnings(|view| page(view, form))).map(with_warnings))
 }
 
-fn with_warnings(Told { result: page, warnings }: Told<Page>) -> Page {
+fn with_warnings(WithWarnings { result: page, warnings }: WithWarnings<Page>) -> Page {
     let body = html! {
         @for warning in &warnings { p.note role="status" { (plain(warning)) } }
         (page.body)
@@ -42,7 +42,7 @@ fn with_warnings(Told { result: page, warnings }: Told<Page>) -> Page {
 }
 
 fn epics(view: &View<'_>, _: &Form) -> Result<Page> {
-    let epics = stats::epics(view)?;
+    let epics = stats::open_epics(view)?;
     let body = html! {
         h1 { "Epics" }
         @if epics.is_empty() {
@@ -68,7 +68,7 @@ fn progress(closed: usize, total: usize) -> Markup {
 
 /// The class that gives a status its colour.
 fn tone(status: &Status) -> &str {
-    if status.warning().is_none() { status } else { "other" }
+    if status.warning_if_unknown().is_none() { status } else { "other" }
 }
 
 fn status_badge(status: &Status) -> Markup {

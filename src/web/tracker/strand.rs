@@ -1,13 +1,13 @@
 //! One strand: its prose and comments, where it stands, its edges, and its latest changes.
 
+use braid_base::error::Result;
+use braid_core::{EdgeType, Status, Strand};
+use braid_tracker::ops::why::Why;
+use braid_tracker::ops::{Query, View};
+use braid_tracker::store::LinkedStrand;
 use maud::{Markup, html};
 
 use super::{history, priority_class, progress, status_badge, tone};
-use crate::error::Result;
-use crate::ops::why::Why;
-use crate::ops::{Query, View};
-use crate::skein::{EdgeType, Status, Strand};
-use crate::store::Link;
 use crate::web::form::link;
 use crate::web::parts::{button, choices, form, hidden, input, markdown, plain, select, titled, when};
 use crate::web::{Form, Page};
@@ -36,7 +36,7 @@ pub fn page(view: &View<'_>, query: &Form) -> Result<Page> {
                 section.panel #comments aria-label="Comments" {
                     h2 { "Comments" }
                     div #said {
-                        @for comment in strand.conversation() {
+                        @for comment in strand.comments_oldest_first() {
                             article.comment { p.meta { b { (plain(&comment.author)) } (when(&comment.created_at)) } (markdown(&comment.text)) }
                         }
                     }
@@ -54,9 +54,9 @@ pub fn page(view: &View<'_>, query: &Form) -> Result<Page> {
 }
 
 fn standing(view: &View<'_>, strand: &Strand) -> Result<Markup> {
-    let (id, why, hold) = (&strand.id, Why { id: strand.id.to_string() }.answer(view)?, view.store.hold(&strand.id)?);
-    let is_provisional = view.has_server() && !view.store.is_granted(id)?;
-    let named = |ids: &[crate::skein::StrandId]| html! { @for id in ids { " " a href=(link("/strand", id)) { code { (plain(id)) } } } };
+    let (id, why, hold) = (&strand.id, Why { id: strand.id.to_string() }.answer(view)?, view.store.lease(&strand.id)?);
+    let is_provisional = view.has_sync_server() && !view.store.is_claim_granted(id)?;
+    let named = |ids: &[braid_core::StrandId]| html! { @for id in ids { " " a href=(link("/strand", id)) { code { (plain(id)) } } } };
     // The holder has a line of its own, and a closed strand needs no excuse.
     let reasons = why
         .reasons
@@ -91,7 +91,7 @@ fn standing(view: &View<'_>, strand: &Strand) -> Result<Markup> {
                     summary { "Close" }
                     (form("/strand/close", id, "fields", html! {
                         (input("Reason", "reason", "", "What was done, or why not"))
-                        @if !view.store.open_children(id)?.is_empty() { label.check { input type="checkbox" name="force"; "Even with open children" } }
+                        @if !view.store.first_open_children(id)?.is_empty() { label.check { input type="checkbox" name="force"; "Even with open children" } }
                         div.actions { button.primary { "Close strand" } }
                     }))
                 }
@@ -129,9 +129,9 @@ fn facts(strand: &Strand) -> Markup {
 fn edges(view: &View<'_>, strand: &Strand) -> Result<Markup> {
     let id = &strand.id;
     let (children, dependents): (Vec<_>, Vec<_>) =
-        view.store.incoming(id)?.into_iter().partition(|link| link.edge_type == EdgeType::PARENT_CHILD);
+        view.store.dependents(id)?.into_iter().partition(|link| link.edge_type == EdgeType::PARENT_CHILD);
     let closed = children.iter().filter(|child| child.status == Some(Status::CLOSED)).count();
-    let row = |Link { id: other, edge_type, status }: &Link, is_outgoing: bool| -> Result<Markup> {
+    let row = |LinkedStrand { id: other, edge_type, status }: &LinkedStrand, is_outgoing: bool| -> Result<Markup> {
         let (from, to) = if is_outgoing { (id, other) } else { (other, id) };
         let title = view.store.strand(other)?.map_or("deleted".to_owned(), |other| other.title);
         Ok(html! {
@@ -146,7 +146,7 @@ fn edges(view: &View<'_>, strand: &Strand) -> Result<Markup> {
         })
     };
     let groups = [
-        ("Depends on", view.store.outgoing(id)?, true),
+        ("Depends on", view.store.dependencies(id)?, true),
         ("Needed by", dependents, false),
         ("Children", children, false),
     ];

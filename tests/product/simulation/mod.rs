@@ -9,14 +9,14 @@ mod network;
 use std::collections::BTreeSet;
 use std::fs;
 
-use braid::skein::{Comment, Header, Stamp};
-use braid::store::Store;
+use braid_core::{ChangeStamp, Comment, Header};
+use braid_tracker::store::Store;
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
-use crate::generators::{Change, IDS, plain, time};
+use crate::generators::{Change, IDS, plain_strand, time_at};
 use network::{Network, Node};
 
 const REPLICAS: usize = 5;
@@ -48,7 +48,7 @@ fn replicas_agree_and_lose_no_write_whatever_goes_wrong() {
 /// Returns what came to pass.
 fn run(seed: u64) -> BTreeSet<&'static str> {
     let mut network = Network::new();
-    let header = Header { name: "test".into(), id_prefix: "br".parse().unwrap(), created_at: time(0) };
+    let header = Header { name: "test".into(), id_prefix: "br".parse().unwrap(), created_at: time_at(0) };
     let nodes = (0..REPLICAS).map(|at| network.new_node((at == 0).then_some(&header))).collect();
     let witness = network.new_node(None);
     let random = StdRng::seed_from_u64(seed);
@@ -108,7 +108,7 @@ impl Schedule {
 
     /// One transaction, on one to three strands.
     fn write(&mut self, at: usize) {
-        let (mark, now) = (format!("mark-{}.", self.marks.len()), time(self.marks.len() as i64));
+        let (mark, now) = (format!("mark-{}.", self.marks.len()), time_at(self.marks.len() as i64));
         let is_long = self.random.random_ratio(1, 8);
         let filler: String = (0..if is_long { 3000 } else { 0 }).map(|_| self.random.random_range('a'..='z')).collect();
         let (random, mut store) =
@@ -116,13 +116,13 @@ impl Schedule {
         let revision = store.write(|store| {
             for nth in 0..random.random_range(1..=3) {
                 let id = if nth > 0 && random.random_ratio(1, 4) { DOOMED } else { IDS.choose(random).unwrap() };
-                let stamp = Stamp { author: "ann", time: &now, random: random.random() };
+                let stamp = ChangeStamp { author: "ann", time: &now, random: random.random() };
                 let strand = store.strand(id)?;
                 if id == DOOMED && strand.is_some() && random.random_bool(0.5) {
                     store.delete(id, &stamp)?;
                     continue;
                 }
-                let mut strand = strand.unwrap_or_else(|| plain(id));
+                let mut strand = strand.unwrap_or_else(|| plain_strand(id));
                 if nth == 0 {
                     let text = format!("{mark}{filler}");
                     let comment = Comment { id: mark.clone(), author: "ann".into(), created_at: now.clone(), text };
@@ -150,7 +150,8 @@ impl Schedule {
     }
 
     fn check_confirmations(&mut self, seed: u64) {
-        let is_confirmed = |(at, revision, _): &mut (usize, i64, String)| self.nodes[*at].standing.confirms(*revision);
+        let is_confirmed =
+            |(at, revision, _): &mut (usize, i64, String)| self.nodes[*at].standing.is_confirmed(*revision);
         for (_, _, mark) in self.unconfirmed.extract_if(.., is_confirmed).collect::<Vec<_>>() {
             self.network.settle(&mut self.witness);
             assert!(self.witness.export().contains(&mark), "seed {seed}: {mark} was confirmed, but is not in the log");
@@ -170,8 +171,13 @@ impl Schedule {
         let export = newcomer.export();
         for node in self.nodes.iter().chain([&newcomer]) {
             assert_eq!(node.export(), export, "seed {seed}");
-            let state =
-                node.replica.store.read(|store| Ok((store.is_fetched()?, store.waiting()?, store.oldest_unsent()?)));
+            let state = node.replica.store.read(|store| {
+                Ok((
+                    store.is_fetched()?,
+                    store.count_documents_with_pending_updates()?,
+                    store.oldest_unconfirmed_revision()?,
+                ))
+            });
             assert_eq!(state.unwrap(), (true, 0, None), "seed {seed}");
         }
         for mark in &self.marks {

@@ -6,12 +6,12 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use braid::DocId;
-use braid::relay::wire::{self, Reply};
-use braid::relay::{Limits, Relay, Session, Storage};
-use braid::skein::Header;
-use braid::store::{Scope, Store};
-use braid::sync::{Keys, Link, Replica, Standing};
+use braid_core::{DocId, Header};
+use braid_log::SyncProgress;
+use braid_log::wire::{self, Reply};
+use braid_relay::{Limits, Relay, Session, Storage};
+use braid_tracker::store::{Store, StrandScope};
+use braid_tracker::sync::{Replica, ReplicaConnection};
 use tempfile::TempDir;
 use tokio::runtime::Runtime;
 
@@ -26,12 +26,12 @@ pub struct Network {
 pub struct Node {
     pub folder: PathBuf,
     pub replica: Replica,
-    pub standing: Standing,
+    pub standing: SyncProgress,
     wire: Option<Wire>,
 }
 
 struct Wire {
-    link: Link,
+    link: ReplicaConnection,
     session: Session,
     up: VecDeque<Vec<u8>>,
     down: VecDeque<Vec<u8>>,
@@ -83,15 +83,16 @@ impl Network {
     pub fn open_node(&self, folder: PathBuf) -> Node {
         let store = Store::open(&folder).unwrap().without_waiting_for_disk().unwrap();
         let report = Arc::new(|warning: String| assert!(warning.contains("uploading"), "{warning}"));
-        let replica = Replica::new(store, Keys::of(&DocId::from_bytes([1; 32])), report).unwrap();
-        Node { folder, replica, standing: Standing::default(), wire: None }
+        let replica =
+            Replica::new(store, braid_tracker::sync::log_keys_of(&DocId::from_bytes([1; 32])), report).unwrap();
+        Node { folder, replica, standing: SyncProgress::default(), wire: None }
     }
 
     pub fn connect(&self, node: &mut Node) {
         if node.wire.is_none() {
             let (session, greeting) = Session::start(self.relay.clone().unwrap());
             let Ok((Reply::Hello(hello), _)) = wire::decode(&greeting) else { panic!("no greeting") };
-            let link = Link::new("ws://127.0.0.1:1", hello);
+            let link = ReplicaConnection::new("ws://127.0.0.1:1", hello);
             node.wire = Some(Wire { link, session, up: VecDeque::new(), down: VecDeque::new() });
             node.deliver_down(0);
         }
@@ -111,7 +112,7 @@ impl Network {
         });
         if let Err(refused) = outcome {
             // Only an append whose `open` was lost may be refused.
-            assert_eq!(refused.code, wire::Code::Unauthorised);
+            assert_eq!(refused.code, wire::RefusalCode::Unauthorised);
             node.cut();
         }
     }
@@ -146,7 +147,7 @@ impl Node {
 
     /// Ends the connection, and with it the frames on their way. Returns whether there was one.
     pub fn cut(&mut self) -> bool {
-        self.standing = Standing::default();
+        self.standing = SyncProgress::default();
         self.wire.take().is_some()
     }
 
@@ -168,7 +169,7 @@ impl Node {
             export += json;
             Ok(ControlFlow::Continue(()))
         };
-        self.replica.store.read(|store| store.scan(&Scope::Export.into(), &[], keep)).unwrap();
+        self.replica.store.read(|store| store.scan_records(&StrandScope::AllById.into(), &[], keep)).unwrap();
         export
     }
 }

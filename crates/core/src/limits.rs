@@ -1,0 +1,42 @@
+//! The limits on input. Past one, a request is refused whole.
+
+use braid_base::error::{Result, UserError};
+
+#[derive(Clone, Copy)]
+pub struct Limit {
+    pub max: usize,
+    pub description: &'static str,
+}
+
+/// An id, label, author, status or type.
+pub const NAME: Limit = Limit { max: 256, description: "256 bytes" };
+/// A title or external reference.
+pub const TITLE: Limit = Limit { max: 4 << 10, description: "4 KiB" };
+/// One prose field, comment or closing reason.
+pub const PROSE: Limit = Limit { max: 1 << 20, description: "1 MiB" };
+/// A JSONL line, and so a whole record.
+pub const LINE: Limit = Limit { max: 16 << 20, description: "16 MiB" };
+/// A line exactly as an export has it. Merging can take a record past [`LINE`], and a backup must still restore.
+pub const EXPORTED_LINE: Limit = Limit { max: 64 << 20, description: "64 MiB" };
+/// The values in an MCP message or a plan.
+pub const VALUES: Limit = Limit { max: 1_000_000, description: "1,000,000 values" };
+/// The ids in one call.
+pub const IDS: Limit = Limit { max: 1000, description: "1,000 ids a call" };
+
+impl Limit {
+    pub fn check(self, what: &str, size: usize) -> Result<()> {
+        if size > self.max {
+            return Err(UserError::new(format!("{what} is over the limit of {}", self.description))
+                .hint("shorten it, or split it into parts"));
+        }
+        Ok(())
+    }
+
+    /// Checks text that must say something.
+    pub fn check_not_blank(self, what: &str, text: &str) -> Result<()> {
+        if text.trim().is_empty() {
+            return Err(UserError::new(format!("{what} must not be blank")));
+        }
+        self.check(what, text.len())
+    }
+}

@@ -1,0 +1,66 @@
+//! Which user opened a local TCP connection, by Linux's tables of sockets. See `proc_net(5)`.
+
+use std::fs;
+use std::net::{IpAddr, SocketAddr};
+
+use super::server::Endpoints;
+
+/// The state of a connection that is open at both ends. One that is closing is listed as root's, whoever opened it.
+const ESTABLISHED: &str = "01";
+
+/// The user id behind the client's socket. `None` if that is not on this machine.
+pub fn of_client(connection: Endpoints) -> Option<u32> {
+    ["/proc/net/tcp", "/proc/net/tcp6"].into_iter().find_map(|table| {
+        let rows = fs::read_to_string(table).ok()?;
+        rows.lines().find_map(|row| owner_if_client(row, connection))
+    })
+}
+
+fn owner_if_client(row: &str, connection: Endpoints) -> Option<u32> {
+    let columns: Vec<_> = row.split_whitespace().collect();
+    let [_number, local, remote, state, _queues, _timer, _retransmits, owner, ..] = columns[..] else { return None };
+    let is_client = state == ESTABLISHED
+        && parse_address(local)? == canonical(connection.client)
+        && parse_address(remote)? == canonical(connection.server);
+    if is_client { owner.parse().ok() } else { None }
+}
+
+/// Reads `0100007F:1F90`. The address is in hexadecimal words of 32 bits, each in the machine's own byte order.
+fn parse_address(text: &str) -> Option<SocketAddr> {
+    let (words, port) = text.split_once(':')?;
+    let mut bytes = Vec::new();
+    for start in (0..words.len()).step_by(8) {
+        let word = u32::from_str_radix(words.get(start..start + 8)?, 16).ok()?;
+        bytes.extend(word.to_ne_bytes());
+    }
+    let ip = match <[u8; 4]>::try_from(bytes.as_slice()) {
+        Ok(v4) => IpAddr::from(v4),
+        Err(_) => IpAddr::from(<[u8; 16]>::try_from(bytes).ok()?),
+    };
+    let port = u16::from_str_radix(port, 16).ok()?;
+    Some(canonical(SocketAddr::new(ip, port)))
+}
+
+/// An IPv6 socket may carry an IPv4 connection, and then the two ends spell its addresses differently.
+fn canonical(address: SocketAddr) -> SocketAddr {
+    SocketAddr::new(address.ip().to_canonical(), address.port())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[cfg(target_endian = "little")]
+    fn only_the_open_socket_of_the_client_counts() {
+        let connection = Endpoints { client: "127.0.0.1:16".parse().unwrap(), server: "127.0.0.1:32".parse().unwrap() };
+        let owner = |sockets: &str| owner_if_client(&format!("7: {sockets} 0:0 00:0 0 1000 0 1"), connection);
+        assert_eq!(owner("0100007F:0010 0100007F:0020 01"), Some(1000));
+        let mapped = "0000000000000000FFFF00000100007F";
+        assert_eq!(owner(&format!("{mapped}:0010 {mapped}:0020 01")), Some(1000));
+
+        assert_eq!(owner("0100007F:0020 0100007F:0010 01"), None, "the server's end");
+        assert_eq!(owner("0100007F:0010 0100007F:0021 01"), None, "a connection to another port");
+        assert_eq!(owner("0100007F:0010 0100007F:0020 06"), None, "a connection that has closed");
+    }
+}

@@ -1,0 +1,191 @@
+//! Makes a store's database, opens it, and checks that it is in a format that this release reads.
+
+use std::fs::{self, File};
+use std::path::Path;
+use std::time::Duration;
+use std::{io, thread};
+
+use braid_base::error::{FailureKind, Result, UserError};
+use rusqlite::config::DbConfig;
+use rusqlite::{Connection, OpenFlags};
+use tempfile::TempDir;
+
+use super::error::DatabaseError;
+use crate::files::{create_private_folder, private_file};
+
+/// A commit is on the disk before it returns, and the write-ahead log shrinks again after a large one.
+const CONNECTION_SETTINGS: &str = "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA temp_store = MEMORY;
+                                   PRAGMA journal_size_limit = 8388608;";
+const CACHED_STATEMENTS: usize = 64;
+/// At 5 ms each, these come to about five minutes, which another process's very large import may need.
+const MAX_LOCK_ATTEMPTS: i32 = 60_000;
+
+/// Describes one kind of store: a skein's, or a node's.
+pub struct Layout {
+    /// The name of the database file in the store's folder.
+    pub file: &'static str,
+    /// SQLite's `application_id`, which marks the file as this kind of store.
+    pub application_id: i32,
+    /// The version of the tables, kept as SQLite's `user_version`.
+    pub format: i32,
+    /// The statements that make the tables.
+    pub schema: &'static str,
+    /// What a user who has no backup can do about damage.
+    pub damage_remedy: &'static str,
+}
+
+/// What came of opening a store that is sound.
+pub enum Connected {
+    /// It can be read and written.
+    Writable(Connection),
+    /// The disk is read-only or full, so SQLite cannot make the files that it works with.
+    Unwritable(DatabaseError),
+}
+
+impl Layout {
+    /// Makes the store unless its folder exists, and returns whether it did. `fill` adds the first rows.
+    ///
+    /// The folder is built under another name and then moved into place. So a folder of this name has always held a
+    /// whole store, and an empty one is damage.
+    pub fn create(&self, folder: &Path, fill: impl FnOnce(&Connection) -> Result<()>) -> Result<bool> {
+        if folder.exists() {
+            return Ok(false);
+        }
+        self.build_and_move_into_place(folder, fill).map_err(|error| {
+            let unwritable = DatabaseError::Unwritable(error.message.into());
+            UserError::from(unwritable).context(folder.display())
+        })
+    }
+
+    fn build_and_move_into_place(&self, folder: &Path, fill: impl FnOnce(&Connection) -> Result<()>) -> Result<bool> {
+        let parent = folder.parent().unwrap_or(folder);
+        create_private_folder(parent)?;
+        let draft = private_temporary_folder(parent)?;
+        let file = draft.path().join(self.file);
+        // SQLite would make the file readable by other users.
+        private_file(&file)?;
+
+        let connection = self.begin_new_database(&file)?;
+        fill(&connection)?;
+        finish_new_database(connection)?;
+
+        match fs::rename(draft.path(), folder) {
+            Ok(()) => {}
+            // Another process got there first.
+            Err(_) if folder.exists() => return Ok(false),
+            Err(error) => return Err(error.into()),
+        }
+        // The new name is durable only once its parent folder is. Windows cannot open a folder to sync it.
+        if cfg!(unix) {
+            File::open(parent)?.sync_all()?;
+        }
+        Ok(true)
+    }
+
+    /// Makes the tables, in a transaction that is left open.
+    fn begin_new_database(&self, file: &Path) -> Result<Connection, DatabaseError> {
+        let connection = Connection::open(file)?;
+        connection.execute_batch("PRAGMA page_size = 8192; BEGIN;")?;
+        connection.execute_batch(self.schema)?;
+        connection.pragma_update(None, "application_id", self.application_id)?;
+        connection.pragma_update(None, "user_version", self.format)?;
+        Ok(connection)
+    }
+
+    /// Opens the store for reading and writing.
+    pub fn connect(&self, folder: &Path) -> Result<Connection> {
+        match self.connect_if_writable(folder)? {
+            Connected::Writable(connection) => Ok(connection),
+            Connected::Unwritable(cause) => Err(self.explain(cause.into(), folder)),
+        }
+    }
+
+    /// As [`Layout::connect`], but a disk that cannot be written is no error, since the store can still be read.
+    pub fn connect_if_writable(&self, folder: &Path) -> Result<Connected> {
+        self.open(&folder.join(self.file)).map_err(|error| self.explain(error.into(), folder))
+    }
+
+    fn open(&self, file: &Path) -> Result<Connected, DatabaseError> {
+        self.check_not_empty(file)?;
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let mut connection = Connection::open_with_flags(file, flags)?;
+        connection.busy_handler(Some(wait_for_lock))?;
+
+        // The first read opens the write-ahead log, which is what fails on a disk that cannot be written.
+        match read_pragma(&connection, "user_version") {
+            Ok(_) => {}
+            Err(cause @ DatabaseError::Unwritable(_)) => return Ok(Connected::Unwritable(cause)),
+            Err(error) => return Err(error),
+        }
+
+        if let Err(refusal) = self.check_format(&connection) {
+            // The file is not ours to change, and closing it would fold the other program's log into it.
+            let has_log = fs::metadata(file.with_extension("db-wal")).is_ok_and(|log| log.len() > 0);
+            connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_log)?;
+            return Err(refusal);
+        }
+
+        connection.execute_batch(CONNECTION_SETTINGS)?;
+        connection.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
+        Ok(Connected::Writable(connection))
+    }
+
+    /// SQLite takes an empty file for a new database, which would hide the loss of the old one.
+    fn check_not_empty(&self, file: &Path) -> Result<(), DatabaseError> {
+        match fs::metadata(file) {
+            Ok(metadata) if metadata.len() > 0 => Ok(()),
+            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(DatabaseError::Unwritable(error.into())),
+            _ => Err(DatabaseError::damaged(format!("{} is missing or empty", self.file))),
+        }
+    }
+
+    /// Fails unless the database is this kind of store, in the format that this release reads.
+    pub fn check_format(&self, connection: &Connection) -> Result<(), DatabaseError> {
+        let is_ours = read_pragma(connection, "application_id")? == self.application_id;
+        let format = read_pragma(connection, "user_version")?;
+        if !is_ours || format < self.format {
+            return Err(DatabaseError::damaged(format!("{} is not a braid store", self.file)));
+        }
+        if format > self.format {
+            return Err(DatabaseError::NewerFormat { found: format, supported: self.format });
+        }
+        Ok(())
+    }
+
+    /// Adds the store's folder to a failure of the store, and the remedy if it is damage. Other errors pass unchanged.
+    pub fn explain(&self, mut error: UserError, folder: &Path) -> UserError {
+        if error.kind != FailureKind::Store {
+            return error;
+        }
+        if error.hint.is_none() {
+            let remedy = self.damage_remedy;
+            error = error.hint(format!("it was left as it is; restore its folder from a backup, or {remedy}"));
+        }
+        error.context(folder.display())
+    }
+}
+
+fn private_temporary_folder(parent: &Path) -> io::Result<TempDir> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    builder.tempdir_in(parent)
+}
+
+fn finish_new_database(connection: Connection) -> Result<(), DatabaseError> {
+    connection.execute_batch("COMMIT; PRAGMA journal_mode = WAL;")?;
+    connection.close().map_err(|(_connection, error)| error.into())
+}
+
+fn read_pragma(connection: &Connection, name: &str) -> Result<i32, DatabaseError> {
+    Ok(connection.pragma_query_value(None, name, |row| row.get(0))?)
+}
+
+/// SQLite calls this while another process has the write lock. It sleeps, and returns whether to try again.
+///
+/// SQLite's own back-off grows to 100 ms, which lets newcomers starve those who have waited longest.
+fn wait_for_lock(attempts: i32) -> bool {
+    let pause = Duration::from_millis(attempts.clamp(1, 5) as u64);
+    thread::sleep(pause);
+    attempts < MAX_LOCK_ATTEMPTS
+}

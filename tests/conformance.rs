@@ -1,0 +1,5 @@
+//! Runs the conformance suite against the braid of this build.
+
+fn main() -> std::process::ExitCode {
+    braid_conformance::main()
+}

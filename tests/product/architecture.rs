@@ -1,0 +1,1 @@
+//! Checks the way that imports point.
