@@ -9,13 +9,18 @@ use super::server::Endpoints;
 const ESTABLISHED: &str = "01";
 
 /// The user id behind the client's socket. `None` if that is not on this machine.
-pub fn of_client(connection: Endpoints) -> Option<u32> {
-    ["/proc/net/tcp", "/proc/net/tcp6"].into_iter().find_map(|table| {
-        let rows = fs::read_to_string(table).ok()?;
-        rows.lines().find_map(|row| owner_if_client(row, connection))
-    })
+pub(super) fn of_client(connection: Endpoints) -> Option<u32> {
+    for table in ["/proc/net/tcp", "/proc/net/tcp6"] {
+        // A machine with no IPv6 lacks the second table.
+        let rows = fs::read_to_string(table).unwrap_or_default();
+        if let Some(owner) = rows.lines().find_map(|row| owner_if_client(row, connection)) {
+            return Some(owner);
+        }
+    }
+    None
 }
 
+/// The user id in a row of the table, if that row is the client's end of this connection.
 fn owner_if_client(row: &str, connection: Endpoints) -> Option<u32> {
     let columns: Vec<_> = row.split_whitespace().collect();
     let [_number, local, remote, state, _queues, _timer, _retransmits, owner, ..] = columns[..] else { return None };

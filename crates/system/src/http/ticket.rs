@@ -18,6 +18,7 @@ use super::server::Endpoints;
 /// Time enough for a browser's first start on a slow machine.
 const LIFETIME: Duration = Duration::from_secs(120);
 
+/// A secret that lets one connection of this user's in, once.
 pub struct Ticket {
     secret: String,
     /// `None` once it has been used.
@@ -25,27 +26,30 @@ pub struct Ticket {
 }
 
 impl Ticket {
+    /// Makes a new ticket, whose lifetime starts now.
     pub fn issue() -> Self {
         let secret = HEXLOWER.encode(&rand::random::<[u8; 24]>());
         Self { secret, expires_at: Mutex::new(Some(Instant::now() + LIFETIME)) }
     }
 
+    /// The text that goes in the browser's URL.
     pub fn secret(&self) -> &str {
         &self.secret
     }
 
     /// Whether `given` lets this connection in. An attempt that fails does not use the ticket up.
     pub fn redeem(&self, given: &str, connection: Endpoints) -> bool {
-        if !is_same_secret(given.as_bytes(), &self.secret) || !is_own(connection) {
+        if !is_same_secret(given.as_bytes(), &self.secret) || !is_from_this_user(connection) {
             return false;
         }
-        self.expires_at.lock().take().is_some_and(|expires_at| Instant::now() < expires_at)
+        let expires_at = self.expires_at.lock().take();
+        expires_at.is_some_and(|expires_at| Instant::now() < expires_at)
     }
 }
 
 /// Whether the client's socket belongs to this user, or to root, from whom nothing is secret anyway.
 #[cfg(target_os = "linux")]
-fn is_own(connection: Endpoints) -> bool {
+fn is_from_this_user(connection: Endpoints) -> bool {
     use std::os::unix::fs::MetadataExt;
 
     let Ok(this_process) = std::fs::metadata("/proc/self") else { return false };
@@ -58,7 +62,7 @@ fn is_own(connection: Endpoints) -> bool {
 
 /// macOS hands a browser its address without a command line, and Windows keeps command lines from other users.
 #[cfg(not(target_os = "linux"))]
-fn is_own(_: Endpoints) -> bool {
+fn is_from_this_user(_: Endpoints) -> bool {
     true
 }
 

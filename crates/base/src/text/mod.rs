@@ -1,0 +1,11 @@
+//! Text on its way in from a file that a person saved, and on its way out to be read by one.
+
+mod diff;
+mod input;
+mod json;
+mod output;
+
+pub use diff::changed_lines;
+pub use input::{decode_by_bom, toml_error, utf8};
+pub use json::{json_for_approval, json_name, parse_exact_json};
+pub use output::{escape_controls, is_control, shortened};
