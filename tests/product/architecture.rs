@@ -1,1 +1,0 @@
-//! Checks the way that imports point.
