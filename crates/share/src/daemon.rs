@@ -40,8 +40,14 @@ impl Node {
 }
 
 impl Daemon {
+    // SHIM: use Daemon::new instead
+    pub fn start(node: Node, timeouts: Timeouts, _: WarningSink) -> Result<Self> {
+        Self::new(node, timeouts)
+    }
+
     /// Takes the node over, and catches up with what has happened since it last ran.
-    pub fn start(node: Node, timeouts: Timeouts, report: WarningSink) -> Result<Self> {
+    pub fn new(node: Node, timeouts: Timeouts) -> Result<Self> {
+        let report: WarningSink = Arc::new(|warning| tracing::warn!("{warning}"));
         // The first lock is for keeping others out. A look at the second, which holds it for a moment, cannot do that.
         let only = node.lock_file("daemon")?;
         only.try_lock()

@@ -29,5 +29,5 @@ pub use daemon::Daemon;
 pub use lane::Timeouts;
 pub use post::Mailer;
 pub use request::Status;
-pub use store::Node;
+pub use store::{Node, StoreVersion};
 pub use terms::{Access, Limit, Mode};

@@ -107,12 +107,27 @@ pub struct AuditEntry {
     pub ended_at: Option<Time>,
 }
 
+/// A call that has been recorded, and queued for the node that offers it.
+pub struct StartedCall {
+    /// The id of its request.
+    pub request_id: String,
+    /// How long to wait for the answer, unless the user has said.
+    pub default_wait: Duration,
+}
+
 impl Node {
+    /// Makes a request of the capability with this id or name.
+    pub fn start_call(&self, given: &str, arguments: Map<String, Value>) -> Result<StartedCall> {
+        let (request_id, default_wait) = self.call(given, arguments)?;
+        Ok(StartedCall { request_id, default_wait })
+    }
+
     pub fn offers(&self) -> Result<Vec<OfferView>> {
         self.read(|tx| tx.offers())
     }
 
     /// Makes a request, and returns its id and how long its answer is worth waiting for.
+    // SHIM: use Node::start_call instead
     pub fn call(&self, given: &str, arguments: Map<String, Value>) -> Result<(String, Duration)> {
         let (given, arguments) = (given.trim(), Value::Object(arguments));
         NAME.check_not_blank("the capability", given)?;

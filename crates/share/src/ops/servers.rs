@@ -87,6 +87,17 @@ impl Node {
         })
     }
 
+    /// Lets calls go to a capability's remote server.
+    pub fn give_consent(&self, id: &str) -> Result<Details> {
+        self.allow_remote(id, true)
+    }
+
+    /// Stops calls from going to a capability's remote server.
+    pub fn revoke_consent(&self, id: &str) -> Result<Details> {
+        self.allow_remote(id, false)
+    }
+
+    // SHIM: use Node::give_consent or Node::revoke_consent instead
     pub fn allow_remote(&self, id: &str, is_allowed: bool) -> Result<Details> {
         self.change(|tx| {
             let (capability, mut server) = tx.server(id)?;

@@ -30,6 +30,9 @@ const LAYOUT: Layout = Layout {
 
 const LOCK_TIMEOUT: Duration = Duration::from_secs(10);
 
+/// Differs after any write to a node's store. Use it only by this name: it is about to become a struct.
+pub type StoreVersion = (u64, i64);
+
 #[derive(Clone)]
 pub struct Node(Arc<Shared>);
 
@@ -127,13 +130,13 @@ impl Node {
     }
 
     /// Differs after any write, by this process or another.
-    pub fn store_version(&self) -> Result<(u64, i64)> {
+    pub fn store_version(&self) -> Result<StoreVersion> {
         let own = *self.0.writes.lock();
         Ok((own, self.0.connection.lock().pragma_query_value(None, "data_version", |row| row.get(0))?))
     }
 
     /// Waits a moment, or less if this process writes, for the store to move on from a version. Returns the present one.
-    pub fn wait_for_write(&self, (own, _): (u64, i64)) -> Result<(u64, i64)> {
+    pub fn wait_for_write(&self, (own, _): StoreVersion) -> Result<StoreVersion> {
         self.0.written.wait_while_for(&mut self.0.writes.lock(), |writes| *writes == own, Duration::from_millis(50));
         self.store_version()
     }
