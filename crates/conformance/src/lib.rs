@@ -101,7 +101,8 @@ impl Options {
 
 /// Runs the suite.
 #[tokio::main]
-pub async fn main() -> ExitCode {
+pub async fn main(this_build: &'static str) -> ExitCode {
+    machine::THIS_BUILD.get_or_init(|| this_build);
     let words: Vec<_> = env::args().collect();
     if let Some(fault) = self_check::fault_named(&words[0]) {
         self_check::wrapper::run(fault, &Vec::from_iter(words[1..].iter().map(String::as_str)));

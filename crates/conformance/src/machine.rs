@@ -46,13 +46,11 @@ pub fn setting(variable: &str) -> Option<String> {
     env::var_os(variable).map(|value| value.into_string().expect("UTF-8")).filter(|value| !value.is_empty())
 }
 
+/// The braid that was built with the runner.
+pub static THIS_BUILD: std::sync::OnceLock<&str> = std::sync::OnceLock::new();
+
 pub fn binary() -> PathBuf {
-    path::absolute(
-        setting("BRAID_UNDER_TEST")
-            .as_deref()
-            .unwrap_or(concat!(env!("CARGO_MANIFEST_DIR"), "/../../target/debug/braid")),
-    )
-    .unwrap()
+    path::absolute(setting("BRAID_UNDER_TEST").as_deref().unwrap_or(THIS_BUILD.get().unwrap())).unwrap()
 }
 
 #[derive(Debug)]

@@ -87,7 +87,7 @@ pub fn boasting(arguments: &[&str]) {
 }
 
 fn braid(arguments: &[&str]) -> Command {
-    let mut command = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../../target/debug/braid"));
+    let mut command = Command::new(crate::machine::THIS_BUILD.get().unwrap());
     command.args(arguments);
     command
 }
