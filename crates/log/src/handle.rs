@@ -10,7 +10,15 @@ use tokio::sync::Notify;
 
 use super::{Remote, SyncProgress, WarningSink};
 
-/// How a warning of that starts.
+/// The warning that work goes on without the relay.
+pub fn offline_warning(cause: &UserError) -> String {
+    format!("working offline: {}", cause.message)
+}
+
+/// How an [`offline_warning`] starts.
+// SHIM: use `offline_warning` to word the warning. Nothing need look for it: `SyncNow::run` and `Rotate::run` never
+// report it, so `cli/sync.rs` needs no filter, and `init` calls `braid_tracker::ops::sync::first_sync`, which returns
+// `FirstSync::Offline { warning }`.
 pub const OFFLINE_WARNING_PREFIX: &str = "working offline";
 pub const NO_SERVER: &str = "no sync server is set";
 /// How often a wait looks at whether the store is held.
@@ -116,7 +124,7 @@ impl SyncHandle {
     pub fn warn_offline(&self, why: &UserError) {
         let is_news = std::mem::replace(&mut self.0.state.lock().reported, why.message.clone()) != why.message;
         if is_news && why.message != NO_SERVER {
-            (self.0.report)(format!("{OFFLINE_WARNING_PREFIX}: {}", why.message));
+            (self.0.report)(offline_warning(why));
         }
     }
 

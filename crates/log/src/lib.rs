@@ -13,7 +13,7 @@ mod syncer;
 pub mod wire;
 
 pub use dial::{Dialled, Endpoint, Socket, UPLOAD_PING, dial, parse_relay_url, upload};
-pub use handle::{NO_SERVER, OFFLINE_WARNING_PREFIX, SyncHandle, WaitFailure, shared_time};
+pub use handle::{NO_SERVER, OFFLINE_WARNING_PREFIX, SyncHandle, WaitFailure, offline_warning, shared_time};
 pub use keys::{EncryptedEntry, EntryKind, LogKeys, Unreadable, decompress_part, max_part_bytes};
 pub use one_shot::OneShotClient;
 pub use part::{OutboxPart, RandomId};

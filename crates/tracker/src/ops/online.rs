@@ -79,6 +79,7 @@ pub(super) fn syncer(
     config: &Config,
     pace: SessionMode,
     report: WarningSink,
+    report_offline: WarningSink,
 ) -> Result<Option<(SyncThread, WaitIndicator)>> {
     if pace == SessionMode::Command && config.sync_server.is_none() {
         return Ok(None);
@@ -88,7 +89,7 @@ pub(super) fn syncer(
     }
     let store = Store::open(&config.store_folder)?.without_waiting_for_disk()?;
     let store_lock = store.wait_indicator().clone();
-    let replica = Replica::new(store, crate::sync::log_keys_of(&config.doc_id.value), report.clone())?;
+    let replica = Replica::new(store, crate::sync::log_keys_of(&config.doc_id.value), report)?;
     let mut config = config.clone();
     let latest = move || {
         let reloaded =
@@ -96,7 +97,7 @@ pub(super) fn syncer(
         config = reloaded.filter(|reloaded| reloaded.store_folder == config.store_folder).unwrap_or(config.clone());
         remote(&config)
     };
-    Ok(Some((SyncThread::start(replica, latest, report)?, store_lock)))
+    Ok(Some((SyncThread::start(replica, latest, report_offline)?, store_lock)))
 }
 
 pub(super) fn quiet_marker(config: &Config) -> PathBuf {
@@ -105,7 +106,7 @@ pub(super) fn quiet_marker(config: &Config) -> PathBuf {
 
 impl OnlineSync {
     pub fn start(config: &Config, pace: SessionMode, report: WarningSink) -> Result<Option<Self>> {
-        let Some((syncer, store_lock)) = syncer(config, pace, report)? else { return Ok(None) };
+        let Some((syncer, store_lock)) = syncer(config, pace, report.clone(), report)? else { return Ok(None) };
         let marker = Some(quiet_marker(config)).filter(|_| pace == SessionMode::Command);
         let age = |marker: &PathBuf| fs::metadata(marker).ok()?.modified().ok()?.elapsed().ok();
         let (patience, marker) = match marker.as_ref().and_then(age) {

@@ -37,6 +37,31 @@ pub struct Synced {
     pub strands: usize,
 }
 
+/// What came of the sync that follows `braid init`.
+pub enum FirstSync {
+    /// The store and the log agree, or there is no sync server.
+    Done,
+    /// The skein can be used all the same.
+    Offline {
+        /// The whole warning to show, which starts with `working offline`.
+        warning: String,
+    },
+}
+
+/// Uploads a new skein, or fetches a joined one. Unlike `braid sync`, it does not fail if the relay is out of reach.
+pub fn first_sync(config: Config, report: &WarningSink) -> FirstSync {
+    if config.sync_server.is_none() {
+        return FirstSync::Done;
+    }
+    match SyncNow::default().run(config, report) {
+        Ok(_) => FirstSync::Done,
+        Err(error) => {
+            let cause = UserError::new(error.message.trim_start_matches("cannot sync: "));
+            FirstSync::Offline { warning: braid_log::offline_warning(&cause) }
+        }
+    }
+}
+
 /// A store with its syncer, for operations that need the relay, and so always wait for it.
 pub(super) struct SyncedStore {
     // Dropped before the store.
@@ -50,7 +75,7 @@ impl SyncedStore {
     pub fn open(config: Config, report: WarningSink) -> Result<Self> {
         let store = open_store(&config)?;
         Ok(Self {
-            syncer: online::syncer(&config, SessionMode::Command, report)?.map(|(syncer, _)| syncer),
+            syncer: online::syncer(&config, SessionMode::Command, report, Arc::new(drop))?.map(|(syncer, _)| syncer),
             keys: crate::sync::log_keys_of(&config.doc_id.value),
             store,
             config,
