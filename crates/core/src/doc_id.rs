@@ -1,5 +1,11 @@
-//! The doc id, and the two guards that keep it in: [`DocId::refuse_in`] on
-//! every way in, and [`DocId::redact`] or [`redact_lookalikes`] on every way out.
+//! The doc id: the secret that names a skein, and lets whoever has it read and write the skein.
+//!
+//! **This file enforces that the doc id never leaks.**
+//!
+//! - A [`DocId`] has no `Display`, `Debug` or `Serialize`, so code that would print, log or serialise one by accident
+//!   does not compile. Its text comes only from [`DocId::expose`], whose callers are easy to find.
+//! - Text on its way into a skein goes through [`DocId::check_absent_from`].
+//! - Results go out through [`DocId::redact`], and errors and warnings through [`redact_lookalikes`].
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
@@ -7,76 +13,109 @@ use std::sync::LazyLock;
 use bech32::primitives::decode::CheckedHrpstring;
 use bech32::{Bech32m, Hrp};
 use braid_base::error::{Result, UserError};
-use memchr::memmem;
+use memchr::memmem::{self, Finder};
 use regex::Regex;
 
+/// What is shown in place of a secret.
 pub const REDACTED: &str = "[redacted]";
-const HRP: Hrp = Hrp::parse_unchecked("braid");
-const PREFIX: &str = "braid1";
-const CHECKSUM_LENGTH: usize = 6;
 
-/// The bearer secret of a skein. It has no `Display`, `Debug` or `Serialize`,
-/// so the only way to print it is [`DocId::expose`].
+/// A doc id is written in bech32m: this prefix, then the payload that spells its random bytes, then a checksum.
+const PREFIX: &str = "braid1";
+/// The prefix as bech32 names it, without the `1` that ends it.
+const HUMAN_READABLE_PART: Hrp = Hrp::parse_unchecked("braid");
+const PAYLOAD_LENGTH: usize = 52;
+
+/// Text that has the prefix and the length of a doc id.
+static WHOLE_DOC_ID: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("(?i-u)braid1[0-9a-z]{58}").expect("a valid pattern"));
+/// A good part of a doc id with its prefix, or a payload's length of bech32's alphabet without it.
+static LOOKALIKE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("(?i-u)braid1[0-9a-z]{16,}|[02-9ac-hj-np-z]{52,}").expect("a valid pattern"));
+
+/// The secret of a skein. The only way to get its text is [`DocId::expose`].
+///
+/// ```
+/// let doc_id = braid_core::DocId::from_bytes([7; 32]);
+/// assert!(format!("{}", doc_id.expose()).starts_with("braid1"));
+/// ```
+///
+/// Neither of these compiles:
+///
+/// ```compile_fail
+/// let doc_id = braid_core::DocId::from_bytes([7; 32]);
+/// println!("{doc_id}");
+/// ```
+///
+/// ```compile_fail
+/// let doc_id = braid_core::DocId::from_bytes([7; 32]);
+/// println!("{doc_id:?}");
+/// ```
 #[derive(Clone)]
 pub struct DocId {
     bytes: [u8; 32],
     text: String,
-    /// Finds the part that carries the random bits: the rest can be worked out from it.
-    payload: Box<memmem::Finder<'static>>,
+    /// Searches for the payload alone, since the rest of the text can be worked out from it.
+    payload_finder: Box<Finder<'static>>,
 }
 
 impl DocId {
+    /// The doc id that has these random bytes.
     pub fn from_bytes(bytes: [u8; 32]) -> Self {
-        let text = bech32::encode::<Bech32m>(HRP, &bytes).expect("32 bytes fit in a bech32 string");
-        let payload = memmem::Finder::new(&text[PREFIX.len()..text.len() - CHECKSUM_LENGTH]).into_owned();
-        Self { bytes, text, payload: Box::new(payload) }
+        let text = bech32::encode::<Bech32m>(HUMAN_READABLE_PART, &bytes).expect("32 bytes fit in a bech32 string");
+        let (payload, _checksum) = payload_and_checksum(&text);
+        let payload_finder = Box::new(Finder::new(payload).into_owned());
+        Self { bytes, text, payload_finder }
     }
 
-    /// Reads a doc id. No error quotes `text`: a mistyped secret is still a secret.
+    /// Reads a doc id in any letter case, alone or inside a longer text.
+    ///
+    /// No error quotes `text`, because a mistyped secret is still a secret.
     pub fn parse(text: &str) -> Result<Self> {
         let text = text.trim().to_ascii_lowercase();
-        if !text.starts_with(PREFIX) && text.contains(PREFIX) {
-            return Self::quoted_in(&text);
-        }
         if text.is_empty() {
-            return Err(
-                UserError::new("the doc id is blank").hint("`braid secret` prints it, on a machine that has the skein")
-            );
+            let hint = "`braid secret` prints it, on a machine that has the skein";
+            return Err(UserError::new("the doc id is blank").hint(hint));
         }
-        if !text.starts_with(PREFIX) {
-            return Err(UserError::new(format!(
-                "the doc id does not start with `{PREFIX}`; ids made by braid 0.5 are not carried over"
-            ))
-            .hint("run `braid export` with braid 0.5, move the old config aside, then `braid init` and `braid import` here"));
+        if !text.contains(PREFIX) {
+            let message =
+                format!("the doc id does not start with `{PREFIX}`; ids made by braid 0.5 are not carried over");
+            let hint = "run `braid export` with braid 0.5, move the old config aside, then `braid init` and \
+                        `braid import` here";
+            return Err(UserError::new(message).hint(hint));
         }
-        CheckedHrpstring::new::<Bech32m>(&text)
-            .ok()
-            .and_then(|checked| checked.byte_iter().collect::<Vec<_>>().try_into().ok())
-            .map(Self::from_bytes)
-            .filter(|id| id.text == text)
-            .ok_or_else(|| {
-                UserError::new("the doc id is mistyped or cut short: its checksum does not match")
-                    .hint("copy it again from `braid secret` on a machine that has the skein")
-            })
+
+        let word = if text.starts_with(PREFIX) { &text } else { only_word_with_prefix(&text)? };
+        Self::decode(word).ok_or_else(|| {
+            UserError::new("the doc id is mistyped or cut short: its checksum does not match")
+                .hint("copy it again from `braid secret` on a machine that has the skein")
+        })
     }
 
-    /// The one doc id in a longer text, such as all that `braid secret` prints.
-    fn quoted_in(text: &str) -> Result<Self> {
-        let words = text.split(|c: char| !c.is_ascii_alphanumeric());
-        match words.filter(|word| word.starts_with(PREFIX)).collect::<Vec<_>>()[..] {
-            [word] => Self::parse(word),
-            _ => {
-                Err(UserError::new("the text is not one doc id")
-                    .hint(format!("give just the word that starts `{PREFIX}`")))
-            }
-        }
+    /// `None` unless `word` is exactly the lower-case text of a doc id.
+    fn decode(word: &str) -> Option<Self> {
+        let checked = CheckedHrpstring::new::<Bech32m>(word).ok()?;
+        let bytes: Vec<u8> = checked.byte_iter().collect();
+        let doc_id = Self::from_bytes(bytes.try_into().ok()?);
+
+        // Decoding ignores the prefix and the payload's spare bits, so other words can give the same bytes.
+        (doc_id.text == word).then_some(doc_id)
     }
 
+    /// Each whole doc id in the text, of any skein.
+    pub fn find_all_in(text: &str) -> impl Iterator<Item = Self> {
+        // Compiling the pattern would cost a small command a tenth of its time, and it is seldom needed.
+        let has_prefix = memmem::find(text.to_ascii_lowercase().as_bytes(), PREFIX.as_bytes()).is_some();
+        let candidates = if has_prefix { Some(WHOLE_DOC_ID.find_iter(text)) } else { None };
+
+        candidates.into_iter().flatten().filter_map(|candidate| Self::parse(candidate.as_str()).ok())
+    }
+
+    /// The secret as text. Call this only to give it to its owner, or to a file or a message that is meant to hold it.
     pub fn expose(&self) -> &str {
         &self.text
     }
 
-    /// For deriving the keys of its log.
+    /// The secret as bytes, for deriving the keys of its log.
     pub fn bytes(&self) -> &[u8; 32] {
         &self.bytes
     }
@@ -86,46 +125,54 @@ impl DocId {
         blake3::derive_key(purpose, &self.bytes)
     }
 
-    /// Refuses text that holds the doc id in any letter case. Once stored,
-    /// search would give it away a character at a time.
+    /// Refuses text that holds the doc id in any letter case. If it were stored, searches would give it away a
+    /// character at a time, however well results were redacted.
     pub fn check_absent_from(&self, text: &str) -> Result<()> {
-        match self.payload.find(text.to_ascii_lowercase().as_bytes()) {
-            Some(_) => Err(UserError::new("the text contains this skein's doc id, which is a secret")
-                .hint("take the doc id out and try again")),
-            None => Ok(()),
+        if self.is_in(text) {
+            return Err(UserError::new("the text contains this skein's doc id, which is a secret")
+                .hint("take the doc id out and try again"));
         }
+        Ok(())
     }
 
-    /// Each whole doc id in the text, of any skein.
-    pub fn find_all_in(text: &str) -> impl Iterator<Item = Self> {
-        static WHOLE: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new("(?i-u)braid1[0-9a-z]{58}").expect("a valid pattern"));
-        // Compiling the pattern would cost a small command a tenth of its time.
-        let has_one = memmem::find(text.to_ascii_lowercase().as_bytes(), PREFIX.as_bytes()).is_some();
-        has_one
-            .then(|| WHOLE.find_iter(text))
-            .into_iter()
-            .flatten()
-            .filter_map(|found| Self::parse(found.as_str()).ok())
-    }
-
-    /// Replaces this doc id in a result. Other skeins' ids are users' text, and stay.
+    /// Replaces this doc id in a result. The ids of other skeins are the users' own text, and stay.
     pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        if self.check_absent_from(text).is_ok() {
+        if !self.is_in(text) {
             return Cow::Borrowed(text);
         }
-        let (payload, checksum) = self.text[PREFIX.len()..].split_at(self.payload.needle().len());
+        let (payload, checksum) = payload_and_checksum(&self.text);
         let pattern = format!("(?i-u)({PREFIX})?{payload}({checksum})?");
-        Regex::new(&pattern).expect("bech32 has no special characters").replace_all(text, REDACTED)
+        let any_spelling = Regex::new(&pattern).expect("bech32 has no special characters");
+        any_spelling.replace_all(text, REDACTED)
+    }
+
+    fn is_in(&self, text: &str) -> bool {
+        self.payload_finder.find(text.to_ascii_lowercase().as_bytes()).is_some()
     }
 }
 
-/// Replaces whatever looks like a doc id, whole or mistyped. For diagnostics,
-/// which may be written before the real one is known.
+/// Replaces whatever looks like a doc id, whole or mistyped. It is for errors and warnings, which may be written
+/// before the real one is known.
 pub fn redact_lookalikes(text: &str) -> Cow<'_, str> {
-    static LOOKALIKE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new("(?i-u)braid1[0-9a-z]{16,}|[02-9ac-hj-np-z]{52,}").expect("a valid pattern"));
     LOOKALIKE.replace_all(text, REDACTED)
+}
+
+fn payload_and_checksum(doc_id_text: &str) -> (&str, &str) {
+    doc_id_text[PREFIX.len()..].split_at(PAYLOAD_LENGTH)
+}
+
+/// Picks the doc id out of a longer text, such as all that `braid secret` prints.
+fn only_word_with_prefix(text: &str) -> Result<&str> {
+    let words = text.split(|character: char| !character.is_ascii_alphanumeric());
+    let candidates: Vec<&str> = words.filter(|word| word.starts_with(PREFIX)).collect();
+
+    match candidates[..] {
+        [word] => Ok(word),
+        _ => {
+            let hint = format!("give just the word that starts `{PREFIX}`");
+            Err(UserError::new("the text is not one doc id").hint(hint))
+        }
+    }
 }
 
 #[cfg(test)]
@@ -133,33 +180,51 @@ mod tests {
     use super::*;
 
     fn sample() -> DocId {
-        DocId::from_bytes(std::array::from_fn(|i| i as u8))
+        DocId::from_bytes(std::array::from_fn(|index| index as u8))
     }
 
     #[test]
-    fn every_single_typo_is_caught() {
+    fn letter_case_and_surrounding_space_are_ignored() {
+        let shouted = format!(" {}\n", sample().text.to_uppercase());
+
+        assert_eq!(DocId::parse(&shouted).unwrap().bytes, sample().bytes);
+    }
+
+    #[test]
+    fn every_single_typo_is_caught_and_redacted() {
         let text = sample().text;
-        assert!(DocId::parse(&format!(" {}\n", text.to_uppercase())).is_ok_and(|id| id.bytes == sample().bytes));
-        for at in PREFIX.len()..text.len() {
+
+        for position in PREFIX.len()..text.len() {
+            let wrong_letter = if text[position..].starts_with('q') { "p" } else { "q" };
             let mut typo = text.clone();
-            typo.replace_range(at..=at, if &text[at..=at] == "q" { "p" } else { "q" });
-            let message = DocId::parse(&typo).err().expect("a refusal").to_string();
-            assert!(message.contains("checksum"), "{message}");
+            typo.replace_range(position..=position, wrong_letter);
+
+            let refusal = DocId::parse(&typo).err().expect("a refusal");
+            assert!(refusal.message.contains("checksum"), "{refusal}");
             assert_eq!(redact_lookalikes(&typo), REDACTED);
         }
     }
 
     #[test]
     fn each_spelling_is_refused_and_redacted() {
-        let id = sample();
-        let mixed = id.text[..30].to_uppercase() + &id.text[30..];
-        for spelling in [&id.text, &id.text.to_uppercase(), &mixed, &id.text[6..58]] {
+        let doc_id = sample();
+        let upper_case = doc_id.text.to_uppercase();
+        let mixed_case = format!("{}{}", &upper_case[..30], &doc_id.text[30..]);
+        let (payload_alone, _checksum) = payload_and_checksum(&doc_id.text);
+
+        for spelling in [&doc_id.text, &upper_case, &mixed_case, payload_alone] {
             let text = format!("é <{spelling}>");
-            assert!(id.check_absent_from(&text).is_err());
-            assert_eq!(id.redact(&text), "é <[redacted]>");
+
+            assert!(doc_id.check_absent_from(&text).is_err());
+            assert_eq!(doc_id.redact(&text), "é <[redacted]>");
             assert_eq!(redact_lookalikes(&text), "é <[redacted]>");
         }
+    }
+
+    #[test]
+    fn the_doc_id_of_another_skein_is_left_in_a_result() {
         let other = DocId::from_bytes([9; 32]).text;
-        assert_eq!(id.redact(&other), other);
+
+        assert_eq!(sample().redact(&other), other);
     }
 }

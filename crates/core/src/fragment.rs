@@ -1,43 +1,57 @@
-//! When a fragment of an id stands for the whole id.
+//! The rules for when a *fragment*, which is a part of an id, stands for the whole id.
 //!
-//! Any part of an id will do, except where the text more likely means something else:
-//! another strand, or no strand at all.
+//! Any part of an id will do, except where the text more likely means something else: another strand, or no strand at
+//! all. Each rule here looks at one fragment and one id. The caller searches the skein, and chooses among the ids.
 
-use super::id::RANDOM_LENGTH;
+use crate::id::RANDOM_PART_LENGTH;
 
 /// A shorter word is in too many random ids by chance.
-const SHORTEST_WORD: usize = 3;
-/// A mixture of letters and digits this long is no word or span of time.
-const SHORTEST_RANDOM_RUN: usize = 4;
-/// Few would abbreviate an id to save only this many characters.
-const TOO_FEW_TO_SAVE: usize = 2;
+const MIN_WORD_LENGTH: usize = 3;
+/// A mixture of letters and digits this long is neither a word nor a span of time such as `36h`.
+const MIN_RANDOM_RUN_LENGTH: usize = 4;
+/// Few people would abbreviate an id to save this many characters or fewer.
+const NEGLIGIBLE_SAVING: usize = 2;
 
-/// What else a call names. A command that takes a list of ids also takes, by mistake, a
-/// reason or a time whose flag was left out, so a fragment in a list has to look like an id.
+/// Where a fragment stands among the ids of one call.
+///
+/// A command that takes a list of ids also takes, by mistake, a reason or a time whose flag was left out. So a
+/// fragment in a list has to look more like an id than one that stands alone.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ArgumentPosition {
-    /// The only id of its argument, or the first in a list of fragments.
+    /// It is the only id of its argument, or the first in a list that has no whole id.
     Alone,
+    /// It comes later in a list that has no whole id.
     AfterFragments,
+    /// It is in a list that has a whole id.
     BesideWholeId,
 }
 
 /// Whether `given` is all of `id`, in any letter case.
 pub fn is_whole_id(given: &str, id: &str) -> bool {
-    // This is asked of every id in the skein, and Unicode's case folding looks up each letter.
+    // This is asked of every id in the skein, and Unicode's case folding is slow.
     if given.is_ascii() && id.is_ascii() {
         return given.eq_ignore_ascii_case(id);
     }
     caseless::default_caseless_match_str(given, id)
 }
 
-/// Whether `fragment` is a part of `id`, other than a part of a number or the id of a dotted ancestor.
+/// Whether `fragment` is a part of `id` that can stand for it.
+///
+/// A part of a number cannot, so `12` does not abbreviate `bd-123`. Nor can the id of a dotted ancestor, so `bd-7`
+/// does not abbreviate `bd-7.1`.
 pub fn abbreviates(fragment: &str, id: &str) -> bool {
-    let starts = id.char_indices().map(|(start, _)| start);
-    starts.filter(|start| id[*start..].starts_with(fragment)).any(|start| {
+    // `match_indices` would miss a match that overlaps an earlier one.
+    for (start, _) in id.char_indices() {
+        let Some(rest) = id[start..].strip_prefix(fragment) else {
+            continue;
+        };
         let end = start + fragment.len();
-        !is_inside_number(id, start) && !is_inside_number(id, end) && !is_dotted_suffix(&id[end..])
-    })
+        let cuts_a_number = is_inside_number(id, start) || is_inside_number(id, end);
+        if !cuts_a_number && !starts_with_child_number(rest) {
+            return true;
+        }
+    }
+    false
 }
 
 /// Whether `fragment` is all that follows one of the hyphens in `id`.
@@ -45,60 +59,100 @@ pub fn is_short_id(fragment: &str, id: &str) -> bool {
     id.strip_suffix(fragment).is_some_and(|start| start.ends_with('-'))
 }
 
-/// Whether a fragment that [`abbreviates`] an id was plainly typed as one.
+/// Whether `id` is numbered under `ancestor`, as `bd-7.1` and `bd-7.1.2` are under `bd-7`.
+pub fn is_dotted_descendant(id: &str, ancestor: &str) -> bool {
+    id.strip_prefix(ancestor).is_some_and(starts_with_child_number)
+}
+
+/// Whether a fragment that [`abbreviates`] an id was plainly typed as an id. If not, it is refused.
 pub fn is_deliberate(fragment: &str, id: &str, position: ArgumentPosition) -> bool {
-    let length = fragment.chars().count();
-    if fragment.contains(['-', '.']) || (has_digit(fragment) && length >= SHORTEST_RANDOM_RUN) {
+    if looks_like_an_id(fragment) {
         return true;
     }
-    let starts = |part: &str| part == fragment || (length >= SHORTEST_WORD && part.starts_with(fragment));
-    let ends = |part: &str| length >= SHORTEST_WORD && part.ends_with(fragment);
-    // The earlier parts are a slug, whose words may well be those of a reason. So may the last, in an id made by hand.
-    let last_part = id.rsplit('-').next().unwrap_or_default();
-    let has_slug = id.matches('-').count() > 1;
-    let is_last_part_slug = has_slug && !has_digit(last_part) && last_part.len() != RANDOM_LENGTH;
     match position {
         ArgumentPosition::Alone => true,
-        ArgumentPosition::AfterFragments => id.split('-').any(|part| starts(part) || ends(part)),
-        ArgumentPosition::BesideWholeId if may_be_a_word(fragment, id) => {
-            !is_last_part_slug && length >= SHORTEST_RANDOM_RUN && starts(last_part)
+        ArgumentPosition::AfterFragments => {
+            id.split('-').any(|part| is_start_of_part(fragment, part) || is_end_of_part(fragment, part))
         }
-        ArgumentPosition::BesideWholeId => starts(last_part),
+        ArgumentPosition::BesideWholeId => is_start_of_random_part(fragment, id),
     }
 }
 
-/// Whether a fragment has only letters, and is less than all that follows the id's prefix.
-pub fn may_be_a_word(fragment: &str, id: &str) -> bool {
-    fragment.chars().all(char::is_alphabetic) && id.split_once('-').is_none_or(|(_, rest)| rest != fragment)
+/// Whether the user should be told which id a fragment was taken for, since they may have meant something else.
+pub fn needs_warning(fragment: &str, id: &str, position: ArgumentPosition) -> bool {
+    let may_be_a_stray_word = position != ArgumentPosition::Alone && may_be_a_word(fragment, id);
+    may_be_a_stray_word || may_match_by_chance(fragment, id)
 }
 
-/// Whether a fragment that [`abbreviates`] an id could well have been meant as something else: a word
-/// that happens to be inside the id, or the whole id of a strand that this skein does not have.
+/// Whether a fragment has only letters, and is not all that follows the id's prefix.
+// SHIM: use needs_warning, so that this can be private
+pub fn may_be_a_word(fragment: &str, id: &str) -> bool {
+    let is_all_after_prefix = id.split_once('-').is_some_and(|(_prefix, rest)| rest == fragment);
+    fragment.chars().all(char::is_alphabetic) && !is_all_after_prefix
+}
+
+/// Whether a fragment may be a word that happens to be inside the id, or the whole id of a strand that this skein
+/// does not have.
+// SHIM: use needs_warning, so that this can be private
 pub fn may_match_by_chance(fragment: &str, id: &str) -> bool {
     let starts_a_part = id.split('-').any(|part| part.starts_with(fragment));
     let is_inner_word = may_be_a_word(fragment, id) && !starts_a_part;
-    let is_nearly_whole = id.strip_prefix(fragment).is_some_and(|rest| rest.chars().count() <= TOO_FEW_TO_SAVE);
+    let is_nearly_whole = id.strip_prefix(fragment).is_some_and(|rest| length(rest) <= NEGLIGIBLE_SAVING);
     is_inner_word || is_nearly_whole
 }
 
-pub fn is_dotted_descendant(id: &str, ancestor: &str) -> bool {
-    id.strip_prefix(ancestor).is_some_and(is_dotted_suffix)
+fn looks_like_an_id(fragment: &str) -> bool {
+    let is_random_run = has_digit(fragment) && length(fragment) >= MIN_RANDOM_RUN_LENGTH;
+    is_random_run || fragment.contains(['-', '.'])
+}
+
+/// Whether `fragment` starts the id's last part, and that part is random. The parts before it are a slug, whose words
+/// may well be those of a reason.
+fn is_start_of_random_part(fragment: &str, id: &str) -> bool {
+    let (earlier_parts, last_part) = id.rsplit_once('-').unwrap_or(("", id));
+    if !is_start_of_part(fragment, last_part) {
+        return false;
+    }
+    if !may_be_a_word(fragment, id) {
+        return true;
+    }
+
+    // In an id that was made by hand, the slug may run to the end.
+    let has_slug = earlier_parts.contains('-');
+    let is_last_part_a_word = has_slug && !has_digit(last_part) && last_part.len() != RANDOM_PART_LENGTH;
+    !is_last_part_a_word && length(fragment) >= MIN_RANDOM_RUN_LENGTH
+}
+
+/// Whether `fragment` is all of `part`, or a start of it that is long enough to count.
+fn is_start_of_part(fragment: &str, part: &str) -> bool {
+    part == fragment || (part.starts_with(fragment) && length(fragment) >= MIN_WORD_LENGTH)
+}
+
+fn is_end_of_part(fragment: &str, part: &str) -> bool {
+    part.ends_with(fragment) && length(fragment) >= MIN_WORD_LENGTH
+}
+
+/// Whether the byte `offset` falls between two digits of a part that has nothing but digits.
+fn is_inside_number(id: &str, offset: usize) -> bool {
+    let is_separator = |character: char| !character.is_alphanumeric();
+    let part_before = id[..offset].rsplit(is_separator).next().unwrap_or_default();
+    let part_after = id[offset..].split(is_separator).next().unwrap_or_default();
+    is_number(part_before) && is_number(part_after)
+}
+
+/// Whether text starts with a dot and a digit. beads numbers a strand's children `ID.1`, `ID.2` and so on.
+fn starts_with_child_number(text: &str) -> bool {
+    matches!(text.as_bytes(), [b'.', b'0'..=b'9', ..])
+}
+
+fn is_number(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 fn has_digit(text: &str) -> bool {
-    text.contains(|c: char| c.is_ascii_digit())
+    text.bytes().any(|byte| byte.is_ascii_digit())
 }
 
-/// Whether the byte offset `at` falls between two digits of a part that has nothing but digits.
-fn is_inside_number(id: &str, at: usize) -> bool {
-    let is_separator = |c: char| !c.is_alphanumeric();
-    let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
-    let before = id[..at].rsplit(is_separator).next().unwrap_or_default();
-    let after = id[at..].split(is_separator).next().unwrap_or_default();
-    is_number(before) && is_number(after)
-}
-
-/// beads numbers a strand's children `ID.1`, `ID.2` and so on.
-fn is_dotted_suffix(rest: &str) -> bool {
-    rest.strip_prefix('.').is_some_and(|number| number.starts_with(|c: char| c.is_ascii_digit()))
+fn length(text: &str) -> usize {
+    text.chars().count()
 }

@@ -1,35 +1,75 @@
-//! The rules of a skein, with no I/O, clock or randomness: callers pass those in.
+//! What a strand is, and the rules of a skein.
 //!
-//! [`Strand`] is the record, [`Document`] its mergeable form, and [`jsonl`]
-//! reads both our exports and beads files.
+//! This crate does no I/O, and reads no clock, environment or randomness. Callers pass in the time, the random
+//! numbers and the bytes to read, so the same calls give the same results on any machine.
+//!
+//! | Start with | It is |
+//! |---|---|
+//! | [`Strand`] | One issue, as an export has it |
+//! | [`Document`] | A strand's whole history, in a form that replicas can merge |
+//! | [`DocId`] | The secret that names a skein and opens it |
+//! | [`rules`] | What is ready, who holds a claim, and what makes a cycle |
+//! | [`jsonl`] | The reader of braid's exports and of beads files |
+//!
+//! # Example
+//!
+//! Two replicas edit one strand while they are apart. Once they have swapped updates, each has both edits.
+//!
+//! ```
+//! use braid_core::{ChangeStamp, Document, FIRST_GENERATION, Status, Strand, StrandId, Time};
+//!
+//! let now = Time::parse_imported("2026-07-01T09:00:00Z")?;
+//! let id = StrandId::try_from("br-1".to_owned())?;
+//! let original = Strand::new(id, "Fix the login".to_owned(), "ann".to_owned(), now.clone());
+//!
+//! let first_content = Document::first_content(&original, FIRST_GENERATION)?;
+//! let anns = Document::default();
+//! let bobs = Document::default();
+//! anns.merge(&first_content)?;
+//! bobs.merge(&first_content)?;
+//!
+//! let mut closed = original.clone();
+//! closed.change_status(Status::CLOSED, &now);
+//! let from_ann = anns.write_strand(&closed, &ChangeStamp { author: "ann", time: &now, random: 0x1111 })?;
+//!
+//! let mut annotated = original.clone();
+//! annotated.append_notes("Only on Safari.");
+//! let from_bob = bobs.write_strand(&annotated, &ChangeStamp { author: "bob", time: &now, random: 0x2222 })?;
+//!
+//! anns.merge(&from_bob)?;
+//! bobs.merge(&from_ann)?;
+//!
+//! let merged = anns.strand()?.expect("nobody deleted it");
+//! assert!(merged.is_closed());
+//! assert_eq!(merged.notes, "Only on Safari.");
+//! assert_eq!(bobs.strand()?, Some(merged));
+//! # Ok::<(), braid_base::error::UserError>(())
+//! ```
 
 pub mod doc_id;
 mod document;
 pub mod fragment;
+mod hash;
+mod header;
 pub mod history;
 mod id;
 pub mod jsonl;
-mod layout;
 pub mod limits;
+mod priority;
 pub mod rules;
 pub mod search;
 pub mod shape;
 mod strand;
 mod time;
+mod validation;
 mod vocabulary;
 
 pub use doc_id::DocId;
-pub use document::{ChangeStamp, Document, merge_prose};
+pub use document::{ChangeStamp, ClaimSlot, Document, DocumentError, FIRST_GENERATION, MergeOutcome, merge_prose};
+pub use header::Header;
 pub use id::{IdPrefix, StrandId, comment_id};
+pub use priority::Priority;
 pub use rules::claim::{ClaimKind, ClaimRecord, Claims, Lease};
 pub use strand::{Comment, Edge, StatusFields, Strand};
 pub use time::{Instant, Time};
-pub use vocabulary::{EdgeType, IssueType, Priority, Status};
-
-/// What a skein says about itself. It is set once, by `braid init`.
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
-pub struct Header {
-    pub name: String,
-    pub id_prefix: IdPrefix,
-    pub created_at: Time,
-}
+pub use vocabulary::{EdgeType, IssueType, Status};

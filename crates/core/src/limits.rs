@@ -1,10 +1,13 @@
-//! The limits on input. Past one, a request is refused whole.
+//! The limits on input. A request that is over any [`Limit`] is refused whole.
 
 use braid_base::error::{Result, UserError};
 
+/// The largest size or count that is allowed.
 #[derive(Clone, Copy)]
 pub struct Limit {
+    /// The limit itself. For text it counts bytes.
     pub max: usize,
+    /// The limit as a message gives it.
     pub description: &'static str,
 }
 
@@ -24,6 +27,7 @@ pub const VALUES: Limit = Limit { max: 1_000_000, description: "1,000,000 values
 pub const IDS: Limit = Limit { max: 1000, description: "1,000 ids a call" };
 
 impl Limit {
+    /// Refuses a size that is over the limit. `what` names the thing that was measured, as in "the title".
     pub fn check(self, what: &str, size: usize) -> Result<()> {
         if size > self.max {
             return Err(UserError::new(format!("{what} is over the limit of {}", self.description))
@@ -32,7 +36,7 @@ impl Limit {
         Ok(())
     }
 
-    /// Checks text that must say something.
+    /// Refuses text that is over the limit, or that has nothing but white space.
     pub fn check_not_blank(self, what: &str, text: &str) -> Result<()> {
         if text.trim().is_empty() {
             return Err(UserError::new(format!("{what} must not be blank")));

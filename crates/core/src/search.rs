@@ -1,18 +1,18 @@
-//! What a search looks through, and how letter case is set aside.
+//! The text that a search looks through, and how it ignores letter case.
 
 use caseless::Caseless;
 use unicode_normalization::UnicodeNormalization;
 
-use super::Strand;
+use crate::Strand;
 
-/// Never part of UTF-8, so no search text can match across two fields.
-const SEPARATOR: u8 = 0xff;
+/// This byte is never part of UTF-8, so no search can match across two fields.
+const FIELD_SEPARATOR: u8 = 0xff;
 
 /// Text in the form in which it is compared: case-folded, with accents composed.
 pub fn fold_case(text: &str) -> String {
-    // Unicode's tables are slow, and most lines have no use for them.
     let mut folded = String::with_capacity(text.len());
     for line in text.split_inclusive('\n') {
+        // Unicode's tables are slow, and most lines do not need them.
         if line.is_ascii() {
             folded.push_str(&line.to_ascii_lowercase());
         } else {
@@ -22,17 +22,27 @@ pub fn fold_case(text: &str) -> String {
     folded
 }
 
-/// Every searchable field of the strand, folded.
+/// Every searchable field of the strand, each put through [`fold_case`], as one run of bytes.
 pub fn searchable_text(strand: &Strand) -> Vec<u8> {
-    let fields = [&strand.title, &strand.assignee, &strand.external_ref]
-        .into_iter()
-        .chain(strand.prose().map(|(_, text)| text))
-        .chain(&strand.labels)
-        .chain(strand.comments.values().map(|comment| &comment.text));
-    let mut haystack = fold_case(&strand.id).into_bytes();
-    for field in fields.filter(|field| !field.is_empty()) {
-        haystack.push(SEPARATOR);
-        haystack.extend(fold_case(field).as_bytes());
+    let mut searchable = fold_case(&strand.id).into_bytes();
+    let mut add_field = |text: &str| {
+        if !text.is_empty() {
+            searchable.push(FIELD_SEPARATOR);
+            searchable.extend_from_slice(fold_case(text).as_bytes());
+        }
+    };
+
+    add_field(&strand.title);
+    add_field(&strand.assignee);
+    add_field(&strand.external_ref);
+    for (_, text) in strand.prose() {
+        add_field(text);
     }
-    haystack
+    for label in &strand.labels {
+        add_field(label);
+    }
+    for comment in strand.comments.values() {
+        add_field(&comment.text);
+    }
+    searchable
 }

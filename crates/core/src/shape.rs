@@ -2,42 +2,76 @@
 
 use braid_base::error::Result;
 
-use super::limits;
+use crate::limits;
 
-/// Whether arrays and objects are nested deeper than this.
-pub fn is_deeper_than(json: &[u8], most: usize) -> bool {
-    if memchr::memchr2_iter(b'[', b'{', json).nth(most).is_none() {
+/// Whether arrays and objects are nested more than `max_depth` deep.
+pub fn is_deeper_than(json: &[u8], max_depth: usize) -> bool {
+    // Most text has too few brackets to be that deep, and counting them is far quicker than following the strings.
+    let has_enough_brackets = memchr::memchr2_iter(b'[', b'{', json).nth(max_depth).is_some();
+    if !has_enough_brackets {
         return false;
     }
-    let mut depth = 0_usize;
-    outside_strings(json).any(|byte| {
+
+    let mut depth: usize = 0;
+    for byte in BytesOutsideStrings::new(json) {
         match byte {
             b'[' | b'{' => depth += 1,
             b']' | b'}' => depth = depth.saturating_sub(1),
             _ => {}
         }
-        depth > most
-    })
+        if depth > max_depth {
+            return true;
+        }
+    }
+    false
 }
 
-/// For text that is about to be parsed whole, where a value of two bytes takes about seventy.
+/// Refuses JSON with more values than [`limits::VALUES`]. It is for text that is about to be parsed whole, where a
+/// value of two bytes takes about seventy in memory.
 pub fn check_value_count(json: &[u8]) -> Result<()> {
+    // Every value takes at least a byte.
     if json.len() <= limits::VALUES.max {
         return Ok(());
     }
-    // One of these comes before each value but the outermost.
-    let count = outside_strings(json).filter(|byte| matches!(byte, b',' | b'[' | b'{')).count();
+
+    // One of these bytes comes before each value but the outermost.
+    let count = BytesOutsideStrings::new(json).filter(|byte| matches!(byte, b',' | b'[' | b'{')).count();
     limits::VALUES.check("the JSON", count)
 }
 
-fn outside_strings(json: &[u8]) -> impl Iterator<Item = u8> {
-    let mut is_in_string = false;
-    let mut is_escaped = false;
-    json.iter().copied().filter(move |byte| {
-        if *byte == b'"' && !is_escaped {
-            is_in_string = !is_in_string;
+/// The bytes of JSON text, less its strings and their quotes.
+struct BytesOutsideStrings<'a> {
+    remaining: std::slice::Iter<'a, u8>,
+}
+
+impl<'a> BytesOutsideStrings<'a> {
+    fn new(json: &'a [u8]) -> Self {
+        Self { remaining: json.iter() }
+    }
+
+    fn skip_rest_of_string(&mut self) {
+        while let Some(byte) = self.remaining.next() {
+            match byte {
+                b'"' => return,
+                b'\\' => {
+                    // The byte that is escaped may be a quote.
+                    self.remaining.next();
+                }
+                _ => {}
+            }
         }
-        is_escaped = is_in_string && !is_escaped && *byte == b'\\';
-        !is_in_string
-    })
+    }
+}
+
+impl Iterator for BytesOutsideStrings<'_> {
+    type Item = u8;
+
+    fn next(&mut self) -> Option<u8> {
+        loop {
+            match *self.remaining.next()? {
+                b'"' => self.skip_rest_of_string(),
+                byte => return Some(byte),
+            }
+        }
+    }
 }

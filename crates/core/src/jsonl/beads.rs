@@ -1,59 +1,91 @@
-//! Gives a record from beads the meaning that it had there, or says where braid's differs.
+//! Gives a record from beads the meaning that it had there, or warns where braid's meaning differs.
 //!
 //! None of this applies to a line of braid's own export, which must come back as it was.
 
 use super::fields::Fields;
 use crate::{Edge, EdgeType, Status, StatusFields, Strand};
 
-/// Flags with which beads never offers a record as work.
-const NOT_WORK: [&str; 3] = ["is_template", "ephemeral", "pinned"];
+/// beads never offers a record as work while one of these is set.
+const NOT_WORK_FLAGS: [&str; 3] = ["is_template", "ephemeral", "pinned"];
 
-pub fn is_flagged_as_no_work(fields: &Fields<'_>) -> bool {
-    NOT_WORK.iter().any(|flag| fields.peek(flag).is_some_and(|value| matches!(value.get(), "true" | "1")))
+/// What a record's flags say about it. A strand has no such fields, so they are noted before the record is read.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Flags {
+    Ordinary,
+    NotWork,
 }
 
-/// Changes the strand where it has to, and returns a remark for each thing that it changed.
-pub fn translate(strand: &mut Strand, is_flagged_as_no_work: bool) -> Vec<String> {
-    let mut remarks = Vec::new();
-    let status = strand.status.resolve_synonym();
-    if status != strand.status {
-        remarks.push(format!("the status {:?} was read as {status}", &*strand.status));
-        strand.status = status;
+impl Flags {
+    pub fn of(fields: &Fields<'_>) -> Self {
+        let is_set = |flag| fields.peek(flag).is_some_and(|value| matches!(value.get(), "true" | "1"));
+        if NOT_WORK_FLAGS.into_iter().any(is_set) { Self::NotWork } else { Self::Ordinary }
     }
-    let synonyms = strand.dependencies.extract_if(.., |_, edge| edge.r#type.resolve_synonym() != edge.r#type);
-    for (_, written) in synonyms.collect::<Vec<_>>() {
-        let meant = Edge { r#type: written.r#type.resolve_synonym(), ..written.clone() };
-        remarks.push(format!("the edge type {:?} was read as {}", &*written.r#type, meant.r#type));
-        strand.dependencies.entry(meant.key()).or_insert(meant);
-    }
+}
 
-    let is_work = !is_flagged_as_no_work && !strand.issue_type.is_no_work_in_beads();
-    let will_be_offered = strand.status != Status::IN_PROGRESS && strand.awake_from().is_some();
-    // The clock is not asked, so that one file always gives the same strands. A deferral that has ended holds nothing back.
-    let is_snoozed = strand.defer_until.as_ref().is_some_and(|until| until.instant() > strand.updated_at.instant());
-    if will_be_offered && !is_work {
+/// Changes the strand so that it means what it did in beads. Returns a warning for each thing that it changed.
+pub fn translate(strand: &mut Strand, flags: Flags) -> Vec<String> {
+    let mut warnings = Vec::new();
+    resolve_status_synonym(strand, &mut warnings);
+    resolve_edge_type_synonyms(strand, &mut warnings);
+    defer_what_beads_does_not_offer(strand, flags, &mut warnings);
+    warnings
+}
+
+fn resolve_status_synonym(strand: &mut Strand, warnings: &mut Vec<String>) {
+    let meant = strand.status.resolve_synonym();
+    if meant != strand.status {
+        warnings.push(format!("the status {:?} was read as {meant}", &*strand.status));
+        strand.status = meant;
+    }
+}
+
+/// An edge's type is a part of its key, so an edge whose type changes is taken out and put back.
+fn resolve_edge_type_synonyms(strand: &mut Strand, warnings: &mut Vec<String>) {
+    let has_synonym = |_key: &String, edge: &mut Edge| edge.r#type.resolve_synonym() != edge.r#type;
+    let taken_out: Vec<(String, Edge)> = strand.dependencies.extract_if(.., has_synonym).collect();
+
+    for (_old_key, mut edge) in taken_out {
+        let meant = edge.r#type.resolve_synonym();
+        warnings.push(format!("the edge type {:?} was read as {meant}", &*edge.r#type));
+        edge.r#type = meant;
+        strand.dependencies.entry(edge.key()).or_insert(edge);
+    }
+}
+
+fn defer_what_beads_does_not_offer(strand: &mut Strand, flags: Flags, warnings: &mut Vec<String>) {
+    let is_not_work = flags == Flags::NotWork || strand.issue_type.is_no_work_in_beads();
+    let would_be_offered = strand.status != Status::IN_PROGRESS && strand.awake_from().is_some();
+
+    if is_not_work && would_be_offered {
         strand.set_status_fields(StatusFields::with_status(Status::DEFERRED));
-        remarks.push(
+        warnings.push(
             "deferred with no end, since beads never offers such a record as work; that holds back its \
              children too, unless it is a molecule, and `braid undefer` wakes it"
                 .to_owned(),
         );
-    } else if strand.status == Status::OPEN && is_snoozed {
+    } else if strand.status == Status::OPEN && was_deferred_when_last_updated(strand) {
         strand.status = Status::DEFERRED;
-        remarks.push("open with a defer_until, and so deferred until then".to_owned());
+        warnings.push("open with a defer_until, and so deferred until then".to_owned());
     }
-    remarks
 }
 
-/// A remark for each word that the strand keeps, though it means something else here.
-pub fn differences(strand: &Strand) -> Vec<String> {
-    let has_edge = |r#type: &EdgeType| strand.dependencies.values().any(|edge| edge.r#type == *r#type);
-    let mut remarks = Vec::new();
-    if !strand.is_closed() && has_edge(&EdgeType::WAITS_FOR) {
-        remarks.push("a waits-for edge blocks until its target is closed, where beads waits for the target's children");
+/// This looks at `updated_at` and not at the clock, so that one file always gives the same strands. If the deferral
+/// has ended since, it holds nothing back.
+fn was_deferred_when_last_updated(strand: &Strand) -> bool {
+    strand.defer_until.as_ref().is_some_and(|until| until.instant() > strand.updated_at.instant())
+}
+
+/// A warning for each word that the strand keeps, though it means something else in braid.
+pub fn differences_in_meaning(strand: &Strand) -> Vec<String> {
+    let mut warnings = Vec::new();
+
+    let has_waits_for_edge = strand.dependencies.values().any(|edge| edge.r#type == EdgeType::WAITS_FOR);
+    if has_waits_for_edge && !strand.is_closed() {
+        let warning = "a waits-for edge blocks until its target is closed, where beads waits for the target's children";
+        warnings.push(warning.to_owned());
     }
     if &*strand.status == "pinned" {
-        remarks.push("the status pinned blocks what depends on it, which in beads it does not");
+        warnings.push("the status pinned blocks what depends on it, which in beads it does not".to_owned());
     }
-    remarks.into_iter().map(str::to_owned).collect()
+    warnings
 }

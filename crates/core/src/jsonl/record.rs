@@ -1,241 +1,162 @@
-//! One JSON object into a strand, in every spelling that real beads files use.
-//!
-//! Nothing here depends on the clock or on chance: one file always gives the same strands.
+//! Reads one JSON object as a strand, in every spelling that real beads files use.
 
-use std::collections::HashMap;
-
-use braid_base::error::{Result, UserError};
-use braid_base::text::shortened;
 use serde_json::value::RawValue;
 
 use super::beads;
-use super::fields::{Dropped, Fields, expected, is_text, text};
-use crate::{Comment, Edge, EdgeType, Instant, Priority, Status, Strand, StrandId, Time, comment_id, limits};
+use super::error::LineError;
+use super::fields::Fields;
+use super::members::Members;
+use super::raw_json::{text_of, wrong_type};
+use super::report::LineReport;
+use super::tombstone::Tombstone;
+use crate::{Priority, Status, Strand, StrandId, Time, limits};
 
-/// In an export, no edge or comment takes fewer bytes than this.
-const SHORTEST_MEMBER: usize = 64;
-
-/// What there is to tell about one line.
-#[derive(Default)]
-pub struct Report {
-    pub dropped: Dropped,
-    pub warnings: Vec<String>,
-    /// Warnings that other strands may share.
-    pub remarks: Vec<String>,
+/// What one object of a file is.
+pub enum Record {
+    /// A strand that keeps to every limit.
+    Strand {
+        id: StrandId,
+        export_line: String,
+    },
+    Tombstone(Tombstone),
+    /// A header, one of beads' memories, or anything else that is no issue.
+    NotAnIssue,
 }
 
-pub enum Line {
-    /// A strand that keeps to every limit, as its line of an export.
-    Strand(StrandId, String),
-    Tombstone(Option<StrandId>),
-    /// A header, a memory, or anything else that is no issue.
-    Other,
-}
-
-/// An edge or comment as the file has it. Its time may have to come from the strand's.
-struct Member<T> {
-    what: T,
-    author: String,
-    time: Option<Time>,
-}
-
-pub fn read(object: &RawValue, report: &mut Report) -> Result<Line> {
+/// Reads the object that is one line of a file.
+pub fn read_record(object: &RawValue, report: &mut LineReport) -> Result<Record, LineError> {
     let mut fields = Fields::of(object)?;
-    let has_id = fields.peek("id").is_some();
-    let is_header = !has_id && fields.peek("_schema").is_some();
-    if is_header || fields.take("_type").is_some_and(|kind| text(kind).ok().as_deref() != Some("issue")) {
-        return Ok(Line::Other);
+
+    let is_header = !fields.has("id") && fields.has("_schema");
+    let is_of_other_type = match fields.take("_type") {
+        Some(record_type) => !text_of(record_type).is_ok_and(|record_type| record_type == "issue"),
+        None => false,
+    };
+    if is_header || is_of_other_type {
+        return Ok(Record::NotAnIssue);
     }
-    if fields.peek_text("status").is_some_and(|status| Status::is_tombstone(&status))
-        || ["deleted_at", "delete_reason", "deleted_by"].iter().any(|key| fields.peek(key).is_some())
-    {
-        return Ok(Line::Tombstone(fields.required("id").and_then(StrandId::try_from).ok()));
+    if let Some(tombstone) = Tombstone::recognise(&fields) {
+        return Ok(Record::Tombstone(tombstone));
     }
-    if !has_id && fields.peek("jsonl").is_some() {
-        return Err(UserError::new("found an export inside JSON, as `braid export --json` gives it")
-            .hint("take it out first: `jq -j .jsonl FILE | braid import -`"));
+    if !fields.has("id") && fields.has("jsonl") {
+        return Err(LineError::WrappedExport);
     }
 
-    let is_flagged_as_no_work = beads::is_flagged_as_no_work(&fields);
-    let mut strand = read_strand(fields, object.get().len(), report)?;
-    let mut json = strand.to_json();
-    if json == object.get() {
-        // This is a line of an export. Merging may have taken it past the limits on prose and on the whole record.
-        strand.check_fields(Some(&strand))?;
-        return Ok(Line::Strand(strand.id, json));
-    }
-    report.remarks = beads::translate(&mut strand, is_flagged_as_no_work);
-    if !report.remarks.is_empty() {
-        json = strand.to_json();
-    }
-    report.remarks.extend(beads::differences(&strand));
-    strand.check_fields(None)?;
-    limits::LINE.check("the whole record", json.len())?;
-    Ok(Line::Strand(strand.id, json))
+    read_issue(fields, object.get(), report)
 }
 
-fn read_strand(mut fields: Fields<'_>, line_length: usize, report: &mut Report) -> Result<Strand> {
-    let id = StrandId::try_from(fields.required("id")?)?;
-    // A short line can hold more members than any record could. It is refused before they fill the memory.
-    let mut count = 0;
-    let mut count_member = || {
-        count += 1;
-        if count * SHORTEST_MEMBER <= line_length {
-            return Ok(());
-        }
-        limits::LINE.check("the whole record", count * SHORTEST_MEMBER)
-    };
-    let mut edges = Vec::new();
-    for key in ["dependencies", "depends_on", "blocked_by", "blockedBy"] {
-        fields.members(key, |_, value| {
-            count_member()?;
-            edges.extend(edge(value, &id, report)?);
-            Ok(())
-        })?;
+/// Reads a record that is a live issue, and checks it. `line` is the text that `fields` came from.
+fn read_issue(fields: Fields<'_>, line: &str, report: &mut LineReport) -> Result<Record, LineError> {
+    let flags = beads::Flags::of(&fields);
+    let mut strand = read_strand(fields, line.len(), report)?;
+    let mut export_line = strand.to_json();
+
+    let is_own_export = export_line == line;
+    if is_own_export {
+        // Merging may have taken it past the limits on prose and on the whole record, and a backup must still restore.
+        // Checking a strand against itself lets all its prose pass as unchanged.
+        strand.check_fields(Some(&strand))?;
+        return Ok(Record::Strand { id: strand.id, export_line });
     }
-    let mut comments = Vec::new();
-    fields.members("comments", |key, value| {
-        count_member()?;
-        comments.push(comment(key.map(String::from), value, &id, &mut report.dropped)?);
-        Ok(())
-    })?;
 
-    let [created, updated, closed] = ["created_at", "updated_at", "closed_at"].map(|key| fields.time(key));
-    let (created, updated, closed) = (created?, updated?, closed?);
-    let member_times = edges.iter().map(|edge| &edge.time).chain(comments.iter().map(|comment| &comment.time));
-    let times = [&created, &updated, &closed].into_iter().chain(member_times).flatten();
-    let epoch = Time::at(Instant::ZERO)?;
-    let earliest = times.clone().min_by_key(|time| time.instant()).unwrap_or(&epoch).clone();
-    let latest = times.max_by_key(|time| time.instant()).unwrap_or(&epoch).clone();
+    let translations = beads::translate(&mut strand, flags);
+    if !translations.is_empty() {
+        export_line = strand.to_json();
+    }
+    report.grouped_warnings.extend(translations);
+    report.grouped_warnings.extend(beads::differences_in_meaning(&strand));
 
-    let title = fields.required("title")?;
-    let mut strand = Strand::new(id, title, fields.author("created_by")?, created.unwrap_or(earliest));
-    strand.updated_at = updated.unwrap_or(latest);
-    strand.closed_at = closed;
-    read_plain_fields(&mut strand, &mut fields)?;
-    add_edges(&mut strand, edges, &mut report.warnings);
-    add_comments(&mut strand, comments, &mut report.warnings)?;
-    fields.drop_rest("", &mut report.dropped);
+    strand.check_fields(None)?;
+    limits::LINE.check("the whole record", export_line.len())?;
+    Ok(Record::Strand { id: strand.id, export_line })
+}
+
+fn read_strand(mut fields: Fields<'_>, line_length: usize, report: &mut LineReport) -> Result<Strand, LineError> {
+    let id = StrandId::try_from(fields.take_required_text("id")?)?;
+    let members = Members::take_from(&mut fields, &id, line_length, report)?;
+    let times = Times::take_from(&mut fields, &members)?;
+    let title = fields.take_required_text("title")?;
+    let author = fields.take_author("created_by")?;
+
+    let mut strand = Strand::new(id, title, author, times.created);
+    strand.updated_at = times.updated;
+    strand.closed_at = times.closed;
+    take_optional_fields(&mut fields, &mut strand)?;
+    members.add_to(&mut strand, &mut report.warnings)?;
+
+    fields.drop_remaining("", &mut report.dropped_fields);
     Ok(strand)
 }
 
-fn read_plain_fields(strand: &mut Strand, fields: &mut Fields<'_>) -> Result<()> {
-    for (key, prose) in strand.prose_mut() {
-        *prose = fields.text(&[key])?.unwrap_or_default();
+/// When a strand was created, updated and closed.
+struct Times {
+    created: Time,
+    updated: Time,
+    closed: Option<Time>,
+}
+
+impl Times {
+    /// A record that lacks `created_at` gets the earliest time that it or its members have, and one that lacks
+    /// `updated_at` the latest. The clock is not asked, so that one file always gives the same strands.
+    fn take_from(fields: &mut Fields<'_>, members: &Members) -> Result<Self, LineError> {
+        let created = fields.take_time("created_at")?;
+        let updated = fields.take_time("updated_at")?;
+        let closed = fields.take_time("closed_at")?;
+
+        let own_times = [&created, &updated, &closed].into_iter().flatten();
+        let all_times = own_times.chain(members.times());
+        let earliest = all_times.clone().min_by_key(|time| time.instant()).cloned();
+        let latest = all_times.max_by_key(|time| time.instant()).cloned();
+
+        Ok(Self {
+            created: created.or(earliest).unwrap_or_else(Time::epoch),
+            updated: updated.or(latest).unwrap_or_else(Time::epoch),
+            closed,
+        })
     }
-    strand.status = fields.read(&["status"], |value| text(value)?.parse())?.unwrap_or(Status::OPEN);
-    strand.priority = fields.read(&["priority"], priority)?.unwrap_or(strand.priority);
-    strand.issue_type = fields.read(&["issue_type", "type"], |value| text(value)?.parse())?.unwrap_or_default();
-    strand.assignee = fields.text(&["assignee"])?.unwrap_or_default();
-    strand.close_reason = fields.text(&["close_reason", "closed_reason"])?.unwrap_or_default();
-    strand.defer_until = fields.time("defer_until")?;
-    strand.external_ref = fields.text(&["external_ref"])?.unwrap_or_default();
-    for key in ["labels", "tags"] {
-        fields.members(key, |_, value| {
-            strand.labels.extend(Some(text(value)?).filter(|label| !label.trim().is_empty()));
+}
+
+/// Fills in the fields that have a default.
+fn take_optional_fields(fields: &mut Fields<'_>, strand: &mut Strand) -> Result<(), LineError> {
+    for (key, text) in strand.prose_mut() {
+        *text = fields.take_text(&[key])?;
+    }
+
+    let status = fields.take_with(&["status"], |value| Ok(text_of(value)?.parse()?))?;
+    strand.status = status.unwrap_or(Status::OPEN);
+    let priority = fields.take_with(&["priority"], read_priority)?;
+    strand.priority = priority.unwrap_or(Priority::default().get());
+    let issue_type = fields.take_with(&["issue_type", "type"], |value| Ok(text_of(value)?.parse()?))?;
+    strand.issue_type = issue_type.unwrap_or_default();
+
+    strand.assignee = fields.take_text(&["assignee"])?;
+    strand.close_reason = fields.take_text(&["close_reason", "closed_reason"])?;
+    strand.defer_until = fields.take_time("defer_until")?;
+    strand.external_ref = fields.take_text(&["external_ref"])?;
+
+    for list_key in ["labels", "tags"] {
+        fields.take_list(list_key, |_key, value| {
+            let label = text_of(value)?;
+            if !label.trim().is_empty() {
+                strand.labels.insert(label);
+            }
             Ok(())
         })?;
     }
     Ok(())
 }
 
-fn priority(value: &RawValue) -> Result<i64> {
-    let number = match text(value) {
+/// Reads any integer, whether it is written `2`, `2.0`, `"2"` or `"P2"`.
+fn read_priority(value: &RawValue) -> Result<i64, LineError> {
+    let priority = match text_of(value) {
         Ok(text) => Priority::parse_number(&text).ok(),
-        // A spreadsheet writes 2 as 2.0.
-        Err(_) => {
-            let number = value.get().parse::<serde_json::Number>().ok();
-            number.and_then(|number| number.to_string().trim_end_matches(".0").parse().ok())
-        }
+        Err(_) => parse_whole_number(value),
     };
-    number.ok_or_else(|| expected("an integer", value))
+    priority.ok_or_else(|| wrong_type("an integer", value))
 }
 
-/// An edge whose target can be no id points at nothing, so it is dropped and the record is kept.
-fn edge(value: &RawValue, owner: &str, report: &mut Report) -> Result<Option<Member<(StrandId, EdgeType)>>> {
-    let written = match member_fields(value, "depends_on_id", owner) {
-        Ok(fields) => fields.peek("depends_on_id").map(|target| (target, fields)),
-        Err(_) => None,
-    };
-    let Some((target, mut fields)) = written else {
-        report.warnings.push(format!("an edge of {owner} has no target, and was dropped"));
-        return Ok(None);
-    };
-    fields.take("depends_on_id");
-    let written = text(target).unwrap_or_default();
-    let Ok(id) = StrandId::try_from(written.trim().replace(':', "/")) else {
-        let target = shortened(target.get(), 60);
-        report.warnings.push(format!("an edge of {owner} has the target {target}, which is no id, and was dropped"));
-        return Ok(None);
-    };
-    if written.contains(':') {
-        report.warnings.push(format!("the edge to {written} is kept as a dangling edge to {id}"));
-    }
-    let kind = fields.read(&["type"], |value| text(value)?.parse())?.unwrap_or(EdgeType::BLOCKS);
-    let edge = Member { what: (id, kind), author: fields.author("created_by")?, time: fields.time("created_at")? };
-    fields.drop_rest("dependencies.", &mut report.dropped);
-    Ok(Some(edge))
-}
-
-fn comment(
-    key: Option<String>,
-    value: &RawValue,
-    owner: &str,
-    dropped: &mut Dropped,
-) -> Result<Member<(Option<String>, String)>> {
-    let mut fields = member_fields(value, "text", owner)?;
-    // An integer id is a row number in one clone's database, and differs in the next.
-    let id = fields.take("id").and_then(|id| text(id).ok()).or(key.filter(|key| !key.is_empty()));
-    let text = fields.text(&["text"])?.unwrap_or_default();
-    let comment = Member { what: (id, text), author: fields.author("author")?, time: fields.time("created_at")? };
-    fields.drop_rest("comments.", dropped);
-    Ok(comment)
-}
-
-/// The fields of an edge or comment. Bare text stands for its `main` field.
-fn member_fields<'a>(value: &'a RawValue, main: &'a str, owner: &str) -> Result<Fields<'a>> {
-    if is_text(value) {
-        return Ok(Fields::single(main, value));
-    }
-    let mut fields = Fields::of(value)?;
-    if fields.peek_text("issue_id").is_some_and(|id| id == owner) {
-        fields.take("issue_id");
-    }
-    Ok(fields)
-}
-
-fn add_edges(strand: &mut Strand, edges: Vec<Member<(StrandId, EdgeType)>>, warnings: &mut Vec<String>) {
-    for Member { what: (depends_on_id, r#type), author, time } in edges {
-        let created_at = time.unwrap_or_else(|| strand.created_at.clone());
-        if let Err(refusal) = strand.add_edge(Edge { depends_on_id, r#type, created_at, created_by: author }) {
-            warnings.push(format!("{refusal}; that edge was dropped"));
-        }
-    }
-}
-
-fn add_comments(
-    strand: &mut Strand,
-    comments: Vec<Member<(Option<String>, String)>>,
-    warnings: &mut Vec<String>,
-) -> Result<()> {
-    // People do post one comment twice; the count tells the copies apart.
-    let mut copies: HashMap<[u8; 32], u64> = HashMap::new();
-    for Member { what: (mut id, text), author, time } in comments {
-        if text.is_empty() {
-            warnings.push(format!("a comment on {} has no text, and was dropped", strand.id));
-            continue;
-        }
-        let created_at = time.unwrap_or_else(|| strand.created_at.clone());
-        let id = loop {
-            if let Some(id) = id.filter(|id| !strand.comments.contains_key(id)) {
-                break id;
-            }
-            let content = serde_json::to_vec(&(&strand.id, &author, &created_at, &text))?;
-            let hash @ [a, b, c, d, e, f, g, h, ..] = blake3::derive_key("braid 1 imported comment id", &content);
-            let copy = *copies.entry(hash).and_modify(|count| *count += 1).or_default();
-            id = Some(comment_id(u64::from_be_bytes([a, b, c, d, e, f, g, h]).wrapping_add(copy)));
-        };
-        strand.comments.insert(id.clone(), Comment { id, author, created_at, text });
-    }
-    Ok(())
+fn parse_whole_number(value: &RawValue) -> Option<i64> {
+    let number: serde_json::Number = value.get().parse().ok()?;
+    // A spreadsheet writes 2 as 2.0.
+    number.to_string().trim_end_matches(".0").parse().ok()
 }

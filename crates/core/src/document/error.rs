@@ -1,0 +1,35 @@
+//! The ways in which a strand's document fails.
+
+use braid_base::error::UserError;
+
+/// Why a document could not be read or changed.
+#[derive(Debug, thiserror::Error)]
+pub enum DocumentError {
+    /// Loro refused an update or an operation.
+    #[error("a strand's document cannot be read: {0}")]
+    Loro(#[from] loro::LoroError),
+    /// Loro could not turn the document into bytes.
+    #[error("a strand's document cannot be encoded: {0}")]
+    Encode(#[from] loro::LoroEncodeError),
+    /// The record lacks a value that it must have, or has one of the wrong type.
+    #[error(transparent)]
+    InvalidRecord(#[from] serde_json::Error),
+    /// The record's title is empty.
+    #[error("a strand has no title")]
+    NoTitle,
+    /// The record has an edge that no strand may have.
+    #[error(transparent)]
+    InvalidEdge(UserError),
+    /// The change needs a record, and the strand has none.
+    #[error("the strand was deleted")]
+    Deleted,
+}
+
+impl From<DocumentError> for UserError {
+    fn from(error: DocumentError) -> Self {
+        match error {
+            DocumentError::InvalidEdge(refusal) => refusal,
+            error => Self::new(error.to_string()),
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! Turns a strand into the keys of a record, which is one flat Loro map, and back. `spec/document.md` is normative.
+//!
+//! Each label, edge, comment and claim is a *member*, with a key of its own such as `label/urgent`. So two replicas
+//! that each add one keep both.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Map, Value, json};
+
+use super::error::DocumentError;
+use crate::{ClaimRecord, Claims, Comment, StatusFields, Strand};
+
+/// The name of the document's root map, which has a record under the number of each generation.
+pub const ROOT: &str = "strand";
+
+/// The key of the [`StatusFields`], which are stored as one value.
+pub const STATE: &str = "state";
+pub const ASSIGNEE: &str = "assignee";
+pub const UPDATED_AT: &str = "updated_at";
+
+const LABEL_PREFIX: &str = "label/";
+const EDGE_PREFIX: &str = "edge/";
+const COMMENT_PREFIX: &str = "comment/";
+const CLAIM_PREFIX: &str = "claim/";
+const GRANT_PREFIX: &str = "grant/";
+
+/// The key and value of everything in a strand but its prose, in the order in which a new record writes them.
+///
+/// Loro settles rival writes to a key by their position in each writer's history. The keys that every record has come
+/// first, so that an edit on one replica ranks after the first content on any other.
+pub fn entries(strand: &Strand) -> Vec<(String, Value)> {
+    let fields = [
+        ("id", json!(strand.id)),
+        ("title", json!(strand.title)),
+        (STATE, json!(strand.status_fields())),
+        ("priority", json!(strand.priority)),
+        ("issue_type", json!(strand.issue_type)),
+        ("created_at", json!(strand.created_at)),
+        ("created_by", json!(strand.created_by)),
+        (UPDATED_AT, json!(strand.updated_at)),
+        (ASSIGNEE, json!(strand.assignee)),
+        ("external_ref", json!(strand.external_ref)),
+    ];
+
+    let mut entries = Vec::with_capacity(fields.len());
+    for (key, value) in fields {
+        if value != "" {
+            entries.push((key.to_owned(), value));
+        }
+    }
+    for label in &strand.labels {
+        entries.push((format!("{LABEL_PREFIX}{label}"), json!(true)));
+    }
+    for (key, edge) in &strand.dependencies {
+        entries.push((format!("{EDGE_PREFIX}{key}"), json!(edge)));
+    }
+    for (id, comment) in &strand.comments {
+        entries.push((format!("{COMMENT_PREFIX}{id}"), json!(comment)));
+    }
+    entries
+}
+
+/// The key of a claim record. Only the key says whether the relay granted the claim.
+pub fn claim_key(token: &str, claim: &ClaimRecord) -> String {
+    let prefix = if claim.granted { GRANT_PREFIX } else { CLAIM_PREFIX };
+    format!("{prefix}{token}")
+}
+
+/// Prose as it is stored. The added newline makes the last line a whole line, so that two appends do not run together.
+pub fn stored_prose(text: &str) -> String {
+    if text.is_empty() { String::new() } else { format!("{text}\n") }
+}
+
+/// Undoes [`stored_prose`].
+pub fn remove_added_newline(stored: &mut String) {
+    if stored.ends_with('\n') {
+        stored.pop();
+    }
+}
+
+/// Reads a record as it is written, with no claim applied to the strand. Keys from a later layout are passed over.
+pub fn read_record(record: Value) -> Result<(Strand, Claims), DocumentError> {
+    let entries = match record {
+        Value::Object(entries) => entries,
+        _ => Map::new(),
+    };
+    let (members, fields): (Map<_, _>, Map<_, _>) = entries.into_iter().partition(|(key, _)| key.contains('/'));
+
+    let mut strand = read_fields(fields)?;
+    let mut claims = BTreeMap::new();
+    for (key, value) in members {
+        if let Some(label) = key.strip_prefix(LABEL_PREFIX) {
+            strand.labels.insert(label.to_owned());
+        } else if key.starts_with(EDGE_PREFIX) {
+            let edge = serde_json::from_value(value)?;
+            strand.add_edge(edge).map_err(DocumentError::InvalidEdge)?;
+        } else if key.starts_with(COMMENT_PREFIX) {
+            let comment: Comment = serde_json::from_value(value)?;
+            strand.comments.insert(comment.id.clone(), comment);
+        } else if let Some(token) = key.strip_prefix(CLAIM_PREFIX) {
+            // A granted record with the same token wins, whichever of the two is read first.
+            let claim = serde_json::from_value(value)?;
+            claims.entry(token.to_owned()).or_insert(claim);
+        } else if let Some(token) = key.strip_prefix(GRANT_PREFIX) {
+            let claim = serde_json::from_value(value)?;
+            claims.insert(token.to_owned(), ClaimRecord { granted: true, ..claim });
+        }
+    }
+    Ok((strand, Claims(claims)))
+}
+
+/// Reads the keys that are not members, into a strand that has no labels, edges or comments yet.
+fn read_fields(mut fields: Map<String, Value>) -> Result<Strand, DocumentError> {
+    let state = fields.remove(STATE).unwrap_or_default();
+    let status_fields: StatusFields = serde_json::from_value(state)?;
+    fields.insert("status".to_owned(), json!(status_fields.status));
+
+    // These are fields of a `Strand` but no part of the layout, so they count as unknown keys.
+    fields.retain(|key, _| !matches!(key.as_str(), "labels" | "dependencies" | "comments"));
+
+    let mut strand: Strand = serde_json::from_value(Value::Object(fields))?;
+    if strand.title.is_empty() {
+        return Err(DocumentError::NoTitle);
+    }
+
+    strand.set_status_fields(status_fields);
+    for (_, text) in strand.prose_mut() {
+        remove_added_newline(text);
+    }
+    Ok(strand)
+}

@@ -1,0 +1,21 @@
+//! One strand's Loro document: its whole history, in a form that merges.
+//!
+//! A document holds one *record* for each *generation* of its strand. A strand starts in generation 1, and an import
+//! that brings it back after a delete starts the next. Each method that changes a [`Document`] returns an *update*:
+//! the bytes that other replicas pass to [`Document::merge`].
+//!
+//! `spec/document.md` gives the layout, and the reason for each rule.
+
+mod edit_distance;
+mod error;
+mod layout;
+pub(crate) mod peer;
+mod prose;
+mod read;
+mod write;
+
+pub use error::DocumentError;
+pub use peer::FIRST_GENERATION;
+pub use prose::merge_prose;
+pub use read::{Document, MergeOutcome};
+pub use write::{ChangeStamp, ClaimSlot};

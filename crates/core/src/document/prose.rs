@@ -1,0 +1,201 @@
+//! Writes prose into Loro text, by whole lines. Two rewrites of one sentence, merged letter by letter, would give
+//! broken words.
+//!
+//! Loro's line diff is Myers' algorithm. For texts of `N` lines in all that differ in `D` lines, it takes `D²` steps
+//! as a rule, and `N × D` when many lines are alike. Either can come to minutes within the limit on prose. So an edit
+//! that is too large is written as one replacement, from its first changed line to its last. Only the two texts decide
+//! this, and never a clock, so one edit gives the same operations on any machine.
+
+use loro::{Container, ExportMode, LoroDoc, LoroMap, LoroText, PeerID, UpdateOptions, ValueOrContainer};
+
+use super::edit_distance::is_within_line_edits;
+use super::error::DocumentError;
+use super::layout;
+
+/// The largest `D` that is diffed: the lines deleted and the lines inserted, together.
+const MAX_EDITED_LINES: usize = 4_000;
+/// The largest `N × D` that is diffed, where `N` counts the lines of the [`ChangedRegion`] in both texts.
+const MAX_DIFF_STEPS: usize = 100_000_000;
+
+/// Makes the prose field `key` of a record equal to `text`.
+pub fn write_prose(record: &LoroMap, key: &str, text: &str) -> Result<(), DocumentError> {
+    let container = text_container(record, key)?;
+    let old = container.to_string();
+    let new = layout::stored_prose(text);
+
+    let region = ChangedRegion::between(&old, &new);
+    if region.is_cheap_to_diff() {
+        let without_time_limit = UpdateOptions { timeout_ms: None, ..UpdateOptions::default() };
+        container.update_by_line(&new, without_time_limit).expect("a diff with no time limit cannot time out");
+    } else {
+        let start = region.unchanged_start.chars().count();
+        container.splice(start, region.old.chars().count(), region.new)?;
+    }
+    Ok(())
+}
+
+fn text_container(record: &LoroMap, key: &str) -> Result<LoroText, DocumentError> {
+    match record.get(key) {
+        Some(ValueOrContainer::Container(Container::Text(container))) => Ok(container),
+        // Two replicas may fill an empty field at the same time. Mergeable text puts both in one container.
+        _ => Ok(record.ensure_mergeable_text(key)?),
+    }
+}
+
+/// What is left of two texts without the lines that both start with, and the lines that both end with.
+struct ChangedRegion<'a> {
+    /// The lines before the region, which are the same in both.
+    unchanged_start: &'a str,
+    old: &'a str,
+    new: &'a str,
+}
+
+impl<'a> ChangedRegion<'a> {
+    fn between(old: &'a str, new: &'a str) -> Self {
+        let start_bytes = bytes_in_common(lines(old), lines(new));
+        let (unchanged_start, old) = old.split_at(start_bytes);
+        let new = &new[start_bytes..];
+
+        let end_bytes = bytes_in_common(lines(old).rev(), lines(new).rev());
+        Self { unchanged_start, old: &old[..old.len() - end_bytes], new: &new[..new.len() - end_bytes] }
+    }
+
+    fn is_cheap_to_diff(&self) -> bool {
+        let line_count = lines(self.old).count() + lines(self.new).count();
+        // Most edits are within both limits even if every line of the region has changed.
+        if line_count <= MAX_EDITED_LINES {
+            return true;
+        }
+
+        let max_edits = MAX_EDITED_LINES.min(MAX_DIFF_STEPS / line_count);
+        is_within_line_edits(self.old, self.new, max_edits)
+    }
+}
+
+/// The lines of a text, each with its newline.
+fn lines(text: &str) -> impl DoubleEndedIterator<Item = &str> {
+    text.split_inclusive('\n')
+}
+
+/// The length of the lines that two sequences have in common, up to the first that differs.
+fn bytes_in_common<'a>(old_lines: impl Iterator<Item = &'a str>, new_lines: impl Iterator<Item = &'a str>) -> usize {
+    let equal_pairs = old_lines.zip(new_lines).take_while(|(old_line, new_line)| old_line == new_line);
+    equal_pairs.map(|(line, _)| line.len()).sum()
+}
+
+/// Merges two rewrites of `base`, just as they would merge if two replicas had made them.
+pub fn merge_prose(base: &str, one: &str, other: &str) -> Result<String, DocumentError> {
+    let first_replica = LoroDoc::new();
+    write_scratch_text(&first_replica, 1, base)?;
+    let second_replica = first_replica.fork();
+
+    write_scratch_text(&first_replica, 2, one)?;
+    write_scratch_text(&second_replica, 3, other)?;
+    first_replica.import(&second_replica.export(ExportMode::all_updates())?)?;
+
+    let mut merged = text_container(&first_replica.get_map(layout::ROOT), SCRATCH_KEY)?.to_string();
+    layout::remove_added_newline(&mut merged);
+    Ok(merged)
+}
+
+/// The one field of the documents that [`merge_prose`] makes and throws away.
+const SCRATCH_KEY: &str = "text";
+
+fn write_scratch_text(scratch: &LoroDoc, peer: PeerID, text: &str) -> Result<(), DocumentError> {
+    scratch.set_peer_id(peer)?;
+    write_prose(&scratch.get_map(layout::ROOT), SCRATCH_KEY, text)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::limits;
+
+    fn numbered_lines(word: &str, count: usize) -> String {
+        (0..count).map(|number| format!("{word} {number}\n")).collect()
+    }
+
+    fn is_cheap_to_diff(old: &str, new: &str) -> bool {
+        ChangedRegion::between(old, new).is_cheap_to_diff()
+    }
+
+    /// The text that results from writing `old` and then `new`. Merging with an unchanged copy adds nothing.
+    fn rewritten(old: &str, new: &str) -> String {
+        merge_prose(old, new, old).unwrap()
+    }
+
+    #[test]
+    fn the_limit_on_edited_lines_is_exact() {
+        let half = MAX_EDITED_LINES / 2;
+        let old = numbered_lines("old", half) + "kept\nold end\n";
+        let new = |count| numbered_lines("new", count) + "kept\nnew end\n";
+
+        assert!(is_cheap_to_diff(&old, &new(half - 2)));
+        assert!(!is_cheap_to_diff(&old, &new(half - 1)));
+    }
+
+    #[test]
+    fn a_larger_region_allows_fewer_edited_lines() {
+        let is_cheap_around = |kept_lines| {
+            let kept = numbered_lines("kept", kept_lines);
+            let old = format!("{}{kept}old end\n", numbered_lines("old", 500));
+            let new = format!("{}{kept}new end\n", numbered_lines("new", 500));
+            is_cheap_to_diff(&old, &new)
+        };
+
+        assert!(is_cheap_around(40_000));
+        assert!(!is_cheap_around(60_000));
+    }
+
+    #[test]
+    fn edits_at_both_ends_of_a_long_text_merge_with_one_in_the_middle() {
+        let base = numbered_lines("line", 20_000);
+        let with_new_ends = |text: &str| format!("first\n{text}last");
+        let with_new_middle = base.replace("line 10000\n", "middle\n");
+
+        let merged = merge_prose(&base, &with_new_ends(&base), &with_new_middle).unwrap();
+
+        assert!(merged == with_new_ends(&with_new_middle));
+    }
+
+    #[test]
+    fn an_edit_that_is_too_large_to_diff_leaves_the_lines_around_it_to_merge() {
+        let text = |start: &str, word: &str, end: &str| format!("{start}\né\n{}é\n{end}", numbered_lines(word, 5_000));
+        let base = text("start", "öld", "end");
+        let large_edit = text("start", "new", "end");
+        assert!(!is_cheap_to_diff(&base, &large_edit));
+
+        let merged = merge_prose(&base, &large_edit, &text("new start", "öld", "new end")).unwrap();
+
+        assert!(merged == text("new start", "new", "new end"));
+    }
+
+    /// Without the limits, Loro's diff of these would not end for hours.
+    #[test]
+    fn the_most_lines_that_prose_can_hold_can_all_be_changed() {
+        let old = "\n".repeat(limits::PROSE.max);
+        let new = "x\n".repeat(limits::PROSE.max / 2);
+
+        assert!(rewritten(&old, &new) == new);
+    }
+
+    proptest! {
+        #[test]
+        fn a_rewrite_gives_the_new_text(old in "[aé\n]{0,20}", new in "[aé\n]{0,20}") {
+            prop_assert_eq!(rewritten(&old, &new), new);
+        }
+
+        #[test]
+        fn replacing_the_changed_region_gives_the_new_text(old in "[aé\n]{0,20}", new in "[aé\n]{0,20}") {
+            let region = ChangedRegion::between(&old, &new);
+            let start = region.unchanged_start.len();
+
+            let mut replaced = old.clone();
+            replaced.replace_range(start..start + region.old.len(), region.new);
+
+            prop_assert_eq!(replaced, new);
+        }
+    }
+}

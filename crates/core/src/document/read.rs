@@ -1,0 +1,127 @@
+//! The [`Document`] type: merging updates into it, saving it, and reading its strand.
+
+use std::collections::BTreeSet;
+use std::{mem, thread};
+
+use loro::{Container, ExportMode, LoroDoc, LoroMap, ValueOrContainer};
+
+use super::error::DocumentError;
+use super::{layout, peer};
+use crate::{Claims, Status, StatusFields, Strand};
+
+/// One strand's whole history. The default is an empty document, for updates to be merged into.
+#[derive(Default)]
+pub struct Document {
+    pub(crate) loro: LoroDoc,
+}
+
+/// What merging an update did.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum MergeOutcome {
+    /// It added at least one change to the history.
+    Applied,
+    /// The document had its changes already, or they wait for an earlier one. See [`Document::pending`].
+    NothingApplied,
+}
+
+impl Document {
+    /// Takes in an update. Updates may come from any replica, in any order, and any number of times.
+    pub fn merge(&self, update: &[u8]) -> Result<MergeOutcome, DocumentError> {
+        let status = self.loro.import(update)?;
+        Ok(if status.success.is_empty() { MergeOutcome::NothingApplied } else { MergeOutcome::Applied })
+    }
+
+    /// Every change that has been applied, as one update. It leaves out [`Document::pending`].
+    pub fn save(&self) -> Result<Vec<u8>, DocumentError> {
+        Ok(self.loro.export(ExportMode::all_updates())?)
+    }
+
+    /// The merged updates that still wait for an earlier one, as one update.
+    pub fn pending(&self) -> Result<Option<Vec<u8>>, DocumentError> {
+        Ok(self.loro.export_pending_updates()?)
+    }
+
+    /// The peer id of each change that has been applied. No two changes share one.
+    pub fn change_ids(&self) -> BTreeSet<u64> {
+        self.loro.oplog_vv().keys().copied().collect()
+    }
+
+    /// The number of the current generation, or 0 in an empty document.
+    pub fn generation(&self) -> u64 {
+        peer::latest_generation(&self.loro.oplog_vv())
+    }
+
+    /// Whether the document has a strand that is not deleted.
+    pub fn is_live(&self) -> bool {
+        self.record(self.generation()).is_some()
+    }
+
+    /// The strand as people see it, or `None` if it was deleted.
+    pub fn strand(&self) -> Result<Option<Strand>, DocumentError> {
+        let strand_and_claims = self.strand_and_claims()?;
+        Ok(strand_and_claims.map(|(strand, _claims)| strand))
+    }
+
+    /// As [`Document::strand`], with the strand's claim records.
+    pub fn strand_and_claims(&self) -> Result<Option<(Strand, Claims)>, DocumentError> {
+        self.read_generation(self.generation())
+    }
+
+    /// As [`Document::strand_and_claims`], for any generation.
+    pub(crate) fn read_generation(&self, generation: u64) -> Result<Option<(Strand, Claims)>, DocumentError> {
+        match self.record(generation) {
+            Some(record) => Ok(Some(read_with_claim_applied(&record)?)),
+            None => Ok(None),
+        }
+    }
+
+    /// Who holds the claim in force, unless the strand had been assigned to them before they claimed it.
+    pub(crate) fn holder_assigned_by_claim(&self) -> Result<Option<String>, DocumentError> {
+        let Some(record) = self.record(self.generation()) else {
+            return Ok(None);
+        };
+        // A claim writes neither the status nor the assignee, so the record has those from before it.
+        let (before_claim, claims) = layout::read_record(record.get_deep_value().into())?;
+        let Some(lease) = claims.lease_in_force() else {
+            return Ok(None);
+        };
+
+        let was_assigned_before = before_claim.assignee == lease.holder && before_claim.status != Status::IN_PROGRESS;
+        Ok(if was_assigned_before { None } else { Some(lease.holder.clone()) })
+    }
+
+    /// The record of a generation, or `None` if it was deleted or has not started.
+    pub(super) fn record(&self, generation: u64) -> Option<LoroMap> {
+        match self.root().get(&generation.to_string())? {
+            ValueOrContainer::Container(Container::Map(record)) => Some(record),
+            _ => None,
+        }
+    }
+
+    pub(super) fn root(&self) -> LoroMap {
+        self.loro.get_map(layout::ROOT)
+    }
+}
+
+impl Drop for Document {
+    /// A panic inside Loro poisons a lock, which Loro takes again when its last handle is dropped. That second panic
+    /// would abort the process, so during a panic one handle is leaked.
+    fn drop(&mut self) {
+        if thread::panicking() {
+            mem::forget(self.loro.clone());
+        }
+    }
+}
+
+/// Reads a record as people see it: while a claim is in force, a strand that is not closed is in progress, and is
+/// assigned to the holder.
+pub(super) fn read_with_claim_applied(record: &LoroMap) -> Result<(Strand, Claims), DocumentError> {
+    let (mut strand, claims) = layout::read_record(record.get_deep_value().into())?;
+    if let Some(lease) = claims.lease_in_force()
+        && !strand.is_closed()
+    {
+        strand.assignee.clone_from(&lease.holder);
+        strand.set_status_fields(StatusFields::with_status(Status::IN_PROGRESS));
+    }
+    Ok((strand, claims))
+}

@@ -1,0 +1,259 @@
+//! The changes that can be made to a [`Document`]: first content, edits, claims and deletes.
+
+use std::collections::BTreeMap;
+
+use braid_base::error::UserError;
+use loro::{CommitOptions, ExportMode, LoroMap, LoroText};
+use serde_json::{Value, json};
+
+use super::error::DocumentError;
+use super::peer::{self, FIRST_GENERATION};
+use super::read::{Document, read_with_claim_applied};
+use super::{layout, prose};
+use crate::hash::derive_number;
+use crate::{ClaimRecord, Claims, Lease, Strand, Time};
+
+/// What the caller supplies for each change.
+pub struct ChangeStamp<'a> {
+    /// Who makes the change.
+    pub author: &'a str,
+    /// When they make it.
+    pub time: &'a Time,
+    /// A fresh random number, which becomes the change's peer id.
+    ///
+    /// A peer id that was kept in the store would be shared by every copy of that store, and Loro takes two different
+    /// edits under one peer id for the same edit.
+    pub random: u64,
+}
+
+/// Whether a new claim record counts as granted by the relay, and in which slot.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ClaimSlot {
+    /// No relay has granted it, so any granted rival beats it.
+    Provisional,
+    /// It is granted, in the slot after the highest that the document has.
+    GrantedNext,
+    /// It is granted, in this slot.
+    Granted(i64),
+}
+
+impl Document {
+    /// The update that starts a generation and gives the strand its first content.
+    ///
+    /// It depends on nothing but its arguments, so replicas that import one file make the very same operations.
+    pub fn first_content(strand: &Strand, generation: u64) -> Result<Vec<u8>, DocumentError> {
+        let entries = layout::entries(strand);
+        let mut texts = Vec::new();
+        for (key, text) in strand.prose() {
+            if !text.is_empty() {
+                texts.push((key, layout::stored_prose(text)));
+            }
+        }
+
+        let content = serde_json::to_vec(&(generation, &entries, &texts))?;
+        let content_hash = derive_number("braid 1 first content peer", &content);
+
+        let document = Self::default();
+        let record = document.start_generation(generation)?;
+        document.loro.set_peer_id(peer::from_bits(content_hash))?;
+        for (key, value) in entries {
+            record.insert(&key, value)?;
+        }
+        for (key, text) in texts {
+            // This is a plain text container. A mergeable one would hold two copies once two differing imports met.
+            let container = record.insert_container(key, LoroText::new())?;
+            container.insert(0, &text)?;
+        }
+        document.save()
+    }
+
+    /// A new document that says only that its strand was deleted.
+    pub fn already_deleted(stamp: &ChangeStamp<'_>) -> Result<Self, DocumentError> {
+        let document = Self::default();
+        document.start_generation(FIRST_GENERATION)?;
+        document.delete_strand(stamp)?;
+        Ok(document)
+    }
+
+    /// Adds the empty record of a generation, in a change that is the same on every replica. So replicas that create
+    /// one strand independently write into the same record.
+    fn start_generation(&self, generation: u64) -> Result<LoroMap, DocumentError> {
+        self.loro.set_peer_id(generation)?;
+        let record = self.root().insert_container(&generation.to_string(), LoroMap::new())?;
+        self.loro.commit();
+        Ok(record)
+    }
+
+    /// Brings a deleted strand back as `strand`, in the next generation.
+    pub fn revive(&self, strand: &Strand) -> Result<Vec<u8>, DocumentError> {
+        let update = Self::first_content(strand, self.generation() + 1)?;
+        self.merge(&update)?;
+        Ok(update)
+    }
+
+    /// Makes the strand equal to `new`, writing only what differs. A new status or assignee ends the claim in force.
+    pub fn write_strand(&self, new: &Strand, stamp: &ChangeStamp<'_>) -> Result<Vec<u8>, DocumentError> {
+        self.commit_change(stamp, |record| {
+            let (old, claims) = read_with_claim_applied(record)?;
+            let mut old_entries = BTreeMap::from_iter(layout::entries(&old));
+
+            if let Some(lease) = claims.lease_in_force()
+                && new.differs_in_status_or_assignee(&old)
+            {
+                end_claim(record, &claims, lease, new, stamp)?;
+                // The old status and assignee came from the claim, and the record's own may be anything. Null equals
+                // no real value, so both keys get written.
+                old_entries.insert(layout::STATE.to_owned(), Value::Null);
+                old_entries.insert(layout::ASSIGNEE.to_owned(), Value::Null);
+            }
+
+            write_changed_entries(record, old_entries, new)?;
+            write_changed_prose(record, &old, new)
+        })
+    }
+
+    /// Adds a claim record under `token`, to follow the one that is in force.
+    pub fn add_claim(
+        &self,
+        token: &str,
+        lease: &Lease,
+        slot: ClaimSlot,
+        stamp: &ChangeStamp<'_>,
+    ) -> Result<Vec<u8>, DocumentError> {
+        self.commit_change(stamp, |record| {
+            let (_strand, claims) = read_with_claim_applied(record)?;
+
+            let mut claim = next_claim_record(&claims, stamp);
+            claim.lease = Some(lease.clone());
+            claim.granted = slot != ClaimSlot::Provisional;
+            if let ClaimSlot::Granted(slot) = slot {
+                claim.slot = slot;
+            }
+
+            record.insert(&layout::claim_key(token, &claim), json!(claim))?;
+            record.insert(layout::UPDATED_AT, json!(stamp.time))?;
+            Ok(())
+        })
+    }
+
+    /// Deletes the strand. Edits go into the record and this removes the record itself, so it beats any edit that
+    /// another replica makes at the same time.
+    pub fn delete_strand(&self, stamp: &ChangeStamp<'_>) -> Result<Vec<u8>, DocumentError> {
+        self.commit_change(stamp, |_record| {
+            self.root().delete(&self.generation().to_string())?;
+            Ok(())
+        })
+    }
+
+    /// Runs `write` on the current record, commits all that it wrote as one change, and returns that as an update.
+    fn commit_change(
+        &self,
+        stamp: &ChangeStamp<'_>,
+        write: impl FnOnce(&LoroMap) -> Result<(), DocumentError>,
+    ) -> Result<Vec<u8>, DocumentError> {
+        let record = self.record(self.generation()).ok_or(DocumentError::Deleted)?;
+        let version_before = self.loro.oplog_vv();
+
+        self.loro.set_peer_id(peer::from_bits(stamp.random))?;
+        write(&record)?;
+        let message = json!({ "at": stamp.time, "by": stamp.author }).to_string();
+        self.loro.commit_with(CommitOptions::new().commit_msg(&message));
+
+        Ok(self.loro.export(ExportMode::updates(&version_before))?)
+    }
+}
+
+#[doc(hidden)]
+impl Document {
+    // SHIM: use write_strand
+    pub fn edit(&self, new: &Strand, stamp: &ChangeStamp<'_>) -> Result<Vec<u8>, UserError> {
+        Ok(self.write_strand(new, stamp)?)
+    }
+
+    // SHIM: use delete_strand
+    pub fn delete(&self, stamp: &ChangeStamp<'_>) -> Result<Vec<u8>, UserError> {
+        Ok(self.delete_strand(stamp)?)
+    }
+
+    // SHIM: use add_claim
+    pub fn claim(
+        &self,
+        token: &str,
+        lease: &Lease,
+        granted: bool,
+        stamp: &ChangeStamp<'_>,
+    ) -> Result<Vec<u8>, UserError> {
+        let slot = if granted { ClaimSlot::GrantedNext } else { ClaimSlot::Provisional };
+        Ok(self.add_claim(token, lease, slot, stamp)?)
+    }
+
+    // SHIM: use add_claim
+    pub fn claim_in_slot(
+        &self,
+        token: &str,
+        lease: &Lease,
+        slot: Option<i64>,
+        stamp: &ChangeStamp<'_>,
+    ) -> Result<Vec<u8>, UserError> {
+        Ok(self.add_claim(token, lease, slot.map_or(ClaimSlot::Provisional, ClaimSlot::Granted), stamp)?)
+    }
+}
+
+/// A record that follows the one in force. It is provisional and has no lease, until the caller says otherwise.
+fn next_claim_record(claims: &Claims, stamp: &ChangeStamp<'_>) -> ClaimRecord {
+    let token_in_force = claims.in_force().map(|(token, _claim)| token.clone());
+    ClaimRecord {
+        slot: claims.next_slot(),
+        after: token_in_force,
+        granted: false,
+        at: stamp.time.clone(),
+        by: None,
+        lease: None,
+    }
+}
+
+/// Ends `lease`, the claim in force, by adding a record that has no lease. `new` is the strand after the edit.
+fn end_claim(
+    record: &LoroMap,
+    claims: &Claims,
+    lease: &Lease,
+    new: &Strand,
+    stamp: &ChangeStamp<'_>,
+) -> Result<(), DocumentError> {
+    let mut ending = next_claim_record(claims, stamp);
+    // This is how the holder learns who took the strand from them. Closing it takes nothing from anyone.
+    if lease.holder != stamp.author && !new.is_closed() {
+        ending.by = Some(stamp.author.to_owned());
+    }
+
+    let token = format!("{:016x}", peer::from_bits(stamp.random));
+    record.insert(&layout::claim_key(&token, &ending), json!(ending))?;
+    Ok(())
+}
+
+/// Writes the entries of `new` that differ from `old_entries`, and deletes the old ones that `new` lacks.
+fn write_changed_entries(
+    record: &LoroMap,
+    mut old_entries: BTreeMap<String, Value>,
+    new: &Strand,
+) -> Result<(), DocumentError> {
+    for (key, value) in layout::entries(new) {
+        let old_value = old_entries.remove(&key);
+        if old_value.as_ref() != Some(&value) {
+            record.insert(&key, value)?;
+        }
+    }
+    for leftover_key in old_entries.keys() {
+        record.delete(leftover_key)?;
+    }
+    Ok(())
+}
+
+fn write_changed_prose(record: &LoroMap, old: &Strand, new: &Strand) -> Result<(), DocumentError> {
+    for ((key, old_text), (_, new_text)) in old.prose().zip(new.prose()) {
+        if old_text != new_text {
+            prose::write_prose(record, key, new_text)?;
+        }
+    }
+    Ok(())
+}

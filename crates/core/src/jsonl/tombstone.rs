@@ -1,0 +1,31 @@
+//! Tombstones: the records that beads leaves in its file for issues that were deleted.
+//!
+//! **This file enforces that an import skips tombstones.** Every issue's record is offered to [`Tombstone::recognise`]
+//! before it is read as a strand. A [`Tombstone`] keeps nothing but the id, so nothing later can make a strand of it,
+//! or change one with it. Its other fields are never checked, so however odd they are, they cannot fail the import.
+
+use super::fields::Fields;
+use crate::{Status, StrandId};
+
+/// A value in any of these marks a record as deleted, whatever its status is.
+const DELETION_FIELDS: [&str; 3] = ["deleted_at", "delete_reason", "deleted_by"];
+
+/// The record of a deleted issue.
+pub struct Tombstone {
+    /// `None` if the record has no valid id.
+    pub id: Option<StrandId>,
+}
+
+impl Tombstone {
+    /// `None` if the record is not a tombstone.
+    pub fn recognise(fields: &Fields<'_>) -> Option<Self> {
+        let has_tombstone_status = fields.peek_text("status").is_some_and(|status| Status::is_tombstone(&status));
+        let is_deleted = has_tombstone_status || DELETION_FIELDS.iter().any(|key| fields.has(key));
+        if !is_deleted {
+            return None;
+        }
+
+        let id = fields.peek_text("id").and_then(|id| StrandId::try_from(id).ok());
+        Some(Self { id })
+    }
+}
