@@ -1,133 +1,172 @@
-//! A strand's document as it is stored, and what an update makes of it.
+//! Strands' Loro documents as the store keeps them.
+//!
+//! A [`StoredDocument`] is one that was read from the store, and [`DocumentRows`] is one that is ready to be saved.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{self, AssertUnwindSafe};
 
 use braid_base::error::{Result, UserError};
-use braid_core::{Claims, Document, Strand, StrandId};
-use rusqlite::{OptionalExtension, Row};
+use braid_core::{Claims, Document, DocumentError, Strand};
+use braid_system::sqlite::{DatabaseError, Sql};
+use rusqlite::Row;
 
-use super::Reader;
-use super::index::{claims, update as index};
-use braid_system::sqlite::Sql;
+use super::error::BatchError;
+use super::index::claims::index_claims;
+use super::index::update::reindex_strand;
+use super::reader::Reader;
 
+/// Every document has changed since this revision.
+const BEFORE_FIRST_REVISION: i64 = -1;
+
+/// A document's bytes. Unlike a transaction they can be sent to another thread, and be loaded there.
 pub struct StoredDocument {
+    /// The id of its strand.
     pub id: String,
     history: Vec<u8>,
     pending: Option<Vec<u8>>,
 }
 
-/// All that is saved of a document.
-pub(super) struct Rows {
-    pub history: Vec<u8>,
-    pub pending: Option<Vec<u8>>,
-    /// The strand and its export line, unless it is deleted.
-    pub live: Option<(Strand, String)>,
-    claims: Claims,
-}
-
 impl StoredDocument {
-    fn of(row: &Row<'_>) -> rusqlite::Result<Self> {
+    fn from_row(row: &Row<'_>) -> rusqlite::Result<Self> {
         Ok(Self { id: row.get(0)?, history: row.get(1)?, pending: row.get(2)? })
     }
 
+    /// Has Loro read the bytes. It read them before they were stored, so a failure means damage.
     pub fn load(&self) -> Result<Document> {
-        Ok(load(&self.history, self.pending.as_deref())
-            .map_err(|error| braid_system::sqlite::DatabaseError::damaged(error.context(&self.id)))?)
+        load_document(&self.history, self.pending()).map_err(|error| {
+            let cause = UserError::from(error).context(&self.id);
+            DatabaseError::damaged(cause).into()
+        })
     }
 
-    pub(super) fn rows(&self) -> Result<Rows> {
-        Rows::new(&self.load()?, self.history.clone(), self.pending.clone())
+    /// The updates that wait for an earlier one.
+    pub(super) fn pending(&self) -> Option<&[u8]> {
+        self.pending.as_deref()
     }
 }
 
-fn load(history: &[u8], pending: Option<&[u8]>) -> Result<Document> {
+/// All that is saved of a document: its bytes, and what the index needs to know.
+pub(super) struct DocumentRows {
+    pub history: Vec<u8>,
+    pub pending: Option<Vec<u8>>,
+    /// `None` if the strand is deleted.
+    live: Option<LiveStrand>,
+    claims: Claims,
+}
+
+struct LiveStrand {
+    strand: Strand,
+    export_line: String,
+}
+
+impl DocumentRows {
+    /// `loaded` must be the document that was read from `history` and `pending`.
+    pub fn new(loaded: &Document, history: Vec<u8>, pending: Option<Vec<u8>>) -> Result<Self, DocumentError> {
+        let Some((strand, claims)) = loaded.strand_and_claims()? else {
+            return Ok(Self { history, pending, live: None, claims: Claims::default() });
+        };
+        let export_line = strand.to_json();
+        Ok(Self { history, pending, live: Some(LiveStrand { strand, export_line }), claims })
+    }
+
+    pub fn from_stored(stored: &StoredDocument) -> Result<Self> {
+        let document = stored.load()?;
+        Ok(Self::new(&document, stored.history.clone(), stored.pending.clone())?)
+    }
+
+    /// Encodes a document, and checks that the bytes read back as the same strand.
+    ///
+    /// Loro accepts some forged updates that it then saves as bytes which it refuses, or reads differently. Storing
+    /// those would damage the store.
+    pub fn save_and_verify(document: Document) -> Result<Self, BatchError> {
+        catch_loro_panic(move || {
+            let history = document.save()?;
+            let pending = document.pending()?;
+
+            let reloaded = load_document(&history, pending.as_deref())?;
+            let rows = Self::new(&reloaded, history, pending)?;
+            if rows.strand() != document.strand()?.as_ref() {
+                return Err(BatchError::MalformedUpdate);
+            }
+            Ok(rows)
+        })
+    }
+
+    /// The strand, unless it is deleted.
+    pub fn strand(&self) -> Option<&Strand> {
+        self.live.as_ref().map(|live| &live.strand)
+    }
+
+    /// Replaces what the index says of the document that has this number and id.
+    pub fn update_index(&self, db: Sql<'_>, number: i64, id: &str) -> Result<()> {
+        let live = self.live.as_ref().map(|live| (&live.strand, live.export_line.as_str()));
+        reindex_strand(db, number, id, live)?;
+
+        let is_open = self.strand().is_some_and(|strand| !strand.is_closed());
+        index_claims(db, id, &self.claims, is_open)?;
+        Ok(())
+    }
+}
+
+fn load_document(history: &[u8], pending: Option<&[u8]>) -> Result<Document, DocumentError> {
     let document = Document::default();
-    for bytes in std::iter::once(history).chain(pending) {
-        document.merge(bytes)?;
+    document.merge(history)?;
+    if let Some(pending) = pending {
+        document.merge(pending)?;
     }
     Ok(document)
 }
 
-/// Loro trusts an update that passes its checksum, and can panic on one that is made up.
-/// The work must own its document, which is of no use afterwards.
-fn contained<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(malformed()))
-}
-
-fn malformed() -> UserError {
-    UserError::new("an update is malformed")
-}
-
-impl Rows {
-    /// Loro takes some made-up updates that it then saves as bytes which it refuses, or reads differently.
-    /// So no bytes are stored that it has not read back.
-    pub fn of(document: Document) -> Result<Self> {
-        contained(move || {
-            let (history, pending) = (document.save()?, document.pending()?);
-            let rows = Self::new(&load(&history, pending.as_deref())?, history, pending)?;
-            let is_same = rows.live.as_ref().map(|(strand, _)| strand) == document.strand()?.as_ref();
-            is_same.then_some(rows).ok_or_else(malformed)
-        })
-    }
-
-    fn new(loaded: &Document, history: Vec<u8>, pending: Option<Vec<u8>>) -> Result<Self> {
-        let (strand, claims) = loaded.strand_and_claims()?.unzip();
-        let live = strand.map(|strand| {
-            let json = strand.to_json();
-            (strand, json)
-        });
-        Ok(Self { history, pending, live, claims: claims.unwrap_or_default() })
-    }
-
-    /// Makes the index say this of document `n`.
-    pub fn index(&self, db: Sql<'_>, n: i64, id: &str) -> Result<()> {
-        index::reindex_strand(db, n, id, self.live.as_ref().map(|(strand, json)| (strand, json.as_str())))?;
-        claims::index_claims(db, id, &self.claims, self.live.as_ref().is_some_and(|(strand, _)| !strand.is_closed()))
-    }
-
-    /// The document after another replica's update, or `None` if that brought nothing new.
-    pub fn merged(id: &str, stored: Option<&StoredDocument>, update: &[u8]) -> Result<Option<Self>> {
-        StrandId::try_from(id.to_owned())?;
-        let document = stored.map(StoredDocument::load).transpose()?.unwrap_or_default();
-        let rows = contained(move || {
-            let (is_new, pending) = (document.merge(update)?, document.pending()?);
-            Ok(match stored {
-                _ if !is_new && pending.as_ref() == stored.and_then(|stored| stored.pending.as_ref()) => None,
-                None if pending.is_none() => Some(Self::new(&document, update.to_vec(), None)?),
-                _ => Some(Self::of(document)?),
-            })
-        })?;
-        match rows.as_ref().and_then(|rows| rows.live.as_ref()) {
-            Some((strand, _)) if *strand.id != *id => {
-                Err(UserError::new("an update is for another strand than it says"))
-            }
-            _ => Ok(rows),
-        }
-    }
+/// Turns a panic into an error. Loro trusts an update that passes its checksum, and can panic on a forged one.
+///
+/// `work` must own its document, since a document cannot be used after a panic.
+pub(super) fn catch_loro_panic<T>(work: impl FnOnce() -> Result<T, BatchError>) -> Result<T, BatchError> {
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or(Err(BatchError::MalformedUpdate))
 }
 
 impl Reader<'_> {
-    pub(super) fn stored(&self, id: &str) -> Result<Option<StoredDocument>> {
-        let mut statement = self.0.prepare_cached("SELECT id, history, pending FROM documents WHERE id = ?")?;
-        Ok(statement.query_row([id], StoredDocument::of).optional()?)
-    }
-
+    /// The document of a live or deleted strand.
     pub fn document(&self, id: &str) -> Result<Option<Document>> {
-        self.stored(id)?.map(|stored| stored.load()).transpose()
+        match self.stored_document(id)? {
+            Some(stored) => Ok(Some(stored.load()?)),
+            None => Ok(None),
+        }
     }
 
-    /// Lends each document that has changed since `revision`.
+    pub(super) fn stored_document(&self, id: &str) -> Result<Option<StoredDocument>, DatabaseError> {
+        self.first_row("SELECT id, history, pending FROM documents WHERE id = ?", [id], StoredDocument::from_row)
+    }
+
+    /// The number by which the index refers to a document.
+    pub(super) fn document_number(&self, id: &str) -> Result<Option<i64>, DatabaseError> {
+        self.sql().one("SELECT n FROM documents WHERE id = ?", [id])
+    }
+
+    /// Lends `consume` an iterator over the documents that have changed since `revision`. It reads one at a time.
     pub fn documents_since<T>(
         &self,
         revision: i64,
-        take: impl FnOnce(&mut dyn Iterator<Item = Result<StoredDocument>>) -> Result<T>,
+        consume: impl FnOnce(&mut dyn Iterator<Item = Result<StoredDocument>>) -> Result<T>,
     ) -> Result<T> {
-        let mut statement = self.0.prepare_cached("SELECT id, history, pending FROM documents WHERE revision > ?")?;
-        take(&mut statement.query_map([revision], StoredDocument::of)?.map(|stored| Ok(stored?)))
+        let db = self.sql();
+        let query = "SELECT id, history, pending FROM documents WHERE revision > ?";
+        let mut statement = db.prepare_cached(query).map_err(DatabaseError::from)?;
+        let rows = statement.query_map([revision], StoredDocument::from_row).map_err(DatabaseError::from)?;
+
+        let mut documents = rows.map(|row| row.map_err(|error| DatabaseError::from(error).into()));
+        consume(&mut documents)
+    }
+
+    /// As [`Reader::documents_since`], for every document.
+    pub fn all_documents<T>(
+        &self,
+        consume: impl FnOnce(&mut dyn Iterator<Item = Result<StoredDocument>>) -> Result<T>,
+    ) -> Result<T> {
+        self.documents_since(BEFORE_FIRST_REVISION, consume)
     }
 
     /// How many documents have an update that waits for a missing one.
     pub fn count_documents_with_pending_updates(&self) -> Result<usize> {
-        Ok(self.0.one::<u32>("SELECT count(*) FROM documents WHERE pending IS NOT NULL", ())?.unwrap_or(0) as usize)
+        let count: Option<u32> = self.sql().one("SELECT count(*) FROM documents WHERE pending IS NOT NULL", ())?;
+        Ok(count.unwrap_or(0) as usize)
     }
 }

@@ -1,104 +1,98 @@
-//! What the store knows of the skein as a whole: the facts that replicas share, and its own place in the log.
+//! Facts: values that belong to the skein as a whole, such as its header, and that every replica shares.
+//!
+//! A fact travels in a batch as a strand's update does. Its key starts with a colon, which no strand id has.
 
 use braid_base::error::Result;
 use braid_core::{Header, StrandId};
 use braid_system::sqlite::parse_json;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 
-use super::{Reader, Writer};
+use super::reader::Reader;
+use super::writer::Writer;
 
-pub const HEADER: &str = ":skein";
-const TOMBSTONE: &str = ":tombstone/";
+/// The key of the skein's [`Header`].
+pub const HEADER_KEY: &str = ":skein";
+/// With an id after it, the key of the fact that an import skipped that id as deleted.
+const TOMBSTONE_KEY_PREFIX: &str = ":tombstone/";
+
+/// Whether a key in a batch names a fact, and not a strand.
+pub fn is_fact_key(key: &str) -> bool {
+    key.starts_with(':')
+}
 
 impl Reader<'_> {
+    /// The skein's header. A store that has been fetched always has one, so its absence counts as damage.
     pub fn header(&self) -> Result<Header> {
-        Ok(parse_json(&String::from_utf8_lossy(&self.fact(HEADER)?.unwrap_or_default()))?)
+        let json = self.fact(HEADER_KEY)?.unwrap_or_default();
+        Ok(parse_json(&String::from_utf8_lossy(&json))?)
     }
 
+    /// The value of one fact.
     pub fn fact(&self, key: &str) -> Result<Option<Vec<u8>>> {
-        Ok(self.0.one("SELECT value FROM facts WHERE key = ?", [key])?)
+        Ok(self.sql().one("SELECT value FROM facts WHERE key = ?", [key])?)
     }
 
+    /// The key and value of every fact whose key does not start with `prefix`.
     pub fn facts_without_prefix(&self, prefix: &str) -> Result<Vec<(String, Vec<u8>)>> {
-        Ok(self.0.all("SELECT key, value FROM facts WHERE instr(key, ?) <> 1", [prefix], |row| row.try_into())?)
+        let query = "SELECT key, value FROM facts WHERE instr(key, ?) <> 1";
+        Ok(self.sql().all(query, [prefix], |row| row.try_into())?)
     }
 
     /// The ids that imports have skipped as deleted.
-    pub(super) fn tombstones(&self) -> Result<Vec<StrandId>> {
-        let sql = "SELECT substr(key, length(?1) + 1) FROM facts WHERE key > ?1 AND key < ?1 || char(0x10ffff)";
-        let ids = self.0.all(sql, [TOMBSTONE], |row| row.get::<_, String>(0))?;
-        Ok(ids.into_iter().filter_map(|id| id.try_into().ok()).collect())
-    }
+    pub(super) fn tombstone_ids(&self) -> Result<Vec<StrandId>> {
+        // The range holds the keys that start with the prefix, and lets SQLite use the table's index.
+        let query = "SELECT substr(key, length(?1) + 1) FROM facts WHERE key > ?1 AND key < ?1 || char(0x10ffff)";
+        let ids: Vec<String> = self.sql().all(query, [TOMBSTONE_KEY_PREFIX], |row| row.get(0))?;
 
-    /// Counts the transactions that changed what a reader would see.
-    pub fn revision(&self) -> Result<i64> {
-        Ok(self.0.one("SELECT revision FROM skein", ())?.unwrap_or(0))
-    }
-
-    /// Whether the skein was made here, or the log has once been read to its head.
-    pub fn is_fetched(&self) -> Result<bool> {
-        Ok(self.0.one("SELECT fetched FROM skein", ())?.unwrap_or(false))
-    }
-
-    /// The entry that ended the skein, if it was rotated.
-    pub fn seal(&self) -> Result<Option<Vec<u8>>> {
-        Ok(self.0.one("SELECT seal FROM skein", ())?.flatten())
-    }
-
-    pub fn sync_cursor<T: DeserializeOwned>(&self) -> Result<T> {
-        Ok(parse_json(&self.0.one::<String>("SELECT place FROM skein", ())?.unwrap_or_default())?)
+        // Another replica may have sent any key, so one that holds no valid id is passed over.
+        Ok(ids.into_iter().filter_map(|id| StrandId::try_from(id).ok()).collect())
     }
 }
 
 impl Writer<'_> {
-    /// Records a fact for every replica.
+    /// Records a fact here, and sends it to the other replicas. It does nothing if the value that is stored wins.
     pub fn set_fact(&mut self, key: &str, value: &[u8]) -> Result<()> {
-        if self.merge_fact(key, value)? { self.send(key, value) } else { Ok(()) }
-    }
-
-    /// Of two values the longer wins, then the greater. Returns whether this one did.
-    pub(super) fn merge_fact(&mut self, key: &str, value: &[u8]) -> Result<bool> {
-        if key == HEADER {
-            serde_json::from_slice::<Header>(value)?;
-        }
-        let sql = "INSERT INTO facts VALUES (?1, ?2)
-                   ON CONFLICT DO UPDATE SET value = ?2 WHERE (length(?2), ?2) > (length(value), value)";
-        let won = self.0.prepare_cached(sql)?.execute((key, value))? > 0;
-        if won {
-            self.touch()?;
-        }
-        Ok(won)
-    }
-
-    /// Remembers that an id was deleted elsewhere, so that it is never taken for a part of another.
-    pub fn record_tombstone(&mut self, id: &str) -> Result<()> {
-        self.set_fact(&format!("{TOMBSTONE}{id}"), &[])
-    }
-
-    /// Starts the skein here, in a store that has nowhere to fetch it from.
-    pub fn start_skein(&mut self, header: &Header) -> Result<()> {
-        if self.fact(HEADER)?.is_none() {
-            self.set_fact(HEADER, &serde_json::to_vec(header)?)?;
-        }
-        self.record_fetched()
-    }
-
-    /// Notes that the log has been read to its head. An empty log is no skein yet.
-    pub fn record_fetched(&mut self) -> Result<()> {
-        if !self.is_fetched()? && self.fact(HEADER)?.is_some() {
-            self.touch()?;
-            self.0.execute("UPDATE skein SET fetched = true", ())?;
+        if self.merge_fact(key, value)? == Winner::NewValue {
+            self.add_to_outbox(key, value)?;
         }
         Ok(())
     }
 
-    pub fn set_seal(&mut self, seal: &[u8]) -> Result<()> {
-        self.touch()?;
-        Ok(self.0.execute("UPDATE skein SET seal = ?", [seal])?)
+    /// Stores a value if it beats the one that is there. The longer wins, and then the greater, so that all replicas
+    /// end with the same one, in whatever order they get them.
+    pub(super) fn merge_fact(&mut self, key: &str, value: &[u8]) -> Result<Winner> {
+        if key == HEADER_KEY {
+            // Once stored, a header that does not parse would make the store look damaged.
+            serde_json::from_slice::<Header>(value)?;
+        }
+
+        let upsert = "INSERT INTO facts VALUES (?1, ?2)
+                      ON CONFLICT DO UPDATE SET value = ?2 WHERE (length(?2), ?2) > (length(value), value)";
+        self.sql().execute(upsert, (key, value))?;
+        if self.sql().changes() == 0 {
+            return Ok(Winner::StoredValue);
+        }
+
+        self.mark_changed()?;
+        Ok(Winner::NewValue)
     }
 
-    pub fn set_sync_cursor(&mut self, place: &impl Serialize) -> Result<()> {
-        Ok(self.0.execute("UPDATE skein SET place = ?", [serde_json::to_string(place)?])?)
+    /// Remembers that an import skipped this id as deleted, so that it is never taken for a fragment of another id.
+    pub fn record_tombstone(&mut self, id: &str) -> Result<()> {
+        self.set_fact(&format!("{TOMBSTONE_KEY_PREFIX}{id}"), &[])
     }
+
+    /// Starts the skein here, in a store that has nowhere to fetch it from. A header that is there already is kept.
+    pub fn start_skein(&mut self, header: &Header) -> Result<()> {
+        if self.fact(HEADER_KEY)?.is_none() {
+            self.set_fact(HEADER_KEY, &serde_json::to_vec(header)?)?;
+        }
+        self.record_fetched()
+    }
+}
+
+/// Which of two values of one fact is kept.
+#[derive(PartialEq)]
+pub(super) enum Winner {
+    NewValue,
+    StoredValue,
 }

@@ -1,85 +1,109 @@
 //! Reads a store on a disk that is read-only or full.
 //!
-//! To read a database in WAL mode, SQLite needs two files beside it: the log, and an index of the log that
-//! all processes share. The last process to close the database removes both, and here they cannot be made again.
+//! To read a database in WAL mode, SQLite needs two files beside it: the write-ahead log (WAL), and an index of the
+//! WAL that all processes share. The last process to close the database removes both, and on such a disk they cannot
+//! be made again.
 
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::Path;
+use std::thread;
 use std::time::{Duration, SystemTime};
 
 use braid_base::error::{Result, UserError};
+use braid_system::sqlite::DatabaseError;
 use parking_lot::ReentrantMutex;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags};
+use url::Url;
 
-use braid_system::sqlite::{DatabaseError, Layout};
+use super::schema::LAYOUT;
 
-/// How often, and how far apart, to try while a writer is closing the store.
-const ATTEMPTS: usize = 500;
-const PAUSE: Duration = Duration::from_millis(10);
-/// The part of the log that changes when a writer starts it again.
-const LOG_HEADER_BYTES: u64 = 32;
+/// How many times to try while a writer is closing the store.
+const MAX_ATTEMPTS: usize = 500;
+const PAUSE_BETWEEN_ATTEMPTS: Duration = Duration::from_millis(10);
+/// The length of the WAL's header, which changes whenever a writer starts the WAL again.
+const WAL_HEADER_BYTES: u64 = 32;
 const VFS_WITHOUT_LOCKS: &str = if cfg!(windows) { "win32-none" } else { "unix-none" };
 
-/// Closing any handle of a file drops all of the process's POSIX locks on it, so threads take turns.
-static TURN: ReentrantMutex<()> = ReentrantMutex::new(());
+/// Closing any handle of a file drops all of the process's POSIX locks on it, so only one thread reads at a time.
+static ONE_THREAD_AT_A_TIME: ReentrantMutex<()> = ReentrantMutex::new(());
 
-/// Lends a connection that sees every write committed so far. It is good for one transaction.
-pub fn with_connection<T>(layout: &Layout, folder: &Path, read: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
-    let _turn = TURN.lock();
-    let file = folder.join(layout.file);
-    for _ in 0..ATTEMPTS {
-        // While another process has the store open, the two files are there, and SQLite's own locks work.
-        if file.with_extension("db-shm").exists() && file.with_extension("db-wal").exists() {
-            let connection = open(&file, "readonly_shm=1")?;
-            if layout.check_format(&connection).is_ok() {
-                return read(&connection);
-            }
+/// Lends `read` a connection that sees every write committed so far. It is good for one transaction.
+pub fn with_connection<T>(folder: &Path, read: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+    let _guard = ONE_THREAD_AT_A_TIME.lock();
+    let file = folder.join(LAYOUT.file);
+
+    for _ in 0..MAX_ATTEMPTS {
+        if let Some(connection) = connect_through_shared_index(&file)? {
+            return read(&connection);
         }
-        if let Some(_lock) = hold_off_checkpoints(&file)? {
-            return read_alone(layout, &file, read);
+        if let Some(_lock) = try_lock_against_checkpoints(&file)? {
+            return read_without_shared_index(&file, read);
         }
-        std::thread::sleep(PAUSE);
+        thread::sleep(PAUSE_BETWEEN_ATTEMPTS);
     }
     Err(DatabaseError::HeldByWriter.into())
 }
 
-/// Reads without the shared index, so no writer knows of this reader.
-fn read_alone<T>(layout: &Layout, file: &Path, read: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
-    let log_header = log_header_of(file);
-    let modified = modified_time_of(file);
-    let connection = if log_header.is_empty() {
-        open(file, "immutable=1")?
-    } else {
-        // A process that was killed left commits in the log. In this mode SQLite indexes it in its own memory.
-        let connection = open(file, &format!("vfs={VFS_WITHOUT_LOCKS}"))?;
-        connection.pragma_update(None, "locking_mode", "EXCLUSIVE")?;
-        connection
-    };
-    let outcome = layout.check_format(&connection).map_err(UserError::from).and_then(|()| read(&connection));
+/// While another process has the store open, the WAL and its index exist, and SQLite's own locks work. `None` if they
+/// are missing or cannot be used.
+fn connect_through_shared_index(file: &Path) -> Result<Option<Connection>> {
+    let has_wal_and_index = file.with_extension("db-shm").exists() && file.with_extension("db-wal").exists();
+    if !has_wal_and_index {
+        return Ok(None);
+    }
 
-    // A very large write moves its log into the database in spite of the lock.
-    let has_restarted_log = !log_header.is_empty() && log_header_of(file) != log_header;
-    if has_restarted_log || modified_time_of(file) != modified {
+    let connection = connect(file, "readonly_shm=1")?;
+    let is_readable = LAYOUT.check_format(&connection).is_ok();
+    Ok(is_readable.then_some(connection))
+}
+
+/// No writer knows of a reader that does not use the shared index. So this checks afterwards that none changed the file.
+fn read_without_shared_index<T>(file: &Path, read: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+    let wal_header = wal_header_of(file);
+    let has_wal = !wal_header.is_empty();
+    let modified_time = modified_time_of(file);
+
+    let connection = if has_wal { connect_with_private_index(file)? } else { connect(file, "immutable=1")? };
+    let outcome = match LAYOUT.check_format(&connection) {
+        Ok(()) => read(&connection),
+        Err(error) => Err(error.into()),
+    };
+
+    // A very large write moves its WAL into the database in spite of the lock.
+    let was_wal_restarted = has_wal && wal_header_of(file) != wal_header;
+    if was_wal_restarted || modified_time_of(file) != modified_time {
         return Err(DatabaseError::ChangedDuringRead.into());
     }
     outcome
 }
 
-fn open(file: &Path, parameter: &str) -> Result<Connection> {
-    let url = url::Url::from_file_path(file).map_err(|()| UserError::new("the store's path is not absolute"))?;
+/// For a WAL that a killed process left commits in. In exclusive mode SQLite indexes it in its own memory.
+fn connect_with_private_index(file: &Path) -> Result<Connection> {
+    let connection = connect(file, &format!("vfs={VFS_WITHOUT_LOCKS}"))?;
+    connection.pragma_update(None, "locking_mode", "EXCLUSIVE").map_err(DatabaseError::from)?;
+    Ok(connection)
+}
+
+/// Opens the database for reading, with one of SQLite's URI parameters.
+fn connect(file: &Path, parameter: &str) -> Result<Connection> {
+    let url = Url::from_file_path(file).map_err(|()| UserError::new("the store's path is not absolute"))?;
+    Ok(connect_to_uri(&format!("{url}?{parameter}"))?)
+}
+
+fn connect_to_uri(uri: &str) -> Result<Connection, DatabaseError> {
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    let connection = Connection::open_with_flags(format!("{url}?{parameter}"), flags)?;
-    // Closing must not remove a log that a writer has just begun to use.
+    let connection = Connection::open_with_flags(uri, flags)?;
+    // Closing must not remove a WAL that a writer has just begun to use.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
     connection.pragma_update(None, "temp_store", "MEMORY")?;
     Ok(connection)
 }
 
-/// Takes the lock that any reader has, which stops a writer from moving its log into the
-/// database as it closes. `None` if one is doing that now.
-fn hold_off_checkpoints(file: &Path) -> Result<Option<File>> {
+/// Takes the shared lock that any reader has, which stops a writer from moving its WAL into the database as it closes.
+/// The lock lasts until the handle is dropped. `None` if a writer is closing now.
+fn try_lock_against_checkpoints(file: &Path) -> Result<Option<File>> {
     let handle = File::open(file)?;
     #[cfg(unix)]
     if rustix::fs::fcntl_lock(&handle, rustix::fs::FlockOperation::NonBlockingLockShared).is_err() {
@@ -88,15 +112,16 @@ fn hold_off_checkpoints(file: &Path) -> Result<Option<File>> {
     Ok(Some(handle))
 }
 
-/// Empty if there is no log.
-fn log_header_of(file: &Path) -> Vec<u8> {
+/// The header of the database's WAL, which is empty if there is no WAL.
+fn wal_header_of(file: &Path) -> Vec<u8> {
     let mut header = Vec::new();
-    if let Ok(log) = File::open(file.with_extension("db-wal")) {
-        log.take(LOG_HEADER_BYTES).read_to_end(&mut header).ok();
+    if let Ok(wal) = File::open(file.with_extension("db-wal")) {
+        let _ = wal.take(WAL_HEADER_BYTES).read_to_end(&mut header);
     }
     header
 }
 
 fn modified_time_of(file: &Path) -> Option<SystemTime> {
-    fs::metadata(file).ok()?.modified().ok()
+    let metadata = fs::metadata(file).ok()?;
+    metadata.modified().ok()
 }

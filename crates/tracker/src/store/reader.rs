@@ -1,119 +1,195 @@
-//! Look-ups in the index. None of them opens a Loro document.
+//! The [`Reader`], and its look-ups of strands and edges. These use the index, and open no Loro document.
 
 use braid_base::error::Result;
 use braid_core::{EdgeType, Instant, Status, Strand, StrandId};
-use braid_system::sqlite::text_column;
-use braid_system::sqlite::{Sql, micros, parse_json};
-use rusqlite::Row;
+use braid_system::sqlite::{DatabaseError, Sql, micros, parse_json, text_column};
+use rusqlite::types::ValueRef;
+use rusqlite::{OptionalExtension, Params, Row};
 
+/// Reads one consistent state of the skein. Other files of the store add methods for their own tables.
 #[derive(Clone, Copy)]
+// SHIM: use Reader::sql and Reader::new, so that this field can be private
 pub struct Reader<'a>(pub(super) Sql<'a>);
 
+/// What the store knows of an id.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Presence {
+    /// A strand has it.
     Live,
+    /// It has a document, in which the strand is deleted.
     Deleted,
+    /// It has no document.
     Unknown,
 }
 
-/// The strand at the other end of an edge. A dangling edge has no status.
+/// The strand at the other end of an edge.
 pub struct LinkedStrand {
+    /// Its id.
     pub id: StrandId,
+    /// The type of the edge.
     pub edge_type: EdgeType,
+    /// `None` if the edge dangles: no strand in this skein has the id.
     pub status: Option<Status>,
 }
 
-/// Differs whenever a read could: after any process's write, and when a deferral or a lease ends.
+/// A value that changes whenever the result of a read could: after any process's write, and when a deferral or a
+/// lease ends.
 #[derive(Clone, Copy, PartialEq, Hash)]
-pub struct StoreVersion((i64, Option<i64>, Option<i64>));
+pub struct StoreVersion {
+    revision: i64,
+    latest_deferral_end: Option<i64>,
+    latest_lease_end: Option<i64>,
+}
 
-impl Reader<'_> {
-    pub fn version(&self, now: Instant) -> Result<StoreVersion> {
-        let mut statement = self.0.prepare_cached(
-            "SELECT revision, (SELECT max(awake_at) FROM strands WHERE status = 'deferred' AND awake_at <= ?1),
-                (SELECT max(until) FROM holds WHERE until <= ?1) FROM skein",
-        )?;
-        Ok(StoreVersion(statement.query_row([micros(now)], |row| row.try_into())?))
+impl<'a> Reader<'a> {
+    pub(super) fn new(db: Sql<'a>) -> Self {
+        Self(db)
     }
 
+    /// Runs statements inside this reader's transaction.
+    pub(super) fn sql(&self) -> Sql<'a> {
+        self.0
+    }
+
+    /// A query's first row, converted by `read_row`, or `None` if it has no rows.
+    pub(super) fn first_row<T>(
+        &self,
+        query: &str,
+        params: impl Params,
+        read_row: fn(&Row<'_>) -> rusqlite::Result<T>,
+    ) -> Result<Option<T>, DatabaseError> {
+        let db = self.sql();
+        let mut statement = db.prepare_cached(query)?;
+        Ok(statement.query_row(params, read_row).optional()?)
+    }
+
+    /// As [`Reader::first_row`], for a row whose absence means damage.
+    fn required_row<T>(
+        &self,
+        query: &str,
+        params: impl Params,
+        read_row: fn(&Row<'_>) -> rusqlite::Result<T>,
+    ) -> Result<T, DatabaseError> {
+        let row = self.first_row(query, params, read_row)?;
+        row.ok_or_else(|| rusqlite::Error::QueryReturnedNoRows.into())
+    }
+}
+
+impl Reader<'_> {
+    /// The store's version at the time `now`.
+    pub fn version(&self, now: Instant) -> Result<StoreVersion> {
+        let query = "SELECT revision,
+                            (SELECT max(awake_at) FROM strands WHERE status = 'deferred' AND awake_at <= ?1),
+                            (SELECT max(until) FROM holds WHERE until <= ?1)
+                     FROM skein";
+        let version = self.required_row(query, [micros(now)], |row| {
+            Ok(StoreVersion { revision: row.get(0)?, latest_deferral_end: row.get(1)?, latest_lease_end: row.get(2)? })
+        })?;
+        Ok(version)
+    }
+
+    /// Whether exactly this id is a strand's, was a deleted strand's, or is unknown.
     pub fn presence(&self, id: &str) -> Result<Presence> {
-        let sql = "SELECT EXISTS (SELECT 1 FROM strands WHERE strands.n = documents.n) FROM documents WHERE id = ?";
-        Ok(match self.0.one(sql, [id])? {
+        let query = "SELECT EXISTS (SELECT 1 FROM strands WHERE strands.n = documents.n) FROM documents WHERE id = ?";
+        let is_indexed: Option<bool> = self.sql().one(query, [id])?;
+        Ok(match is_indexed {
             Some(true) => Presence::Live,
             Some(false) => Presence::Deleted,
             None => Presence::Unknown,
         })
     }
 
-    /// The strand's line of an export.
+    /// A live strand's line of an export.
     pub fn export_line(&self, id: &str) -> Result<Option<String>> {
-        Ok(self.0.one("SELECT json FROM strands JOIN records USING (n) WHERE id = ?", [id])?)
+        Ok(self.sql().one("SELECT json FROM strands JOIN records USING (n) WHERE id = ?", [id])?)
     }
 
+    /// The live strand that has exactly this id.
     pub fn strand(&self, id: &str) -> Result<Option<Strand>> {
-        Ok(self.export_line(id)?.map(|json| parse_json(&json)).transpose()?)
+        match self.export_line(id)? {
+            Some(json) => Ok(Some(parse_json(&json)?)),
+            None => Ok(None),
+        }
     }
 
-    /// The ids, of live and deleted strands and of tombstones, that pass a test, in order. It reads every id.
-    pub fn known_ids(&self, passes: impl Fn(&str) -> bool) -> Result<Vec<StrandId>> {
-        let mut statement = self.0.prepare_cached("SELECT id FROM documents ORDER BY id")?;
-        let mut rows = statement.query(())?;
-        let mut ids = Vec::new();
-        while let Some(row) = rows.next()? {
-            if row.get_ref(0)?.as_str().is_ok_and(&passes) {
-                ids.push(text_column(row, 0)?);
+    /// The ids that `is_wanted` accepts, sorted: those of live and deleted strands, and of tombstones that an import
+    /// skipped. It reads every id.
+    pub fn known_ids(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<StrandId>> {
+        let mut ids = self.document_ids(&is_wanted)?;
+        for id in self.tombstone_ids()? {
+            if is_wanted(&id) {
+                ids.push(id);
             }
         }
-        ids.extend(self.tombstones()?.into_iter().filter(|id| passes(id)));
         ids.sort();
         ids.dedup();
         Ok(ids)
     }
 
-    /// What `id` depends on, by id.
+    /// Tests each id where SQLite has it, so that only the wanted ones are copied.
+    fn document_ids(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<StrandId>, DatabaseError> {
+        let db = self.sql();
+        let mut statement = db.prepare_cached("SELECT id FROM documents ORDER BY id")?;
+        let mut rows = statement.query(())?;
+
+        let mut ids = Vec::new();
+        while let Some(row) = rows.next()? {
+            if row.get_ref(0)?.as_str().is_ok_and(&is_wanted) {
+                ids.push(text_column(row, 0)?);
+            }
+        }
+        Ok(ids)
+    }
+
+    /// What `id` depends on, sorted by id. Dangling edges are included.
     pub fn dependencies(&self, id: &str) -> Result<Vec<LinkedStrand>> {
-        let sql =
-            "SELECT target, type, status FROM edges LEFT JOIN strands ON id = target WHERE source = ? ORDER BY 1, 2";
-        Ok(self.0.all(sql, [id], link)?)
+        let query = "SELECT target, type, status FROM edges LEFT JOIN strands ON id = target
+                     WHERE source = ? ORDER BY target, type";
+        Ok(self.sql().all(query, [id], read_linked_strand)?)
     }
 
-    /// What depends on `id`, by id.
+    /// What depends on `id`, sorted by id.
     pub fn dependents(&self, id: &str) -> Result<Vec<LinkedStrand>> {
-        let sql = "SELECT source, type, status FROM edges JOIN strands ON id = source WHERE target = ? ORDER BY 1, 2";
-        Ok(self.0.all(sql, [id], link)?)
+        let query = "SELECT source, type, status FROM edges JOIN strands ON id = source
+                     WHERE target = ? ORDER BY source, type";
+        Ok(self.sql().all(query, [id], read_linked_strand)?)
     }
 
+    /// The children of `id`, open and closed, sorted by id.
     pub fn children(&self, id: &str) -> Result<Vec<LinkedStrand>> {
-        let mut links = self.dependents(id)?;
-        links.retain(|link| link.edge_type == EdgeType::PARENT_CHILD);
-        Ok(links)
+        let mut dependents = self.dependents(id)?;
+        dependents.retain(|dependent| dependent.edge_type == EdgeType::PARENT_CHILD);
+        Ok(dependents)
     }
 
-    /// The strands that hold `id` back now.
+    /// The strands that block `id` now, sorted.
     pub fn blockers(&self, id: &str) -> Result<Vec<StrandId>> {
-        let sql = "SELECT DISTINCT target FROM edges JOIN strands ON id = target
-                   WHERE source = ? AND blocks AND status <> 'closed' ORDER BY 1";
-        Ok(self.0.all(sql, [id], |row| text_column(row, 0))?)
+        let query = "SELECT DISTINCT target FROM edges JOIN strands ON id = target
+                     WHERE source = ? AND blocks AND status <> 'closed' ORDER BY target";
+        Ok(self.sql().all(query, [id], |row| text_column(row, 0))?)
     }
 
-    /// Every edge that can be part of a cycle, between strands numbered as for [`Reader::id_of`].
+    /// Every edge that can be part of a cycle, as the numbers of its source and its target. Numbers take far less
+    /// memory than ids, and [`Reader::id_of_number`] turns one back.
     pub fn ordering_edges(&self) -> Result<Vec<(u32, u32)>> {
-        let sql =
-            "SELECT s.n, t.n FROM edges CROSS JOIN strands s ON s.id = source CROSS JOIN strands t ON t.id = target
-                   WHERE blocks OR type = ?";
-        Ok(self.0.all(sql, [&*EdgeType::PARENT_CHILD], |row| row.try_into())?)
+        let query = "SELECT s.n, t.n FROM edges
+                     CROSS JOIN strands s ON s.id = source
+                     CROSS JOIN strands t ON t.id = target
+                     WHERE blocks OR type = ?";
+        Ok(self.sql().all(query, [&*EdgeType::PARENT_CHILD], |row| row.try_into())?)
     }
 
+    /// The id of the live strand that has this number in the index.
     pub fn id_of_number(&self, number: u32) -> Result<StrandId> {
-        Ok(self
-            .0
-            .prepare_cached("SELECT id FROM strands WHERE n = ?")?
-            .query_row([number], |row| text_column(row, 0))?)
+        Ok(self.required_row("SELECT id FROM strands WHERE n = ?", [number], |row| text_column(row, 0))?)
     }
 }
 
-fn link(row: &Row<'_>) -> rusqlite::Result<LinkedStrand> {
-    let is_in_skein = row.get_ref(2)? != rusqlite::types::ValueRef::Null;
-    let status = if is_in_skein { Some(text_column(row, 2)?) } else { None };
+/// Reads a row of an id, an edge type and a status, which is null for a dangling edge.
+fn read_linked_strand(row: &Row<'_>) -> rusqlite::Result<LinkedStrand> {
+    let status = match row.get_ref(2)? {
+        ValueRef::Null => None,
+        _ => Some(text_column(row, 2)?),
+    };
     Ok(LinkedStrand { id: text_column(row, 0)?, edge_type: text_column(row, 1)?, status })
 }

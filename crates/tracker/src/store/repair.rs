@@ -1,71 +1,125 @@
 //! Checks the file, and builds the index again from the documents.
 
 use braid_base::error::{Result, UserError};
-
-use super::{INDEX, Reader, Store, Writer};
 use braid_base::parallel;
+use braid_system::sqlite::{DatabaseError, Sql};
+use rusqlite::types::ValueRef;
 
-const TABLES: [&str; 7] = ["strands", "records", "haystacks", "labels", "edges", "holds", "totals"];
+use super::database::Store;
+use super::documents::{DocumentRows, StoredDocument};
+use super::reader::Reader;
+use super::schema::{INDEX_SCHEMA, INDEX_TABLES};
+
+/// Whether the index said the same as one that was built afresh from the documents.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum IndexHealth {
+    /// It did.
+    Correct,
+    /// It differed, or could not be read.
+    Wrong,
+}
 
 impl Store {
-    /// What SQLite finds wrong with the file.
+    /// The first few faults that SQLite finds in the file.
     pub fn integrity_problems(&self) -> Result<Vec<String>> {
-        let found =
-            self.read(|store| Ok(store.0.all("PRAGMA integrity_check(5)", (), |row| row.get::<_, String>(0))?))?;
-        Ok(found.into_iter().filter(|fault| fault != "ok").collect())
+        self.read(|reader| {
+            let mut lines: Vec<String> = reader.sql().all("PRAGMA integrity_check(5)", (), |row| row.get(0))?;
+            lines.retain(|line| line != "ok");
+            Ok(lines)
+        })
     }
 
-    /// Returns whether the index was true to the documents. The new one is kept only if `keep` says so.
-    pub fn rebuild_index(&mut self, keep: bool) -> Result<bool> {
-        self.write(|store| {
-            let (before, db) = (store.digest().ok(), store.0);
-            db.execute_batch("SAVEPOINT rebuild")?;
-            store.reindex()?;
-            let was_true = before == Some(store.digest()?);
-            db.execute_batch(if keep { "RELEASE rebuild" } else { "ROLLBACK TO rebuild; RELEASE rebuild" })?;
-            if keep && !was_true {
-                store.touch()?;
+    /// Compares the index with the documents, and changes nothing.
+    pub fn check_index(&mut self) -> Result<IndexHealth> {
+        self.write(|writer| {
+            writer.discard();
+            rebuild_and_compare(writer)
+        })
+    }
+
+    /// Builds the index again from the documents. Returns the health of the one that it replaced.
+    pub fn repair_index(&mut self) -> Result<IndexHealth> {
+        self.write(|writer| {
+            let health = rebuild_and_compare(writer)?;
+            if health == IndexHealth::Wrong {
+                writer.mark_changed()?;
             }
-            Ok(was_true)
+            Ok(health)
         })
+    }
+
+    // SHIM: use check_index or repair_index
+    #[doc(hidden)]
+    pub fn rebuild_index(&mut self, keep: bool) -> Result<bool> {
+        let health = if keep { self.repair_index()? } else { self.check_index()? };
+        Ok(health == IndexHealth::Correct)
     }
 }
 
-impl Writer<'_> {
-    fn reindex(&mut self) -> Result<()> {
-        let (reader, drops): (Reader<'_>, String) =
-            (**self, TABLES.map(|table| format!("DROP TABLE IF EXISTS {table};")).concat());
-        reader.0.execute_batch(&(drops + INDEX))?;
-        reader.documents_since(-1, |documents| {
-            let read =
-                |stored: Result<super::StoredDocument>| stored.and_then(|stored| Ok((stored.rows()?, stored.id)));
-            parallel::map_in_order(documents, read, |read| {
-                let (rows, id) = read?;
-                let n = reader.0.one("SELECT n FROM documents WHERE id = ?", [&id])?;
-                rows.index(reader.0, n.ok_or_else(|| UserError::new("a document has gone"))?, &id)
-            })
-        })
-    }
+fn rebuild_and_compare(reader: &Reader<'_>) -> Result<IndexHealth> {
+    let old_hash = hash_index(reader.sql()).ok();
+    clear_index(reader.sql())?;
+    index_all_documents(reader)?;
+    let new_hash = hash_index(reader.sql())?;
+
+    Ok(if old_hash == Some(new_hash) { IndexHealth::Correct } else { IndexHealth::Wrong })
 }
 
-impl Reader<'_> {
-    fn digest(&self) -> Result<blake3::Hash> {
-        let mut hasher = blake3::Hasher::new();
-        for table in TABLES {
-            // A total of nothing may or may not have its row.
-            let only = if table == "totals" { "WHERE count <> 0" } else { "" };
-            let mut statement = self.0.prepare(&format!("SELECT * FROM {table} NOT INDEXED {only}"))?;
-            let (columns, mut rows) = (statement.column_count(), statement.query(())?);
-            while let Some(row) = rows.next()? {
-                for cell in (0..columns).map(|at| row.get_ref(at)) {
-                    let cell = cell?;
-                    let bytes = cell
-                        .as_bytes()
-                        .map_or_else(|_| format!("{cell:?}").into_bytes().into(), std::borrow::Cow::Borrowed);
-                    hasher.update(&bytes.len().to_le_bytes()).update(&bytes);
-                }
+/// Drops the tables and makes them again, since damage may have removed or altered one.
+fn clear_index(db: Sql<'_>) -> Result<(), DatabaseError> {
+    for table in INDEX_TABLES {
+        db.execute_batch(&format!("DROP TABLE IF EXISTS {table}"))?;
+    }
+    db.execute_batch(INDEX_SCHEMA)?;
+    Ok(())
+}
+
+fn index_all_documents(reader: &Reader<'_>) -> Result<()> {
+    reader.all_documents(|documents| {
+        parallel::map_in_order(documents, read_document, |document| {
+            let (id, rows) = document?;
+            let number = reader.document_number(&id)?.ok_or_else(|| UserError::new("a document has gone"))?;
+            rows.update_index(reader.sql(), number, &id)
+        })
+    })
+}
+
+/// A document's id, and what the index should say of it.
+fn read_document(stored: Result<StoredDocument>) -> Result<(String, DocumentRows)> {
+    let stored = stored?;
+    let rows = DocumentRows::from_stored(&stored)?;
+    Ok((stored.id, rows))
+}
+
+/// A hash of every row of the index, so that two indexes can be compared without holding either in memory.
+fn hash_index(db: Sql<'_>) -> Result<blake3::Hash, DatabaseError> {
+    let mut hasher = blake3::Hasher::new();
+    for table in INDEX_TABLES {
+        // A total of zero means the same as a missing row.
+        let filter = if table == "totals" { "WHERE count <> 0" } else { "" };
+        let mut statement = db.prepare(&format!("SELECT * FROM {table} NOT INDEXED {filter}"))?;
+        let column_count = statement.column_count();
+
+        let mut rows = statement.query(())?;
+        while let Some(row) = rows.next()? {
+            for column in 0..column_count {
+                hash_cell(&mut hasher, row.get_ref(column)?);
             }
         }
-        Ok(hasher.finalize())
     }
+    Ok(hasher.finalize())
+}
+
+fn hash_cell(hasher: &mut blake3::Hasher, cell: ValueRef<'_>) {
+    let spelled_out;
+    let bytes = match cell {
+        ValueRef::Text(bytes) | ValueRef::Blob(bytes) => bytes,
+        ValueRef::Null | ValueRef::Integer(_) | ValueRef::Real(_) => {
+            spelled_out = format!("{cell:?}");
+            spelled_out.as_bytes()
+        }
+    };
+    // The length keeps the end of one cell from passing for the start of the next.
+    hasher.update(&bytes.len().to_le_bytes());
+    hasher.update(bytes);
 }

@@ -1,4 +1,4 @@
--- One row: what is true of this replica alone.
+-- One row, with the state that this replica does not share with others.
 CREATE TABLE skein (
     revision   INTEGER NOT NULL, -- counts the transactions that changed what readers see
     fetched    INTEGER NOT NULL,
@@ -7,10 +7,11 @@ CREATE TABLE skein (
     seal       BLOB              -- the entry that ended the skein
 ) STRICT;
 
--- The truth: facts of the whole skein, and one Loro document for each strand, deleted ones
--- too. `pending` holds updates that wait for an earlier one, which Loro leaves out of `history`.
+-- Values that belong to the whole skein, such as its header. Every replica has them.
 CREATE TABLE facts (key TEXT PRIMARY KEY, value BLOB NOT NULL) STRICT, WITHOUT ROWID;
 
+-- One Loro document for each strand, deleted ones too. The index is derived from these.
+-- `pending` holds updates that wait for an earlier one, which Loro leaves out of `history`.
 CREATE TABLE documents (
     n        INTEGER PRIMARY KEY,
     id       TEXT    NOT NULL UNIQUE,
@@ -21,7 +22,7 @@ CREATE TABLE documents (
 CREATE INDEX by_revision ON documents (revision);
 CREATE INDEX waiting ON documents (n) WHERE pending IS NOT NULL;
 
--- Parts of batches: ours until they are read back from the log, and others' until the batch is whole.
+-- The parts of this replica's batches. Each stays until it has been read back from the log.
 CREATE TABLE outbox (
     n        INTEGER PRIMARY KEY AUTOINCREMENT,
     revision INTEGER NOT NULL,
@@ -32,6 +33,7 @@ CREATE TABLE outbox (
     bytes    BLOB    NOT NULL
 ) STRICT;
 
+-- The parts of other replicas' batches. Each stays until its batch is whole.
 CREATE TABLE inbox (
     batch BLOB,
     part  INTEGER,

@@ -1,0 +1,148 @@
+//! Merges another replica's batch into the store, whole or not at all.
+
+use std::collections::HashSet;
+
+use braid_base::error::{FailureKind, Result, UserError};
+use braid_base::parallel;
+use braid_core::{Document, MergeOutcome, StrandId};
+
+use super::batch::BatchItem;
+use super::documents::{DocumentRows, StoredDocument, catch_loro_panic};
+use super::error::BatchError;
+use super::facts::is_fact_key;
+use super::reader::Reader;
+use super::writer::Writer;
+
+/// What became of a batch, in a store that is itself sound.
+#[derive(Debug)]
+pub enum BatchOutcome {
+    /// All of it was merged. An update that came before one that it depends on is kept for later.
+    Merged,
+    /// None of it was merged, because of this fault in it.
+    Rejected(UserError),
+}
+
+/// An item, with the document that the store has under its key.
+struct LoadedItem {
+    key: String,
+    value: Vec<u8>,
+    stored: Option<StoredDocument>,
+}
+
+/// An item for which the slow work is done, so that only saving it is left.
+struct PreparedItem {
+    key: String,
+    value: Vec<u8>,
+    /// What [`merge_update`] made of it. For a fact it is always `Ok(None)`.
+    merged: Result<Option<DocumentRows>>,
+}
+
+impl Writer<'_> {
+    /// Merges the items of one batch. An error is a failure of the store, and says nothing about the batch.
+    pub fn apply_batch(&mut self, items: impl Iterator<Item = Result<BatchItem>>) -> Result<BatchOutcome> {
+        self.sql().execute("SAVEPOINT batch", ())?;
+        let outcome = match self.merge_items(items) {
+            Ok(()) => BatchOutcome::Merged,
+            Err(error) if error.kind == FailureKind::Store => return Err(error),
+            Err(fault) => {
+                self.sql().execute("ROLLBACK TO batch", ())?;
+                BatchOutcome::Rejected(fault)
+            }
+        };
+        self.sql().execute("RELEASE batch", ())?;
+        Ok(outcome)
+    }
+
+    // SHIM: use apply_batch
+    #[doc(hidden)]
+    pub fn merge_batch(&mut self, items: impl Iterator<Item = Result<BatchItem>>) -> Result<Result<()>> {
+        Ok(match self.apply_batch(items)? {
+            BatchOutcome::Merged => Ok(()),
+            BatchOutcome::Rejected(fault) => Err(fault),
+        })
+    }
+
+    /// Loads and saves on this thread, which has the connection, and leaves Loro's work to other threads.
+    fn merge_items(&mut self, items: impl Iterator<Item = Result<BatchItem>>) -> Result<()> {
+        let reader: Reader<'_> = **self;
+        let loaded_items = items.map(|item| load_item(&reader, item?));
+
+        let mut saved_ids = HashSet::new();
+        parallel::map_in_order(
+            loaded_items,
+            |loaded| loaded.map(prepare_item),
+            |prepared| self.save_item(prepared?, &mut saved_ids),
+        )
+    }
+
+    /// `saved_ids` holds the strands that earlier items of this batch have changed.
+    fn save_item(&mut self, item: PreparedItem, saved_ids: &mut HashSet<String>) -> Result<()> {
+        if is_fact_key(&item.key) {
+            self.merge_fact(&item.key, &item.value)?;
+            return Ok(());
+        }
+
+        let id = item.key;
+        let merged = if saved_ids.contains(&id) {
+            // The item may have been prepared from the document as it was before that change.
+            let stored = self.stored_document(&id)?;
+            merge_update(&id, stored.as_ref(), &item.value)?
+        } else {
+            item.merged?
+        };
+
+        if let Some(rows) = merged {
+            self.save_rows(&id, &rows)?;
+            saved_ids.insert(id);
+        }
+        Ok(())
+    }
+}
+
+fn load_item(reader: &Reader<'_>, (key, value): BatchItem) -> Result<LoadedItem> {
+    let stored = reader.stored_document(&key)?;
+    Ok(LoadedItem { key, value, stored })
+}
+
+fn prepare_item(LoadedItem { key, value, stored }: LoadedItem) -> PreparedItem {
+    let merged = if is_fact_key(&key) { Ok(None) } else { merge_update(&key, stored.as_ref(), &value) };
+    PreparedItem { key, value, merged }
+}
+
+/// What to save for the strand `id` after another replica's update. `None` if the update brought nothing new.
+fn merge_update(id: &str, stored: Option<&StoredDocument>, update: &[u8]) -> Result<Option<DocumentRows>> {
+    let id = StrandId::try_from(id.to_owned())?;
+    let document = match stored {
+        Some(stored) => stored.load()?,
+        None => Document::default(),
+    };
+
+    let Some(rows) = catch_loro_panic(move || rows_after_update(document, stored, update))? else {
+        return Ok(None);
+    };
+    if rows.strand().is_some_and(|strand| strand.id != id) {
+        return Err(BatchError::WrongStrand.into());
+    }
+    Ok(Some(rows))
+}
+
+/// `document` is what `stored` holds, or is empty if nothing is stored.
+fn rows_after_update(
+    document: Document,
+    stored: Option<&StoredDocument>,
+    update: &[u8],
+) -> Result<Option<DocumentRows>, BatchError> {
+    let outcome = document.merge(update)?;
+    let pending = document.pending()?;
+
+    let pending_before = stored.and_then(StoredDocument::pending);
+    if outcome == MergeOutcome::NothingApplied && pending.as_deref() == pending_before {
+        return Ok(None);
+    }
+
+    // Loro has just read the update as a whole document, so it can be stored as it is. This makes a first fetch fast.
+    if stored.is_none() && pending.is_none() {
+        return Ok(Some(DocumentRows::new(&document, update.to_vec(), None)?));
+    }
+    Ok(Some(DocumentRows::save_and_verify(document)?))
+}
