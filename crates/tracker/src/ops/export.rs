@@ -10,9 +10,10 @@ use super::page::{MAX_REPLY_BYTES, PageRequest};
 use super::{Query, View};
 use crate::store::StrandScope;
 
-/// A reply is in memory four times over before it has left, so pages are kept small.
-const EXPORT_PAGE: usize = 1 << 20;
+/// A reply is in memory four times over before it has been sent, so pages are kept small.
+const MAX_EXPORT_PAGE_BYTES: usize = 1 << 20;
 
+/// Asks for every strand as a line of JSON, in order of id.
 #[derive(Deserialize, JsonSchema)]
 pub struct Export {
     /// Page size; default all
@@ -21,9 +22,12 @@ pub struct Export {
     cursor: Option<String>,
 }
 
+/// An export, or one page of it.
 #[derive(Serialize, JsonSchema)]
 pub struct Exported {
+    /// One line for each strand.
     pub jsonl: String,
+    /// What to pass as `cursor` for the next page, if there is one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_cursor: Option<String>,
 }
@@ -32,19 +36,31 @@ impl Query for Export {
     type Output = Exported;
 
     fn answer(self, view: &View<'_>) -> Result<Exported> {
-        let limit = self.limit.map_or(usize::MAX, usize::from);
-        let is_whole = self.limit.is_none() && self.cursor.is_none();
-        let cut = PageRequest {
-            cursor: self.cursor.as_deref(),
-            max_items: limit,
-            max_bytes: if is_whole { MAX_REPLY_BYTES } else { EXPORT_PAGE },
-        };
-        let (jsonl, next_cursor): (String, _) =
-            cut.fetch(view, &StrandScope::AllById.into(), |json| Ok((json.len() + 1, format!("{json}\n"))))?;
-        if is_whole && (next_cursor.is_some() || jsonl.len() > MAX_REPLY_BYTES) {
+        let wants_pages = self.limit.is_some() || self.cursor.is_some();
+        if wants_pages {
+            return self.read_page(view, MAX_EXPORT_PAGE_BYTES);
+        }
+
+        // A caller who did not ask for pages might take the first one for the whole skein.
+        let exported = self.read_page(view, MAX_REPLY_BYTES)?;
+        if exported.next_cursor.is_some() || exported.jsonl.len() > MAX_REPLY_BYTES {
             return Err(UserError::new("the export is over the limit of 4 MiB for one reply")
                 .hint("page it: give `limit`, then pass each next_cursor as `cursor`"));
         }
+        Ok(exported)
+    }
+}
+
+impl Export {
+    /// The lines that fit in `max_bytes`. There is always one at least, however long it is.
+    fn read_page(&self, view: &View<'_>, max_bytes: usize) -> Result<Exported> {
+        let max_items = self.limit.map_or(usize::MAX, usize::from);
+        let page = PageRequest { cursor: self.cursor.as_deref(), max_items, max_bytes };
+
+        let (jsonl, next_cursor) = page.fetch(view, &StrandScope::AllById.into(), |json| {
+            let line = format!("{json}\n");
+            Ok((line.len(), line))
+        })?;
         Ok(Exported { jsonl, next_cursor })
     }
 }

@@ -1,0 +1,136 @@
+//! Lists the changes to one strand, in pages that go back from the latest.
+
+use std::num::NonZeroUsize;
+
+use braid_base::error::Result;
+use braid_base::text::shortened;
+use braid_core::history::{Change, ChangeId};
+use braid_core::{Document, StrandId};
+use clap::Args;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::version::index_of_version;
+use crate::ops::page::{MAX_PAGE_BYTES, sized};
+use crate::ops::{Query, View};
+use crate::store::Presence;
+
+/// How many changes an agent gets on a page, unless it asks for another number.
+const DEFAULT_LIMIT: usize = 20;
+/// On a page for an agent, a value is cut short after this many bytes.
+const MAX_VALUE_BYTES: usize = 2000;
+
+/// Asks for the changes to a strand, which may be a deleted one.
+#[derive(Args, Deserialize, JsonSchema)]
+pub struct History {
+    /// Strand id; a deleted one's must be whole
+    pub id: String,
+    /// Only this change, with nothing cut short
+    #[arg(long)]
+    pub version: Option<String>,
+    /// How many of the latest changes; default 20
+    #[arg(long, value_name = "N", help = "Only the last N changes")]
+    pub limit: Option<NonZeroUsize>,
+    /// next_cursor of the last page, for earlier changes
+    #[arg(skip)]
+    pub cursor: Option<String>,
+    /// Whether to give every change in full. It is off for an agent, whose context the reply must fit.
+    #[arg(skip = true)]
+    #[serde(skip)]
+    pub is_unabridged: bool,
+}
+
+/// One page of a strand's history.
+#[derive(Serialize, JsonSchema)]
+pub struct Changes {
+    /// The strand's whole id.
+    pub id: StrandId,
+    /// Oldest first.
+    pub changes: Vec<Change>,
+    /// What to pass as `cursor` for earlier changes, if there are any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_cursor: Option<String>,
+}
+
+impl Query for History {
+    type Output = Changes;
+
+    fn answer(self, view: &View<'_>) -> Result<Changes> {
+        let id = resolve_live_or_deleted(view, &self.id)?;
+        let document = view.document(&id)?;
+        let versions = document.versions();
+
+        if let Some(given) = &self.version {
+            let version = versions[index_of_version(given, &versions)?];
+            return Ok(Changes { id, changes: vec![document.change_at(version)?], next_cursor: None });
+        }
+
+        // A cursor is the version of the oldest change that has been given so far.
+        let remaining = match &self.cursor {
+            Some(cursor) => &versions[..index_of_version(cursor, &versions)?],
+            None => &versions[..],
+        };
+        let changes = self.latest_changes(view, &document, remaining)?;
+
+        let next_cursor = match changes.first() {
+            Some(oldest) if changes.len() < remaining.len() => Some(oldest.version.clone()),
+            _ => None,
+        };
+        Ok(Changes { id, changes, next_cursor })
+    }
+}
+
+impl History {
+    /// As many of the last `versions` as fit on a page, oldest first. A page has one at least, however large it is.
+    fn latest_changes(&self, view: &View<'_>, document: &Document, versions: &[ChangeId]) -> Result<Vec<Change>> {
+        let limit = match self.limit {
+            Some(limit) => limit.get(),
+            None if self.is_unabridged => usize::MAX,
+            None => DEFAULT_LIMIT,
+        };
+
+        let mut changes = Vec::new();
+        let mut page_bytes = 0;
+        for &version in versions.iter().rev().take(limit) {
+            let mut change = document.change_at(version)?;
+            if !self.is_unabridged {
+                shorten_long_values(view, &mut change);
+                page_bytes += sized(&change)?.0;
+                if page_bytes > MAX_PAGE_BYTES && !changes.is_empty() {
+                    break;
+                }
+            }
+            changes.push(change);
+        }
+
+        changes.reverse();
+        Ok(changes)
+    }
+}
+
+/// Only its whole id finds a deleted strand. A fragment finds a live one, as it does for any other command.
+fn resolve_live_or_deleted(view: &View<'_>, given: &str) -> Result<StrandId> {
+    if let Some(id) = view.find_whole_id(given)?
+        && view.store.presence(&id)? == Presence::Deleted
+    {
+        return Ok(id);
+    }
+    Ok(view.resolve(given)?.id)
+}
+
+/// Replaces each long `before` or `after` value with the start of its text, and warns that it did.
+fn shorten_long_values(view: &View<'_>, change: &mut Change) {
+    for before_and_after in change.fields.values_mut().filter_map(Value::as_object_mut) {
+        for value in before_and_after.values_mut() {
+            let text = match &*value {
+                Value::String(text) => text.clone(),
+                other => other.to_string(),
+            };
+            if text.len() > MAX_VALUE_BYTES {
+                *value = Value::String(shortened(&text, MAX_VALUE_BYTES));
+                view.warn(["long values are cut short: give `version` for one change in full".to_owned()]);
+            }
+        }
+    }
+}

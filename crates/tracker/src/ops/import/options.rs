@@ -1,0 +1,43 @@
+//! What an import is told to do, and what it reports.
+
+use std::collections::BTreeMap;
+
+use clap::Args;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// How an import treats the skein.
+#[derive(Args, Clone, Copy, Deserialize, JsonSchema)]
+pub struct ImportOptions {
+    /// Leave alone strands that are newer here, or deleted here
+    #[arg(long)]
+    #[serde(default)]
+    pub keep_newer: bool,
+    /// Report what would happen, and write nothing
+    #[arg(long)]
+    #[serde(default)]
+    pub dry_run: bool,
+}
+
+/// What an import did, or in a dry run would have done.
+#[derive(Default, Serialize, JsonSchema)]
+pub struct Imported {
+    /// The sum of `new`, `changed` and `unchanged`.
+    pub imported: usize,
+    /// Tombstones.
+    pub skipped: usize,
+    /// Lines that are no issue.
+    pub ignored: usize,
+    /// Strands that the skein did not have, or had deleted.
+    pub new: usize,
+    /// Strands that the file overwrote.
+    pub changed: usize,
+    /// Strands that were already as the file has them.
+    pub unchanged: usize,
+    /// Strands that `keep_newer` left alone.
+    pub kept: usize,
+    /// How often each field that has no place in a strand held a value.
+    pub dropped_fields: BTreeMap<String, usize>,
+    /// Whether nothing was written.
+    pub dry_run: bool,
+}

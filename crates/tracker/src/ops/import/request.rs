@@ -1,0 +1,95 @@
+//! The two import requests, and the steps of an import.
+
+use std::io::{BufReader, Read};
+
+use braid_base::error::Result;
+use braid_base::{parallel, text};
+use braid_core::DocId;
+use braid_core::jsonl::ImportBatch;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::importer::{Importer, PreparedRecord};
+use super::options::{ImportOptions, Imported};
+use crate::ops::{Edit, Mutation};
+use crate::store::Presence;
+
+const READ_BUFFER_BYTES: usize = 64 << 10;
+
+/// Reads and checks a whole file, and refuses one that holds the doc id. It needs no transaction, so it holds up no
+/// other writer.
+pub fn read_import_batch(input: impl Read, doc_id: &DocId) -> Result<ImportBatch> {
+    let utf8_input = BufReader::with_capacity(READ_BUFFER_BYTES, text::decode_by_bom(input));
+    ImportBatch::read(utf8_input, |line| doc_id.check_absent_from(line))
+}
+
+/// Imports a file that is given as text.
+#[derive(Deserialize, JsonSchema)]
+pub struct ImportText {
+    /// A braid export or a beads file: one JSON object a line
+    jsonl: String,
+    #[serde(flatten)]
+    options: ImportOptions,
+}
+
+impl Mutation for ImportText {
+    type Output = Imported;
+
+    fn apply(self, edit: &mut Edit<'_, '_>) -> Result<Imported> {
+        let batch = read_import_batch(self.jsonl.as_bytes(), edit.view().doc_id)?;
+        let import = Import { batch, options: self.options, progress: &|| () };
+        import.apply(edit)
+    }
+}
+
+/// Imports a file that has been read already.
+pub struct Import<'a> {
+    /// The file, from [`read_import_batch`].
+    pub batch: ImportBatch,
+    /// How to treat the skein.
+    pub options: ImportOptions,
+    /// It is called once for each strand.
+    pub progress: &'a dyn Fn(),
+}
+
+impl Mutation for Import<'_> {
+    type Output = Imported;
+
+    fn apply(self, edit: &mut Edit<'_, '_>) -> Result<Imported> {
+        let Self { batch, options, progress } = self;
+        if options.dry_run {
+            // A dry run does all the work, so that it reports just what the real import would.
+            edit.discard_changes();
+        }
+
+        let mut importer = Importer::new(options);
+        parallel::map_sized_in_order(
+            batch.records(),
+            |export_line| export_line.len(),
+            PreparedRecord::new,
+            |record| {
+                progress();
+                importer.import(edit, record?)
+            },
+        )?;
+        remember_tombstones(edit, &batch)?;
+
+        let mut imported = importer.finish(edit)?;
+        imported.skipped = batch.tombstone_count();
+        imported.ignored = batch.ignored_lines;
+        imported.dropped_fields = batch.dropped_fields.into_counts();
+        edit.warn(batch.warnings);
+        Ok(imported)
+    }
+}
+
+/// A tombstone never deletes or changes a strand. Its id is only remembered, if the skein does not know it, so that
+/// the id is not later taken for a fragment of another.
+fn remember_tombstones(edit: &mut Edit<'_, '_>, batch: &ImportBatch) -> Result<()> {
+    for id in batch.tombstone_ids() {
+        if edit.view().store.presence(id)? == Presence::Unknown {
+            edit.record_tombstone(id)?;
+        }
+    }
+    Ok(())
+}
