@@ -1,41 +1,55 @@
-//! Reads what a client sends, as JSON-RPC requires and rmcp does not: text that is not JSON gets an
-//! answer, an invalid request is answered under its own id, and revision 2025-03-26 has batches.
+//! Parses what a client sends, on either transport: one message, or a [`Batch`].
+//!
+//! JSON-RPC requires three things that rmcp does not do. Text that is not JSON gets an answer, an invalid request is
+//! answered under its own id, and revision 2025-03-26 of MCP has batches. A [`Refusal`] is such an answer.
 
 use std::borrow::Cow;
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
+use braid_base::error::{Result, UserError};
 use braid_core::limits::Limit;
 use braid_core::shape;
 use regex::bytes::{Captures, Regex};
 use rmcp::model::{ClientJsonRpcMessage, ClientRequest, ErrorData, ProtocolVersion, RequestId};
 use serde::de::IgnoredAny;
+use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-/// The one revision with batches. The next one took them out again.
-pub const BATCH_REVISION: ProtocolVersion = ProtocolVersion::V_2025_03_26;
-/// All of a batch's replies are held until the last is ready.
-const BATCH: Limit = Limit { max: 1000, description: "1,000 messages" };
+/// The size of one message, or of a whole batch.
+pub(super) const MAX_MESSAGE_SIZE: Limit = Limit { max: 16 << 20, description: "16 MiB" };
 
-/// Why the server never sees a message.
-pub struct Refusal {
-    /// `None` if it cannot be read.
+/// All of a batch's replies are held in memory until the last one is ready.
+const MAX_BATCH_LENGTH: Limit = Limit { max: 1000, description: "1,000 messages" };
+
+/// The only revision of MCP that has batches.
+pub(super) const BATCH_REVISION: ProtocolVersion = ProtocolVersion::V_2025_03_26;
+
+/// The error that answers a message which is too faulty to be given to the server.
+pub(super) struct Refusal {
+    /// `None` if the message has no id that can be read.
     id: Option<RequestId>,
     error: Box<ErrorData>,
 }
 
 impl Refusal {
-    pub fn invalid(id: Option<RequestId>, why: impl ToString) -> Self {
-        Self { id, error: ErrorData::invalid_request(why.to_string(), None).into() }
+    /// Refuses a message or a batch that is too large.
+    pub(super) fn over_limit(id: Option<RequestId>, error: impl Into<UserError>) -> Self {
+        Self::invalid_request(id, error.into().to_string())
     }
 
-    fn not_json(why: &serde_json::Error) -> Self {
-        Self { id: None, error: ErrorData::parse_error(format!("Parse error: {why}"), None).into() }
+    fn invalid_request(id: Option<RequestId>, reason: impl Into<String>) -> Self {
+        Self { id, error: Box::new(ErrorData::invalid_request(reason.into(), None)) }
     }
 
-    /// JSON-RPC writes an unknown id as null. From revision 2025-11-25, MCP's schema has it left out instead.
-    pub fn reply(&self, revision: Option<&ProtocolVersion>) -> Value {
+    fn not_json(error: serde_json::Error) -> Self {
+        Self { id: None, error: Box::new(ErrorData::parse_error(format!("Parse error: {error}"), None)) }
+    }
+
+    /// The JSON-RPC response, for a client that speaks `revision`.
+    pub(super) fn to_reply(&self, revision: Option<&ProtocolVersion>) -> Value {
+        // JSON-RPC writes an unknown id as null. From revision 2025-11-25, MCP's schema has it left out instead.
         let omits_unknown_id = revision.is_some_and(|revision| *revision >= ProtocolVersion::V_2025_11_25);
         if self.id.is_none() && omits_unknown_id {
             return json!({ "jsonrpc": "2.0", "error": self.error });
@@ -44,100 +58,137 @@ impl Refusal {
     }
 }
 
-/// Replaces half of a surrogate pair, as JavaScript writes text that was cut, with U+FFFD.
-pub fn mend(json: &[u8]) -> Cow<'_, [u8]> {
-    static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i-u)\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)").expect("a valid pattern")
+/// Replaces each escape that is only half of a surrogate pair with the escape for U+FFFD.
+///
+/// JavaScript writes such an escape for text that was cut inside a character, and serde_json would refuse it.
+pub(super) fn replace_lone_surrogates(json: &[u8]) -> Cow<'_, [u8]> {
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        // The first two are matched only so that no part of them is taken for a lone half.
+        let escaped_backslash = r"\\\\";
+        let whole_pair = r"\\ud[89ab]\w\w\\ud[c-f]\w\w";
+        let lone_half = r"\\ud[89a-f]\w\w";
+        let pattern = format!("(?i-u){escaped_backslash}|{whole_pair}|(?<lone_half>{lone_half})");
+        Regex::new(&pattern).expect("the pattern is valid")
     });
+
     if !json.contains(&b'\\') {
-        return json.into();
+        return Cow::Borrowed(json);
     }
-    ESCAPES.replace_all(json, |escape: &Captures<'_>| match escape.get(1) {
-        Some(_lone_half) => br"\ufffd".to_vec(),
+    ESCAPE.replace_all(json, |escape: &Captures<'_>| match escape.name("lone_half") {
+        Some(_) => br"\ufffd".to_vec(),
         None => escape[0].to_vec(),
     })
 }
 
-pub fn is_batch(json: &[u8]) -> bool {
+/// Whether the text is meant as a batch, which is a JSON array.
+pub(super) fn is_batch(json: &[u8]) -> bool {
     json.trim_ascii_start().starts_with(b"[")
 }
 
-/// Reads one message. `None` is a faulty notification, which is never answered.
-pub fn read_message(json: &[u8]) -> Result<Option<ClientJsonRpcMessage>, Refusal> {
-    /// What can be read of any request, however faulty or deeply nested the rest of it is.
-    #[derive(serde::Deserialize)]
-    struct Envelope {
-        #[serde(default, deserialize_with = "present")]
-        id: Option<Value>,
-        method: Option<Value>,
-        result: Option<IgnoredAny>,
-        error: Option<IgnoredAny>,
-    }
-
-    /// Tells `"id": null` from no id.
-    fn present<'de, D: serde::Deserializer<'de>>(value: D) -> Result<Option<Value>, D::Error> {
-        serde::Deserialize::deserialize(value).map(Some)
-    }
-
-    let fault = match shape::check_value_count(json).map(|()| serde_json::from_slice(json)) {
-        Ok(Ok(message)) => return Ok(Some(message)),
-        Ok(Err(fault)) => fault.to_string(),
-        Err(too_many) => too_many.message,
+/// Parses one message. Returns `None` for a faulty notification, because a notification is never answered.
+pub(super) fn parse_message(json: &[u8]) -> Result<Option<ClientJsonRpcMessage>, Refusal> {
+    let reason = match deserialize_message(json) {
+        Ok(message) => return Ok(Some(message)),
+        Err(error) => format!("Invalid request: {}", error.message),
     };
-    let raw: &RawValue = serde_json::from_slice(json).map_err(|why| Refusal::not_json(&why))?;
-    let why = format!("Invalid request: {fault}");
-    let Ok(envelope) = serde_json::from_str::<Envelope>(raw.get()) else { return Err(Refusal::invalid(None, why)) };
-    if envelope.id.is_none() && envelope.method.as_ref().is_some_and(Value::is_string) {
+
+    // The message is faulty. What remains is to find out whether to answer it, and under which id.
+    let valid_json: &RawValue = serde_json::from_slice(json).map_err(Refusal::not_json)?;
+    let Ok(envelope) = serde_json::from_str::<Envelope>(valid_json.get()) else {
+        return Err(Refusal::invalid_request(None, reason));
+    };
+    if envelope.is_notification() {
         return Ok(None);
     }
-    // The id in a response is one of ours, and the client would take it for one of its own.
-    let is_response = envelope.result.is_some() || envelope.error.is_some();
-    let id = envelope.id.filter(|_| !is_response).and_then(|id| serde_json::from_value(id).ok());
-    Err(Refusal::invalid(id, why))
+    Err(Refusal::invalid_request(envelope.into_request_id(), reason))
 }
 
-/// A batch, sorted into what the server is to get and what is answered already.
+fn deserialize_message(json: &[u8]) -> Result<ClientJsonRpcMessage> {
+    shape::check_value_count(json)?;
+    Ok(serde_json::from_slice(json)?)
+}
+
+/// What can be read of any message, however faulty or deeply nested the rest of it is.
+#[derive(Deserialize)]
+struct Envelope {
+    /// `Some(Value::Null)` for `"id": null`, and `None` if there is no id.
+    #[serde(default, deserialize_with = "deserialize_keeping_null")]
+    id: Option<Value>,
+    method: Option<Value>,
+    result: Option<IgnoredAny>,
+    error: Option<IgnoredAny>,
+}
+
+fn deserialize_keeping_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Value>, D::Error> {
+    Value::deserialize(deserializer).map(Some)
+}
+
+impl Envelope {
+    fn is_notification(&self) -> bool {
+        self.id.is_none() && self.method.as_ref().is_some_and(Value::is_string)
+    }
+
+    /// The id to answer under, if the message has a valid one.
+    fn into_request_id(self) -> Option<RequestId> {
+        // The id in a response is the server's. In an answer, the client would take it for one of its own.
+        let is_response = self.result.is_some() || self.error.is_some();
+        if is_response {
+            return None;
+        }
+        serde_json::from_value(self.id?).ok()
+    }
+}
+
+/// A batch, divided into the members that the server is to get and those that are refused.
 #[derive(Default)]
-pub struct Batch {
+pub(super) struct Batch {
+    /// The valid members, in their order.
     pub messages: Vec<ClientJsonRpcMessage>,
-    /// The ids of the requests among them.
-    pub requests: HashSet<RequestId>,
-    pub refusals: Vec<Value>,
+    /// The ids of the requests among `messages`.
+    pub request_ids: HashSet<RequestId>,
+    /// The replies to the members that are not valid.
+    pub error_replies: Vec<Value>,
 }
 
 impl Batch {
-    /// Fails if the batch as a whole is at fault. One faulty member does not keep the others from running.
-    pub fn read(json: &[u8], revision: Option<&ProtocolVersion>) -> Result<Self, Refusal> {
-        shape::check_value_count(json).map_err(|error| Refusal::invalid(None, error))?;
-        let members: Vec<&RawValue> = serde_json::from_slice(json).map_err(|why| Refusal::not_json(&why))?;
+    /// Fails only if the batch as a whole is at fault. One faulty member does not keep the others from running.
+    pub(super) fn parse(json: &[u8], revision: Option<&ProtocolVersion>) -> Result<Self, Refusal> {
+        shape::check_value_count(json).map_err(|error| Refusal::over_limit(None, error))?;
+        let members: Vec<&RawValue> = serde_json::from_slice(json).map_err(Refusal::not_json)?;
+
         if revision != Some(&BATCH_REVISION) {
-            return Err(Refusal::invalid(None, format!("only revision {BATCH_REVISION} has batches")));
+            return Err(Refusal::invalid_request(None, format!("only revision {BATCH_REVISION} has batches")));
         }
         if members.is_empty() {
-            return Err(Refusal::invalid(None, "the batch is empty"));
+            return Err(Refusal::invalid_request(None, "the batch is empty"));
         }
-        BATCH.check("the batch", members.len()).map_err(|error| Refusal::invalid(None, error))?;
+        MAX_BATCH_LENGTH.check("the batch", members.len()).map_err(|error| Refusal::over_limit(None, error))?;
 
         let mut batch = Self::default();
         for member in members {
-            if let Err(refusal) = batch.add(member) {
-                batch.refusals.push(refusal.reply(revision));
+            if let Err(refusal) = batch.add_member(member) {
+                batch.error_replies.push(refusal.to_reply(revision));
             }
         }
         Ok(batch)
     }
 
-    fn add(&mut self, member: &RawValue) -> Result<(), Refusal> {
-        let Some(message) = read_message(member.get().as_bytes())? else { return Ok(()) };
+    fn add_member(&mut self, member: &RawValue) -> Result<(), Refusal> {
+        let Some(message) = parse_message(member.get().as_bytes())? else {
+            return Ok(());
+        };
+
         if let ClientJsonRpcMessage::Request(request) = &message {
             let id = request.id.clone();
             if matches!(request.request, ClientRequest::InitializeRequest(_)) {
-                return Err(Refusal::invalid(Some(id), "initialize must not be part of a batch"));
+                return Err(Refusal::invalid_request(Some(id), "initialize must not be part of a batch"));
             }
-            if !self.requests.insert(id.clone()) {
-                return Err(Refusal::invalid(Some(id), "the batch has this id twice"));
+            if self.request_ids.contains(&id) {
+                return Err(Refusal::invalid_request(Some(id), "the batch has this id twice"));
             }
+            self.request_ids.insert(id);
         }
+
         self.messages.push(message);
         Ok(())
     }

@@ -1,7 +1,9 @@
-//! Schemas derived from request and result types, cut down to what every host accepts.
+//! Derives tools' schemas from request and result types, in the subset of JSON Schema that every host accepts.
 //!
-//! Real hosts drop a tool, or all of a server's tools, over `$ref`, `$schema`, type
-//! arrays, `null`, formats, bounds and boolean schemas. None of those leaves here.
+//! Real hosts drop a tool, or all of a server's tools, if a schema has `$ref`, `$schema`, an array of types, `null`,
+//! a format, a bound, or a boolean in place of a schema. So none of those is published.
+
+use std::mem;
 
 use rmcp::model::JsonObject;
 use schemars::generate::SchemaSettings;
@@ -9,38 +11,61 @@ use schemars::transform::{RecursiveTransform, Transform};
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Value, json};
 
-type Derive = fn(&mut SchemaGenerator) -> Schema;
+/// A type's `JsonSchema::json_schema`.
+type DeriveSchema = fn(&mut SchemaGenerator) -> Schema;
 
-const SHAPE: [&str; 6] = ["type", "properties", "required", "items", "enum", "additionalProperties"];
+const PORTABLE_KEYWORDS: [&str; 7] =
+    ["type", "description", "properties", "required", "items", "enum", "additionalProperties"];
 
-pub fn input(derive: Derive) -> JsonObject {
-    let mut schema = portable(derive, SchemaSettings::draft2020_12().for_deserialize(), true);
-    // The request type's own comment is for its maintainers; the tool has a description.
-    schema.shift_remove("description");
-    schema.entry("properties").or_insert(json!({}));
+/// The schema of a tool's arguments, with a description of each.
+pub(super) fn input(derive: DeriveSchema) -> JsonObject {
+    let mut schema = derive_portable(derive, SchemaSettings::draft2020_12().for_deserialize());
+
+    let mut object = mem::take(schema.ensure_object());
+    // The comment on the request type itself is for its maintainers. The tool has a description of its own.
+    object.shift_remove("description");
+    object.entry("properties").or_insert(json!({}));
+    object
+}
+
+/// The schema of a tool's result, with no descriptions.
+pub(super) fn output(derive: DeriveSchema) -> JsonObject {
+    let mut schema = derive_portable(derive, SchemaSettings::draft2020_12().for_serialize());
+    RecursiveTransform(remove_description).transform(&mut schema);
+    mem::take(schema.ensure_object())
+}
+
+fn derive_portable(derive: DeriveSchema, mut settings: SchemaSettings) -> Schema {
+    settings.inline_subschemas = true;
+    let mut schema = derive(&mut settings.into_generator());
+    RecursiveTransform(make_portable).transform(&mut schema);
     schema
 }
 
-pub fn output(derive: Derive) -> JsonObject {
-    portable(derive, SchemaSettings::draft2020_12().for_serialize(), false)
+/// Removes what some host rejects from one schema, but not from the schemas inside it.
+fn make_portable(schema: &mut Schema) {
+    let Some(object) = schema.as_object_mut() else {
+        return;
+    };
+
+    object.retain(|keyword, value| {
+        let is_boolean_schema = *value == Value::Bool(true);
+        PORTABLE_KEYWORDS.contains(&keyword.as_str()) && !is_boolean_schema
+    });
+
+    // An optional value is one that is left out of `required`. It is never declared as nullable.
+    if let Some(Value::Array(choices)) = object.get_mut("enum") {
+        choices.retain(|choice| !choice.is_null());
+    }
+    if let Some(Value::Array(types)) = object.get("type")
+        && let Some(non_null_type) = types.iter().find(|name| *name != "null")
+    {
+        object["type"] = non_null_type.clone();
+    }
 }
 
-fn portable(derive: Derive, settings: SchemaSettings, described: bool) -> JsonObject {
-    let mut schema = derive(&mut settings.with(|settings| settings.inline_subschemas = true).into_generator());
-    let simplify = |schema: &mut Schema| {
-        let Some(object) = schema.as_object_mut() else { return };
-        object.retain(|key, value| match key.as_str() {
-            "description" => described,
-            key => SHAPE.contains(&key) && *value != true,
-        });
-        // Optional means left out of `required`, never nullable.
-        if let Some(Value::Array(members)) = object.get_mut("enum") {
-            members.retain(|member| !member.is_null());
-        }
-        if let Some(kind) = object.get("type").and_then(|kinds| kinds.as_array()?.iter().find(|kind| *kind != "null")) {
-            object["type"] = kind.clone();
-        }
-    };
-    RecursiveTransform(simplify).transform(&mut schema);
-    std::mem::take(schema.ensure_object())
+fn remove_description(schema: &mut Schema) {
+    if let Some(object) = schema.as_object_mut() {
+        object.shift_remove("description");
+    }
 }

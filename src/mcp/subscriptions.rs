@@ -1,7 +1,7 @@
-//! Tells subscribers when the skein has changed, whichever process changed it.
+//! [`Subscriptions`], which tells clients when the skein has changed, whichever process changed it.
 //!
-//! Each subscription remembers the [`Version`] when it was last told. One task
-//! compares those with the present version, and so a burst of writes gives one notice.
+//! Each subscription remembers the [`Version`] that its client last knew of. One task compares those with the present
+//! version at intervals, so a burst of writes gives one notification.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use braid_base::error::Result;
 use braid_log::{SyncHandle, shared_time};
-use braid_tracker::store::{self, Store};
+use braid_tracker::store::{Store, StoreVersion};
 use braid_tracker::sync::ConnectionStatus;
 use parking_lot::Mutex;
 use rmcp::model::{ResourceUpdatedNotificationParam, SubscriptionFilter};
@@ -17,160 +17,231 @@ use rmcp::service::SubscriptionSink;
 use rmcp::{Peer, RoleServer};
 use tokio::sync::Notify;
 
-use super::resources::{self, SCHEME, STATUS};
+use super::resources::{SCHEME, STATUS_URI, unknown_resource};
 
-const COALESCING_WINDOW: Duration = Duration::from_millis(25);
+/// How often the store is checked while anyone is subscribed.
+const POLL_INTERVAL: Duration = Duration::from_millis(25);
 
-pub struct Subscriptions {
-    state: Mutex<State>,
-    added: Notify,
-}
+/// Tells one client of a server from another.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct ClientId(u64);
 
-struct State {
-    /// A connection of its own, so that a slow call delays no notice.
-    store: Store,
-    watch: Option<SyncHandle>,
-    subscriptions: Vec<Subscription>,
-    /// rmcp acknowledges a listen request between `accept` and `listen`. Versions wait
-    /// here from before that, so that a write just after the acknowledgement is not missed.
-    accepted: VecDeque<Option<Version>>,
-}
-
-#[derive(Clone)]
-struct Version {
-    content: store::StoreVersion,
-    /// Only the status resource shows this.
-    connection: ConnectionStatus,
-}
-
-#[derive(Clone)]
-struct Subscription {
-    uri: String,
-    /// `None` if the store could not be read. Subscribers hear of that change too.
-    told: Option<Version>,
-    channel: Channel,
-}
-
-#[derive(Clone)]
-enum Channel {
-    /// `resources/subscribe`, up to 2025-11-25.
-    Session(u64, Peer<RoleServer>),
-    /// `subscriptions/listen`, from 2026-07-28.
-    Stream(Arc<SubscriptionSink>),
-}
-
-/// Ends a listen request's subscriptions when dropped.
-pub struct Listening<'a>(&'a Subscriptions, Arc<SubscriptionSink>);
-
-impl Drop for Listening<'_> {
-    fn drop(&mut self) {
-        let own = |channel: &Channel| matches!(channel, Channel::Stream(sink) if Arc::ptr_eq(sink, &self.1));
-        self.0.state.lock().subscriptions.retain(|subscription| !own(&subscription.channel));
+impl ClientId {
+    /// An id for a client that has just connected.
+    pub(super) fn random() -> Self {
+        Self(rand::random())
     }
 }
 
-impl State {
-    fn version(&self) -> Option<Version> {
-        self.store
-            .read(|store| {
-                Ok(Version {
-                    content: store.version(shared_time(self.watch.as_ref()))?,
-                    connection: ConnectionStatus::of(self.watch.as_ref(), store)?,
-                })
-            })
-            .ok()
+/// Every client's subscriptions to a skein's resources.
+pub(super) struct Subscriptions {
+    state: Mutex<State>,
+    /// Wakes [`Self::notify_forever`], which sleeps while there are no subscriptions.
+    subscription_added: Notify,
+}
+
+struct State {
+    /// A connection of its own, so that a slow call delays no notification.
+    store: Store,
+    sync_handle: Option<SyncHandle>,
+    subscriptions: Vec<Subscription>,
+    /// The version at which each listen request was accepted, until that request starts to listen.
+    ///
+    /// rmcp acknowledges the request between those two steps, and a write just after that must not be missed.
+    accepted_at: VecDeque<Version>,
+}
+
+/// Enough of the skein's state to tell whether a resource has changed.
+#[derive(Clone)]
+enum Version {
+    Readable {
+        content: StoreVersion,
+        connection: ConnectionStatus,
+    },
+    /// The store could not be read. Subscribers are told when that begins, and when it ends.
+    Unreadable,
+}
+
+/// One client's interest in one resource.
+#[derive(Clone)]
+struct Subscription {
+    uri: String,
+    last_seen: Version,
+    subscriber: Subscriber,
+}
+
+/// Where notifications go.
+#[derive(Clone)]
+enum Subscriber {
+    /// A client that called `resources/subscribe`, which exists up to revision 2025-11-25.
+    Session { client_id: ClientId, peer: Peer<RoleServer> },
+    /// An open `subscriptions/listen` request, which exists from revision 2026-07-28.
+    Listener(Arc<SubscriptionSink>),
+}
+
+/// Ends a listen request's subscriptions when it is dropped.
+pub(super) struct ListenGuard<'a> {
+    subscriptions: &'a Subscriptions,
+    sink: Arc<SubscriptionSink>,
+}
+
+impl Drop for ListenGuard<'_> {
+    fn drop(&mut self) {
+        let mut state = self.subscriptions.state.lock();
+        state.subscriptions.retain(|subscription| !subscription.belongs_to_listener(&self.sink));
     }
 }
 
 impl Subscriptions {
-    pub fn new(store: Store, watch: Option<SyncHandle>) -> Self {
-        let state = State { store, watch, subscriptions: Vec::new(), accepted: VecDeque::new() };
-        Self { state: Mutex::new(state), added: Notify::new() }
+    /// Starts with no subscriptions. Nothing else may use `store`.
+    pub(super) fn new(store: Store, sync_handle: Option<SyncHandle>) -> Self {
+        let state = State { store, sync_handle, subscriptions: Vec::new(), accepted_at: VecDeque::new() };
+        Self { state: Mutex::new(state), subscription_added: Notify::new() }
     }
 
-    pub fn subscribe(&self, uri: String, client: u64, peer: Peer<RoleServer>) -> Result<()> {
+    /// Serves `resources/subscribe`. Subscribing twice is the same as subscribing once.
+    pub(super) fn subscribe(&self, uri: String, client_id: ClientId, peer: Peer<RoleServer>) -> Result<()> {
         if !uri.starts_with(SCHEME) {
-            return Err(resources::unknown(&uri));
+            return Err(unknown_resource(&uri));
         }
+
         let mut state = self.state.lock();
-        if !state.subscriptions.iter().any(|subscription| subscription.is_session_on(&uri, client)) {
-            let told = state.version();
-            state.subscriptions.push(Subscription { uri, told, channel: Channel::Session(client, peer) });
-            self.added.notify_one();
+        if state.subscriptions.iter().any(|subscription| subscription.is_for(&uri, client_id)) {
+            return Ok(());
         }
+
+        let last_seen = state.current_version();
+        state.subscriptions.push(Subscription { uri, last_seen, subscriber: Subscriber::Session { client_id, peer } });
+        self.subscription_added.notify_one();
         Ok(())
     }
 
-    pub fn unsubscribe(&self, uri: &str, client: u64) {
-        self.state.lock().subscriptions.retain(|subscription| !subscription.is_session_on(uri, client));
+    /// Serves `resources/unsubscribe`.
+    pub(super) fn unsubscribe(&self, uri: &str, client_id: ClientId) {
+        self.state.lock().subscriptions.retain(|subscription| !subscription.is_for(uri, client_id));
     }
 
-    /// The part of a listen request that will be served.
-    pub fn accept(&self, requested: &SubscriptionFilter) -> SubscriptionFilter {
+    /// The first step of a listen request: returns those of its resources that will be served.
+    pub(super) fn accept_listen(&self, requested: &SubscriptionFilter) -> SubscriptionFilter {
         let mut state = self.state.lock();
-        let version = state.version();
-        state.accepted.push_back(version);
+        let version = state.current_version();
+        state.accepted_at.push_back(version);
+
         let mut accepted = SubscriptionFilter::new();
         accepted.resource_subscriptions = requested.resource_subscriptions.clone();
-        accepted.resource_subscriptions.iter_mut().for_each(|uris| uris.retain(|uri| uri.starts_with(SCHEME)));
+        if let Some(uris) = &mut accepted.resource_subscriptions {
+            uris.retain(|uri| uri.starts_with(SCHEME));
+        }
         accepted
     }
 
-    pub fn listen(&self, sink: &SubscriptionSink) -> Listening<'_> {
+    /// The second step of a listen request: subscribes it to the accepted resources, until the guard is dropped.
+    pub(super) fn listen(&self, sink: &SubscriptionSink) -> ListenGuard<'_> {
         let sink = Arc::new(sink.clone());
+        let uris = sink.accepted().resource_subscriptions.clone().unwrap_or_default();
+
         let mut state = self.state.lock();
-        let told = state.accepted.pop_front().flatten();
-        for uri in sink.accepted().resource_subscriptions.iter().flatten() {
-            state.subscriptions.push(Subscription {
-                uri: uri.clone(),
-                told: told.clone(),
-                channel: Channel::Stream(sink.clone()),
-            });
+        let version = state.accepted_at.pop_front().unwrap_or(Version::Unreadable);
+        for uri in uris {
+            let subscriber = Subscriber::Listener(sink.clone());
+            state.subscriptions.push(Subscription { uri, last_seen: version.clone(), subscriber });
         }
-        self.added.notify_one();
-        Listening(self, sink)
+        self.subscription_added.notify_one();
+
+        ListenGuard { subscriptions: self, sink }
     }
 
-    /// Sends notices for ever. With no subscriber it does no work.
-    pub async fn watch(self: Arc<Self>) {
+    /// Notifies subscribers of changes, and never returns. It does no work while there is no subscriber.
+    pub(super) async fn notify_forever(self: Arc<Self>) {
         loop {
             while self.state.lock().subscriptions.is_empty() {
-                self.added.notified().await;
+                self.subscription_added.notified().await;
             }
-            tokio::time::sleep(COALESCING_WINDOW).await;
-            for Subscription { uri, channel, .. } in self.take_due() {
-                // A send fails only if the subscriber has gone, and then it is about to be removed.
-                match channel {
-                    Channel::Session(_, peer) => {
-                        peer.notify_resource_updated(ResourceUpdatedNotificationParam::new(uri)).await.ok()
-                    }
-                    Channel::Stream(sink) => sink.notify_resource_updated(uri).await.ok(),
-                };
+            tokio::time::sleep(POLL_INTERVAL).await;
+
+            let changed = self.state.lock().poll();
+            for subscription in changed {
+                subscription.notify().await;
             }
         }
     }
+}
 
-    fn take_due(&self) -> Vec<Subscription> {
-        let mut state = self.state.lock();
-        state
-            .subscriptions
-            .retain(|one| !matches!(&one.channel, Channel::Session(_, peer) if peer.is_transport_closed()));
-        let version = state.version();
-        let due = |subscription: &mut Subscription| {
-            let has_changed = match (std::mem::replace(&mut subscription.told, version.clone()), &version) {
-                (Some(told), Some(now)) => {
-                    told.content != now.content || (subscription.uri == STATUS && told.connection != now.connection)
-                }
-                (told, now) => told.is_some() != now.is_some(),
-            };
-            has_changed.then(|| subscription.clone())
-        };
-        state.subscriptions.iter_mut().filter_map(due).collect()
+impl State {
+    fn current_version(&self) -> Version {
+        let sync_handle = self.sync_handle.as_ref();
+        let version: Result<Version> = self.store.read(|reader| {
+            let content = reader.version(shared_time(sync_handle))?;
+            let connection = ConnectionStatus::of(sync_handle, reader)?;
+            Ok(Version::Readable { content, connection })
+        });
+        version.unwrap_or(Version::Unreadable)
+    }
+
+    /// Returns the subscriptions whose resource has changed since the last poll, and forgets clients that have gone.
+    fn poll(&mut self) -> Vec<Subscription> {
+        self.subscriptions.retain(|subscription| !subscription.has_closed_session());
+
+        let current = self.current_version();
+        let mut changed = Vec::new();
+        for subscription in &mut self.subscriptions {
+            if subscription.has_changed(&current) {
+                changed.push(subscription.clone());
+            }
+            subscription.last_seen = current.clone();
+        }
+        changed
     }
 }
 
 impl Subscription {
-    fn is_session_on(&self, uri: &str, client: u64) -> bool {
-        self.uri == uri && matches!(self.channel, Channel::Session(own, _) if own == client)
+    /// Whether this is the subscription that a client made to `uri` with `resources/subscribe`.
+    fn is_for(&self, uri: &str, client: ClientId) -> bool {
+        match self.subscriber {
+            Subscriber::Session { client_id, .. } => client_id == client && self.uri == uri,
+            Subscriber::Listener(_) => false,
+        }
+    }
+
+    fn belongs_to_listener(&self, sink: &Arc<SubscriptionSink>) -> bool {
+        match &self.subscriber {
+            Subscriber::Session { .. } => false,
+            Subscriber::Listener(own_sink) => Arc::ptr_eq(own_sink, sink),
+        }
+    }
+
+    fn has_closed_session(&self) -> bool {
+        match &self.subscriber {
+            Subscriber::Session { peer, .. } => peer.is_transport_closed(),
+            Subscriber::Listener(_) => false,
+        }
+    }
+
+    /// Whether the resource may differ from when it was last seen.
+    fn has_changed(&self, current: &Version) -> bool {
+        match (&self.last_seen, current) {
+            (
+                Version::Readable { content: old_content, connection: old_connection },
+                Version::Readable { content, connection },
+            ) => {
+                let shows_connection = self.uri == STATUS_URI;
+                content != old_content || (shows_connection && connection != old_connection)
+            }
+            (Version::Unreadable, Version::Unreadable) => false,
+            _ => true,
+        }
+    }
+
+    /// Tells the subscriber that the resource has changed.
+    async fn notify(self) {
+        // Sending fails only if the subscriber has gone, and then the subscription is about to be removed.
+        match self.subscriber {
+            Subscriber::Session { peer, .. } => {
+                peer.notify_resource_updated(ResourceUpdatedNotificationParam::new(self.uri)).await.ok();
+            }
+            Subscriber::Listener(sink) => {
+                sink.notify_resource_updated(self.uri).await.ok();
+            }
+        }
     }
 }

@@ -1,142 +1,86 @@
-//! The catalog's operations as MCP tools, and the gate in front of them.
+//! The catalog's operations as MCP tools. Each operation is one [`Tool`], named `braid_` and the operation's name.
 
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use braid_base::error::{Result, UserError};
 use braid_tracker::ops::Session;
 use braid_tracker::ops::catalog::{OPERATIONS, Operation, OperationOutcome, Tier};
-use rmcp::model::{self, CallToolResult, ContentBlock, JsonObject, ToolAnnotations};
+use rmcp::model::{self, JsonObject, ToolAnnotations};
 use serde_json::Value;
 
-use super::arguments::Parameters;
+use super::arguments::ArgumentSchema;
+use super::gate::ToolGate;
 use super::schema;
 
-/// A result above this has no copy as text: the two together could pass a host's 10 MiB.
-const LARGEST_COPY: usize = 4_500_000;
+static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| OPERATIONS.iter().map(Tool::new).collect());
 
-/// Which of the catalog's operations a server has.
-#[derive(Clone, Copy)]
-pub struct ToolGate {
-    pub tier: Tier,
-    pub serves_extended: bool,
-}
-
-pub struct Tool {
+/// One operation on a skein, as an MCP client sees it.
+pub(crate) struct Tool {
     name: String,
     operation: &'static Operation,
-    parameters: OnceLock<Parameters>,
+    /// Compiled at the first call, so that a server does not pay for the tools that are never called.
+    argument_schema: OnceLock<ArgumentSchema>,
 }
 
-static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
-    let tool = |operation: &'static Operation| Tool {
-        name: format!("braid_{}", operation.name),
-        operation,
-        parameters: OnceLock::new(),
-    };
-    OPERATIONS.iter().map(tool).collect()
-});
-
-pub fn list(served: ToolGate) -> Vec<model::Tool> {
-    TOOLS.iter().filter(|tool| tool.gate(served).is_ok()).map(Tool::describe).collect()
+/// The definitions of the tools that the gate lets through, for `tools/list`.
+pub(super) fn list(gate: ToolGate) -> Vec<model::Tool> {
+    let served = TOOLS.iter().filter(|tool| gate.check_operation(&tool.name, tool.operation).is_ok());
+    served.map(Tool::definition).collect()
 }
 
-/// Finds a tool of any tier: one that is gated off should say why, not seem unknown.
-pub fn find(name: &str) -> Result<&'static Tool> {
-    TOOLS.iter().find(|tool| tool.name == name).ok_or_else(|| UserError::new(format!("unknown tool {name:?}")))
+/// Finds a tool whether or not it is served, so that a call to a gated tool is told why it is refused.
+pub(crate) fn find(name: &str) -> Result<&'static Tool> {
+    let tool = TOOLS.iter().find(|tool| tool.name == name);
+    tool.ok_or_else(|| UserError::new(format!("unknown tool {name:?}")))
 }
 
-/// What the tool at `index`, modulo their number, makes of `arguments`.
+/// Normalizes `arguments` for the tool at `index`, modulo the number of tools.
 #[cfg(feature = "fuzzing")]
 pub fn normalize_tool_arguments(index: usize, arguments: JsonObject) -> Result<Value> {
-    TOOLS[index % TOOLS.len()].normalize_arguments(arguments)
+    let tool = &TOOLS[index % TOOLS.len()];
+    tool.normalize_arguments(arguments)
 }
 
 impl Tool {
-    pub fn call(&self, served: ToolGate, session: &mut Session, arguments: JsonObject) -> Result<OperationOutcome> {
-        self.gate(served)?;
-        (self.operation.run)(session, self.normalize_arguments(arguments)?)
+    fn new(operation: &'static Operation) -> Self {
+        Self { name: format!("braid_{}", operation.name), operation, argument_schema: OnceLock::new() }
     }
 
-    pub fn tier(&self) -> Tier {
+    /// What the tool can do to a skein.
+    pub(super) fn tier(&self) -> Tier {
         self.operation.tier
     }
 
-    pub fn normalize_arguments(&self, arguments: JsonObject) -> Result<Value> {
-        self.parameters.get_or_init(|| Parameters::new(schema::input(self.operation.request_schema))).read(arguments)
+    /// Runs the operation, if the gate allows it and the arguments are valid.
+    pub(super) fn call(
+        &self,
+        gate: ToolGate,
+        session: &mut Session,
+        arguments: JsonObject,
+    ) -> Result<OperationOutcome> {
+        gate.check_operation(&self.name, self.operation)?;
+        let request = self.normalize_arguments(arguments)?;
+        (self.operation.run)(session, request)
     }
 
-    /// The one test of both listing and calling.
-    fn gate(&self, served: ToolGate) -> Result<()> {
-        let why = match (self.operation.tier, served.tier) {
-            (needed, tier) if needed <= tier && (served.serves_extended || !self.operation.is_extended) => {
-                return Ok(());
-            }
-            (needed, tier) if needed <= tier => "without --extended",
-            (Tier::Destructive, Tier::Query) => "with --read-only, and this tool needs --enable-destructive",
-            (Tier::Destructive, _) => "without --enable-destructive",
-            _ => "with --read-only",
-        };
-        Err(gated(&self.name, why))
+    /// Turns arguments as a host sent them into the JSON of the operation's request.
+    pub(crate) fn normalize_arguments(&self, arguments: JsonObject) -> Result<Value> {
+        let compile = || ArgumentSchema::new(schema::input(self.operation.request_schema));
+        self.argument_schema.get_or_init(compile).normalize(arguments)
     }
 
-    fn describe(&self) -> model::Tool {
-        let Operation {
-            description,
-            tier,
-            is_idempotent: idempotent,
-            request_schema: request,
-            result_schema: result,
-            ..
-        } = *self.operation;
+    fn definition(&self) -> model::Tool {
+        let operation = self.operation;
+        let input_schema = schema::input(operation.request_schema);
+        let output_schema = schema::output(operation.result_schema);
         let annotations = ToolAnnotations::new()
-            .read_only(tier == Tier::Query)
-            .destructive(tier == Tier::Destructive)
-            .idempotent(idempotent)
+            .read_only(operation.tier == Tier::Query)
+            .destructive(operation.tier == Tier::Destructive)
+            .idempotent(operation.is_idempotent)
             .open_world(false);
-        model::Tool::new(self.name.clone(), description, schema::input(request))
-            .with_raw_output_schema(Arc::new(schema::output(result)))
+
+        model::Tool::new(self.name.clone(), operation.description, input_schema)
+            .with_raw_output_schema(Arc::new(output_schema))
             .with_annotations(annotations)
     }
-}
-
-pub fn gated(name: &str, why: &str) -> UserError {
-    UserError::new(format!("{name} is not available: the server was started {why}"))
-        .hint("only the operator can change that, in the host's settings")
-}
-
-/// Some hosts show the model only the structure, and some only the text.
-pub fn success(result: Value) -> CallToolResult {
-    let mut text = result.to_string();
-    if text.len() > LARGEST_COPY {
-        text = "The result is too large to repeat as text: read structuredContent, or ask for less.".to_owned();
-    }
-    let mut reply = CallToolResult::success(vec![ContentBlock::text(text)]);
-    reply.structured_content = Some(result);
-    reply
-}
-
-pub fn instructions(served: ToolGate) -> String {
-    let start = match served.serves_extended {
-        true => "Start with braid_prime, and call it again whenever you lose track.",
-        false => "Start with braid_ready for work that can begin now.",
-    };
-    let reading = "Read a strand in full with braid_show. Any unique part of an id works as the id. Listings are brief \
-        and paged: pass next_cursor as cursor for more.";
-    let taking = match served.serves_extended {
-        true => {
-            "Take work only with braid_claim, which gives each strand to one agent: with no id it picks the next, and if \
-            none is free braid_wait returns when one is. A claim lapses after a day unless you renew it; braid_release \
-            gives it back. If a warning says that your claim was lost, stop work on that strand. braid_plan files many \
-            strands at once, braid_why explains what holds one up, and braid_history and braid_restore bring back text \
-            that was overwritten."
-        }
-        false => "Take a strand with braid_update (status in_progress, assignee).",
-    };
-    let writing = "Record findings with append_notes or braid_comment, and finish with braid_close and a reason. File \
-        other work that you find with braid_create and deps [\"discovered-from:ID\"]. An edge points from the strand that \
-        waits to the one it waits for. Every change that succeeds is saved; its `sync` says whether a sync server has \
-        it too, and `offline` or `unconfirmed` is no reason to repeat it.";
-    let rest =
-        if served.tier == Tier::Query { "This server is read-only.".to_owned() } else { format!("{taking} {writing}") };
-    format!("braid tracks this project's issues, called strands. {start} {reading} {rest}")
 }
