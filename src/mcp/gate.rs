@@ -1,7 +1,7 @@
 //! Enforces tier gating: a server offers only the tools that its operator enabled with flags when starting it.
 //!
-//! This is the only file that decides whether a tool is served. Listing and calling both ask the same [`ToolGate`], so a
-//! tool that is not listed cannot be called by its name either.
+//! This is the only file that decides whether a tool is served. Listing and calling both ask the same [`ToolGate`], so
+//! a tool that is not listed cannot be called by its name either.
 
 use braid_base::error::{Result, UserError};
 use braid_tracker::ops::catalog::{Operation, Tier};

@@ -1,4 +1,6 @@
-//! [`Redactor`], which takes the doc id out of all that a server sends, on either transport.
+//! Keeps the doc id out of MCP's output, since whoever has it can read and write the whole skein.
+//!
+//! Both transports pass every byte that they send through a [`Redactor`].
 
 use std::mem;
 

@@ -1,25 +1,23 @@
-//! What is around every page: the tabs, and the true state of sync.
+//! The HTML document around every page: its head, the tabs, and the state of sync.
 
+use braid_base::error::Result;
 use braid_tracker::sync::ConnectionStatus;
 use maud::{DOCTYPE, Markup, html};
 
-use super::parts::{empty, plain};
-use super::{Page, WebServer};
+use super::markup::one_line;
+use super::page::{Page, Tab};
+use super::server::WebServer;
 
-const TRACKER: [(&str, &str); 3] = [("/", "Board"), ("/graph", "Graph"), ("/epics", "Epics")];
-const SHARING: [(&str, &str); 4] =
-    [("/capabilities", "Sharing"), ("/requests", "Requests"), ("/contacts", "Contacts"), ("/audit", "Audit")];
+/// What the top bar shows of the skein.
+struct SkeinSummary {
+    name: String,
+    has_sync_server: bool,
+    connection: ConnectionStatus,
+}
 
-pub fn around(ui: &WebServer, page: &Page, version: &str) -> String {
-    let skein = ui.session().and_then(|session| {
-        session.read(|view| {
-            Ok((view.store.header()?.name, view.has_sync_server(), ConnectionStatus::of(view.sync_handle, view.store)?))
-        })
-    });
-    let awaiting = ui.node().and_then(|node| node.count_undecided_requests()).ok();
-    let tracker = TRACKER.iter().filter(|_| ui.session.is_some());
-    let tabs = tracker.chain(&SHARING[..if awaiting.is_some() { SHARING.len() } else { 1 }]);
-    let markup = html! {
+/// The whole document for a page. The script reloads it once [`WebServer::version`] differs from `version`.
+pub(super) fn document(server: &WebServer, page: &Page, version: &str) -> Markup {
+    html! {
         (DOCTYPE)
         html lang="en" {
             head {
@@ -33,41 +31,78 @@ pub fn around(ui: &WebServer, page: &Page, version: &str) -> String {
             }
             body data-version=(version) {
                 a.skip href="#main" { "Skip to the content" }
-                header #top .top {
-                    a.brand href="/" {
-                        img src="/icon.svg" alt="" width="22" height="22";
-                        span { (skein.as_ref().map_or("braid".into(), |(name, ..)| plain(name))) }
-                    }
-                    nav aria-label="Pages" {
-                        @for (path, name) in tabs {
-                            a href=(path) aria-current=[(*path == page.tab).then_some("page")] {
-                                (name)
-                                @if let ("/requests", Some(count @ 1..)) = (*path, awaiting) { span.count.loud { (count) } }
-                            }
-                        }
-                    }
-                    @if let Ok((_, has_server, connection)) = &skein { (sync_state(*has_server, connection)) }
-                }
+                (top_bar(server, page.tab))
                 p #lost .banner role="alert" hidden { "braid is not answering, so this page may be out of date." }
-                main #main .wide[matches!(page.tab, "/graph") || page.title == "Board"] tabindex="-1" { (page.body) }
+                main #main .wide[page.is_wide] tabindex="-1" { (page.body) }
                 div #toasts role="status" {}
             }
         }
-    };
-    markup.into_string()
+    }
 }
 
-fn sync_state(has_server: bool, connection: &ConnectionStatus) -> Markup {
-    let (tone, text) = match connection.in_sync {
-        _ if !has_server => ("", "Local only"),
+/// The skein's name, the tabs and the state of sync. Whatever cannot be read is left out, so that an error page has it.
+fn top_bar(server: &WebServer, current_tab: Option<Tab>) -> Markup {
+    let skein = read_skein_summary(server).ok();
+    let name = skein.as_ref().map_or("braid", |skein| skein.name.as_str());
+    html! {
+        header #top .top {
+            a.brand href="/" {
+                img src="/icon.svg" alt="" width="22" height="22";
+                span { (one_line(name)) }
+            }
+            (tab_links(server, current_tab))
+            @if let Some(skein) = &skein { (sync_state(skein)) }
+        }
+    }
+}
+
+fn read_skein_summary(server: &WebServer) -> Result<SkeinSummary> {
+    server.session()?.read(|view| {
+        Ok(SkeinSummary {
+            name: view.store.header()?.name,
+            has_sync_server: view.has_sync_server(),
+            connection: ConnectionStatus::of(view.sync_handle, view.store)?,
+        })
+    })
+}
+
+/// The tabs that apply here. Sharing is always among them, since its page is where a node is made.
+fn tab_links(server: &WebServer, current_tab: Option<Tab>) -> Markup {
+    let mut tabs = Vec::new();
+    if server.has_skein() {
+        tabs.extend([Tab::Board, Tab::Graph, Tab::Epics]);
+    }
+    tabs.push(Tab::Sharing);
+
+    let mut undecided_requests = 0;
+    if let Ok(node) = server.node()
+        && let Ok(count) = node.count_undecided_requests()
+    {
+        tabs.extend([Tab::Requests, Tab::Contacts, Tab::Audit]);
+        undecided_requests = count;
+    }
+
+    html! {
+        nav aria-label="Pages" {
+            @for tab in tabs {
+                @let is_current = Some(tab) == current_tab;
+                a href=(tab.path()) aria-current=[is_current.then_some("page")] {
+                    (tab.label())
+                    @if tab == Tab::Requests && undecided_requests > 0 {
+                        span.count.loud { (undecided_requests) }
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn sync_state(skein: &SkeinSummary) -> Markup {
+    let (colour_class, text) = match skein.connection.in_sync {
+        _ if !skein.has_sync_server => ("", "Local only"),
         None => ("bad", "Offline"),
         Some(false) => ("warn", "Syncing"),
         Some(true) => ("good", "In sync"),
     };
-    html! { span #sync .state.(tone) aria-live="polite" title=(connection) { (text) } }
-}
-
-pub fn failure([message, hint, detail]: [String; 3]) -> Page {
-    let body = html! { (empty(&message, html! { (hint) })) @if !detail.is_empty() { pre { (detail) } } };
-    Page { title: "Error".to_owned(), tab: "", body }
+    html! { span #sync .state.(colour_class) aria-live="polite" title=(skein.connection) { (text) } }
 }

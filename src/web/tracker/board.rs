@@ -1,147 +1,198 @@
-//! The board: a lane for each status, with open work split by whether anything blocks it.
+//! The board: the first few strands of every [`Lane`], or one lane a page at a time.
 
 use std::ops::ControlFlow;
 
-use braid_base::error::{Result, counted};
-use braid_core::{IssueType, Status, Strand};
+use braid_base::error::Result;
+use braid_core::IssueType;
 use braid_system::sqlite::parse_json;
 use braid_tracker::ops::View;
 use braid_tracker::ops::listing::{Filters, Listing, Search};
-use braid_tracker::store::{Selection, StatusTotal, StrandScope};
+use braid_tracker::store::{Selection, StatusTotal};
 use maud::{Markup, html};
 
-use super::{PRIORITIES, priority_class, tone};
-use crate::web::form::link;
-use crate::web::parts::{choices, empty, hidden, input, or_blank, plain, select, when};
-use crate::web::{Form, Page};
+use super::badges::priority_choices;
+use super::card::card;
+use super::lanes::Lane;
+use crate::web::fields::Fields;
+use crate::web::markup::{Choice, empty_state, hidden_input, one_line, select, text_input};
+use crate::web::page::{Page, Tab};
 
-/// The cards in a lane of the board, and on a page of one lane.
-const FEW: usize = 20;
-const MANY: usize = 60;
-const FILTERS: [&str; 5] = ["q", "type", "priority", "label", "assignee"];
+/// How many cards a lane shows when it is beside the others.
+const CARDS_PER_LANE: usize = 20;
+/// How many cards a lane shows when it is alone.
+const CARDS_PER_PAGE: usize = 60;
 
-struct Lane {
-    key: String,
-    title: String,
-    status: Status,
-    is_blocked: Option<bool>,
-}
+/// The fields of the query that narrow what the lanes show. `q` is the text to search for.
+const FILTER_FIELDS: [&str; 5] = ["q", "type", "priority", "label", "assignee"];
 
-fn lanes(totals: &[StatusTotal]) -> Result<Vec<Lane>> {
-    let lane = |key: &str, title: &str, status: &str, is_blocked| {
-        Ok(Lane { key: key.into(), title: title.into(), status: status.parse()?, is_blocked })
-    };
-    let mut others: Vec<_> =
-        totals.iter().map(|total| &total.status).filter(|status| status.warning_if_unknown().is_some()).collect();
-    others.dedup();
-    let own = [
-        lane("ready", "Ready", "open", Some(false)),
-        lane("waiting", "Waiting on others", "open", Some(true)),
-        lane("in_progress", "In progress", "in_progress", None),
-        lane("blocked", "Marked blocked", "blocked", None),
-        lane("deferred", "Deferred", "deferred", None),
-    ];
-    let others = others.into_iter().map(|status| lane(&format!("status:{status}"), status, status, None));
-    own.into_iter().chain(others).chain([lane("closed", "Closed", "closed", None)]).collect()
-}
+/// `/`. The query may have filters, and may name one `lane` and a `page` of it.
+pub(in crate::web) fn page(view: &View<'_>, query: &Fields) -> Result<Page> {
+    let board = Board::read(view, query)?;
 
-impl Lane {
-    fn selection(&self, view: &View<'_>, form: &Form) -> Result<Selection> {
-        let (labels, assignee) = (form.list("label"), form.filled("assignee"));
-        let filters = Filters {
-            labels,
-            assignee,
-            r#type: form.parsed("type")?,
-            priority: Vec::from_iter(form.parsed("priority")?),
-        };
-        let scope = if self.status == Status::CLOSED {
-            StrandScope::RecentlyClosed
-        } else {
-            StrandScope::Status(self.status.clone())
-        };
-        let text =
-            form.filled("q").map(|text| Search { text }.selection(view)).transpose()?.and_then(|search| search.text);
-        Ok(Selection { is_blocked: self.is_blocked, text, ..filters.into_selection(scope)? })
-    }
-
-    fn holds(&self, total: &StatusTotal) -> bool {
-        total.status == self.status && self.is_blocked.is_none_or(|is_blocked| is_blocked == total.is_blocked)
-    }
-}
-
-pub fn page(view: &View<'_>, form: &Form) -> Result<Page> {
-    let (totals, only) = (view.store.status_totals()?, form.filled("lane"));
-    let is_filtered = FILTERS.iter().any(|name| form.filled(name).is_some());
-    let (size, page) =
-        if only.is_some() { (MANY, form.get("page").parse::<u32>().unwrap_or(0) as usize) } else { (FEW, 0) };
-    let mut drawn = Vec::new();
-    for (at, lane) in
-        lanes(&totals)?.iter().enumerate().filter(|(_, lane)| only.as_ref().is_none_or(|key| *key == lane.key))
-    {
-        let (selection, mut skipped, mut cards) = (lane.selection(view, form)?, 0..page * size, Vec::new());
-        let all = totals.iter().filter(|total| lane.holds(total)).map(|total| total.count).sum();
-        let count = if is_filtered && all > 0 { view.store.count_strands(&selection)? } else { all };
-        let wanted = count.saturating_sub(page * size).min(size);
-        if wanted > 0 {
-            view.store.scan_records(&selection, &[], |_, json| {
-                if skipped.next().is_none() {
-                    cards.push(card(view, &parse_json(json)?)?);
-                }
-                Ok(if cards.len() == wanted { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
-            })?;
+    let mut lane_sections = Vec::new();
+    for (position, lane) in Lane::all(&board.totals).iter().enumerate() {
+        if board.shows(lane) {
+            lane_sections.push(board.lane_section(position, lane)?);
         }
-        let to = |page: usize| form.with("lane", &lane.key).with("page", page).link("/");
-        drawn.push(html! {
-            section.lane.unused[cards.is_empty()] #{ "lane-" (at) } data-lane=(lane.key) aria-label=(lane.title) {
-                h2 { span.dot.(if lane.is_blocked == Some(true) { "waiting" } else { tone(&lane.status) }) {} (plain(&lane.title)) span.count { (count) } }
-                div.cards { @for card in &cards { (card) } }
-                div.pager {
-                    @if page > 0 { a.button href=(to(page - 1)) { "Previous" } }
-                    @if count > (page + 1) * size {
-                        @if only.is_some() { a.button href=(to(page + 1)) { "Next" } } @else { a href=(to(0)) { "All " (count) } }
-                    }
-                }
-            }
-        });
     }
+
     let body = html! {
         h1.unseen { "Board" }
-        form #filters .filters role="search" action="/" {
-            @if let Some(key) = &only { (hidden("lane", key)) a.button href=(form.with("lane", "").with("page", "").link("/")) { "← Board" } }
-            input #search type="search" name="q" value=(form.get("q")) placeholder="Search  ( / )" aria-label="Search";
-            (select("Type", "type", form.get("type"), &or_blank("Any type", &choices(IssueType::KNOWN))))
-            (select("Priority", "priority", form.get("priority"), &or_blank("Any priority", &PRIORITIES)))
-            (input("Label", "label", form.get("label"), "Label"))
-            (input("Assignee", "assignee", form.get("assignee"), "Assignee"))
-            button.unseen tabindex="-1" { "Filter" }
-            a #new .button.primary href="/new" aria-keyshortcuts="c" { "New strand" }
-        }
-        @if totals.is_empty() {
-            (empty("No strands yet", html! { "Make the first one here, or with " code { "braid create" } ". " code { "braid import" } " brings a beads file. What your agents do shows as they do it." }))
+        (board.filter_form())
+        @if board.totals.is_empty() {
+            (empty_state("No strands yet", html! {
+                "Make the first one here, or with " code { "braid create" } ". "
+                code { "braid import" } " brings a beads file. What your agents do shows as they do it."
+            }))
         } @else {
-            div #board .board.single[only.is_some()] { @for lane in &drawn { (lane) } }
-        }
-    };
-    Ok(Page { title: "Board".to_owned(), tab: "/", body })
-}
-
-fn card(view: &View<'_>, strand: &Strand) -> Result<Markup> {
-    let is_open = !strand.is_closed();
-    let blockers = if is_open && !strand.dependencies.is_empty() { view.store.blockers(&strand.id)?.len() } else { 0 };
-    let hold = if strand.status == Status::IN_PROGRESS { view.store.lease(&strand.id)? } else { None };
-    let has_woken = strand.status == Status::DEFERRED && strand.awake_from().is_some_and(|from| from <= view.now);
-    Ok(html! {
-        a.card.(priority_class(strand.priority)).done[!is_open] #{ "card-" (strand.id) } href=(link("/strand", &strand.id)) {
-            span.meta { span.priority { "P" (strand.priority) } code.id { (plain(&strand.id)) } span.kind { (plain(&strand.issue_type)) } }
-            span.title { (plain(&strand.title)) }
-            span.tags {
-                @if blockers > 0 { span.tag.bad { (counted(blockers, "blocker")) } }
-                @if has_woken && blockers == 0 { span.tag.good { "ready" } }
-                @if let Some(time) = strand.defer_until.as_ref().filter(|_| !has_woken && strand.status == Status::DEFERRED) { span.tag { "wakes " (when(time)) } }
-                @if hold.is_some_and(|hold| hold.has_lapsed(view.now)) { span.tag.warn { "lease lapsed" } }
-                @for label in strand.labels.iter().take(3) { span.tag { (plain(label)) } }
-                @if !strand.assignee.is_empty() { span.who { (plain(&strand.assignee)) } }
+            div #board .board.single[board.only_lane.is_some()] {
+                @for section in &lane_sections { (section) }
             }
         }
-    })
+    };
+    Ok(Page::wide("Board", Tab::Board, body))
+}
+
+/// One request for the board.
+struct Board<'a> {
+    view: &'a View<'a>,
+    query: &'a Fields,
+    /// How many strands have each status, whatever the filters.
+    totals: Vec<StatusTotal>,
+    /// The key of the one lane to show. `None` shows them all.
+    only_lane: Option<String>,
+    /// Counted from 0.
+    page_number: usize,
+    page_size: usize,
+}
+
+impl<'a> Board<'a> {
+    fn read(view: &'a View<'a>, query: &'a Fields) -> Result<Self> {
+        let totals = view.store.status_totals()?;
+        let only_lane = query.non_blank("lane");
+        if only_lane.is_none() {
+            return Ok(Self { view, query, totals, only_lane, page_number: 0, page_size: CARDS_PER_LANE });
+        }
+
+        // It is parsed as a `u32` so that multiplying it by the page size cannot overflow.
+        let page_number = query.text("page").parse::<u32>().unwrap_or(0) as usize;
+        Ok(Self { view, query, totals, only_lane, page_number, page_size: CARDS_PER_PAGE })
+    }
+
+    fn shows(&self, lane: &Lane) -> bool {
+        self.only_lane.as_ref().is_none_or(|key| *key == lane.key)
+    }
+
+    /// A lane's heading, its cards, and the links to its other pages.
+    fn lane_section(&self, position: usize, lane: &Lane) -> Result<Markup> {
+        let selection = self.selection_for(lane)?;
+        let strand_count = self.count_strands(lane, &selection)?;
+        let cards = self.cards_on_page(&selection, strand_count)?;
+
+        Ok(html! {
+            section.lane.unused[cards.is_empty()] #{ "lane-" (position) } data-lane=(lane.key) aria-label=(lane.title) {
+                h2 {
+                    span.dot.(lane.colour_class()) {}
+                    (one_line(&lane.title))
+                    span.count { (strand_count) }
+                }
+                div.cards {
+                    @for card in &cards { (card) }
+                }
+                (self.pager(lane, strand_count))
+            }
+        })
+    }
+
+    /// The strands of a lane that pass the query's filters.
+    fn selection_for(&self, lane: &Lane) -> Result<Selection> {
+        let filters = Filters {
+            labels: self.query.comma_separated("label"),
+            assignee: self.query.non_blank("assignee"),
+            r#type: self.query.parse("type")?,
+            priority: Vec::from_iter(self.query.parse("priority")?),
+        };
+        let search_text = match self.query.non_blank("q") {
+            Some(text) => Search { text }.selection(self.view)?.text,
+            None => None,
+        };
+
+        let mut selection = filters.into_selection(lane.scope())?;
+        selection.is_blocked = lane.is_blocked;
+        selection.text = search_text;
+        Ok(selection)
+    }
+
+    /// How many strands a lane has on all its pages. The store is asked only if the totals cannot say.
+    fn count_strands(&self, lane: &Lane, selection: &Selection) -> Result<usize> {
+        let unfiltered_count = lane.unfiltered_count(&self.totals);
+        let has_filter = FILTER_FIELDS.iter().any(|name| self.query.non_blank(name).is_some());
+        if !has_filter || unfiltered_count == 0 {
+            return Ok(unfiltered_count);
+        }
+        let filtered_count = self.view.store.count_strands(selection)?;
+        Ok(filtered_count)
+    }
+
+    /// The cards of the page that was asked for, out of the `strand_count` strands in `selection`.
+    fn cards_on_page(&self, selection: &Selection, strand_count: usize) -> Result<Vec<Markup>> {
+        let mut left_to_skip = self.page_number * self.page_size;
+        let cards_wanted = strand_count.saturating_sub(left_to_skip).min(self.page_size);
+        if cards_wanted == 0 {
+            return Ok(Vec::new());
+        }
+
+        let mut cards = Vec::new();
+        self.view.store.scan_records(selection, &[], |_position, json| {
+            if left_to_skip > 0 {
+                left_to_skip -= 1;
+                return Ok(ControlFlow::Continue(()));
+            }
+            cards.push(card(self.view, &parse_json(json)?)?);
+            if cards.len() == cards_wanted { Ok(ControlFlow::Break(())) } else { Ok(ControlFlow::Continue(())) }
+        })?;
+        Ok(cards)
+    }
+
+    /// The links under a lane: to its previous and next pages if it is alone, and otherwise to the lane alone.
+    fn pager(&self, lane: &Lane, strand_count: usize) -> Markup {
+        let url_of_page = |number: usize| self.query.with("lane", &lane.key).with("page", number).to_url("/");
+        let has_more = strand_count > (self.page_number + 1) * self.page_size;
+        html! {
+            div.pager {
+                @if self.page_number > 0 {
+                    a.button href=(url_of_page(self.page_number - 1)) { "Previous" }
+                }
+                @if has_more && self.only_lane.is_some() {
+                    a.button href=(url_of_page(self.page_number + 1)) { "Next" }
+                } @else if has_more {
+                    a href=(url_of_page(0)) { "All " (strand_count) }
+                }
+            }
+        }
+    }
+
+    /// The search box and the filters, holding what the query has for each.
+    fn filter_form(&self) -> Markup {
+        let query = self.query;
+        let types = Choice::blank_then("Any type", &Choice::for_each_word(IssueType::KNOWN));
+        let priorities = Choice::blank_then("Any priority", &priority_choices());
+        html! {
+            form #filters .filters role="search" action="/" {
+                @if let Some(key) = &self.only_lane {
+                    @let url_of_all_lanes = query.with("lane", "").with("page", "").to_url("/");
+                    (hidden_input("lane", key))
+                    a.button href=(url_of_all_lanes) { "← Board" }
+                }
+                input #search type="search" name="q" value=(query.text("q"))
+                    placeholder="Search  ( / )" aria-label="Search";
+                (select("Type", "type", query.text("type"), &types))
+                (select("Priority", "priority", query.text("priority"), &priorities))
+                (text_input("Label", "label", query.text("label"), "Label"))
+                (text_input("Assignee", "assignee", query.text("assignee"), "Assignee"))
+                button.unseen tabindex="-1" { "Filter" }
+                a #new .button.primary href="/new" aria-keyshortcuts="c" { "New strand" }
+            }
+        }
+    }
 }

@@ -1,0 +1,91 @@
+//! Shows plain text, times and diffs.
+
+use std::borrow::Cow;
+
+use braid_base::error::counted;
+use braid_base::text::{escape_controls, shortened};
+use braid_core::Time;
+use braid_system::clock;
+use maud::{Markup, html};
+
+const MAX_DIFF_LINES: usize = 300;
+const MAX_DIFF_LINE_LENGTH: usize = 2000;
+
+const MINUTES_PER_HOUR: u64 = 60;
+const MINUTES_PER_DAY: u64 = 24 * MINUTES_PER_HOUR;
+/// A time that is further from now than this is shown as a date.
+const MAX_RELATIVE_MINUTES: u64 = 60 * MINUTES_PER_DAY;
+const DATE_LENGTH: usize = "2026-01-31".len();
+
+/// Someone's text as one line. Control characters are escaped, since some could reorder the text around them.
+pub(in crate::web) fn one_line(text: &str) -> Cow<'_, str> {
+    escape_controls(text, "")
+}
+
+/// A field's name as a heading: `acceptance_criteria` becomes `Acceptance criteria`.
+pub(in crate::web) fn field_heading(name: &str) -> String {
+    let (first_letter, rest) = name.split_at_checked(1).unwrap_or(("", name));
+    first_letter.to_uppercase() + &rest.replace('_', " ")
+}
+
+/// What a page shows in place of a list that has no items.
+pub(in crate::web) fn empty_state(heading: &str, advice: Markup) -> Markup {
+    html! {
+        div.empty {
+            h2 { (heading) }
+            p { (advice) }
+        }
+    }
+}
+
+/// Shows the lines of a diff. Each comes with its sign: `+` if it was added, and `-` if it was removed.
+pub(in crate::web) fn diff(lines: &[(char, &str)]) -> Markup {
+    let lines_left_out = lines.len().saturating_sub(MAX_DIFF_LINES);
+    html! {
+        pre.diff {
+            @for (sign, line) in lines.iter().take(MAX_DIFF_LINES) { (diff_line(*sign, line)) }
+            @if lines_left_out > 0 {
+                span { "and " (counted(lines_left_out, "more line")) }
+            }
+        }
+    }
+}
+
+fn diff_line(sign: char, line: &str) -> Markup {
+    let line = shortened(line, MAX_DIFF_LINE_LENGTH);
+    let text = format!("{sign} {}", escape_controls(&line, "\t"));
+    match sign {
+        '+' => html! { ins { (text) } },
+        '-' => html! { del { (text) } },
+        _ => html! { span { (text) } },
+    }
+}
+
+/// A time as "3 h ago" or "in 5 days", or as a date if it is far from now. The exact time shows on hover.
+pub(in crate::web) fn relative_time(time: &Time) -> Markup {
+    let minutes_from_now = (time.instant() - clock::now()).as_mins();
+    let distance = minutes_from_now.unsigned_abs();
+
+    let text = if distance == 0 {
+        "just now".to_owned()
+    } else if minutes_from_now > 0 && distance < MAX_RELATIVE_MINUTES {
+        format!("in {}", rounded_duration(distance))
+    } else if minutes_from_now < 0 && distance <= MAX_RELATIVE_MINUTES {
+        format!("{} ago", rounded_duration(distance))
+    } else {
+        time.to_string().chars().take(DATE_LENGTH).collect()
+    };
+    html! { time datetime=(time) title=(time) { (text) } }
+}
+
+/// A duration in minutes, or to the nearest hour from an hour and a half, or to the nearest day from two days.
+fn rounded_duration(minutes: u64) -> String {
+    let rounded_to = |unit: u64| (minutes + unit / 2) / unit;
+    if minutes < MINUTES_PER_HOUR * 3 / 2 {
+        format!("{minutes} min")
+    } else if minutes < 2 * MINUTES_PER_DAY {
+        format!("{} h", rounded_to(MINUTES_PER_HOUR))
+    } else {
+        format!("{} days", rounded_to(MINUTES_PER_DAY))
+    }
+}

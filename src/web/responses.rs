@@ -1,0 +1,126 @@
+//! Turns pages, the outcomes of actions, and errors into HTTP responses.
+//!
+//! Every body is made by [`redacted_response`], which takes the doc id out of it.
+
+use std::mem;
+
+use axum::http::{HeaderMap, StatusCode, Uri, header};
+use axum::response::{IntoResponse, Response};
+use braid_base::error::{FailureKind, Result, UserError};
+use braid_core::doc_id::redact_lookalikes;
+use maud::html;
+use serde_json::json;
+
+use super::action::ActionOutcome;
+use super::frame;
+use super::guard::redirect_within_site;
+use super::markup::empty_state;
+use super::page::Page;
+use super::server::WebServer;
+
+/// The version of a page that the script must not reload, because it answers a POST.
+const NO_VERSION: &str = "";
+
+/// A response with a body of text, from which the doc id has been taken out.
+pub(super) fn redacted_response(server: &WebServer, status: StatusCode, media_type: &str, text: &str) -> Response {
+    let body = match &server.doc_id {
+        Some(doc_id) => doc_id.redact(text).into_owned(),
+        None => text.to_owned(),
+    };
+    let content_type = format!("{media_type}; charset=utf-8");
+    (status, [(header::CONTENT_TYPE, content_type)], body).into_response()
+}
+
+/// The response to a GET: the page, under any warnings that the last form left for it, or else an error page.
+pub(super) fn page_response(server: &WebServer, result: Result<Page>, version: &str) -> Response {
+    let page = match result {
+        Ok(page) => page,
+        Err(error) => return error_page_response(server, &error, version),
+    };
+
+    let warnings = mem::take(&mut *server.unshown_warnings.lock());
+    let notes = html! {
+        @for warning in &warnings { p.note role="alert" { (warning) } }
+    };
+    html_response(server, StatusCode::OK, &page.with_notes(notes), version)
+}
+
+/// The response to a POST. The script asks for JSON, and a browser without it gets a redirect or an error page.
+pub(super) fn action_response(server: &WebServer, result: Result<ActionOutcome>, headers: &HeaderMap) -> Response {
+    let wants_json = headers.get(header::ACCEPT).is_some_and(|accept| accept == "application/json");
+    if wants_json {
+        return json_response(server, result);
+    }
+
+    match result {
+        Ok(outcome) => {
+            *server.unshown_warnings.lock() = outcome.warnings;
+            let next_page = outcome.next_page.or_else(|| referring_page(headers));
+            redirect_within_site(next_page.as_deref().unwrap_or("/")).into_response()
+        }
+        Err(error) => error_page_response(server, &error, NO_VERSION),
+    }
+}
+
+/// The path and query of the page that a form was sent from.
+fn referring_page(headers: &HeaderMap) -> Option<String> {
+    let referer = headers.get(header::REFERER)?;
+    let url = Uri::try_from(referer.as_bytes()).ok()?;
+    Some(url.path_and_query()?.to_string())
+}
+
+/// The JSON that `assets/app.js` calls a `Reply`.
+fn json_response(server: &WebServer, result: Result<ActionOutcome>) -> Response {
+    let (status, reply) = match result {
+        Ok(outcome) => {
+            let reply = json!({ "next": outcome.next_page, "said": outcome.message, "warnings": outcome.warnings });
+            (StatusCode::OK, reply)
+        }
+        Err(error) => {
+            let ErrorText { message, hint, detail } = ErrorText::of(&error);
+            (status_of(&error), json!({ "error": message, "hint": hint, "detail": detail }))
+        }
+    };
+    redacted_response(server, status, "application/json", &reply.to_string())
+}
+
+fn error_page_response(server: &WebServer, error: &UserError, version: &str) -> Response {
+    let ErrorText { message, hint, detail } = ErrorText::of(error);
+    let body = html! {
+        (empty_state(&message, html! { (hint) }))
+        @if !detail.is_empty() { pre { (detail) } }
+    };
+    let page = Page { title: "Error".to_owned(), tab: None, is_wide: false, body };
+    html_response(server, status_of(error), &page, version)
+}
+
+fn html_response(server: &WebServer, status: StatusCode, page: &Page, version: &str) -> Response {
+    let document = frame::document(server, page, version).into_string();
+    redacted_response(server, status, "text/html", &document)
+}
+
+/// The parts of an error as they are shown. A part that the error lacks is empty.
+struct ErrorText {
+    message: String,
+    hint: String,
+    detail: String,
+}
+
+impl ErrorText {
+    fn of(error: &UserError) -> Self {
+        Self {
+            // The message may quote what the person typed, so whatever looks like a doc id is taken out.
+            message: redact_lookalikes(&error.message).into_owned(),
+            hint: error.hint.clone().unwrap_or_default(),
+            detail: error.detail.clone().unwrap_or_default(),
+        }
+    }
+}
+
+fn status_of(error: &UserError) -> StatusCode {
+    match error.kind {
+        FailureKind::Refused => StatusCode::UNPROCESSABLE_ENTITY,
+        FailureKind::NotFound => StatusCode::NOT_FOUND,
+        FailureKind::Store | FailureKind::ClosedPipe => StatusCode::INTERNAL_SERVER_ERROR,
+    }
+}

@@ -1,0 +1,116 @@
+//! The form that makes a strand or edits one.
+//!
+//! Each field that shows a strand's value also records it in a hidden field, so that saving can tell what the person
+//! changed.
+
+use braid_base::error::Result;
+use braid_core::{IssueType, Status, Strand, StrandId, Time};
+use braid_tracker::ops::View;
+use maud::{Markup, html};
+
+use super::badges::priority_choices;
+use crate::web::fields::{Fields, url_with_id};
+use crate::web::markup::{Choice, action_form, field_heading, one_line, original_value, select, text_input};
+use crate::web::page::{Page, Tab};
+
+/// What the form is for. The two forms differ in a few fields.
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Create,
+    Edit,
+}
+
+/// `/new`.
+pub(in crate::web) fn new_strand_page(view: &View<'_>, _query: &Fields) -> Result<Page> {
+    // The form takes its defaults from a blank strand, which is never saved.
+    let placeholder_id = StrandId::try_from("new".to_owned())?;
+    let blank = Strand::new(placeholder_id, String::new(), String::new(), Time::at(view.now)?);
+
+    let body = html! {
+        h1 { "New strand" }
+        (action_form("/strand/create", "", "fields panel", form_content(&blank, Purpose::Create)))
+    };
+    Ok(Page::new("New strand", Tab::Board, body))
+}
+
+/// `/edit?id=…`.
+pub(in crate::web) fn edit_strand_page(view: &View<'_>, query: &Fields) -> Result<Page> {
+    let strand = view.resolve(query.text("id"))?;
+    let body = html! {
+        h1 { "Edit " code { (one_line(&strand.id)) } }
+        (action_form("/strand/update", &strand.id, "fields panel", form_content(&strand, Purpose::Edit)))
+    };
+    Ok(Page::new(format!("Edit {}", strand.id), Tab::Board, body))
+}
+
+/// A value as a one-line field sends it back. A browser drops the line ends from such a field.
+pub(super) fn without_line_ends(value: &str) -> String {
+    value.replace(['\r', '\n'], "")
+}
+
+fn form_content(strand: &Strand, purpose: Purpose) -> Markup {
+    let labels: Vec<&str> = strand.labels.iter().map(String::as_str).collect();
+    html! {
+        (line_field("Title", "title", &strand.title, "What needs doing"))
+        div.grid {
+            @if purpose == Purpose::Edit {
+                (choice_field("Status", "status", &strand.status, &Choice::for_each_word(Status::KNOWN)))
+            }
+            (choice_field("Type", "type", &strand.issue_type, &Choice::for_each_word(IssueType::KNOWN)))
+            (choice_field("Priority", "priority", &strand.priority.to_string(), &priority_choices()))
+            (line_field("Assignee", "assignee", &strand.assignee, "Nobody"))
+        }
+        div.grid {
+            (line_field("Labels", "labels", &labels.join(", "), "With commas between"))
+            @if purpose == Purpose::Create {
+                (text_input("Parent", "parent", "", "An epic's id"))
+                (text_input("Blocked by", "blocked_by", "", "Ids, with commas between"))
+            } @else {
+                (line_field("Elsewhere", "external_ref", &strand.external_ref, "A link or ticket"))
+            }
+        }
+        @for (name, text) in strand.prose() { (prose_field(name, text)) }
+        (form_buttons(strand, purpose))
+    }
+}
+
+fn line_field(label: &str, name: &str, value: &str, placeholder: &str) -> Markup {
+    let value = without_line_ends(value);
+    html! {
+        (text_input(label, name, &value, placeholder))
+        (original_value(name, &value))
+    }
+}
+
+fn choice_field(label: &str, name: &str, value: &str, choices: &[Choice]) -> Markup {
+    html! {
+        (select(label, name, value, choices))
+        (original_value(name, value))
+    }
+}
+
+fn prose_field(name: &str, text: &str) -> Markup {
+    let rows = if name == "description" { 7 } else { 3 };
+    html! {
+        label {
+            span { (field_heading(name)) }
+            // A browser drops a newline at the start of a text area. This one goes in place of the text's own.
+            textarea name=(name) rows=(rows) { "\n" (text) }
+        }
+        (original_value(name, text))
+    }
+}
+
+fn form_buttons(strand: &Strand, purpose: Purpose) -> Markup {
+    let (save_label, cancel_url) = match purpose {
+        Purpose::Create => ("Create strand", "/".to_owned()),
+        Purpose::Edit => ("Save changes", url_with_id("/strand", &strand.id)),
+    };
+    html! {
+        div.actions {
+            button.primary { (save_label) }
+            a.button href=(cancel_url) { "Cancel" }
+            span.quiet { "Prose is Markdown. Ctrl+Enter saves." }
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! [`Lane`], one column of the board, and which strands belong in it.
+
+use braid_core::Status;
+use braid_tracker::store::{StatusTotal, StrandScope};
+
+use super::badges::{WAITING_CLASS, is_known_status, status_class};
+
+/// The strands that have one status. The open ones are split into two lanes, by whether anything blocks them.
+pub(super) struct Lane {
+    /// What names the lane in a URL.
+    pub key: String,
+    /// Its heading.
+    pub title: String,
+    status: Status,
+    /// Whether its strands must have open blockers, or must have none. `None` takes both kinds.
+    pub is_blocked: Option<bool>,
+}
+
+impl Lane {
+    /// Every lane, from left to right. Each unknown status that a strand has gets a lane, just before Closed.
+    pub(super) fn all(totals: &[StatusTotal]) -> Vec<Self> {
+        let mut lanes = vec![
+            Self { is_blocked: Some(false), ..Self::new("ready", "Ready", Status::OPEN) },
+            Self { is_blocked: Some(true), ..Self::new("waiting", "Waiting on others", Status::OPEN) },
+            Self::new("in_progress", "In progress", Status::IN_PROGRESS),
+            Self::new("blocked", "Marked blocked", Status::BLOCKED),
+            Self::new("deferred", "Deferred", Status::DEFERRED),
+        ];
+
+        for StatusTotal { status, .. } in totals {
+            // A status has two totals if only some of its strands are blocked.
+            let has_lane = lanes.iter().any(|lane| lane.status == *status);
+            if !is_known_status(status) && !has_lane {
+                lanes.push(Self::new(&format!("status:{status}"), status, status.clone()));
+            }
+        }
+
+        lanes.push(Self::new("closed", "Closed", Status::CLOSED));
+        lanes
+    }
+
+    fn new(key: &str, title: &str, status: Status) -> Self {
+        Self { key: key.to_owned(), title: title.to_owned(), status, is_blocked: None }
+    }
+
+    /// The strands with this lane's status, in the order in which it shows them.
+    pub(super) fn scope(&self) -> StrandScope {
+        if self.status == Status::CLOSED {
+            StrandScope::RecentlyClosed
+        } else {
+            StrandScope::Status(self.status.clone())
+        }
+    }
+
+    /// How many strands the lane has when no filter is set.
+    pub(super) fn unfiltered_count(&self, totals: &[StatusTotal]) -> usize {
+        totals.iter().filter(|total| self.includes(total)).map(|total| total.count).sum()
+    }
+
+    fn includes(&self, total: &StatusTotal) -> bool {
+        total.status == self.status && self.is_blocked.is_none_or(|is_blocked| is_blocked == total.is_blocked)
+    }
+
+    /// The CSS class that gives the lane its colour.
+    pub(super) fn colour_class(&self) -> &str {
+        if self.is_blocked == Some(true) { WAITING_CLASS } else { status_class(&self.status) }
+    }
+}
