@@ -1,124 +1,229 @@
-//! The little that braid needs from git. None of it is required: outside a checkout, each answer is empty.
+//! The little that braid needs from git: the user's name, the layout of worktrees, and keeping the doc id out of it.
+//!
+//! braid does not require git. Outside a checkout, each answer here is empty. Every command has to look for worktrees,
+//! so that is done by reading git's files, which is much faster than running git.
 
 use std::fs::{self, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 
-use braid_base::error::{Context, Result, UserError};
+use braid_base::error::UserError;
 
-pub fn user_name(folder: &Path) -> Option<String> {
-    let name = run(folder, &["config", "user.name"], "").ok()?;
-    Some(name.trim().to_owned()).filter(|name| !name.is_empty())
+/// The pathspec for a whole checkout, from any folder in it.
+const WHOLE_CHECKOUT: &str = ":/";
+
+/// A failure to get an answer from the `git` program.
+#[derive(Debug, thiserror::Error)]
+pub enum GitError {
+    /// It could not be started, most likely because it is not installed.
+    #[error("cannot run git: {0}")]
+    NotStarted(#[source] io::Error),
+    /// Its output could not be read.
+    #[error(transparent)]
+    OutputLost(io::Error),
+    /// It failed, and printed this line on stderr.
+    #[error("git failed: {0}")]
+    Reported(String),
+    /// It failed, and did not say why.
+    #[error("git failed: {0}")]
+    Exited(ExitStatus),
 }
 
+impl From<GitError> for UserError {
+    fn from(error: GitError) -> Self {
+        Self::new(error.to_string())
+    }
+}
+
+/// The `user.name` that git would use in this folder.
+pub(super) fn user_name(folder: &Path) -> Option<String> {
+    read_setting(folder, &["config", "user.name"])
+}
+
+/// Whether this folder, or any above it, is the top of a checkout.
 pub fn is_in_checkout(folder: &Path) -> bool {
-    folder.ancestors().any(|top| top.join(".git").exists())
+    folder.ancestors().any(|ancestor| ancestor.join(".git").exists())
 }
 
-/// Where git has a secret: in a tracked or staged file, or in any commit of a file of this name.
-pub fn find_exposed_secret(folder: &Path, secret: &str, name: &str) -> Result<Option<String>> {
-    let named = format!(":(top,glob)**/{name}");
-    let has_commits = !run(folder, &["rev-parse", "--quiet", "--verify", "HEAD"], "")?.is_empty();
-    let commits = run(folder, &["log", "--all", "--format=%h", "--", &named], "")?;
+/// Names a place where git has the secret, if there is one.
+///
+/// It searches every file that is tracked, staged or in `HEAD`. In older commits it searches only the files called
+/// `file_name`, because searching all of history would take too long.
+pub fn find_secret(folder: &Path, secret: &str, file_name: &str) -> Result<Option<String>, GitError> {
+    let files_of_that_name = format!(":(top,glob)**/{file_name}");
+    let head = run(folder, &["rev-parse", "--quiet", "--verify", "HEAD"], "")?;
+    let commits = run(folder, &["log", "--all", "--format=%h", "--", &files_of_that_name], "")?;
 
-    let mut places = vec![vec!["--", ":/"], vec!["--cached", "--", ":/"]];
-    places.extend(has_commits.then(|| vec!["HEAD", "--", ":/"]));
-    places.extend(commits.lines().map(|commit| vec![commit, "--", &named]));
-    for place in places {
-        // The secret goes by stdin, since anyone can read a command line.
-        let found = run(folder, &[&["grep", "-lFi", "--full-name", "-f", "-"], &place[..]].concat(), secret)?;
-        if let Some(file) = found.lines().next() {
+    let mut scopes = vec![vec!["--", WHOLE_CHECKOUT], vec!["--cached", "--", WHOLE_CHECKOUT]];
+    if !head.is_empty() {
+        scopes.push(vec!["HEAD", "--", WHOLE_CHECKOUT]);
+    }
+    for commit in commits.lines() {
+        scopes.push(vec![commit, "--", &files_of_that_name]);
+    }
+
+    for scope in scopes {
+        // The secret is passed on stdin (`-f -`), because other users can read a command line.
+        let mut arguments = vec!["grep", "-lFi", "--full-name", "-f", "-"];
+        arguments.extend(scope);
+
+        let matching_files = run(folder, &arguments, secret)?;
+        if let Some(file) = matching_files.lines().next() {
             return Ok(Some(file.to_owned()));
         }
     }
     Ok(None)
 }
 
-/// The output of a git command. Exit code 1 with no complaint is git's way to say that it found nothing.
-fn run(folder: &Path, args: &[&str], input: &str) -> Result<String> {
-    let mut git = Command::new("git");
-    git.args(args).current_dir(folder).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut git = git.spawn().context("cannot run git")?;
-    if let Some(mut stdin) = git.stdin.take() {
-        // It may have failed, and gone, already.
-        stdin.write_all(input.as_bytes()).ok();
-    }
-    let output = git.wait_with_output()?;
-    let stderr = String::from_utf8_lossy(&output.stderr);
-    let complaint = stderr.lines().find(|line| !line.starts_with("warning:"));
-    match (output.status.code(), complaint) {
-        (Some(0), _) | (Some(1), None) => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
-        (_, Some(complaint)) => Err(UserError::new(format!("git failed: {complaint}"))),
-        (_, None) => Err(UserError::new(format!("git failed: {}", output.status))),
-    }
+/// As [`find_secret`].
+// SHIM: use git::find_secret
+pub fn find_exposed_secret(folder: &Path, secret: &str, file_name: &str) -> Result<Option<String>, UserError> {
+    Ok(find_secret(folder, secret, file_name)?)
 }
 
-/// The main worktree, if `folder` is the top of a linked one.
-pub fn main_worktree(folder: &Path) -> Option<PathBuf> {
-    let repository = common_folder(&linked_folder(folder)?)?;
-    if repository.ends_with(".git") {
-        return repository.parent().map(Path::to_owned);
-    }
-    // A submodule's repository is inside its superproject's, and says where its files are.
-    repository.join(setting(&repository, "core.worktree")?).canonicalize().ok()
-}
-
-/// The other worktrees, if `folder` is the top of one whose repository is bare, and so has no main one.
-pub fn sibling_worktrees(folder: &Path) -> Vec<PathBuf> {
-    let repository = linked_folder(folder).and_then(|own| common_folder(&own));
-    let bare = repository.filter(|repository| setting(repository, "core.bare").as_deref() == Some("true"));
-    let entries = bare.and_then(|repository| fs::read_dir(repository.join("worktrees")).ok());
-    let top_of = |own: PathBuf| {
-        let link = own.join(fs::read_to_string(own.join("gitdir")).ok()?.trim());
-        link.parent()?.canonicalize().ok()
+/// Has the checkout around `folder` ignore files of this name, without changing any file that is committed.
+///
+/// Returns the path of git's exclude file, or `None` outside a checkout.
+pub fn add_to_exclude_file(folder: &Path, file_name: &str) -> io::Result<Option<PathBuf>> {
+    let Some(checkout) = Checkout::around(folder) else {
+        return Ok(None);
     };
-    let mut tops: Vec<_> = entries.into_iter().flatten().flatten().filter_map(|entry| top_of(entry.path())).collect();
-    tops.retain(|top| top != folder);
-    tops.sort();
-    tops
-}
+    let info_folder = checkout.repository.join("info");
+    fs::create_dir_all(&info_folder)?;
 
-fn setting(repository: &Path, key: &str) -> Option<String> {
-    let value = run(repository, &["config", "--file", "config", key], "").ok()?;
-    Some(value.trim().to_owned()).filter(|value| !value.is_empty())
-}
-
-/// A name for a folder that is the same in every worktree: its repository, then its path in the checkout.
-pub fn place_in_repository(folder: &Path) -> Option<PathBuf> {
-    let (top, repository) = checkout_around(folder)?;
-    Some(repository.join(folder.strip_prefix(top).ok()?))
-}
-
-/// The top of the checkout that a folder is in, and the repository that all its worktrees share.
-fn checkout_around(folder: &Path) -> Option<(&Path, PathBuf)> {
-    folder.ancestors().find_map(|top| {
-        let own = Some(top.join(".git")).filter(|git| git.is_dir()).or_else(|| linked_folder(top))?;
-        Some((top, common_folder(&own).or_else(|| own.canonicalize().ok())?))
-    })
-}
-
-/// Has the checkout around `folder` ignore files of this name, without touching
-/// anything that is committed. Returns the file that says so.
-pub fn add_to_exclude_file(folder: &Path, name: &str) -> io::Result<Option<PathBuf>> {
-    let Some((_, repository)) = checkout_around(folder) else { return Ok(None) };
-    let info = repository.join("info");
-    fs::create_dir_all(&info)?;
-    let path = info.join("exclude");
+    let path = info_folder.join("exclude");
     let mut file = OpenOptions::new().append(true).create(true).open(&path)?;
-    let present = fs::read(&path)?;
-    if !present.split(|&byte| byte == b'\n').any(|line| line.trim_ascii() == name.as_bytes()) {
-        let gap = if present.is_empty() || present.ends_with(b"\n") { "" } else { "\n" };
-        writeln!(file, "{gap}{name}")?;
+    let content = fs::read(&path)?;
+
+    let is_listed = content.split(|&byte| byte == b'\n').any(|line| line.trim_ascii() == file_name.as_bytes());
+    if !is_listed {
+        let missing_line_end = if content.is_empty() || content.ends_with(b"\n") { "" } else { "\n" };
+        writeln!(file, "{missing_line_end}{file_name}")?;
     }
     Ok(Some(path))
 }
 
-/// Where the `.git` file of a linked worktree or a submodule points.
-fn linked_folder(top: &Path) -> Option<PathBuf> {
-    Some(top.join(fs::read_to_string(top.join(".git")).ok()?.strip_prefix("gitdir:")?.trim()))
+/// The top of the main worktree, if `folder` is the top of a linked one.
+pub(super) fn main_worktree(folder: &Path) -> Option<PathBuf> {
+    let repository = repository_of_linked_worktree(folder)?;
+    if repository.ends_with(".git") {
+        return repository.parent().map(Path::to_owned);
+    }
+
+    // A submodule's repository is inside its superproject's, and has a setting that says where its files are.
+    let worktree = repository_setting(&repository, "core.worktree")?;
+    repository.join(worktree).canonicalize().ok()
 }
 
-fn common_folder(own: &Path) -> Option<PathBuf> {
-    own.join(fs::read_to_string(own.join("commondir")).ok()?.trim()).canonicalize().ok()
+/// The tops of the other worktrees, if `folder` is the top of one whose repository is bare, and so has no main one.
+pub(super) fn sibling_worktrees(folder: &Path) -> Vec<PathBuf> {
+    let Some(repository) = repository_of_linked_worktree(folder) else {
+        return Vec::new();
+    };
+    if repository_setting(&repository, "core.bare").as_deref() != Some("true") {
+        return Vec::new();
+    }
+    let Ok(git_folders) = fs::read_dir(repository.join("worktrees")) else {
+        return Vec::new();
+    };
+
+    let mut siblings: Vec<_> = git_folders.flatten().filter_map(|entry| top_of_worktree(&entry.path())).collect();
+    siblings.retain(|sibling| sibling != folder);
+    siblings.sort();
+    siblings
+}
+
+/// A name for a folder that is the same in every worktree: its repository's path, then its own within the checkout.
+pub(super) fn place_in_repository(folder: &Path) -> Option<PathBuf> {
+    let checkout = Checkout::around(folder)?;
+    let within_checkout = folder.strip_prefix(checkout.top).ok()?;
+    Some(checkout.repository.join(within_checkout))
+}
+
+/// A main or linked worktree.
+struct Checkout<'a> {
+    top: &'a Path,
+    /// The repository that all of the worktrees share.
+    repository: PathBuf,
+}
+
+impl<'a> Checkout<'a> {
+    /// The nearest checkout whose top is at or above `folder`.
+    fn around(folder: &'a Path) -> Option<Self> {
+        folder.ancestors().find_map(Self::at)
+    }
+
+    fn at(top: &'a Path) -> Option<Self> {
+        let dot_git = top.join(".git");
+        let git_folder = if dot_git.is_dir() { dot_git } else { linked_git_folder(top)? };
+
+        let repository = match shared_repository(&git_folder) {
+            Some(repository) => repository,
+            None => git_folder.canonicalize().ok()?,
+        };
+        Some(Self { top, repository })
+    }
+}
+
+fn repository_of_linked_worktree(top: &Path) -> Option<PathBuf> {
+    shared_repository(&linked_git_folder(top)?)
+}
+
+/// In a linked worktree or a submodule, `.git` is a file that names the real git folder.
+fn linked_git_folder(top: &Path) -> Option<PathBuf> {
+    let text = fs::read_to_string(top.join(".git")).ok()?;
+    let target = text.strip_prefix("gitdir:")?.trim();
+    Some(top.join(target))
+}
+
+/// A linked worktree's git folder has a file that names the repository. Other git folders have none.
+fn shared_repository(git_folder: &Path) -> Option<PathBuf> {
+    let text = fs::read_to_string(git_folder.join("commondir")).ok()?;
+    git_folder.join(text.trim()).canonicalize().ok()
+}
+
+/// A linked worktree's git folder also has a file that names the `.git` file at the worktree's top.
+fn top_of_worktree(git_folder: &Path) -> Option<PathBuf> {
+    let text = fs::read_to_string(git_folder.join("gitdir")).ok()?;
+    let dot_git = git_folder.join(text.trim());
+    dot_git.parent()?.canonicalize().ok()
+}
+
+/// A value from the repository's own `config` file.
+fn repository_setting(repository: &Path, key: &str) -> Option<String> {
+    read_setting(repository, &["config", "--file", "config", key])
+}
+
+/// Runs a `git config` command. `None` if it fails, or if the value is blank.
+fn read_setting(folder: &Path, arguments: &[&str]) -> Option<String> {
+    let output = run(folder, arguments, "").ok()?;
+    let value = output.trim();
+    if value.is_empty() { None } else { Some(value.to_owned()) }
+}
+
+/// Runs git in a folder with `input` on its stdin, and returns its stdout.
+fn run(folder: &Path, arguments: &[&str], input: &str) -> Result<String, GitError> {
+    let mut command = Command::new("git");
+    command.args(arguments).current_dir(folder).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().map_err(GitError::NotStarted)?;
+
+    if let Some(mut stdin) = child.stdin.take() {
+        // This fails if git has exited already, and then its status says why.
+        stdin.write_all(input.as_bytes()).ok();
+    }
+    let output = child.wait_with_output().map_err(GitError::OutputLost)?;
+
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    let error_line = stderr.lines().find(|line| !line.starts_with("warning:"));
+    // Exit code 1 with no message is git's way to say that it found nothing.
+    let found_nothing = output.status.code() == Some(1) && error_line.is_none();
+    if output.status.success() || found_nothing {
+        return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
+    }
+
+    match error_line {
+        Some(line) => Err(GitError::Reported(line.to_owned())),
+        None => Err(GitError::Exited(output.status)),
+    }
 }

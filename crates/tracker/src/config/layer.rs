@@ -1,143 +1,113 @@
-//! One source of settings: the environment, or a TOML table.
-//!
-//! These files hold the doc id, so no message quotes a line or a value of theirs.
+//! A [`Layer`] is one source of settings: the environment, or a TOML table.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use braid_base::error::{Context, Result, UserError};
 use braid_base::text;
-use braid_system::files;
-use toml_edit::{DocumentMut, TableLike};
+use braid_system::{environment, files};
+use toml_edit::{DocumentMut, TableLike, TomlError};
 
-use super::{Setting, variable};
+use super::error::ConfigError;
+use super::setting::{Setting, SettingLocation};
 
-/// Each key, with the variable that overrides it.
-const KEYS: [(&str, &str); 4] = [
+/// Each key that a settings file may have, with the variable that overrides it.
+const KEYS_AND_VARIABLES: [(&str, &str); 4] = [
     ("doc_id", "BRAID_DOC_ID"),
     ("sync_server", "BRAID_SYNC_URL"),
     ("relay_token", "BRAID_RELAY_TOKEN"),
     ("author", "BRAID_AUTHOR"),
 ];
 
+/// The settings that one source has. A blank value counts as not set.
 #[derive(Default)]
-pub struct Layer {
+pub(super) struct Layer {
     settings: BTreeMap<String, Setting<String>>,
-    warnings: Vec<String>,
+    /// What is wrong with the source, though not so wrong that it cannot be used.
+    pub(super) warnings: Vec<String>,
 }
 
 impl Layer {
-    pub fn environment() -> Self {
-        let set = |(key, name): (&str, &str)| Some((key.to_owned(), Setting::new(variable(name)?, name)));
-        Self { settings: KEYS.into_iter().filter_map(set).collect(), ..Self::default() }
-    }
-
-    pub fn project_file(file: &Path) -> Result<Self> {
-        Self::table(
-            toml(file)?.as_table(),
-            file.display().to_string(),
-            &SettingLocation { file: file.to_owned(), project: None },
-        )
-    }
-
-    /// The table of `projects` that `marker` names.
-    pub fn named_project(marker: &Path, projects: &Path) -> Result<Self> {
-        let name = files::read_text(marker).context(marker.display())?;
-        let name = name.trim();
-        let place = format!("[projects.{name}] in {}", projects.display());
-        let document = if projects.exists() { toml(projects)? } else { DocumentMut::new() };
-        match document.get("projects").and_then(|all| all.get(name)?.as_table_like()) {
-            Some(table) => Self::table(
-                table,
-                place,
-                &SettingLocation { file: projects.to_owned(), project: Some(name.to_owned()) },
-            ),
-            None => {
-                let warning = format!("{} names a project, but there is no {place}", marker.display());
-                Ok(Self { warnings: vec![warning], ..Self::default() })
+    pub(super) fn from_environment() -> Self {
+        let mut layer = Self::default();
+        for (key, variable) in KEYS_AND_VARIABLES {
+            if let Some(value) = environment::variable(variable) {
+                layer.settings.insert(key.to_owned(), Setting::new(value, variable));
             }
         }
+        layer
     }
 
-    pub fn get(&self, key: &str) -> Option<Setting<String>> {
-        self.settings.get(key).cloned()
+    /// Reads a `.braid.toml`.
+    pub(super) fn from_project_file(file: &Path) -> Result<Self, ConfigError> {
+        let document = read_toml(file)?;
+        let location = SettingLocation { file: file.to_owned(), project_name: None };
+        Self::from_table(document.as_table(), &file.display().to_string(), &location)
     }
 
-    pub fn values(&self) -> BTreeMap<String, String> {
-        self.settings.iter().map(|(key, setting)| (key.clone(), setting.value.clone())).collect()
+    /// Reads the table of the user's `projects.toml` whose name is in `name_file`, a `.braid-project`.
+    ///
+    /// If there is no such table, the layer is empty and has a warning.
+    pub(super) fn from_user_file(user_file: &Path, name_file: &Path) -> Result<Self, ConfigError> {
+        let name = read_text(name_file)?.trim().to_owned();
+        let source = format!("[projects.{name}] in {}", user_file.display());
+
+        let document = if user_file.exists() { read_toml(user_file)? } else { DocumentMut::new() };
+        let Some(table) = project_table(&document, &name) else {
+            let warning = format!("{} names a project, but there is no {source}", name_file.display());
+            return Ok(Self { settings: BTreeMap::new(), warnings: vec![warning] });
+        };
+
+        let location = SettingLocation { file: user_file.to_owned(), project_name: Some(name) };
+        Self::from_table(table, &source, &location)
     }
 
-    pub fn warnings(&self) -> Vec<String> {
-        self.warnings.clone()
-    }
+    /// `source` is what messages call the table.
+    fn from_table(table: &dyn TableLike, source: &str, location: &SettingLocation) -> Result<Self, ConfigError> {
+        let known_keys = KEYS_AND_VARIABLES.map(|(key, _)| key);
 
-    fn table(table: &dyn TableLike, source: String, place: &SettingLocation) -> Result<Self> {
         let mut layer = Self::default();
-        let known = KEYS.map(|(key, _)| key);
         for (key, item) in table.iter() {
-            if !known.contains(&key) {
-                layer.warnings.push(format!("{source} has an unknown key `{key}` (known: {})", known.join(", ")));
+            if !known_keys.contains(&key) {
+                layer.warnings.push(format!("{source} has an unknown key `{key}` (known: {})", known_keys.join(", ")));
                 continue;
             }
-            let value = item.as_str().map(str::trim).ok_or_else(|| {
-                UserError::new(format!("{source}: `{key}` must be text")).hint(format!("write it as {key} = \"…\""))
-            })?;
+            let Some(text) = item.as_str() else {
+                return Err(ConfigError::NotText { origin: source.to_owned(), key: key.to_owned() });
+            };
+
+            let value = text.trim().to_owned();
             if !value.is_empty() {
-                layer.settings.insert(
-                    key.to_owned(),
-                    Setting { location: Some(place.clone()), ..Setting::new(value.to_owned(), &source) },
-                );
+                let setting = Setting { value, source: source.to_owned(), location: Some(location.clone()) };
+                layer.settings.insert(key.to_owned(), setting);
             }
         }
         Ok(layer)
     }
-}
 
-/// A table in a file.
-#[derive(Clone)]
-pub struct SettingLocation {
-    pub file: PathBuf,
-    /// The name under `[projects]`, in the user's file.
-    project: Option<String>,
-}
-
-impl SettingLocation {
-    /// Whether it is a `.braid.toml`, and not the user's own file.
-    pub fn is_project_file(&self) -> bool {
-        self.project.is_none()
+    pub(super) fn get(&self, key: &str) -> Option<Setting<String>> {
+        self.settings.get(key).cloned()
     }
 
-    /// Changes one value, and keeps the rest of the file as it was written. The file is replaced whole or not at all.
-    pub fn write_value(&self, key: &str, value: &str) -> Result<()> {
-        let mut document = toml(&self.file)?;
-        let table = match &self.project {
-            Some(name) => document.get_mut("projects").and_then(|all| all.get_mut(name)?.as_table_like_mut()),
-            None => document.as_item_mut().as_table_like_mut(),
-        };
-        let table = table.ok_or_else(|| UserError::new(format!("{} has changed meanwhile", self.file.display())))?;
-        match table.get_mut(key).and_then(toml_edit::Item::as_value_mut) {
-            Some(old) => {
-                let comments = old.decor().clone();
-                *old = value.into();
-                *old.decor_mut() = comments;
-            }
-            None => _ = table.insert(key, toml_edit::value(value)),
-        }
-        braid_system::files::replace_file(&self.file, &document.to_string())
-            .context(format_args!("cannot write {}", self.file.display()))?;
-        if self.is_project_file() {
-            // The next command tries again.
-            super::spare::save_spare_of_file(&self.file).ok();
-        }
-        Ok(())
+    /// Each key's value, without its source.
+    pub(super) fn values(&self) -> BTreeMap<String, String> {
+        self.settings.iter().map(|(key, setting)| (key.clone(), setting.value.clone())).collect()
     }
 }
 
-fn toml(file: &Path) -> Result<DocumentMut> {
-    let text = files::read_text(file).context(file.display())?;
-    text.parse().map_err(|error: toml_edit::TomlError| {
-        text::toml_error(&text, error.span(), error.message())
-            .context(file.display())
-            .hint("each line should read key = \"value\", with straight quotes")
+fn project_table<'a>(user_settings: &'a DocumentMut, name: &str) -> Option<&'a dyn TableLike> {
+    user_settings.get("projects")?.get(name)?.as_table_like()
+}
+
+/// Reads a settings file, keeping its comments and layout.
+pub(super) fn read_toml(file: &Path) -> Result<DocumentMut, ConfigError> {
+    let text = read_text(file)?;
+    text.parse().map_err(|error: TomlError| {
+        // The parser's own error is not kept, because it quotes the line.
+        let cause = text::toml_error(&text, error.span(), error.message());
+        ConfigError::NotToml { file: file.to_owned(), cause }
     })
+}
+
+fn read_text(file: &Path) -> Result<String, ConfigError> {
+    files::read_text(file).map_err(|cause| ConfigError::Unreadable { path: file.to_owned(), cause })
 }

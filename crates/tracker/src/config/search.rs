@@ -1,69 +1,62 @@
-//! Finds a project's settings files, and says what to do if there are none.
+//! Finds a project's settings files.
+//!
+//! git ignores `.braid.toml`, so a new worktree has none. The search therefore looks in other worktrees too.
 
 use std::path::{Path, PathBuf};
 
-use braid_base::error::{Result, UserError, list_first_few};
-
+use super::error::ConfigError;
+use super::git;
 use super::layer::Layer;
-use super::{PROJECT_FILE, git, spare, store_names};
+use super::setting::PROJECT_FILE;
 
-/// The nearest file of this name. At the top of a linked git worktree, the search
-/// takes in the main worktree before it goes further up.
-pub fn nearest(start: &Path, name: &str) -> Option<PathBuf> {
-    start.ancestors().find_map(|folder| {
-        found_in(folder, name)
-            .or_else(|| in_worktree(&git::main_worktree(folder)?, start.strip_prefix(folder).ok()?, name))
-    })
+/// The nearest file of this name at or above `start`.
+///
+/// At the top of a linked git worktree, the search covers the main worktree before it goes further up.
+pub(super) fn nearest(start: &Path, name: &str) -> Option<PathBuf> {
+    for folder in start.ancestors() {
+        let file = folder.join(name);
+        if file.exists() {
+            return Some(file);
+        }
+
+        if let Some(main_worktree) = git::main_worktree(folder)
+            && let Some(file) = nearest_in_worktree(&main_worktree, path_below(folder, start), name)
+        {
+            return Some(file);
+        }
+    }
+    None
 }
 
-/// The `.braid.toml` of another worktree of a bare repository. Those that have one must agree on the skein.
-pub fn in_sibling_worktree(start: &Path) -> Result<Option<PathBuf>> {
+/// The `.braid.toml` of another worktree of a bare repository. All of those that have one must name the same skein.
+pub(super) fn project_file_of_sibling_worktree(start: &Path) -> Result<Option<PathBuf>, ConfigError> {
     let mut files = Vec::new();
-    for top in start.ancestors() {
-        let inside = start.strip_prefix(top).unwrap_or(start);
-        files.extend(
-            git::sibling_worktrees(top).iter().filter_map(|sibling| in_worktree(sibling, inside, PROJECT_FILE)),
-        );
+    for folder in start.ancestors() {
+        for sibling in git::sibling_worktrees(folder) {
+            files.extend(nearest_in_worktree(&sibling, path_below(folder, start), PROJECT_FILE));
+        }
     }
+
     let mut doc_ids = Vec::new();
     for file in &files {
-        doc_ids.push(Layer::project_file(file)?.get("doc_id").map(|doc_id| doc_id.value.to_lowercase()));
+        let doc_id = Layer::from_project_file(file)?.get("doc_id");
+        doc_ids.push(doc_id.map(|setting| setting.value.to_lowercase()));
     }
-    if doc_ids.iter().any(|doc_id| *doc_id != doc_ids[0]) {
-        let files = list_first_few(files.iter().map(|file| file.display()));
-        return Err(UserError::new(format!(
-            "this worktree has no {PROJECT_FILE}, and the others name different skeins: {files}"
-        ))
-        .hint("copy the one that you mean into this worktree"));
+    doc_ids.dedup();
+    if doc_ids.len() > 1 {
+        return Err(ConfigError::WorktreesDisagree(files));
     }
+
     Ok(files.into_iter().next())
 }
 
-/// The file at or above the path `inside` of another worktree.
-fn in_worktree(top: &Path, inside: &Path, name: &str) -> Option<PathBuf> {
-    inside.ancestors().find_map(|folder| found_in(&top.join(folder), name))
+/// The nearest file of this name in another worktree, searching up from the relative path `start` to its top.
+fn nearest_in_worktree(worktree: &Path, start: &Path, name: &str) -> Option<PathBuf> {
+    let mut candidates = start.ancestors().map(|folder| worktree.join(folder).join(name));
+    candidates.find(|file| file.exists())
 }
 
-fn found_in(folder: &Path, name: &str) -> Option<PathBuf> {
-    Some(folder.join(name)).filter(|file| file.exists())
-}
-
-/// The error for a folder with no skein. It must not send someone who has lost one off to start another.
-pub fn no_skein(project: &Path, causes: &[String]) -> UserError {
-    const START: &str = "run `braid init` to start a skein, or `braid init --join DOC_ID` to use one that exists";
-    let causes: String = causes.iter().map(|cause| format!("; {cause}")).collect();
-    let message = format!(
-        "no skein here: no doc id in BRAID_DOC_ID, or in the nearest {PROJECT_FILE} at or above {}{causes}",
-        project.display()
-    );
-    if let Some((_, lost)) = spare::project_around(project) {
-        let message = format!("{message}; {} had one, which `braid init --recover` brings back", lost.folder);
-        let first =
-            if Path::new(&lost.folder).join(PROJECT_FILE).exists() { "move that file aside, then " } else { "" };
-        let hint = format!("{first}run `braid init --recover`; plain `braid init` starts an empty skein");
-        return UserError::not_found(message).hint(hint);
-    }
-    let has_stores = store_names().is_ok_and(|names| !names.is_empty());
-    let if_lost = "; if this project had one, `braid stores` lists what `braid init --recover STORE` can bring back";
-    UserError::not_found(message).hint(format!("{START}{}", if has_stores { if_lost } else { "" }))
+/// The relative path that leads from an ancestor down to `folder`.
+fn path_below<'a>(ancestor: &Path, folder: &'a Path) -> &'a Path {
+    folder.strip_prefix(ancestor).unwrap_or(folder)
 }

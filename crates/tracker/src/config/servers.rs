@@ -1,29 +1,38 @@
 //! The sync servers that this user has chosen. Only those are sent the user's relay token.
 //!
-//! A `.braid.toml` may have come with a cloned folder, so naming a server there is not choosing it.
+//! A `.braid.toml` may have come with a cloned folder, so naming a server there is not choosing it. Each choice is
+//! recorded as an empty file in the data folder.
 
 use std::fs::File;
 use std::path::PathBuf;
 
-use braid_base::error::Result;
+use braid_system::environment;
 use braid_system::files::create_private_folder;
 
-use super::data_folder;
-
+/// Whether the user has ever chosen the server at this URL.
 pub fn is_chosen(url: &str) -> bool {
-    marker_of(url).is_ok_and(|marker| marker.exists())
+    markers_folder().is_some_and(|folder| folder.join(marker_name(url)).exists())
 }
 
-/// A failure is no error: the token is then held back, with a warning that says how to send it.
+/// Records that the user chose this server.
+///
+/// A failure is no error: the token is then withheld, with a warning that says how to send it.
 pub fn record_choice(url: &str) {
-    let Ok(marker) = marker_of(url) else { return };
-    if !marker.exists() && marker.parent().is_some_and(|folder| create_private_folder(folder).is_ok()) {
-        File::create(marker).ok();
+    if is_chosen(url) {
+        return;
     }
+    let Some(folder) = markers_folder() else { return };
+
+    create_private_folder(&folder).ok();
+    File::create(folder.join(marker_name(url))).ok();
 }
 
-/// An empty file, named by a hash since a URL may hold a password.
-fn marker_of(url: &str) -> Result<PathBuf> {
-    let hash = blake3::hash(url.trim().as_bytes());
-    Ok(data_folder()?.join("chosen-servers").join(hash.to_hex().as_str()))
+fn markers_folder() -> Option<PathBuf> {
+    let data_folder = environment::data_folder().ok()?;
+    Some(data_folder.join("chosen-servers"))
+}
+
+/// The name is a hash, because a URL may hold a password.
+fn marker_name(url: &str) -> String {
+    blake3::hash(url.trim().as_bytes()).to_hex().to_string()
 }

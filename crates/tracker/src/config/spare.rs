@@ -1,24 +1,41 @@
-//! Spare copies of what `.braid.toml` holds. That file is ignored by git, so `git clean` deletes it.
+//! Spare copies of what each `.braid.toml` holds. git ignores that file, so `git clean` deletes it.
 //!
-//! They are in the user's state folder: not in the project or the store, which can each be lost, and not among
-//! the user's settings, which many people keep in git. `spec/configuration.md` gives the layout.
+//! The spares are in the user's state folder. They are not in the project or the store, either of which can be lost,
+//! nor among the user's settings, which many people keep in git. There are three kinds of file:
+//!
+//! - `spares/STORE.json` has a store's doc id;
+//! - `successors/STORE.json` names the store that a rotation put in its place;
+//! - `projects/HASH.json` is a [`ProjectRecord`], which says what skeins a folder has used.
+//!
+//! `spec/configuration.md` gives their format. A file that cannot be read counts as missing.
 
 use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use braid_base::error::{Context, Result, UserError};
+use braid_base::error::UserError;
 use braid_core::DocId;
+use braid_system::environment;
 use braid_system::files::create_private_folder;
 use etcetera::BaseStrategy;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use tempfile::NamedTempFile;
 
+use super::error::ConfigError;
+use super::folders::store_name;
+use super::git;
 use super::layer::Layer;
-use super::{PROJECT_FILE, git, store_name, user_folders};
+use super::setting::PROJECT_FILE;
 
+const SPARES_FOLDER: &str = "spares";
+const SUCCESSORS_FOLDER: &str = "successors";
+const PROJECTS_FOLDER: &str = "projects";
+/// The format of the files that this release reads and writes.
 const FORMAT: u32 = 1;
+/// How many hex digits of a hash of its folder name a project's record.
+const PROJECT_HASH_DIGITS: usize = 32;
 
 /// Every file here is JSON with a format number.
 #[derive(Serialize, Deserialize)]
@@ -28,156 +45,242 @@ struct Versioned<T> {
     content: T,
 }
 
-/// It is written once, and never changed.
+/// One skein's doc id. It is written once, and never changed.
 #[derive(Serialize, Deserialize)]
 struct Spare {
     doc_id: String,
 }
 
-/// The skein that this machine went over to when another was rotated.
+/// The store that this machine went over to when a skein was rotated.
 #[derive(Serialize, Deserialize)]
 struct Successor {
     store: String,
 }
 
-/// A folder that has had a `.braid.toml`.
+/// What is known of a folder that has had a `.braid.toml`.
 #[derive(Serialize, Deserialize)]
-pub struct Project {
+pub struct ProjectRecord {
+    /// The folder's full path.
     pub folder: String,
-    /// The same in every worktree of a repository.
+    /// A name for the folder that is the same in every worktree of its repository.
     place_in_repository: Option<String>,
     /// Each skein that the file has named, the latest first.
-    pub skeins: Vec<Skein>,
+    pub skeins: Vec<SkeinRecord>,
 }
 
+impl ProjectRecord {
+    /// Whether the folder has a `.braid.toml` now.
+    pub(super) fn has_project_file(&self) -> bool {
+        Path::new(&self.folder).join(PROJECT_FILE).exists()
+    }
+}
+
+/// What a `.braid.toml` last held while it named one skein.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Skein {
+pub struct SkeinRecord {
+    /// The name of the skein's store.
     pub store: String,
-    /// The file's keys, less the doc id.
+    /// The file's keys, except for the doc id.
     pub settings: BTreeMap<String, String>,
 }
 
-/// Keeps a spare of the `.braid.toml` at this path.
-pub fn save_spare_of_file(file: &Path) -> Result<()> {
-    keep(file, &Layer::project_file(file)?)
+/// Saves a spare of a `.braid.toml`.
+pub fn save(project_file: &Path) -> Result<(), ConfigError> {
+    let layer = Layer::from_project_file(project_file)?;
+    save_layer(project_file, &layer)
 }
 
-/// Keeps a spare of a file that has been read. It writes nothing if the spare is up to date.
-pub(super) fn keep(file: &Path, layer: &Layer) -> Result<()> {
+/// As [`save`].
+// SHIM: use spare::save
+pub fn save_spare_of_file(project_file: &Path) -> Result<(), UserError> {
+    Ok(save(project_file)?)
+}
+
+/// Saves a spare of a `.braid.toml` that has been read already. It writes nothing if the spare is up to date.
+pub(super) fn save_layer(project_file: &Path, layer: &Layer) -> Result<(), ConfigError> {
     let mut settings = layer.values();
-    let Some(doc_id) = settings.remove("doc_id") else { return Ok(()) };
-    let doc_id = DocId::parse(&doc_id)?;
+    let Some(doc_id_text) = settings.remove("doc_id") else {
+        return Ok(());
+    };
+    let doc_id = DocId::parse(&doc_id_text).map_err(|cause| ConfigError::InvalidValue {
+        origin: project_file.display().to_string(),
+        cause,
+    })?;
+
     let store = store_name(&doc_id);
-    let spare = path_of("spares", &store)?;
-    if !spare.exists() {
-        write(&spare, &Spare { doc_id: doc_id.expose().to_owned() }, Overwrite::Never)?;
+    let spare_path = path_of(SPARES_FOLDER, &store)?;
+    if !spare_path.exists() {
+        write(&spare_path, &Spare { doc_id: doc_id.expose().to_owned() }, Overwrite::Never)?;
     }
 
-    let folder = file.parent().unwrap_or(file);
-    let path = project_path(folder)?;
-    let latest = Skein { store, settings };
-    let mut skeins = read::<Project>(&path).map(|project| project.skeins).unwrap_or_default();
+    let folder = project_file.parent().unwrap_or(project_file);
+    record_latest_skein(folder, SkeinRecord { store, settings })
+}
+
+/// Puts a skein first in a folder's record.
+fn record_latest_skein(folder: &Path, latest: SkeinRecord) -> Result<(), ConfigError> {
+    let path = project_record_path(folder)?;
+    let mut skeins = match read::<ProjectRecord>(&path) {
+        Some(record) => record.skeins,
+        None => Vec::new(),
+    };
     if skeins.first() == Some(&latest) {
         return Ok(());
     }
+
     skeins.retain(|skein| skein.store != latest.store);
     skeins.insert(0, latest);
-    let project = Project { folder: folder.display().to_string(), place_in_repository: place_of(folder), skeins };
-    write(&path, &project, Overwrite::Always)
+
+    let record =
+        ProjectRecord { folder: folder.display().to_string(), place_in_repository: place_in_repository(folder), skeins };
+    write(&path, &record, Overwrite::Always)
 }
 
-/// Notes a rotation, so that recovering any clone of the old skein gives the new one.
-pub fn record_successor(old: &DocId, new: &DocId) -> Result<()> {
-    write(&path_of("successors", &store_name(old))?, &Successor { store: store_name(new) }, Overwrite::Always)
+/// Records a rotation, so that recovering any clone of the old skein gives the new one.
+pub fn save_successor(old: &DocId, new: &DocId) -> Result<(), ConfigError> {
+    let path = path_of(SUCCESSORS_FOLDER, &store_name(old))?;
+    write(&path, &Successor { store: store_name(new) }, Overwrite::Always)
 }
 
-/// The store that has taken this one's place, through every rotation that was made or adopted here.
+/// As [`save_successor`].
+// SHIM: use spare::save_successor
+pub fn record_successor(old: &DocId, new: &DocId) -> Result<(), UserError> {
+    Ok(save_successor(old, new)?)
+}
+
+/// The store that has taken this one's place, after every rotation that was made or adopted on this machine.
 pub fn latest_store(store: &str) -> String {
-    let mut seen = HashSet::new();
     let mut latest = store.to_owned();
-    while seen.insert(latest.clone())
-        && let Some(next) = path_of("successors", &latest).ok().and_then(|path| read::<Successor>(&path))
-    {
-        latest = next.store;
+    // The files could name each other in a circle.
+    let mut seen = HashSet::new();
+
+    while !seen.contains(&latest) {
+        let Some(successor) = successor_of(&latest) else { break };
+        seen.insert(latest);
+        latest = successor;
     }
     latest
 }
 
-/// The doc id of the store of this name, if there is a sound spare of it.
+fn successor_of(store: &str) -> Option<String> {
+    let path = path_of(SUCCESSORS_FOLDER, store).ok()?;
+    let successor: Successor = read(&path)?;
+    Some(successor.store)
+}
+
+/// The doc id of the store of this name, if there is a spare of it that is not damaged.
 pub fn doc_id_of_store(store: &str) -> Option<DocId> {
-    let spare = read::<Spare>(&path_of("spares", store).ok()?)?;
-    DocId::parse(&spare.doc_id).ok().filter(|doc_id| store_name(doc_id) == store)
+    let path = path_of(SPARES_FOLDER, store).ok()?;
+    let spare: Spare = read(&path)?;
+    let doc_id = DocId::parse(&spare.doc_id).ok()?;
+
+    if store_name(&doc_id) == store { Some(doc_id) } else { None }
 }
 
-pub fn projects() -> Vec<Project> {
-    let entries = state_folder().ok().and_then(|state| fs::read_dir(state.join("projects")).ok());
-    entries.into_iter().flatten().flatten().filter_map(|entry| read(&entry.path())).collect()
-}
-
-pub fn project_at(folder: &Path) -> Option<Project> {
-    read(&project_path(folder).ok()?)
-}
-
-/// The nearest folder, at or above `start`, that has had a `.braid.toml`, with what is known of it.
-/// Failing that, one in another worktree that has lost its file.
-pub fn project_around(start: &Path) -> Option<(PathBuf, Project)> {
-    let own = |folder: &Path| Some((folder.to_owned(), project_at(folder)?));
-    let in_another_worktree = |folder: &Path| {
-        let place = place_of(folder)?;
-        let is_lost = |project: &Project| !Path::new(&project.folder).join(PROJECT_FILE).exists();
-        let mut same_place = projects().into_iter().filter(|other| other.place_in_repository.as_ref() == Some(&place));
-        let project = same_place.find(is_lost)?;
-        let home = Path::new(&project.folder);
-        Some((if home.is_dir() { home } else { folder }.to_owned(), project))
+/// The record of every folder that has had a `.braid.toml`, in no particular order.
+pub fn projects() -> Vec<ProjectRecord> {
+    let Ok(state_folder) = state_folder() else {
+        return Vec::new();
     };
-    start.ancestors().find_map(own).or_else(|| start.ancestors().find_map(in_another_worktree))
+    let Ok(entries) = fs::read_dir(state_folder.join(PROJECTS_FOLDER)) else {
+        return Vec::new();
+    };
+    entries.flatten().filter_map(|entry| read(&entry.path())).collect()
 }
 
-pub fn state_folder() -> Result<PathBuf> {
-    let folders = user_folders()?;
-    Ok(folders.state_dir().unwrap_or_else(|| folders.config_dir()).join("braid"))
+/// The record of exactly this folder.
+pub fn project_at(folder: &Path) -> Option<ProjectRecord> {
+    let path = project_record_path(folder).ok()?;
+    read(&path)
 }
 
-fn place_of(folder: &Path) -> Option<String> {
-    git::place_in_repository(folder).map(|place| place.display().to_string())
+/// The record of the project that `start` is in, with the folder where its `.braid.toml` belongs.
+///
+/// That is the nearest folder that has had such a file. Failing that, it is one in another worktree that has lost it.
+pub fn project_around(start: &Path) -> Option<(PathBuf, ProjectRecord)> {
+    for folder in start.ancestors() {
+        if let Some(record) = project_at(folder) {
+            return Some((folder.to_owned(), record));
+        }
+    }
+
+    for folder in start.ancestors() {
+        if let Some(record) = lost_project_in_another_worktree(folder) {
+            // If the whole worktree has been removed, the file can only go in this one.
+            let old_folder = Path::new(&record.folder);
+            let destination = if old_folder.is_dir() { old_folder } else { folder };
+            return Some((destination.to_owned(), record));
+        }
+    }
+    None
 }
 
-fn project_path(folder: &Path) -> Result<PathBuf> {
+/// The record of a folder that is at the same place in the same repository, and no longer has its `.braid.toml`.
+fn lost_project_in_another_worktree(folder: &Path) -> Option<ProjectRecord> {
+    let place = place_in_repository(folder)?;
+    let is_at_same_place = |record: &ProjectRecord| record.place_in_repository.as_ref() == Some(&place);
+    projects().into_iter().find(|record| is_at_same_place(record) && !record.has_project_file())
+}
+
+/// The folder that holds the spares. On a system with no folder for state, it is under the one for settings.
+pub fn state_folder() -> Result<PathBuf, ConfigError> {
+    let user_folders = environment::user_folders().map_err(ConfigError::Environment)?;
+    let base = user_folders.state_dir().unwrap_or_else(|| user_folders.config_dir());
+    Ok(base.join("braid"))
+}
+
+fn place_in_repository(folder: &Path) -> Option<String> {
+    let place = git::place_in_repository(folder)?;
+    Some(place.display().to_string())
+}
+
+fn project_record_path(folder: &Path) -> Result<PathBuf, ConfigError> {
     let hash = blake3::hash(folder.as_os_str().as_encoded_bytes()).to_hex();
-    path_of("projects", &hash[..32])
+    path_of(PROJECTS_FOLDER, &hash[..PROJECT_HASH_DIGITS])
 }
 
-fn path_of(kind: &str, name: &str) -> Result<PathBuf> {
-    Ok(state_folder()?.join(kind).join(format!("{name}.json")))
+fn path_of(subfolder: &str, name: &str) -> Result<PathBuf, ConfigError> {
+    Ok(state_folder()?.join(subfolder).join(format!("{name}.json")))
 }
 
+/// `None` if the file is missing, damaged or of another format.
 fn read<T: DeserializeOwned>(path: &Path) -> Option<T> {
-    let file: Versioned<T> = serde_json::from_slice(&fs::read(path).ok()?).ok()?;
-    (file.format == FORMAT).then_some(file.content)
+    let bytes = fs::read(path).ok()?;
+    let file: Versioned<T> = serde_json::from_slice(&bytes).ok()?;
+    if file.format == FORMAT { Some(file.content) } else { None }
 }
 
+/// Whether a write may replace a file that exists.
 enum Overwrite {
     Never,
     Always,
 }
 
 /// Writes a file of mode 0600, whole or not at all.
-fn write(path: &Path, content: &impl Serialize, overwrite: Overwrite) -> Result<()> {
-    let folder = path.parent().ok_or_else(|| UserError::new("the state folder has no name"))?;
-    let write = || {
-        create_private_folder(folder)?;
-        let mut aside = tempfile::NamedTempFile::new_in(folder)?;
-        aside.write_all(&serde_json::to_vec(&Versioned { format: FORMAT, content })?)?;
-        aside.as_file().sync_all()?;
-        let outcome = match overwrite {
-            Overwrite::Never => aside.persist_noclobber(path),
-            Overwrite::Always => aside.persist(path),
-        };
-        match outcome {
-            // Another process has just kept the same spare.
-            Err(failure) if failure.error.kind() != io::ErrorKind::AlreadyExists => Err(failure.error),
-            _ => Ok(()),
-        }
+fn write(path: &Path, content: &impl Serialize, overwrite: Overwrite) -> Result<(), ConfigError> {
+    let folder = path.parent().unwrap_or(path);
+    let not_saved = |cause| ConfigError::SpareNotSaved { folder: folder.to_owned(), cause };
+
+    let temporary = write_temporary_file(folder, content).map_err(not_saved)?;
+    let renamed = match overwrite {
+        Overwrite::Never => temporary.persist_noclobber(path),
+        Overwrite::Always => temporary.persist(path),
     };
-    write().context(format_args!("cannot keep a spare of the doc id in {}", folder.display()))
+
+    match renamed {
+        Ok(_) => Ok(()),
+        // Another process has just saved the same spare.
+        Err(failure) if failure.error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
+        Err(failure) => Err(not_saved(failure.error)),
+    }
+}
+
+fn write_temporary_file(folder: &Path, content: &impl Serialize) -> io::Result<NamedTempFile> {
+    let json = serde_json::to_vec(&Versioned { format: FORMAT, content })?;
+
+    create_private_folder(folder)?;
+    let mut file = NamedTempFile::new_in(folder)?;
+    file.write_all(&json)?;
+    file.as_file().sync_all()?;
+    Ok(file)
 }

@@ -1,13 +1,11 @@
-//! The operations that agents may call, each with its tier.
+//! The table of [`OPERATIONS`] that agents may call. The MCP door makes a tool of each.
 //!
-//! `init`, `secret`, `sync` and `rotate` are not here, so no flag can make tools of them.
-
-use std::time::Duration;
+//! `init`, `secret`, `sync` and `rotate` are not in the table, so no flag can make tools of them.
 
 use braid_base::error::Result;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
-use serde_json::{Value, from_value, json, to_value};
+use serde_json::{Value, from_value, to_value};
 use tokio_util::sync::CancellationToken;
 
 use super::claim::{Claim, Claimed, Release};
@@ -22,43 +20,54 @@ use super::page::{Paged, PagedBlocked};
 use super::plan::Plan;
 use super::prime::Prime;
 use super::tree::DepTree;
+pub use super::wait::MAX_TOOL_WAIT;
 use super::wait::{Wait, Waited};
 use super::why::Why;
 use super::{Mutation, Query, Saved, Session, WithWarnings};
 
-/// Hosts give up on a call after a minute.
-pub const MAX_TOOL_WAIT: Duration = Duration::from_secs(50);
-
-/// What an operation can do to a skein. A server serves its own tier and those below.
+/// The most that an operation can do to a skein. A server serves its own tier and those before it.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub enum Tier {
+    /// It changes nothing.
     Query,
+    /// Another operation can undo what it does.
     Reversible,
+    /// It can lose data for good.
     Destructive,
 }
 
+/// One operation, with JSON in place of its request and result types so that all of them fit in one table.
 pub struct Operation {
+    /// The tool's name, without `braid_`.
     pub name: &'static str,
+    /// What an agent is told about the tool.
     pub description: &'static str,
+    /// The most that it can do to a skein.
     pub tier: Tier,
     /// Whether calling it twice does no more than calling it once.
     pub is_idempotent: bool,
     /// Whether a server has it only with `--extended`.
     pub is_extended: bool,
+    /// Derives the schema of its request.
     pub request_schema: fn(&mut SchemaGenerator) -> Schema,
+    /// Derives the schema of its result.
     pub result_schema: fn(&mut SchemaGenerator) -> Schema,
+    /// Does the part of the work that needs the session.
     pub run: fn(&mut Session, Value) -> Result<OperationOutcome>,
 }
 
+/// How far an operation has got by the time that it is done with the session.
 pub enum OperationOutcome {
+    /// It is over, with this result.
     Finished(Value),
-    /// The rest is waiting, which needs no session and so holds up no other call.
+    /// It has only waiting left to do. That needs no session, and so holds up no other call.
     Unfinished(Continuation),
 }
 
-/// It gives up when the token fires.
+/// The rest of an operation, which waits and then gives the result. A long wait ends early if the token is cancelled.
 pub type Continuation = Box<dyn FnOnce(&CancellationToken) -> Result<Value> + Send>;
 
+/// Every operation that agents may call, in the order in which a server lists them.
 pub static OPERATIONS: [Operation; 28] = [
     query::<Paged<Ready>>(
         "ready",
@@ -72,14 +81,14 @@ pub static OPERATIONS: [Operation; 28] = [
     query::<DepTree>("dep_tree", "A strand's descendants, by parent-child edges."),
     query::<DepCycles>("dep_cycles", "Cycles among blocking and parent-child edges."),
     query::<Export>("export", "Every strand as JSONL, sorted by id. Large: prefer list or search."),
-    reversible::<Create>("create", "Create a strand with its edges. A missing target creates nothing.").accumulates(),
+    reversible::<Create>("create", "Create a strand with its edges. A missing target creates nothing.").not_idempotent(),
     reversible::<Update>("update", "Change the fields given; prose is replaced whole. Empty a field with `clear`.")
-        .accumulates(),
+        .not_idempotent(),
     reversible::<Close>("close", "Close strands, all or none. Refused while children are open."),
     reversible::<Reopen>("reopen", "Set strands back to open."),
     reversible::<Defer>("defer", "Take strands out of the ready queue for a time."),
     reversible::<Undefer>("undefer", "Set deferred strands back to open now."),
-    reversible::<AddComment>("comment", "Add a comment to a strand.").accumulates(),
+    reversible::<AddComment>("comment", "Add a comment to a strand.").not_idempotent(),
     reversible::<DepAdd>("dep_add", "Make `id` depend on `target`. A cycle is allowed, and reported."),
     reversible::<DepRemove>("dep_remove", "Remove the edges from `id` to `target`."),
     destructive::<Delete>("delete", "Delete strands for good. There is no undo: prefer close."),
@@ -99,73 +108,59 @@ pub static OPERATIONS: [Operation; 28] = [
         "wait",
         "Wait until strands are closed or, with no ids, until something is claimable. If timed_out, call again.",
         Tier::Query,
-        wait,
+        run_wait,
     )
     .extended(),
     operation::<Claim, Saved<Claimed>>(
         "claim",
         "Take a strand so that no other agent does. With no id, the next one; no `strand` means none is free.",
         Tier::Reversible,
-        |session, request| Ok(OperationOutcome::Finished(json!(from_value::<Claim>(request)?.run(session)?))),
+        run_claim,
     )
-    .accumulates()
+    .not_idempotent()
     .extended(),
-    reversible::<Release>("release", "Give claimed strands back, as open and unassigned.").accumulates().extended(),
+    reversible::<Release>("release", "Give claimed strands back, as open and unassigned.").not_idempotent().extended(),
     reversible::<Plan>("plan", "Create many strands with their edges, all or none. Returns each key's id.")
-        .accumulates()
+        .not_idempotent()
         .extended(),
     reversible::<Restore>("restore", "Put a strand's fields back as a version in its history left them.").extended(),
 ];
 
+/// An entry that is idempotent, and that needs no `--extended`.
 const fn operation<Request: JsonSchema, Reply: JsonSchema>(
     name: &'static str,
     description: &'static str,
     tier: Tier,
     run: fn(&mut Session, Value) -> Result<OperationOutcome>,
 ) -> Operation {
-    let (request, result) = (Request::json_schema, Reply::json_schema);
     Operation {
         name,
         description,
         tier,
         is_idempotent: true,
         is_extended: false,
-        request_schema: request,
-        result_schema: result,
+        request_schema: Request::json_schema,
+        result_schema: Reply::json_schema,
         run,
     }
 }
 
 const fn query<Q: Query + DeserializeOwned + JsonSchema>(name: &'static str, description: &'static str) -> Operation {
-    operation::<Q, WithWarnings<Q::Output>>(name, description, Tier::Query, |session, request| {
-        Ok(OperationOutcome::Finished(to_value(session.query(from_value::<Q>(request)?)?)?))
-    })
+    operation::<Q, WithWarnings<Q::Output>>(name, description, Tier::Query, run_query::<Q>)
 }
 
 const fn reversible<M: Mutation + DeserializeOwned + JsonSchema>(
     name: &'static str,
     description: &'static str,
 ) -> Operation {
-    operation::<M, Saved<M::Output>>(name, description, Tier::Reversible, |session, request| {
-        let pending = session.mutate(from_value::<M>(request)?)?.try_map(|result| Ok(to_value(result)?))?;
-        Ok(OperationOutcome::Unfinished(Box::new(|_| Ok(to_value(pending.confirm()?)?))))
-    })
+    operation::<M, Saved<M::Output>>(name, description, Tier::Reversible, run_mutation::<M>)
 }
 
 const fn destructive<M: Mutation + DeserializeOwned + JsonSchema>(
     name: &'static str,
     description: &'static str,
 ) -> Operation {
-    Operation { tier: Tier::Destructive, ..reversible::<M>(name, description) }
-}
-
-fn wait(session: &mut Session, request: Value) -> Result<OperationOutcome> {
-    let wait = from_value::<Wait>(request)?;
-    let session = session.opener().open()?;
-    let patience = wait.timeout.map_or(MAX_TOOL_WAIT, |seconds| MAX_TOOL_WAIT.min(Duration::from_secs(seconds.into())));
-    Ok(OperationOutcome::Unfinished(Box::new(move |cancelled| {
-        Ok(json!(wait.run(&session, Some(patience), cancelled)?))
-    })))
+    operation::<M, Saved<M::Output>>(name, description, Tier::Destructive, run_mutation::<M>)
 }
 
 impl Operation {
@@ -173,7 +168,45 @@ impl Operation {
         Self { is_extended: true, ..self }
     }
 
-    const fn accumulates(self) -> Self {
+    const fn not_idempotent(self) -> Self {
         Self { is_idempotent: false, ..self }
     }
+}
+
+fn run_query<Q: Query + DeserializeOwned>(session: &mut Session, request: Value) -> Result<OperationOutcome> {
+    let query: Q = from_value(request)?;
+    let result = session.query(query)?;
+    Ok(OperationOutcome::Finished(to_value(result)?))
+}
+
+/// Saves the change now, and leaves the wait for the relay's confirmation to the continuation.
+fn run_mutation<M: Mutation + DeserializeOwned>(session: &mut Session, request: Value) -> Result<OperationOutcome> {
+    let mutation: M = from_value(request)?;
+    let pending = session.mutate(mutation)?;
+    // As JSON, any result can be sent to the thread that waits.
+    let pending = pending.try_map(|result| Ok(to_value(result)?))?;
+
+    Ok(OperationOutcome::Unfinished(Box::new(|_cancelled| {
+        let saved = pending.confirm()?;
+        Ok(to_value(saved)?)
+    })))
+}
+
+/// A claim needs the session until the relay has answered, so it leaves no continuation.
+fn run_claim(session: &mut Session, request: Value) -> Result<OperationOutcome> {
+    let claim: Claim = from_value(request)?;
+    let saved = claim.run(session)?;
+    Ok(OperationOutcome::Finished(to_value(saved)?))
+}
+
+/// All of a wait is in the continuation, which has a session of its own.
+fn run_wait(session: &mut Session, request: Value) -> Result<OperationOutcome> {
+    let wait: Wait = from_value(request)?;
+    let timeout = wait.tool_timeout();
+    let own_session = session.opener().open()?;
+
+    Ok(OperationOutcome::Unfinished(Box::new(move |cancelled| {
+        let waited = wait.run(&own_session, Some(timeout), cancelled)?;
+        Ok(to_value(waited)?)
+    })))
 }

@@ -1,8 +1,13 @@
-//! Each operation, written once: a request type, a result type, and the rule between them.
+//! The operations that every door shares. Each is a request type, a result type, and the rule between them.
 //!
-//! A request derives its JSON form, its schema and its command-line flags from one
-//! definition, so a field's doc comment is both its `--help` and its tool description.
-//! A [`Session`] runs requests; [`catalog`] lists those that agents may call.
+//! - A [`Query`] reads through a [`View`], and a [`Mutation`] writes through an [`Edit`].
+//! - A [`Session`] is an open skein. It runs each request in a transaction of its own.
+//! - The [`catalog`] lists the operations that agents may call.
+//!
+//! An operation that needs more than one transaction, such as `claim`, `wait` or `sync`, has a `run` method instead.
+//!
+//! A request derives its JSON form, its schema and its command-line flags from one definition. So the doc comment of
+//! a request's field is both its `--help` and its description in a tool's schema.
 
 pub mod catalog;
 pub mod claim;
@@ -18,6 +23,7 @@ pub mod import;
 pub mod lifecycle;
 pub mod listing;
 mod online;
+mod operation;
 pub mod page;
 pub mod plan;
 pub mod prime;
@@ -36,23 +42,7 @@ mod values;
 pub mod wait;
 pub mod why;
 
-use braid_base::error::Result;
 pub use context::{Edit, View};
 pub use online::SessionMode;
-use schemars::JsonSchema;
-use serde::Serialize;
-pub use session::{Saved, Session, SessionOpener, SyncStatus, WithWarnings, rotation_notice};
-
-/// An operation that changes nothing.
-pub trait Query {
-    type Output: Serialize + JsonSchema;
-
-    fn answer(self, view: &View<'_>) -> Result<Self::Output>;
-}
-
-/// An operation that runs in one transaction: an error undoes all that it did.
-pub trait Mutation {
-    type Output: Serialize + JsonSchema;
-
-    fn apply(self, edit: &mut Edit<'_, '_>) -> Result<Self::Output>;
-}
+pub use operation::{Mutation, Query};
+pub use session::{PendingWrite, Saved, Session, SessionOpener, SyncStatus, WithWarnings, rotation_notice};

@@ -1,90 +1,197 @@
-//! Many strands at once, which may name each other.
+//! The [`Plan`] operation: creating many strands at once, with edges between them.
+//!
+//! The strands have no ids yet, so they name each other by keys. Inside this module, each is known by its position in
+//! the plan.
 
 use std::collections::HashMap;
 
 use braid_base::error::{Context, Result, UserError};
+use braid_base::text::parse_exact_json;
 use braid_core::rules::graph;
-use braid_core::{EdgeType, Instant, StrandId, Time, limits};
+use braid_core::{EdgeType, Instant, StrandId, Time, limits, shape};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::edit::Create;
-use super::{Edit, Mutation};
+use super::{Edit, Mutation, View};
 
+/// A request to create strands and their edges, all or none.
 #[derive(Deserialize, JsonSchema)]
 pub struct Plan {
     /// The strands to create, in any order; up to 1,000
-    strands: Vec<Planned>,
+    strands: Vec<PlannedStrand>,
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Planned {
+struct PlannedStrand {
     /// A name for it in this plan, which parent, blocked_by and deps may use as they would a whole id
     key: String,
     #[serde(flatten)]
-    strand: Create,
+    request: Create,
 }
 
+/// The strands that a plan created.
 #[derive(Serialize, JsonSchema)]
-pub struct Made {
+pub struct Planned {
     /// Each key's id, in the plan's order.
     #[schemars(with = "HashMap<String, String>")]
     pub ids: Map<String, Value>,
 }
 
-impl Mutation for Plan {
-    type Output = Made;
-
-    fn apply(self, edit: &mut Edit<'_, '_>) -> Result<Made> {
-        limits::IDS.check("the plan", self.strands.len())?;
-        let (mut places, mut ids) = (HashMap::new(), Vec::<StrandId>::new());
-        for (Planned { key, strand }, place) in self.strands.iter().zip(0_u32..) {
-            limits::NAME.check_not_blank("a key", key)?;
-            if places.insert(key.trim().to_owned(), place).is_some() {
-                return Err(UserError::new(format!("the key {key:?} is used twice")));
-            }
-            ids.push(loop {
-                let id = strand.generate_unused_id(&edit.view())?;
-                if !ids.contains(&id) {
-                    break id;
-                }
-            });
-        }
-        let keys: Vec<_> = self.strands.iter().map(|planned| planned.key.clone()).collect();
-        let (mut order, mut waits) = (Vec::new(), Vec::new());
-        for (Planned { key, strand }, place) in self.strands.into_iter().zip(0_u32..) {
-            // A microsecond apart, so that strands of one priority queue in the order of the plan.
-            let time = Time::at(edit.now.instant() - Instant::from_micros(keys.len() as i64 - 1 - i64::from(place)))?;
-            let target = |edit: &Edit<'_, '_>, name: &str, kind: &EdgeType| match places.get(name.trim()) {
-                Some(&other) if other == place => Err(UserError::new("it cannot depend on itself, which is a cycle")),
-                Some(&other) => {
-                    order.extend(kind.is_ordering().then_some((place, other)));
-                    // A parent is done after its children, so a child that it blocks could never start.
-                    waits.extend(kind.blocks().then_some((place, other)));
-                    waits.extend((*kind == EdgeType::PARENT_CHILD).then_some((other, place)));
-                    Ok(ids[other as usize].clone())
-                }
-                // A mistyped key could well be a part of some id.
-                None if edit.view().find_whole_id(name)?.is_some() => Ok(edit.view().resolve(name)?.id),
-                None => Err(UserError::not_found(format!(
-                    "no issue matching {name:?}: it is neither a key in the plan nor a whole id"
-                ))),
-            };
-            strand
-                .create_with_id(edit, ids[place as usize].clone(), time, target)
-                .context(format_args!("nothing was created: {key}"))?;
-        }
-        for (edges, kind) in [(order, ""), (waits, ", since a parent waits for its children")] {
-            if let Some(cycle) = graph::find_cycles(edges, |place| Ok(ids[place as usize].clone()))?.first() {
-                let key_of = |id| ids.iter().zip(&keys).find_map(|(own, key)| (own == id).then_some(key.as_str()));
-                let path: Vec<_> = cycle.iter().chain(cycle.first()).filter_map(key_of).collect();
-                return Err(UserError::new(format!(
-                    "nothing was created: the plan has a cycle{kind}: {}",
-                    path.join(" -> ")
-                )));
-            }
-        }
-        Ok(Made { ids: keys.into_iter().zip(ids.iter().map(|id| json!(id))).collect() })
+impl Plan {
+    /// Parses the text of a plan file.
+    ///
+    /// A file holds the same JSON as a call of the tool, so `normalize` is to treat it as a tool's arguments are.
+    pub fn from_json(text: &str, normalize: impl FnOnce(Map<String, Value>) -> Result<Value>) -> Result<Self> {
+        shape::check_value_count(text.as_bytes())?;
+        let arguments = parse_json_object(text).context(r#"a plan is JSON of the form {"strands": […]}"#)?;
+        let arguments = normalize(arguments)?;
+        Ok(serde_json::from_value(arguments)?)
     }
+}
+
+fn parse_json_object(text: &str) -> Result<Map<String, Value>> {
+    let value = parse_exact_json(text)?;
+    Ok(serde_json::from_value(value)?)
+}
+
+impl Mutation for Plan {
+    type Output = Planned;
+
+    fn apply(self, edit: &mut Edit<'_, '_>) -> Result<Planned> {
+        let strand_count = self.strands.len();
+        limits::IDS.check("the plan", strand_count)?;
+
+        // Every id is chosen first, because a strand may name one that comes after it.
+        let mut graph = PlanGraph::default();
+        for strand in &self.strands {
+            graph.add_strand(&edit.view(), strand)?;
+        }
+
+        for (position, strand) in self.strands.into_iter().enumerate() {
+            let id = graph.ids[position].clone();
+            let created_at = creation_time(&edit.now, position, strand_count)?;
+            let resolve_target = |edit: &Edit<'_, '_>, name: &str, edge_type: &EdgeType| {
+                graph.add_edge(&edit.view(), position, name, edge_type)
+            };
+
+            let created = strand.request.create_with_id(edit, id, created_at, resolve_target);
+            created.context(format_args!("nothing was created: {}", strand.key))?;
+        }
+
+        graph.refuse_cycles()?;
+        Ok(graph.into_result())
+    }
+}
+
+/// The last strand is created `now`, and each other a microsecond before the next. That way, strands of one priority
+/// are listed in the order of the plan.
+fn creation_time(now: &Time, position: usize, strand_count: usize) -> Result<Time> {
+    let strands_after = strand_count - 1 - position;
+    let time = Time::at(now.instant() - Instant::from_micros(strands_after as i64))?;
+    Ok(time)
+}
+
+/// The strands of a plan, and the edges among them. An edge is a pair of positions.
+#[derive(Default)]
+struct PlanGraph {
+    /// Each strand's key as it was given, by position.
+    keys: Vec<String>,
+    /// Each strand's new id, by position.
+    ids: Vec<StrandId>,
+    /// Each strand's position, by its trimmed key.
+    positions: HashMap<String, usize>,
+    /// The blocking and parent-child edges, as they were given.
+    ordering_edges: Vec<(u32, u32)>,
+    /// From each strand to one that must close before it can. A parent waits for its children.
+    waiting_edges: Vec<(u32, u32)>,
+}
+
+impl PlanGraph {
+    /// Gives the strand the next position, and an id that neither the skein nor the plan has.
+    fn add_strand(&mut self, view: &View<'_>, strand: &PlannedStrand) -> Result<()> {
+        let key = &strand.key;
+        limits::NAME.check_not_blank("a key", key)?;
+        if self.positions.contains_key(key.trim()) {
+            return Err(UserError::new(format!("the key {key:?} is used twice")));
+        }
+
+        let mut id = strand.request.generate_unused_id(view)?;
+        while self.ids.contains(&id) {
+            id = strand.request.generate_unused_id(view)?;
+        }
+
+        self.positions.insert(key.trim().to_owned(), self.ids.len());
+        self.keys.push(key.clone());
+        self.ids.push(id);
+        Ok(())
+    }
+
+    /// Returns the id that `target_name` stands for. If that is in the plan, the edge to it is recorded.
+    fn add_edge(&mut self, view: &View<'_>, source: usize, target_name: &str, edge_type: &EdgeType) -> Result<StrandId> {
+        let Some(&target) = self.positions.get(target_name.trim()) else {
+            return existing_id(view, target_name);
+        };
+        if target == source {
+            return Err(UserError::new("it cannot depend on itself, which is a cycle"));
+        }
+
+        let forward = (source as u32, target as u32);
+        let backward = (target as u32, source as u32);
+        if edge_type.is_ordering() {
+            self.ordering_edges.push(forward);
+        }
+        if edge_type.blocks() {
+            self.waiting_edges.push(forward);
+        }
+        if *edge_type == EdgeType::PARENT_CHILD {
+            self.waiting_edges.push(backward);
+        }
+        Ok(self.ids[target].clone())
+    }
+
+    fn refuse_cycles(&self) -> Result<()> {
+        const REFUSAL: &str = "nothing was created: the plan has a cycle";
+
+        if let Some(cycle) = self.describe_cycle(&self.ordering_edges)? {
+            return Err(UserError::new(format!("{REFUSAL}: {cycle}")));
+        }
+        // A parent that blocks its own child is such a cycle: the child could never start.
+        if let Some(cycle) = self.describe_cycle(&self.waiting_edges)? {
+            return Err(UserError::new(format!("{REFUSAL}, since a parent waits for its children: {cycle}")));
+        }
+        Ok(())
+    }
+
+    /// The first cycle among these edges, written with keys, as in `a -> b -> a`.
+    fn describe_cycle(&self, edges: &[(u32, u32)]) -> Result<Option<String>> {
+        // Ids come first in these pairs, so a cycle starts at its smallest id, as it does everywhere else.
+        let id_and_key = |position: u32| Ok((&self.ids[position as usize], self.keys[position as usize].as_str()));
+        let cycles = graph::find_cycles(edges.to_vec(), id_and_key)?;
+        let Some(cycle) = cycles.first() else {
+            return Ok(None);
+        };
+
+        let mut keys: Vec<&str> = cycle.iter().map(|(_, key)| *key).collect();
+        keys.push(keys[0]);
+        Ok(Some(keys.join(" -> ")))
+    }
+
+    fn into_result(self) -> Planned {
+        let mut ids = Map::new();
+        for (key, id) in self.keys.into_iter().zip(self.ids) {
+            ids.insert(key, json!(id));
+        }
+        Planned { ids }
+    }
+}
+
+/// Resolves a target that is not a key. It must be a whole id, because a mistyped key could well be a part of some id.
+fn existing_id(view: &View<'_>, name: &str) -> Result<StrandId> {
+    if view.find_whole_id(name)?.is_none() {
+        let message = format!("no issue matching {name:?}: it is neither a key in the plan nor a whole id");
+        return Err(UserError::not_found(message));
+    }
+    Ok(view.resolve(name)?.id)
 }

@@ -1,4 +1,7 @@
-//! Getting a skein back: its `.braid.toml` from the spare, or its store from a backup.
+//! Getting a skein back after a loss.
+//!
+//! - If the `.braid.toml` is lost, [`find_lost_settings`] gets what it held from the [spare].
+//! - If the store is lost, [`prepare_for_backup`] and [`import`] start the skein again from an export.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -8,90 +11,127 @@ use braid_core::jsonl::ImportBatch;
 use braid_core::{DocId, Header, IdPrefix, Time};
 
 use super::import::{Import, Imported};
-use super::session::{PendingWrite, not_fetched_error};
-use super::{Mutation, Session};
-use crate::config::{self, Config, PROJECT_FILE, spare};
+use super::session::not_fetched_error;
+use super::{Mutation, PendingWrite, Session};
+use crate::config::spare::{self, SkeinRecord};
+use crate::config::{self, Config, PROJECT_FILE};
 use crate::store::Store;
 
-/// What a lost `.braid.toml` held, and where it was.
-pub struct Recovered {
+/// When a skein that starts again from a backup says that it was created. Of two headers the longer wins, so this
+/// short time lets the original header take over if it ever turns up.
+const RESTORED_CREATION_TIME: &str = "1970-01-01T00:00:00Z";
+
+/// What a lost `.braid.toml` held, and where it belongs.
+pub struct LostSettings {
+    /// The folder to write the file in.
     pub folder: PathBuf,
+    /// The doc id that the skein has now, after any rotations that this machine knows of.
     pub doc_id: DocId,
-    /// Its other keys.
-    pub settings: BTreeMap<String, String>,
+    /// The file's other keys.
+    pub other_settings: BTreeMap<String, String>,
+    /// It names the other skeins that the folder has used, if there are any.
     pub warning: Option<String>,
 }
 
-/// Finds the skein that a project last used, or the one whose store is named.
-pub fn find(project: &Path, store: Option<&str>) -> Result<Recovered> {
-    if let Some(store) = store {
-        let skeins = spare::projects().into_iter().flat_map(|project| project.skeins);
-        let settings = skeins.into_iter().find(|skein| skein.store == store).map(|skein| skein.settings);
-        let folder = project.to_owned();
-        return Ok(Recovered {
-            folder,
-            doc_id: doc_id_of(store)?,
-            settings: settings.unwrap_or_default(),
-            warning: None,
-        });
+/// Finds the settings of the named store's skein or, with no name, of the skein that the project used last.
+pub fn find_lost_settings(project: &Path, store_name: Option<&str>) -> Result<LostSettings> {
+    match store_name {
+        Some(store_name) => settings_of_store(project, store_name),
+        None => last_settings_of_project(project),
     }
-    let unknown = || {
+}
+
+fn settings_of_store(project: &Path, store_name: &str) -> Result<LostSettings> {
+    let mut every_skein = spare::projects().into_iter().flat_map(|record| record.skeins);
+    let other_settings = match every_skein.find(|skein| skein.store == store_name) {
+        Some(skein) => skein.settings,
+        None => BTreeMap::new(),
+    };
+
+    let doc_id = latest_doc_id_of(store_name)?;
+    Ok(LostSettings { folder: project.to_owned(), doc_id, other_settings, warning: None })
+}
+
+fn last_settings_of_project(project: &Path) -> Result<LostSettings> {
+    let unknown_project = || {
         UserError::new(format!("no {PROJECT_FILE} is known to have been at or above {}", project.display()))
             .hint("`braid stores` lists this machine's skeins; then run `braid init --recover STORE`")
     };
-    let (folder, known) = spare::project_around(project).ok_or_else(unknown)?;
-    let (latest, earlier) = known.skeins.split_first().ok_or_else(unknown)?;
-    let mut others: Vec<_> = earlier.iter().map(|skein| spare::latest_store(&skein.store)).collect();
-    others.retain(|other| *other != spare::latest_store(&latest.store));
-    others.dedup();
-    let warning = (!others.is_empty()).then(|| {
-        format!(
-            "this folder used other skeins before this one: {}; `braid stores` describes them, \
-             and `braid init --recover STORE` takes one once {PROJECT_FILE} is moved aside",
-            list_first_few(others)
-        )
-    });
-    Ok(Recovered { folder, doc_id: doc_id_of(&latest.store)?, settings: latest.settings.clone(), warning })
+    let (folder, record) = spare::project_around(project).ok_or_else(unknown_project)?;
+    let (last, earlier) = record.skeins.split_first().ok_or_else(unknown_project)?;
+
+    Ok(LostSettings {
+        folder,
+        doc_id: latest_doc_id_of(&last.store)?,
+        other_settings: last.settings.clone(),
+        warning: earlier_skeins_warning(last, earlier),
+    })
 }
 
-fn doc_id_of(store: &str) -> Result<DocId> {
-    spare::doc_id_of_store(&spare::latest_store(store)).ok_or_else(|| {
-        UserError::new(format!("there is no spare of the doc id of the store {store:?}"))
+/// Names the stores of the `earlier` skeins. One that became the `last` by rotation is the same skein, and is left out.
+fn earlier_skeins_warning(last: &SkeinRecord, earlier: &[SkeinRecord]) -> Option<String> {
+    let recovered_store = spare::latest_store(&last.store);
+    let mut other_stores: Vec<_> = earlier.iter().map(|skein| spare::latest_store(&skein.store)).collect();
+    other_stores.retain(|store| *store != recovered_store);
+    other_stores.dedup();
+    if other_stores.is_empty() {
+        return None;
+    }
+
+    Some(format!(
+        "this folder used other skeins before this one: {}; `braid stores` describes them, \
+         and `braid init --recover STORE` takes one once {PROJECT_FILE} is moved aside",
+        list_first_few(other_stores)
+    ))
+}
+
+/// The doc id of a store's skein, after every rotation that was made or adopted on this machine.
+fn latest_doc_id_of(store_name: &str) -> Result<DocId> {
+    let latest_store = spare::latest_store(store_name);
+    spare::doc_id_of_store(&latest_store).ok_or_else(|| {
+        UserError::new(format!("there is no spare of the doc id of the store {store_name:?}"))
             .hint("`braid stores` lists the stores; `braid export --store STORE` gives one's strands, for a new skein")
     })
 }
 
 /// Makes an empty store to restore a backup into, if the store is gone and there is no server to fetch it from.
 pub fn prepare_for_backup(config: &Config) -> Result<()> {
-    match config.sync_server {
-        None => Store::create(&config.store_folder, None),
-        Some(_) => Ok(()),
+    if config.sync_server.is_none() {
+        // This leaves a store that exists as it is.
+        Store::create(&config.store_folder, None)?;
     }
+    Ok(())
 }
 
-/// Runs an import. In a store that has no skein, and no server to fetch one from, that starts the skein again.
+/// Runs an import. If the store has no skein and there is no server to fetch one from, this starts the skein again.
 pub fn import(session: &mut Session, import: Import<'_>) -> Result<PendingWrite<Imported>> {
     if session.config.sync_server.is_some() || session.is_fetched()? {
         return session.mutate(import);
     }
-    if import.batch.records().next().is_none() {
+
+    let has_no_strands = import.batch.records().next().is_none();
+    if has_no_strands {
         return Err(not_fetched_error(&session.config));
     }
-    let header = header_for(&session.config, &import.batch)?;
-    let store = session.config.store_folder.display().to_string();
-    session.transact(Some(&header), |edit| {
-        edit.warn([format!(
-            "{store} held no skein, so it starts again from this file, with no history; \
-             if the skein is on a sync server, run `braid sync --server URL`"
-        )]);
+
+    let header = guess_header(&session.config, &import.batch)?;
+    let warning = format!(
+        "{} held no skein, so it starts again from this file, with no history; \
+         if the skein is on a sync server, run `braid sync --server URL`",
+        session.config.store_folder.display()
+    );
+    session.start_skein_and_edit(&header, |edit| {
+        edit.warn([warning]);
         import.apply(edit)
     })
 }
 
-/// An export does not say what its skein was called. The folder and the ids are the best guess.
-fn header_for(config: &Config, batch: &ImportBatch) -> Result<Header> {
-    let id_prefix = IdPrefix::guess_from(batch.ids());
-    // Of two headers the longer wins, so a short time gives way to the first one, should that turn up.
-    let created_at = Time::try_from("1970-01-01T00:00:00Z".to_owned())?;
-    Ok(Header { name: config::default_name(config::project_root(&config.project_folder)), id_prefix, created_at })
+/// An export has no header. So the name is taken from the project's folder, and the prefix from the strands' ids.
+fn guess_header(config: &Config, batch: &ImportBatch) -> Result<Header> {
+    let project_root = config::project_root(&config.project_folder);
+    Ok(Header {
+        name: config::default_name(project_root),
+        id_prefix: IdPrefix::guess_from(batch.ids()),
+        created_at: Time::try_from(RESTORED_CREATION_TIME.to_owned())?,
+    })
 }

@@ -1,4 +1,6 @@
-//! Loads the settings, and settles the two questions about them that take a look at a store.
+//! Loads a project's settings for the doors.
+//!
+//! [`Config::load`] does most of that. Two steps are left for here, because they need to look into a store.
 
 use std::path::Path;
 
@@ -8,43 +10,70 @@ use crate::config::{self, Config, servers, spare};
 use crate::store::Store;
 use crate::sync::{SyncCursor, hash_url};
 
+/// Loads the settings that apply in the folder `project`.
 pub fn load(project: &Path) -> Result<Config> {
     let mut config = Config::load(project)?;
-    if config.withheld_token.is_some()
-        && let Some(server) = &config.sync_server
-        && has_synced_before_choices(&config, &server.value)
-    {
-        servers::record_choice(&server.value);
-        config.relay_token = config.withheld_token.take();
+    release_token_if_already_sent(&mut config);
+
+    if let Some(warning) = lost_inner_skein_warning(&config) {
+        config.warnings.push(warning);
     }
-    config.warnings.extend(lost_skein_warning(&config));
     Ok(config)
 }
 
-/// A project inside another falls back on the outer skein once its own `.braid.toml` is lost.
-fn lost_skein_warning(config: &Config) -> Option<String> {
-    let file = &config.doc_id.location.as_ref().filter(|place| place.is_project_file())?.file;
-    let lost =
-        config.project_folder.ancestors().take_while(|folder| !file.starts_with(folder)).find_map(spare::project_at)?;
-    let name = spare::latest_store(&lost.skeins.first()?.store);
-    let folder = Some(config::stores_folder().ok()?.join(name)).filter(|folder| *folder != config.store_folder)?;
-    // An empty skein was most likely started by mistake, and its file removed on purpose.
-    let has_strands = !Store::open(&folder).ok()?.read(|store| store.status_totals()).ok()?.is_empty();
-    has_strands.then(|| {
-        format!(
-            "using the skein in {}, but {} had its own; `braid init --recover` brings that back, \
-             and deleting {} gives it up",
-            file.display(),
-            lost.folder,
-            folder.display()
-        )
-    })
+/// Stops withholding the relay token from a server that an earlier release of braid synced this store with.
+///
+/// Those releases kept no record of the servers that the user chose. They have sent this server the token already,
+/// and to withhold it now would only break a setup that works.
+fn release_token_if_already_sent(config: &mut Config) {
+    if config.withheld_token.is_none() {
+        return;
+    }
+    let Some(server) = &config.sync_server else { return };
+    let Ok(cursor) = read_sync_cursor(&config.store_folder) else { return };
+
+    let synced_with_this_server = cursor.via == Some(hash_url(&server.value));
+    let synced_by_earlier_release = !cursor.via_needs_choice;
+    if synced_with_this_server && synced_by_earlier_release {
+        servers::record_choice(&server.value);
+        config.relay_token = config.withheld_token.take();
+    }
 }
 
-/// Whether a release that kept no record of choices synced this store with the server. That
-/// sent it the token already, and holding it back now would only stop what works.
-fn has_synced_before_choices(config: &Config, url: &str) -> bool {
-    let place =
-        Store::open(&config.store_folder).and_then(|store| store.read(|store| store.sync_cursor::<SyncCursor>()));
-    place.is_ok_and(|place| place.via == Some(hash_url(url)) && !place.via_needs_choice)
+fn read_sync_cursor(store_folder: &Path) -> Result<SyncCursor> {
+    let store = Store::open(store_folder)?;
+    store.read(|reader| reader.sync_cursor::<SyncCursor>())
+}
+
+/// A project inside another falls back on the outer one's skein if its own `.braid.toml` is lost. This warns of that.
+fn lost_inner_skein_warning(config: &Config) -> Option<String> {
+    let location = config.doc_id.location.as_ref()?;
+    if !location.is_project_file() {
+        return None;
+    }
+    let outer_file = &location.file;
+
+    let mut inner_folders = config.project_folder.ancestors().take_while(|folder| !outer_file.starts_with(folder));
+    let lost_project = inner_folders.find_map(spare::project_at)?;
+    let lost_store_name = spare::latest_store(&lost_project.skeins.first()?.store);
+    let lost_store_folder = config::stores_folder().ok()?.join(lost_store_name);
+
+    // An empty skein was most likely started by mistake, and its file removed on purpose.
+    if lost_store_folder == config.store_folder || !has_strands(&lost_store_folder).ok()? {
+        return None;
+    }
+
+    Some(format!(
+        "using the skein in {}, but {} had its own; `braid init --recover` brings that back, \
+         and deleting {} gives it up",
+        outer_file.display(),
+        lost_project.folder,
+        lost_store_folder.display()
+    ))
+}
+
+fn has_strands(store_folder: &Path) -> Result<bool> {
+    let store = Store::open(store_folder)?;
+    let totals = store.read(|reader| reader.status_totals())?;
+    Ok(!totals.is_empty())
 }

@@ -1,5 +1,6 @@
-//! The stores on this machine, which can be listed and exported with no doc id.
+//! The stores on this machine. They can be [listed](list) and [exported](export) with no doc id, in case it is lost.
 
+use std::borrow::Cow;
 use std::fs;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -9,85 +10,123 @@ use braid_core::DocId;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::config::{self, spare};
+use crate::config;
+use crate::config::spare::{self, ProjectRecord};
 use crate::store::{Store, StrandScope};
 
+/// What is known about one store.
 #[derive(Serialize, JsonSchema)]
+#[schemars(description = "")]
 pub struct StoreSummary {
     /// What `export --store` and `init --recover` take.
     pub store: String,
+    /// Its folder.
+    #[schemars(description = "")]
     pub path: String,
     /// The skein's. Absent if the store cannot be read, or was never fetched.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
+    /// How many strands it holds.
+    #[schemars(description = "")]
     pub strands: usize,
+    /// Whether its skein has moved to a new doc id, and so to another store.
+    #[schemars(description = "")]
     pub rotated: bool,
     /// Whether there is a spare of its doc id.
     pub recoverable: bool,
     /// The folders whose `.braid.toml` has named it.
     pub projects: Vec<String>,
+    /// Why it cannot be read, if it cannot.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(description = "")]
     pub error: Option<String>,
 }
 
+/// Describes every store on this machine, in order of name. One that cannot be read is listed with its error.
 pub fn list() -> Result<Vec<StoreSummary>> {
     let projects = spare::projects();
+
     let mut summaries = Vec::new();
-    for store in config::store_names()? {
-        let path = config::stores_folder()?.join(&store);
-        let has_named_it = |project: &&spare::Project| project.skeins.iter().any(|skein| skein.store == store);
+    for store_name in config::store_names()? {
+        let folder = config::stores_folder()?.join(&store_name);
         let mut summary = StoreSummary {
-            path: path.display().to_string(),
+            path: folder.display().to_string(),
             name: None,
             strands: 0,
             rotated: false,
-            recoverable: spare::doc_id_of_store(&store).is_some(),
-            projects: projects.iter().filter(has_named_it).map(|project| project.folder.clone()).collect(),
+            recoverable: spare::doc_id_of_store(&store_name).is_some(),
+            projects: folders_that_used(&store_name, &projects),
             error: None,
-            store,
+            store: store_name,
         };
-        summary.projects.sort();
-        summary.error = summary.read_from(&path).err().map(|error| error.message);
+
+        if let Err(error) = summary.fill_in_from_store(&folder) {
+            summary.error = Some(error.message);
+        }
         summaries.push(summary);
     }
     Ok(summaries)
 }
 
+fn folders_that_used(store_name: &str, projects: &[ProjectRecord]) -> Vec<String> {
+    let mut folders = Vec::new();
+    for project in projects {
+        if project.skeins.iter().any(|skein| skein.store == store_name) {
+            folders.push(project.folder.clone());
+        }
+    }
+    folders.sort();
+    folders
+}
+
 impl StoreSummary {
-    fn read_from(&mut self, folder: &Path) -> Result<()> {
-        Store::open(folder)?.read(|store| {
-            self.rotated = store.seal()?.is_some();
-            self.strands = store.status_totals()?.iter().map(|total| total.count).sum();
-            if store.is_fetched()? {
-                self.name = Some(store.header()?.name);
+    /// Sets the fields that only the store knows. If it fails halfway, those that were read stay set.
+    fn fill_in_from_store(&mut self, folder: &Path) -> Result<()> {
+        let store = Store::open(folder)?;
+        store.read(|reader| {
+            self.rotated = reader.seal()?.is_some();
+            self.strands = reader.status_totals()?.iter().map(|total| total.count).sum();
+            if reader.is_fetched()? {
+                self.name = Some(reader.header()?.name);
             }
             Ok(())
         })
     }
 }
 
-/// Visits each line of a store's export. `given` is the store's name, or the path of its folder.
-pub fn export(given: &Path, mut visit: impl FnMut(&str) -> Result<()>) -> Result<()> {
-    let folder = folder_of(given)?;
-    Store::open(&folder)?.read(|store| {
-        if !store.is_fetched()? {
+/// Gives `visit` each line of a store's export. The store is given by its name, or by the path of its folder.
+pub fn export(name_or_path: &Path, mut visit: impl FnMut(&str) -> Result<()>) -> Result<()> {
+    let folder = find_store_folder(name_or_path)?;
+    let store = Store::open(&folder)?;
+
+    store.read(|reader| {
+        if !reader.is_fetched()? {
             return Err(UserError::new(format!("the skein has not been fetched yet into {}", folder.display())));
         }
-        store.scan_records(&StrandScope::AllById.into(), &[], |_, json| {
-            // The doc id is not known, but the folder's name tells it from any other.
-            let own = DocId::find_all_in(json).find(|doc_id| folder.ends_with(config::store_name(doc_id)));
-            visit(&own.as_ref().map_or(json.into(), |doc_id| doc_id.redact(json)))?;
+        reader.scan_records(&StrandScope::AllById.into(), &[], |_, record| {
+            visit(&redact_own_doc_id(record, &folder))?;
             Ok(ControlFlow::Continue(()))
         })
     })
 }
 
-fn folder_of(given: &Path) -> Result<PathBuf> {
-    let named = config::stores_folder()?.join(given);
-    let Some(folder) = [&named, given].into_iter().find(|folder| folder.is_dir()) else {
-        return Err(
-            UserError::not_found(format!("there is no store {}", given.display())).hint("`braid stores` lists them")
-        );
-    };
-    fs::canonicalize(folder).context(given.display())
+/// The store's doc id is not known here. But its folder is named after it, so it can be recognised if it turns up.
+fn redact_own_doc_id<'a>(record: &'a str, store_folder: &Path) -> Cow<'a, str> {
+    for doc_id in DocId::find_all_in(record) {
+        if store_folder.ends_with(config::store_name(&doc_id)) {
+            return doc_id.redact(record);
+        }
+    }
+    Cow::Borrowed(record)
+}
+
+fn find_store_folder(name_or_path: &Path) -> Result<PathBuf> {
+    let folder_by_name = config::stores_folder()?.join(name_or_path);
+    let folder = if folder_by_name.is_dir() { &folder_by_name } else { name_or_path };
+    if !folder.is_dir() {
+        let message = format!("there is no store {}", name_or_path.display());
+        return Err(UserError::not_found(message).hint("`braid stores` lists them"));
+    }
+
+    fs::canonicalize(folder).context(name_or_path.display())
 }

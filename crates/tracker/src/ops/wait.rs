@@ -1,87 +1,163 @@
-//! Waiting for strands to close, or for work to turn up. It needs no subscription, which most hosts lack.
+//! The [`Wait`] operation: waiting for strands to close, or for one to become claimable.
+//!
+//! It polls the store inside one call, because most hosts do not support MCP's subscriptions.
 
+use std::thread;
 use std::time::{Duration, Instant};
 
 use braid_base::error::{Result, UserError};
 use braid_core::{Strand, StrandId};
+use braid_log::WarningSink;
 use clap::Args;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
 use super::listing::{Filters, Listing, Ready, warn_of_mistyped_filters};
-use super::{Session, View, WithWarnings};
+use super::{Session, SessionMode, View, WithWarnings};
+use crate::config::Config;
 
-const POLL: Duration = Duration::from_millis(25);
-/// How many claimable strands a result names.
-const MOST_NAMED: usize = 10;
+/// The longest that any tool waits. Hosts give up on a call after a minute.
+pub const MAX_TOOL_WAIT: Duration = Duration::from_secs(50);
+/// How often a wait asks whether the store has changed.
+const POLL_INTERVAL: Duration = Duration::from_millis(25);
+/// The most claimable strands that a result names.
+const MAX_STRANDS_NAMED: usize = 10;
 
+/// A request to wait until some strands are closed or, with no ids, until any strand is claimable.
 #[derive(Args, Deserialize, JsonSchema)]
 pub struct Wait {
     /// Strands that must all be closed; with none, wait for anything claimable that passes the filters
     #[arg(value_name = "ID")]
     #[serde(default)]
-    pub ids: Vec<String>,
+    ids: Vec<String>,
     #[command(flatten)]
     #[serde(flatten)]
-    pub filters: Filters,
+    filters: Filters,
+    // Only the tool has this. The command's `--timeout` takes fractions, and has no limit.
     /// Seconds to wait; at most 50, the default
     #[arg(skip)]
-    pub timeout: Option<u32>,
+    timeout: Option<u32>,
 }
 
+/// How a wait ended.
 #[derive(Serialize, JsonSchema)]
 pub struct Waited {
+    /// Whether it ended before what it was waiting for had happened.
     pub timed_out: bool,
-    /// The strands that were named as they now are, or the first claimable ones. Brief records.
+    /// Brief records of the strands that were named, or of the first claimable ones.
     pub strands: Vec<Strand>,
 }
 
 impl Wait {
-    pub fn run(
+    /// Runs the wait for a caller that has no session open. With no timeout, it may wait for ever.
+    pub fn run_in_new_session(
+        self,
+        config: Config,
+        timeout: Option<Duration>,
+        report: WarningSink,
+    ) -> Result<WithWarnings<Waited>> {
+        // A wait may last as long as a server does, so it follows changes to the sync settings as a server would.
+        let session = Session::open(config, SessionMode::Server, report)?;
+        self.run(&session, timeout, &CancellationToken::new())
+    }
+
+    /// How long the tool waits for this request.
+    pub(super) fn tool_timeout(&self) -> Duration {
+        match self.timeout {
+            Some(seconds) => Duration::from_secs(seconds.into()).min(MAX_TOOL_WAIT),
+            None => MAX_TOOL_WAIT,
+        }
+    }
+
+    /// Blocks until the condition holds, the timeout passes or the token is cancelled.
+    pub(super) fn run(
         self,
         session: &Session,
-        patience: Option<Duration>,
+        timeout: Option<Duration>,
         cancelled: &CancellationToken,
     ) -> Result<WithWarnings<Waited>> {
         if !self.ids.is_empty() && !self.filters.is_empty() {
             return Err(UserError::new("a wait takes ids or filters, not both"));
         }
-        let (started, mut seen) = (Instant::now(), None);
-        let ids: Vec<_> =
-            session.read(|view| view.resolve_all(&self.ids))?.into_iter().map(|strand| strand.id).collect();
+
+        let started = Instant::now();
+        let condition = session.read(|view| self.into_condition(view))?;
+        let mut checked_version = None;
+
         loop {
-            let is_over = cancelled.is_cancelled() || patience.is_some_and(|patience| started.elapsed() >= patience);
-            let told = session.read_with_warnings(|view| {
+            let has_timed_out = timeout.is_some_and(|timeout| started.elapsed() >= timeout);
+            let must_end = has_timed_out || cancelled.is_cancelled();
+
+            let poll = session.read_with_warnings(|view| {
+                // The version is cheap to read, and the condition may not be.
                 let version = Some(view.store.version(view.now)?);
-                (std::mem::replace(&mut seen, version) != version || is_over).then(|| self.look(view, &ids)).transpose()
-            })?;
-            match told.result {
-                Some(result) if is_over || !result.timed_out => {
-                    return Ok(WithWarnings { result, warnings: told.warnings });
+                if version == checked_version && !must_end {
+                    return Ok(None);
                 }
-                _ => std::thread::sleep(POLL),
+                checked_version = version;
+                Ok(Some(condition.result_now(view)?))
+            })?;
+
+            if let Some(result) = poll.result
+                && (must_end || !result.timed_out)
+            {
+                return Ok(WithWarnings { result, warnings: poll.warnings });
             }
+            thread::sleep(POLL_INTERVAL);
         }
     }
 
-    /// The result, were the wait to end now.
-    fn look(&self, view: &View<'_>, ids: &[StrandId]) -> Result<Waited> {
-        let mut strands = Vec::new();
-        for id in ids {
-            match view.store.strand(id)? {
-                Some(_) => strands.push(view.resolve(id)?.into_brief()),
-                None => view.warn([format!("{id} was deleted")]),
-            }
+    /// Ids are resolved once, so that a strand that is created or deleted later cannot change what they mean.
+    fn into_condition(self, view: &View<'_>) -> Result<Condition> {
+        if self.ids.is_empty() {
+            return Ok(Condition::AnyClaimable(self.filters));
         }
-        if !ids.is_empty() {
-            return Ok(Waited { timed_out: !strands.iter().all(Strand::is_closed), strands });
-        }
-        let selection = Ready { filters: self.filters.clone(), claimable: true }.selection(view)?;
-        strands.extend(view.store.first_strands(&selection, MOST_NAMED)?.into_iter().map(Strand::into_brief));
-        if strands.is_empty() {
-            warn_of_mistyped_filters(view, &selection);
-        }
-        Ok(Waited { timed_out: strands.is_empty(), strands })
+        let strands = view.resolve_all(&self.ids)?;
+        let ids = strands.into_iter().map(|strand| strand.id).collect();
+        Ok(Condition::AllClosed(ids))
     }
+}
+
+/// What a wait is waiting for.
+enum Condition {
+    AllClosed(Vec<StrandId>),
+    AnyClaimable(Filters),
+}
+
+impl Condition {
+    /// The result that the wait would have if it ended now.
+    fn result_now(&self, view: &View<'_>) -> Result<Waited> {
+        match self {
+            Self::AllClosed(ids) => check_all_closed(view, ids),
+            Self::AnyClaimable(filters) => check_any_claimable(view, filters),
+        }
+    }
+}
+
+/// A strand that has been deleted is no longer waited for.
+fn check_all_closed(view: &View<'_>, ids: &[StrandId]) -> Result<Waited> {
+    let mut strands = Vec::new();
+    for id in ids {
+        if view.store.strand(id)?.is_none() {
+            view.warn([format!("{id} was deleted")]);
+            continue;
+        }
+        // Resolving the id also warns the caller if they have lost their claim on it.
+        let strand = view.resolve(id)?;
+        strands.push(strand.into_brief());
+    }
+
+    let are_all_closed = strands.iter().all(Strand::is_closed);
+    Ok(Waited { timed_out: !are_all_closed, strands })
+}
+
+fn check_any_claimable(view: &View<'_>, filters: &Filters) -> Result<Waited> {
+    let selection = Ready { filters: filters.clone(), claimable: true }.selection(view)?;
+    let claimable = view.store.first_strands(&selection, MAX_STRANDS_NAMED)?;
+    if claimable.is_empty() {
+        warn_of_mistyped_filters(view, &selection);
+    }
+
+    Ok(Waited { timed_out: claimable.is_empty(), strands: claimable.into_iter().map(Strand::into_brief).collect() })
 }

@@ -1,0 +1,220 @@
+//! Builds a [`Config`] from the layers that apply in a folder.
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use braid_base::error::UserError;
+use braid_core::{DocId, limits};
+use braid_system::environment;
+use etcetera::BaseStrategy;
+
+use super::error::{ConfigError, RecoveryOption};
+use super::folders::{store_folder, store_names};
+use super::layer::Layer;
+use super::setting::{PROJECT_FILE, PROJECT_NAME_FILE, Setting};
+use super::{git, search, servers, spare};
+
+/// The source of a value that nobody has set.
+const DEFAULT_SOURCE: &str = "the default";
+
+/// All the settings that apply in one folder.
+#[derive(Clone)]
+pub struct Config {
+    /// Which skein is meant, and the secret that opens it.
+    pub doc_id: Setting<DocId>,
+    /// The URL of the relay. `None` for a skein that is only local.
+    pub sync_server: Option<Setting<String>>,
+    /// The token to send to that server.
+    pub relay_token: Option<Setting<String>>,
+    /// The user's own token, if it is not to be sent because they did not choose that server.
+    pub withheld_token: Option<Setting<String>>,
+    /// How long to wait for the relay while nothing is moving.
+    pub sync_timeout: Setting<Duration>,
+    /// The folder of this skein's store.
+    pub store_folder: PathBuf,
+    /// What is wrong with the settings, though not so wrong that they cannot be used.
+    pub warnings: Vec<String>,
+    /// The folder that the settings were loaded for.
+    pub project_folder: PathBuf,
+    /// The author, if one is set. [`Config::author`] adds the fallbacks.
+    pub author: Option<Setting<String>>,
+    /// What [`Config::author`] found, so that git is run at most once.
+    checked_author: OnceLock<Setting<String>>,
+}
+
+impl Config {
+    /// Reads the settings that apply in the folder `project`.
+    pub fn load(project: &Path) -> Result<Self, ConfigError> {
+        let layers = Layers::read(project)?;
+
+        let Some(doc_id_text) = layers.first("doc_id") else {
+            return Err(layers.no_skein_error(project));
+        };
+        let doc_id = DocId::parse(&doc_id_text.value).map_err(|cause| invalid_value(&doc_id_text, cause))?;
+
+        let withheld_token = layers.token_to_withhold();
+        let relay_token = match withheld_token {
+            // A token that is in the same file as the server is that server's own, and can be sent instead.
+            Some(_) => layers.all("relay_token").find(Setting::is_from_project_file),
+            None => layers.first("relay_token"),
+        };
+
+        Ok(Self {
+            store_folder: store_folder(&doc_id)?,
+            doc_id: doc_id_text.with_value(doc_id),
+            sync_server: layers.first("sync_server"),
+            relay_token,
+            withheld_token,
+            sync_timeout: sync_timeout()?,
+            warnings: layers.warnings(),
+            project_folder: project.to_owned(),
+            author: layers.first("author"),
+            checked_author: OnceLock::new(),
+        })
+    }
+
+    /// If the user's token is withheld, a warning that says so and says how to send it.
+    pub fn withheld_token_warning(&self) -> Option<String> {
+        let token = self.withheld_token.as_ref()?;
+        let server = self.sync_server.as_ref()?;
+        Some(format!(
+            "the relay token from {} is not sent to the sync server that {} names, since you did not choose that \
+             server; if you trust it, set BRAID_SYNC_URL to its URL, or run `braid sync --server URL` once",
+            token.source, server.source
+        ))
+    }
+
+    /// The same settings with another doc id: that of the skein that a rotation made of this one.
+    pub fn for_successor(&self, doc_id: DocId) -> Result<Self, ConfigError> {
+        let mut successor = self.clone();
+        successor.store_folder = store_folder(&doc_id)?;
+        successor.doc_id.value = doc_id;
+        Ok(successor)
+    }
+
+    /// Who changes are credited to. The first call may have to run git, so commands that only read avoid it.
+    pub fn author(&self) -> Result<Setting<String>, ConfigError> {
+        if let Some(author) = self.checked_author.get() {
+            return Ok(author.clone());
+        }
+
+        let author = self.find_author();
+        limits::NAME.check_not_blank("the author", &author.value).map_err(|cause| invalid_value(&author, cause))?;
+        self.doc_id.value.check_absent_from(&author.value).map_err(|cause| invalid_value(&author, cause))?;
+
+        let remembered = self.checked_author.get_or_init(|| author);
+        Ok(remembered.clone())
+    }
+
+    fn find_author(&self) -> Setting<String> {
+        if let Some(author) = &self.author {
+            return author.clone();
+        }
+        if let Some(name) = git::user_name(&self.project_folder) {
+            return Setting::new(name, "git user.name");
+        }
+        match whoami::username() {
+            Ok(name) => Setting::new(name, "the OS user"),
+            Err(_) => Setting::new("unknown".to_owned(), DEFAULT_SOURCE),
+        }
+    }
+}
+
+fn invalid_value(setting: &Setting<String>, cause: impl Into<UserError>) -> ConfigError {
+    ConfigError::InvalidValue { origin: setting.source.clone(), cause: cause.into() }
+}
+
+fn sync_timeout() -> Result<Setting<Duration>, ConfigError> {
+    match environment::sync_timeout().map_err(ConfigError::Environment)? {
+        Some(timeout) => Ok(Setting::new(timeout, environment::SYNC_TIMEOUT_VARIABLE)),
+        None => Ok(Setting::new(environment::DEFAULT_SYNC_TIMEOUT, DEFAULT_SOURCE)),
+    }
+}
+
+/// The layers that apply in a folder.
+struct Layers {
+    /// An earlier layer overrides a later one.
+    by_priority: Vec<Layer>,
+    /// The `.braid.toml` that one of them was read from.
+    project_file: Option<PathBuf>,
+}
+
+impl Layers {
+    /// Finds and reads the layers. On the way, it brings the spare of the `.braid.toml` up to date.
+    fn read(project: &Path) -> Result<Self, ConfigError> {
+        let environment_layer = Layer::from_environment();
+        let name_file = search::nearest(project, PROJECT_NAME_FILE);
+        let mut project_file = search::nearest(project, PROJECT_FILE);
+
+        let has_no_source = project_file.is_none() && name_file.is_none() && environment_layer.get("doc_id").is_none();
+        if has_no_source {
+            project_file = search::project_file_of_sibling_worktree(project)?;
+        }
+
+        let mut by_priority = vec![environment_layer];
+        if let Some(file) = &project_file {
+            let layer = Layer::from_project_file(file)?;
+            // A query must work where nothing can be written. `init` and `doctor` report this failure.
+            spare::save_layer(file, &layer).ok();
+            by_priority.push(layer);
+        }
+        if let Some(name_file) = &name_file {
+            let user_folders = environment::user_folders().map_err(ConfigError::Environment)?;
+            let user_file = user_folders.config_dir().join("braid/projects.toml");
+            by_priority.push(Layer::from_user_file(&user_file, name_file)?);
+        }
+
+        Ok(Self { by_priority, project_file })
+    }
+
+    /// Every layer's value for a key, starting with the one in force.
+    fn all(&self, key: &str) -> impl Iterator<Item = Setting<String>> {
+        self.by_priority.iter().filter_map(move |layer| layer.get(key))
+    }
+
+    /// The value in force for a key.
+    fn first(&self, key: &str) -> Option<Setting<String>> {
+        self.all(key).next()
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        self.by_priority.iter().flat_map(|layer| layer.warnings.clone()).collect()
+    }
+
+    /// The token in force, if it is the user's own and the server in force is not one that they chose.
+    fn token_to_withhold(&self) -> Option<Setting<String>> {
+        let token = self.first("relay_token")?;
+        let server = self.first("sync_server")?;
+        if token.is_from_project_file() || self.is_chosen_server(&server.value) {
+            return None;
+        }
+        Some(token)
+    }
+
+    /// Whether the user names this server in their environment or their own file, or has chosen it before.
+    fn is_chosen_server(&self, url: &str) -> bool {
+        let is_named_by_user = self.all("sync_server").any(|named| named.value == url && !named.is_from_project_file());
+        is_named_by_user || servers::is_chosen(url)
+    }
+
+    fn no_skein_error(&self, project: &Path) -> ConfigError {
+        let mut clues = Vec::new();
+        if let Some(file) = &self.project_file {
+            clues.push(format!("{} has no doc_id", file.display()));
+        }
+        clues.extend(self.warnings());
+
+        ConfigError::NoSkein { project: project.to_owned(), clues, recovery: recovery_option(project) }
+    }
+}
+
+fn recovery_option(project: &Path) -> RecoveryOption {
+    if let Some((_, record)) = spare::project_around(project) {
+        return RecoveryOption::LostProjectFile { is_replaced: record.has_project_file(), folder: record.folder };
+    }
+    match store_names() {
+        Ok(names) if !names.is_empty() => RecoveryOption::OtherStores,
+        _ => RecoveryOption::Nothing,
+    }
+}

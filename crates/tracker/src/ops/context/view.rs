@@ -1,0 +1,73 @@
+//! The [`View`] through which an operation reads a skein.
+
+use braid_base::error::{Result, UserError};
+use braid_core::{DocId, Document, Instant};
+use braid_log::SyncHandle;
+
+use super::caller::Caller;
+use crate::store::{Claimability, Reader};
+
+/// One consistent state of a skein, as one caller sees it at one time.
+pub struct View<'a> {
+    /// The store, inside the operation's transaction.
+    pub store: &'a Reader<'a>,
+    /// The skein's secret, which no input may contain.
+    pub doc_id: &'a DocId,
+    /// The time by which leases and deferrals end. It is the relay's time while there is a connection.
+    pub now: Instant,
+    /// The state of the connection to the relay. `None` if the session has no sync thread.
+    pub sync_handle: Option<&'a SyncHandle>,
+    caller: &'a Caller<'a>,
+}
+
+impl<'a> View<'a> {
+    pub(crate) fn new(store: &'a Reader<'a>, caller: &'a Caller<'a>, now: Instant) -> Self {
+        Self { store, doc_id: &caller.config.doc_id.value, now, sync_handle: caller.sync_handle, caller }
+    }
+}
+
+impl View<'_> {
+    /// The caller's name. The first call may have to run git, so a query asks only if it needs to know.
+    pub fn author(&self) -> Result<String> {
+        Ok(self.caller.config.author()?.value)
+    }
+
+    /// Whether a sync server is set, whether or not it answers.
+    pub fn has_sync_server(&self) -> bool {
+        self.sync_handle.is_some_and(|handle| handle.remote().is_some())
+    }
+
+    /// Adds warnings to the operation's result.
+    pub fn warn(&self, warnings: impl IntoIterator<Item = String>) {
+        self.caller.add_warnings(warnings);
+    }
+
+    /// The means to ask what `author` could claim now.
+    pub fn claimability<'a>(&'a self, author: &'a str) -> Claimability<'a> {
+        Claimability::new(*self.store, author, self.now)
+    }
+
+    /// If the caller claimed this strand on this machine and has lost the claim, the name of whoever took it.
+    pub fn claim_lost_to(&self, id: &str) -> Result<Option<String>> {
+        // There is seldom a lost claim, so this seldom needs the author.
+        for (loser, taker) in self.store.lost_claims_on(id, self.now)? {
+            if loser == self.author()? {
+                return Ok(Some(taker));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Loads a strand's whole document, for the few operations that need more than the index holds.
+    pub fn document(&self, id: &str) -> Result<Document> {
+        match self.store.document(id)? {
+            Some(document) => Ok(document),
+            None => Err(UserError::not_found(format!("no issue matching {id:?}"))),
+        }
+    }
+}
+
+/// The warning for a caller whose claim on the strand `id` has gone to `taker`.
+pub(crate) fn lost_claim_warning(id: &str, taker: &str) -> String {
+    format!("your claim on {id} was lost to {taker}: stop work on it")
+}
