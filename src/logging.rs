@@ -28,14 +28,17 @@ struct Printer {
 impl<S: Subscriber> Layer<S> for Printer {
     fn on_event(&self, event: &Event<'_>, _context: Context<'_, S>) {
         let label = if *event.metadata().level() == Level::ERROR { "error" } else { "warning" };
-
-        let mut message = String::new();
-        event.record(&mut |field: &Field, value: &dyn fmt::Debug| {
-            if field.name() == "message" {
-                message = format!("{value:?}");
-            }
-        });
-
-        (self.print_line)(label, &message);
+        (self.print_line)(label, &message_of(event));
     }
+}
+
+/// The text of an event. `tracing` keeps it as one field among any others, and offers only a visit of them all.
+fn message_of(event: &Event<'_>) -> String {
+    let mut message = String::new();
+    event.record(&mut |field: &Field, value: &dyn fmt::Debug| {
+        if field.name() == "message" {
+            message = format!("{value:?}");
+        }
+    });
+    message
 }

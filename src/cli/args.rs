@@ -1,34 +1,44 @@
-//! The command line. A command's own flags come from its operation's request type.
+//! The whole command line: [`Cli`], and a [`Command`] for each thing that it can do.
+//!
+//! The doc comments here are the text of `--help`.
 
-use std::num::NonZeroUsize;
-use std::path::PathBuf;
-
-use braid_base::error::{Result, UserError};
 use braid_tracker::ops::claim::{Claim, Release};
-use braid_tracker::ops::deps::{DepAdd, DepCycles, DepList, DepRemove};
 use braid_tracker::ops::doctor::Doctor;
-use braid_tracker::ops::edit::{Create, Show, Update};
+use braid_tracker::ops::edit::Show;
 use braid_tracker::ops::history::{History, Restore};
-use braid_tracker::ops::import::ImportOptions;
+use braid_tracker::ops::init::Init;
 use braid_tracker::ops::lifecycle::{Close, Defer, Delete, Reopen, Undefer};
 use braid_tracker::ops::listing::{List, Ready, Search};
 use braid_tracker::ops::prime::Prime;
 use braid_tracker::ops::rotate::Rotate;
 use braid_tracker::ops::stats::Stats;
 use braid_tracker::ops::sync::SyncNow;
-use braid_tracker::ops::tree::DepTree;
-use braid_tracker::ops::wait::Wait;
 use braid_tracker::ops::why::Why;
-use clap::{Args, Parser, Subcommand};
+use clap::{Parser, Subcommand};
 
-use super::graph::Graph;
-use super::init::Init;
-use super::input::ProseFiles;
+use super::commands::agents_info::AgentsInfoArgs;
+use super::commands::call::CallArgs;
+use super::commands::capability::CapabilityCommand;
+use super::commands::comment::CommentArgs;
+use super::commands::completions::CompletionsArgs;
+use super::commands::contact::ContactCommand;
+use super::commands::create::CreateArgs;
+use super::commands::dep::DepCommand;
+use super::commands::export::ExportArgs;
+use super::commands::graph::GraphArgs;
+use super::commands::import::ImportArgs;
+use super::commands::mcp::McpArgs;
+use super::commands::node::NodeCommand;
+use super::commands::plan::PlanArgs;
+use super::commands::request::RequestCommand;
+use super::commands::setup::SetupArgs;
+use super::commands::share::ShareCommand;
+use super::commands::ui::UiArgs;
+use super::commands::update::UpdateArgs;
+use super::commands::wait::WaitArgs;
+use super::context::GlobalOptions;
+use super::listing::{LimitFlag, ListingArgs};
 use super::relay::Relay;
-use super::serve::Mcp;
-use super::setup::Setup;
-use super::share::args::Sharing;
-use super::ui::Ui;
 
 /// A local-first issue tracker for coding agents
 #[derive(Parser)]
@@ -36,15 +46,8 @@ use super::ui::Ui;
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
-    /// Work as if started in this folder
-    #[arg(long, global = true, value_name = "DIR", help_heading = "Global options")]
-    pub project: Option<PathBuf>,
-    /// Print the result as JSON
-    #[arg(long, global = true, help_heading = "Global options")]
-    pub json: bool,
-    /// Exit 4 if a change is saved but no sync server has confirmed it
-    #[arg(long, global = true, help_heading = "Global options")]
-    pub require_sync: bool,
+    #[command(flatten)]
+    pub global_options: GlobalOptions,
 }
 
 #[derive(Subcommand)]
@@ -52,34 +55,19 @@ pub enum Command {
     /// Start a skein for this project, or join one
     Init(Init),
     /// Create a strand, and print its id
-    #[group(skip)]
-    Create {
-        #[command(flatten)]
-        request: Create,
-        #[command(flatten)]
-        files: ProseFiles,
-    },
+    Create(CreateArgs),
     /// Show one strand in full
     Show(Show),
     /// List strands; closed ones only if asked
-    List(Limited<List>),
+    List(ListingArgs<List>),
     /// List the strands that can be worked on now
-    Ready(Limited<Ready>),
+    Ready(ListingArgs<Ready>),
     /// List the strands that wait on another
-    Blocked(Limit),
+    Blocked(LimitFlag),
     /// Find text in any strand, closed ones too
-    Search(Limited<Search>),
+    Search(ListingArgs<Search>),
     /// Change a strand; an empty string clears an optional field
-    #[group(skip)]
-    Update {
-        #[command(flatten)]
-        request: Update,
-        #[command(flatten)]
-        files: ProseFiles,
-        /// Read --append-notes from a file, or - for stdin
-        #[arg(long, value_name = "FILE", conflicts_with = "append_notes")]
-        append_notes_file: Option<PathBuf>,
-    },
+    Update(UpdateArgs),
     /// Take a strand so that nobody else does, and print its id; exits 3 if none is free
     Claim(Claim),
     /// Give claimed strands back
@@ -95,37 +83,18 @@ pub enum Command {
     /// Delete strands for good
     Delete(Delete),
     /// Comment on a strand, and print the comment's id
-    Comment {
-        /// Strand id
-        id: String,
-        /// The comment (Markdown)
-        #[arg(required_unless_present = "file")]
-        text: Option<String>,
-        /// Read the comment from a file, or - for stdin
-        #[arg(long, conflicts_with = "text")]
-        file: Option<PathBuf>,
-    },
+    Comment(CommentArgs),
     /// Add, remove and inspect dependencies
     #[command(subcommand)]
-    Dep(Dep),
+    Dep(DepCommand),
     /// Create many strands with their edges, all or nothing
-    Plan {
-        /// JSON of the form {"strands": [{"key": …, "title": …, "blocked_by": [KEY]}]}, or - for stdin
-        file: PathBuf,
-    },
+    Plan(PlanArgs),
     /// Show each change to a strand
     History(History),
     /// Put a strand's fields back as they were
     Restore(Restore),
     /// Wait until strands are closed, or until something is claimable; exits 3 on a timeout
-    #[group(skip)]
-    Wait {
-        #[command(flatten)]
-        request: Wait,
-        /// Give up after this long; default never
-        #[arg(long, value_name = "SECONDS", value_parser = braid_system::environment::parse_seconds)]
-        timeout: Option<std::time::Duration>,
-    },
+    Wait(WaitArgs),
     /// Brief an agent: its claims, the next work, the sync state
     Prime(Prime),
     /// Explain why a strand is not ready or claimable, and what closing it frees
@@ -133,20 +102,11 @@ pub enum Command {
     /// Count strands, and show the progress of epics and stale work
     Stats(Stats),
     /// Print the dependency graph
-    Graph(Graph),
+    Graph(GraphArgs),
     /// Import a braid export or a beads file, all or nothing
-    Import {
-        /// A JSONL file, or - for stdin
-        file: PathBuf,
-        #[command(flatten)]
-        options: ImportOptions,
-    },
+    Import(ImportArgs),
     /// Print every strand as JSONL, sorted by id
-    Export {
-        /// Export this store, which needs no doc id: a name from `braid stores`, or a folder
-        #[arg(long)]
-        store: Option<PathBuf>,
-    },
+    Export(ExportArgs),
     /// List the skeins that are stored on this machine
     Stores,
     /// Exchange changes with the sync server now, or move to another
@@ -160,72 +120,49 @@ pub enum Command {
     /// Check the settings, the store and the relay; exits 1 on a problem
     Doctor(Doctor),
     /// Print or write an MCP host's settings for braid
-    Setup(Setup),
+    Setup(SetupArgs),
     /// Print a usage guide for agents
-    AgentsInfo {
-        /// Write the guide to DIR/SKILL.md instead
-        #[arg(long, value_name = "DIR")]
-        install: Option<PathBuf>,
-    },
+    AgentsInfo(AgentsInfoArgs),
     /// Serve the skein to an MCP host; or, with a subcommand, set up a server to share
-    Mcp(Mcp),
+    Mcp(McpArgs),
     /// Open the board, the graph and the sharing pages in a browser
-    Ui(Ui),
-    #[command(flatten)]
-    Sharing(Sharing),
+    Ui(UiArgs),
+    /// This installation's identity for sharing tools, and the process that answers calls
+    #[command(subcommand)]
+    Node(NodeCommand),
+    /// The people that you share tools with
+    #[command(subcommand)]
+    Contact(ContactCommand),
+    /// Connect MCP servers, and manage the tools that you share
+    #[command(subcommand)]
+    Capability(CapabilityCommand),
+    /// Offer a server's tools to others, or withdraw them
+    #[command(subcommand)]
+    Share(ShareCommand),
+    /// List the tools that others offer you
+    Offers,
+    /// Call a tool that is offered to you; exits 3 if it is still pending
+    Call(CallArgs),
+    /// See, approve and deny calls
+    #[command(subcommand)]
+    Request(RequestCommand),
+    /// List who called what, when, and how it ended
+    #[command(mut_arg("limit", |limit| limit.help("List only the last N")))]
+    Audit(LimitFlag),
     /// Run a sync server, which cannot read what it keeps
     Relay(Relay),
     /// Print a completion script for a shell
-    Completions {
-        /// The shell
-        shell: clap_complete::Shell,
-    },
-}
-
-#[derive(Subcommand)]
-pub enum Dep {
-    /// Make ID depend on TARGET
-    Add(DepAdd),
-    /// Remove the edges from ID to TARGET
-    Remove(DepRemove),
-    /// List a strand's edges, both ways
-    List(DepList),
-    /// Show a strand's descendants
-    Tree(DepTree),
-    /// List cycles among blocking and parent-child edges
-    Cycles(DepCycles),
-}
-
-#[derive(Args)]
-pub struct Limited<L: Args> {
-    #[command(flatten)]
-    pub listing: L,
-    #[command(flatten)]
-    pub limit: Limit,
-}
-
-#[derive(Args)]
-pub struct Limit {
-    /// List only the first N
-    #[arg(long, value_name = "N", value_parser = limit, allow_negative_numbers = true)]
-    limit: Option<NonZeroUsize>,
-}
-
-fn limit(text: &str) -> Result<NonZeroUsize> {
-    text.parse()
-        .map_err(|_| UserError::new("--limit must be a whole number, 1 or more").hint("leave it out to list all"))
-}
-
-impl Limit {
-    pub fn get(&self) -> usize {
-        self.limit.map_or(usize::MAX, usize::from)
-    }
+    Completions(CompletionsArgs),
 }
 
 #[cfg(test)]
 mod tests {
+    use clap::CommandFactory;
+
+    use super::Cli;
+
     #[test]
     fn every_command_is_well_formed() {
-        <super::Cli as clap::CommandFactory>::command().debug_assert();
+        Cli::command().debug_assert();
     }
 }

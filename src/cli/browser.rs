@@ -1,13 +1,19 @@
 //! Opens a page in the user's browser.
 
-use super::output::diagnose;
+use std::thread;
 
-/// The URL may go on a command line, which other users can read, so its only secret may be a
-/// [`Ticket`](braid_system::http::Ticket). The caller also prints an address, in case no browser opens.
+use super::output::note;
+
+/// Starts a browser at this URL, and does not wait for it. The caller prints an address too, in case none opens.
+///
+/// The URL may go on a command line, which other users can read. So the only secret that it may hold is a
+/// [`Ticket`](braid_system::http::Ticket).
 pub fn open_browser(url: &str) {
     let url = url.to_owned();
-    // A browser in the terminal would not return until it is closed.
-    std::thread::spawn(move || {
-        webbrowser::open(&url).inspect_err(|_| diagnose("note", "open that address in a browser"))
+    // Opening a browser that runs in the terminal blocks until it is closed.
+    thread::spawn(move || {
+        if webbrowser::open(&url).is_err() {
+            note("open that address in a browser");
+        }
     });
 }

@@ -1,17 +1,79 @@
-//! Text that a command reads from a file or from stdin.
+//! Text that a command reads from a file or from stdin. Wherever a file is asked for, `-` stands for stdin.
 
+use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
 use braid_base::error::{Context, Result, UserError};
 use braid_base::text;
-use braid_core::limits;
+use braid_core::limits::{self, Limit};
 use braid_tracker::ops::edit::ProseFields;
 use clap::Args;
+use console::Term;
 
-use super::output::diagnose;
+use super::output::warn;
 
+/// The argument that stands for stdin.
+pub const STDIN: &str = "-";
+
+/// What to call a file in a message.
+pub fn name_of(path: &Path) -> impl Display {
+    let name = if path == STDIN { Path::new("stdin") } else { path };
+    name.display()
+}
+
+/// Opens a file, or stdin.
+pub fn open(path: &Path) -> Result<Box<dyn Read>> {
+    if path == STDIN {
+        return Ok(Box::new(io::stdin()));
+    }
+    let file = File::open(path).context(format_args!("cannot read {}", path.display()))?;
+    Ok(Box::new(file))
+}
+
+/// Reads a file's text, with Unix line ends. A file that is sure to be over the limit is refused, and not read whole.
+pub fn read_text(path: &Path, limit: Limit) -> Result<String> {
+    // The limit is on the text after its line ends are changed, and a file of nothing but CRLFs shrinks by half.
+    let max_bytes = 2 * limit.max as u64;
+    let mut reader = text::decode_by_bom(open(path)?).take(max_bytes + 1);
+    let mut bytes = Vec::new();
+    reader.read_to_end(&mut bytes).context(name_of(path))?;
+
+    let smallest_possible_size = bytes.len().div_ceil(2);
+    limit.check("the text", smallest_possible_size).context(name_of(path))?;
+
+    let text = text::utf8(&bytes).context(name_of(path))?;
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// The text of an argument that holds a doc id. It can come from stdin, since other users can read a command line.
+pub fn read_doc_id(argument: &str) -> Result<String> {
+    if argument != STDIN {
+        return Ok(argument.to_owned());
+    }
+    if io::stdin().is_terminal() {
+        return prompt_without_echo("Doc id (hidden): ");
+    }
+    read_text(Path::new(STDIN), limits::TITLE)
+}
+
+/// Reads a shared server's secret from a file, from a pipe, or from the terminal.
+pub fn read_server_secret(path: &Path) -> Result<String> {
+    if path == STDIN && io::stdin().is_terminal() && io::stderr().is_terminal() {
+        return prompt_without_echo("secret: ");
+    }
+    let text = read_text(path, braid_share::limits::MAX_SECRET_SIZE)?;
+    Ok(text.trim().to_owned())
+}
+
+fn prompt_without_echo(prompt: &str) -> Result<String> {
+    let terminal = Term::stderr();
+    terminal.write_str(prompt)?;
+    Ok(terminal.read_secure_line()?)
+}
+
+/// The flags that give a strand's prose fields as files.
 #[derive(Args)]
 pub struct ProseFiles {
     /// Read --description from a file, or - for stdin
@@ -28,77 +90,48 @@ pub struct ProseFiles {
     notes_file: Option<PathBuf>,
 }
 
-impl ProseFiles {
-    pub fn read_into(self, prose: &mut ProseFields, input: &mut Input) -> Result<()> {
-        let files = [self.description_file, self.design_file, self.acceptance_criteria_file, self.notes_file];
-        for (file, field) in files.into_iter().zip(prose.fields_mut()) {
-            *field = input.prose(field.take(), file)?;
-        }
-        Ok(())
-    }
-}
-
-/// What to call a file in a message.
-pub fn name_of(path: &Path) -> impl std::fmt::Display {
-    if path == "-" { Path::new("stdin") } else { path }.display()
-}
-
-/// An argument that holds a doc id. `-` reads it from stdin, since other users can see a command line.
-pub fn secret(argument: &str) -> Result<String> {
-    if argument != "-" {
-        return Ok(argument.to_owned());
-    }
-    if !io::stdin().is_terminal() {
-        return Input::default().text(Path::new("-"), limits::TITLE);
-    }
-    let terminal = console::Term::stderr();
-    terminal.write_str("Doc id (hidden): ")?;
-    Ok(terminal.read_secure_line()?)
-}
-
+/// Reads the prose for one command, and makes sure that only one of its fields takes stdin.
 #[derive(Default)]
-pub struct Input {
-    stdin_is_taken: bool,
+pub struct ProseReader {
+    has_read_stdin: bool,
 }
 
-impl Input {
-    /// Opens a file, or stdin for `-`.
-    pub fn open(&mut self, path: &Path) -> Result<Box<dyn Read>> {
-        if path != "-" {
-            return Ok(Box::new(File::open(path).context(format_args!("cannot read {}", path.display()))?));
-        }
-        if std::mem::replace(&mut self.stdin_is_taken, true) {
-            return Err(UserError::new("stdin can fill only one field").hint("give the others a file each"));
-        }
-        Ok(Box::new(io::stdin()))
+impl ProseReader {
+    /// Reads each of a strand's prose fields, as [`ProseReader::read`] does.
+    pub fn read_fields(&mut self, fields: ProseFields, files: ProseFiles) -> Result<ProseFields> {
+        Ok(ProseFields {
+            description: self.read(fields.description, files.description_file)?,
+            design: self.read(fields.design, files.design_file)?,
+            acceptance_criteria: self.read(fields.acceptance_criteria, files.acceptance_criteria_file)?,
+            notes: self.read(fields.notes, files.notes_file)?,
+        })
     }
 
-    /// The text of a flag or of its `-file` twin. Either takes `-` for stdin.
-    ///
-    /// Blank input counts as not given. It is what a failed command in a pipeline leaves, and must wipe nothing.
-    pub fn prose(&mut self, text: Option<String>, file: Option<PathBuf>) -> Result<Option<String>> {
-        let path = match (text, file) {
-            (_, Some(path)) => path,
-            (Some(text), None) if text == "-" => PathBuf::from("-"),
-            (text, None) => return Ok(text),
-        };
-        let text = self.text(&path, limits::PROSE)?;
+    /// The value of a field that can be given as `text` or as a `file`. Either of them may be `-`, for stdin.
+    pub fn read(&mut self, text: Option<String>, file: Option<PathBuf>) -> Result<Option<String>> {
+        if let Some(path) = file {
+            return self.read_file(&path);
+        }
+        if text.as_deref() == Some(STDIN) {
+            return self.read_file(Path::new(STDIN));
+        }
+        Ok(text)
+    }
+
+    /// A blank file counts as not given. It is what a failed command in a pipeline leaves, and must not wipe a field.
+    fn read_file(&mut self, path: &Path) -> Result<Option<String>> {
+        if path == STDIN {
+            if self.has_read_stdin {
+                return Err(UserError::new("stdin can fill only one field").hint("give the others a file each"));
+            }
+            self.has_read_stdin = true;
+        }
+
+        let text = read_text(path, limits::PROSE)?;
         if text.trim().is_empty() {
-            diagnose("warning", &format!("{} is blank, and was not used; to empty a field, pass \"\"", name_of(&path)));
+            warn(&format!("{} is blank, and was not used; to empty a field, pass \"\"", name_of(path)));
             return Ok(None);
         }
         Ok(Some(text))
-    }
-
-    /// The text of a file, with Unix line ends. One that is sure to be over the limit is not read to its end.
-    pub fn text(&mut self, path: &Path, limit: limits::Limit) -> Result<String> {
-        // A file of nothing but CRLFs shrinks by half.
-        let (longest, mut bytes) = (2 * limit.max, Vec::new());
-        text::decode_by_bom(self.open(path)?)
-            .take(longest as u64 + 1)
-            .read_to_end(&mut bytes)
-            .context(name_of(path))?;
-        limit.check("the text", bytes.len().div_ceil(2)).context(name_of(path))?;
-        Ok(text::utf8(&bytes).context(name_of(path))?.replace("\r\n", "\n").replace('\r', "\n"))
     }
 }

@@ -1,9 +1,10 @@
-//! Everything that the command line prints passes through here, past the doc id
-//! guard and with control characters spelled out.
+//! Printing: results on stdout through an [`Output`], and labelled lines on stderr.
+//!
+//! On both, the doc id is redacted, and no control character of a user's text reaches a terminal.
 
 use std::borrow::Cow;
 use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
-use std::time::Duration;
+use std::sync::Arc;
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::Style;
@@ -11,101 +12,153 @@ use braid_base::error::{Result, UserError};
 use braid_base::text::escape_controls;
 use braid_core::DocId;
 use braid_core::doc_id::redact_lookalikes;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use braid_log::WarningSink;
+use schemars::JsonSchema;
 use serde::Serialize;
 
+const STDOUT_BUFFER_BYTES: usize = 64 << 10;
+
+/// The form in which results are printed.
+#[derive(Clone, Copy, PartialEq)]
+pub enum OutputFormat {
+    Text,
+    Json,
+}
+
+/// The process's stdout.
 pub struct Output {
-    pub json: bool,
-    pub terminal: bool,
-    colour: bool,
-    guarded: Option<DocId>,
+    format: OutputFormat,
+    is_terminal: bool,
+    uses_colour: bool,
+    /// The doc id to take out of all that is printed, once it is known.
+    redacted_doc_id: Option<DocId>,
     stdout: BufWriter<Stdout>,
 }
 
-#[derive(Serialize, schemars::JsonSchema)]
+/// What a server prints once it is listening.
+#[derive(Serialize, JsonSchema)]
+#[schemars(description = "")]
 pub struct Listening {
     url: String,
 }
 
 impl Output {
-    pub fn new(json: bool) -> Self {
+    pub fn new(format: OutputFormat) -> Self {
         let stdout = io::stdout();
-        let terminal = stdout.is_terminal();
-        let colour = terminal && AutoStream::choice(&stdout) != ColorChoice::Never;
-        Self { json, terminal, colour, guarded: None, stdout: BufWriter::with_capacity(1 << 16, stdout) }
+        let is_terminal = stdout.is_terminal();
+        let uses_colour = is_terminal && AutoStream::choice(&stdout) != ColorChoice::Never;
+
+        let stdout = BufWriter::with_capacity(STDOUT_BUFFER_BYTES, stdout);
+        Self { format, is_terminal, uses_colour, redacted_doc_id: None, stdout }
     }
 
-    /// From now on, `doc_id` is taken out of all that is printed.
-    pub fn guard(&mut self, doc_id: DocId) {
-        self.guarded = Some(doc_id);
+    pub fn is_json(&self) -> bool {
+        self.format == OutputFormat::Json
     }
 
-    /// Prints `result` as JSON if that was asked for, and else its text.
-    pub fn result(&mut self, result: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
-        match (self.json, self.terminal) {
-            (true, true) => self.json_text(&serde_json::to_string_pretty(result)?)?,
-            (true, false) => self.json_text(&serde_json::to_string(result)?)?,
-            (false, _) => match text().as_str() {
-                "" => return Ok(()),
-                text => self.put(text)?,
-            },
+    pub fn is_terminal(&self) -> bool {
+        self.is_terminal
+    }
+
+    /// From now on, takes this doc id out of all that is printed.
+    pub fn redact(&mut self, doc_id: DocId) {
+        self.redacted_doc_id = Some(doc_id);
+    }
+
+    /// Prints a command's result: as JSON with `--json`, and otherwise as what `to_text` returns.
+    pub fn print(&mut self, result: &impl Serialize, to_text: impl FnOnce() -> String) -> Result<()> {
+        match self.format {
+            OutputFormat::Json if self.is_terminal => self.write_json_line(&serde_json::to_string_pretty(result)?),
+            OutputFormat::Json => self.write_json_line(&serde_json::to_string(result)?),
+            OutputFormat::Text => self.write_line_unless_empty(&to_text()),
         }
-        self.put("\n")
     }
 
-    /// JSON escapes most controls itself. The rest are escaped on a terminal only,
-    /// so that an export keeps its bytes.
-    pub fn json_text(&mut self, json: &str) -> Result<()> {
-        if self.terminal { self.put(&escape_controls(json, "\n")) } else { self.put(json) }
-    }
-
-    /// Prints text whose users' parts are already [`escaped`].
-    pub fn put(&mut self, text: &str) -> Result<()> {
-        let text = self.guarded.as_ref().map_or(Cow::Borrowed(text), |doc_id| doc_id.redact(text));
-        self.stdout.write_all(text.as_bytes()).map_err(unwritable)
-    }
-
-    /// The one line that a server prints.
+    /// Prints the one line that a server prints. It is flushed at once, since whoever started the server waits for it.
     pub fn print_listening_url(&mut self, url: String) -> Result<()> {
-        self.result(&Listening { url: url.clone() }, || format!("listening on {url}"))?;
+        let listening = Listening { url };
+        self.print(&listening, || format!("listening on {}", listening.url))?;
         self.flush()
     }
 
-    pub fn style(&self, style: Style) -> Style {
-        if self.colour { style } else { Style::new() }
+    /// Writes a piece of JSON.
+    ///
+    /// JSON escapes most control characters itself. The rest are escaped only on a terminal, so that an export into a
+    /// file keeps its exact bytes.
+    pub fn write_json(&mut self, json: &str) -> Result<()> {
+        if self.is_terminal { self.write(&escape_controls(json, "\n")) } else { self.write(json) }
+    }
+
+    /// As [`Output::write_json`], with a newline after it.
+    pub fn write_json_line(&mut self, json: &str) -> Result<()> {
+        self.write_json(json)?;
+        self.write("\n")
+    }
+
+    fn write_line_unless_empty(&mut self, text: &str) -> Result<()> {
+        if text.is_empty() {
+            return Ok(());
+        }
+        self.write(text)?;
+        self.write("\n")
+    }
+
+    /// Writes text. Any of it that a user wrote must have had its control characters escaped already.
+    pub fn write(&mut self, text: &str) -> Result<()> {
+        let text = match &self.redacted_doc_id {
+            Some(doc_id) => doc_id.redact(text),
+            None => Cow::Borrowed(text),
+        };
+        self.stdout.write_all(text.as_bytes()).map_err(write_error)
     }
 
     pub fn flush(&mut self) -> Result<()> {
-        self.stdout.flush().map_err(unwritable)
+        self.stdout.flush().map_err(write_error)
+    }
+
+    /// The style itself if colour is on, and otherwise one that prints nothing.
+    pub fn style_if_coloured(&self, style: Style) -> Style {
+        if self.uses_colour { style } else { Style::new() }
     }
 }
 
-/// Any other failure means that nothing was changed, so this one has to say otherwise.
-fn unwritable(error: io::Error) -> UserError {
+/// Every other error means that nothing was changed, so this one has to say that it is different.
+fn write_error(error: io::Error) -> UserError {
     UserError::from(error).context("cannot write the output").hint("any change that the command made is saved")
 }
 
-/// A bar on stderr, drawn only if that is a terminal, and wiped when dropped.
-pub fn progress(length: Option<u64>, template: &str) -> ProgressBar {
-    let style = ProgressStyle::with_template(template).expect("a valid template");
-    length.map_or_else(ProgressBar::no_length, ProgressBar::new).with_style(style).with_finish(ProgressFinish::AndClear)
+/// Prints `note: …` on stderr.
+pub fn note(text: &str) {
+    diagnose("note", text);
 }
 
-/// Shows a spinner on a terminal during work of unknown length.
-pub fn spinning<T>(doing: &str, work: impl FnOnce() -> T) -> T {
-    let spinner = progress(None, &format!("{{spinner}} {doing} {{elapsed}}"));
-    if !spinner.is_hidden() {
-        spinner.enable_steady_tick(Duration::from_millis(100));
+/// Prints `warning: …` on stderr.
+pub fn warn(text: &str) {
+    diagnose("warning", text);
+}
+
+/// Prints a line on stderr for each warning.
+pub fn warn_each(warnings: &[String]) {
+    for warning in warnings {
+        warn(warning);
     }
-    work()
 }
 
-/// One labelled line on stderr, such as `error: …`.
+/// A sink that prints each warning as it comes, from any thread.
+pub fn warning_sink() -> WarningSink {
+    Arc::new(|warning| warn(&warning))
+}
+
+// RENAME: print_labelled_line
+/// Prints one labelled line on stderr, such as `error: …`.
 pub fn diagnose(label: &str, text: &str) {
-    to_stderr(&format!("{label}: {}\n", escape_controls(text, "")));
+    print_to_stderr(&format!("{label}: {}\n", escape_controls(text, "")));
 }
 
-pub fn to_stderr(text: &str) {
-    // With stderr gone there is nowhere left to report to.
-    io::stderr().write_all(escape_controls(&redact_lookalikes(text), "\n").as_bytes()).ok();
+/// Prints lines on stderr. The doc id may not be known yet, so anything that looks like one is redacted.
+pub fn print_to_stderr(text: &str) {
+    let redacted = redact_lookalikes(text);
+    let escaped = escape_controls(&redacted, "\n");
+    // If stderr is gone, there is nowhere left to report that.
+    io::stderr().write_all(escaped.as_bytes()).ok();
 }

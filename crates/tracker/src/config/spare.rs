@@ -102,10 +102,8 @@ pub(super) fn save_layer(project_file: &Path, layer: &Layer) -> Result<(), Confi
     let Some(doc_id_text) = settings.remove("doc_id") else {
         return Ok(());
     };
-    let doc_id = DocId::parse(&doc_id_text).map_err(|cause| ConfigError::InvalidValue {
-        origin: project_file.display().to_string(),
-        cause,
-    })?;
+    let doc_id = DocId::parse(&doc_id_text)
+        .map_err(|cause| ConfigError::InvalidValue { origin: project_file.display().to_string(), cause })?;
 
     let store = store_name(&doc_id);
     let spare_path = path_of(SPARES_FOLDER, &store)?;
@@ -131,8 +129,11 @@ fn record_latest_skein(folder: &Path, latest: SkeinRecord) -> Result<(), ConfigE
     skeins.retain(|skein| skein.store != latest.store);
     skeins.insert(0, latest);
 
-    let record =
-        ProjectRecord { folder: folder.display().to_string(), place_in_repository: place_in_repository(folder), skeins };
+    let record = ProjectRecord {
+        folder: folder.display().to_string(),
+        place_in_repository: place_in_repository(folder),
+        skeins,
+    };
     write(&path, &record, Overwrite::Always)
 }
 

@@ -81,7 +81,8 @@ pub static OPERATIONS: [Operation; 28] = [
     query::<DepTree>("dep_tree", "A strand's descendants, by parent-child edges."),
     query::<DepCycles>("dep_cycles", "Cycles among blocking and parent-child edges."),
     query::<Export>("export", "Every strand as JSONL, sorted by id. Large: prefer list or search."),
-    reversible::<Create>("create", "Create a strand with its edges. A missing target creates nothing.").not_idempotent(),
+    reversible::<Create>("create", "Create a strand with its edges. A missing target creates nothing.")
+        .not_idempotent(),
     reversible::<Update>("update", "Change the fields given; prose is replaced whole. Empty a field with `clear`.")
         .not_idempotent(),
     reversible::<Close>("close", "Close strands, all or none. Refused while children are open."),

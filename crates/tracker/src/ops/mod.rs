@@ -20,6 +20,7 @@ pub mod graph;
 pub mod history;
 mod holder;
 pub mod import;
+pub mod init;
 pub mod lifecycle;
 pub mod listing;
 mod online;

@@ -129,7 +129,13 @@ impl PlanGraph {
     }
 
     /// Returns the id that `target_name` stands for. If that is in the plan, the edge to it is recorded.
-    fn add_edge(&mut self, view: &View<'_>, source: usize, target_name: &str, edge_type: &EdgeType) -> Result<StrandId> {
+    fn add_edge(
+        &mut self,
+        view: &View<'_>,
+        source: usize,
+        target_name: &str,
+        edge_type: &EdgeType,
+    ) -> Result<StrandId> {
         let Some(&target) = self.positions.get(target_name.trim()) else {
             return existing_id(view, target_name);
         };

@@ -1,0 +1,19 @@
+//! `braid audit` prints who called which of this node's tools, when, and how each call ended.
+
+use braid_base::error::Result;
+use braid_base::text::json_name;
+use braid_share::ops::calls::AuditEntry;
+
+use crate::cli::context::CommandContext;
+use crate::cli::listing::LimitFlag;
+use crate::cli::sharing::receive_and_read;
+use crate::cli::text;
+
+pub fn run(context: &mut CommandContext, limit: LimitFlag) -> Result<()> {
+    let entries = receive_and_read(|node| node.audit(limit.max_items()))?;
+    context.out.print(&entries, || text::table(entries.iter().map(entry_row)))
+}
+
+fn entry_row(entry: &AuditEntry) -> [String; 5] {
+    [entry.at.to_string(), entry.request.clone(), entry.from.clone(), entry.tool.clone(), json_name(entry.status)]
+}

@@ -1,0 +1,35 @@
+//! `braid blocked` prints the strands that wait on another, each with the ids of its blockers.
+
+use braid_base::error::Result;
+use braid_tracker::ops::View;
+use braid_tracker::ops::listing::{Blocked, Listing};
+use braid_tracker::ops::page::{BlockedStrand, Detail};
+
+use crate::cli::context::CommandContext;
+use crate::cli::listing::{LimitFlag, Records, print_json_array, print_table, read_and_warn};
+use crate::cli::output::Output;
+use crate::cli::text;
+
+pub fn run(context: &mut CommandContext, limit: LimitFlag) -> Result<()> {
+    let session = context.open_session()?;
+    let out = &mut context.out;
+
+    read_and_warn(&session, |view| {
+        let records = Records { view, selection: Blocked {}.selection(view)?, limit: limit.max_items() };
+        if out.is_json() {
+            print_json_array(out, &records, |out, record| write_with_blockers(out, view, record))
+        } else {
+            print_table(out, &records, |id| blockers_remark(view, id))
+        }
+    })
+}
+
+fn write_with_blockers(out: &mut Output, view: &View<'_>, record: &str) -> Result<()> {
+    let strand = BlockedStrand::from_record(view, Detail::Full, record)?;
+    out.write_json(&serde_json::to_string(&strand)?)
+}
+
+fn blockers_remark(view: &View<'_>, id: &str) -> Result<String> {
+    let blockers = view.store.blockers(id)?;
+    Ok(format!("  [blocked by {}]", text::comma_separated(blockers)))
+}

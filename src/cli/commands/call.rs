@@ -1,0 +1,84 @@
+//! `braid call` calls a tool that another node offers, and waits a while for its result.
+
+use std::path::Path;
+use std::time::Duration;
+
+use braid_base::error::{Result, UserError};
+use braid_base::text::parse_exact_json;
+use braid_share::ops::calls::Called;
+use braid_share::{Status, limits};
+use braid_system::environment::parse_seconds;
+use clap::Args;
+use serde_json::{Map, Value};
+use tokio_util::sync::CancellationToken;
+
+use crate::cli::context::{CommandContext, Exit};
+use crate::cli::input;
+use crate::cli::output::{diagnose, note};
+use crate::cli::progress::with_spinner;
+use crate::cli::sharing::{open_mailer, tool_result_text};
+
+#[derive(Args)]
+pub struct CallArgs {
+    /// Its id or name, from `braid offers`
+    capability: String,
+    /// A JSON object, or - to read it from stdin
+    #[arg(long, value_name = "JSON", default_value = "{}")]
+    args: String,
+    /// How long to wait for the result; default 30, or 10 if it needs approval
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
+    wait: Option<Duration>,
+}
+
+pub fn run(context: &mut CommandContext, args: CallArgs) -> Result<()> {
+    let tool_arguments = read_tool_arguments(args.args)?;
+    let mailer = open_mailer()?;
+
+    // The first exchange fetches the latest offers, and the second sends the request.
+    mailer.send_and_receive()?;
+    let call = mailer.node.start_call(&args.capability, tool_arguments)?;
+    mailer.send_and_receive()?;
+
+    let timeout = args.wait.unwrap_or(call.default_wait);
+    let never_cancelled = CancellationToken::new();
+    let called = with_spinner("waiting", || mailer.wait_for_outcome(&call.request_id, timeout, &never_cancelled))?;
+
+    match called.status {
+        Status::Done => {}
+        Status::Pending => {
+            note(&format!("it is pending; `braid request show {}` will have the result", call.request_id));
+            context.exit = Exit::NotYet;
+        }
+        failure => {
+            diagnose("error", &format!("{failure}: {}", called.reason.as_deref().unwrap_or_default()));
+            context.exit = Exit::Failure;
+        }
+    }
+    context.out.print(&called, || called_text(&called))
+}
+
+/// Parses the value of `--args`, or stdin if that is `-`.
+fn read_tool_arguments(flag: String) -> Result<Map<String, Value>> {
+    let json = match flag.as_str() {
+        input::STDIN => input::read_text(Path::new(input::STDIN), limits::MAX_PEER_MESSAGE_SIZE)?,
+        _ => flag,
+    };
+
+    parse_json_object(&json).map_err(|error| {
+        UserError::new(format!("--args is not a JSON object: {error}")).hint(r#"write it like '{"name": "value"}'"#)
+    })
+}
+
+fn parse_json_object(json: &str) -> Result<Map<String, Value>> {
+    let value = parse_exact_json(json)?;
+    Ok(serde_json::from_value(value)?)
+}
+
+/// The tool's result. A call that is still pending gives its request's id, for a script to ask about later.
+fn called_text(called: &Called) -> String {
+    match &called.result {
+        Some(result) => tool_result_text(result),
+        None if called.status == Status::Pending => called.request.clone(),
+        None => String::new(),
+    }
+}

@@ -1,0 +1,15 @@
+//! `braid close` closes strands, and prints their ids.
+
+use braid_base::error::Result;
+use braid_tracker::ops::lifecycle::Close;
+
+use crate::cli::context::CommandContext;
+use crate::cli::input::ProseReader;
+use crate::cli::text;
+
+pub fn run(context: &mut CommandContext, mut request: Close) -> Result<()> {
+    request.reason = ProseReader::default().read(request.reason, None)?;
+
+    let saved = context.mutate(request)?;
+    context.out.print(&saved, || text::id_lines(&saved.result.closed))
+}

@@ -1,0 +1,80 @@
+//! `braid config` prints each setting and where it came from, with the secrets redacted.
+
+use std::fmt::Display;
+
+use braid_base::error::Result;
+use braid_core::doc_id::REDACTED;
+use braid_tracker::config::{Config, Setting};
+use braid_tracker::ops::rotation_notice;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::cli::context::CommandContext;
+use crate::cli::output::warn;
+use crate::cli::text;
+
+/// The settings as they are shown.
+#[derive(Serialize, JsonSchema)]
+#[schemars(description = "")]
+pub struct Settings {
+    /// Its value is always `[redacted]`.
+    doc_id: Setting<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sync_server: Option<Setting<String>>,
+    /// Its value is always `[redacted]`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    relay_token: Option<Setting<&'static str>>,
+    author: Setting<String>,
+    /// In seconds.
+    sync_timeout: Setting<f64>,
+    /// The folder that holds the skein.
+    store: String,
+}
+
+pub fn run(context: &mut CommandContext) -> Result<()> {
+    let config = context.load_config()?;
+    if let Some(notice) = rotation_notice(&config) {
+        warn(&notice.on_one_line());
+    }
+
+    let settings = Settings::from_config(&config)?;
+    context.out.print(&settings, || settings.to_text())
+}
+
+impl Settings {
+    fn from_config(config: &Config) -> Result<Self> {
+        // A token that is withheld is still set. The warning that it is not sent has been printed already.
+        let relay_token = config.relay_token.as_ref().or(config.withheld_token.as_ref());
+        let timeout_seconds = config.sync_timeout.value.as_secs_f64();
+
+        Ok(Self {
+            doc_id: config.doc_id.with_value(REDACTED),
+            sync_server: config.sync_server.clone(),
+            relay_token: relay_token.map(|token| token.with_value(REDACTED)),
+            author: config.author()?,
+            sync_timeout: config.sync_timeout.with_value(timeout_seconds),
+            store: config.store_folder.display().to_string(),
+        })
+    }
+
+    fn to_text(&self) -> String {
+        let sync_server = match &self.sync_server {
+            Some(server) => with_source(server),
+            None => "none: the skein is local".to_owned(),
+        };
+        let relay_token = self.relay_token.as_ref().map(with_source);
+
+        text::fields([
+            ("doc_id", with_source(&self.doc_id)),
+            ("sync_server", sync_server),
+            ("relay_token", relay_token.unwrap_or_default()),
+            ("author", with_source(&self.author)),
+            ("sync_timeout", with_source(&self.sync_timeout)),
+            ("store", self.store.clone()),
+        ])
+    }
+}
+
+fn with_source(setting: &Setting<impl Display>) -> String {
+    format!("{} (from {})", setting.value, setting.source)
+}

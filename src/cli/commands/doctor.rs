@@ -1,0 +1,32 @@
+//! `braid doctor` checks the settings, the store and the relay, and prints a line for each check.
+
+use braid_base::error::Result;
+use braid_tracker::ops::doctor::{Check, Doctor};
+use braid_tracker::ops::settings;
+
+use crate::cli::context::{CommandContext, Exit};
+use crate::cli::progress::with_spinner;
+use crate::cli::text;
+
+pub fn run(context: &mut CommandContext, request: Doctor) -> Result<()> {
+    // A failure to load the settings, or a warning about them, is a finding. So neither is printed here.
+    let config = settings::load(&context.project_folder()?);
+    if let Ok(config) = &config {
+        context.out.redact(config.doc_id.value.clone());
+    }
+
+    let diagnosis = with_spinner("checking", || request.run(config));
+    if !diagnosis.ok {
+        context.exit = Exit::Failure;
+    }
+    context.out.print(&diagnosis, || text::table(diagnosis.checks.iter().map(check_row)))
+}
+
+fn check_row(check: &Check) -> [String; 3] {
+    let verdict = if check.ok { "ok" } else { "PROBLEM" };
+    let detail = match &check.fix {
+        Some(fix) => format!("{} ({fix})", check.detail),
+        None => check.detail.clone(),
+    };
+    [verdict.to_owned(), check.name.to_owned(), detail]
+}

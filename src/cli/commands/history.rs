@@ -1,0 +1,40 @@
+//! `braid history` prints each change to a strand, with a diff of each field that it changed.
+
+use braid_base::error::Result;
+use braid_base::text::{changed_lines, json_name};
+use braid_core::history::{Change, before_and_after_text};
+use braid_tracker::ops::history::{Changes, History};
+
+use crate::cli::context::CommandContext;
+use crate::cli::text;
+
+pub fn run(context: &mut CommandContext, request: History) -> Result<()> {
+    let history = context.query(request)?;
+    context.out.print(&history, || history_text(&history))
+}
+
+fn history_text(history: &Changes) -> String {
+    let sections: Vec<String> = history.changes.iter().map(change_text).collect();
+    sections.join("\n\n")
+}
+
+fn change_text(change: &Change) -> String {
+    let mut heading = format!("{}  {}  {}", change.version, change.time, change.author);
+    if let Some(event) = change.event {
+        heading += &format!("  {}", json_name(event));
+    }
+
+    let mut lines = vec![text::line(heading)];
+    for (field, values) in &change.fields {
+        lines.push(format!("  {field}:"));
+
+        let [before, after] = before_and_after_text(values);
+        for (sign, line) in changed_lines(&before, &after) {
+            let is_unchanged = sign == ' ';
+            if !is_unchanged {
+                lines.push(text::line(format!("    {sign} {line}")));
+            }
+        }
+    }
+    lines.join("\n")
+}

@@ -1,0 +1,84 @@
+//! `braid import` reads a JSONL file into the skein. It shows its progress, and then what it did.
+
+use std::path::{Path, PathBuf};
+
+use braid_base::error::{Context, Result, counted};
+use braid_core::DocId;
+use braid_core::jsonl::ImportBatch;
+use braid_tracker::ops::import::{Import, ImportOptions, Imported, read_import_batch};
+use braid_tracker::ops::{PendingWrite, Session, SessionMode, recover};
+use clap::Args;
+
+use crate::cli::context::CommandContext;
+use crate::cli::output::{note, warn_each, warning_sink};
+use crate::cli::progress::{progress_bar, with_spinner};
+use crate::cli::{input, text};
+
+#[derive(Args)]
+pub struct ImportArgs {
+    /// A JSONL file, or - for stdin
+    file: PathBuf,
+    #[command(flatten)]
+    options: ImportOptions,
+}
+
+pub fn run(context: &mut CommandContext, args: ImportArgs) -> Result<()> {
+    let config = context.load_config()?;
+    recover::prepare_for_backup(&config)?;
+    let mut session = Session::open(config, SessionMode::Command, warning_sink())?;
+
+    let batch = read_with_progress(&args.file, &session.config.doc_id.value)?;
+    let pending = save_with_progress(&mut session, batch, args.options)?;
+    let saved = with_spinner("sending", || pending.confirm())?;
+
+    warn_each(&saved.warnings);
+    // A dry run saves nothing, so there is nothing to confirm.
+    if !args.options.dry_run {
+        context.enforce_require_sync(saved.sync);
+    }
+    if !context.out.is_json() {
+        print_notes(&saved.result);
+    }
+    context.out.print(&saved, || summary_line(&saved.result, &args.file))
+}
+
+fn read_with_progress(file: &Path, doc_id: &DocId) -> Result<ImportBatch> {
+    let source = input::open(file)?;
+    let bar = progress_bar(None, "{spinner} reading {bytes}");
+    read_import_batch(bar.wrap_read(source), doc_id).context(input::name_of(file))
+}
+
+fn save_with_progress(
+    session: &mut Session,
+    batch: ImportBatch,
+    options: ImportOptions,
+) -> Result<PendingWrite<Imported>> {
+    let record_count = batch.records().count() as u64;
+    let bar = progress_bar(Some(record_count), "importing {wide_bar} {human_pos}/{human_len}");
+    recover::import(session, Import { batch, options, progress: &|| bar.inc(1) })
+}
+
+/// Prints the counts that the summary leaves out. The JSON has them as fields.
+fn print_notes(report: &Imported) {
+    note(&format!("{} new, {} changed, {} unchanged", report.new, report.changed, report.unchanged));
+
+    if report.kept > 0 {
+        note(&format!("kept {} that may have changed here since", counted(report.kept, "strand")));
+    }
+    if report.ignored > 0 {
+        note(&format!("ignored {} with no issue", counted(report.ignored, "line")));
+    }
+    if !report.dropped_fields.is_empty() {
+        let fields = report.dropped_fields.iter().map(|(name, count)| format!("{name} ({count})"));
+        note(&format!("dropped fields that a strand has no place for: {}", text::comma_separated(fields)));
+    }
+}
+
+fn summary_line(report: &Imported, file: &Path) -> String {
+    let verb = if report.dry_run { "would import" } else { "imported" };
+    let skipped = match report.skipped {
+        0 => String::new(),
+        count => format!(" (skipped {})", counted(count, "tombstone")),
+    };
+    text::line(format!("{verb} {} strands{skipped} from {}", report.imported, file.display()))
+}

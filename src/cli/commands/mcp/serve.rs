@@ -1,0 +1,110 @@
+//! `braid mcp` with no subcommand starts the MCP server, on stdio or over HTTP.
+
+use std::path::Path;
+
+use braid_base::error::{FailureKind, Result, UserError};
+use braid_system::environment;
+use braid_tracker::config::{Config, Setting};
+use braid_tracker::ops::catalog::Tier;
+use braid_tracker::ops::{Session, SessionMode};
+use clap::Args;
+
+use crate::cli::context::{CommandContext, load_config_and_warn};
+use crate::cli::output::warning_sink;
+use crate::cli::sharing::open_mailer;
+use crate::mcp::{HttpOptions, McpServer, ToolGate};
+
+#[derive(Args)]
+pub(super) struct ServeArgs {
+    /// Serve queries only
+    #[arg(long, conflicts_with = "enable_destructive")]
+    read_only: bool,
+    /// Also serve braid_delete and braid_import, which have no undo
+    #[arg(long)]
+    enable_destructive: bool,
+    /// Also serve claims, plans, history, waiting and briefings
+    #[arg(long)]
+    extended: bool,
+    /// Also serve the tools that others offer you; needs no skein
+    #[arg(long)]
+    shared: bool,
+    /// Who the changes are by, before any other setting
+    #[arg(long, value_name = "NAME")]
+    author: Option<String>,
+    /// Serve Streamable HTTP here instead of stdio, to those with the token in BRAID_MCP_TOKEN
+    #[arg(long, value_name = "ADDR")]
+    http: Option<String>,
+    /// Want no token; only on loopback
+    #[arg(long, requires = "http")]
+    no_auth: bool,
+    /// A name that it is reached by, such as a proxy's
+    #[arg(long, value_name = "HOST", requires = "http")]
+    allow_host: Vec<String>,
+}
+
+impl ServeArgs {
+    /// The flags that are not tested here can only be given with `--http`.
+    pub(super) fn has_any_flag(&self) -> bool {
+        let chooses_tools = self.read_only || self.enable_destructive || self.extended || self.shared;
+        chooses_tools || self.author.is_some() || self.http.is_some()
+    }
+
+    fn tier(&self) -> Tier {
+        if self.read_only {
+            Tier::Query
+        } else if self.enable_destructive {
+            Tier::Destructive
+        } else {
+            Tier::Reversible
+        }
+    }
+}
+
+pub(super) fn run(context: &mut CommandContext, args: ServeArgs) -> Result<()> {
+    let gate = ToolGate { tier: args.tier(), serves_extended: args.extended };
+    let mailer = if args.shared { Some(open_mailer()?) } else { None };
+    let session = open_skein_if_any(context, &args)?;
+    let server = McpServer::new(gate, session, mailer, warning_sink())?;
+
+    let Some(listen) = args.http else {
+        return server.serve_stdio();
+    };
+    let token = if args.no_auth { None } else { Some(required_token()?) };
+    let options = HttpOptions { listen, token, extra_hosts: args.allow_host };
+    server.serve_http(options, |url| context.out.print_listening_url(url))
+}
+
+/// Opens the project's skein. It is no error to have none with `--shared`, which has other tools to serve.
+fn open_skein_if_any(context: &mut CommandContext, args: &ServeArgs) -> Result<Option<Session>> {
+    let mut config = match load_config_for_host(context) {
+        Ok(config) => config,
+        Err(error) if error.kind == FailureKind::NotFound && args.shared => return Ok(None),
+        Err(error) => return Err(error),
+    };
+    if let Some(author) = &args.author {
+        config.author = Some(Setting::new(author.clone(), "--author"));
+    }
+
+    let session = Session::open(config, SessionMode::Server, warning_sink())?;
+    Ok(Some(session))
+}
+
+/// Some hosts start a server outside the project, and name the project's folder only in a variable.
+fn load_config_for_host(context: &mut CommandContext) -> Result<Config> {
+    let loaded = context.load_config();
+    let found_no_skein = matches!(&loaded, Err(error) if error.kind == FailureKind::NotFound);
+
+    if found_no_skein
+        && !context.has_project_flag()
+        && let Some(folder) = environment::variable("CLAUDE_PROJECT_DIR")
+    {
+        return load_config_and_warn(Path::new(&folder));
+    }
+    loaded
+}
+
+fn required_token() -> Result<String> {
+    environment::variable("BRAID_MCP_TOKEN").ok_or_else(|| {
+        UserError::new("--http needs a token in BRAID_MCP_TOKEN").hint("set it, or on loopback give --no-auth")
+    })
+}

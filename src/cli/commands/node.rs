@@ -1,0 +1,114 @@
+//! `braid node` manages this installation's identity for sharing tools, and runs the daemon that answers calls.
+
+use std::time::Duration;
+
+use braid_base::error::Result;
+use braid_share::ops::people::NodeView;
+use braid_share::{Daemon, Node, Timeouts};
+use braid_system::environment::{self, parse_seconds};
+use clap::Subcommand;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::cli::context::CommandContext;
+use crate::cli::sharing::{change_and_send, change_warn_and_send, open_mailer, open_node, receive_and_read};
+use crate::cli::text;
+
+#[derive(Subcommand)]
+pub enum NodeCommand {
+    /// Make the node and its account
+    Init {
+        /// What you are called
+        #[arg(long)]
+        name: String,
+        /// The relay where others leave letters for it
+        #[arg(long, value_name = "URL")]
+        relay: String,
+    },
+    /// Print the card that others add you by
+    Card,
+    /// List the nodes of your account
+    List,
+    /// Add another of your nodes to the account, and print its grant
+    Link {
+        /// What `braid node card` prints there
+        card: String,
+    },
+    /// Join the account that linked this node
+    Join {
+        /// What `braid node link` printed
+        grant: String,
+    },
+    /// Remove a node from the account
+    Unlink {
+        /// Its name, id or card
+        node: String,
+    },
+    /// Renew offers and answer calls, until stopped
+    Run {
+        /// Give up on a call after this long
+        #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = parse_seconds)]
+        call_timeout: Duration,
+        /// Close a connection to a server that is unused for this long
+        #[arg(long, value_name = "SECONDS", default_value = "300", value_parser = parse_seconds)]
+        idle_timeout: Duration,
+    },
+}
+
+/// What the daemon prints once it has started.
+#[derive(Serialize, JsonSchema)]
+#[schemars(description = "")]
+pub struct Running {
+    running: bool,
+}
+
+pub fn run(context: &mut CommandContext, command: NodeCommand) -> Result<()> {
+    match command {
+        NodeCommand::Init { name, relay } => init(context, &name, &relay),
+        NodeCommand::Card => {
+            let own = open_node()?.card()?;
+            context.out.print(&own, || own.card.clone())
+        }
+        NodeCommand::List => {
+            let nodes = receive_and_read(Node::nodes)?;
+            context.out.print(&nodes, || text::table(nodes.iter().map(node_row)))
+        }
+        NodeCommand::Link { card } => {
+            let granted = change_and_send(|node| node.link_node(&card))?;
+            context.out.print(&granted, || granted.grant.clone())
+        }
+        NodeCommand::Join { grant } => {
+            let card = change_warn_and_send(|node| node.join_account(&grant))?;
+            context.out.print(&card, || "joined the account".to_owned())
+        }
+        NodeCommand::Unlink { node: other_node } => {
+            let unlinked = change_and_send(|node| node.unlink_node(&other_node))?;
+            context.out.print(&unlinked, || text::line(&unlinked.name))
+        }
+        NodeCommand::Run { call_timeout, idle_timeout } => {
+            run_daemon(context, Timeouts { call: call_timeout, idle: idle_timeout })
+        }
+    }
+}
+
+fn init(context: &mut CommandContext, name: &str, relay: &str) -> Result<()> {
+    let relay_token = environment::variable("BRAID_RELAY_TOKEN");
+    let card = Node::init(&environment::node_folder()?, name, relay, relay_token)?.card()?;
+    open_mailer()?.send_and_receive()?;
+
+    context.out.print(&card, || format!("made the node {}; `braid node card` prints its card", card.node.name))
+}
+
+fn node_row(view: &NodeView) -> [String; 3] {
+    [view.node.clone(), view.name.clone(), view.relay.clone()]
+}
+
+fn run_daemon(context: &mut CommandContext, timeouts: Timeouts) -> Result<()> {
+    let daemon = Daemon::new(open_node()?, timeouts)?;
+
+    // Whoever started the daemon may be waiting for this line.
+    context.out.print(&Running { running: true }, || "node running".to_owned())?;
+    context.out.flush()?;
+
+    daemon.run()
+}

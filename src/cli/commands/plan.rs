@@ -1,0 +1,37 @@
+//! `braid plan` creates the strands that a JSON file describes, and prints each one's key and id.
+
+use std::path::PathBuf;
+
+use braid_base::error::{Context, Result};
+use braid_base::text::json_name;
+use braid_core::limits;
+use braid_tracker::ops::plan::{Plan, Planned};
+use clap::Args;
+use serde_json::{Map, Value};
+
+use crate::cli::context::CommandContext;
+use crate::cli::{input, text};
+use crate::mcp::tools;
+
+#[derive(Args)]
+pub struct PlanArgs {
+    /// JSON of the form {"strands": [{"key": …, "title": …, "blocked_by": [KEY]}]}, or - for stdin
+    file: PathBuf,
+}
+
+pub fn run(context: &mut CommandContext, args: PlanArgs) -> Result<()> {
+    let json = input::read_text(&args.file, limits::LINE)?;
+    let plan = Plan::from_json(&json, normalize_as_tool_does).context(input::name_of(&args.file))?;
+
+    let saved = context.mutate(plan)?;
+    context.out.print(&saved, || planned_text(&saved.result))
+}
+
+/// A plan that works as a tool's arguments must work as a file too, and a mistake must get the same message.
+fn normalize_as_tool_does(arguments: Map<String, Value>) -> Result<Value> {
+    tools::find("braid_plan")?.normalize_arguments(arguments)
+}
+
+fn planned_text(planned: &Planned) -> String {
+    text::lines(planned.ids.iter().map(|(key, id)| format!("{key}  {}", json_name(id))))
+}

@@ -1,0 +1,12 @@
+//! `braid reopen` sets strands back to open, and prints their ids.
+
+use braid_base::error::Result;
+use braid_tracker::ops::lifecycle::Reopen;
+
+use crate::cli::context::CommandContext;
+use crate::cli::text;
+
+pub fn run(context: &mut CommandContext, request: Reopen) -> Result<()> {
+    let saved = context.mutate(request)?;
+    context.out.print(&saved, || text::id_lines(&saved.result.reopened))
+}

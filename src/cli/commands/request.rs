@@ -1,0 +1,105 @@
+//! `braid request` shows the calls that this node has sent and received, and approves or denies those that wait.
+
+use std::time::Duration;
+
+use braid_base::error::Result;
+use braid_base::text::json_for_approval;
+use braid_share::ops::calls::{Direction, RequestView};
+use braid_share::{Node, Status};
+use clap::Subcommand;
+use tokio_util::sync::CancellationToken;
+
+use crate::cli::context::CommandContext;
+use crate::cli::sharing::{first_line, note_if_not_running, open_mailer, receive_and_read, tool_result_text};
+use crate::cli::text;
+
+/// How long `request approve` waits so that it can say how the call ended.
+const APPROVAL_WAIT: Duration = Duration::from_secs(10);
+
+#[derive(Subcommand)]
+pub enum RequestCommand {
+    /// List the last week's requests, sent and received
+    List,
+    /// Show one, with its arguments and result
+    Show {
+        /// Request id
+        id: String,
+    },
+    /// Let a call run, with exactly the arguments shown
+    Approve {
+        /// Request id
+        id: String,
+    },
+    /// Refuse a call
+    Deny {
+        /// Request id
+        id: String,
+    },
+}
+
+pub fn run(context: &mut CommandContext, command: RequestCommand) -> Result<()> {
+    match command {
+        RequestCommand::List => {
+            let requests = receive_and_read(Node::requests)?;
+            context.out.print(&requests, || text::table(requests.iter().map(request_row)))
+        }
+        RequestCommand::Show { id } => {
+            let request = receive_and_read(|node| node.request(&id))?;
+            context.out.print(&request, || request_text(&request))
+        }
+        RequestCommand::Approve { id } => decide(context, |node| node.approve(&id)),
+        RequestCommand::Deny { id } => decide(context, |node| node.deny(&id)),
+    }
+}
+
+/// Approves or denies a request, and prints where it then stands. `record_decision` returns the request's whole id.
+fn decide(context: &mut CommandContext, record_decision: impl FnOnce(&Node) -> Result<String>) -> Result<()> {
+    let mailer = open_mailer()?;
+    mailer.send_and_receive()?;
+    let id = record_decision(&mailer.node)?;
+
+    // Only the daemon runs an approved call, so without it there is nothing to wait for.
+    let timeout = if mailer.node.is_running() { APPROVAL_WAIT } else { Duration::ZERO };
+    let outcome = mailer.wait_for_outcome(&id, timeout, &CancellationToken::new())?;
+    if outcome.status == Status::Pending {
+        note_if_not_running(&mailer.node);
+    }
+    mailer.send_and_receive()?;
+
+    let request = mailer.node.request(&id)?;
+    context.out.print(&request, || format!("{id}: {}", request.status_with_stage()))
+}
+
+fn request_row(request: &RequestView) -> [String; 5] {
+    let other_side = if request.direction == Direction::Sent {
+        format!("to {}", request.to)
+    } else {
+        format!("from {}", request.from)
+    };
+    let arguments = match &request.arguments {
+        Some(arguments) => first_line(&arguments.to_string()),
+        None => String::new(),
+    };
+    [request.id.clone(), other_side, request.tool.clone(), request.status_with_stage(), arguments]
+}
+
+fn request_text(request: &RequestView) -> String {
+    let mut sections = vec![text::fields([
+        ("id", request.id.clone()),
+        ("from", request.from.clone()),
+        ("to", request.to.clone()),
+        ("tool", request.tool.clone()),
+        ("capability", request.capability.clone()),
+        ("at", request.at.to_string()),
+        ("status", request.status_with_stage()),
+        ("reason", text::or_empty(request.reason.as_ref())),
+    ])];
+
+    if let Some(arguments) = &request.arguments {
+        sections.push(format!("--- arguments\n{}", json_for_approval(arguments)));
+    }
+    if let Some(result) = &request.result {
+        sections.push(format!("--- result\n{}", tool_result_text(result)));
+    }
+    sections.join("\n\n")
+}

@@ -1,0 +1,26 @@
+//! `braid secret` prints what another machine needs to use the skein: its doc id and its sync server.
+
+use braid_base::error::Result;
+use braid_tracker::ops::init::Secret;
+use braid_tracker::ops::rotation_notice;
+
+use crate::cli::context::{CommandContext, load_config_and_warn};
+use crate::cli::output::warn;
+
+/// The warning that goes with printing a doc id.
+pub const DOC_ID_WARNING: &str =
+    "this doc id gives read/write access to the whole skein; share it as you would a password";
+
+pub fn run(context: &mut CommandContext) -> Result<()> {
+    // The context's own way to load the settings would redact the doc id.
+    let config = load_config_and_warn(&context.project_folder()?)?;
+    if let Some(notice) = rotation_notice(&config) {
+        warn(&notice.on_one_line());
+    }
+
+    let sync_server = config.sync_server.map(|setting| setting.value);
+    let secret = Secret::new(&config.doc_id.value, sync_server);
+
+    warn(DOC_ID_WARNING);
+    context.out.print(&secret, || secret.to_toml())
+}

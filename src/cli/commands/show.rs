@@ -1,0 +1,52 @@
+//! `braid show` prints one strand in full.
+
+use braid_base::error::Result;
+use braid_core::Strand;
+use braid_tracker::ops::edit::Show;
+
+use crate::cli::context::CommandContext;
+use crate::cli::text;
+
+pub fn run(context: &mut CommandContext, request: Show) -> Result<()> {
+    let strand = context.query(request)?;
+    context.out.print(&strand, || strand_text(&strand))
+}
+
+/// The short fields, then a section for each prose field and each comment.
+fn strand_text(strand: &Strand) -> String {
+    let mut sections = vec![short_fields_text(strand)];
+
+    for (name, prose) in strand.prose() {
+        if !prose.is_empty() {
+            sections.push(format!("--- {name}\n{}", text::prose(prose)));
+        }
+    }
+
+    for comment in strand.comments_oldest_first() {
+        let heading = format!("--- comment {} by {} at {}", comment.id, comment.author, comment.created_at);
+        sections.push(format!("{}\n{}", text::line(heading), text::prose(&comment.text)));
+    }
+
+    sections.join("\n\n")
+}
+
+fn short_fields_text(strand: &Strand) -> String {
+    let edges = strand.dependencies.values().map(|edge| format!("{} ({})", edge.depends_on_id, edge.r#type));
+
+    text::fields([
+        ("id", strand.id.to_string()),
+        ("title", strand.title.clone()),
+        ("status", strand.status.to_string()),
+        ("wakes", text::or_empty(strand.defer_until.as_ref())),
+        ("priority", strand.priority.to_string()),
+        ("type", strand.issue_type.to_string()),
+        ("assignee", strand.assignee.clone()),
+        ("labels", text::comma_separated(&strand.labels)),
+        ("depends_on", text::comma_separated(edges)),
+        ("external_ref", strand.external_ref.clone()),
+        ("created", format!("{} by {}", strand.created_at, strand.created_by)),
+        ("updated", strand.updated_at.to_string()),
+        ("closed", text::or_empty(strand.closed_at.as_ref())),
+        ("close_reason", strand.close_reason.clone()),
+    ])
+}

@@ -1,0 +1,48 @@
+//! `braid ui` serves the web pages, and opens them in a browser.
+
+use braid_base::error::{FailureKind, Result};
+use braid_system::environment;
+use braid_tracker::ops::{Session, SessionMode};
+use clap::Args;
+
+use crate::cli::browser::open_browser;
+use crate::cli::context::CommandContext;
+use crate::cli::output::warning_sink;
+use crate::web::WebServer;
+
+#[derive(Args)]
+pub struct UiArgs {
+    /// Where to listen; port 0 picks a free one
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0")]
+    listen: String,
+    /// Only print the URL
+    #[arg(long)]
+    no_browser: bool,
+}
+
+pub fn run(context: &mut CommandContext, args: UiArgs) -> Result<()> {
+    let session = open_skein_if_any(context)?;
+    let server = WebServer::new(session, context.project_folder()?, warning_sink());
+
+    server.serve(&args.listen, |urls| {
+        if !args.no_browser {
+            open_browser(&urls.with_ticket);
+        }
+        context.out.print_listening_url(urls.with_token)
+    })
+}
+
+/// Opens the project's skein. It is no error to have none if there is a node, whose pages can still be served.
+fn open_skein_if_any(context: &mut CommandContext) -> Result<Option<Session>> {
+    let no_skein_error = match context.load_config() {
+        Ok(config) => return Ok(Some(Session::open(config, SessionMode::Server, warning_sink())?)),
+        Err(error) if error.kind == FailureKind::NotFound => error,
+        Err(error) => return Err(error),
+    };
+
+    if environment::node_folder()?.exists() {
+        return Ok(None);
+    }
+    let skein_hint = no_skein_error.hint.clone().unwrap_or_default();
+    Err(no_skein_error.hint(format!("{skein_hint}; to share tools, run `braid node init`")))
+}

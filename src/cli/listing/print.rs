@@ -1,0 +1,73 @@
+//! Prints a listing's records, as a JSON array or as a table.
+
+use braid_base::error::Result;
+use braid_tracker::ops::listing::Listing;
+use braid_tracker::ops::{Session, View};
+use clap::Args;
+
+use super::flags::ListingArgs;
+use super::records::{Records, StrandSummary};
+use super::table::{self, Row};
+use crate::cli::context::CommandContext;
+use crate::cli::output::{Output, warn_each};
+
+/// Prints the strands that a listing selects, with nothing added to them.
+pub fn print_listing(context: &mut CommandContext, args: ListingArgs<impl Listing + Args>) -> Result<()> {
+    let session = context.open_session()?;
+    let out = &mut context.out;
+
+    read_and_warn(&session, |view| {
+        let records = Records { view, selection: args.listing.selection(view)?, limit: args.limit.max_items() };
+        if out.is_json() {
+            print_json_array(out, &records, Output::write_json)
+        } else {
+            print_table(out, &records, |_| Ok(String::new()))
+        }
+    })
+}
+
+/// Runs `print` on one consistent state of the skein, and then prints the warnings that it gave.
+pub fn read_and_warn(session: &Session, print: impl FnOnce(&View<'_>) -> Result<()>) -> Result<()> {
+    let printed = session.read_with_warnings(print)?;
+    warn_each(&printed.warnings);
+    Ok(())
+}
+
+/// Prints an array with one item on each line. `write_item` writes the item for one record.
+pub fn print_json_array(
+    out: &mut Output,
+    records: &Records<'_>,
+    write_item: impl Fn(&mut Output, &str) -> Result<()>,
+) -> Result<()> {
+    let mut before_item = "[\n";
+    let count = records.for_each(|record| {
+        out.write(before_item)?;
+        before_item = ",\n";
+        write_item(out, record)
+    })?;
+
+    out.write(if count == 0 { "[]\n" } else { "\n]\n" })
+}
+
+/// Prints a row for each strand. `remark_on` is given a strand's id, and returns what to put after its title.
+///
+/// A heading and a count are added only on a terminal, so that a script gets nothing but rows.
+pub fn print_table(out: &mut Output, records: &Records<'_>, remark_on: impl Fn(&str) -> Result<String>) -> Result<()> {
+    let mut rows = Vec::new();
+    let count = records.for_each(|record| {
+        let strand = StrandSummary::from_record(record)?;
+        let remark = remark_on(&strand.id)?;
+        rows.push(Row::new(strand, &remark));
+        Ok(())
+    })?;
+
+    if !out.is_terminal() {
+        return table::write_rows(out, &rows);
+    }
+
+    if count > 0 {
+        rows.insert(0, Row::heading());
+    }
+    table::write_rows(out, &rows)?;
+    table::write_count(out, count, records.total(count)?)
+}

@@ -1,0 +1,63 @@
+//! Opens this installation's node for one command.
+//!
+//! The daemon may not be running, so a command exchanges messages with the relays itself. One that reads what others
+//! sent does that first, and one that changes something does it afterwards.
+
+use braid_base::error::Result;
+use braid_share::ops::Warned;
+use braid_share::ops::withdraw::Scope;
+use braid_share::{Mailer, Node};
+use braid_system::environment;
+
+use crate::cli::output::{note, print_to_stderr, warn, warning_sink};
+
+/// Opens the node, for a command that needs no relay.
+pub fn open_node() -> Result<Node> {
+    Node::open(&environment::node_folder()?)
+}
+
+/// Opens the node, with the means to exchange its messages.
+pub fn open_mailer() -> Result<Mailer> {
+    Mailer::new(open_node()?, warning_sink())
+}
+
+/// Fetches what others have sent, and then runs `read`.
+pub fn receive_and_read<T>(read: impl FnOnce(&Node) -> Result<T>) -> Result<T> {
+    let mailer = open_mailer()?;
+    mailer.send_and_receive()?;
+    read(&mailer.node)
+}
+
+/// Runs `change`, and then sends the messages that it has queued.
+pub fn change_and_send<T>(change: impl FnOnce(&Node) -> Result<T>) -> Result<T> {
+    let mailer = open_mailer()?;
+    let result = change(&mailer.node)?;
+    mailer.send_and_receive()?;
+    Ok(result)
+}
+
+/// As [`change_and_send`], for a change that gives warnings. They are printed before anything is sent.
+pub fn change_warn_and_send<T>(change: impl FnOnce(&Node) -> Result<Warned<T>>) -> Result<T> {
+    change_and_send(|node| {
+        let outcome = change(node)?;
+        for warning in outcome.warnings {
+            warn(&warning.message);
+            if let Some(detail) = warning.detail {
+                print_to_stderr(&detail);
+            }
+        }
+        Ok(outcome.value)
+    })
+}
+
+/// Reminds the user to start the daemon, unless it is running.
+pub fn note_if_not_running(node: &Node) {
+    if !node.is_running() {
+        note("calls are answered, and offers renewed, only while `braid node run` is running");
+    }
+}
+
+/// What a command applies to, given the value of its `--all` flag.
+pub fn scope_of_flag(all: bool) -> Scope {
+    if all { Scope::Server } else { Scope::Capability }
+}
