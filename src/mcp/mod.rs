@@ -12,6 +12,9 @@
 //! | `tools`, with `arguments` | Checks the arguments, and runs the operation |
 //! | `results` | Turns the result or the error into a reply |
 //! | `redactor` | Takes the doc id out of the reply |
+//!
+//! A change notice starts in `subscriptions`, which polls the store for a change by any process. It leaves through the
+//! same transport and `redactor` as a reply.
 
 mod arguments;
 mod blocking;

@@ -196,7 +196,7 @@ struct OfferWatcher {
 }
 
 impl OfferWatcher {
-    /// Waits briefly for a write to the node's store. Refreshes the offers if there was one, or if a refresh is overdue.
+    /// Waits briefly for a write to the node's store. Refreshes the offers if there was one, or if that is overdue.
     fn wait_and_refresh(&mut self, shared_tools: &SharedTools) -> Result<()> {
         let version = shared_tools.mailer.node.wait_for_write(self.seen_version)?;
         let was_written = version != self.seen_version;

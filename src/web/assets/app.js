@@ -42,8 +42,8 @@ let filterTimer = 0;
 function keyOf(node) {
   if (!(node instanceof Element)) return node.nodeName;
 
-  const idField = node.querySelector(':scope > input[name="id"]');
-  return [node.nodeName, node.getAttribute("id"), node.getAttribute("action"), idField?.getAttribute("value")].join(" ");
+  const sentId = node.querySelector(':scope > input[name="id"]')?.getAttribute("value");
+  return [node.nodeName, node.getAttribute("id"), node.getAttribute("action"), sentId].join(" ");
 }
 
 /**
