@@ -22,7 +22,7 @@ pub struct UiArgs {
 
 pub fn run(context: &mut CommandContext, args: UiArgs) -> Result<()> {
     let session = open_skein_if_any(context)?;
-    let server = WebServer::new(session, context.project_folder()?, warning_sink());
+    let server = WebServer::open(session, context.project_folder()?);
 
     server.serve(&args.listen, |urls| {
         if !args.no_browser {

@@ -64,7 +64,7 @@ pub(super) fn run(context: &mut CommandContext, args: ServeArgs) -> Result<()> {
     let gate = ToolGate { tier: args.tier(), serves_extended: args.extended };
     let mailer = if args.shared { Some(open_mailer()?) } else { None };
     let session = open_skein_if_any(context, &args)?;
-    let server = McpServer::new(gate, session, mailer, warning_sink())?;
+    let server = McpServer::open(gate, session, mailer)?;
 
     let Some(listen) = args.http else {
         return server.serve_stdio();
