@@ -1,23 +1,30 @@
-//! A relay against a plain list: whatever a client sends, it is served the log that was acknowledged, and only with its key.
+//! Checks a relay against a plain list. Whatever a client sends, it is served the log that was acknowledged, and only
+//! once it has proved that it has the log's key.
 
 #![no_main]
 
 use std::sync::{Arc, LazyLock};
 
-use braid_core::DocId;
-use braid_log::wire::{self, Chain, Effect, Hex, Reply, Request};
+use braid_log::wire::{self, Append, AppendEffect, Chain, EntryId, Hello, Hex, RefusalCode, Reply, Request};
+use braid_log::{EncryptedEntry, LogKeys, LogPosition};
 use braid_relay::{Limits, Relay, Session, Storage};
-use braid_log::{Keys, Mark, Sealed};
 use libfuzzer_sys::arbitrary::{self, Arbitrary};
 use tokio::runtime::Runtime;
 
-static RELAY: LazyLock<(Runtime, Arc<Relay>)> = LazyLock::new(|| {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap();
-    let storage = runtime
-        .block_on(Storage::open(braid_fuzz::scratch().join("relay.db").to_str().unwrap(), |why| panic!("{why}")));
-    (runtime, Relay::new(storage.unwrap(), Limits { entry_bytes: 64, log_bytes: 1000 }))
+/// These are small, so that short inputs reach them.
+const LIMITS: Limits = Limits { max_entry_bytes: 64, max_log_bytes: 1000 };
+
+static RUNTIME: LazyLock<Runtime> =
+    LazyLock::new(|| tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap());
+
+/// All inputs share one relay, and each has a new log in it.
+static RELAY: LazyLock<Arc<Relay>> = LazyLock::new(|| {
+    let database = braid_fuzz::scratch().join("relay.db");
+    let storage = RUNTIME.block_on(Storage::open(database.to_str().unwrap())).unwrap();
+    Relay::new(storage, LIMITS)
 });
 
+/// One frame that the client sends.
 #[derive(Arbitrary, Debug)]
 enum Step<'a> {
     Open {
@@ -31,78 +38,139 @@ enum Step<'a> {
         body: &'a [u8],
     },
     Trim(i64),
-    /// `@` stands for the log's address.
+    /// Any text, in which `@` stands for the log's address.
     Raw(&'a str),
 }
 
+impl Step<'_> {
+    fn to_frame(&self, keys: &LogKeys, hello: &Hello, model: &Model) -> Vec<u8> {
+        match *self {
+            Self::Open { after, knows_chain } => {
+                let chain = if knows_chain { model.chain_at(after) } else { Hex([1; 32]) };
+                keys.open_frame(hello, LogPosition { seq: after, chain })
+            }
+            Self::Append { id, head, effect, body } => {
+                // Most appends have no effect, or few logs would stay open for long.
+                let effect = match effect % 16 {
+                    0 => Some(AppendEffect::Pause),
+                    1 => Some(AppendEffect::Resume),
+                    2 => Some(AppendEffect::Seal),
+                    _ => None,
+                };
+                let entry = EncryptedEntry { id: Hex([id; 16]), body: body.to_vec() };
+                keys.append_frame(&entry, effect, head.map(i64::from))
+            }
+            Self::Trim(through) => wire::encode(&Request::Trim { log: keys.address, through }, &[]),
+            Self::Raw(text) => text.replace('@', &keys.address.to_string()).into_bytes(),
+        }
+    }
+}
+
+/// What the log must hold, going by the appends that the relay has acknowledged.
 #[derive(Default)]
 struct Model {
-    /// Each entry's id, and the chain after it.
-    log: Vec<(wire::EntryId, Chain)>,
+    entries: Vec<ModelEntry>,
     is_sealed: bool,
 }
 
+struct ModelEntry {
+    id: EntryId,
+    /// The log's chain after this entry.
+    chain: Chain,
+}
+
 impl Model {
-    fn chain(&self, seq: i64) -> Chain {
-        let entry = usize::try_from(seq.saturating_sub(1)).ok().and_then(|at| self.log.get(at));
-        entry.map_or(Chain::START, |(_, chain)| *chain)
+    fn head(&self) -> i64 {
+        self.entries.len() as i64
     }
 
-    fn check(&mut self, sent: &[u8], reply: &[u8]) {
-        match (wire::decode(reply).unwrap(), wire::decode(sent)) {
-            ((Reply::Appended { id, seq, fresh: true, .. }, _), Ok((Request::Append(append), body))) => {
-                assert!(
-                    !self.is_sealed
-                        && seq == self.log.len() as i64 + 1
-                        && append.head.is_none_or(|head| head == seq - 1)
-                );
-                self.log.push((id, self.chain(seq - 1).then(id, body)));
-                self.is_sealed = append.effect == Some(Effect::Seal);
+    /// The chain after entry `seq`, or that of an empty log if there is no such entry.
+    fn chain_at(&self, seq: i64) -> Chain {
+        if (1..=self.head()).contains(&seq) { self.entries[seq as usize - 1].chain } else { Chain::START }
+    }
+
+    /// Checks one of the frames that the relay sent after `request`.
+    fn check_reply(&mut self, request: &[u8], reply: &[u8]) {
+        let (reply, reply_body) = wire::decode_frame::<Reply>(reply).unwrap();
+        match reply {
+            Reply::Appended { id, seq, fresh: true, .. } => {
+                let Ok((Request::Append(append), body)) = wire::decode_frame::<Request>(request) else {
+                    panic!("it stored an entry that was not asked for");
+                };
+                self.append(&append, body);
+                assert_eq!(id, append.id);
+                assert_eq!(seq, self.head());
             }
-            ((Reply::Appended { id, seq, .. }, _), _) => assert_eq!(self.log[seq as usize - 1].0, id),
-            ((Reply::Entry { seq, id, chain, .. }, body), _) => {
-                assert!(chain == self.chain(seq) && chain == self.chain(seq - 1).then(id, body));
+            Reply::Appended { id, seq, fresh: false, .. } => assert_eq!(self.entries[seq as usize - 1].id, id),
+            Reply::Entry { seq, id, chain, .. } => {
+                assert_eq!(chain, self.chain_at(seq));
+                assert_eq!(chain, self.chain_at(seq - 1).after_entry(id, reply_body));
             }
-            ((Reply::Opened(opened), _), _) => {
-                assert_eq!((opened.head, opened.chain), (self.log.len() as i64, self.chain(opened.after)))
+            Reply::Opened(opened) => {
+                assert_eq!(opened.head, self.head());
+                assert_eq!(opened.chain, self.chain_at(opened.after));
             }
             _ => {}
         }
     }
-}
 
-async fn converse(relay: &Arc<Relay>, steps: &[Step<'_>]) {
-    let (keys, mut model, mut steps) =
-        (braid_tracker::sync::keys_of(&DocId::from_bytes(rand::random())), Model::default(), steps.iter().peekable());
-    while steps.peek().is_some() {
-        let ((mut session, greeting), mut is_open) = (Session::start(relay.clone()), false);
-        let Ok((Reply::Hello(hello), _)) = wire::decode(&greeting) else { panic!("no greeting") };
-        for step in steps.by_ref() {
-            let frame = match *step {
-                Step::Open { after, knows_chain } => keys.open_frame(
-                    &hello,
-                    Mark { seq: after, chain: if knows_chain { model.chain(after) } else { Hex([1; 32]) } },
-                ),
-                Step::Append { id, head, effect, body } => {
-                    let effect = [Effect::Pause, Effect::Resume, Effect::Seal].get(usize::from(effect % 16)).copied();
-                    keys.append_frame(&Sealed { id: Hex([id; 16]), body: body.into() }, effect, head.map(i64::from))
-                }
-                Step::Trim(through) => wire::encode(&Request::Trim { log: keys.log, through }, &[]),
-                Step::Raw(text) => text.replace('@', &keys.log.to_string()).into(),
-            };
-            is_open |= matches!(step, Step::Open { .. });
-            let mut replies = match session.answer(&frame).await {
-                Ok(replies) => replies,
-                Err(refused) if refused.code == wire::Code::Unavailable => panic!("the database failed"),
-                Err(_) => break,
-            };
-            assert!(is_open, "it served a client that had proved nothing");
-            while let Some(page) = session.next_page().await.unwrap() {
-                replies.extend(page);
-            }
-            replies.iter().for_each(|reply| model.check(&frame, reply));
-        }
+    /// Adds an entry that the relay has stored, and checks that it was right to.
+    fn append(&mut self, append: &Append, body: &[u8]) {
+        assert!(!self.is_sealed);
+        assert!(append.head.is_none_or(|required_head| required_head == self.head()));
+
+        let chain = self.chain_at(self.head()).after_entry(append.id, body);
+        self.entries.push(ModelEntry { id: append.id, chain });
+        self.is_sealed = append.effect == Some(AppendEffect::Seal);
     }
 }
 
-libfuzzer_sys::fuzz_target!(|steps: Vec<Step<'_>>| RELAY.0.block_on(converse(&RELAY.1, &steps)));
+/// Sends all the steps to one new log. Whenever a refusal ends a connection, the rest go on another.
+async fn run_steps(relay: &Arc<Relay>, steps: &[Step<'_>]) {
+    let secret: [u8; 32] = rand::random();
+    let keys = LogKeys::from_secret(&secret);
+    let mut model = Model::default();
+
+    let mut remaining = steps;
+    while !remaining.is_empty() {
+        let steps_sent = run_connection(relay, &keys, &mut model, remaining).await;
+        remaining = &remaining[steps_sent..];
+    }
+}
+
+/// Sends steps on one connection until a refusal ends it. Returns how many were sent.
+async fn run_connection(relay: &Arc<Relay>, keys: &LogKeys, model: &mut Model, steps: &[Step<'_>]) -> usize {
+    let (mut session, greeting) = Session::start(relay.clone());
+    let Ok((Reply::Hello(hello), _body)) = wire::decode_frame::<Reply>(&greeting) else {
+        panic!("the relay's first frame is not a greeting");
+    };
+
+    let mut has_sent_proof = false;
+    for (index, step) in steps.iter().enumerate() {
+        let request = step.to_frame(keys, &hello, model);
+        if matches!(step, Step::Open { .. }) {
+            has_sent_proof = true;
+        }
+
+        let mut replies = match session.answer(&request).await {
+            Ok(replies) => replies,
+            Err(refused) if refused.code == RefusalCode::Unavailable => panic!("the database failed"),
+            Err(_) => return index + 1,
+        };
+        assert!(has_sent_proof, "it served a client that had proved nothing");
+
+        while let Some(entries) = session.next_page().await.unwrap() {
+            replies.extend(entries);
+        }
+        for reply in &replies {
+            model.check_reply(&request, reply);
+        }
+    }
+    steps.len()
+}
+
+libfuzzer_sys::fuzz_target!(|steps: Vec<Step<'_>>| {
+    // The relay is made outside the runtime, since making it blocks on that runtime.
+    let relay: &Arc<Relay> = LazyLock::force(&RELAY);
+    RUNTIME.block_on(run_steps(relay, &steps));
+});

@@ -1,4 +1,4 @@
-//! `braid relay`: its flags.
+//! `braid relay`: reads its flags and the environment, and starts the server in [`braid_relay`].
 
 use std::num::NonZeroU32;
 use std::time::Duration;
@@ -9,8 +9,12 @@ use braid_relay::{Limits, Options, Storage};
 use braid_system::environment;
 use clap::{Args, value_parser};
 
-use super::output::{Output, diagnose};
+use super::output::Output;
 
+/// With a shorter idle timeout than this, the relay would do little but send pings.
+const SHORTEST_IDLE_TIMEOUT: Duration = Duration::from_millis(10);
+
+/// The flags of `braid relay`.
 #[derive(Args)]
 pub struct Relay {
     /// Where to listen; port 0 picks a free one
@@ -35,22 +39,32 @@ pub struct Relay {
 }
 
 impl Relay {
+    /// Serves until the process is told to stop.
     pub fn run(self, out: &mut Output) -> Result<()> {
-        if self.database.as_deref().is_some_and(Storage::has_password) {
-            diagnose("warning", "other users can read the password in --database; put the URL in BRAID_RELAY_DATABASE");
-        }
-        let database = match self.database.or_else(|| environment::variable("BRAID_RELAY_DATABASE")) {
-            Some(database) => database,
-            None => environment::data_folder()?.join("relay.db").display().to_string(),
-        };
+        let limits = Limits { max_entry_bytes: self.max_entry_bytes as usize, max_log_bytes: self.max_log_bytes };
         let options = Options {
-            listen: self.listen,
-            database,
+            listen_address: self.listen,
+            database: choose_database(self.database)?,
             token: environment::variable("BRAID_RELAY_TOKEN"),
-            limits: Limits { entry_bytes: self.max_entry_bytes as usize, log_bytes: self.max_log_bytes },
-            connections: self.max_connections.get() as usize,
-            idle: self.idle_timeout.max(Duration::from_millis(10)),
+            limits,
+            max_connections: self.max_connections.get() as usize,
+            idle_timeout: self.idle_timeout.max(SHORTEST_IDLE_TIMEOUT),
         };
-        braid_relay::serve(options, |trouble| diagnose("warning", trouble), |url| out.print_listening_url(url))
+        braid_relay::serve(options, |url| out.print_listening_url(url))
     }
+}
+
+/// The database that the flag names, or else the environment, or else a file in the data folder.
+fn choose_database(flag: Option<String>) -> Result<String> {
+    if let Some(database) = flag {
+        if Storage::has_password(&database) {
+            tracing::warn!("other users can read the password in --database; put the URL in BRAID_RELAY_DATABASE");
+        }
+        return Ok(database);
+    }
+    if let Some(database) = environment::variable("BRAID_RELAY_DATABASE") {
+        return Ok(database);
+    }
+    let file = environment::data_folder()?.join("relay.db");
+    Ok(file.display().to_string())
 }

@@ -1,212 +1,293 @@
-//! What the sync thread has achieved, for other threads to read and wait on.
+//! The state that the sync thread shares with other threads, which read it and wait on it through a [`SyncHandle`].
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use braid_base::error::{Result, UserError};
+use braid_base::error::UserError;
 use jiff::SignedDuration;
 use parking_lot::{Condvar, Mutex};
 use tokio::sync::Notify;
 
-use super::{Remote, SyncProgress, WarningSink};
+use crate::progress::SyncProgress;
+use crate::remote::{NoAnswer, Remote};
+use crate::warnings::{WarningSink, offline_warning};
 
-/// The warning that work goes on without the relay.
-pub fn offline_warning(cause: &UserError) -> String {
-    format!("working offline: {}", cause.message)
+/// The reason for being offline when the settings name no sync server.
+pub const NO_SERVER: &str = "no sync server is set";
+
+/// How often a wait looks again at what wakes nobody, such as the store's lock.
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
+
+/// Whether the sync thread has a connection.
+#[derive(Clone)]
+pub enum ConnectionState {
+    /// The first attempt to connect has neither succeeded nor failed yet.
+    Connecting,
+    /// The relay has answered, and the connection has got this far.
+    Online(SyncProgress),
+    /// The last connection, or the last attempt to make one, failed for this reason.
+    Offline(UserError),
+    /// The settings name no sync server.
+    NoServer,
 }
 
-/// How an [`offline_warning`] starts.
-// SHIM: use `offline_warning` to word the warning. Nothing need look for it: `SyncNow::run` and `Rotate::run` never
-// report it, so `cli/sync.rs` needs no filter, and `init` calls `braid_tracker::ops::sync::first_sync`, which returns
-// `FirstSync::Offline { warning }`.
-pub const OFFLINE_WARNING_PREFIX: &str = "working offline";
-pub const NO_SERVER: &str = "no sync server is set";
-/// How often a wait looks at whether the store is held.
-const LOCK_POLL: Duration = Duration::from_millis(100);
+/// A wait that ended before its condition held.
+pub struct WaitFailure {
+    /// What ended it.
+    pub kind: WaitFailureKind,
+    /// Whether there was a connection at any time during the wait. If so, the relay may have what was sent.
+    pub was_connected: bool,
+    /// The reason, for the user.
+    pub cause: UserError,
+}
 
+/// What can end a wait before its condition holds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum WaitFailureKind {
+    /// The settings name no sync server.
+    NoServer,
+    /// The connection failed, or could not be made.
+    ConnectionFailed,
+    /// Another process keeps the sync thread out of the store.
+    StoreHeld,
+    /// Nothing advanced for the whole of the timeout.
+    TimedOut,
+}
+
+/// Lets any thread see how sync is going, and wait for it. Its clones share one state.
 #[derive(Clone)]
 pub struct SyncHandle(Arc<Shared>);
 
 struct Shared {
     state: Mutex<State>,
-    changed: Condvar,
-    poked: Notify,
-    report: WarningSink,
+    /// Wakes the threads that are waiting on `state`.
+    state_changed: Condvar,
+    /// Wakes the sync thread.
+    wake_signal: Notify,
+    report_offline: WarningSink,
 }
 
 struct State {
-    /// `None` until the first attempt to connect has come to something.
-    link: Option<Result<SyncProgress>>,
-    /// When any byte last came, and when a transfer last advanced.
-    heard: Instant,
-    advanced: Instant,
-    /// Time spent on the store is not time spent waiting for the relay.
-    is_working: bool,
-    reported: String,
+    connection: ConnectionState,
     remote: Option<Remote>,
-    /// From the latest connection.
+    /// As the latest connection measured it.
     clock_offset: Option<SignedDuration>,
+    /// When any bytes last came from the relay. The heartbeat goes by this.
+    last_activity: Instant,
+    /// When an upload or an awaited download last moved on. Timeouts go by this.
+    last_advance: Instant,
+    /// Whether the sync thread is working on the store, which is not time spent waiting for the relay.
+    is_using_store: bool,
+    /// The reason in the latest offline warning, so that the same one is not given twice in a row.
+    last_offline_reason: Option<String>,
 }
 
-/// Why a wait came to nothing.
-pub struct WaitFailure {
-    pub was_connected: bool,
-    pub timed_out: bool,
-    pub cause: UserError,
+/// The time by which leases and deferrals end.
+///
+/// It is the relay's while there is a connection, so that replicas agree on it, and otherwise this machine's.
+pub fn shared_time(handle: Option<&SyncHandle>) -> SignedDuration {
+    let clock_offset = handle.and_then(SyncHandle::clock_offset);
+    braid_system::clock::now() + clock_offset.unwrap_or_default()
 }
 
-/// The time by which leases and deferrals end: the relay's while there is a connection, so that
-/// replicas agree on it, and otherwise this machine's.
-pub fn shared_time(watch: Option<&SyncHandle>) -> SignedDuration {
-    braid_system::clock::now() + watch.and_then(SyncHandle::clock_offset).unwrap_or_default()
-}
-
+/// What any thread may call.
 impl SyncHandle {
-    pub fn new(remote: Option<Remote>, report: WarningSink) -> Self {
-        let now = Instant::now();
-        let state = State {
-            link: None,
-            heard: now,
-            advanced: now,
-            is_working: false,
-            reported: String::new(),
-            remote,
-            clock_offset: None,
-        };
-        Self(Arc::new(Shared { state: Mutex::new(state), changed: Condvar::new(), poked: Notify::new(), report }))
-    }
-
-    /// Waits until `is_done`, the link is down, or nothing has advanced for `patience`.
+    /// Waits until `is_done`, and returns the progress that made it so.
+    ///
+    /// It fails when there is no connection, or when nothing has advanced for `timeout`. A transfer that keeps
+    /// advancing may take any time.
     pub fn wait(
         &self,
-        patience: Duration,
+        timeout: Duration,
         is_done: impl Fn(&SyncProgress) -> bool,
     ) -> Result<SyncProgress, WaitFailure> {
-        self.wait_unless_held(patience, || false, is_done)
+        self.wait_unless_held(timeout, || false, is_done)
     }
 
-    /// As [`Watch::wait`], but it also gives up once the sync thread has waited long for the store's lock.
+    /// As [`SyncHandle::wait`], but it also gives up once `is_store_held` says that the sync thread is locked out.
     pub fn wait_unless_held(
         &self,
-        patience: Duration,
-        is_held: impl Fn() -> bool,
+        timeout: Duration,
+        is_store_held: impl Fn() -> bool,
         is_done: impl Fn(&SyncProgress) -> bool,
     ) -> Result<SyncProgress, WaitFailure> {
         self.wake();
-        let (start, mut had_link, mut state) = (Instant::now(), false, self.0.state.lock());
-        loop {
-            match &state.link {
-                Some(Ok(standing)) if is_done(standing) => return Ok(standing.clone()),
-                Some(Ok(_)) => had_link = true,
-                Some(Err(why)) => {
-                    return Err(WaitFailure { was_connected: had_link, timed_out: false, cause: why.clone() });
+        let started = Instant::now();
+        let mut was_connected = false;
+        let mut state = self.0.state.lock();
+
+        let (kind, cause) = loop {
+            match &state.connection {
+                ConnectionState::Connecting => {}
+                ConnectionState::Online(progress) if is_done(progress) => return Ok(progress.clone()),
+                ConnectionState::Online(_) => was_connected = true,
+                ConnectionState::Offline(cause) => break (WaitFailureKind::ConnectionFailed, cause.clone()),
+                ConnectionState::NoServer => break (WaitFailureKind::NoServer, UserError::new(NO_SERVER)),
+            }
+            if is_store_held() {
+                let cause = UserError::new("another process is holding the store, so newer changes cannot be fetched");
+                break (WaitFailureKind::StoreHeld, cause);
+            }
+
+            let deadline = state.last_advance.max(started) + timeout;
+            let time_left = deadline.saturating_duration_since(Instant::now());
+            if time_left.is_zero() && !state.is_using_store {
+                let cause = UserError::from(NoAnswer { timeout });
+                // Later waits then fail at once, in place of waiting as long again for the first connection.
+                if matches!(state.connection, ConnectionState::Connecting) {
+                    state.connection = ConnectionState::Offline(cause.clone());
                 }
-                None => {}
+                break (WaitFailureKind::TimedOut, cause);
             }
-            if is_held() {
-                let why = UserError::new("another process is holding the store, so newer changes cannot be fetched");
-                return Err(WaitFailure { was_connected: had_link, timed_out: false, cause: why });
-            }
-            let left = (state.advanced.max(start) + patience).saturating_duration_since(Instant::now());
-            if !left.is_zero() {
-                self.0.changed.wait_for(&mut state, left.min(LOCK_POLL));
-            } else if state.is_working {
-                self.0.changed.wait_for(&mut state, LOCK_POLL);
-            } else {
-                let why = super::unanswered(patience);
-                state.link.get_or_insert(Err(why.clone()));
-                return Err(WaitFailure { was_connected: had_link, timed_out: true, cause: why });
-            }
+
+            let pause = if time_left.is_zero() { POLL_INTERVAL } else { time_left.min(POLL_INTERVAL) };
+            self.0.state_changed.wait_for(&mut state, pause);
+        };
+        Err(WaitFailure { kind, was_connected, cause })
+    }
+
+    /// Has the sync thread look for something to send now, and not only at its next poll.
+    pub fn wake(&self) {
+        self.0.wake_signal.notify_one();
+    }
+
+    /// Warns that work goes on without the relay, unless the last such warning gave the same reason.
+    pub fn warn_offline(&self, cause: &UserError) {
+        let previous_reason = self.0.state.lock().last_offline_reason.replace(cause.message.clone());
+        if previous_reason.as_ref() != Some(&cause.message) {
+            (self.0.report_offline)(offline_warning(cause));
         }
     }
 
-    /// Says that work goes on without the relay, once for each reason in a row.
-    pub fn warn_offline(&self, why: &UserError) {
-        let is_news = std::mem::replace(&mut self.0.state.lock().reported, why.message.clone()) != why.message;
-        if is_news && why.message != NO_SERVER {
-            (self.0.report)(offline_warning(why));
-        }
-    }
-
-    /// The relay that is set, whether or not it answers.
+    /// The sync server that is set, whether or not it answers.
     pub fn remote(&self) -> Option<Remote> {
         self.0.state.lock().remote.clone()
     }
 
-    /// What to add to this machine's time to get the relay's, if it is connected and gave its time.
-    pub fn clock_offset(&self) -> Option<SignedDuration> {
-        let offset = self.0.state.lock().clock_offset;
-        offset.filter(|_| self.is_connected())
+    /// Whether there is a connection now, and how far it has got.
+    pub fn connection_state(&self) -> ConnectionState {
+        self.0.state.lock().connection.clone()
     }
 
-    pub fn link(&self) -> Option<Result<SyncProgress>> {
-        self.0.state.lock().link.clone()
-    }
-
+    /// Whether there is a connection now.
     pub fn is_connected(&self) -> bool {
-        matches!(self.0.state.lock().link, Some(Ok(_)))
+        matches!(self.0.state.lock().connection, ConnectionState::Online(_))
     }
 
-    pub(super) fn set_clock_offset(&self, offset: Option<SignedDuration>) {
-        self.0.state.lock().clock_offset = offset;
+    /// What to add to this machine's time to get the relay's, if the relay is connected and gave its time.
+    pub fn clock_offset(&self) -> Option<SignedDuration> {
+        let state = self.0.state.lock();
+        match state.connection {
+            ConnectionState::Online(_) => state.clock_offset,
+            _ => None,
+        }
+    }
+}
+
+/// What only the sync thread calls.
+impl SyncHandle {
+    pub(crate) fn new(remote: Option<Remote>, report_offline: WarningSink) -> Self {
+        let state = State {
+            connection: ConnectionState::Connecting,
+            remote,
+            clock_offset: None,
+            last_activity: Instant::now(),
+            last_advance: Instant::now(),
+            is_using_store: false,
+            last_offline_reason: None,
+        };
+        let shared = Shared {
+            state: Mutex::new(state),
+            state_changed: Condvar::new(),
+            wake_signal: Notify::new(),
+            report_offline,
+        };
+        Self(Arc::new(shared))
     }
 
-    pub(super) fn set_remote(&self, remote: Option<Remote>) {
+    pub(crate) fn set_remote(&self, remote: Option<Remote>) {
         self.0.state.lock().remote = remote;
     }
 
-    /// Has the thread look for something to send now, not at its next poll.
-    pub fn wake(&self) {
-        self.0.poked.notify_one();
+    pub(crate) fn set_clock_offset(&self, offset: Option<SignedDuration>) {
+        self.0.state.lock().clock_offset = offset;
     }
 
-    pub(super) async fn poked(&self) {
-        self.0.poked.notified().await;
+    /// Ends when some thread calls [`SyncHandle::wake`].
+    pub(crate) async fn woken(&self) {
+        self.0.wake_signal.notified().await;
     }
 
-    /// Bytes have come. They are progress if they are known to be, or entries are expected.
-    pub(super) fn hear(&self, is_progress: bool) {
+    /// Notes that bytes have come from the relay. They put off timeouts only if entries are expected.
+    pub(crate) fn record_activity(&self) {
         let mut state = self.0.state.lock();
-        state.heard = Instant::now();
-        if is_progress || matches!(&state.link, Some(Ok(standing)) if standing.expects_entries) {
-            state.advanced = state.heard;
+        state.last_activity = Instant::now();
+        if matches!(&state.connection, ConnectionState::Online(progress) if progress.expects_entries) {
+            state.last_advance = state.last_activity;
         }
     }
 
-    pub(super) fn silence(&self) -> Duration {
-        self.0.state.lock().heard.elapsed()
+    /// Notes that the relay has received more of a large frame, which puts off timeouts.
+    pub(crate) fn record_upload_advance(&self) {
+        let mut state = self.0.state.lock();
+        state.last_activity = Instant::now();
+        state.last_advance = state.last_activity;
     }
 
-    /// Runs a step of the link, and publishes its standing if it has one.
-    pub fn work(&self, step: impl FnOnce() -> Result<Option<SyncProgress>>) -> Result<()> {
-        self.0.state.lock().is_working = true;
-        let (start, outcome) = (Instant::now(), step());
+    /// How long the relay has sent nothing.
+    pub(crate) fn silence(&self) -> Duration {
+        self.0.state.lock().last_activity.elapsed()
+    }
+
+    /// Notes that the protocol client is at work on the store. No wait times out until that ends.
+    pub(crate) fn begin_step(&self) {
+        self.0.state.lock().is_using_store = true;
+    }
+
+    /// Notes that the protocol client has done its work, and shows its progress to the threads that are waiting.
+    pub(crate) fn end_step(&self, time_taken: Duration, progress: Option<SyncProgress>) {
         let mut state = self.0.state.lock();
-        state.is_working = false;
-        state.heard += start.elapsed();
-        if let Ok(Some(standing)) = &outcome {
-            // Others' entries are no progress for a change that is stuck on its way out.
-            let is_advance = |old: &SyncProgress| {
-                standing.confirmed_before != old.confirmed_before
-                    || standing.answers != old.answers
-                    || (!old.caught_up && standing.applied_seq != old.applied_seq)
-            };
-            if !matches!(&state.link, Some(Ok(old)) if !is_advance(old)) {
-                state.advanced = Instant::now();
-            }
-            if standing.caught_up {
-                state.reported.clear();
-            }
-            state.link = Some(Ok(standing.clone()));
+        state.is_using_store = false;
+        // Nothing was read from the relay in that time, so it does not count as the relay's silence.
+        state.last_activity += time_taken;
+        if let Some(progress) = progress {
+            state.record_progress(progress);
         }
-        self.0.changed.notify_all();
-        outcome.map(drop)
+        self.0.state_changed.notify_all();
     }
 
-    pub(super) fn went_down(&self, why: UserError) {
-        self.warn_offline(&why);
+    /// Warns that the connection failed, and ends all waits.
+    pub(crate) fn record_connection_failure(&self, cause: UserError) {
+        self.warn_offline(&cause);
         let mut state = self.0.state.lock();
-        (state.link, state.is_working) = (Some(Err(why)), false);
-        self.0.changed.notify_all();
+        state.connection = ConnectionState::Offline(cause);
+        // A step that panicked has left this set.
+        state.is_using_store = false;
+        self.0.state_changed.notify_all();
+    }
+
+    /// Ends all waits. There is no warning, since a skein need not have a sync server.
+    pub(crate) fn record_no_server(&self) {
+        let mut state = self.0.state.lock();
+        state.connection = ConnectionState::NoServer;
+        state.last_offline_reason = None;
+        self.0.state_changed.notify_all();
+    }
+}
+
+impl State {
+    fn record_progress(&mut self, progress: SyncProgress) {
+        let has_advanced = match &self.connection {
+            ConnectionState::Online(earlier) => progress.has_advanced_since(earlier),
+            _ => true,
+        };
+        if has_advanced {
+            self.last_advance = Instant::now();
+        }
+        if progress.caught_up {
+            // Sync works again, so the next failure deserves a warning even if its reason is the same.
+            self.last_offline_reason = None;
+        }
+        self.connection = ConnectionState::Online(progress);
     }
 }

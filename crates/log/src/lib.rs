@@ -1,24 +1,38 @@
-//! The client's end of a log.
+//! The client's end of a log: an ordered list of encrypted entries that a relay keeps but cannot read.
+//!
+//! A skein syncs through one log, and two nodes exchange messages through a pair. This crate knows nothing of either.
+//! `spec/protocol.md` is the specification. From the bottom up:
+//!
+//! - [`wire`] has the frames that a client and a relay exchange.
+//! - [`LogKeys`] encrypt and decrypt entries, and prove to the relay that the client may open the log.
+//! - A [`transport::Transport`] carries frames. The WebSocket is its one implementation.
+//! - A [`ProtocolClient`] is a state machine with no socket: it takes the frames that came, and returns those to send.
+//! - A [`SyncThread`] keeps such a client connected, and other threads wait on its [`SyncHandle`].
+//! - A [`OneShotClient`] makes a short connection of its own, to append one claim or notice.
 
-mod clock;
-mod dial;
+mod connection_loop;
+mod entry;
 mod handle;
 mod keys;
 mod one_shot;
 mod part;
 mod position;
 mod progress;
+mod protocol_client;
 mod remote;
-mod syncer;
+mod sync_thread;
+pub mod transport;
+mod warnings;
 pub mod wire;
 
-pub use dial::{Dialled, Endpoint, Socket, UPLOAD_PING, dial, parse_relay_url, upload};
-pub use handle::{NO_SERVER, OFFLINE_WARNING_PREFIX, SyncHandle, WaitFailure, offline_warning, shared_time};
-pub use keys::{EncryptedEntry, EntryKind, LogKeys, Unreadable, decompress_part, max_part_bytes};
-pub use one_shot::OneShotClient;
-pub use part::{OutboxPart, RandomId};
+pub use entry::{EncryptedEntry, EntryKind, Unreadable};
+pub use handle::{ConnectionState, NO_SERVER, SyncHandle, WaitFailure, WaitFailureKind, shared_time};
+pub use keys::LogKeys;
+pub use one_shot::{AppendOutcome, NoticeOutcome, OneShotClient, OneShotError};
+pub use part::{OutboxPart, PartError, RandomId, decompress_part, max_part_bytes, unpack_part};
 pub use position::LogPosition;
 pub use progress::SyncProgress;
-use remote::unanswered;
-pub use remote::{Remote, WarningSink};
-pub use syncer::{ProtocolClient, SyncThread};
+pub use protocol_client::{ProtocolClient, Step};
+pub use remote::{Endpoint, NoAnswer, Remote, parse_relay_url};
+pub use sync_thread::SyncThread;
+pub use warnings::{OFFLINE_WARNING_PREFIX, WarningSink, offline_warning};

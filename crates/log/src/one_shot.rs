@@ -1,77 +1,208 @@
-//! A short connection of its own, to leave one notice or claim in a log.
+//! A short connection that appends one claim or notice to a log, and blocks until it has the relay's answer.
+//!
+//! The sync thread sends only what is in the outbox. These entries are not, because the caller acts on the answer.
 
-use braid_base::error::{Result, UserError};
+use std::io;
+use std::time::Duration;
+
+use braid_base::error::UserError;
 use futures_util::StreamExt;
 use tokio::runtime::Runtime;
-use tokio::time::timeout;
-use tokio_tungstenite::tungstenite::Message;
 
-use super::{EncryptedEntry, EntryKind, LogKeys, LogPosition, Remote};
-use crate::wire::{self, AppendEffect, Hello, RefusalCode, Reply};
-use crate::{Dialled, Socket, dial, upload};
+use crate::entry::{EncryptedEntry, EntryKind};
+use crate::keys::LogKeys;
+use crate::position::LogPosition;
+use crate::remote::{NoAnswer, Remote};
+use crate::transport::{Connection, Incoming, TransportError};
+use crate::wire::{self, AppendEffect, FrameError, RefusalCode, Refused, RelayId, Reply};
 
+/// A connection with one log open. It passes over the entries that the relay sends.
 pub struct OneShotClient<'a> {
-    pub hello: Hello,
-    /// What the entry that closed the log says.
-    pub closed_by: Option<EntryKind>,
-    /// The head at which a notice must go in, if any, and whether the relay's log is the same up to there.
-    head: Option<i64>,
-    agrees: bool,
-    socket: Socket,
-    runtime: Runtime,
-    remote: &'a Remote,
+    connection: BlockingConnection,
     keys: &'a LogKeys,
+    /// The entry that a notice must directly follow, if it must.
+    required_head: Option<i64>,
+    /// Whether the relay's log is the one that the caller has read. Nothing is appended to another.
+    is_expected_log: bool,
+    closing_entry: Option<EntryKind>,
+}
+
+/// What came of [`OneShotClient::append_notice`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum NoticeOutcome {
+    /// The notice is in the log.
+    Appended,
+    /// The log is closed, or does not end where the notice had to go.
+    Rejected,
+}
+
+/// What came of [`OneShotClient::append`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum AppendOutcome {
+    /// The entry is in the log, with this number.
+    Appended(i64),
+    /// The log already had an entry with the same id, which has this number.
+    IdTaken(i64),
+}
+
+/// How a [`OneShotClient`] fails.
+#[derive(Debug, thiserror::Error)]
+pub enum OneShotError {
+    /// The process could not make an async runtime.
+    #[error(transparent)]
+    NoRuntime(io::Error),
+    /// Connecting, sending or receiving failed.
+    #[error(transparent)]
+    Transport(#[from] TransportError),
+    /// The relay was silent for the whole of the timeout.
+    #[error(transparent)]
+    NoAnswer(#[from] NoAnswer),
+    /// The connection ended before the answer came.
+    #[error("the connection was lost")]
+    ConnectionLost,
+    /// The relay sent something that is not a frame.
+    #[error(transparent)]
+    BadFrame(#[from] FrameError),
+    /// The relay refused the request.
+    #[error(transparent)]
+    Refused(Refused),
+    /// The entry could not go in the log that it was made for.
+    #[error("the log is closed, or is not the one that this replica has read")]
+    LogClosedOrReplaced,
+}
+
+impl From<OneShotError> for UserError {
+    fn from(error: OneShotError) -> Self {
+        Self::new(error.to_string())
+    }
 }
 
 impl<'a> OneShotClient<'a> {
-    /// With a mark, a notice goes in only right after it.
-    pub fn open(remote: &'a Remote, keys: &'a LogKeys, at: Option<LogPosition>) -> Result<Self> {
-        let runtime = braid_system::runtime::single_threaded()?;
-        let Dialled { socket, hello, .. } = patiently(&runtime, remote, dial(&remote.endpoint, || ()))?;
-        let head = at.map(|at| at.seq);
-        let mut line = Self { hello, closed_by: None, head, agrees: false, socket, runtime, remote, keys };
-        if let (Reply::Opened(opened), closing) = line.ask(keys.open_frame(&hello, at.unwrap_or_default()))? {
-            line.agrees = opened.agrees || at.is_none();
-            line.closed_by = opened.closed.and_then(|closed| Some(keys.decrypt(closed.id, &closing).ok()?.0));
-        }
-        Ok(line)
+    /// Opens the log, to append to it whatever it holds.
+    pub fn open(remote: &Remote, keys: &'a LogKeys) -> Result<Self, OneShotError> {
+        Self::open_log(remote, keys, None)
     }
 
-    /// Returns whether the notice is in the log. It is not if the log has gone past the mark, or is closed.
-    pub fn post(&mut self, notice: &EncryptedEntry, effect: AppendEffect) -> Result<bool> {
-        let frame = self.keys.append_frame(notice, Some(effect), self.head);
-        Ok(self.agrees && matches!(self.ask(frame)?, (Reply::Appended { .. }, _)))
+    /// Opens the log, to append to it only if it has `position`. A notice then goes in only right after that position.
+    pub fn open_at(remote: &Remote, keys: &'a LogKeys, position: LogPosition) -> Result<Self, OneShotError> {
+        Self::open_log(remote, keys, Some(position))
     }
 
-    /// Appends wherever the log now ends. Returns the entry's place, and whether its id was new.
-    pub fn append(mut self, entry: &EncryptedEntry) -> Result<(i64, bool)> {
-        let reply = self.agrees.then(|| self.ask(self.keys.append_frame(entry, None, None))).transpose()?;
-        match reply {
-            Some((Reply::Appended { seq, fresh, .. }, _)) => Ok((seq, fresh)),
-            _ => Err(UserError::new("the log is closed, or is not the one that this replica has read")),
-        }
-    }
+    fn open_log(remote: &Remote, keys: &'a LogKeys, position: Option<LogPosition>) -> Result<Self, OneShotError> {
+        let mut connection = BlockingConnection::open(remote)?;
+        let request = keys.open_frame(&connection.inner.hello, position.unwrap_or_default());
+        let (reply, body) = connection.request(request)?;
 
-    fn ask(&mut self, frame: Vec<u8>) -> Result<(Reply, Vec<u8>)> {
-        patiently(&self.runtime, self.remote, upload(&mut self.socket, frame))?;
-        loop {
-            let next =
-                async { Ok(self.socket.next().await.ok_or_else(|| UserError::new("the connection was lost"))??) };
-            let Message::Binary(frame) = patiently(&self.runtime, self.remote, next)? else { continue };
-            match wire::decode(&frame)? {
-                (Reply::Entry { .. } | Reply::Unknown, _) => {}
-                (Reply::Refused(refused), _)
-                    if !matches!(refused.code, RefusalCode::Closed | RefusalCode::HeadMoved) =>
-                {
-                    return Err(refused.into());
-                }
-                (reply, body) => return Ok((reply, body.to_vec())),
+        let mut is_expected_log = false;
+        let mut closing_entry = None;
+        if let Reply::Opened(opened) = reply {
+            is_expected_log = opened.agrees || position.is_none();
+            if let Some(closed) = opened.closed
+                && let Ok((kind, _body)) = keys.decrypt(closed.id, &body)
+            {
+                closing_entry = Some(kind);
             }
+        }
+
+        let required_head = position.map(|position| position.seq);
+        Ok(Self { connection, keys, required_head, is_expected_log, closing_entry })
+    }
+
+    /// The id of the relay that answered.
+    pub fn relay_id(&self) -> RelayId {
+        self.connection.inner.hello.relay
+    }
+
+    /// What the entry that closed the log says. `None` if the log is open, or that entry cannot be read.
+    pub fn closing_entry(&self) -> Option<&EntryKind> {
+        self.closing_entry.as_ref()
+    }
+
+    /// Appends a notice that pauses, resumes or seals the log, and closes the connection.
+    pub fn append_notice(
+        mut self,
+        notice: &EncryptedEntry,
+        effect: AppendEffect,
+    ) -> Result<NoticeOutcome, OneShotError> {
+        if !self.is_expected_log {
+            return Ok(NoticeOutcome::Rejected);
+        }
+        let request = self.keys.append_frame(notice, Some(effect), self.required_head);
+        let (reply, _body) = self.connection.request(request)?;
+        match reply {
+            Reply::Appended { .. } => Ok(NoticeOutcome::Appended),
+            _ => Ok(NoticeOutcome::Rejected),
+        }
+    }
+
+    /// Appends an entry wherever the log now ends, and closes the connection.
+    pub fn append(mut self, entry: &EncryptedEntry) -> Result<AppendOutcome, OneShotError> {
+        if !self.is_expected_log {
+            return Err(OneShotError::LogClosedOrReplaced);
+        }
+        let request = self.keys.append_frame(entry, None, None);
+        let (reply, _body) = self.connection.request(request)?;
+        match reply {
+            Reply::Appended { seq, fresh: true, .. } => Ok(AppendOutcome::Appended(seq)),
+            Reply::Appended { seq, fresh: false, .. } => Ok(AppendOutcome::IdTaken(seq)),
+            _ => Err(OneShotError::LogClosedOrReplaced),
         }
     }
 }
 
-fn patiently<T>(runtime: &Runtime, remote: &Remote, work: impl Future<Output = Result<T>>) -> Result<T> {
-    let outcome = runtime.block_on(async { timeout(remote.timeout, work).await });
-    outcome.unwrap_or_else(|_| Err(super::unanswered(remote.timeout)))
+/// A transport's connection, for a caller that is not async.
+struct BlockingConnection {
+    /// This comes first so that it is dropped before the runtime that it belongs to.
+    inner: Connection,
+    runtime: Runtime,
+    timeout: Duration,
+}
+
+impl BlockingConnection {
+    fn open(remote: &Remote) -> Result<Self, OneShotError> {
+        let runtime = braid_system::runtime::single_threaded().map_err(OneShotError::NoRuntime)?;
+        let transport = remote.endpoint.transport();
+        let ignore_activity = Box::new(|| ());
+        let connected = block_on_with_timeout(&runtime, remote.timeout, transport.connect(ignore_activity))?;
+        Ok(Self { inner: connected?, runtime, timeout: remote.timeout })
+    }
+
+    /// Sends a request, and returns the header and body of its answer.
+    ///
+    /// That the log is closed or has grown is an answer like any other. Any other refusal is an error.
+    fn request(&mut self, request: Vec<u8>) -> Result<(Reply, Vec<u8>), OneShotError> {
+        let sent = block_on_with_timeout(&self.runtime, self.timeout, self.inner.sender.send_frame(request))?;
+        sent?;
+
+        loop {
+            let Incoming::Frame(frame) = self.receive()? else {
+                continue;
+            };
+            let (reply, body) = wire::decode_frame(&frame)?;
+            match reply {
+                Reply::Entry { .. } | Reply::Unknown => {}
+                Reply::Refused(refused) if !matches!(refused.code, RefusalCode::Closed | RefusalCode::HeadMoved) => {
+                    return Err(OneShotError::Refused(refused));
+                }
+                answer => return Ok((answer, body.to_vec())),
+            }
+        }
+    }
+
+    fn receive(&mut self) -> Result<Incoming, OneShotError> {
+        match block_on_with_timeout(&self.runtime, self.timeout, self.inner.incoming.next())? {
+            Some(incoming) => Ok(incoming?),
+            None => Err(OneShotError::ConnectionLost),
+        }
+    }
+}
+
+fn block_on_with_timeout<T>(
+    runtime: &Runtime,
+    timeout: Duration,
+    work: impl Future<Output = T>,
+) -> Result<T, NoAnswer> {
+    // A timer can be made only inside the runtime, and so in an async block.
+    let outcome = runtime.block_on(async { tokio::time::timeout(timeout, work).await });
+    outcome.map_err(|_elapsed| NoAnswer { timeout })
 }

@@ -1,27 +1,31 @@
-//! How far a connection has got.
+//! How far a connection has got in reading its log and in sending its changes.
 
 use braid_base::error::UserError;
 
-/// How far a link has got. The default is a link that knows nothing yet.
+/// What a protocol client reports after each step. The default is a connection that knows nothing yet.
 #[derive(Clone, Debug, Default)]
 pub struct SyncProgress {
-    /// The last entry that the relay is known to have, and the last that the store has applied.
-    pub known: i64,
+    /// The number of the last entry that the relay is known to have.
+    pub known_head: i64,
+    /// The number of the last entry that the store has applied.
     pub applied_seq: i64,
     /// Whether the store has all that the log had when it was opened.
     pub caught_up: bool,
-    /// Every change of this store's before this revision is in the log.
+    /// Every change that this store made before this revision is in the log.
     pub confirmed_before: i64,
-    /// How many appends the relay has acknowledged.
+    /// How many appends the relay has acknowledged on this connection.
+    // RENAME: acknowledged_appends
     pub answers: usize,
-    /// Whether entries that this replica is waiting for are on their way.
+    /// Whether entries that the store is waiting for are on their way.
     pub expects_entries: bool,
-    /// Why nothing more will be confirmed.
+    /// Why nothing more will be confirmed, such as a full log.
     pub refusal: Option<UserError>,
+    /// Whether a rotation has ended the skein.
     pub is_rotated: bool,
 }
 
 impl SyncProgress {
+    /// Whether the store's changes up to this revision are in the log.
     pub fn is_confirmed(&self, revision: i64) -> bool {
         revision < self.confirmed_before
     }
@@ -29,5 +33,15 @@ impl SyncProgress {
     /// Whether the log has been read, and the changes up to this revision are in it or never will be.
     pub fn is_settled(&self, revision: i64) -> bool {
         self.caught_up && (self.is_confirmed(revision) || self.refusal.is_some())
+    }
+
+    /// Whether anything that a waiting command cares about has moved since `earlier`.
+    ///
+    /// Once the store has caught up, others' entries do not count. In a busy log they would keep a command waiting for
+    /// ever on a change that is stuck on its way out.
+    pub(crate) fn has_advanced_since(&self, earlier: &Self) -> bool {
+        let has_sent_more = self.confirmed_before != earlier.confirmed_before || self.answers != earlier.answers;
+        let has_read_more = self.applied_seq != earlier.applied_seq;
+        has_sent_more || (has_read_more && !earlier.caught_up)
     }
 }

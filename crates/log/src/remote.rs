@@ -1,20 +1,52 @@
-//! Where a log is.
+//! Where a log is kept, and which transport reaches it.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use braid_base::error::UserError;
 
-/// A relay, and how long to wait for it when nothing is moving.
+use crate::transport::{RelayUrl, Transport, WebSocketTransport};
+
+/// A sync server, and how long to wait for it.
 #[derive(Clone)]
 pub struct Remote {
-    pub endpoint: crate::Endpoint,
+    /// Where it is.
+    pub endpoint: Endpoint,
+    /// How long a wait may last while nothing advances.
     pub timeout: Duration,
 }
 
-/// Where warnings go. They may come from another thread, at any time.
-pub type WarningSink = Arc<dyn Fn(String) + Send + Sync>;
+/// Where a sync server is, as the settings give it.
+#[derive(Clone)]
+pub struct Endpoint {
+    /// Its URL, which has not been checked.
+    pub url: String,
+    /// The token that lets a client in, if the server wants one.
+    pub token: Option<String>,
+}
 
-pub(crate) fn unanswered(patience: Duration) -> UserError {
-    UserError::new(format!("the sync server did not answer within {} s", patience.as_secs_f64()))
+impl Endpoint {
+    /// The transport that reaches this server. This is the only place that chooses one.
+    pub fn transport(&self) -> Box<dyn Transport> {
+        Box::new(WebSocketTransport::new(self.url.clone(), self.token.clone()))
+    }
+}
+
+/// As [`RelayUrl::parse`].
+// SHIM: use `transport::RelayUrl::parse`
+pub fn parse_relay_url(url: &str) -> Result<RelayUrl, UserError> {
+    Ok(RelayUrl::parse(url)?)
+}
+
+/// A wait for the sync server ran out.
+#[derive(Debug, thiserror::Error)]
+#[error("the sync server did not answer within {} s", timeout.as_secs_f64())]
+pub struct NoAnswer {
+    /// How long the wait was.
+    pub timeout: Duration,
+}
+
+impl From<NoAnswer> for UserError {
+    fn from(error: NoAnswer) -> Self {
+        Self::new(error.to_string())
+    }
 }

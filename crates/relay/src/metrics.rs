@@ -1,35 +1,42 @@
-//! What the relay counts, in Prometheus's text format.
+//! What the relay counts, and its answer to `GET /metrics` in Prometheus's text format.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
+/// Totals since the relay started.
 #[derive(Default)]
-pub struct Counter(AtomicUsize);
-
-#[derive(Default)]
-pub struct Metrics {
-    pub appends: Counter,
-    pub appended_bytes: Counter,
-    pub refusals: Counter,
-}
-
-impl Counter {
-    pub fn add(&self, count: usize) {
-        self.0.fetch_add(count, Relaxed);
-    }
+pub(crate) struct Metrics {
+    appends: AtomicUsize,
+    appended_bytes: AtomicUsize,
+    refusals: AtomicUsize,
 }
 
 impl Metrics {
-    pub fn render(&self, connections: usize) -> String {
-        let metrics = [
-            ("connections", "gauge", "Clients connected now.", connections),
-            ("appends_total", "counter", "Entries stored.", self.appends.0.load(Relaxed)),
-            ("appended_bytes_total", "counter", "Bytes in the entries stored.", self.appended_bytes.0.load(Relaxed)),
-            ("refusals_total", "counter", "Connections and frames refused.", self.refusals.0.load(Relaxed)),
-        ];
-        let render = |(name, kind, help, value)| {
-            let name = format!("braid_relay_{name}");
-            format!("# HELP {name} {help}\n# TYPE {name} {kind}\n{name} {value}\n")
-        };
-        metrics.map(render).concat()
+    pub(crate) fn count_append(&self, entry_bytes: usize) {
+        self.appends.fetch_add(1, Ordering::Relaxed);
+        self.appended_bytes.fetch_add(entry_bytes, Ordering::Relaxed);
     }
+
+    pub(crate) fn count_refusal(&self) {
+        self.refusals.fetch_add(1, Ordering::Relaxed);
+    }
+
+    /// The totals, after the number of clients that are connected now.
+    pub(crate) fn render(&self, connections: usize) -> String {
+        let appends = self.appends.load(Ordering::Relaxed);
+        let appended_bytes = self.appended_bytes.load(Ordering::Relaxed);
+        let refusals = self.refusals.load(Ordering::Relaxed);
+
+        let metrics = [
+            render_metric("connections", "gauge", "Clients connected now.", connections),
+            render_metric("appends_total", "counter", "Entries stored.", appends),
+            render_metric("appended_bytes_total", "counter", "Bytes in the entries stored.", appended_bytes),
+            render_metric("refusals_total", "counter", "Connections and frames refused.", refusals),
+        ];
+        metrics.concat()
+    }
+}
+
+fn render_metric(short_name: &str, kind: &str, help: &str, value: usize) -> String {
+    let name = format!("braid_relay_{short_name}");
+    format!("# HELP {name} {help}\n# TYPE {name} {kind}\n{name} {value}\n")
 }

@@ -1,176 +1,138 @@
-//! The relay's sockets: HTTP for health and metrics, and a WebSocket for each [`Session`].
+//! The relay's HTTP server. It answers `/healthz` and `/metrics`, and upgrades any other request to a WebSocket.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
 use axum::extract::State;
-use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
+use axum::extract::ws::WebSocketUpgrade;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use braid_base::error::Result;
+use braid_log::wire;
 use braid_system::http;
-use futures_util::SinkExt;
+use tokio::runtime::Runtime;
 use tokio::sync::Semaphore;
-use tokio::time::{Instant, sleep_until, timeout};
-use tokio_tungstenite::tungstenite;
+use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use super::storage::Report;
-use super::{Limits, Relay, Session, Storage};
-use braid_log::wire::{self, RefusalCode, Refused, Reply};
+use crate::connection::{GOODBYE_TIMEOUT, serve_client};
+use crate::session::{Limits, Relay};
+use crate::storage::Storage;
 
-/// How long a closing connection, or a stopping relay, waits for its clients.
-const GRACE: Duration = Duration::from_secs(2);
+/// Each connection keeps one such buffer, and most connections are idle, so it is small.
+const READ_BUFFER_BYTES: usize = 4 << 10;
 
+/// How a relay is to run.
 pub struct Options {
-    pub listen: String,
+    /// The address to listen on, such as `127.0.0.1:7733`.
+    pub listen_address: String,
+    /// The path of an SQLite file, or a `postgres://` URL.
     pub database: String,
+    /// The token that clients must send, if they must.
     pub token: Option<String>,
+    /// The limits on entries and logs.
     pub limits: Limits,
-    pub connections: usize,
-    pub idle: Duration,
+    /// The most clients that may be connected at once.
+    pub max_connections: usize,
+    /// A client that is silent, or takes no data, for this long is dropped.
+    pub idle_timeout: Duration,
 }
 
+/// What the request handlers share.
 struct Server {
     relay: Arc<Relay>,
     options: Options,
-    places: Arc<Semaphore>,
+    /// Each connected client holds one permit.
+    connection_permits: Arc<Semaphore>,
+    /// Is cancelled when the relay is told to stop.
     stopping: CancellationToken,
-    tasks: TaskTracker,
+    /// Tracks the clients' tasks, so that a relay that is stopping can wait for them.
+    client_tasks: TaskTracker,
 }
 
-/// Serves until SIGTERM or Ctrl-C. `bound` is given the relay's URL once it can be reached.
-pub fn serve(options: Options, report: Report, bound: impl FnOnce(String) -> Result<()>) -> Result<()> {
-    // The usual limit of 1,024 files is far below the limit on connections. Less will do.
+/// Serves until SIGTERM or Ctrl-C. `on_listening` is given the relay's URL once it can be reached.
+pub fn serve(options: Options, on_listening: impl FnOnce(String) -> Result<()>) -> Result<()> {
+    // The usual limit of 1,024 open files is far below the limit on connections. If this fails, fewer clients fit.
     rlimit::increase_nofile_limit(u64::MAX).ok();
-    tokio::runtime::Runtime::new()?.block_on(async {
-        let listener = http::bind(&options.listen).await?;
-        let relay = Relay::new(Storage::open(&options.database, report).await?, options.limits);
-        let stopping = braid_system::runtime::stop_token()?;
-        let places = Arc::new(Semaphore::new(options.connections));
-        let server = Arc::new(Server { relay, options, places, stopping, tasks: TaskTracker::new() });
-        bound(format!("ws://{}", listener.local_addr()?))?;
-        let routes = Router::new().route("/healthz", get(health)).route("/metrics", get(metrics)).fallback(connect);
-        let accepting = http::accept(listener, routes.with_state(server.clone()), server.options.idle);
-        server.stopping.run_until_cancelled(accepting).await;
-        server.tasks.close();
-        timeout(GRACE, server.tasks.wait()).await.ok();
-        Ok(())
-    })
+    Runtime::new()?.block_on(serve_until_stopped(options, on_listening))
+}
+
+async fn serve_until_stopped(options: Options, on_listening: impl FnOnce(String) -> Result<()>) -> Result<()> {
+    let listener = http::bind(&options.listen_address).await?;
+    let storage = Storage::open(&options.database).await?;
+    let server = Arc::new(Server {
+        relay: Relay::new(storage, options.limits),
+        connection_permits: Arc::new(Semaphore::new(options.max_connections)),
+        stopping: braid_system::runtime::stop_token()?,
+        client_tasks: TaskTracker::new(),
+        options,
+    });
+    on_listening(format!("ws://{}", listener.local_addr()?))?;
+
+    let routes = Router::new()
+        .route("/healthz", get(health))
+        .route("/metrics", get(metrics))
+        .fallback(upgrade_to_websocket)
+        .with_state(server.clone());
+    let accepting = http::accept(listener, routes, server.options.idle_timeout);
+    server.stopping.run_until_cancelled(accepting).await;
+
+    // The clients' tasks have seen the same signal, and are closing their sockets.
+    server.client_tasks.close();
+    timeout(GOODBYE_TIMEOUT, server.client_tasks.wait()).await.ok();
+    Ok(())
 }
 
 async fn health(State(server): State<Arc<Server>>) -> (StatusCode, &'static str) {
-    match server.relay.storage.is_up().await {
-        true => (StatusCode::OK, "ok\n"),
-        false => (StatusCode::SERVICE_UNAVAILABLE, "the database is not available\n"),
+    if server.relay.storage.is_up().await {
+        (StatusCode::OK, "ok\n")
+    } else {
+        (StatusCode::SERVICE_UNAVAILABLE, "the database is not available\n")
     }
 }
 
 async fn metrics(State(server): State<Arc<Server>>) -> impl IntoResponse {
-    let text = server.relay.metrics.render(server.options.connections - server.places.available_permits());
+    let connections = server.options.max_connections - server.connection_permits.available_permits();
+    let text = server.relay.metrics.render(connections);
     ([(header::CONTENT_TYPE, "text/plain; version=0.0.4")], text)
 }
 
-async fn connect(State(server): State<Arc<Server>>, headers: HeaderMap, upgrade: WebSocketUpgrade) -> Response {
-    let refuse = |status: StatusCode, why: &'static str| {
-        server.relay.metrics.refusals.add(1);
-        (status, why).into_response()
-    };
-    if server.options.token.as_ref().is_some_and(|token| !http::has_bearer(&headers, token)) {
-        return refuse(StatusCode::UNAUTHORIZED, "this relay needs its token\n");
+/// Lets a client in if it has the token, speaks the protocol, and there is room for it.
+async fn upgrade_to_websocket(
+    State(server): State<Arc<Server>>,
+    headers: HeaderMap,
+    upgrade: WebSocketUpgrade,
+) -> Response {
+    if let Some(token) = &server.options.token
+        && !http::has_bearer(&headers, token)
+    {
+        return server.refuse(StatusCode::UNAUTHORIZED, "this relay needs its token\n");
     }
     let upgrade = upgrade.protocols([wire::SUBPROTOCOL]);
     if upgrade.selected_protocol().is_none() {
-        return refuse(StatusCode::BAD_REQUEST, "this relay speaks the subprotocol braid.1\n");
+        return server.refuse(StatusCode::BAD_REQUEST, "this relay speaks the subprotocol braid.1\n");
     }
-    let Ok(place) = server.places.clone().try_acquire_owned() else {
-        return refuse(StatusCode::SERVICE_UNAVAILABLE, "this relay has all the connections that it takes\n");
+    let Ok(permit) = server.connection_permits.clone().try_acquire_owned() else {
+        return server.refuse(StatusCode::SERVICE_UNAVAILABLE, "this relay has all the connections that it takes\n");
     };
-    let longest = server.options.limits.entry_bytes.saturating_add(wire::MAX_HEADER_BYTES + 1);
-    let upgrade = upgrade.read_buffer_size(4 << 10).max_message_size(longest).max_frame_size(longest);
+
+    let max_bytes = wire::max_frame_bytes(server.options.limits.max_entry_bytes);
+    let upgrade = upgrade.read_buffer_size(READ_BUFFER_BYTES).max_message_size(max_bytes).max_frame_size(max_bytes);
     upgrade.on_upgrade(move |socket| {
-        server.tasks.clone().track_future(async move {
-            Client { socket, idle: server.options.idle }.attend(&server).await;
-            drop(place);
+        let client_tasks = server.client_tasks.clone();
+        client_tasks.track_future(async move {
+            serve_client(socket, &server.relay, server.options.idle_timeout, &server.stopping).await;
+            drop(permit);
         })
     })
 }
 
-struct Client {
-    socket: WebSocket,
-    idle: Duration,
-}
-
-/// Why a conversation ended: `None` if there is nothing to tell, or nobody to tell it to.
-type Ending = Option<Refused>;
-
-impl Client {
-    async fn attend(mut self, server: &Server) {
-        let Err(ending) = self.converse(server).await;
-        let part = async {
-            if let Some(refused) = ending {
-                server.relay.metrics.refusals.add(1);
-                self.send(vec![wire::encode(&Reply::Refused(refused), &[])]).await.ok();
-            }
-            self.socket.close().await.ok();
-        };
-        timeout(GRACE, part).await.ok();
-    }
-
-    async fn converse(&mut self, server: &Server) -> Result<std::convert::Infallible, Ending> {
-        let trust = server.relay.storage.hub.trust();
-        let (mut session, hello) = Session::start(server.relay.clone());
-        self.send(vec![hello]).await?;
-        let (mut heard, mut pinged) = (Instant::now(), Instant::now());
-        loop {
-            tokio::select! {
-                message = self.socket.recv() => {
-                    match message.ok_or(None)?.map_err(|error| explain(error, &session))? {
-                        Message::Binary(frame) => self.send(session.answer(&frame).await?).await?,
-                        Message::Text(_) => return Err(Some(Refused::new(RefusalCode::Malformed, "frames are binary"))),
-                        Message::Close(_) => return Err(None),
-                        Message::Ping(_) | Message::Pong(_) => {}
-                    }
-                    heard = Instant::now();
-                }
-                () = session.has_news() => {
-                    // A ping waits behind the entries, so the time spent on them is not the client's silence.
-                    let started = Instant::now();
-                    self.send(session.next_page().await?.unwrap_or_default()).await?;
-                    heard += started.elapsed();
-                }
-                () = sleep_until(heard.max(pinged) + self.idle / 3) => {
-                    if heard.elapsed() >= self.idle {
-                        return Err(None);
-                    }
-                    self.put([Message::Ping(Default::default())]).await?;
-                    pinged = Instant::now();
-                }
-                () = trust.cancelled() => return Err(Some(Refused::new(RefusalCode::Unavailable, "the relay lost its database"))),
-                () = server.stopping.cancelled() => return Err(None),
-            }
-        }
-    }
-
-    async fn send(&mut self, frames: Vec<Vec<u8>>) -> Result<(), Ending> {
-        self.put(frames.into_iter().map(Message::binary)).await
-    }
-
-    /// A client that takes no data for the idle time is dropped.
-    async fn put(&mut self, messages: impl IntoIterator<Item = Message>) -> Result<(), Ending> {
-        for message in messages {
-            timeout(self.idle, self.socket.feed(message)).await.or(Err(None))?.or(Err(None))?;
-        }
-        timeout(self.idle, self.socket.flush()).await.or(Err(None))?.or(Err(None))
-    }
-}
-
-fn explain(error: axum::Error, session: &Session) -> Ending {
-    match error.into_inner().downcast_ref()? {
-        tungstenite::Error::Capacity(_) => Some(session.too_large()),
-        _ => None,
+impl Server {
+    fn refuse(&self, status: StatusCode, reason: &'static str) -> Response {
+        self.relay.metrics.count_refusal();
+        (status, reason).into_response()
     }
 }

@@ -1,135 +1,163 @@
-//! One client's conversation with the relay, with no socket: frames in, frames out.
+//! The relay's side of one connection, as a state machine with no socket: frames in, frames out.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::hub::Due;
-use super::metrics::Metrics;
-use super::storage::{Frame, Job, Storage, fills_a_page};
 use braid_log::wire::{self, Hello, Hex, LogAddress, RefusalCode, Refused, Reply, Request};
 
-const MOST_LOGS: usize = 1024;
+use crate::metrics::Metrics;
+use crate::storage::{Job, ReplyFrame, Storage, is_full_page};
+use crate::subscriptions::UnreadLogs;
 
+/// The most logs that one connection may have open.
+const MAX_OPEN_LOGS: usize = 1024;
+
+/// How much a relay will store.
 #[derive(Clone, Copy)]
 pub struct Limits {
-    pub entry_bytes: usize,
-    pub log_bytes: i64,
+    /// The size of the largest entry.
+    pub max_entry_bytes: usize,
+    /// The most that one log may hold.
+    pub max_log_bytes: i64,
 }
 
 /// What all sessions share.
 pub struct Relay {
-    pub(super) storage: Storage,
-    pub(super) limits: Limits,
-    pub(super) metrics: Metrics,
+    pub(crate) storage: Storage,
+    pub(crate) metrics: Metrics,
+    limits: Limits,
 }
 
 impl Relay {
+    /// A relay on this database, with no sessions yet.
     pub fn new(storage: Storage, limits: Limits) -> Arc<Self> {
-        Arc::new(Self { storage, limits, metrics: Metrics::default() })
+        Arc::new(Self { storage, metrics: Metrics::default(), limits })
     }
 }
 
-/// Each method's error is a refusal that ends the connection.
+/// One client's connection. The error of any method is a refusal after which the connection must end.
 pub struct Session {
     relay: Arc<Relay>,
+    /// What the client must sign to open a log.
     challenge: Hex<32>,
-    /// The last entry sent from each log that the client has proved its key to.
-    open: HashMap<LogAddress, i64>,
-    due: Arc<Due>,
+    /// The logs whose keys the client has proved, each with the number of the last entry that it was sent.
+    open_logs: HashMap<LogAddress, i64>,
+    unread_logs: Arc<UnreadLogs>,
 }
 
 impl Session {
-    /// A session, and the frame that greets its client.
+    /// A new session, and the frame that greets its client.
     pub fn start(relay: Arc<Relay>) -> (Self, Vec<u8>) {
         let challenge = Hex(rand::random());
-        let hello = Hello { relay: relay.storage.id, challenge, max_entry_bytes: relay.limits.entry_bytes };
-        (Self { relay, challenge, open: HashMap::new(), due: Arc::default() }, wire::encode(&Reply::Hello(hello), &[]))
+        let hello = Hello { relay: relay.storage.id, challenge, max_entry_bytes: relay.limits.max_entry_bytes };
+        let greeting = wire::encode(&Reply::Hello(hello), &[]);
+
+        let session = Self { relay, challenge, open_logs: HashMap::new(), unread_logs: Arc::default() };
+        (session, greeting)
     }
 
+    /// Carries out the request in a client's frame, and returns the frames that answer it.
     pub async fn answer(&mut self, frame: &[u8]) -> Result<Vec<Vec<u8>>, Refused> {
         let (request, body) =
-            wire::decode(frame).map_err(|error| Refused::new(RefusalCode::Malformed, error.message))?;
-        let frames = self.run(self.authorise(request, body)?).await?;
-        let Relay { storage, metrics, .. } = &*self.relay;
-        for (reply, _) in &frames {
-            match reply {
-                Reply::Opened(opened) => {
-                    self.open.insert(opened.log, opened.after);
-                    storage.hub.follow(opened.log, &self.due);
-                    self.due.add(opened.log);
-                }
-                Reply::Appended { log, fresh: true, .. } => {
-                    metrics.appends.add(1);
-                    metrics.appended_bytes.add(body.len());
-                    storage.hub.grew(*log);
-                }
-                Reply::Refused(_) => metrics.refusals.add(1),
-                _ => {}
+            wire::decode_frame(frame).map_err(|error| Refused::new(RefusalCode::Malformed, error.to_string()))?;
+        self.check_allowed(&request, body)?;
+
+        let job = match request {
+            Request::Open { log, after, chain, .. } => Job::Open { log, after, chain },
+            Request::Append(append) => {
+                Job::Append { append, body: body.to_vec(), max_log_bytes: self.relay.limits.max_log_bytes }
             }
+            Request::Trim { log, through } => Job::Trim { log, through },
+        };
+        let replies = self.run(job).await?;
+
+        for reply in &replies {
+            self.record_outcome(&reply.header, body.len());
         }
-        Ok(encoded(frames))
+        Ok(encode_all(replies))
     }
 
-    /// Waits until [`Session::next_page`] may have something.
-    pub async fn has_news(&self) {
-        self.due.any().await;
+    /// Waits until [`Session::next_page`] may have something to return.
+    pub(crate) async fn wait_for_entries(&self) {
+        self.unread_logs.wait_until_not_empty().await;
     }
 
-    /// Some entries that the client has not been sent, or `None` if no log has grown.
+    /// The frames of some entries that the client has not been sent, or `None` if no log has grown.
     pub async fn next_page(&mut self) -> Result<Option<Vec<Vec<u8>>>, Refused> {
-        let Some((log, after)) = self.due.take().and_then(|log| Some((log, *self.open.get(&log)?))) else {
+        let Some(log) = self.unread_logs.pop() else {
             return Ok(None);
         };
-        let page = self.run(Job::Read { log, after }).await?;
-        if let Some((Reply::Entry { seq, .. }, _)) = page.last() {
-            self.open.insert(log, *seq);
+        let Some(&last_sent) = self.open_logs.get(&log) else {
+            return Ok(None);
+        };
+        let page = self.run(Job::Read { log, after: last_sent }).await?;
+
+        if let Some(ReplyFrame { header: Reply::Entry { seq, .. }, .. }) = page.last() {
+            self.open_logs.insert(log, *seq);
         }
-        if fills_a_page(&page) {
-            self.due.add(log);
+        if is_full_page(&page) {
+            self.unread_logs.push(log);
         }
-        Ok(Some(encoded(page)))
+        Ok(Some(encode_all(page)))
     }
 
-    fn authorise(&self, request: Request, body: &[u8]) -> Result<Job, Refused> {
-        let Limits { entry_bytes, log_bytes } = self.relay.limits;
-        let (log, is_proved) = match request {
-            Request::Open { log, proof, .. } => (log, wire::verifies(proof, self.challenge, log)),
-            Request::Append(wire::Append { log, .. }) | Request::Trim { log, .. } => {
-                (log, self.open.contains_key(&log))
-            }
+    /// Refuses a request for a log whose key the client has not proved, and one that is past a limit.
+    fn check_allowed(&self, request: &Request, body: &[u8]) -> Result<(), Refused> {
+        let (log, has_proved_key) = match *request {
+            Request::Open { log, proof, .. } => (log, wire::is_valid_proof(proof, self.challenge, log)),
+            Request::Append(append) => (append.log, self.open_logs.contains_key(&append.log)),
+            Request::Trim { log, .. } => (log, self.open_logs.contains_key(&log)),
         };
-        if !is_proved {
+        if !has_proved_key {
             return Err(Refused::new(RefusalCode::Unauthorised, "the log must be opened with a proof by its key"));
         }
-        if self.open.len() == MOST_LOGS && !self.open.contains_key(&log) {
-            return Err(Refused::new(RefusalCode::TooManyLogs, format!("a connection may have {MOST_LOGS} logs open")));
+        if self.open_logs.len() == MAX_OPEN_LOGS && !self.open_logs.contains_key(&log) {
+            let message = format!("a connection may have {MAX_OPEN_LOGS} logs open");
+            return Err(Refused::new(RefusalCode::TooManyLogs, message));
         }
-        if body.len() > entry_bytes {
-            return Err(self.too_large());
+        if body.len() > self.relay.limits.max_entry_bytes {
+            return Err(self.too_large_refusal());
         }
-        Ok(match request {
-            Request::Open { after, chain, .. } => Job::Open { log, after, chain },
-            Request::Append(append) => Job::Append { append, body: body.to_vec(), quota: log_bytes },
-            Request::Trim { through, .. } => Job::Trim { log, through },
-        })
+        Ok(())
     }
 
-    pub(super) fn too_large(&self) -> Refused {
-        Refused::new(RefusalCode::TooLarge, format!("an entry may have {} bytes", self.relay.limits.entry_bytes))
+    pub(crate) fn too_large_refusal(&self) -> Refused {
+        Refused::new(RefusalCode::TooLarge, format!("an entry may have {} bytes", self.relay.limits.max_entry_bytes))
     }
 
-    async fn run(&self, job: Job) -> Result<Vec<Frame>, Refused> {
+    /// Runs a job on the database. The cause of a failure is logged there, and is not for clients to see.
+    async fn run(&self, job: Job) -> Result<Vec<ReplyFrame>, Refused> {
         let outcome = self.relay.storage.run(job).await;
         outcome.map_err(|_| Refused::new(RefusalCode::Unavailable, "the relay's database is not available"))
+    }
+
+    /// Updates the subscriptions and the metrics for a request that the database has answered with `reply`.
+    fn record_outcome(&mut self, reply: &Reply, request_body_bytes: usize) {
+        let subscriptions = &self.relay.storage.subscriptions;
+        match reply {
+            Reply::Opened(opened) => {
+                self.open_logs.insert(opened.log, opened.after);
+                subscriptions.subscribe(opened.log, &self.unread_logs);
+                self.unread_logs.push(opened.log);
+            }
+            Reply::Appended { log, fresh: true, .. } => {
+                self.relay.metrics.count_append(request_body_bytes);
+                subscriptions.notify_grown(*log);
+            }
+            Reply::Refused(_) => self.relay.metrics.count_refusal(),
+            _ => {}
+        }
     }
 }
 
 impl Drop for Session {
     fn drop(&mut self) {
-        self.open.keys().for_each(|log| self.relay.storage.hub.leave(*log, &self.due));
+        for log in self.open_logs.keys() {
+            self.relay.storage.subscriptions.unsubscribe(*log, &self.unread_logs);
+        }
     }
 }
 
-fn encoded(frames: Vec<Frame>) -> Vec<Vec<u8>> {
-    frames.into_iter().map(|(reply, body)| wire::encode(&reply, &body)).collect()
+fn encode_all(frames: Vec<ReplyFrame>) -> Vec<Vec<u8>> {
+    frames.into_iter().map(|frame| wire::encode(&frame.header, &frame.body)).collect()
 }

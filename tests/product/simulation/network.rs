@@ -1,40 +1,29 @@
-//! A relay and its clients, joined by queues that a schedule empties, or spoils, a frame at a time.
+//! The simulation's relay and the folders of its stores, all in one temporary folder.
 
-use std::collections::VecDeque;
 use std::fs;
-use std::ops::ControlFlow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use braid_core::{DocId, Header};
-use braid_log::SyncProgress;
-use braid_log::wire::{self, Reply};
-use braid_relay::{Limits, Relay, Session, Storage};
-use braid_tracker::store::{Store, StrandScope};
-use braid_tracker::sync::{Replica, ReplicaConnection};
+use braid_core::Header;
+use braid_log::wire::RefusalCode;
+use braid_relay::{Limits, Relay, Storage};
+use braid_tracker::store::Store;
 use tempfile::TempDir;
 use tokio::runtime::Runtime;
 
+use super::process::{Direction, Process};
+
+/// Entries are small, so that many batches take several.
+const LIMITS: Limits = Limits { max_entry_bytes: 2048, max_log_bytes: i64::MAX };
+/// A connection that is still busy after this many exchanges is taken to be in an endless loop.
+const MAX_EXCHANGES: usize = 1000;
+
 pub struct Network {
+    /// `None` while the relay is stopped.
     relay: Option<Arc<Relay>>,
     runtime: Runtime,
-    stores: usize,
+    store_count: usize,
     home: TempDir,
-}
-
-/// One process on a store.
-pub struct Node {
-    pub folder: PathBuf,
-    pub replica: Replica,
-    pub standing: SyncProgress,
-    wire: Option<Wire>,
-}
-
-struct Wire {
-    link: ReplicaConnection,
-    session: Session,
-    up: VecDeque<Vec<u8>>,
-    down: VecDeque<Vec<u8>>,
 }
 
 impl Network {
@@ -42,134 +31,102 @@ impl Network {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap();
         // No schedule cuts the power, so waiting for a disk would only cost time.
         let home = TempDir::new_in("/dev/shm").or_else(|_| TempDir::new()).unwrap();
-        let mut network = Self { relay: None, runtime, stores: 0, home };
-        network.while_stopped(|_, _| ());
+        let mut network = Self { relay: None, runtime, store_count: 0, home };
+        network.start_relay();
         network
     }
 
-    pub fn back_up(&mut self) {
-        self.while_stopped(|database, backup| fs::copy(database, backup).unwrap());
+    fn database_file(&self) -> PathBuf {
+        self.home.path().join("relay.db")
     }
 
-    pub fn restore(&mut self) -> bool {
-        self.while_stopped(|database, backup| fs::copy(backup, database).is_ok())
+    fn backup_file(&self) -> PathBuf {
+        self.home.path().join("backup.db")
     }
 
-    pub fn wipe(&mut self) -> bool {
-        self.while_stopped(|database, _| fs::remove_file(database).is_ok())
+    fn start_relay(&mut self) {
+        let database = self.database_file();
+        let storage = self.runtime.block_on(Storage::open(database.to_str().unwrap())).unwrap();
+        self.relay = Some(Relay::new(storage, LIMITS));
     }
 
-    fn while_stopped<T>(&mut self, act: impl FnOnce(&PathBuf, &PathBuf) -> T) -> T {
-        let database = self.home.path().join("relay.db");
+    /// Every process must have disconnected, since a session keeps the database open.
+    fn stop_relay(&mut self) {
         self.relay = None;
-        let outcome = act(&database, &self.home.path().join("backup.db"));
-        let storage = self.runtime.block_on(Storage::open(database.to_str().unwrap(), |why| panic!("{why}")));
-        // Entries are small, so that many batches span several.
-        self.relay = Some(Relay::new(storage.unwrap(), Limits { entry_bytes: 2048, log_bytes: i64::MAX }));
-        outcome
     }
 
-    pub fn new_folder(&mut self) -> PathBuf {
-        self.stores += 1;
-        self.home.path().join(self.stores.to_string())
+    pub fn has_backup(&self) -> bool {
+        self.backup_file().exists()
     }
 
-    pub fn new_node(&mut self, header: Option<&Header>) -> Node {
-        let folder = self.new_folder();
+    pub fn back_up_relay(&mut self) {
+        self.stop_relay();
+        fs::copy(self.database_file(), self.backup_file()).unwrap();
+        self.start_relay();
+    }
+
+    /// Takes the relay back to its last backup. It keeps its id, and loses the entries that came later.
+    pub fn restore_relay(&mut self) {
+        self.stop_relay();
+        fs::copy(self.backup_file(), self.database_file()).unwrap();
+        self.start_relay();
+    }
+
+    /// Restarts the relay with a new id and no entries.
+    pub fn wipe_relay(&mut self) {
+        self.stop_relay();
+        fs::remove_file(self.database_file()).unwrap();
+        self.start_relay();
+    }
+
+    /// Starts a process on a new store. With a header that is a new skein, and without one it has yet to be fetched.
+    pub fn start_on_new_store(&mut self, header: Option<&Header>) -> Process {
+        let folder = self.next_store_folder();
         Store::create(&folder, header).unwrap();
-        self.open_node(folder)
+        Process::start(folder)
     }
 
-    pub fn open_node(&self, folder: PathBuf) -> Node {
-        let store = Store::open(&folder).unwrap().without_waiting_for_disk().unwrap();
-        let report = Arc::new(|warning: String| assert!(warning.contains("uploading"), "{warning}"));
-        let replica =
-            Replica::new(store, braid_tracker::sync::log_keys_of(&DocId::from_bytes([1; 32])), report).unwrap();
-        Node { folder, replica, standing: SyncProgress::default(), wire: None }
+    /// Starts a process on a copy of a store's files.
+    pub fn start_on_copy_of(&mut self, original: &Path) -> Process {
+        let copy = self.next_store_folder();
+        fs::create_dir(&copy).unwrap();
+        for name in ["skein.db", "skein.db-wal"] {
+            if original.join(name).exists() {
+                fs::copy(original.join(name), copy.join(name)).unwrap();
+            }
+        }
+        Process::start(copy)
     }
 
-    pub fn connect(&self, node: &mut Node) {
-        if node.wire.is_none() {
-            let (session, greeting) = Session::start(self.relay.clone().unwrap());
-            let Ok((Reply::Hello(hello), _)) = wire::decode(&greeting) else { panic!("no greeting") };
-            let link = ReplicaConnection::new("ws://127.0.0.1:1", hello);
-            node.wire = Some(Wire { link, session, up: VecDeque::new(), down: VecDeque::new() });
-            node.deliver_down(0);
+    fn next_store_folder(&mut self) -> PathBuf {
+        self.store_count += 1;
+        self.home.path().join(self.store_count.to_string())
+    }
+
+    pub fn connect(&self, process: &mut Process) {
+        process.connect(self.relay.as_ref().unwrap());
+    }
+
+    /// Has the relay answer up to `max_frames` of a process's frames. A refusal ends the connection.
+    pub fn deliver_to_relay(&self, process: &mut Process, max_frames: usize) {
+        if let Err(refused) = self.runtime.block_on(process.deliver_to_relay(max_frames)) {
+            // The only request that may be refused is an append whose `open` was lost.
+            assert_eq!(refused.code, RefusalCode::Unauthorised);
+            process.disconnect();
         }
     }
 
-    /// The relay takes some of a node's frames, and sends it what is new.
-    pub fn deliver_up(&self, node: &mut Node, most: usize) {
-        let Some(wire) = &mut node.wire else { return };
-        let outcome = self.runtime.block_on(async {
-            for frame in wire.up.drain(..most.min(wire.up.len())) {
-                wire.down.extend(wire.session.answer(&frame).await?);
-            }
-            while let Some(page) = wire.session.next_page().await? {
-                wire.down.extend(page);
-            }
-            Ok::<_, wire::Refused>(())
-        });
-        if let Err(refused) = outcome {
-            // Only an append whose `open` was lost may be refused.
-            assert_eq!(refused.code, wire::RefusalCode::Unauthorised);
-            node.cut();
-        }
-    }
-
-    /// Connects, and delivers everything until neither side has more to say.
-    pub fn settle(&self, node: &mut Node) {
-        self.connect(node);
-        node.deliver_down(0);
-        for _ in 0..1000 {
-            self.deliver_up(node, usize::MAX);
-            if node.wire.as_ref().is_none_or(|wire| wire.down.is_empty()) {
+    /// Connects a process, and delivers frames both ways until neither side has more to say.
+    pub fn settle(&self, process: &mut Process) {
+        self.connect(process);
+        process.poll();
+        for _ in 0..MAX_EXCHANGES {
+            self.deliver_to_relay(process, usize::MAX);
+            if process.frames_in_flight(Direction::ToReplica).is_none() {
                 return;
             }
-            node.deliver_down(usize::MAX);
+            process.deliver_to_replica(usize::MAX);
         }
-        panic!("the link never came to rest");
-    }
-}
-
-impl Node {
-    pub fn deliver_down(&mut self, most: usize) {
-        let Some(wire) = &mut self.wire else { return };
-        let frames: Vec<_> = wire.down.drain(..most.min(wire.down.len())).collect();
-        match wire.link.step(&mut self.replica, &frames) {
-            Ok((out, standing)) => {
-                wire.up.extend(out);
-                self.standing = standing;
-            }
-            Err(error) => panic!("{error}"),
-        }
-    }
-
-    /// Ends the connection, and with it the frames on their way. Returns whether there was one.
-    pub fn cut(&mut self) -> bool {
-        self.standing = SyncProgress::default();
-        self.wire.take().is_some()
-    }
-
-    pub fn lose(&mut self, upward: bool) -> bool {
-        self.queue(upward).and_then(VecDeque::pop_front).is_some()
-    }
-
-    pub fn repeat(&mut self, upward: bool) -> bool {
-        self.queue(upward).and_then(|queue| queue.front().cloned().map(|frame| queue.push_back(frame))).is_some()
-    }
-
-    fn queue(&mut self, upward: bool) -> Option<&mut VecDeque<Vec<u8>>> {
-        self.wire.as_mut().map(|wire| if upward { &mut wire.up } else { &mut wire.down })
-    }
-
-    pub fn export(&self) -> String {
-        let mut export = String::new();
-        let keep = |_: &[u8], json: &str| {
-            export += json;
-            Ok(ControlFlow::Continue(()))
-        };
-        self.replica.store.read(|store| store.scan_records(&StrandScope::AllById.into(), &[], keep)).unwrap();
-        export
+        panic!("the connection never came to rest");
     }
 }

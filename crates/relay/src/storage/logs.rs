@@ -1,72 +1,107 @@
-//! What a log is, in SQL that both databases run.
+//! The rules of a log, in SQL that both databases run: opening, reading, appending and trimming.
 //!
-//! An append numbers its entry while it holds the log's row, and keeps hold until it
-//! commits. So entries become visible in order, and no reader can pass over a late one.
+//! An append numbers its entry while it holds a lock on the log's row, and keeps that lock until it commits. So entries
+//! become visible in order, and no reader can pass over a late one.
 
-use braid_base::error::Result;
-use braid_log::wire::{Append, AppendEffect, Chain, Closed, Hex, LogAddress, Opened, RefusalCode, Refused, Reply};
+use braid_log::wire::{Append, AppendEffect, Chain, Closed, LogAddress, Opened, RefusalCode, Refused, Reply};
 
-use super::{Cell, Sql, failure};
+use super::error::DatabaseFailure;
+use super::sql::{Row, Sql, Value};
 
-/// What an entry counts against the quota, on top of its body.
-const OVERHEAD: i64 = 128;
-const PAGE_ENTRIES: i64 = 256;
-const PAGE_BYTES: i64 = 1 << 20;
+type Result<T> = std::result::Result<T, DatabaseFailure>;
 
-/// A reply and its body.
-pub type Frame = (Reply, Vec<u8>);
+/// What an entry counts against its log's quota, on top of its body.
+const ENTRY_OVERHEAD_BYTES: i64 = 128;
+/// One read returns a page: at most this many entries.
+const MAX_PAGE_ENTRIES: i64 = 256;
+/// A page also ends with the entry that takes it to this size.
+const MAX_PAGE_BYTES: i64 = 1 << 20;
 
-pub enum Job {
+/// The parameters of a statement, each converted to a [`Value`].
+macro_rules! params {
+    ($($value:expr),*) => { vec![$(Value::from($value)),*] };
+}
+
+/// One piece of work for the database.
+pub(crate) enum Job {
+    /// Says where a log stands, to a client that has read it as far as `after` and `chain`.
     Open { log: LogAddress, after: i64, chain: Chain },
+    /// Reads a page of the entries that come after a number.
     Read { log: LogAddress, after: i64 },
-    Append { append: Append, body: Vec<u8>, quota: i64 },
+    /// Adds an entry, unless the log has its id or refuses it.
+    Append { append: Append, body: Vec<u8>, max_log_bytes: i64 },
+    /// Drops the entries up to a number.
     Trim { log: LogAddress, through: i64 },
 }
 
-macro_rules! cells {
-    ($($value:expr),*) => { vec![$(Cell::from($value)),*] };
+/// A frame for the client, not yet encoded.
+pub(crate) struct ReplyFrame {
+    pub(crate) header: Reply,
+    pub(crate) body: Vec<u8>,
+}
+
+impl ReplyFrame {
+    fn without_body(header: Reply) -> Self {
+        Self { header, body: Vec::new() }
+    }
 }
 
 impl Job {
-    /// The log that the job changes, if it does.
-    pub(super) fn writes(&self) -> Option<LogAddress> {
+    /// The log that the job may change, or `None` if it only reads.
+    pub(super) fn log_written(&self) -> Option<LogAddress> {
         match self {
-            Self::Append { append: Append { log, .. }, .. } | Self::Trim { log, .. } => Some(*log),
+            Self::Append { append, .. } => Some(append.log),
+            Self::Trim { log, .. } => Some(*log),
             Self::Open { .. } | Self::Read { .. } => None,
         }
     }
 
-    pub(super) async fn perform(self, sql: &impl Sql) -> Result<Vec<Frame>> {
-        Ok(match self {
-            Self::Open { log, after, chain } => vec![open(sql, log, after, chain).await?],
-            Self::Read { log, after } => read(sql, log, after).await?,
-            Self::Append { append: request, body, quota } => vec![(append(sql, request, body, quota).await?, vec![])],
-            Self::Trim { log, through } => vec![(trim(sql, log, through).await?, vec![])],
-        })
+    /// Runs the job's statements. For a job that writes, `sql` must be a transaction.
+    pub(super) async fn perform(self, sql: &impl Sql) -> Result<Vec<ReplyFrame>> {
+        match self {
+            Self::Open { log, after, chain } => {
+                let opened = open_log(sql, log, after, chain).await?;
+                Ok(vec![opened])
+            }
+            Self::Read { log, after } => read_page(sql, log, after).await,
+            Self::Append { append, body, max_log_bytes } => {
+                let reply = append_entry(sql, append, body, max_log_bytes).await?;
+                Ok(vec![ReplyFrame::without_body(reply)])
+            }
+            Self::Trim { log, through } => {
+                let reply = trim_log(sql, log, through).await?;
+                Ok(vec![ReplyFrame::without_body(reply)])
+            }
+        }
     }
 }
 
-/// Whether there may be more to read after these entries.
-pub fn fills_a_page(page: &[Frame]) -> bool {
-    page.len() as i64 == PAGE_ENTRIES || page.iter().map(|(_, body)| size(body)).sum::<i64>() >= PAGE_BYTES
+/// Whether a page reached one of its limits, so that the log may have more entries after it.
+pub(crate) fn is_full_page(page: &[ReplyFrame]) -> bool {
+    let page_bytes: i64 = page.iter().map(|entry| counted_size(&entry.body)).sum();
+    page.len() as i64 == MAX_PAGE_ENTRIES || page_bytes >= MAX_PAGE_BYTES
 }
 
-fn size(body: &[u8]) -> i64 {
-    body.len() as i64 + OVERHEAD
+/// The size of an entry, as quotas and pages count it.
+fn counted_size(body: &[u8]) -> i64 {
+    body.len() as i64 + ENTRY_OVERHEAD_BYTES
 }
 
-struct Log {
+/// A row of `braid_logs`. `schema.sql` says what each column means.
+struct LogState {
     head: i64,
     chain: Chain,
     written: i64,
     trimmed: i64,
     trimmed_chain: Chain,
     freed: i64,
-    closed_at: i64,
-    sealed: bool,
+    /// The column has 0 for `None`.
+    closed_at: Option<i64>,
+    is_sealed: bool,
 }
 
-impl Log {
+impl LogState {
+    /// A log that nothing has been appended to, and so has no row.
     const EMPTY: Self = Self {
         head: 0,
         chain: Chain::START,
@@ -74,157 +109,167 @@ impl Log {
         trimmed: 0,
         trimmed_chain: Chain::START,
         freed: 0,
-        closed_at: 0,
-        sealed: false,
+        closed_at: None,
+        is_sealed: false,
     };
 
-    fn of(row: Option<Row>) -> Result<Self> {
-        let Some(mut row) = row else { return Ok(Self::EMPTY) };
-        row.bytes()?;
-        Ok(Self {
-            head: row.number()?,
-            chain: row.hex()?,
-            written: row.number()?,
-            trimmed: row.number()?,
-            trimmed_chain: row.hex()?,
-            freed: row.number()?,
-            closed_at: row.number()?,
-            sealed: row.number()? != 0,
-        })
+    async fn read(sql: &impl Sql, log: LogAddress) -> Result<Self> {
+        let row = sql.query_one("SELECT * FROM braid_logs WHERE address = $1", params![log]).await?;
+        Self::from_row(row)
     }
 
     /// Reads the log's row, and keeps other writers from it until the transaction ends.
-    async fn held(sql: &impl Sql, log: LogAddress) -> Result<Self> {
-        let hold = "INSERT INTO braid_logs VALUES ($1, 0, $2, 0, 0, $2, 0, 0, 0)
-                    ON CONFLICT (address) DO UPDATE SET head = braid_logs.head RETURNING *";
-        Self::of(first(sql, hold, cells![log, Chain::START]).await?)
+    ///
+    /// An upsert that changes nothing takes the lock in both databases, whether or not the row exists yet.
+    async fn lock(sql: &impl Sql, log: LogAddress) -> Result<Self> {
+        let upsert = "INSERT INTO braid_logs VALUES ($1, 0, $2, 0, 0, $2, 0, 0, 0)
+                      ON CONFLICT (address) DO UPDATE SET head = braid_logs.head RETURNING *";
+        let row = sql.query_one(upsert, params![log, Chain::START]).await?;
+        Self::from_row(row)
     }
 
-    fn refuses(&self, append: &Append, size: i64, quota: i64) -> Option<Refused> {
-        // A full log can still say where its skein has gone, but only once.
-        let may_overflow = append.effect == Some(AppendEffect::Seal)
-            || (append.effect == Some(AppendEffect::Pause) && self.closed_at == 0);
-        Some(if self.sealed || (self.closed_at > 0 && append.effect.is_none()) {
-            Refused::new(RefusalCode::Closed, "the log is closed")
-        } else if append.head.is_some_and(|head| head != self.head) {
-            Refused::new(RefusalCode::HeadMoved, "the log has another head")
-        } else if self.written - self.freed + size > quota && !may_overflow {
-            Refused::new(RefusalCode::Full, format!("the log is full, at its limit of {quota} bytes"))
-        } else {
-            return None;
+    fn from_row(row: Option<Row>) -> Result<Self> {
+        let Some(mut row) = row else {
+            return Ok(Self::EMPTY);
+        };
+        let _address = row.next_bytes()?;
+        Ok(Self {
+            head: row.next_number()?,
+            chain: row.next_array()?,
+            written: row.next_number()?,
+            trimmed: row.next_number()?,
+            trimmed_chain: row.next_array()?,
+            freed: row.next_number()?,
+            closed_at: Some(row.next_number()?).filter(|seq| *seq > 0),
+            is_sealed: row.next_number()? != 0,
         })
     }
-}
 
-async fn open(sql: &impl Sql, log: LogAddress, after: i64, chain: Chain) -> Result<Frame> {
-    let state = Log::of(first(sql, "SELECT * FROM braid_logs WHERE address = $1", cells![log]).await?)?;
-    let known = match after {
-        _ if after == state.head => Some(state.chain),
-        _ if after == state.trimmed => Some(state.trimmed_chain),
-        _ => {
-            let chain_at = "SELECT chain FROM braid_entries WHERE address = $1 AND seq = $2";
-            first(sql, chain_at, cells![log, after]).await?.map(|mut row| row.hex()).transpose()?
+    /// Why the log will not take this entry, if it will not.
+    fn refusal(&self, append: &Append, entry_size: i64, max_log_bytes: i64) -> Option<Refused> {
+        let is_closed = self.closed_at.is_some();
+        if self.is_sealed || (is_closed && append.effect.is_none()) {
+            return Some(Refused::new(RefusalCode::Closed, "the log is closed"));
         }
-    };
-    let agrees = known == Some(chain);
-    let (after, chain) = if agrees { (after, chain) } else { (state.trimmed, state.trimmed_chain) };
-    let (mut closed, mut body) = (None, Vec::new());
-    let closing = "SELECT id, body FROM braid_entries WHERE address = $1 AND seq = $2";
-    if state.closed_at > 0
-        && let Some(mut row) = first(sql, closing, cells![log, state.closed_at]).await?
-    {
-        (closed, body) = (Some(Closed { id: row.hex()?, sealed: state.sealed }), row.bytes()?);
+        if append.head.is_some_and(|required_head| required_head != self.head) {
+            return Some(Refused::new(RefusalCode::HeadMoved, "the log has another head"));
+        }
+
+        // A full log can still say where its skein has gone, but only once.
+        let may_exceed_quota = match append.effect {
+            Some(AppendEffect::Seal) => true,
+            Some(AppendEffect::Pause) => !is_closed,
+            Some(AppendEffect::Resume) | None => false,
+        };
+        let size_after = self.written - self.freed + entry_size;
+        if size_after > max_log_bytes && !may_exceed_quota {
+            let message = format!("the log is full, at its limit of {max_log_bytes} bytes");
+            return Some(Refused::new(RefusalCode::Full, message));
+        }
+        None
     }
-    Ok((Reply::Opened(Opened { log, agrees, after, chain, head: state.head, closed }), body))
 }
 
-async fn read(sql: &impl Sql, log: LogAddress, after: i64) -> Result<Vec<Frame>> {
-    let page = "SELECT e.seq, e.id, e.chain, e.body
-                FROM (SELECT seq, start FROM braid_entries WHERE address = $1 AND seq > $2 ORDER BY seq LIMIT 1) AS f
-                JOIN braid_entries AS e ON e.address = $1 AND e.seq >= f.seq AND e.seq < f.seq + $3
-                WHERE e.start < f.start + $4 ORDER BY e.seq";
-    let entry = |cells: Vec<Cell>| {
-        let mut row = Row(cells.into_iter());
-        Ok((Reply::Entry { log, seq: row.number()?, id: row.hex()?, chain: row.hex()? }, row.bytes()?))
-    };
-    sql.rows(page, cells![log, after, PAGE_ENTRIES, PAGE_BYTES]).await?.into_iter().map(entry).collect()
+/// Answers an `open`. The client is to be sent the entries after its own position, or all if the log lacks that.
+async fn open_log(sql: &impl Sql, log: LogAddress, client_seq: i64, client_chain: Chain) -> Result<ReplyFrame> {
+    let state = LogState::read(sql, log).await?;
+    let agrees = chain_at(sql, log, &state, client_seq).await? == Some(client_chain);
+    let (after, chain) = if agrees { (client_seq, client_chain) } else { (state.trimmed, state.trimmed_chain) };
+
+    let mut closed = None;
+    let mut closing_entry = Vec::new();
+    if let Some(closed_at) = state.closed_at {
+        let select = "SELECT id, body FROM braid_entries WHERE address = $1 AND seq = $2";
+        if let Some(mut row) = sql.query_one(select, params![log, closed_at]).await? {
+            closed = Some(Closed { id: row.next_array()?, sealed: state.is_sealed });
+            closing_entry = row.next_bytes()?;
+        }
+    }
+
+    let opened = Opened { log, agrees, after, chain, head: state.head, closed };
+    Ok(ReplyFrame { header: Reply::Opened(opened), body: closing_entry })
 }
 
-async fn append(sql: &impl Sql, append: Append, body: Vec<u8>, quota: i64) -> Result<Reply> {
+/// The log's chain after entry `seq`. `None` if that is past the head, or before the last entry that was trimmed.
+async fn chain_at(sql: &impl Sql, log: LogAddress, state: &LogState, seq: i64) -> Result<Option<Chain>> {
+    if seq == state.head {
+        return Ok(Some(state.chain));
+    }
+    if seq == state.trimmed {
+        return Ok(Some(state.trimmed_chain));
+    }
+    let select = "SELECT chain FROM braid_entries WHERE address = $1 AND seq = $2";
+    match sql.query_one(select, params![log, seq]).await? {
+        Some(mut row) => Ok(Some(row.next_array()?)),
+        None => Ok(None),
+    }
+}
+
+async fn read_page(sql: &impl Sql, log: LogAddress, after: i64) -> Result<Vec<ReplyFrame>> {
+    // `f` is the page's first entry, and `e` is each entry that is near enough to it, by number and by bytes.
+    let select = "SELECT e.seq, e.id, e.chain, e.body
+                  FROM (SELECT seq, start FROM braid_entries WHERE address = $1 AND seq > $2 ORDER BY seq LIMIT 1) AS f
+                  JOIN braid_entries AS e ON e.address = $1 AND e.seq >= f.seq AND e.seq < f.seq + $3
+                  WHERE e.start < f.start + $4 ORDER BY e.seq";
+    let rows = sql.query(select, params![log, after, MAX_PAGE_ENTRIES, MAX_PAGE_BYTES]).await?;
+
+    let mut page = Vec::with_capacity(rows.len());
+    for mut row in rows {
+        let header = Reply::Entry { log, seq: row.next_number()?, id: row.next_array()?, chain: row.next_array()? };
+        page.push(ReplyFrame { header, body: row.next_bytes()? });
+    }
+    Ok(page)
+}
+
+async fn append_entry(sql: &impl Sql, append: Append, body: Vec<u8>, max_log_bytes: i64) -> Result<Reply> {
     let Append { log, id, effect, .. } = append;
-    let state = Log::held(sql, log).await?;
-    let earlier = "SELECT seq FROM braid_entries WHERE address = $1 AND id = $2";
-    if let Some(mut row) = first(sql, earlier, cells![log, id]).await? {
-        return Ok(Reply::Appended { log, id, seq: row.number()?, fresh: false });
+    let state = LogState::lock(sql, log).await?;
+
+    // A log takes each id once. That makes it safe to send an entry again, and it gives a claim one winner.
+    let select = "SELECT seq FROM braid_entries WHERE address = $1 AND id = $2";
+    if let Some(mut earlier) = sql.query_one(select, params![log, id]).await? {
+        return Ok(Reply::Appended { log, id, seq: earlier.next_number()?, fresh: false });
     }
-    if let Some(refused) = state.refuses(&append, size(&body), quota) {
+    let entry_size = counted_size(&body);
+    if let Some(refused) = state.refusal(&append, entry_size, max_log_bytes) {
         return Ok(Reply::Refused(Refused { log: Some(log), id: Some(id), ..refused }));
     }
-    let (seq, chain, written) = (state.head + 1, state.chain.after_entry(id, &body), state.written + size(&body));
-    let closed_at = if matches!(effect, Some(AppendEffect::Pause | AppendEffect::Seal)) { seq } else { 0 };
+
+    let seq = state.head + 1;
+    let chain = state.chain.after_entry(id, &body);
     let insert = "INSERT INTO braid_entries VALUES ($1, $2, $3, $4, $5, $6)";
-    sql.rows(insert, cells![log, seq, id, chain, state.written, body]).await?;
+    sql.query(insert, params![log, seq, id, chain, state.written, body]).await?;
+
+    let written = state.written + entry_size;
+    let closes_log = matches!(effect, Some(AppendEffect::Pause | AppendEffect::Seal));
+    let closed_at = if closes_log { seq } else { 0 };
+    let sealed = i64::from(effect == Some(AppendEffect::Seal));
     let update =
         "UPDATE braid_logs SET head = $2, chain = $3, written = $4, closed_at = $5, sealed = $6 WHERE address = $1";
-    sql.rows(update, cells![log, seq, chain, written, closed_at, i64::from(effect == Some(AppendEffect::Seal))])
-        .await?;
+    sql.query(update, params![log, seq, chain, written, closed_at, sealed]).await?;
+
     Ok(Reply::Appended { log, id, seq, fresh: true })
 }
 
-async fn trim(sql: &impl Sql, log: LogAddress, through: i64) -> Result<Reply> {
-    let state = Log::held(sql, log).await?;
-    let through = through.min(if state.closed_at > 0 { state.closed_at - 1 } else { state.head });
-    let last = "SELECT chain, start + length(body) FROM braid_entries WHERE address = $1 AND seq = $2";
-    let Some(mut row) = first(sql, last, cells![log, through]).await? else {
+async fn trim_log(sql: &impl Sql, log: LogAddress, requested_through: i64) -> Result<Reply> {
+    let state = LogState::lock(sql, log).await?;
+    // The entry that closed the log is kept, since every `open` is answered with it.
+    let last_droppable = match state.closed_at {
+        Some(closed_at) => closed_at - 1,
+        None => state.head,
+    };
+    let through = requested_through.min(last_droppable);
+
+    let select = "SELECT chain, start + length(body) FROM braid_entries WHERE address = $1 AND seq = $2";
+    let Some(mut last_dropped) = sql.query_one(select, params![log, through]).await? else {
+        // The log has been trimmed that far already.
         return Ok(Reply::Trimmed { log, through: state.trimmed });
     };
+    let trimmed_chain = last_dropped.next_bytes()?;
+    let freed = last_dropped.next_number()? + ENTRY_OVERHEAD_BYTES;
+
     let update = "UPDATE braid_logs SET trimmed = $2, trimmed_chain = $3, freed = $4 WHERE address = $1";
-    sql.rows(update, cells![log, through, row.bytes()?, row.number()? + OVERHEAD]).await?;
-    sql.rows("DELETE FROM braid_entries WHERE address = $1 AND seq <= $2", cells![log, through]).await?;
+    sql.query(update, params![log, through, trimmed_chain, freed]).await?;
+    sql.query("DELETE FROM braid_entries WHERE address = $1 AND seq <= $2", params![log, through]).await?;
     Ok(Reply::Trimmed { log, through })
-}
-
-async fn first(sql: &impl Sql, statement: &'static str, params: Vec<Cell>) -> Result<Option<Row>> {
-    Ok(sql.rows(statement, params).await?.into_iter().next().map(|cells| Row(cells.into_iter())))
-}
-
-/// A row's cells, taken from left to right.
-struct Row(std::vec::IntoIter<Cell>);
-
-impl Row {
-    fn number(&mut self) -> Result<i64> {
-        match self.0.next() {
-            Some(Cell::Number(number)) => Ok(number),
-            _ => Err(failure("a column holds no number")),
-        }
-    }
-
-    fn bytes(&mut self) -> Result<Vec<u8>> {
-        match self.0.next() {
-            Some(Cell::Bytes(bytes)) => Ok(bytes),
-            _ => Err(failure("a column holds no bytes")),
-        }
-    }
-
-    fn hex<const N: usize>(&mut self) -> Result<Hex<N>> {
-        self.bytes()?.try_into().map(Hex).map_err(|_| failure("a column has the wrong length"))
-    }
-}
-
-impl From<i64> for Cell {
-    fn from(number: i64) -> Self {
-        Self::Number(number)
-    }
-}
-
-impl From<Vec<u8>> for Cell {
-    fn from(bytes: Vec<u8>) -> Self {
-        Self::Bytes(bytes)
-    }
-}
-
-impl<const N: usize> From<Hex<N>> for Cell {
-    fn from(bytes: Hex<N>) -> Self {
-        Self::Bytes(bytes.0.to_vec())
-    }
 }

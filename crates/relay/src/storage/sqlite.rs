@@ -1,123 +1,189 @@
-//! The embedded database. One thread runs all the jobs that are waiting in one
-//! transaction, so many writers share the cost of each sync to disk.
+//! The embedded database, for a single relay.
+//!
+//! One thread runs all the jobs that are waiting in one transaction, so many writers share the cost of each sync to disk.
 
 use std::fs::{self, File};
+use std::iter;
 use std::path::Path;
 use std::sync::mpsc;
 use std::thread::{self, JoinHandle};
 
-use braid_base::error::{Context, Result, UserError};
 use braid_log::wire::{Hex, RelayId};
 use futures_util::FutureExt;
-use rusqlite::types::{Value, ValueRef};
+use rusqlite::types::{self, ValueRef};
 use rusqlite::{Connection, params_from_iter};
 use tokio::sync::oneshot;
 
-use super::{Cell, FORMAT, Frame, Job, Sql, check_format, failure};
+use super::error::{DatabaseFailure, OpenError};
+use super::logs::{Job, ReplyFrame};
+use super::sql::{FORMAT, Row, SCHEMA, Sql, Value, check_format};
 
-const MOST_JOBS_AT_ONCE: usize = 128;
+const MAX_JOBS_PER_TRANSACTION: usize = 128;
 
-type Order = (Job, oneshot::Sender<Result<Vec<Frame>>>);
+/// A commit is on the disk before it returns, and the write-ahead log shrinks again after a large one.
+const CONNECTION_SETTINGS: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
+                                   PRAGMA journal_size_limit = 8388608;";
 
-pub struct Worker {
-    orders: Option<mpsc::Sender<Order>>,
+/// An open SQLite file, and the thread that works on it.
+pub(super) struct Sqlite {
+    /// This and `thread` are `None` only while this is being dropped.
+    queue: Option<mpsc::Sender<QueuedJob>>,
     thread: Option<JoinHandle<()>>,
-    lock: File,
+    lock_file: File,
 }
 
-pub fn open(path: &Path) -> Result<(RelayId, Worker)> {
-    let open = || {
-        fs::create_dir_all(std::path::absolute(path)?.parent().unwrap_or(path))?;
-        // A second relay would not hear of this one's appends.
-        let lock = File::create(path.with_added_extension("lock"))?;
-        lock.try_lock().map_err(|_| {
-            UserError::new("another relay is using this database")
-                .hint("several relays can share only a PostgreSQL one")
-        })?;
-        let connection = Connection::open(path).map_err(failure)?;
-        check_format(prepare(&connection).map_err(failure)?)?;
-        let settings = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
-                        PRAGMA journal_size_limit = 8388608;";
-        connection.execute_batch(settings).map_err(failure)?;
-        let id = connection.query_row("SELECT id FROM braid_relay", (), |row| row.get(0)).map_err(failure)?;
-        let (orders, queue) = mpsc::channel();
-        let thread = thread::spawn(move || work(&connection, &queue));
-        Ok::<_, UserError>((Hex(id), Worker { orders: Some(orders), thread: Some(thread), lock }))
-    };
-    open().context(path.display())
+/// A job, and where its outcome is to go.
+struct QueuedJob {
+    job: Job,
+    outcome_sender: oneshot::Sender<Result<Vec<ReplyFrame>, DatabaseFailure>>,
 }
 
-/// Makes the tables in a new database. Returns the format.
-fn prepare(connection: &Connection) -> rusqlite::Result<i64> {
-    match connection.pragma_query_value(None, "user_version", |row| row.get(0))? {
-        0 => connection.execute_batch(&format!(
-            "BEGIN; {} INSERT INTO braid_relay VALUES ({FORMAT}, randomblob(16)); PRAGMA user_version = {FORMAT}; COMMIT;",
-            include_str!("schema.sql")
-        )),
-        format => return Ok(format),
+impl Sqlite {
+    /// Opens the file, or makes it. Returns the relay's id too.
+    pub(super) fn open(path: &Path) -> Result<(Self, RelayId), OpenError> {
+        Self::lock_and_start(path).map_err(|error| OpenError::InFile { path: path.to_owned(), source: Box::new(error) })
     }
-    .map(|()| FORMAT)
-}
 
-impl Worker {
-    pub async fn run(&self, job: Job) -> Result<Vec<Frame>> {
-        let (reply, outcome) = oneshot::channel();
-        // If the thread has gone, the order is dropped with its sender, and that is the answer.
-        self.orders.iter().zip([(job, reply)]).for_each(|(orders, order)| _ = orders.send(order));
-        outcome.await.map_err(|_| failure("its thread has stopped"))?
+    fn lock_and_start(path: &Path) -> Result<(Self, RelayId), OpenError> {
+        let absolute_path = std::path::absolute(path)?;
+        fs::create_dir_all(absolute_path.parent().unwrap_or(path))?;
+
+        // A second relay on this file would not hear of this one's appends.
+        let lock_file = File::create(path.with_added_extension("lock"))?;
+        lock_file.try_lock().map_err(|_| OpenError::InUse)?;
+
+        let connection = Connection::open(path).map_err(DatabaseFailure::from)?;
+        let format = create_tables_if_new(&connection)?;
+        check_format(format)?;
+        connection.execute_batch(CONNECTION_SETTINGS).map_err(DatabaseFailure::from)?;
+        let id = read_relay_id(&connection)?;
+
+        let (queue, queued_jobs) = mpsc::channel();
+        let thread = thread::spawn(move || run_queued_jobs(&connection, &queued_jobs));
+        Ok((Self { queue: Some(queue), thread: Some(thread), lock_file }, id))
+    }
+
+    /// Hands a job to the thread, and waits until its transaction has committed.
+    pub(super) async fn run(&self, job: Job) -> Result<Vec<ReplyFrame>, DatabaseFailure> {
+        let (outcome_sender, outcome) = oneshot::channel();
+        let queued_job = QueuedJob { job, outcome_sender };
+
+        let was_queued = match &self.queue {
+            Some(queue) => queue.send(queued_job).is_ok(),
+            None => false,
+        };
+        if was_queued && let Ok(outcome) = outcome.await {
+            return outcome;
+        }
+        Err(DatabaseFailure::new("its thread has stopped"))
     }
 }
 
-impl Drop for Worker {
+impl Drop for Sqlite {
     /// Lets the thread close the database, which folds its write-ahead log into the file.
     fn drop(&mut self) {
-        self.orders = None;
-        self.thread.take().map(JoinHandle::join);
-        // Closing is not enough: a child that another thread is starting has a copy of the file until it executes.
-        self.lock.unlock().ok();
+        self.queue = None;
+        if let Some(thread) = self.thread.take() {
+            thread.join().ok();
+        }
+        // Closing the file is not enough: a child process that another thread is starting has a copy until it executes.
+        self.lock_file.unlock().ok();
     }
 }
 
-fn work(connection: &Connection, queue: &mpsc::Receiver<Order>) {
+/// Makes the tables if the database has none, and returns their format.
+fn create_tables_if_new(connection: &Connection) -> Result<i64, DatabaseFailure> {
+    let format = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+    if format != 0 {
+        return Ok(format);
+    }
+    connection.execute_batch(&format!(
+        "BEGIN;
+         {SCHEMA}
+         INSERT INTO braid_relay VALUES ({FORMAT}, randomblob(16));
+         PRAGMA user_version = {FORMAT};
+         COMMIT;"
+    ))?;
+    Ok(FORMAT)
+}
+
+fn read_relay_id(connection: &Connection) -> Result<RelayId, DatabaseFailure> {
+    let id = connection.query_row("SELECT id FROM braid_relay", (), |row| row.get(0))?;
+    Ok(Hex(id))
+}
+
+/// The thread's work. It ends when the queue's sender is dropped.
+fn run_queued_jobs(connection: &Connection, queue: &mpsc::Receiver<QueuedJob>) {
     while let Ok(first) = queue.recv() {
-        let orders = std::iter::once(first).chain(queue.try_iter()).take(MOST_JOBS_AT_ONCE);
-        let (jobs, replies): (Vec<_>, Vec<_>) = orders.unzip();
-        // Reads wait for the commit too: they may have seen an entry that it then loses.
-        let outcomes = match perform_all(connection, jobs) {
-            Ok(results) => results.into_iter().map(Ok).collect(),
-            Err(error) => replies.iter().map(|_| Err(error.clone())).collect::<Vec<_>>(),
-        };
-        replies.into_iter().zip(outcomes).for_each(|(reply, outcome)| _ = reply.send(outcome));
+        let mut jobs = Vec::new();
+        let mut outcome_senders = Vec::new();
+        for queued in iter::once(first).chain(queue.try_iter()).take(MAX_JOBS_PER_TRANSACTION) {
+            jobs.push(queued.job);
+            outcome_senders.push(queued.outcome_sender);
+        }
+
+        // Reads wait for the commit too, since they may have seen an entry that a failed commit then loses.
+        // Sending an outcome fails only if its session has ended.
+        match perform_in_one_transaction(connection, jobs) {
+            Ok(replies_of_each_job) => {
+                for (sender, replies) in outcome_senders.into_iter().zip(replies_of_each_job) {
+                    sender.send(Ok(replies)).ok();
+                }
+            }
+            Err(failure) => {
+                for sender in outcome_senders {
+                    sender.send(Err(failure.clone())).ok();
+                }
+            }
+        }
     }
 }
 
-fn perform_all(connection: &Connection, jobs: Vec<Job>) -> Result<Vec<Vec<Frame>>> {
-    let transaction = connection.unchecked_transaction().map_err(failure)?;
-    let perform = |job: Job| job.perform(connection).now_or_never().expect("SQLite's statements never wait");
-    let results = jobs.into_iter().map(perform).collect::<Result<_>>()?;
-    transaction.commit().map_err(failure)?;
-    Ok(results)
+/// Returns each job's replies, in the order of the jobs.
+fn perform_in_one_transaction(
+    connection: &Connection,
+    jobs: Vec<Job>,
+) -> Result<Vec<Vec<ReplyFrame>>, DatabaseFailure> {
+    let transaction = connection.unchecked_transaction()?;
+    let mut replies_of_each_job = Vec::with_capacity(jobs.len());
+    for job in jobs {
+        // Jobs are async for PostgreSQL's sake. Here they finish the first time that they are polled.
+        let replies = job.perform(connection).now_or_never().expect("SQLite's statements never wait")?;
+        replies_of_each_job.push(replies);
+    }
+    transaction.commit()?;
+    Ok(replies_of_each_job)
 }
 
 impl Sql for Connection {
-    async fn rows(&self, sql: &'static str, params: Vec<Cell>) -> Result<Vec<Vec<Cell>>> {
-        let params = params.into_iter().map(|cell| match cell {
-            Cell::Number(number) => Value::Integer(number),
-            Cell::Bytes(bytes) => Value::Blob(bytes),
-        });
-        let cell = |value: ValueRef<'_>| match value {
-            ValueRef::Integer(number) => Ok(Cell::Number(number)),
-            other => Ok(Cell::Bytes(other.as_blob()?.to_vec())),
-        };
-        let run = || -> rusqlite::Result<_> {
-            let mut statement = self.prepare_cached(&sql.replace('$', "?"))?;
-            let columns = statement.column_count();
-            statement
-                .query_map(params_from_iter(params), |row| (0..columns).map(|at| cell(row.get_ref(at)?)).collect())?
-                .collect()
-        };
-        run().map_err(failure)
+    async fn query(&self, statement: &'static str, params: Vec<Value>) -> Result<Vec<Row>, DatabaseFailure> {
+        // SQLite writes numbered parameters as `?1`.
+        let mut statement = self.prepare_cached(&statement.replace('$', "?"))?;
+        let column_count = statement.column_count();
+
+        let params = params_from_iter(params.into_iter().map(to_sqlite_value));
+        let rows = statement.query_map(params, |row| read_row(row, column_count))?;
+        Ok(rows.collect::<rusqlite::Result<_>>()?)
     }
+}
+
+fn to_sqlite_value(value: Value) -> types::Value {
+    match value {
+        Value::Number(number) => types::Value::Integer(number),
+        Value::Bytes(bytes) => types::Value::Blob(bytes),
+    }
+}
+
+fn read_row(row: &rusqlite::Row<'_>, column_count: usize) -> rusqlite::Result<Row> {
+    let mut columns = Vec::with_capacity(column_count);
+    for index in 0..column_count {
+        let value = match row.get_ref(index)? {
+            ValueRef::Integer(number) => Value::Number(number),
+            other => Value::Bytes(other.as_blob()?.to_vec()),
+        };
+        columns.push(value);
+    }
+    Ok(Row::new(columns))
 }
 
 #[cfg(test)]
@@ -128,10 +194,12 @@ mod tests {
     fn a_copy_of_the_lock_file_keeps_no_later_relay_out() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("relay.db");
-        let first = open(&path).unwrap().1;
-        let _copy = first.lock.try_clone().unwrap();
-        assert!(open(&path).is_err());
+        let (first, _id) = Sqlite::open(&path).unwrap();
+        let _copy = first.lock_file.try_clone().unwrap();
+        assert!(Sqlite::open(&path).is_err());
+
         drop(first);
-        assert!(open(&path).is_ok());
+
+        assert!(Sqlite::open(&path).is_ok());
     }
 }

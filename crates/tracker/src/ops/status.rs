@@ -14,7 +14,12 @@ use super::{Session, View};
 use crate::store::Counts;
 use crate::sync::ConnectionStatus;
 
+/// Room that a reply keeps for the text around its strands: the brackets, the keys and the two counts.
+const ENVELOPE_BYTES: usize = 100;
+
+/// The resource `braid://skein`: what the skein is, who is using it, how much it holds, and whether it is in sync.
 #[derive(Serialize, JsonSchema)]
+#[schemars(description = "")]
 pub struct SkeinStatus {
     #[serde(flatten)]
     header: Header,
@@ -24,27 +29,41 @@ pub struct SkeinStatus {
 }
 
 impl SkeinStatus {
+    /// The status of the session's skein now.
     pub fn of(session: &Session) -> Result<Self> {
         let author = session.config.author()?.value;
         session.read(|view| {
             let connection = ConnectionStatus::of(session.sync_handle(), view.store)?;
-            Ok(Self { header: view.store.header()?, author, counts: view.store.counts(view.now)?, connection })
+            let header = view.store.header()?;
+            let counts = view.store.counts(view.now)?;
+            Ok(Self { header, author, counts, connection })
         })
     }
 }
 
-/// `{strands, count, total}`. It may be megabytes, so it is written straight into one text.
+/// The resource `braid://ready`, as JSON: `{strands, count, total}`. It has as many strands as fit in one reply.
+///
+/// It may be megabytes long, so it is written straight into one string.
 pub fn ready_queue_json(view: &View<'_>) -> Result<String> {
-    const ENVELOPE: usize = 100;
-    let (selection, mut json, mut count) = (Ready::default().selection(view)?, String::from(r#"{"strands":["#), 0);
+    let selection = Ready::default().selection(view)?;
+    let mut json = String::from(r#"{"strands":["#);
+    let mut count = 0;
+
     view.store.scan_records(&selection, &[], |_, record| {
         let brief = parse_json::<Strand>(record)?.into_brief().to_json();
-        if count > 0 && json.len() + brief.len() > MAX_REPLY_BYTES - ENVELOPE {
-            return Ok(ControlFlow::Break(()));
+        // The first strand goes in whatever its size is.
+        if count > 0 {
+            if json.len() + brief.len() > MAX_REPLY_BYTES - ENVELOPE_BYTES {
+                return Ok(ControlFlow::Break(()));
+            }
+            json.push(',');
         }
-        json.extend([if count == 0 { "" } else { "," }, &brief]);
+        json.push_str(&brief);
         count += 1;
         Ok(ControlFlow::Continue(()))
     })?;
-    Ok(json + &format!(r#"],"count":{count},"total":{}}}"#, view.store.count_strands(&selection)?))
+
+    let total = view.store.count_strands(&selection)?;
+    json.push_str(&format!(r#"],"count":{count},"total":{total}}}"#));
+    Ok(json)
 }

@@ -1,181 +1,288 @@
-//! One connection's part of the protocol, with no socket or clock: frames in, frames out.
+//! A replica's side of one connection, as a state machine with no socket or clock: frames in, frames out.
+//!
+//! It opens the log at the store's cursor, applies the entries that come, and once it has caught up sends the outbox.
+//! Whenever what it knows of the log may be out of date, it opens the log again.
 
 use braid_base::error::{Result, UserError};
 use braid_log::wire::{self, AppendEffect, Hello, Opened, RefusalCode, Refused, Reply};
+use braid_log::{EncryptedEntry, EntryKind, LogKeys, LogPosition, ProtocolClient, Step, SyncProgress};
 
-use super::replica::{Cursor, Entry, UrlHash, hash_url};
-use super::{Replica, SyncCursor};
-use braid_log::{EncryptedEntry, EntryKind, LogPosition, SyncProgress};
+use super::apply::{AfterApplying, ReceivedEntry, apply_entries};
+use super::cursor::{OpenLog, SyncCursor, UrlHash, hash_url};
+use super::entries::{moved_error, rotated_error};
+use super::replica::Replica;
+use super::status::first_unconfirmed_revision;
+use crate::store::Reader;
 
-/// The most appends that may await an answer.
-const WINDOW: usize = 16;
+/// The most appends that may be waiting for an answer.
+const MAX_UNANSWERED_APPENDS: usize = 16;
 
+/// The state of one connection of a [`Replica`].
 pub struct ReplicaConnection {
     hello: Hello,
-    via: UrlHash,
+    url_hash: UrlHash,
     phase: Phase,
+    /// Whether the relay has ever opened the log on this connection. A greeting alone does not count as being online.
+    has_been_open: bool,
+    /// The frames that the current step will send.
+    frames_to_send: Vec<Vec<u8>>,
 }
 
 enum Phase {
+    /// The log is to be opened at the end of this step.
     Unopened,
+    /// The relay has been asked to open the log at this cursor.
     Opening(SyncCursor),
+    /// The log is open, and entries go both ways.
     Following(Following),
-    /// The skein was rotated. All that is left is to see that the log is sealed.
-    Ended {
-        is_sealed: bool,
-    },
+    /// The skein was rotated, but the relay's log lacked the seal. It has been sent, and the answer is awaited.
+    Sealing,
+    /// The skein was rotated, and the relay's log is sealed. There is nothing more to do.
+    Sealed,
 }
 
 struct Following {
-    cursor: Cursor,
-    /// The last place in the outbox that was sent.
-    sent: i64,
-    unanswered: usize,
-    answers: usize,
-    /// The last entry that the relay is known to have, and the last that this link is waiting for.
-    known: i64,
-    awaited: i64,
+    log: OpenLog,
+    /// The place in the outbox of the last part that was sent.
+    last_sent: i64,
+    unanswered_appends: usize,
+    acknowledged_appends: usize,
+    /// The highest number among the entries that the relay has sent.
+    highest_received: i64,
+    /// The last entry that the store is waiting for: the head when the log was opened, or its own latest append.
+    last_awaited: i64,
+    /// Why the log takes no more appends, if it does not.
     refusal: Option<UserError>,
 }
 
-impl ReplicaConnection {
-    pub fn new(url: &str, hello: Hello) -> Self {
-        Self { hello, via: hash_url(url), phase: Phase::Unopened }
-    }
+impl ProtocolClient for Replica {
+    type Link = ReplicaConnection;
 
-    /// Whether the relay has yet to say where the log stands.
-    pub fn is_opening(&self) -> bool {
-        matches!(self.phase, Phase::Unopened | Phase::Opening(_))
-    }
-
-    /// Takes the frames that have come, which may be none, and returns those to send.
-    /// An error ends the connection.
-    pub fn step(&mut self, replica: &mut Replica, frames: &[impl AsRef<[u8]>]) -> Result<(Vec<Vec<u8>>, SyncProgress)> {
-        let (mut out, mut entries) = (Vec::new(), Vec::new());
-        for frame in frames {
-            match (wire::decode(frame.as_ref())?, &mut self.phase) {
-                ((Reply::Opened(opened), body), &mut Phase::Opening(asked)) => {
-                    self.phase = self.opened(replica, &opened, body, asked, &mut out)?;
-                }
-                ((Reply::Entry { seq, id, chain, .. }, body), Phase::Following(following)) => {
-                    following.known = following.known.max(seq);
-                    entries.push(Entry {
-                        mark: LogPosition { seq, chain },
-                        sealed: EncryptedEntry { id, body: body.to_vec() },
-                    });
-                }
-                ((Reply::Appended { seq, .. }, _), Phase::Following(following)) => {
-                    following.unanswered = following.unanswered.saturating_sub(1);
-                    following.answers += 1;
-                    following.awaited = following.awaited.max(seq);
-                }
-                (
-                    (Reply::Refused(Refused { code: RefusalCode::Full, message, .. }), _),
-                    Phase::Following(following),
-                ) => {
-                    let message = format!("the relay refused it: {message}; run `braid rotate` to start a new log");
-                    following.refusal = Some(UserError::new(message));
-                }
-                ((Reply::Refused(Refused { code: RefusalCode::Closed, .. }), _), Phase::Following(_)) => {
-                    self.phase = Phase::Unopened;
-                }
-                (
-                    (Reply::Appended { .. } | Reply::Refused(Refused { code: RefusalCode::Closed, .. }), _),
-                    Phase::Ended { .. },
-                ) => {
-                    self.phase = Phase::Ended { is_sealed: true };
-                }
-                // Answers to what was sent before the log was opened again.
-                ((Reply::Refused(Refused { code: RefusalCode::Full | RefusalCode::Closed, .. }), _), _) => {}
-                ((Reply::Refused(refused), _), _) => return Err(refused.into()),
-                _ => {}
-            }
+    fn link(&self, url: &str, hello: Hello) -> ReplicaConnection {
+        ReplicaConnection {
+            hello,
+            url_hash: hash_url(url),
+            phase: Phase::Unopened,
+            has_been_open: false,
+            frames_to_send: Vec::new(),
         }
-        if let Phase::Following(following) = &mut self.phase
-            && !entries.is_empty()
-            && !replica.apply(&mut following.cursor, &entries)?
+    }
+
+    fn advance(&mut self, connection: &mut ReplicaConnection, frames: &[impl AsRef<[u8]>]) -> Result<Step> {
+        // Entries are gathered, so that all those of one step share a transaction.
+        let mut entries = Vec::new();
+        for frame in frames {
+            let (reply, body) = wire::decode_frame(frame.as_ref())?;
+            connection.handle_reply(self, reply, body, &mut entries)?;
+        }
+        connection.apply(self, &entries)?;
+
+        // What is sent and what is reported come from one state of the store.
+        let progress = self.store.read(|reader| connection.send_what_is_due(reader, &self.keys))?;
+        if !matches!(connection.phase, Phase::Unopened | Phase::Opening(_)) {
+            connection.has_been_open = true;
+        }
+
+        let frames_to_send = std::mem::take(&mut connection.frames_to_send);
+        Ok(Step { frames_to_send, progress: connection.has_been_open.then_some(progress) })
+    }
+}
+
+impl ReplicaConnection {
+    /// Acts on one frame from the relay. An entry is only added to `entries`.
+    fn handle_reply(
+        &mut self,
+        replica: &mut Replica,
+        reply: Reply,
+        body: &[u8],
+        entries: &mut Vec<ReceivedEntry>,
+    ) -> Result<()> {
+        match (reply, &mut self.phase) {
+            (Reply::Opened(opened), Phase::Opening(cursor)) => {
+                let cursor = *cursor;
+                self.phase = self.handle_opened(replica, &opened, body, cursor)?;
+            }
+            (Reply::Entry { seq, id, chain, .. }, Phase::Following(following)) => {
+                following.highest_received = following.highest_received.max(seq);
+                let entry = EncryptedEntry { id, body: body.to_vec() };
+                entries.push(ReceivedEntry { position: LogPosition { seq, chain }, entry });
+            }
+            (Reply::Appended { seq, .. }, Phase::Following(following)) => following.record_acknowledgement(seq),
+            (Reply::Appended { .. }, Phase::Sealing) => self.phase = Phase::Sealed,
+            (Reply::Refused(refused), _) => self.handle_refusal(refused)?,
+            // The rest belong to an earlier opening of the log, or are of no use to a replica.
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn handle_refusal(&mut self, refused: Refused) -> Result<()> {
+        match (refused.code, &mut self.phase) {
+            (RefusalCode::Full, Phase::Following(following)) => {
+                let message =
+                    format!("the relay refused it: {}; run `braid rotate` to start a new log", refused.message);
+                following.refusal = Some(UserError::new(message));
+            }
+            // Opening the log again brings the entry that closed it, which says why.
+            (RefusalCode::Closed, Phase::Following(_)) => self.phase = Phase::Unopened,
+            // Another replica has put the seal back first.
+            (RefusalCode::Closed, Phase::Sealing) => self.phase = Phase::Sealed,
+            // These answer appends that were sent before the log was opened again.
+            (RefusalCode::Full | RefusalCode::Closed, _) => {}
+            _ => return Err(refused.into()),
+        }
+        Ok(())
+    }
+
+    /// Takes the relay's answer to opening the log at `cursor`, and returns the next phase.
+    fn handle_opened(
+        &mut self,
+        replica: &mut Replica,
+        opened: &Opened,
+        closing_entry: &[u8],
+        cursor: SyncCursor,
+    ) -> Result<Phase> {
+        if let Some(seal) = replica.store.read(|reader| reader.seal())? {
+            return Ok(self.restore_seal_if_missing(&replica.keys, opened, &seal));
+        }
+
+        let mut refusal = None;
+        if let Some(closed) = opened.closed {
+            if let Ok((EntryKind::Moved { to, .. }, _body)) = replica.keys.decrypt(closed.id, closing_entry) {
+                return Err(moved_error(&to));
+            }
+            // If a rotation closed the log, reading on to its seal replaces this with the right error.
+            let message = "someone who has the doc id closed the log; run `braid rotate --revoke` to start a new one";
+            refusal = Some(UserError::new(message));
+        }
+
+        match replica.start_following(&self.hello, self.url_hash, opened, cursor)? {
+            Some(log) => Ok(Phase::Following(Following::new(log, refusal))),
+            None => Ok(Phase::Unopened),
+        }
+    }
+
+    /// A relay that was wiped has forgotten a rotation, and would let other replicas go on with the old skein.
+    fn restore_seal_if_missing(&mut self, keys: &LogKeys, opened: &Opened, seal: &[u8]) -> Phase {
+        let relay_has_seal = opened.closed.is_some_and(|closed| closed.sealed);
+        if !relay_has_seal && let Some(seal) = EncryptedEntry::from_bytes(seal) {
+            self.frames_to_send.push(keys.append_frame(&seal, Some(AppendEffect::Seal), None));
+            return Phase::Sealing;
+        }
+        Phase::Sealed
+    }
+
+    /// Applies the entries of this step, unless a later frame has meant that the log must be opened again.
+    fn apply(&mut self, replica: &mut Replica, entries: &[ReceivedEntry]) -> Result<()> {
+        let Phase::Following(following) = &mut self.phase else {
+            return Ok(());
+        };
+        if entries.is_empty() {
+            return Ok(());
+        }
+        match apply_entries(replica, &mut following.log, entries)? {
+            AfterApplying::KeepFollowing => {}
+            AfterApplying::Reopen => self.phase = Phase::Unopened,
+            AfterApplying::Fail(error) => return Err(error),
+        }
+        Ok(())
+    }
+
+    /// Asks to open the log, or sends more of the outbox, as the phase calls for. Returns how far sync has got.
+    fn send_what_is_due(&mut self, store: &Reader<'_>, keys: &LogKeys) -> Result<SyncProgress> {
+        let cursor: SyncCursor = store.sync_cursor()?;
+        let seal = store.seal()?;
+        let no_progress = SyncProgress { applied_seq: cursor.position.seq, ..SyncProgress::default() };
+
+        // Another process may have started the store on a new log, or have seen a rotation.
+        if let Phase::Following(following) = &self.phase
+            && (following.log.epoch != cursor.epoch || seal.is_some())
         {
             self.phase = Phase::Unopened;
         }
-        let standing = self.send(replica, &mut out)?;
-        Ok((out, standing))
-    }
 
-    fn opened(
-        &self,
-        replica: &mut Replica,
-        opened: &Opened,
-        closing: &[u8],
-        asked: SyncCursor,
-        out: &mut Vec<Vec<u8>>,
-    ) -> Result<Phase> {
-        if let Some(seal) = replica.store.read(|store| store.seal())? {
-            let lacking =
-                EncryptedEntry::from_bytes(&seal).filter(|_| !opened.closed.is_some_and(|closed| closed.sealed));
-            out.extend(lacking.as_ref().map(|seal| replica.keys.append_frame(seal, Some(AppendEffect::Seal), None)));
-            return Ok(Phase::Ended { is_sealed: lacking.is_none() });
-        }
-        let refusal = match opened.closed.map(|closed| replica.keys.decrypt(closed.id, closing)) {
-            Some(Ok((EntryKind::Moved { to, .. }, _))) => return Err(super::moved(&to)),
-            Some(_) => Some(UserError::new(
-                "someone who has the doc id closed the log; run `braid rotate --revoke` to start a new one",
-            )),
-            None => None,
-        };
-        let following =
-            |cursor| Following { cursor, sent: 0, unanswered: 0, answers: 0, known: 0, awaited: opened.head, refusal };
-        Ok(replica
-            .follow(&self.hello, self.via, opened, asked)?
-            .map(following)
-            .map_or(Phase::Unopened, Phase::Following))
-    }
-
-    /// Sends what is due, and says where things stand, from one state of the store.
-    fn send(&mut self, replica: &Replica, out: &mut Vec<Vec<u8>>) -> Result<SyncProgress> {
-        replica.store.read(|store| {
-            let (place, seal) = (store.sync_cursor::<SyncCursor>()?, store.seal()?);
-            let confirmed_before = store.oldest_unconfirmed_revision()?.unwrap_or(store.revision()? + 1);
-            let standing = SyncProgress { applied_seq: place.at.seq, ..SyncProgress::default() };
-            match &mut self.phase {
-                Phase::Following(following) if following.cursor.epoch == place.epoch && seal.is_none() => {
-                    // What is read back first need not be sent again.
-                    let caught_up = place.at.seq >= following.cursor.head;
-                    while caught_up
-                        && following.refusal.is_none()
-                        && following.unanswered < WINDOW
-                        && let Some(part) = store.next_outbox_part(following.sent)?
-                    {
-                        out.push(replica.keys.append_frame(&replica.keys.encrypt_part(&part)?, None, None));
-                        (following.sent, following.unanswered) = (part.sequence, following.unanswered + 1);
-                    }
-                    let Following { known, awaited, answers, .. } = *following;
-                    let (known, expecting) = (known.max(awaited), place.at.seq < awaited);
-                    let refusal = following.refusal.clone().filter(|_| !expecting);
-                    Ok(SyncProgress {
-                        known,
-                        caught_up,
-                        confirmed_before,
-                        answers,
-                        expects_entries: expecting,
-                        refusal,
-                        ..standing
-                    })
-                }
-                Phase::Ended { is_sealed: true } => Ok(SyncProgress {
-                    caught_up: true,
-                    // A store that never met a relay has an empty outbox, and has confirmed nothing.
-                    confirmed_before: if place.epoch > 0 { confirmed_before } else { 0 },
-                    refusal: seal.map(|seal| super::rotated_error(&replica.keys, &seal)),
-                    is_rotated: true,
-                    ..standing
-                }),
-                Phase::Opening(_) | Phase::Ended { .. } => Ok(standing),
-                Phase::Unopened | Phase::Following(_) => {
-                    out.push(replica.keys.open_frame(&self.hello, place.at));
-                    self.phase = Phase::Opening(place);
-                    Ok(standing)
-                }
+        match &mut self.phase {
+            Phase::Unopened => {
+                self.frames_to_send.push(keys.open_frame(&self.hello, cursor.position));
+                self.phase = Phase::Opening(cursor);
+                Ok(no_progress)
             }
+            Phase::Opening(_) | Phase::Sealing => Ok(no_progress),
+            Phase::Following(following) => {
+                // The log is read first, since the parts that are found in it need not be sent again.
+                if following.has_caught_up(&cursor) {
+                    following.send_outbox(store, keys, &mut self.frames_to_send)?;
+                }
+                following.progress(store, &cursor)
+            }
+            Phase::Sealed => Ok(SyncProgress {
+                caught_up: true,
+                confirmed_before: first_unconfirmed_revision(store, &cursor)?,
+                refusal: seal.map(|seal| rotated_error(keys, &seal)),
+                is_rotated: true,
+                ..no_progress
+            }),
+        }
+    }
+}
+
+impl Following {
+    fn new(log: OpenLog, refusal: Option<UserError>) -> Self {
+        Self {
+            last_awaited: log.head_when_opened,
+            log,
+            last_sent: 0,
+            unanswered_appends: 0,
+            acknowledged_appends: 0,
+            highest_received: 0,
+            refusal,
+        }
+    }
+
+    fn has_caught_up(&self, cursor: &SyncCursor) -> bool {
+        cursor.position.seq >= self.log.head_when_opened
+    }
+
+    /// Notes that the relay has stored a part as entry `seq`. The part stays in the outbox until that is read back.
+    fn record_acknowledgement(&mut self, seq: i64) {
+        self.unanswered_appends = self.unanswered_appends.saturating_sub(1);
+        self.acknowledged_appends += 1;
+        self.last_awaited = self.last_awaited.max(seq);
+    }
+
+    /// Sends the parts that this connection has not sent yet, whichever process wrote them.
+    fn send_outbox(&mut self, store: &Reader<'_>, keys: &LogKeys, frames_to_send: &mut Vec<Vec<u8>>) -> Result<()> {
+        if self.refusal.is_some() {
+            return Ok(());
+        }
+        while self.unanswered_appends < MAX_UNANSWERED_APPENDS {
+            let Some(part) = store.next_outbox_part(self.last_sent)? else {
+                break;
+            };
+            let entry = keys.encrypt_part(&part)?;
+            frames_to_send.push(keys.append_frame(&entry, None, None));
+            self.last_sent = part.sequence;
+            self.unanswered_appends += 1;
+        }
+        Ok(())
+    }
+
+    fn progress(&self, store: &Reader<'_>, cursor: &SyncCursor) -> Result<SyncProgress> {
+        let applied_seq = cursor.position.seq;
+        let expects_entries = applied_seq < self.last_awaited;
+        Ok(SyncProgress {
+            known_head: self.highest_received.max(self.last_awaited),
+            applied_seq,
+            caught_up: self.has_caught_up(cursor),
+            confirmed_before: first_unconfirmed_revision(store, cursor)?,
+            answers: self.acknowledged_appends,
+            expects_entries,
+            // A refusal is held back while entries are on their way, since those may confirm an earlier write.
+            refusal: if expects_entries { None } else { self.refusal.clone() },
+            is_rotated: false,
         })
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,23 +1,25 @@
-//! Keeps a store in step with its skein's log, which the relay cannot read.
+//! Keeps a store in step with its skein's log, as `spec/sync.md` and `spec/protocol.md` specify.
 //!
-//! [`Keys`] seal and open entries, a [`Replica`] applies them, and a [`Link`] is one
-//! connection's part of the protocol, with no socket or clock. A [`Syncer`] runs links
-//! on a thread, and its [`Watch`] says how far they have got. [`Line`] and [`cut`] serve
-//! the two operations that end a log: moving and rotating.
+//! Nothing here has a socket or a clock. [`braid_log::SyncThread`] supplies those, and drives a [`Replica`].
+//!
+//! - A [`Replica`] is a store with its log's keys, and its [`SyncCursor`] says how far into the log it has read.
+//! - A [`ReplicaConnection`] is the state of one connection: it opens the log, sends the outbox and applies entries.
+//! - [`ConnectionStatus`] and `WriteOutcome` are what the user may be told of all that.
+//! - [`rotation`] copies a skein to its successor, and finds the changes that the copy missed.
 
-mod client;
+mod apply;
 mod connection;
+mod cursor;
 mod entries;
+mod incoming_part;
 mod replica;
 pub mod rotation;
 mod status;
 
-use braid_base::error::UserError;
 pub use connection::ReplicaConnection;
+pub use cursor::{SyncCursor, hash_url};
+pub(crate) use entries::moved_error;
 pub use entries::{encrypt_claim, log_keys_of, rotated_error, successor_doc_id};
-pub use replica::{Replica, SyncCursor, hash_url};
+pub use replica::Replica;
 pub use status::ConnectionStatus;
-
-pub fn moved(to: &str) -> UserError {
-    UserError::new(format!("the skein has moved to {to} (run `braid sync --server` with that URL)"))
-}
+pub(crate) use status::WriteOutcome;

@@ -1,5 +1,7 @@
-//! Checks a PostgreSQL server's certificate. rustls's own verifier lacks two things that libpq has:
-//! checking the chain without the name, and trusting a self-signed certificate that calls itself an authority.
+//! Checks a PostgreSQL server's certificate.
+//!
+//! rustls's own verifier lacks two things that libpq has. It cannot check the chain without the name, and it does not
+//! trust a self-signed certificate that calls itself an authority.
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
@@ -8,24 +10,29 @@ use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::{CertificateError, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
 
+/// Whether a server's certificate must be for the host in the URL.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum NameCheck {
+    Required,
+    Skipped,
+}
+
+/// Accepts a server whose certificate is one of the trusted ones, or is signed by one.
 #[derive(Debug)]
-pub struct Verifier {
+pub(super) struct Verifier {
     trusted: Vec<CertificateDer<'static>>,
+    /// The same certificates, in the form that rustls checks chains against.
     roots: RootCertStore,
-    checks_name: bool,
+    name_check: NameCheck,
     algorithms: WebPkiSupportedAlgorithms,
 }
 
 impl Verifier {
-    pub fn new(trusted: Vec<CertificateDer<'static>>, checks_name: bool) -> Self {
+    pub(super) fn new(trusted: Vec<CertificateDer<'static>>, name_check: NameCheck) -> Self {
         let mut roots = RootCertStore::empty();
         roots.add_parsable_certificates(trusted.iter().cloned());
-        Self {
-            trusted,
-            roots,
-            checks_name,
-            algorithms: braid_system::tls::provider().signature_verification_algorithms,
-        }
+        let algorithms = braid_system::tls::provider().signature_verification_algorithms;
+        Self { trusted, roots, name_check, algorithms }
     }
 }
 
@@ -40,12 +47,14 @@ impl ServerCertVerifier for Verifier {
     ) -> Result<ServerCertVerified, Error> {
         let parsed = ParsedCertificate::try_from(certificate)?;
         match verify_server_cert_signed_by_trust_anchor(&parsed, &self.roots, intermediates, now, self.algorithms.all) {
-            // `openssl req -x509` marks what it makes as an authority, and rustls lets no server present one.
-            // It checks the dates first, and reports those differently.
+            Ok(()) => {}
+            // `openssl req -x509` marks what it makes as an authority, and rustls lets no server present one. rustls
+            // checks the dates first and has other errors for those, so an expired certificate is still refused.
             Err(Error::InvalidCertificate(CertificateError::Other(_))) if self.trusted.contains(certificate) => {}
-            outcome => outcome?,
+            Err(error) => return Err(error),
         }
-        if self.checks_name {
+
+        if self.name_check == NameCheck::Required {
             verify_server_name(&parsed, name)?;
         }
         Ok(ServerCertVerified::assertion())

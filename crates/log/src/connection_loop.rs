@@ -1,0 +1,261 @@
+//! Runs one connection of the sync thread: it passes frames between a transport and a [`ProtocolClient`], and checks by
+//! a heartbeat that the relay is still there.
+
+use std::convert::Infallible;
+use std::time::{Duration, Instant};
+
+use braid_base::error::UserError;
+use braid_system::clock::now;
+use futures_util::StreamExt;
+use futures_util::stream::{BoxStream, ReadyChunks};
+use jiff::SignedDuration;
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+use tokio::time::{sleep, timeout};
+use tokio_util::bytes::Bytes;
+
+use crate::handle::SyncHandle;
+use crate::protocol_client::{ProtocolClient, Step};
+use crate::remote::Remote;
+use crate::transport::{Connection, FrameSender, Incoming, TransportError};
+
+/// How often the client is asked whether other processes have left it something to send.
+const POLL_INTERVAL: Duration = Duration::from_millis(250);
+const SHORTEST_PING_INTERVAL: Duration = Duration::from_secs(1);
+/// The most frames that the client is given at once, and so applies in one transaction.
+const MAX_FRAMES_PER_STEP: usize = 256;
+/// A change of this machine's clock by more than this ends the connection.
+const MAX_CLOCK_JUMP: Duration = Duration::from_secs(30);
+
+/// Why a connection ended, or could not be made.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ConnectionError {
+    /// Connecting or sending failed.
+    #[error(transparent)]
+    Transport(#[from] TransportError),
+    #[error("the connection was lost: {0}")]
+    ReceiveFailed(#[source] TransportError),
+    #[error("the sync server closed the connection")]
+    ClosedByServer,
+    #[error("the sync server has stopped answering")]
+    Silent,
+    #[error("this machine's clock has jumped")]
+    ClockJumped,
+    /// The protocol client could not go on, for a reason that it has worded.
+    #[error(transparent)]
+    Client(UserError),
+    #[error("internal error: sync failed")]
+    Panicked,
+}
+
+impl From<ConnectionError> for UserError {
+    fn from(error: ConnectionError) -> Self {
+        match error {
+            ConnectionError::Client(error) => error,
+            other => Self::new(other.to_string()),
+        }
+    }
+}
+
+/// What waits in the queue to be sent.
+enum Outgoing {
+    Frame(Vec<u8>),
+    Ping,
+}
+
+/// Connects, and runs the client until the connection fails.
+pub(crate) async fn run_connection(
+    client: &mut impl ProtocolClient,
+    remote: &Remote,
+    handle: &SyncHandle,
+) -> Result<Infallible, ConnectionError> {
+    let heartbeat = Heartbeat::new(remote.timeout);
+    let connection = connect(remote, handle, heartbeat.longest_silence()).await?;
+    handle.set_clock_offset(connection.clock_offset);
+
+    let mut client_state = client.link(&remote.endpoint.url, connection.hello);
+    let (outgoing, queue) = unbounded_channel();
+    let receiver = Receiver {
+        handle,
+        incoming: connection.incoming.ready_chunks(MAX_FRAMES_PER_STEP),
+        outgoing,
+        heartbeat,
+        clock: ClockJumpDetector::start(),
+    };
+
+    // Receiving goes on during a long upload, or each side could wait for the other to read.
+    tokio::select! {
+        biased;
+        failure = receiver.run(|frames| client.advance(&mut client_state, frames)) => failure,
+        Err(error) = send_queued(queue, connection.sender) => Err(error.into()),
+    }
+}
+
+async fn connect(remote: &Remote, handle: &SyncHandle, time_limit: Duration) -> Result<Connection, ConnectionError> {
+    let transport = remote.endpoint.transport();
+    let handle = handle.clone();
+    let on_activity = Box::new(move || handle.record_activity());
+
+    match timeout(time_limit, transport.connect(on_activity)).await {
+        Ok(connection) => Ok(connection?),
+        Err(_elapsed) => Err(ConnectionError::Silent),
+    }
+}
+
+/// Sends whatever is put in the queue, in order.
+async fn send_queued(
+    mut queue: UnboundedReceiver<Outgoing>,
+    mut sender: Box<dyn FrameSender>,
+) -> Result<(), TransportError> {
+    while let Some(outgoing) = queue.recv().await {
+        match outgoing {
+            Outgoing::Frame(frame) => sender.send_frame(frame).await?,
+            Outgoing::Ping => sender.send_ping().await?,
+        }
+    }
+    Ok(())
+}
+
+/// The half of a connection's work that receives frames, gives them to the client, and queues its answers.
+struct Receiver<'a> {
+    handle: &'a SyncHandle,
+    incoming: ReadyChunks<BoxStream<'static, Result<Incoming, TransportError>>>,
+    outgoing: UnboundedSender<Outgoing>,
+    heartbeat: Heartbeat,
+    clock: ClockJumpDetector,
+}
+
+/// What came from the relay in one go.
+#[derive(Default)]
+struct Received {
+    frames: Vec<Bytes>,
+    /// Why no more will come, if the connection ended after these frames.
+    ending: Option<ConnectionError>,
+}
+
+impl Receiver<'_> {
+    async fn run(
+        mut self,
+        mut advance_client: impl FnMut(&[Bytes]) -> Result<Step, UserError>,
+    ) -> Result<Infallible, ConnectionError> {
+        let mut received = Received::default();
+        loop {
+            // The last frames of a connection may say why it ended, so the client sees them first.
+            let Received { frames, ending } = received;
+            self.run_step(|| advance_client(&frames))?;
+            drop(frames);
+
+            // The clock offset is wrong once this machine's clock has been set, and connecting again measures it anew.
+            if self.clock.has_jumped() {
+                return Err(ConnectionError::ClockJumped);
+            }
+            if let Some(ending) = ending {
+                return Err(ending);
+            }
+            match self.heartbeat.check(self.handle.silence()) {
+                HeartbeatAction::Wait => {}
+                HeartbeatAction::Ping => self.enqueue(Outgoing::Ping),
+                HeartbeatAction::GiveUp => return Err(ConnectionError::Silent),
+            }
+
+            received = self.receive().await;
+        }
+    }
+
+    /// Lets the client take one step, queues its frames, and publishes its progress.
+    fn run_step(&self, step: impl FnOnce() -> Result<Step, UserError>) -> Result<(), ConnectionError> {
+        self.handle.begin_step();
+        let started = Instant::now();
+        match step() {
+            Ok(Step { frames_to_send, progress }) => {
+                for frame in frames_to_send {
+                    self.enqueue(Outgoing::Frame(frame));
+                }
+                self.handle.end_step(started.elapsed(), progress);
+                Ok(())
+            }
+            Err(error) => {
+                self.handle.end_step(started.elapsed(), None);
+                Err(ConnectionError::Client(error))
+            }
+        }
+    }
+
+    fn enqueue(&self, outgoing: Outgoing) {
+        // This fails only if sending has failed, which ends the connection.
+        self.outgoing.send(outgoing).ok();
+    }
+
+    /// Waits for something from the relay. Returns nothing if the thread is woken, or it is time to poll the store.
+    async fn receive(&mut self) -> Received {
+        let events = tokio::select! {
+            events = self.incoming.next() => events,
+            () = self.handle.woken() => return Received::default(),
+            () = sleep(POLL_INTERVAL) => return Received::default(),
+        };
+        let Some(events) = events else {
+            return Received { frames: Vec::new(), ending: Some(ConnectionError::ClosedByServer) };
+        };
+
+        let mut received = Received::default();
+        for event in events {
+            match event {
+                Ok(Incoming::Frame(frame)) => received.frames.push(frame),
+                Ok(Incoming::UploadAdvanced) => self.handle.record_upload_advance(),
+                Ok(Incoming::SignOfLife) => {}
+                Ok(Incoming::Closing) => received.ending = Some(ConnectionError::ClosedByServer),
+                Err(error) => received.ending = Some(ConnectionError::ReceiveFailed(error)),
+            }
+        }
+        received
+    }
+}
+
+/// Pings a relay once when it has been silent for an interval, and gives it up after a second interval.
+struct Heartbeat {
+    ping_interval: Duration,
+    ping_sent: bool,
+}
+
+enum HeartbeatAction {
+    Wait,
+    Ping,
+    GiveUp,
+}
+
+impl Heartbeat {
+    fn new(sync_timeout: Duration) -> Self {
+        Self { ping_interval: sync_timeout.max(SHORTEST_PING_INTERVAL), ping_sent: false }
+    }
+
+    fn longest_silence(&self) -> Duration {
+        2 * self.ping_interval
+    }
+
+    /// What to do, now that the relay has been silent for this long.
+    fn check(&mut self, silence: Duration) -> HeartbeatAction {
+        if silence > self.longest_silence() {
+            return HeartbeatAction::GiveUp;
+        }
+        let is_quiet = silence > self.ping_interval;
+        let is_ping_due = is_quiet && !self.ping_sent;
+        self.ping_sent = is_quiet;
+        if is_ping_due { HeartbeatAction::Ping } else { HeartbeatAction::Wait }
+    }
+}
+
+/// Notices when this machine's clock is set, by comparing it with a clock that cannot be.
+struct ClockJumpDetector {
+    wall_clock_start: SignedDuration,
+    monotonic_start: Instant,
+}
+
+impl ClockJumpDetector {
+    fn start() -> Self {
+        Self { wall_clock_start: now(), monotonic_start: Instant::now() }
+    }
+
+    fn has_jumped(&self) -> bool {
+        let wall_clock_elapsed = (now() - self.wall_clock_start).unsigned_abs();
+        wall_clock_elapsed.abs_diff(self.monotonic_start.elapsed()) > MAX_CLOCK_JUMP
+    }
+}

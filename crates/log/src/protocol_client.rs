@@ -1,0 +1,45 @@
+//! What the sync thread needs of the code that reads and writes logs.
+
+use braid_base::error::Result;
+
+use crate::progress::SyncProgress;
+use crate::wire::Hello;
+
+/// The client's side of the protocol, as a state machine with no socket. A skein's replica is one, and so is a node.
+pub trait ProtocolClient: Send + 'static {
+    /// The state that lasts as long as one connection.
+    // RENAME: Connection
+    type Link;
+
+    /// The state of a new connection to `url`, on which the relay has sent this greeting.
+    // RENAME: new_connection
+    fn link(&self, url: &str, hello: Hello) -> Self::Link;
+
+    /// Takes the frames that have come, and says what to send. An error ends the connection.
+    ///
+    /// It is also called with no frames, a few times a second, so that it can look for new changes in its store.
+    // SHIM: this default body goes when `step` does.
+    fn advance(&mut self, connection: &mut Self::Link, frames: &[impl AsRef<[u8]>]) -> Result<Step> {
+        let (frames_to_send, progress) = self.step(connection, frames)?;
+        Ok(Step { frames_to_send, progress })
+    }
+
+    /// As [`ProtocolClient::advance`].
+    // SHIM: implement `advance`
+    fn step(
+        &mut self,
+        connection: &mut Self::Link,
+        frames: &[impl AsRef<[u8]>],
+    ) -> Result<(Vec<Vec<u8>>, Option<SyncProgress>)> {
+        let step = self.advance(connection, frames)?;
+        Ok((step.frames_to_send, step.progress))
+    }
+}
+
+/// What came of one call of [`ProtocolClient::advance`].
+pub struct Step {
+    /// The frames for the relay, in order.
+    pub frames_to_send: Vec<Vec<u8>>,
+    /// How far the connection has got. While this is `None`, the client does not count as online.
+    pub progress: Option<SyncProgress>,
+}

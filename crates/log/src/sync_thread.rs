@@ -1,0 +1,109 @@
+//! The thread that keeps a [`ProtocolClient`] connected: whenever a connection fails, it pauses and makes another.
+
+use std::convert::Infallible;
+use std::panic::AssertUnwindSafe;
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+use std::{io, thread};
+
+use futures_util::FutureExt;
+use tokio::time::sleep;
+use tokio_util::sync::CancellationToken;
+
+use crate::connection_loop::{ConnectionError, run_connection};
+use crate::handle::SyncHandle;
+use crate::protocol_client::ProtocolClient;
+use crate::remote::Remote;
+use crate::warnings::WarningSink;
+
+const SHORTEST_RETRY_PAUSE: Duration = Duration::from_millis(100);
+const LONGEST_RETRY_PAUSE: Duration = Duration::from_secs(3);
+/// How long dropping a [`SyncThread`] waits for the thread to end.
+const STOP_TIMEOUT: Duration = Duration::from_millis(250);
+
+/// A running sync thread. Dropping this stops it.
+pub struct SyncThread {
+    /// Shows how far the thread has got.
+    pub handle: SyncHandle,
+    stop: CancellationToken,
+    /// Nothing is sent on this channel. The thread drops the sender as it ends, which allows a join with a timeout.
+    has_ended: mpsc::Receiver<Infallible>,
+}
+
+impl SyncThread {
+    /// Starts the thread, and returns without waiting for a connection.
+    ///
+    /// `current_remote` is asked before each attempt to connect, and gives `None` while no sync server is set.
+    /// `report_offline` is given the warning that the relay is out of reach.
+    pub fn start(
+        mut client: impl ProtocolClient,
+        mut current_remote: impl FnMut() -> Option<Remote> + Send + 'static,
+        report_offline: WarningSink,
+    ) -> io::Result<Self> {
+        let runtime = braid_system::runtime::single_threaded()?;
+        let handle = SyncHandle::new(current_remote(), report_offline);
+        let stop = CancellationToken::new();
+        let (still_running, has_ended) = mpsc::channel();
+
+        let thread_handle = handle.clone();
+        let thread_stop = stop.clone();
+        thread::Builder::new().name("sync".into()).spawn(move || {
+            let work = stay_connected(&mut client, current_remote, &thread_handle);
+            runtime.block_on(thread_stop.run_until_cancelled(work));
+
+            // Dropping the runtime would wait for a name lookup that may never end.
+            runtime.shutdown_background();
+            // The client closes its store before the thread is seen to have ended.
+            drop(client);
+            drop(still_running);
+        })?;
+        Ok(Self { handle, stop, has_ended })
+    }
+}
+
+impl Drop for SyncThread {
+    /// Gives the thread a moment to close its store. If it is busy it is left, since its work is all in transactions.
+    fn drop(&mut self) {
+        self.stop.cancel();
+        self.has_ended.recv_timeout(STOP_TIMEOUT).ok();
+    }
+}
+
+/// Makes one connection after another, for ever. The pause between them grows while they keep failing quickly.
+async fn stay_connected(
+    client: &mut impl ProtocolClient,
+    mut current_remote: impl FnMut() -> Option<Remote>,
+    handle: &SyncHandle,
+) {
+    let mut pause = SHORTEST_RETRY_PAUSE;
+    loop {
+        let attempt_started = Instant::now();
+        match handle.remote() {
+            Some(remote) => {
+                let failure = run_connection_catching_panics(client, &remote, handle).await;
+                handle.record_connection_failure(failure.into());
+            }
+            None => handle.record_no_server(),
+        }
+
+        let lasted_long = attempt_started.elapsed() > LONGEST_RETRY_PAUSE;
+        pause = if lasted_long { SHORTEST_RETRY_PAUSE } else { LONGEST_RETRY_PAUSE.min(pause * 2) };
+        // Clients that lost one relay should not all come back at once.
+        let jitter = rand::random_range(0.5..1.0);
+        sleep(pause.mul_f64(jitter)).await;
+
+        handle.set_remote(current_remote());
+    }
+}
+
+/// A panic must not end the thread, or nothing would tell the threads that are waiting on it.
+async fn run_connection_catching_panics(
+    client: &mut impl ProtocolClient,
+    remote: &Remote,
+    handle: &SyncHandle,
+) -> ConnectionError {
+    match AssertUnwindSafe(run_connection(client, remote, handle)).catch_unwind().await {
+        Ok(Err(failure)) => failure,
+        Err(_panic) => ConnectionError::Panicked,
+    }
+}

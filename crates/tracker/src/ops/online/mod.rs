@@ -1,0 +1,20 @@
+//! How an ordinary operation uses the relay, when the skein has one.
+//!
+//! A session's [`OnlineSync`] runs the sync thread, and waits for it to catch up before the first operation. After a
+//! write, a [`PendingConfirmation`] waits for the change to reach the log. A claim is not saved first, but is sent
+//! straight to the log, which gives a [`ClaimSubmission`].
+//!
+//! Every one of these waits has a timeout, after which the operation goes on without the relay.
+
+mod claim;
+mod confirmation;
+mod online_sync;
+mod start;
+mod timeout_marker;
+
+pub(super) use claim::ClaimSubmission;
+pub(super) use confirmation::PendingConfirmation;
+pub(super) use online_sync::{OnlineSync, StoreAccess};
+pub use start::SessionMode;
+pub(super) use start::{open_replica, remote_at, remote_of, start_sync_thread};
+pub(super) use timeout_marker::TimeoutMarker;

@@ -1,0 +1,138 @@
+//! A session's sync thread, and its wait to catch up with the log.
+
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use braid_base::error::Result;
+use braid_log::{SyncHandle, SyncProgress, SyncThread, WaitFailure, WaitFailureKind, WarningSink};
+use parking_lot::Mutex;
+
+use super::confirmation::PendingConfirmation;
+use super::start::{SessionMode, open_replica, start_sync_thread};
+use super::timeout_marker::TimeoutMarker;
+use crate::config::Config;
+use crate::store::{Store, WaitIndicator};
+
+/// How long a command waits for the relay when another has just timed out.
+const TIMEOUT_AFTER_RECENT_TIMEOUT: Duration = Duration::from_millis(100);
+
+/// Comes before every revision, so waiting for it to be settled is waiting only for the log to be read.
+const NO_REVISION: i64 = -1;
+
+/// The sync thread of a process, which all its sessions share. Dropping it stops the thread.
+pub(crate) struct OnlineSync {
+    /// This is in a mutex only so that sessions on several threads can share it.
+    _thread: Mutex<SyncThread>,
+    handle: SyncHandle,
+    /// Shows when the sync thread is waiting for the store's lock.
+    store_lock_wait: WaitIndicator,
+    mode: SessionMode,
+    timeout: Duration,
+    /// `None` if this process is not to record its timeouts.
+    timeout_marker: Option<TimeoutMarker>,
+    /// Is set once the process has waited to catch up, and says whether that wait timed out.
+    catch_up_timed_out: OnceLock<bool>,
+}
+
+/// What an operation is about to do once it has caught up.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum StoreAccess {
+    Read,
+    Write,
+}
+
+impl OnlineSync {
+    /// Starts the sync thread. A command with no sync server needs none, but a server may be given one later.
+    pub(crate) fn start(config: &Config, mode: SessionMode, report: WarningSink) -> Result<Option<Self>> {
+        if mode == SessionMode::Command && config.sync_server.is_none() {
+            return Ok(None);
+        }
+        let replica = open_replica(config, report.clone())?;
+        let store_lock_wait = replica.store.wait_indicator().clone();
+        let thread = start_sync_thread(replica, config, mode, report)?;
+
+        let mut timeout = config.sync_timeout.value;
+        let mut timeout_marker = None;
+        if mode == SessionMode::Command {
+            let marker = TimeoutMarker::of(config);
+            if marker.is_recent() {
+                // This short wait must not renew the marker, or a slow relay would never get a long one.
+                timeout = timeout.min(TIMEOUT_AFTER_RECENT_TIMEOUT);
+            } else {
+                timeout_marker = Some(marker);
+            }
+        }
+
+        Ok(Some(Self {
+            handle: thread.handle.clone(),
+            _thread: Mutex::new(thread),
+            store_lock_wait,
+            mode,
+            timeout,
+            timeout_marker,
+            catch_up_timed_out: OnceLock::new(),
+        }))
+    }
+
+    pub(crate) fn sync_handle(&self) -> &SyncHandle {
+        &self.handle
+    }
+
+    /// Waits until the store has read the log, the first time that it is called. Being offline is only a warning.
+    pub(crate) fn catch_up(&self, store: &Store, access: StoreAccess) -> Result<()> {
+        if self.catch_up_timed_out.get().is_some() {
+            return Ok(());
+        }
+        let revision_to_send = match self.mode {
+            // A command exits soon, so it also waits for what earlier commands left in the outbox.
+            SessionMode::Command => store.read(|reader| reader.revision())?,
+            SessionMode::Server => NO_REVISION,
+        };
+
+        let mut timed_out = false;
+        if let Err(failure) = self.wait_until_settled(revision_to_send, access) {
+            if failure.kind != WaitFailureKind::NoServer {
+                self.handle.warn_offline(&failure.cause);
+            }
+            self.record_if_timed_out(&failure);
+            timed_out = failure.kind == WaitFailureKind::TimedOut;
+        }
+        // This fails only if a session on another thread has caught up first.
+        self.catch_up_timed_out.set(timed_out).ok();
+        Ok(())
+    }
+
+    fn wait_until_settled(&self, revision: i64, access: StoreAccess) -> Result<SyncProgress, WaitFailure> {
+        let is_settled = |progress: &SyncProgress| progress.is_settled(revision);
+        match access {
+            // A read must not wait for another process's write, even by way of the sync thread.
+            StoreAccess::Read => {
+                self.handle.wait_unless_held(self.timeout, || self.store_lock_wait.is_long(), is_settled)
+            }
+            // A write needs the store's lock in any case.
+            StoreAccess::Write => self.handle.wait(self.timeout, is_settled),
+        }
+    }
+
+    /// The means to wait for the write that made `revision`, which can be used once the session has moved on.
+    pub(crate) fn pending_confirmation(&self, revision: i64) -> PendingConfirmation {
+        PendingConfirmation {
+            handle: self.handle.clone(),
+            revision,
+            timeout: self.timeout_for_writes(),
+            timeout_marker: self.timeout_marker.clone(),
+        }
+    }
+
+    /// A command waits out the timeout only once. If catching up has used it, the write does not wait at all.
+    pub(super) fn timeout_for_writes(&self) -> Duration {
+        let is_used_up = self.mode == SessionMode::Command && self.catch_up_timed_out.get() == Some(&true);
+        if is_used_up { Duration::ZERO } else { self.timeout }
+    }
+
+    pub(super) fn record_if_timed_out(&self, failure: &WaitFailure) {
+        if let Some(marker) = &self.timeout_marker {
+            marker.set_if_timed_out(failure);
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! Makes the new skein as a copy of the old one, and seals the old one's log.
+
+use braid_base::error::{Context, Result, UserError};
+use braid_core::Time;
+use braid_log::wire::AppendEffect;
+use braid_log::{EncryptedEntry, LogPosition, NoticeOutcome, OneShotClient, Remote, WarningSink};
+use braid_system::clock::now;
+
+use super::journal::Journal;
+use super::seal::{RotationKind, make_seal};
+use crate::ops::online::remote_of;
+use crate::ops::session::check_usable;
+use crate::ops::sync::{MAX_NOTICE_ATTEMPTS, SyncError, SyncedStore};
+use crate::store::Store;
+use crate::sync::SyncCursor;
+use crate::sync::rotation::copy_skein;
+
+/// Makes and uploads the new skein, and ends the old one. Returns the new one.
+pub(super) fn create_successor(
+    old: &mut SyncedStore,
+    kind: RotationKind,
+    journal: &mut Journal,
+    report: &WarningSink,
+) -> Result<SyncedStore> {
+    let intent = journal.resume_or_begin(kind)?;
+    let new_doc_id = intent.new_doc_id(&old.config.doc_id.value)?;
+    let seal = make_seal(&old.keys, &new_doc_id, kind);
+    let new_config = old.config.for_successor(new_doc_id)?;
+    let mut rotation = Rotation { old, kind, seal };
+    if rotation.has_own_seal()? {
+        // An earlier run got this far.
+        return SyncedStore::open(new_config, report.clone());
+    }
+
+    let old_folder = rotation.old.config.store_folder.display();
+    journal.save(&intent).context(format_args!("nothing was rotated: cannot write in {old_folder}"))?;
+
+    let header = rotation.old.store.read(|reader| reader.header())?;
+    Store::create(&new_config.store_folder, Some(&header))?;
+    let mut new = SyncedStore::open(new_config, report.clone())?;
+    rotation.copy_and_seal(&mut new)?;
+    Ok(new)
+}
+
+/// A rotation that is under way.
+struct Rotation<'a> {
+    old: &'a mut SyncedStore,
+    kind: RotationKind,
+    seal: EncryptedEntry,
+}
+
+/// How much of the old skein a copy holds.
+struct CopyPoint {
+    /// The old store's revision.
+    revision: i64,
+    /// How far the old store had read its log.
+    position: LogPosition,
+}
+
+#[derive(PartialEq)]
+enum SealOutcome {
+    /// The old skein can be ended.
+    Done,
+    /// The log has entries that the copy lacks, so they must be copied first.
+    LogHasGrown,
+}
+
+impl Rotation<'_> {
+    /// Whether the old store has this rotation's seal. It fails if the store is in no state to be rotated.
+    fn has_own_seal(&self) -> Result<bool> {
+        self.old.store.read(|reader| {
+            if let Some(stored_seal) = reader.seal()? {
+                if stored_seal.starts_with(&self.seal.id.0) {
+                    return Ok(true);
+                }
+                // Whoever has the leaked doc id may have sealed the log, and that must not stop a revocation.
+                if self.kind == RotationKind::Revocation && reader.is_fetched()? {
+                    return Ok(false);
+                }
+            }
+            check_usable(&self.old.config, reader)?;
+            Ok(false)
+        })
+    }
+
+    /// Copies the skein and tries to seal its log, until no other write has come in between.
+    fn copy_and_seal(&mut self, new: &mut SyncedStore) -> Result<()> {
+        let author = self.old.config.author()?.value;
+        let mut copied_revision = None;
+
+        for _ in 0..MAX_NOTICE_ATTEMPTS {
+            let copied = self.copy_changes(new, copied_revision, &author)?;
+            copied_revision = Some(copied.revision);
+            new.flush()?;
+
+            if self.seal_log(copied.position)? == SealOutcome::Done {
+                return self.old.store.write(|writer| writer.set_seal(&self.seal.to_bytes()));
+            }
+        }
+        Err(UserError::new("others keep writing to the skein, so it could not be sealed; it is still in use")
+            .hint("run `braid rotate` again when they pause, or use --revoke, which does not wait for them"))
+    }
+
+    /// Copies what has changed after a revision, or everything, from one consistent state of the old store.
+    fn copy_changes(&self, new: &mut SyncedStore, after_revision: Option<i64>, author: &str) -> Result<CopyPoint> {
+        self.old.store.read(|old_reader| {
+            new.store.write(|new_writer| {
+                let time = Time::at(now())?;
+                copy_skein(old_reader, &self.old.keys, after_revision, new_writer, author, &time)
+            })?;
+            let cursor: SyncCursor = old_reader.sync_cursor()?;
+            Ok(CopyPoint { revision: old_reader.revision()?, position: cursor.position })
+        })
+    }
+
+    /// Tries once to seal the relay's log, of which the copy holds everything up to `copied`.
+    fn seal_log(&self, copied: LogPosition) -> Result<SealOutcome> {
+        let Some(remote) = remote_of(&self.old.config) else {
+            return Ok(SealOutcome::Done);
+        };
+
+        if self.append_seal(&remote, copied)? == NoticeOutcome::Appended {
+            // Entries that went in just before a revocation are fetched, so that they can be listed as stragglers.
+            self.old.wait(|progress| progress.is_rotated).ok();
+            return Ok(SealOutcome::Done);
+        }
+        if self.kind == RotationKind::Revocation {
+            // Someone else has sealed the log, which serves as well.
+            return Ok(SealOutcome::Done);
+        }
+
+        // What came first is another's write, another rotation's seal, or this one's own from an earlier run.
+        self.old.wait(|progress| progress.applied_seq != copied.seq || progress.is_rotated)?;
+        if self.has_own_seal()? { Ok(SealOutcome::Done) } else { Ok(SealOutcome::LogHasGrown) }
+    }
+
+    fn append_seal(&self, remote: &Remote, copied: LogPosition) -> Result<NoticeOutcome, SyncError> {
+        let client = match self.kind {
+            // The seal must directly follow what was copied, so that no confirmed write is left behind.
+            RotationKind::Ordinary => OneShotClient::open_at(remote, &self.old.keys, copied)?,
+            // Whoever has the leaked doc id could otherwise hold the seal off for ever, by appending.
+            RotationKind::Revocation => OneShotClient::open(remote, &self.old.keys)?,
+        };
+        Ok(client.append_notice(&self.seal, AppendEffect::Seal)?)
+    }
+}

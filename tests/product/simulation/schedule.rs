@@ -1,0 +1,273 @@
+//! One run of the simulation: random actions from a seed, with checks after each and at the end.
+
+use std::collections::BTreeSet;
+
+use braid_core::Header;
+use rand::rngs::StdRng;
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+
+use super::network::Network;
+use super::process::{Direction, Process};
+use super::writes::RandomWrite;
+use crate::generators::time_at;
+
+const REPLICA_COUNT: usize = 5;
+const ACTION_COUNT: usize = 120;
+
+/// What a schedule can do next. All but the last three are done to one process.
+#[derive(Clone, Copy)]
+enum Action {
+    Write,
+    DeliverToRelay,
+    DeliverToReplica,
+    Settle,
+    Connect,
+    Disconnect,
+    LoseFrame(Direction),
+    RepeatFrame(Direction),
+    Crash,
+    CopyStore,
+    ShareStore,
+    BackUpRelay,
+    RestoreRelay,
+    WipeRelay,
+}
+
+/// Each action, with how many times in a hundred it is chosen.
+const ACTION_WEIGHTS: [(Action, u32); 16] = [
+    (Action::Write, 22),
+    (Action::DeliverToRelay, 24),
+    (Action::DeliverToReplica, 24),
+    (Action::Settle, 10),
+    (Action::Connect, 5),
+    (Action::Disconnect, 3),
+    (Action::LoseFrame(Direction::ToRelay), 1),
+    (Action::LoseFrame(Direction::ToReplica), 1),
+    (Action::RepeatFrame(Direction::ToRelay), 1),
+    (Action::RepeatFrame(Direction::ToReplica), 1),
+    (Action::Crash, 2),
+    (Action::CopyStore, 1),
+    (Action::ShareStore, 1),
+    (Action::BackUpRelay, 2),
+    (Action::RestoreRelay, 1),
+    (Action::WipeRelay, 1),
+];
+
+/// Something that the schedules, taken together, must have made happen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Event {
+    WriteConfirmed,
+    WriteTookSeveralEntries,
+    ConnectionCut,
+    FrameLost,
+    FrameRepeated,
+    ProcessCrashed,
+    StoreCopied,
+    StoreShared,
+    RelayRestored,
+    RelayWiped,
+}
+
+impl Event {
+    pub const ALL: [Self; 10] = [
+        Self::WriteConfirmed,
+        Self::WriteTookSeveralEntries,
+        Self::ConnectionCut,
+        Self::FrameLost,
+        Self::FrameRepeated,
+        Self::ProcessCrashed,
+        Self::StoreCopied,
+        Self::StoreShared,
+        Self::RelayRestored,
+        Self::RelayWiped,
+    ];
+}
+
+#[derive(Debug)]
+struct UnconfirmedWrite {
+    /// The index of the process whose store has it.
+    process: usize,
+    revision: i64,
+    marker: String,
+}
+
+pub struct Schedule {
+    seed: u64,
+    random: StdRng,
+    processes: Vec<Process>,
+    /// It never writes, so it has only what the relay has. It is replaced whenever the relay is restarted.
+    witness: Process,
+    network: Network,
+    /// The marker of every write so far.
+    markers: Vec<String>,
+    unconfirmed: Vec<UnconfirmedWrite>,
+    events: BTreeSet<Event>,
+}
+
+impl Schedule {
+    pub fn new(seed: u64) -> Self {
+        let mut network = Network::new();
+        let header = Header { name: "test".into(), id_prefix: "br".parse().unwrap(), created_at: time_at(0) };
+        let mut processes = vec![network.start_on_new_store(Some(&header))];
+        while processes.len() < REPLICA_COUNT {
+            processes.push(network.start_on_new_store(None));
+        }
+        let witness = network.start_on_new_store(None);
+
+        Self {
+            seed,
+            random: StdRng::seed_from_u64(seed),
+            processes,
+            witness,
+            network,
+            markers: Vec::new(),
+            unconfirmed: Vec::new(),
+            events: BTreeSet::new(),
+        }
+    }
+
+    /// Runs the schedule and its checks, and returns what happened in it.
+    pub fn run(mut self) -> BTreeSet<Event> {
+        for _ in 0..ACTION_COUNT {
+            let (action, _weight) = *ACTION_WEIGHTS.choose_weighted(&mut self.random, |(_, weight)| *weight).unwrap();
+            let process_index = self.random.random_range(0..self.processes.len());
+            self.perform(action, process_index);
+            self.check_confirmed_writes_are_in_log();
+        }
+
+        self.sync_without_faults();
+        self.check_confirmed_writes_are_in_log();
+        assert!(self.unconfirmed.is_empty(), "seed {}: never confirmed: {:?}", self.seed, self.unconfirmed);
+        self.check_all_agree_and_have_every_write();
+        self.events
+    }
+
+    fn perform(&mut self, action: Action, process_index: usize) {
+        let process = &mut self.processes[process_index];
+        match action {
+            Action::Write => self.write(process_index),
+            Action::DeliverToRelay => self.network.deliver_to_relay(process, self.random.random_range(1..8)),
+            Action::DeliverToReplica => process.deliver_to_replica(self.random.random_range(1..8)),
+            Action::Settle => self.network.settle(process),
+            Action::Connect => self.network.connect(process),
+            Action::Disconnect => {
+                if process.is_connected() {
+                    process.disconnect();
+                    self.events.insert(Event::ConnectionCut);
+                }
+            }
+            Action::LoseFrame(direction) => {
+                if let Some(frames) = process.frames_in_flight(direction) {
+                    frames.pop_front();
+                    self.events.insert(Event::FrameLost);
+                }
+            }
+            Action::RepeatFrame(direction) => {
+                if let Some(frames) = process.frames_in_flight(direction) {
+                    frames.push_back(frames[0].clone());
+                    self.events.insert(Event::FrameRepeated);
+                }
+            }
+            Action::Crash => {
+                *process = Process::start(process.folder.clone());
+                self.events.insert(Event::ProcessCrashed);
+            }
+            Action::CopyStore => {
+                let on_copy = self.network.start_on_copy_of(&process.folder);
+                self.processes.push(on_copy);
+                self.events.insert(Event::StoreCopied);
+            }
+            Action::ShareStore => {
+                let on_same_store = Process::start(process.folder.clone());
+                self.processes.push(on_same_store);
+                self.events.insert(Event::StoreShared);
+            }
+            Action::BackUpRelay => self.restart_relay(Network::back_up_relay),
+            Action::RestoreRelay => {
+                if self.network.has_backup() {
+                    self.restart_relay(Network::restore_relay);
+                    self.events.insert(Event::RelayRestored);
+                }
+            }
+            Action::WipeRelay => {
+                self.restart_relay(Network::wipe_relay);
+                self.events.insert(Event::RelayWiped);
+            }
+        }
+    }
+
+    fn write(&mut self, process_index: usize) {
+        let process = &mut self.processes[process_index];
+        let write = RandomWrite::new(self.markers.len(), &mut self.random);
+        let revision = write.commit(&process.folder, &mut self.random);
+        process.poll();
+
+        if write.takes_several_entries() {
+            self.events.insert(Event::WriteTookSeveralEntries);
+        }
+        self.unconfirmed.push(UnconfirmedWrite { process: process_index, revision, marker: write.marker.clone() });
+        self.markers.push(write.marker);
+    }
+
+    /// Ends every connection, and restarts the relay in the given way.
+    fn restart_relay(&mut self, restart: fn(&mut Network)) {
+        self.disconnect_all();
+        self.witness.disconnect();
+        restart(&mut self.network);
+        self.witness = self.network.start_on_new_store(None);
+    }
+
+    fn disconnect_all(&mut self) {
+        for process in &mut self.processes {
+            process.disconnect();
+        }
+    }
+
+    /// Checks each write that has just been confirmed against what the relay alone has.
+    fn check_confirmed_writes_are_in_log(&mut self) {
+        for write in std::mem::take(&mut self.unconfirmed) {
+            if !self.processes[write.process].progress.is_confirmed(write.revision) {
+                self.unconfirmed.push(write);
+                continue;
+            }
+
+            self.network.settle(&mut self.witness);
+            let is_in_log = self.witness.export().contains(&write.marker);
+            assert!(is_in_log, "seed {}: {} was confirmed, but is not in the log", self.seed, write.marker);
+            self.events.insert(Event::WriteConfirmed);
+        }
+    }
+
+    /// Gives every process a new connection, on which it sends all that it has and then fetches what the others sent.
+    fn sync_without_faults(&mut self) {
+        self.disconnect_all();
+        for _round in ["send", "fetch"] {
+            for process in &mut self.processes {
+                self.network.settle(process);
+            }
+        }
+    }
+
+    fn check_all_agree_and_have_every_write(&mut self) {
+        let seed = self.seed;
+        let mut newcomer = self.network.start_on_new_store(None);
+        self.network.settle(&mut newcomer);
+        let export = newcomer.export();
+
+        for process in self.processes.iter().chain([&newcomer]) {
+            assert_eq!(process.export(), export, "seed {seed}");
+            let checked = process.replica.store.read(|reader| {
+                assert!(reader.is_fetched()?, "seed {seed}");
+                assert_eq!(reader.count_documents_with_pending_updates()?, 0, "seed {seed}");
+                assert_eq!(reader.oldest_unconfirmed_revision()?, None, "seed {seed}");
+                Ok(())
+            });
+            checked.unwrap();
+        }
+        for marker in &self.markers {
+            let comment_count = export.matches(&format!(r#""text":"{marker}"#)).count();
+            assert_eq!(comment_count, 1, "seed {seed}: {marker}");
+        }
+    }
+}
