@@ -1,7 +1,8 @@
-//! Who holds a strand, worked out from its claim records.
+//! Who holds a strand, worked out from its [`Claims`].
 //!
-//! A plain "holder" field would go to whichever replica had made more edits. So
-//! each claim, renewal and release is its own record, which no merge overwrites.
+//! A plain "holder" field would go, in a merge, to whichever replica had made more edits. So each claim, renewal and
+//! release is a [`ClaimRecord`] of its own, stored under a random *token*, which no merge overwrites. Each record names
+//! the one that it follows, and the last of that chain is the record *in force*. Its [`Lease`] names the holder.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
@@ -10,99 +11,154 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Instant, Time};
 
+/// One claim, renewal or release of a strand.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ClaimRecord {
-    /// One more than the highest granted slot that its writer knew of.
+    /// One more than the highest granted slot that its writer knew of. The relay grants each slot once.
     pub slot: i64,
-    /// The token of the record that this one follows.
+    /// The token of the record that was in force when this one was written.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub after: Option<String>,
-    /// Whether the relay gave this record its slot. Its key says so.
+    /// Whether the relay gave this record its slot. The document shows that in the record's key, not in its value.
     #[serde(skip)]
     pub granted: bool,
+    /// When it was written.
     pub at: Time,
-    /// Who ended the claim before it, if that was someone else, and not by closing the strand.
+    /// In a record that ends another author's claim, who ended it. Absent if they did so by closing the strand.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub by: Option<String>,
-    /// Absent in a record that ends a claim.
+    /// Who holds the strand from now on. Absent in a record that ends a claim.
     #[serde(flatten)]
     pub lease: Option<Lease>,
 }
 
+impl ClaimRecord {
+    fn is_renewal(&self) -> bool {
+        self.lease.as_ref().is_some_and(|lease| lease.how == ClaimKind::Renewed)
+    }
+
+    /// Who took the strand with this record, or ended another's claim with it.
+    fn taker(&self) -> Option<&str> {
+        match &self.lease {
+            Some(lease) => Some(&lease.holder),
+            None => self.by.as_deref(),
+        }
+    }
+}
+
+/// The terms on which an author holds a strand.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Lease {
+    /// The author who holds it.
     pub holder: String,
     /// When the lease lapses, if it does.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub until: Option<Time>,
+    /// How the holder came by it.
     pub how: ClaimKind,
 }
 
 impl Lease {
+    /// Whether the lease has run out, so that others may claim the strand.
     pub fn has_lapsed(&self, now: Instant) -> bool {
         self.until.as_ref().is_some_and(|until| until.instant() <= now)
     }
 }
 
+/// How an author came by a lease.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ClaimKind {
+    /// They held the strand already.
     Renewed,
+    /// They took it in spite of its holder or assignee.
     Stolen,
+    /// It was free. A word that this release does not know is read as this too.
     #[serde(other)]
     Claimed,
 }
 
-/// A strand's records, by token.
+/// A strand's claim records, by token.
 #[derive(Clone, Default)]
 pub struct Claims(pub(crate) BTreeMap<String, ClaimRecord>);
 
 impl Claims {
-    /// The record in force, with its token: the granted one in the highest slot,
-    /// then whatever follows it. Among rivals the earliest wins.
+    /// The record in force, with its token.
+    ///
+    /// The chain starts at the granted record in the highest slot, or with none granted, at a record that follows
+    /// nothing. It goes on through whatever follows that. Among rivals the earliest wins, then the smallest token.
     pub fn in_force(&self) -> Option<(&String, &ClaimRecord)> {
+        // The sort is stable, so records of one instant stay in order of token.
         let mut earliest_first: Vec<_> = self.0.iter().collect();
-        earliest_first.sort_by_key(|(_, claim)| claim.at.instant());
-        let granted = earliest_first.iter().filter(|(_, claim)| claim.granted);
-        let mut current = granted.min_by_key(|(_, claim)| Reverse(claim.slot)).copied();
+        earliest_first.sort_by_key(|(_, record)| record.at.instant());
 
-        let mut followers = HashMap::new();
-        for record in earliest_first {
-            followers.entry(record.1.after.as_ref()).or_insert(record);
+        // Of equal keys `min_by_key` gives the first, where `max_by_key` would give the last.
+        let granted = earliest_first.iter().copied().filter(|(_, record)| record.granted);
+        let mut current = granted.min_by_key(|(_, record)| Reverse(record.slot));
+
+        let mut first_follower_of = HashMap::new();
+        for (token, record) in earliest_first {
+            first_follower_of.entry(record.after.as_ref()).or_insert((token, record));
         }
-        while let Some(next) = followers.remove(&current.map(|(token, _)| token)) {
-            current = Some(next);
+        loop {
+            let current_token = current.map(|(token, _)| token);
+            // Each follower is removed as it is used, so that records which follow each other in a cycle come to an end.
+            match first_follower_of.remove(&current_token) {
+                Some(follower) => current = Some(follower),
+                None => return current,
+            }
         }
-        current
     }
 
+    /// The lease of the record in force, unless that record ended a claim.
     pub fn lease_in_force(&self) -> Option<&Lease> {
-        self.in_force()?.1.lease.as_ref()
+        let (_, record) = self.in_force()?;
+        record.lease.as_ref()
     }
 
-    /// Only granted records count. Contenders may have seen different provisional ones, and must still collide.
+    /// The slot that the next claim asks the relay for.
+    ///
+    /// Only granted records count. Contenders may have seen different provisional ones, and must still ask for one slot.
     pub fn next_slot(&self) -> i64 {
-        self.0.values().filter(|claim| claim.granted).map(|claim| claim.slot).max().unwrap_or(0).saturating_add(1)
+        let granted = self.0.values().filter(|record| record.granted);
+        let highest_slot = granted.map(|record| record.slot).max().unwrap_or(0);
+        highest_slot.saturating_add(1)
     }
 
-    /// Who has beaten a claim or taken it over, unless it stands or was given up.
+    /// Who beat the claim with this token, or took the strand from it. `None` if it stands, or was given up.
     pub fn lost_to(&self, token: &str) -> Option<&str> {
-        let earlier = |(_, claim): &(&String, &ClaimRecord)| self.0.get_key_value(claim.after.as_ref()?);
-        let line: Vec<_> = std::iter::successors(self.in_force(), earlier).take(self.0.len()).collect();
-        let taker = match line.iter().position(|(own, _)| *own == token) {
-            Some(at) => line[..at]
-                .iter()
-                .rev()
-                .find(|(_, claim)| claim.lease.as_ref().is_none_or(|hold| hold.how != ClaimKind::Renewed)),
-            None => line.iter().find(|(_, claim)| claim.lease.is_some() && self.0.contains_key(token)),
+        if !self.0.contains_key(token) {
+            return None;
+        }
+
+        let chain = self.chain_latest_first();
+        let winner = match chain.iter().position(|(other_token, _)| *other_token == token) {
+            // The claim was once in force, and the first later record that is no renewal ended it.
+            Some(position) => chain[..position].iter().rev().find(|(_, record)| !record.is_renewal()),
+            // A rival beat it, so it is lost to the latest holder.
+            None => chain.iter().find(|(_, record)| record.lease.is_some()),
         };
-        taker
-            .and_then(|(_, claim)| claim.lease.as_ref().map(|hold| &hold.holder).or(claim.by.as_ref()))
-            .map(String::as_str)
+        let (_, record) = winner?;
+        record.taker()
+    }
+
+    /// The record in force, then the one that it follows, and so on.
+    fn chain_latest_first(&self) -> Vec<(&String, &ClaimRecord)> {
+        let mut chain = Vec::new();
+        let mut next = self.in_force();
+        // Another replica may have written records that follow each other in a cycle, so the length is bounded.
+        while let Some((token, record)) = next
+            && chain.len() < self.0.len()
+        {
+            chain.push((token, record));
+            next = record.after.as_ref().and_then(|earlier| self.0.get_key_value(earlier));
+        }
+        chain
     }
 
     /// The records that these have and `earlier` lacks.
     pub(crate) fn added_since<'a>(&'a self, earlier: &'a Self) -> impl Iterator<Item = &'a ClaimRecord> {
-        self.0.iter().filter(|(token, _)| !earlier.0.contains_key(*token)).map(|(_, claim)| claim)
+        let added = self.0.iter().filter(|(token, _)| !earlier.0.contains_key(*token));
+        added.map(|(_, record)| record)
     }
 }

@@ -1,44 +1,79 @@
-//! What becomes of a strand's holder when something other than `claim` or `release` changes the strand.
+//! What an operation must check, clear or warn of when it changes a strand that somebody may hold.
 
-use braid_base::error::Result;
+use braid_base::error::{Result, UserError};
 use braid_core::{Status, Strand};
 
 use super::View;
 
-/// Whether the assignee is to go when the strand gets this status. A claim's assignee must not
-/// outlast the claim, or nobody else could take the strand. Closed work keeps who did it.
-pub(super) fn should_clear_assignee(view: &View<'_>, strand: &Strand, status: &Status) -> Result<bool> {
-    let may_be_claimed = strand.status == Status::IN_PROGRESS || strand.is_closed();
-    if !may_be_claimed || strand.assignee.is_empty() || *status == strand.status || *status == Status::CLOSED {
-        return Ok(false);
-    }
-    view.document(&strand.id)?.is_assigned_by_claim()
+/// Whether the strand has an assignee who is not the author.
+fn is_assigned_to_another(view: &View<'_>, strand: &Strand) -> Result<bool> {
+    Ok(!strand.assignee.is_empty() && strand.assignee != view.author()?)
 }
 
-/// Warns an author who takes a strand out of someone else's hands.
-pub(super) fn warn_if_ending_others_claim(view: &View<'_>, strand: &Strand) -> Result<()> {
-    let Strand { id, assignee: holder, .. } = strand;
-    if strand.status == Status::IN_PROGRESS && !holder.is_empty() && *holder != view.author()? {
-        view.warn([format!("{id} was in progress, held by {holder}, and this ends that claim")]);
+/// Refuses, with this hint, unless the author has the strand in progress.
+pub(super) fn check_author_holds(view: &View<'_>, strand: &Strand, hint: &str) -> Result<()> {
+    let id = &strand.id;
+    let refusal = |message: String| Err(UserError::new(message).hint(hint));
+
+    if strand.status != Status::IN_PROGRESS {
+        return refusal(format!("{id} is not claimed: it is {}", strand.status));
+    }
+    if is_assigned_to_another(view, strand)? {
+        return refusal(format!("{id} is held by {}", strand.assignee));
+    }
+    // Another agent of the same name may have taken it.
+    if let Some(taker) = view.claim_lost_to(id)? {
+        return refusal(format!("{id} is held by {taker}: your claim was lost"));
     }
     Ok(())
 }
 
-/// Warns an author who sets `in_progress` by hand, and so believes the strand to be theirs.
+/// Whether the strand is to lose its assignee when it gets `new_status`.
+///
+/// An assignee that a claim set must not outlast the claim, or nobody else could take the strand. Closed work keeps the
+/// name of who did it, until it is reopened.
+pub(super) fn should_clear_assignee(view: &View<'_>, strand: &Strand, new_status: &Status) -> Result<bool> {
+    let may_have_been_claimed = strand.status == Status::IN_PROGRESS || strand.is_closed();
+    if !may_have_been_claimed || strand.assignee.is_empty() {
+        return Ok(false);
+    }
+    if *new_status == strand.status || *new_status == Status::CLOSED {
+        return Ok(false);
+    }
+
+    let document = view.document(&strand.id)?;
+    Ok(document.has_assignee_only_by_claim()?)
+}
+
+/// Warns an author who is about to end someone else's work on the strand.
+pub(super) fn warn_if_ending_others_claim(view: &View<'_>, strand: &Strand) -> Result<()> {
+    if strand.status == Status::IN_PROGRESS && is_assigned_to_another(view, strand)? {
+        let Strand { id, assignee, .. } = strand;
+        view.warn([format!("{id} was in progress, held by {assignee}, and this ends that claim")]);
+    }
+    Ok(())
+}
+
+/// Warns an author who sets `in_progress` by hand, and so may believe the strand to be theirs when it is not.
 pub(super) fn warn_if_not_free(view: &View<'_>, strand: &Strand) -> Result<()> {
-    let is_anothers = !strand.assignee.is_empty() && strand.assignee != view.author()?;
-    let state = match (strand.status == Status::IN_PROGRESS, is_anothers) {
-        (true, true) => format!("is held by {}", strand.assignee),
-        (false, true) => format!("is assigned to {}", strand.assignee),
-        (true, false) if strand.assignee.is_empty() => "was in progress already".to_owned(),
-        _ => return Ok(()),
+    let Strand { id, assignee, .. } = strand;
+    let is_in_progress = strand.status == Status::IN_PROGRESS;
+    let is_anothers = is_assigned_to_another(view, strand)?;
+
+    let state = if is_anothers && is_in_progress {
+        format!("is held by {assignee}")
+    } else if is_anothers {
+        format!("is assigned to {assignee}")
+    } else if is_in_progress && assignee.is_empty() {
+        "was in progress already".to_owned()
+    } else {
+        return Ok(());
     };
-    let id = &strand.id;
     view.warn([format!("{id} {state}, and setting its status does not make it yours; `braid claim` takes free work")]);
     Ok(())
 }
 
-/// Warns of a strand that an edit has left in progress with no claim, which no lease will ever free.
+/// Warns of a strand that an edit has left in progress with no claim. It has no lease that could lapse and free it.
 pub(super) fn warn_if_in_progress_without_lease(view: &View<'_>, strand: &Strand) -> Result<()> {
     let id = &strand.id;
     if strand.status == Status::IN_PROGRESS && view.store.lease(id)?.is_none() {

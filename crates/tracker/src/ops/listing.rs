@@ -1,5 +1,7 @@
-//! The four listings. Each says only which strands it means: a shell streams them
-//! all, and an agent gets them a [page](super::page) at a time.
+//! The four listings: [`Ready`], [`List`], [`Search`] and [`Blocked`].
+//!
+//! A [`Listing`] says only which strands it means. The command line then streams them all, and an agent gets them a
+//! [page](super::page) at a time.
 
 use braid_base::error::{Result, counted};
 use braid_core::{IssueType, Priority, Status, limits};
@@ -8,10 +10,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::View;
-use super::values::comma_warning;
+use super::values::warn_if_label_has_comma;
 use crate::store::{Selection, StrandScope};
 
+/// A request for many strands.
 pub trait Listing {
+    /// Checks the request, and says which strands the store is to scan.
     fn selection(self, view: &View<'_>) -> Result<Selection>;
 }
 
@@ -20,10 +24,15 @@ pub fn warn_of_mistyped_filters(view: &View<'_>, selection: &Selection) {
     if let StrandScope::Status(status) = &selection.scope {
         view.warn(status.filter_warning_if_unknown());
     }
-    view.warn(selection.issue_type.as_ref().and_then(IssueType::filter_warning_if_unknown));
-    view.warn(selection.labels.iter().filter_map(|label| comma_warning(label)));
+    if let Some(issue_type) = &selection.issue_type {
+        view.warn(issue_type.filter_warning_if_unknown());
+    }
+    for label in &selection.labels {
+        warn_if_label_has_comma(view, label);
+    }
 }
 
+/// The conditions that narrow a listing, a claim or a wait. A strand must pass all that are given.
 #[derive(Args, Clone, Default, Deserialize, JsonSchema)]
 pub struct Filters {
     /// Only with all of these labels
@@ -43,19 +52,31 @@ pub struct Filters {
 }
 
 impl Filters {
+    /// Whether no filter is given.
     pub fn is_empty(&self) -> bool {
         self.labels.is_empty() && self.assignee.is_none() && self.r#type.is_none() && self.priority.is_empty()
     }
 
+    /// Selects the strands in `scope` that pass these filters. It refuses a blank label.
     pub fn into_selection(self, scope: StrandScope) -> Result<Selection> {
-        let Self { labels, assignee, r#type: issue_type, priority: priorities } = self;
-        labels.iter().try_for_each(|label| limits::NAME.check_not_blank("a label", label))?;
-        Ok(Selection { scope, labels, assignee, issue_type, priorities, ..Selection::default() })
+        for label in &self.labels {
+            limits::NAME.check_not_blank("a label", label)?;
+        }
+        Ok(Selection {
+            scope,
+            labels: self.labels,
+            assignee: self.assignee,
+            issue_type: self.r#type,
+            priorities: self.priority,
+            ..Selection::default()
+        })
     }
 }
 
+/// Lists the strands that can be worked on now: those that are awake, and have no blocker.
 #[derive(Args, Default, Deserialize, JsonSchema)]
 pub struct Ready {
+    /// What they must also match.
     #[command(flatten)]
     #[serde(flatten)]
     pub filters: Filters,
@@ -67,14 +88,15 @@ pub struct Ready {
 
 impl Listing for Ready {
     fn selection(self, view: &View<'_>) -> Result<Selection> {
-        self.filters.into_selection(if self.claimable {
-            StrandScope::Claimable(view.now, view.author()?)
-        } else {
-            StrandScope::Ready(view.now)
-        })
+        if self.claimable {
+            let scope = StrandScope::Claimable(view.now, view.author()?);
+            return self.filters.into_selection(scope);
+        }
+        self.filters.into_selection(StrandScope::Ready(view.now))
     }
 }
 
+/// Lists strands, by default all that are not closed.
 #[derive(Args, Deserialize, JsonSchema)]
 pub struct List {
     /// Only this status
@@ -84,6 +106,7 @@ pub struct List {
     #[arg(long)]
     #[serde(default)]
     pub all: bool,
+    /// What they must also match.
     #[command(flatten)]
     #[serde(flatten)]
     pub filters: Filters,
@@ -91,16 +114,22 @@ pub struct List {
 
 impl Listing for List {
     fn selection(self, view: &View<'_>) -> Result<Selection> {
-        self.filters.into_selection(match self.status {
-            // A status that was stored under a synonym is still found by it.
-            Some(status) if view.store.count_with_status(&status)? > 0 => StrandScope::Status(status),
-            Some(status) => StrandScope::Status(status.resolve_synonym()),
+        let scope = match self.status {
+            Some(status) => StrandScope::Status(status_as_stored(view, status)?),
             None if self.all => StrandScope::All,
             None => StrandScope::Unclosed,
-        })
+        };
+        self.filters.into_selection(scope)
     }
 }
 
+/// The status that `given` means. A synonym stands for its known word, unless a strand was stored under the synonym.
+fn status_as_stored(view: &View<'_>, given: Status) -> Result<Status> {
+    let is_stored_as_given = view.store.count_with_status(&given)? > 0;
+    Ok(if is_stored_as_given { given } else { given.resolve_synonym() })
+}
+
+/// Lists the strands that have some text in them, closed ones too.
 #[derive(Args, Deserialize, JsonSchema)]
 pub struct Search {
     /// Text to find, in any letter case
@@ -115,15 +144,17 @@ impl Listing for Search {
     }
 }
 
+/// Lists the strands that are awake, and have a blocker.
 #[derive(Args, Deserialize, JsonSchema)]
 pub struct Blocked {}
 
 impl Listing for Blocked {
     fn selection(self, view: &View<'_>) -> Result<Selection> {
-        let marked = view.store.count_with_status(&Status::BLOCKED)?;
-        if marked > 0 {
-            let marked = counted(marked, "strand");
-            view.warn([format!("this leaves out {marked} with the status blocked: `braid list --status blocked`")]);
+        // A strand whose status is `blocked` is asleep, and so is not listed. Few would expect that.
+        let count_left_out = view.store.count_with_status(&Status::BLOCKED)?;
+        if count_left_out > 0 {
+            let strands = counted(count_left_out, "strand");
+            view.warn([format!("this leaves out {strands} with the status blocked: `braid list --status blocked`")]);
         }
         Ok(StrandScope::Blocked(view.now).into())
     }

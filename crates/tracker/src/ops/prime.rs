@@ -1,27 +1,45 @@
-//! A briefing for an agent that is starting, or has lost its context.
+//! [`Prime`] writes a short [`Briefing`] for an agent that is starting, or has lost its context.
 
 use braid_base::error::Result;
 use braid_base::text::{is_control, shortened};
-use braid_core::{Instant, Status, Strand};
+use braid_core::{Instant, Lease, Status, Strand, StrandId};
 use clap::Args;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::context::lost_claim_warning;
 use super::{Query, View};
 use crate::store::{Selection, StrandScope};
 use crate::sync::ConnectionStatus;
 
-/// In bytes, each with its heading. With the first and last lines, they keep it under 4,000 characters.
-const ROOM: [usize; 4] = [1000, 600, 1200, 500];
-/// A lease that ends this soon is pointed out.
-const LAPSING: Instant = Instant::from_hours(1);
-const LONGEST_TITLE: usize = 80;
+/// An agent is told to renew a lease that ends within this time.
+const LAPSES_SOON: Instant = Instant::from_hours(1);
 
+// How many strands are read for each section. Fewer may fit.
+const MAX_HELD_STRANDS: usize = 100;
+const MAX_NEXT_STRANDS: usize = 10;
+const MAX_CLOSED_STRANDS: usize = 5;
+
+// The lengths to which text is shortened.
+const MAX_NAME_LENGTH: usize = 60;
+const MAX_TITLE_LENGTH: usize = 80;
+const MAX_SYNC_STATE_LENGTH: usize = 200;
+
+// With the first and last lines, the sizes of these sections keep a briefing under 4,000 characters.
+const OWN_CLAIMS: Section = Section { heading: "Your claims", max_bytes: 1000, if_empty: Some("none") };
+const CLAIMS_AT_RISK: Section = Section { heading: "Lost or lapsing claims", max_bytes: 600, if_empty: None };
+const NEXT_TO_CLAIM: Section =
+    Section { heading: "Next to claim", max_bytes: 1200, if_empty: Some("nothing; `wait` returns when there is") };
+const RECENTLY_CLOSED: Section = Section { heading: "Recently closed", max_bytes: 500, if_empty: None };
+
+/// Asks for the author's [`Briefing`].
 #[derive(Args, Deserialize, JsonSchema)]
 pub struct Prime {}
 
+/// The result of [`Prime`].
 #[derive(Serialize, JsonSchema)]
 pub struct Briefing {
+    /// The author's claims, the next work, what was closed lately and the state of sync, in Markdown.
     pub briefing: String,
 }
 
@@ -29,74 +47,138 @@ impl Query for Prime {
     type Output = Briefing;
 
     fn answer(self, view: &View<'_>) -> Result<Briefing> {
-        let (store, author) = (view.store, view.author()?);
-        let (mut own, mut troubles) = (Vec::new(), Vec::new());
-        let lost = store.lost_by(&author, view.now)?;
-        troubles.extend(lost.iter().map(|(id, taker)| super::context::lost_claim_warning(id, taker)));
-        let held = Selection {
-            scope: StrandScope::Status(Status::IN_PROGRESS),
-            assignee: Some(author.clone()),
-            ..Default::default()
-        };
-        for strand in
-            store.first_strands(&held, 100)?.iter().filter(|strand| lost.iter().all(|(id, _)| *id != strand.id))
-        {
-            let (id, hold) = (&strand.id, store.lease(&strand.id)?);
-            if hold.is_some() && !store.is_claim_granted(id)? && view.has_sync_server() {
-                troubles.push(format!("{id}: your claim is provisional; renew it online"));
-            }
-            let until = hold.and_then(|hold| hold.until);
-            match until.as_ref().map(|until| until.instant() - view.now) {
-                Some(left) if !left.is_positive() => {
-                    troubles.push(format!("{id}: your lease has lapsed; renew or release it"))
-                }
-                Some(left) if left < LAPSING => {
-                    troubles.push(format!("{id}: your lease lapses in {} min; renew it", left.as_mins()))
-                }
-                _ => {}
-            }
-            own.push(
-                summary(strand)
-                    + &until.map(|until| format!(" (until {:.16}Z)", until.to_string())).unwrap_or_default(),
-            );
-        }
-        let queue = store.first_strands(&StrandScope::Claimable(view.now, author.clone()).into(), 10)?;
-        let closed = store.first_strands(&StrandScope::RecentlyClosed.into(), 5)?;
-        let sections = [
-            ("Your claims", own, Some("none")),
-            ("Lost or lapsing claims", troubles, None),
-            ("Next to claim", queue.iter().map(summary).collect(), Some("nothing; `wait` returns when there is")),
-            ("Recently closed", closed.iter().map(summary).collect(), None),
-        ];
-        let mut briefing = plain(&format!("# {}, as {}", shortened(&store.header()?.name, 60), shortened(&author, 60)));
-        for ((heading, lines, if_empty), room) in sections.into_iter().zip(ROOM) {
-            let lines = if lines.is_empty() { Vec::from_iter(if_empty.map(str::to_owned)) } else { lines };
-            briefing += &section(heading, &lines, room);
-        }
-        briefing += &format!(
-            "\n\nSync: {}",
-            plain(&shortened(&ConnectionStatus::of(view.sync_handle, store)?.to_string(), 200))
-        );
+        let author = view.author()?;
+        let claims = ClaimLines::of(view, &author)?;
+        let next = summaries(view, StrandScope::Claimable(view.now, author.clone()), MAX_NEXT_STRANDS)?;
+        let closed = summaries(view, StrandScope::RecentlyClosed, MAX_CLOSED_STRANDS)?;
+
+        let mut briefing = title_line(view, &author)?;
+        briefing += &OWN_CLAIMS.render(&claims.held);
+        briefing += &CLAIMS_AT_RISK.render(&claims.at_risk);
+        briefing += &NEXT_TO_CLAIM.render(&next);
+        briefing += &RECENTLY_CLOSED.render(&closed);
+        briefing += "\n\n";
+        briefing += &sync_line(view)?;
         Ok(Briefing { briefing })
     }
 }
 
-fn summary(strand: &Strand) -> String {
-    format!("{} P{} {}", strand.id, strand.priority, shortened(&strand.title, LONGEST_TITLE))
+fn title_line(view: &View<'_>, author: &str) -> Result<String> {
+    let skein_name = view.store.header()?.name;
+    let line = format!("# {}, as {}", shortened(&skein_name, MAX_NAME_LENGTH), shortened(author, MAX_NAME_LENGTH));
+    Ok(on_one_line(&line))
 }
 
-/// So that no title can pass for a line of the briefing.
-fn plain(text: &str) -> String {
+fn sync_line(view: &View<'_>) -> Result<String> {
+    let state = ConnectionStatus::of(view.sync_handle, view.store)?.to_string();
+    Ok(format!("Sync: {}", on_one_line(&shortened(&state, MAX_SYNC_STATE_LENGTH))))
+}
+
+/// What a briefing says of the author's own claims.
+#[derive(Default)]
+struct ClaimLines {
+    /// A line for each strand that the author has in progress.
+    held: Vec<String>,
+    /// A line for each claim that is lost, provisional, lapsed or about to lapse.
+    at_risk: Vec<String>,
+}
+
+impl ClaimLines {
+    fn of(view: &View<'_>, author: &str) -> Result<Self> {
+        let mut lines = Self::default();
+        let losses = view.store.claims_lost_by(author, view.now)?;
+        for loss in &losses {
+            lines.at_risk.push(lost_claim_warning(&loss.id, &loss.taker));
+        }
+
+        let in_progress = Selection {
+            scope: StrandScope::Status(Status::IN_PROGRESS),
+            assignee: Some(author.to_owned()),
+            ..Selection::default()
+        };
+        for strand in view.store.first_strands(&in_progress, MAX_HELD_STRANDS)? {
+            // A strand that was lost to another agent of the same name is still assigned to that name.
+            let is_lost = losses.iter().any(|loss| loss.id == strand.id);
+            if !is_lost {
+                lines.add_held(view, &strand)?;
+            }
+        }
+        Ok(lines)
+    }
+
+    fn add_held(&mut self, view: &View<'_>, strand: &Strand) -> Result<()> {
+        let id = &strand.id;
+        let mut line = summary(strand);
+        if let Some(lease) = view.store.lease(id)? {
+            if view.has_sync_server() && !view.store.is_claim_granted(id)? {
+                self.at_risk.push(format!("{id}: your claim is provisional; renew it online"));
+            }
+            self.at_risk.extend(lapse_warning(id, &lease, view.now));
+            if let Some(until) = lease.until {
+                // The first 16 characters of a time are its date, hour and minute.
+                line += &format!(" (until {:.16}Z)", until.to_string());
+            }
+        }
+        self.held.push(line);
+        Ok(())
+    }
+}
+
+/// What to say of a lease that has lapsed, or soon will.
+fn lapse_warning(id: &StrandId, lease: &Lease, now: Instant) -> Option<String> {
+    if lease.has_lapsed(now) {
+        return Some(format!("{id}: your lease has lapsed; renew or release it"));
+    }
+
+    let time_left = lease.until.as_ref()?.instant() - now;
+    if time_left < LAPSES_SOON {
+        return Some(format!("{id}: your lease lapses in {} min; renew it", time_left.as_mins()));
+    }
+    None
+}
+
+/// A line for each of the first strands in a scope.
+fn summaries(view: &View<'_>, scope: StrandScope, max_strands: usize) -> Result<Vec<String>> {
+    let strands = view.store.first_strands(&scope.into(), max_strands)?;
+    Ok(strands.iter().map(summary).collect())
+}
+
+fn summary(strand: &Strand) -> String {
+    format!("{} P{} {}", strand.id, strand.priority, shortened(&strand.title, MAX_TITLE_LENGTH))
+}
+
+/// Replaces control characters with spaces, so that no title or name can pass for a line of the briefing.
+fn on_one_line(text: &str) -> String {
     text.replace(is_control, " ")
 }
 
-fn section(heading: &str, lines: &[String], room: usize) -> String {
-    let mut text = if lines.is_empty() { String::new() } else { format!("\n\n## {heading}") };
-    for (shown, line) in lines.iter().enumerate() {
-        if text.len() + line.len() > room {
-            return format!("{text}\n- and {} more", lines.len() - shown);
+/// The layout of one list in a briefing.
+struct Section {
+    heading: &'static str,
+    /// About how large it may be, with its heading.
+    max_bytes: usize,
+    /// What it says if it has no lines. With `None` it is then left out.
+    if_empty: Option<&'static str>,
+}
+
+impl Section {
+    /// The heading, and as many of the lines as fit.
+    fn render(&self, lines: &[String]) -> String {
+        let mut text = format!("\n\n## {}", self.heading);
+        if lines.is_empty() {
+            return match self.if_empty {
+                Some(placeholder) => format!("{text}\n- {placeholder}"),
+                None => String::new(),
+            };
         }
-        text += &format!("\n- {}", plain(line));
+
+        for (lines_shown, line) in lines.iter().enumerate() {
+            if text.len() + line.len() > self.max_bytes {
+                text += &format!("\n- and {} more", lines.len() - lines_shown);
+                break;
+            }
+            text += &format!("\n- {}", on_one_line(line));
+        }
+        text
     }
-    text
 }

@@ -1,4 +1,7 @@
-//! Finds the strand that an id argument means.
+//! Finds the strand that an id argument means. The rules are ID-1 to ID-9 in `spec/rules.md`.
+//!
+//! An argument is a whole id in any letter case, or else a *fragment* of one. [`braid_core::fragment`] judges one
+//! fragment against one id; this module chooses among all the ids of the skein.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -13,26 +16,28 @@ use crate::store::Presence;
 impl View<'_> {
     /// The strand that has this id, in any letter case, or else the only one that it abbreviates.
     pub fn resolve(&self, given: &str) -> Result<Strand> {
-        self.resolve_at(given, ArgumentPosition::Alone)
+        self.resolve_in_position(given, ArgumentPosition::Alone)
     }
 
     /// The strands that a list of id arguments means, each once, in the order given.
-    pub fn resolve_all(&self, given: &[String]) -> Result<Vec<Strand>> {
-        limits::IDS.check("the list of ids", given.len())?;
-        let mut has_whole_id = false;
-        for id in given {
-            has_whole_id |= self.store.presence(id.trim())? == Presence::Live;
-        }
+    pub fn resolve_all(&self, arguments: &[String]) -> Result<Vec<Strand>> {
+        limits::IDS.check("the list of ids", arguments.len())?;
+        let has_whole_id = self.has_exact_live_id(arguments)?;
+
         let mut strands = Vec::new();
         let mut seen = HashSet::new();
-        for (index, id) in given.iter().enumerate() {
-            let position = match (has_whole_id, index) {
-                (true, _) => ArgumentPosition::BesideWholeId,
-                (false, 0) => ArgumentPosition::Alone,
-                (false, _) => ArgumentPosition::AfterFragments,
+        for (index, given) in arguments.iter().enumerate() {
+            let position = if has_whole_id {
+                ArgumentPosition::BesideWholeId
+            } else if index == 0 {
+                ArgumentPosition::Alone
+            } else {
+                ArgumentPosition::AfterFragments
             };
-            let strand = self.resolve_at(id, position)?;
-            if seen.insert(strand.id.clone()) {
+
+            let strand = self.resolve_in_position(given, position)?;
+            let is_new = seen.insert(strand.id.clone());
+            if is_new {
                 strands.push(strand);
             }
         }
@@ -42,34 +47,20 @@ impl View<'_> {
     /// The id that an argument means, where that may also be the target of one of `source`'s dangling edges.
     pub fn resolve_edge_target(&self, source: &Strand, given: &str) -> Result<StrandId> {
         let given = given.trim();
-        let mut dangling = BTreeSet::new();
-        for edge in source.dependencies.values() {
-            let target = &edge.depends_on_id;
-            if **target == *given {
-                return Ok(target.clone());
-            }
-            if self.store.presence(target)? != Presence::Live {
-                dangling.insert(target.clone());
-            }
-        }
-        match self.find_whole_id(given)? {
-            Some(id) if dangling.contains(&id) => return Ok(id),
-            Some(id) => return Ok(self.resolve(&id)?.id),
-            None => {}
+        if let Some(edge) = source.dependencies.values().find(|edge| *edge.depends_on_id == *given) {
+            return Ok(edge.depends_on_id.clone());
         }
 
-        let mut candidates: Vec<_> = dangling.iter().filter(|id| fragment::is_whole_id(given, id)).cloned().collect();
-        if candidates.is_empty() {
-            candidates.extend(dangling.into_iter().filter(|id| fragment::abbreviates(given, id)));
-            match self.resolve(given) {
-                Ok(live) => candidates.push(live.id),
-                Err(error) if error.kind == FailureKind::NotFound && !candidates.is_empty() => {}
-                Err(error) => return Err(error),
-            }
+        let dangling = self.dangling_targets(source)?;
+        if let Some(id) = self.find_whole_id(given)? {
+            // Resolving refuses a deleted strand, which is right unless an edge still points at it.
+            return if dangling.contains(&id) { Ok(id) } else { Ok(self.resolve(&id)?.id) };
         }
-        match &candidates[..] {
+
+        let candidates = self.edge_target_candidates(given, dangling)?;
+        match candidates.as_slice() {
             [only] => Ok(only.clone()),
-            several => Err(ambiguous(given, several)),
+            several => Err(ambiguous_error(given, several)),
         }
     }
 
@@ -77,67 +68,88 @@ impl View<'_> {
     pub fn find_whole_id(&self, given: &str) -> Result<Option<StrandId>> {
         let given = given.trim();
         if self.store.presence(given)? != Presence::Unknown {
-            return given.to_owned().try_into().map(Some);
+            let id = StrandId::try_from(given.to_owned())?;
+            return Ok(Some(id));
         }
+
         let mut ids = self.store.known_ids(|id| fragment::is_whole_id(given, id))?;
         if ids.len() > 1 {
-            return Err(ambiguous(given, &ids));
+            return Err(ambiguous_error(given, &ids));
         }
         Ok(ids.pop())
     }
 
-    fn resolve_at(&self, given: &str, position: ArgumentPosition) -> Result<Strand> {
+    /// Finds the strand, and warns the author if they have lost a claim on it.
+    fn resolve_in_position(&self, given: &str, position: ArgumentPosition) -> Result<Strand> {
         limits::NAME.check_not_blank("an id", given)?;
         let given = given.trim();
         let id = match self.find_whole_id(given)? {
             Some(id) => id,
-            None => self.abbreviated_id(given, position)?,
+            None => self.expand_fragment(given, position)?,
         };
-        let strand = self.store.strand(&id)?.ok_or_else(|| no_match(given, ": it was deleted"))?;
-        self.warn(self.claim_lost_to(&id)?.map(|taker| lost_claim_warning(&id, &taker)));
+
+        let Some(strand) = self.store.strand(&id)? else {
+            return Err(deleted_error(given));
+        };
+        if let Some(taker) = self.claim_lost_to(&id)? {
+            self.warn([lost_claim_warning(&id, &taker)]);
+        }
         Ok(strand)
     }
 
-    /// The id that a fragment stands for, which may be a deleted strand's.
-    fn abbreviated_id(&self, given: &str, position: ArgumentPosition) -> Result<StrandId> {
-        let containing = self.store.known_ids(|id| id.contains(given))?;
-        let short: Vec<_> = containing.iter().filter(|id| fragment::is_short_id(given, id)).collect();
-        // The short id of a deleted strand must not fall through to a longer one.
-        if let Some(deleted) = short.first()
-            && self.first_live(short.iter().copied())?.is_empty()
-        {
-            return Ok((*deleted).clone());
+    /// The id of the one live strand that a fragment stands for.
+    fn expand_fragment(&self, given: &str, position: ArgumentPosition) -> Result<StrandId> {
+        let ids_containing = self.store.known_ids(|id| id.contains(given))?;
+        // The short id of a deleted strand must not fall through to a longer id that has it inside.
+        if self.is_short_id_of_deleted_only(given, &ids_containing)? {
+            return Err(deleted_error(given));
         }
 
-        let live = self.first_live(containing.iter())?;
-        let candidates = self.first_live(containing.iter().filter(|id| fragment::abbreviates(given, id)))?;
-        let id = match &candidates[..] {
-            [] => return Err(not_found(given, &live)),
-            // An id that the fragment cannot stand for may still be the one that was mistyped.
-            [id] if live.len() == 1 || short.contains(&id) => id,
-            _ => return Err(ambiguous(given, &live)),
+        let live = self.first_live_ids(&ids_containing, |_| true)?;
+        let abbreviated = self.first_live_ids(&ids_containing, |id| fragment::abbreviates(given, id))?;
+        let id = match abbreviated.as_slice() {
+            [] => return Err(no_match_error(given, &live)),
+            // An id that the fragment cannot stand for may still be the one that was mistyped, and so counts as a rival.
+            [id] if live.len() == 1 || fragment::is_short_id(given, id) => id,
+            _ => return Err(ambiguous_error(given, &live)),
         };
-        if let Some(deleted) = containing.iter().find(|other| fragment::is_dotted_descendant(id, other))
-            && live.len() == 1
-        {
-            return Ok(deleted.clone());
+
+        // A part of a deleted strand's id must not fall through to its dotted child.
+        let has_dotted_ancestor = ids_containing.iter().any(|other| fragment::is_dotted_descendant(id, other));
+        if has_dotted_ancestor && live.len() == 1 {
+            return Err(deleted_error(given));
         }
-        if !fragment::is_deliberate(given, id, position) {
-            return Err(no_match(given, ", which reads as a word and not as an id").hint(format!(
-                "a reason or a time needs its flag (--reason, --until); if you meant {id}, give that whole id"
-            )));
-        }
-        let may_be_a_stray_word = position != ArgumentPosition::Alone && fragment::may_be_a_word(given, id);
-        if may_be_a_stray_word || fragment::may_match_by_chance(given, id) {
-            self.warn([format!("{given:?} was taken as the id {id}")]);
-        }
+
+        self.check_meant_as_id(given, id, position)?;
         Ok(id.clone())
     }
 
-    fn first_live<'a>(&self, ids: impl Iterator<Item = &'a StrandId>) -> Result<Vec<StrandId>> {
+    /// Whether `given` is the short id of some of these ids, and all of those are deleted.
+    fn is_short_id_of_deleted_only(&self, given: &str, ids: &[StrandId]) -> Result<bool> {
+        let has_this_short_id = |id: &StrandId| fragment::is_short_id(given, id);
+        Ok(ids.iter().any(has_this_short_id) && self.first_live_ids(ids, has_this_short_id)?.is_empty())
+    }
+
+    /// Refuses a fragment that reads as a stray word, and warns of one that may have matched `id` by chance.
+    fn check_meant_as_id(&self, given: &str, id: &StrandId, position: ArgumentPosition) -> Result<()> {
+        if !fragment::is_deliberate(given, id, position) {
+            let message = format!("no issue matching {given:?}, which reads as a word and not as an id");
+            let hint =
+                format!("a reason or a time needs its flag (--reason, --until); if you meant {id}, give that whole id");
+            return Err(UserError::not_found(message).hint(hint));
+        }
+
+        if fragment::needs_warning(given, id, position) {
+            self.warn([format!("{given:?} was taken as the id {id}")]);
+        }
+        Ok(())
+    }
+
+    /// Those of `ids` that are wanted and live, but no more than a message needs.
+    fn first_live_ids(&self, ids: &[StrandId], is_wanted: impl Fn(&StrandId) -> bool) -> Result<Vec<StrandId>> {
         let mut live = Vec::new();
         for id in ids {
-            if self.store.presence(id)? == Presence::Live {
+            if is_wanted(id) && self.is_live(id)? {
                 live.push(id.clone());
             }
             if live.len() == ENOUGH_TO_NAME {
@@ -146,19 +158,60 @@ impl View<'_> {
         }
         Ok(live)
     }
+
+    fn has_exact_live_id(&self, arguments: &[String]) -> Result<bool> {
+        for given in arguments {
+            if self.is_live(given.trim())? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The targets of a strand's edges that are deleted, or were never in the skein.
+    fn dangling_targets(&self, source: &Strand) -> Result<BTreeSet<StrandId>> {
+        let mut dangling = BTreeSet::new();
+        for edge in source.dependencies.values() {
+            if !self.is_live(&edge.depends_on_id)? {
+                dangling.insert(edge.depends_on_id.clone());
+            }
+        }
+        Ok(dangling)
+    }
+
+    /// What `given` may mean, among dangling targets and live strands. It fails if there is nothing.
+    fn edge_target_candidates(&self, given: &str, dangling: BTreeSet<StrandId>) -> Result<Vec<StrandId>> {
+        let spelled_whole: Vec<_> = dangling.iter().filter(|id| fragment::is_whole_id(given, id)).cloned().collect();
+        if !spelled_whole.is_empty() {
+            return Ok(spelled_whole);
+        }
+
+        let mut candidates: Vec<_> = dangling.into_iter().filter(|id| fragment::abbreviates(given, id)).collect();
+        match self.resolve(given) {
+            Ok(live) => candidates.push(live.id),
+            Err(error) if error.kind == FailureKind::NotFound && !candidates.is_empty() => {}
+            Err(error) => return Err(error),
+        }
+        Ok(candidates)
+    }
+
+    fn is_live(&self, id: &str) -> Result<bool> {
+        Ok(self.store.presence(id)? == Presence::Live)
+    }
 }
 
-fn no_match(given: &str, detail: &str) -> UserError {
-    UserError::not_found(format!("no issue matching {given:?}{detail}"))
+fn deleted_error(given: &str) -> UserError {
+    UserError::not_found(format!("no issue matching {given:?}: it was deleted"))
 }
 
-fn not_found(given: &str, similar: &[StrandId]) -> UserError {
-    no_match(given, "").hint(match similar {
-        [] => "list or search to find its id".to_owned(),
-        ids => format!("other strands have similar ids: {}", list_first_few(ids)),
-    })
+fn no_match_error(given: &str, similar_ids: &[StrandId]) -> UserError {
+    let error = UserError::not_found(format!("no issue matching {given:?}"));
+    if similar_ids.is_empty() {
+        return error.hint("list or search to find its id");
+    }
+    error.hint(format!("other strands have similar ids: {}", list_first_few(similar_ids)))
 }
 
-fn ambiguous(given: &str, ids: &[StrandId]) -> UserError {
+fn ambiguous_error(given: &str, ids: &[StrandId]) -> UserError {
     UserError::new(format!("ambiguous id {given:?}: it matches {}", list_first_few(ids))).hint("give more of the id")
 }

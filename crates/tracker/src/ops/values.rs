@@ -2,39 +2,53 @@
 
 use super::View;
 
+/// Words that an author may give as the assignee in order to remove it.
 const WORDS_FOR_NOBODY: [&str; 5] = ["none", "null", "nobody", "unassigned", "-"];
 
-/// A comma is part of a label, which few expect.
-pub(super) fn comma_warning(label: &str) -> Option<String> {
-    label
-        .contains(',')
-        .then(|| format!("{label:?} is one label, comma and all; for several, repeat the flag (give a list over MCP)"))
+/// Warns of each label that was probably mistyped.
+pub(super) fn warn_of_odd_labels(view: &View<'_>, labels: &[String]) {
+    for label in labels {
+        warn_if_label_has_comma(view, label);
+        warn_if_padded(view, label);
+    }
 }
 
-fn padding_warning(name: &str) -> Option<String> {
-    (name.trim() != name).then(|| format!("{name:?} has white space at an end, so {:?} will not match it", name.trim()))
+/// A comma is part of a label, though many expect it to separate two.
+pub(super) fn warn_if_label_has_comma(view: &View<'_>, label: &str) {
+    if label.contains(',') {
+        view.warn([format!(
+            "{label:?} is one label, comma and all; for several, repeat the flag (give a list over MCP)"
+        )]);
+    }
 }
 
-pub(super) fn label_warnings(labels: &[String]) -> impl Iterator<Item = String> {
-    labels.iter().flat_map(|label| [comma_warning(label), padding_warning(label)]).flatten()
+fn warn_if_padded(view: &View<'_>, name: &str) {
+    let trimmed = name.trim();
+    if trimmed != name {
+        view.warn([format!("{name:?} has white space at an end, so {trimmed:?} will not match it")]);
+    }
+}
+
+/// Many programs read stdin when they are given a dash as a value, and braid does not.
+pub(super) fn warn_if_lone_dash(view: &View<'_>, field_name: &str, text: &str) {
+    if text == "-" {
+        view.warn([format!("`{field_name}` is now a lone dash: it does not stand for stdin here")]);
+    }
 }
 
 /// Empties an assignee that is only white space, and warns of one that nobody is likely to be called.
-/// Any assignee keeps all other authors from claiming the strand.
-pub(super) fn settle_assignee(view: &View<'_>, given: &mut Option<String>) {
-    let Some(assignee) = given else { return };
+///
+/// A mistake matters here, because any assignee keeps all other authors from claiming the strand.
+pub(super) fn tidy_assignee(view: &View<'_>, assignee: &mut String) {
     if assignee.trim().is_empty() {
         assignee.clear();
     }
-    view.warn(padding_warning(assignee));
+
+    warn_if_padded(view, assignee);
     if WORDS_FOR_NOBODY.contains(&assignee.to_lowercase().as_str()) {
         view.warn([format!(
             "{assignee:?} is now a name, and only that author can claim the strand; \
              to unassign it, use --assignee \"\" (`clear` over MCP)"
         )]);
     }
-}
-
-pub(super) fn dash_warning(field: &str, text: &str) -> Option<String> {
-    (text == "-").then(|| format!("`{field}` is now a lone dash: it does not stand for stdin here"))
 }

@@ -1,98 +1,124 @@
-//! Questions about the skein as a whole, for briefings, statistics and the board.
+//! Questions about the skein as a whole, for briefings, statistics and the board: its [`Counts`], and each epic's
+//! [`EpicProgress`].
 
-use braid_system::sqlite::text_column;
 use std::collections::BTreeMap;
 
 use braid_base::error::Result;
 use braid_core::{EdgeType, Instant, Status, StrandId};
+use braid_system::sqlite::{micros, text_column};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::store::{Reader, StrandScope};
-use braid_system::sqlite::micros;
+use super::listing::StrandScope;
+use crate::store::Reader;
 
+/// How many strands a skein has.
+// The empty descriptions keep these comments out of the published schemas.
 #[derive(Serialize, JsonSchema)]
+#[schemars(description = "")]
 pub struct Counts {
+    /// All of them.
+    #[schemars(description = "")]
     pub total: usize,
+    /// Those of each status that any strand has.
+    #[schemars(description = "")]
     pub by_status: BTreeMap<String, usize>,
+    /// Those that are ready.
+    #[schemars(description = "")]
     pub ready: usize,
 }
 
-/// The strands of one status that have open blockers, or that have none.
+/// The number of strands of one status that have a blocker, or that have none.
 pub struct StatusTotal {
+    /// Their status.
     pub status: Status,
+    /// Whether they have a blocker.
     pub is_blocked: bool,
+    /// How many there are. It is never 0.
     pub count: usize,
 }
 
-/// An epic that is not closed, and its children.
-pub struct Progress {
+/// How far an epic has got.
+pub struct EpicProgress {
+    /// The epic's id.
     pub id: StrandId,
-    pub closed: u32,
-    pub total: u32,
+    /// How many of its children are closed.
+    pub closed_children: u32,
+    /// How many children it has.
+    pub all_children: u32,
 }
 
 impl Reader<'_> {
+    /// The totals that every write keeps up to date. Reading them scans no strands.
     pub fn status_totals(&self) -> Result<Vec<StatusTotal>> {
-        let total = |row: &rusqlite::Row<'_>| {
-            Ok(StatusTotal {
-                status: text_column(row, 0)?,
-                is_blocked: row.get(1)?,
-                count: row.get::<_, u32>(2)? as usize,
-            })
-        };
-        Ok(self.0.all("SELECT * FROM totals WHERE count > 0", (), total)?)
+        let totals = self.sql().all("SELECT status, is_blocked, count FROM totals WHERE count > 0", (), |row| {
+            let count: u32 = row.get(2)?;
+            Ok(StatusTotal { status: text_column(row, 0)?, is_blocked: row.get(1)?, count: count as usize })
+        })?;
+        Ok(totals)
     }
 
+    /// How many strands have exactly this status.
     pub fn count_with_status(&self, status: &Status) -> Result<usize> {
-        Ok(self.status_totals()?.iter().filter(|total| total.status == *status).map(|total| total.count).sum())
+        let totals = self.status_totals()?;
+        Ok(totals.iter().filter(|total| total.status == *status).map(|total| total.count).sum())
     }
 
+    /// The skein's counts at the time `now`.
     pub fn counts(&self, now: Instant) -> Result<Counts> {
         let mut by_status = BTreeMap::new();
-        for StatusTotal { status, count, .. } in self.status_totals()? {
-            *by_status.entry(status.to_string()).or_default() += count;
+        for total in self.status_totals()? {
+            *by_status.entry(total.status.to_string()).or_default() += total.count;
         }
-        Ok(Counts {
-            total: by_status.values().sum(),
-            by_status,
-            ready: self.count_strands(&StrandScope::Ready(now).into())?,
-        })
+        let ready = self.count_strands(&StrandScope::Ready(now).into())?;
+        Ok(Counts { total: by_status.values().sum(), by_status, ready })
     }
 
+    /// How many strands there are of each type.
     pub fn counts_by_type(&self) -> Result<BTreeMap<String, u32>> {
-        self.grouped("SELECT issue_type, count(*) FROM strands GROUP BY 1")
+        self.counts_by_name("SELECT issue_type, count(*) FROM strands GROUP BY issue_type")
     }
 
+    /// How many strands there are of each priority.
     pub fn counts_by_priority(&self) -> Result<BTreeMap<String, u32>> {
-        self.grouped("SELECT CAST(priority AS TEXT), count(*) FROM strands GROUP BY priority")
+        self.counts_by_name("SELECT CAST(priority AS TEXT), count(*) FROM strands GROUP BY priority")
     }
 
-    fn grouped(&self, sql: &str) -> Result<BTreeMap<String, u32>> {
-        Ok(self.0.all(sql, (), |row| row.try_into())?.into_iter().collect())
+    /// Runs a query whose rows are a name and a count.
+    fn counts_by_name(&self, query: &str) -> Result<BTreeMap<String, u32>> {
+        let rows = self.sql().all(query, (), |row| Ok((row.get(0)?, row.get(1)?)))?;
+        Ok(BTreeMap::from_iter(rows))
     }
 
-    pub fn epics(&self) -> Result<Vec<Progress>> {
-        let sql =
-            "SELECT epic.id, count(child.n) FILTER (WHERE child.status = 'closed'), count(child.n) FROM strands epic
-                   LEFT JOIN edges ON target = epic.id AND type = ? LEFT JOIN strands child ON child.id = source
-                   WHERE epic.issue_type = 'epic' AND epic.status <> 'closed' GROUP BY epic.n ORDER BY epic.rank";
-        Ok(self.0.all(sql, [&*EdgeType::PARENT_CHILD], |row| {
-            Ok(Progress { id: text_column(row, 0)?, closed: row.get(1)?, total: row.get(2)? })
-        })?)
+    /// The progress of each epic that is not closed, most urgent first.
+    pub fn progress_of_open_epics(&self) -> Result<Vec<EpicProgress>> {
+        let query = "SELECT epic.id, count(child.n) FILTER (WHERE child.status = 'closed'), count(child.n)
+                     FROM strands epic
+                     LEFT JOIN edges ON target = epic.id AND type = ?
+                     LEFT JOIN strands child ON child.id = source
+                     WHERE epic.issue_type = 'epic' AND epic.status <> 'closed'
+                     GROUP BY epic.n ORDER BY epic.rank";
+        let epics = self.sql().all(query, [&*EdgeType::PARENT_CHILD], |row| {
+            Ok(EpicProgress { id: text_column(row, 0)?, closed_children: row.get(1)?, all_children: row.get(2)? })
+        })?;
+        Ok(epics)
     }
 
-    /// Work that nobody has touched since a time, or whose lease has lapsed: that in progress first, then the oldest.
-    pub fn stale(&self, since: Instant, now: Instant) -> Result<Vec<StrandId>> {
-        let sql = "SELECT id FROM strands LEFT JOIN holds USING (id)
-                   WHERE status IN ('open', 'in_progress') AND (changed_at < ? OR until <= ?) ORDER BY status, changed_at, id";
-        Ok(self.0.all(sql, (micros(since), micros(now)), |row| text_column(row, 0))?)
+    /// The strands, open or in progress, that were last changed before `untouched_since` or whose lease has lapsed.
+    /// Those in progress come first, and then the oldest.
+    pub fn stale_ids(&self, untouched_since: Instant, now: Instant) -> Result<Vec<StrandId>> {
+        let query = "SELECT id FROM strands LEFT JOIN holds USING (id)
+                     WHERE status IN ('open', 'in_progress') AND (changed_at < ? OR until <= ?)
+                     ORDER BY status, changed_at, id";
+        Ok(self.sql().all(query, (micros(untouched_since), micros(now)), |row| text_column(row, 0))?)
     }
 
-    /// What would be ready if this strand closed.
+    /// The strands that would become [ready](braid_core::rules::readiness::Readiness::Ready) if this unclosed strand
+    /// closed, sorted: those that are awake, and have it as their only blocker.
     pub fn freed_by(&self, id: &str, now: Instant) -> Result<Vec<StrandId>> {
-        let sql = "SELECT DISTINCT source FROM edges CROSS JOIN strands ON id = source
-                   WHERE target = ? AND blocks = 1 AND blockers = 1 AND awake_at <= ? ORDER BY 1";
-        Ok(self.0.all(sql, (id, micros(now)), |row| text_column(row, 0))?)
+        let query = "SELECT DISTINCT source FROM edges CROSS JOIN strands ON id = source
+                     WHERE target = ? AND blocks = 1 AND blockers = 1 AND awake_at <= ?
+                     ORDER BY source";
+        Ok(self.sql().all(query, (id, micros(now)), |row| text_column(row, 0))?)
     }
 }

@@ -1,5 +1,7 @@
--- The index: all of it derives from the documents, and holds live strands
--- only. Each kind of scan has its own table, so that it reads no bytes of another's.
+-- The index. All of it is derived from the documents, and it has only the strands that are not deleted.
+-- Each kind of scan has its own table, so that it does not read bytes that only another needs.
+
+-- What listings filter and sort by. In every table, `n` is the number of the strand's row in `documents`.
 CREATE TABLE strands (
     n          INTEGER PRIMARY KEY,
     id         TEXT    NOT NULL UNIQUE,
@@ -19,17 +21,22 @@ CREATE INDEX deferrals ON strands (awake_at) WHERE status = 'deferred';
 CREATE INDEX by_status ON strands (status, rank, blockers, assignee) WHERE status <> 'closed';
 CREATE INDEX closings ON strands (changed_at) WHERE status = 'closed';
 
--- So that counting by status costs nothing.
+-- How many strands of each status have blockers, and how many have none, so that counting needs no scan.
 CREATE TABLE totals (status TEXT, is_blocked INTEGER, count INTEGER NOT NULL, PRIMARY KEY (status, is_blocked)) STRICT, WITHOUT ROWID;
 
--- The claim in force on each strand that has one and is not closed.
+-- The lease in force on each strand that has one and is not closed. `until` is in microseconds since 1970.
 CREATE TABLE holds (id TEXT PRIMARY KEY, until INTEGER, granted INTEGER NOT NULL, json TEXT NOT NULL) STRICT, WITHOUT ROWID;
 CREATE INDEX lapses ON holds (until);
 
+-- Each strand's line of an export.
 CREATE TABLE records (n INTEGER PRIMARY KEY, json TEXT NOT NULL) STRICT;
+
+-- Each strand's searchable text, case-folded.
 CREATE TABLE haystacks (n INTEGER PRIMARY KEY, folded BLOB NOT NULL) STRICT;
+
 CREATE TABLE labels (n INTEGER, label TEXT, PRIMARY KEY (n, label)) STRICT, WITHOUT ROWID;
 
+-- The source depends on the target, which may not exist. `blocks` says whether the type is a blocking one.
 CREATE TABLE edges (
     source TEXT,
     target TEXT,

@@ -1,91 +1,156 @@
-//! Keeps the index rows of one strand in step with its document.
+//! Keeps the index in step with one strand's document.
+//!
+//! Besides the strand's own rows, two running counts must stay right: how many blockers each strand has, and the
+//! `totals` by status. A `number` here is that of the strand's document, which the index calls `n`.
 
 use braid_base::error::Result;
+use braid_core::rules::edges::is_unfinished;
 use braid_core::{Status, Strand, search};
-use rusqlite::OptionalExtension;
+use braid_system::sqlite::{DatabaseError, Sql, micros, text_column};
+use rusqlite::Row;
 
 use crate::store::Reader;
-use braid_system::sqlite::{Sql, micros};
 
-/// Replaces what the index says of document `n` with `live`: the strand and its
-/// JSON, or nothing for a deleted one.
-pub fn reindex_strand(db: Sql<'_>, n: i64, id: &str, live: Option<(&Strand, &str)>) -> Result<()> {
-    index_strand(db, n, id, remove(db, n, id)?, live)
-}
+/// The tables that have a strand's rows under its number.
+const TABLES_BY_NUMBER: [&str; 4] = ["strands", "records", "haystacks", "labels"];
 
-/// For a document of which the index says nothing.
-pub fn index_strand(db: Sql<'_>, n: i64, id: &str, was_blocking: bool, live: Option<(&Strand, &str)>) -> Result<()> {
-    let is_blocking = live.is_some_and(|(strand, _)| !strand.is_closed());
-    if was_blocking != is_blocking {
-        // A step up or down, where a recount would cost each dependent all its edges.
-        let sql = "UPDATE strands SET blockers = blockers + ?
-                   WHERE id IN (SELECT source FROM edges WHERE target = ? AND blocks)";
-        let dependents =
-            "SELECT status, blockers FROM strands WHERE id IN (SELECT source FROM edges WHERE target = ? AND blocks)";
-        let (step, dependents) = (if is_blocking { 1 } else { -1 }, db.all(dependents, [id], |row| row.try_into())?);
-        if !dependents.is_empty() {
-            db.execute(sql, (step, id))?;
-        }
-        for (status, blockers) in
-            dependents.into_iter().filter(|(_, blockers): &(String, i64)| *blockers.min(&(blockers + step)) == 0)
-        {
-            count(db, &status, blockers, -1)?;
-            count(db, &status, blockers + step, 1)?;
-        }
+/// Replaces what the index says of a document. `live` is the strand and its export line, or `None` if it is deleted.
+pub fn reindex_strand(db: Sql<'_>, number: i64, id: &str, live: Option<(&Strand, &str)>) -> Result<()> {
+    let old_status = remove_rows(db, number, id)?;
+    let new_status = live.map(|(strand, _)| &strand.status);
+    update_dependents(db, id, old_status.as_ref(), new_status)?;
+
+    if let Some((strand, export_line)) = live {
+        insert_rows(db, number, strand, export_line)?;
     }
-    live.map_or(Ok(()), |(strand, json)| insert(db, n, strand, json))
+    Ok(())
 }
 
-/// Returns whether the strand was one that blocks its dependents.
-fn remove(db: Sql<'_>, n: i64, id: &str) -> Result<bool> {
-    let mut statement = db.prepare_cached("SELECT status, blockers FROM strands WHERE n = ?")?;
-    let Some((status, blockers)) = statement.query_row([n], |row| <(String, i64)>::try_from(row)).optional()? else {
-        return Ok(false);
+/// Indexes a strand of which the index says nothing yet. It spares an import the search for old rows.
+pub fn index_new_strand(db: Sql<'_>, number: i64, strand: &Strand, export_line: &str) -> Result<()> {
+    // Edges to its id may be there already, and stop dangling now.
+    update_dependents(db, &strand.id, None, Some(&strand.status))?;
+    insert_rows(db, number, strand, export_line)
+}
+
+// SHIM: use index_new_strand
+/// [`index_new_strand`], for a strand that is live.
+pub fn index_strand(db: Sql<'_>, number: i64, _id: &str, _: bool, live: Option<(&Strand, &str)>) -> Result<()> {
+    live.map_or(Ok(()), |(strand, export_line)| index_new_strand(db, number, strand, export_line))
+}
+
+/// The columns of a strand that decide which row of `totals` counts it.
+struct Counted {
+    status: Status,
+    blockers: i64,
+}
+
+impl Counted {
+    fn read(row: &Row<'_>) -> rusqlite::Result<Self> {
+        Ok(Self { status: text_column(row, 0)?, blockers: row.get(1)? })
+    }
+}
+
+/// Adds `change` to the total of the strands that have this status, and like `blockers` have some blockers or none.
+fn adjust_total(db: Sql<'_>, status: &str, blockers: i64, change: i64) -> Result<(), DatabaseError> {
+    let upsert = "INSERT INTO totals (status, is_blocked, count) VALUES (?1, ?2, ?3)
+                  ON CONFLICT DO UPDATE SET count = count + ?3";
+    db.execute(upsert, (status, blockers > 0, change))
+}
+
+/// If a strand has started or stopped being a blocker, corrects the counts of the strands with a blocking edge to it.
+///
+/// Each count goes up or down by one. Counting again would cost every dependent a look at all its edges.
+fn update_dependents(
+    db: Sql<'_>,
+    id: &str,
+    old_status: Option<&Status>,
+    new_status: Option<&Status>,
+) -> Result<(), DatabaseError> {
+    let change = match (is_unfinished(old_status), is_unfinished(new_status)) {
+        (false, true) => 1,
+        (true, false) => -1,
+        _ => return Ok(()),
     };
-    count(db, &status, blockers, -1)?;
-    db.execute("DELETE FROM holds WHERE id = ?", [id])?;
-    for table in ["strands", "records", "haystacks", "labels"] {
-        db.execute(&format!("DELETE FROM {table} WHERE n = ?"), [n])?;
+
+    let query =
+        "SELECT status, blockers FROM strands WHERE id IN (SELECT source FROM edges WHERE target = ? AND blocks)";
+    let dependents = db.all(query, [id], Counted::read)?;
+    if dependents.is_empty() {
+        return Ok(());
     }
+
+    let update = "UPDATE strands SET blockers = blockers + ?
+                  WHERE id IN (SELECT source FROM edges WHERE target = ? AND blocks)";
+    db.execute(update, (change, id))?;
+
+    for Counted { status, blockers: old_blockers } in dependents {
+        let new_blockers = old_blockers + change;
+        let moves_to_other_total = old_blockers == 0 || new_blockers == 0;
+        if moves_to_other_total {
+            adjust_total(db, &status, old_blockers, -1)?;
+            adjust_total(db, &status, new_blockers, 1)?;
+        }
+    }
+    Ok(())
+}
+
+/// Removes a strand's own rows, and returns the status that it had. `None` if it was not in the index.
+fn remove_rows(db: Sql<'_>, number: i64, id: &str) -> Result<Option<Status>, DatabaseError> {
+    let query = "SELECT status, blockers FROM strands WHERE n = ?";
+    let Some(old) = Reader::new(db).first_row(query, [number], Counted::read)? else {
+        return Ok(None);
+    };
+
+    adjust_total(db, &old.status, old.blockers, -1)?;
+    for table in TABLES_BY_NUMBER {
+        db.execute(&format!("DELETE FROM {table} WHERE n = ?"), [number])?;
+    }
+    db.execute("DELETE FROM holds WHERE id = ?", [id])?;
     db.execute("DELETE FROM edges WHERE source = ?", [id])?;
-    Ok(status != *Status::CLOSED)
+    Ok(Some(old.status))
 }
 
-fn count(db: Sql<'_>, status: &str, blockers: i64, step: i64) -> Result<()> {
-    let sql = "INSERT INTO totals VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET count = count + ?3";
-    Ok(db.execute(sql, (status, blockers > 0, step))?)
-}
-
-fn insert(db: Sql<'_>, n: i64, strand: &Strand, json: &str) -> Result<()> {
-    let id = &*strand.id;
-    db.execute("INSERT INTO records VALUES (?, ?)", (n, json))?;
-    db.execute("INSERT INTO haystacks VALUES (?, ?)", (n, search::searchable_text(strand)))?;
+/// Writes all of a strand's own rows but its lease, and counts it in the totals.
+fn insert_rows(db: Sql<'_>, number: i64, strand: &Strand, export_line: &str) -> Result<()> {
+    db.execute("INSERT INTO records (n, json) VALUES (?, ?)", (number, export_line))?;
+    db.execute("INSERT INTO haystacks (n, folded) VALUES (?, ?)", (number, search::searchable_text(strand)))?;
     for label in &strand.labels {
-        db.execute("INSERT INTO labels VALUES (?, ?)", (n, label))?;
+        db.execute("INSERT INTO labels (n, label) VALUES (?, ?)", (number, label))?;
     }
     for edge in strand.dependencies.values() {
-        let row = (id, &*edge.depends_on_id, &*edge.r#type, edge.r#type.blocks());
-        db.execute("INSERT INTO edges VALUES (?, ?, ?, ?)", row)?;
+        let row = (&*strand.id, &*edge.depends_on_id, &*edge.r#type, edge.r#type.blocks());
+        db.execute("INSERT INTO edges (source, target, type, blocks) VALUES (?, ?, ?, ?)", row)?;
     }
-    let blockers = match strand.dependencies.is_empty() {
-        true => 0,
-        false => Reader(db).blockers(id)?.len() as i64,
+
+    // This reads the edges that were just written.
+    let blockers = if strand.dependencies.is_empty() { 0 } else { Reader::new(db).blockers(&strand.id)?.len() as i64 };
+    insert_main_row(db, number, strand, blockers)?;
+    adjust_total(db, &strand.status, blockers, 1)?;
+    Ok(())
+}
+
+/// Writes the strand's row of `strands`, which listings filter and sort by.
+fn insert_main_row(db: Sql<'_>, number: i64, strand: &Strand, blockers: i64) -> Result<(), DatabaseError> {
+    let changed_at = match &strand.closed_at {
+        Some(closed_at) if strand.is_closed() => closed_at,
+        _ => &strand.updated_at,
     };
-    let (status, issue_type, awake_at) = (&*strand.status, &*strand.issue_type, strand.awake_from().map(micros));
-    let changed_at =
-        micros(strand.closed_at.as_ref().filter(|_| strand.is_closed()).unwrap_or(&strand.updated_at).instant());
-    count(db, status, blockers, 1)?;
+
+    let insert =
+        "INSERT INTO strands (n, id, rank, status, priority, issue_type, assignee, awake_at, blockers, changed_at)
+                  VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
     let row = (
-        n,
-        id,
+        number,
+        &*strand.id,
         strand.sort_key(),
-        status,
+        &*strand.status,
         strand.priority,
-        issue_type,
+        &*strand.issue_type,
         &strand.assignee,
-        awake_at,
+        strand.awake_from().map(micros),
         blockers,
-        changed_at,
+        micros(changed_at.instant()),
     );
-    Ok(db.execute("INSERT INTO strands VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)?)
+    db.execute(insert, row)
 }

@@ -1,0 +1,57 @@
+//! A [`Bid`] is a claim in the form in which it goes to the relay: an entry for the log, which is not saved here.
+
+use braid_base::error::Result;
+use braid_core::{ChangeStamp, ClaimSlot, Document, StrandId, Time};
+use braid_log::EncryptedEntry;
+
+use super::choice::Choice;
+use crate::ops::View;
+use crate::sync::{encrypt_claim, log_keys_of};
+
+/// A claim that is ready to be sent.
+pub(super) struct Bid {
+    pub choice: Choice,
+    /// The slot that it asks for, among the claims on its strand.
+    pub slot: i64,
+    /// The log entry. Its id follows from the strand and the slot, so a rival's entry has the same one.
+    pub entry: EncryptedEntry,
+    /// The revision of the store that the bid builds on. The log must have all of that first.
+    pub revision: i64,
+}
+
+/// A slot of a strand for which the log already has another entry.
+pub(super) struct TakenSlot {
+    pub id: StrandId,
+    pub slot: i64,
+}
+
+impl Bid {
+    /// Makes the entry that claims `choice` with a record under `token`. `last_loss` is what the bid before it lost.
+    pub fn new(view: &View<'_>, choice: Choice, token: &str, last_loss: Option<TakenSlot>) -> Result<Self> {
+        let document = view.document(&choice.id)?;
+        let slot = slot_to_ask_for(&choice.id, &document, last_loss)?;
+
+        let time = Time::at(view.now)?;
+        let stamp = ChangeStamp { author: &choice.lease.holder, time: &time, random: rand::random() };
+        let update = document.add_claim(token, &choice.lease, ClaimSlot::Granted(slot), &stamp)?;
+
+        let keys = log_keys_of(view.doc_id);
+        let entry = encrypt_claim(&keys, view.doc_id, &choice.id, document.generation(), slot, &update)?;
+        Ok(Self { choice, slot, entry, revision: view.store.revision()? })
+    }
+}
+
+/// The slot after the highest that is known to be taken.
+///
+/// The document usually shows the winner of a lost slot. If the winning entry cannot be read it does not, and without
+/// `last_loss` every bid would ask for that slot again.
+fn slot_to_ask_for(id: &StrandId, document: &Document, last_loss: Option<TakenSlot>) -> Result<i64> {
+    let next_slot = match document.strand_and_claims()? {
+        Some((_, claims)) => claims.next_slot(),
+        None => 1,
+    };
+    match last_loss {
+        Some(taken) if taken.id == *id => Ok(next_slot.max(taken.slot + 1)),
+        _ => Ok(next_slot),
+    }
+}

@@ -1,0 +1,106 @@
+//! Decides which strand a claim takes, and on what terms. The outcome is a [`Choice`]; nothing is written here.
+
+use braid_base::error::{Result, UserError, list_first_few};
+use braid_core::rules::claimable::Obstacle;
+use braid_core::{ClaimKind, Lease, Strand, StrandId, Time};
+use braid_log::SyncHandle;
+
+use super::request::Claim;
+use crate::ops::listing::{Listing, Ready, warn_of_mistyped_filters};
+use crate::ops::why::describe_obstacle;
+use crate::ops::{View, holder};
+
+const DEFAULT_LEASE: &str = "24h";
+
+/// A strand that the author may claim, as far as this replica knows.
+pub(super) struct Choice {
+    pub id: StrandId,
+    pub lease: Lease,
+    /// What to tell the author once the strand is theirs, such as whose it was.
+    pub warning: Option<String>,
+}
+
+/// Picks the strand to claim, and its lease. `None` if the claim names no strand, and none is claimable.
+pub(super) fn choose(view: &View<'_>, claim: &Claim) -> Result<Option<Choice>> {
+    let lease_length = claim.lease.as_deref().unwrap_or(DEFAULT_LEASE);
+    let until = Time::parse_lease_end(lease_length, view.now)?;
+    let lease = Lease { holder: view.author()?, until, how: ClaimKind::Claimed };
+
+    let Some(id) = &claim.id else {
+        return choose_first_claimable(view, claim, lease);
+    };
+    let strand = view.resolve(id)?;
+    if claim.renew {
+        return choose_to_renew(view, strand, lease).map(Some);
+    }
+    choose_named(view, claim, strand, lease).map(Some)
+}
+
+fn choose_first_claimable(view: &View<'_>, claim: &Claim, lease: Lease) -> Result<Option<Choice>> {
+    let claimable = Ready { filters: claim.filters.clone(), claimable: true }.selection(view)?;
+    let Some(strand) = view.store.first_strands(&claimable, 1)?.pop() else {
+        warn_of_mistyped_filters(view, &claimable);
+        return Ok(None);
+    };
+
+    let warning = takeover_warning(view, &strand, lease.how)?;
+    Ok(Some(Choice { id: strand.id, lease, warning }))
+}
+
+/// The holder may renew whatever the obstacles, and is warned if the strand has been blocked meanwhile.
+fn choose_to_renew(view: &View<'_>, strand: Strand, lease: Lease) -> Result<Choice> {
+    holder::check_author_holds(view, &strand, "claim it again without --renew if it is free")?;
+
+    let blockers = view.store.blockers(&strand.id)?;
+    let mut warning = None;
+    if !blockers.is_empty() {
+        warning = Some(format!("{} is blocked by {}", strand.id, list_first_few(blockers)));
+    }
+    Ok(Choice { id: strand.id, lease: Lease { how: ClaimKind::Renewed, ..lease }, warning })
+}
+
+/// Chooses the strand that the claim names, or refuses with every reason against it.
+fn choose_named(view: &View<'_>, claim: &Claim, strand: Strand, mut lease: Lease) -> Result<Choice> {
+    let mut obstacles = view.store.claim_rule(&lease.holder, view.now).obstacles(&strand)?;
+    if claim.steal && obstacles.iter().any(Obstacle::is_ownership) {
+        obstacles.retain(|obstacle| !obstacle.is_ownership());
+        lease.how = ClaimKind::Stolen;
+    }
+    if !obstacles.is_empty() {
+        return Err(not_claimable_error(&strand, &obstacles));
+    }
+
+    let warning = takeover_warning(view, &strand, lease.how)?;
+    Ok(Choice { id: strand.id, lease, warning })
+}
+
+fn not_claimable_error(strand: &Strand, obstacles: &[Obstacle]) -> UserError {
+    let reasons: Vec<_> = obstacles.iter().map(|obstacle| describe_obstacle(obstacle, strand)).collect();
+    let hint = if obstacles.iter().all(Obstacle::is_ownership) {
+        "claim with no id to get other work; --renew extends your own claim, and --steal takes another's"
+    } else {
+        "claim with no id to get other work; `braid why` has the details"
+    };
+    UserError::new(format!("{} cannot be claimed: {}", strand.id, reasons.join("; "))).hint(hint)
+}
+
+/// Says who had the strand before, if anyone did. They may have left work half done, or may still be at it.
+fn takeover_warning(view: &View<'_>, strand: &Strand, how: ClaimKind) -> Result<Option<String>> {
+    let id = &strand.id;
+    if let Some(old_lease) = view.store.lease(id)?
+        && old_lease.has_lapsed(view.now)
+        && let Some(until) = &old_lease.until
+    {
+        let mut warning = format!("{id} was held by {}, whose lease lapsed at {until}", old_lease.holder);
+        let is_relay_out_of_reach = view.has_sync_server() && !view.sync_handle.is_some_and(SyncHandle::is_connected);
+        if is_relay_out_of_reach {
+            warning.push_str(" by this machine's clock; if that is fast, they are still at work");
+        }
+        return Ok(Some(warning));
+    }
+
+    if how == ClaimKind::Stolen && !strand.assignee.is_empty() {
+        return Ok(Some(format!("{id} was taken from {}", strand.assignee)));
+    }
+    Ok(None)
+}

@@ -1,0 +1,13 @@
+//! Taking a strand so that nobody else does, with [`Claim`], and giving it back, with [`Release`].
+//!
+//! Every door claims by calling [`Claim::run`]. It picks a strand (`choice.rs`), makes a bid for it (`bid.rs`), and has
+//! the relay decide between rival bids (`run.rs`).
+
+mod bid;
+mod choice;
+mod release;
+mod request;
+mod run;
+
+pub use release::{Release, Released};
+pub use request::{Claim, Claimed};

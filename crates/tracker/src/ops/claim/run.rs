@@ -1,0 +1,197 @@
+//! Carries out a claim, so that among any number of contenders at most one is told that the strand is theirs.
+//!
+//! With no relay, a claim is one transaction like any other, and the store's lock decides between contenders.
+//!
+//! With a relay, the claim is first sent as a [`Bid`]. Rival bids have one entry id, and the log takes each id once. Only
+//! the entry that got in is ever applied, by its maker as by everyone else. A loser chooses again. If the relay gives no
+//! answer, the claim is saved here as *provisional*, and loses to any that the relay grants.
+
+use std::fs::File;
+use std::path::Path;
+
+use braid_base::error::{Result, UserError};
+use braid_core::StrandId;
+use braid_log::WaitFailure;
+use braid_system::files;
+
+use super::bid::{Bid, TakenSlot};
+use super::choice::{Choice, choose};
+use super::request::{Claim, Claimed};
+use crate::ops::online::{ClaimSubmission, StoreAccess};
+use crate::ops::{Edit, Saved, Session, SyncStatus, View};
+use crate::store::LONG_WAIT;
+
+/// Each lost bid means that someone else got a strand, so this many in a row means that something is wrong.
+const MAX_BIDS: usize = 1000;
+
+impl Claim {
+    /// Claims a strand. This is the whole operation, for every door.
+    pub fn run(self, session: &mut Session) -> Result<Saved<Claimed>> {
+        self.check_arguments()?;
+        session.catch_up(StoreAccess::Write)?;
+        let _shown_as_waiting = session.wait_indicator().begin();
+
+        let has_relay = session.sync_handle().is_some_and(|sync| sync.remote().is_some());
+        if has_relay { self.run_through_relay(session) } else { self.run_without_relay(session) }
+    }
+
+    fn run_without_relay(&self, session: &mut Session) -> Result<Saved<Claimed>> {
+        let pending = session.edit(|edit| match choose(&edit.view(), self)? {
+            Some(choice) => save_ungranted_claim(edit, &choice, &random_token()),
+            None => Ok(Claimed::default()),
+        })?;
+        let saved = pending.skip_confirmation();
+        Ok(Saved { result: saved.result, sync: SyncStatus::Offline, warnings: saved.warnings })
+    }
+
+    /// Bids until a bid wins, nothing is left to bid for, or the relay gives no answer.
+    fn run_through_relay(&self, session: &mut Session) -> Result<Saved<Claimed>> {
+        let local_lock = lock_out_local_contenders(&session.config.store_folder);
+        let mut last_loss = None;
+
+        for _ in 0..MAX_BIDS {
+            // A server follows its settings, so the relay may have been taken out of them since the last bid.
+            let Some(online) = session.online().filter(|online| online.sync_handle().remote().is_some()) else {
+                return self.run_without_relay(session);
+            };
+
+            let token = random_token();
+            let loss_to_avoid = last_loss.take();
+            let prepared = session.read_with_warnings(|view| self.prepare_bid(view, &token, loss_to_avoid))?;
+            let Some(bid) = prepared.result else {
+                drop(local_lock);
+                return nothing_to_claim(session, prepared.warnings);
+            };
+
+            match online.submit_claim(&bid.entry, bid.revision, session)? {
+                ClaimSubmission::Accepted => {
+                    if let Some(granted) = accept_grant(session, &bid.choice, &token)? {
+                        return Ok(granted);
+                    }
+                }
+                ClaimSubmission::Lost => last_loss = Some(TakenSlot { id: bid.choice.id, slot: bid.slot }),
+                ClaimSubmission::LostToUnknown(cause) => return Err(unknown_winner_error(&bid.choice.id, &cause)),
+                ClaimSubmission::Undecided(failure) => return self.save_unanswered(session, bid, &token, &failure),
+            }
+        }
+        Err(UserError::new("every claim that was tried lost to another").hint("try again"))
+    }
+
+    /// A bid for the strand to claim. `None` if there is none.
+    fn prepare_bid(&self, view: &View<'_>, token: &str, last_loss: Option<TakenSlot>) -> Result<Option<Bid>> {
+        match choose(view, self)? {
+            Some(choice) => Bid::new(view, choice, token, last_loss).map(Some),
+            None => Ok(None),
+        }
+    }
+
+    /// Ends a claim whose bid got no answer. It is confirmed if its grant has arrived after all, and else provisional.
+    fn save_unanswered(
+        &self,
+        session: &mut Session,
+        bid: Bid,
+        token: &str,
+        failure: &WaitFailure,
+    ) -> Result<Saved<Claimed>> {
+        let sync_if_not_granted = if failure.was_connected { SyncStatus::Unconfirmed } else { SyncStatus::Offline };
+        let pending = session.edit(|edit| {
+            if let Some(granted) = acknowledge_if_in_force(edit, &bid.choice, token)? {
+                return Ok((granted, SyncStatus::Confirmed));
+            }
+            let provisional = self.save_provisional_claim(edit, bid.choice, token, &failure.cause)?;
+            Ok((provisional, sync_if_not_granted))
+        })?;
+
+        let saved = pending.skip_confirmation();
+        let (result, sync) = saved.result;
+        Ok(Saved { result, sync, warnings: saved.warnings })
+    }
+
+    /// Chooses again, since the store may have changed during the wait, and saves the claim with a warning.
+    ///
+    /// The bid may yet prove to have got in. So this claim has its token and, on the same strand, its lease: the two are
+    /// then one claim, and not rivals.
+    fn save_provisional_claim(
+        &self,
+        edit: &mut Edit<'_, '_>,
+        bid_choice: Choice,
+        token: &str,
+        cause: &UserError,
+    ) -> Result<Claimed> {
+        let Some(mut choice) = choose(&edit.view(), self)? else {
+            return Ok(Claimed::default());
+        };
+        if choice.id == bid_choice.id {
+            choice.lease = bid_choice.lease;
+        }
+
+        let claimed = save_ungranted_claim(edit, &choice, token)?;
+        edit.warn([format!(
+            "the claim is provisional ({}): it loses to one that the relay grants meanwhile, until you renew it online",
+            cause.message
+        )]);
+        Ok(Claimed { provisional: true, ..claimed })
+    }
+}
+
+/// The key of a new claim record: 16 hex digits.
+fn random_token() -> String {
+    format!("{:016x}", rand::random::<u64>())
+}
+
+/// Waits a little for the other contenders on this store, which would only beat each other at the relay.
+///
+/// The relay decides between them in any case. So a lock that cannot be had is no error, and a process that is suspended
+/// while it has the lock holds nobody up for long.
+fn lock_out_local_contenders(store_folder: &Path) -> Option<File> {
+    let lock_file = files::private_file(&store_folder.join("claims.lock")).ok()?;
+    files::lock_within(lock_file, LONG_WAIT).ok()?
+}
+
+/// The result of a claim that found nothing. An empty transaction gives it a sync status, as any other write has.
+fn nothing_to_claim(session: &mut Session, mut warnings: Vec<String>) -> Result<Saved<Claimed>> {
+    let empty_write = session.edit(|_| Ok(Claimed::default()))?;
+    let saved = empty_write.confirm()?;
+    warnings.extend(saved.warnings);
+    Ok(Saved { result: saved.result, sync: saved.sync, warnings })
+}
+
+/// The result of a bid that the log took. `None` if the strand has been closed or taken over since.
+fn accept_grant(session: &mut Session, choice: &Choice, token: &str) -> Result<Option<Saved<Claimed>>> {
+    let pending = session.edit(|edit| acknowledge_if_in_force(edit, choice, token))?;
+    let saved = pending.skip_confirmation();
+    let Some(claimed) = saved.result else {
+        return Ok(None);
+    };
+    Ok(Some(Saved { result: claimed, sync: SyncStatus::Confirmed, warnings: saved.warnings }))
+}
+
+/// Writes a claim record that no relay has granted.
+fn save_ungranted_claim(edit: &mut Edit<'_, '_>, choice: &Choice, token: &str) -> Result<Claimed> {
+    edit.add_local_claim(&choice.id, token, &choice.lease)?;
+    let claimed = acknowledge_if_in_force(edit, choice, token)?;
+    claimed.ok_or_else(|| UserError::new(format!("{} has a rival claim", choice.id)))
+}
+
+/// If the record under `token` is in force, notes the claim as the author's own and returns its result.
+fn acknowledge_if_in_force(edit: &mut Edit<'_, '_>, choice: &Choice, token: &str) -> Result<Option<Claimed>> {
+    let document = edit.view().document(&choice.id)?;
+    let Some((strand, claims)) = document.strand_and_claims()? else {
+        return Ok(None);
+    };
+    let is_in_force = claims.in_force().is_some_and(|(token_in_force, _)| token_in_force == token);
+    if !is_in_force || strand.is_closed() {
+        return Ok(None);
+    }
+
+    edit.record_own_claim(&choice.id, token, &claims)?;
+    edit.warn(choice.warning.clone());
+    let lease_until = claims.lease_in_force().and_then(|lease| lease.until.clone());
+    Ok(Some(Claimed { strand: Some(strand), lease_until, provisional: false }))
+}
+
+/// The error for a bid that lost, when `cause` then kept this replica from reading who won.
+fn unknown_winner_error(id: &StrandId, cause: &UserError) -> UserError {
+    let message = format!("{id} was not claimed: another claim reached the relay first, and then {}", cause.message);
+    UserError::new(message).hint("do not start on it; run `braid sync`, then claim again")
+}

@@ -1,0 +1,11 @@
+//! The operations on edges. [`DepAdd`] and [`DepRemove`] change them; [`DepList`] and [`DepCycles`] inspect them.
+//!
+//! The edges of a new strand are made with it, by [`Create`](super::edit::Create).
+
+mod change;
+mod inspect;
+
+// SHIM: use braid_core::rules::graph::format_cycle
+pub use braid_core::rules::graph::format_cycle;
+pub use change::{DepAdd, DepAdded, DepRemove, EdgeEnds};
+pub use inspect::{Cycles, DepCycles, DepList, Neighbour, Neighbours};

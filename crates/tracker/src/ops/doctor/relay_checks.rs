@@ -1,0 +1,77 @@
+//! The checks that need the relay: that the store is in sync with it, and that the two clocks agree.
+
+use std::sync::Arc;
+
+use braid_base::error::{Result, UserError};
+use braid_core::Instant;
+
+use super::diagnosis::NOT_CHECKED;
+use crate::config::Config;
+use crate::ops::sync::{SyncedStore, missing_update_error};
+
+/// A lease of a few minutes is still judged about right by a clock that is off by no more than this.
+const MAX_CLOCK_SKEW: Instant = Instant::from_secs(30);
+
+/// What came of trying to sync. Both checks use the one attempt.
+pub(super) enum RelayState {
+    /// The settings name no relay.
+    NotSet,
+    /// The sync failed for this reason.
+    Failed(UserError),
+    /// The store has read the whole log, and sent all that it has.
+    Synced(Box<SyncedStore>),
+}
+
+impl RelayState {
+    pub fn after_syncing(config: &Config) -> Self {
+        if config.sync_server.is_none() {
+            return Self::NotSet;
+        }
+        match sync_now(config) {
+            Ok(synced) => Self::Synced(Box::new(synced)),
+            Err(error) => Self::Failed(error),
+        }
+    }
+}
+
+fn sync_now(config: &Config) -> Result<SyncedStore> {
+    let ignore_warnings = Arc::new(drop);
+    let synced = SyncedStore::open(config.clone(), ignore_warnings)?;
+    synced.flush()?;
+    Ok(synced)
+}
+
+/// Checks that the sync worked, and left no update waiting for one that is missing.
+pub(super) fn check_relay(relay: &RelayState) -> Result<String> {
+    let synced = match relay {
+        RelayState::NotSet => return Ok("none is set, so this store is the only copy".to_owned()),
+        RelayState::Failed(error) => return Err(error.clone()),
+        RelayState::Synced(synced) => synced,
+    };
+    if let Some(error) = synced.store.read(missing_update_error)? {
+        return Err(error);
+    }
+
+    let url = synced.config.sync_server.as_ref().map_or("", |url| &url.value);
+    Ok(format!("in sync with {url}"))
+}
+
+/// Checks this machine's clock against the relay's.
+pub(super) fn check_clock(relay: &RelayState) -> Result<String> {
+    let synced = match relay {
+        RelayState::NotSet => return Ok(format!("{NOT_CHECKED}: there is no relay to compare it with")),
+        RelayState::Failed(_) => return Err(UserError::new(format!("{NOT_CHECKED}: that takes the relay"))),
+        RelayState::Synced(synced) => synced,
+    };
+    let Some(relay_lead) = synced.clock_offset() else {
+        return Ok(format!("{NOT_CHECKED}: the relay does not give its time"));
+    };
+    if relay_lead.abs() <= MAX_CLOCK_SKEW {
+        return Ok("it agrees with the relay's".to_owned());
+    }
+
+    let direction = if relay_lead.is_negative() { "ahead of" } else { "behind" };
+    let skew_in_whole_seconds = Instant::from_secs(relay_lead.as_secs().abs());
+    Err(UserError::new(format!("this machine's clock is {skew_in_whole_seconds:#} {direction} the relay's"))
+        .hint("set the clock that is wrong; offline, leases are judged by this one"))
+}

@@ -1,0 +1,166 @@
+//! The listings as agents call them: [`Paged`] for most, and [`PagedBlocked`], which also names each strand's blockers.
+
+use std::num::NonZeroUsize;
+
+use braid_base::error::Result;
+use braid_core::{Strand, StrandId};
+use braid_system::sqlite::parse_json;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
+
+use super::fetch::{MAX_PAGE_BYTES, Page, PageItem, PageRequest, size_in_json_array};
+use crate::ops::listing::{Blocked, Listing, warn_of_mistyped_filters};
+use crate::ops::{Query, View};
+
+const DEFAULT_LIMIT: usize = 50;
+
+/// A strand's record that is in JSON already, and so is written out without being parsed.
+#[derive(Serialize, JsonSchema)]
+#[serde(transparent)]
+pub struct Record(#[schemars(with = "Strand")] Box<RawValue>);
+
+/// How much of each record a listing gives. A brief record has no prose, comments or edges.
+#[derive(Clone, Copy, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[schemars(description = "")]
+#[allow(missing_docs, reason = "a documented variant would turn the schema's `enum` into a `oneOf`")]
+pub enum Detail {
+    #[default]
+    Brief,
+    Full,
+}
+
+impl Detail {
+    /// The record at this level of detail, given the JSON that the store has.
+    pub fn render_record(self, json: &str) -> Result<Record> {
+        let raw_json = match self {
+            Self::Brief => {
+                let strand: Strand = parse_json(json)?;
+                to_raw_value(&strand.into_brief())?
+            }
+            Self::Full => parse_json(json)?,
+        };
+        Ok(Record(raw_json))
+    }
+}
+
+/// The arguments that every paged listing takes.
+#[derive(Deserialize, JsonSchema)]
+struct Paging {
+    /// Page size; default 50
+    limit: Option<NonZeroUsize>,
+    /// next_cursor of the last page
+    cursor: Option<String>,
+    /// brief (default) omits prose, comments, edges
+    detail: Option<Detail>,
+}
+
+/// What every page says about itself.
+#[derive(Serialize, JsonSchema)]
+struct PageSummary {
+    /// The strands on this page.
+    count: usize,
+    /// The strands on all pages together.
+    total: usize,
+    detail: Detail,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    next_cursor: Option<String>,
+}
+
+impl Paging {
+    /// Reads one page of a listing. `render` makes an item of a record's JSON.
+    fn read<T: Serialize>(
+        self,
+        view: &View<'_>,
+        listing: impl Listing,
+        render: impl Fn(Detail, &str) -> Result<T>,
+    ) -> Result<(Vec<T>, PageSummary)> {
+        let selection = listing.selection(view)?;
+        let detail = self.detail.unwrap_or_default();
+        let request = PageRequest {
+            cursor: self.cursor.as_deref(),
+            max_items: self.limit.map_or(DEFAULT_LIMIT, usize::from),
+            max_bytes: MAX_PAGE_BYTES,
+        };
+
+        let Page { items, next_cursor } = request.read_page(view, &selection, |json| {
+            let value = render(detail, json)?;
+            Ok(PageItem { bytes: size_in_json_array(&value)?, value })
+        })?;
+
+        let is_only_page = self.cursor.is_none() && next_cursor.is_none();
+        let total = if is_only_page { items.len() } else { view.store.count_strands(&selection)? };
+        if total == 0 {
+            warn_of_mistyped_filters(view, &selection);
+        }
+
+        let summary = PageSummary { count: items.len(), total, detail, next_cursor };
+        Ok((items, summary))
+    }
+}
+
+/// Asks for one page of the [`Listing`] `L`.
+#[derive(Deserialize, JsonSchema)]
+pub struct Paged<L> {
+    #[serde(flatten)]
+    listing: L,
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+/// The result of a [`Paged`] listing.
+#[derive(Serialize, JsonSchema)]
+pub struct StrandPage {
+    strands: Vec<Record>,
+    #[serde(flatten)]
+    summary: PageSummary,
+}
+
+impl<L: Listing> Query for Paged<L> {
+    type Output = StrandPage;
+
+    fn answer(self, view: &View<'_>) -> Result<StrandPage> {
+        let (strands, summary) = self.paging.read(view, self.listing, Detail::render_record)?;
+        Ok(StrandPage { strands, summary })
+    }
+}
+
+/// Asks for one page of the [`Blocked`] listing.
+#[derive(Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct PagedBlocked(Paging);
+
+/// The result of a [`PagedBlocked`].
+#[derive(Serialize, JsonSchema)]
+pub struct BlockedPage {
+    blocked: Vec<BlockedStrand>,
+    #[serde(flatten)]
+    summary: PageSummary,
+}
+
+/// A blocked strand, with the ids of its blockers.
+#[derive(Serialize, JsonSchema)]
+pub struct BlockedStrand {
+    issue: Record,
+    blocked_by: Vec<StrandId>,
+}
+
+impl BlockedStrand {
+    /// Looks up the blockers of the strand whose stored record is `json`.
+    pub fn from_record(view: &View<'_>, detail: Detail, json: &str) -> Result<Self> {
+        let strand: Strand = parse_json(json)?;
+        Ok(Self { issue: detail.render_record(json)?, blocked_by: view.store.blockers(&strand.id)? })
+    }
+}
+
+impl Query for PagedBlocked {
+    type Output = BlockedPage;
+
+    fn answer(self, view: &View<'_>) -> Result<BlockedPage> {
+        let Self(paging) = self;
+        let render = |detail, json: &str| BlockedStrand::from_record(view, detail, json);
+        let (blocked, summary) = paging.read(view, Blocked {}, render)?;
+        Ok(BlockedPage { blocked, summary })
+    }
+}

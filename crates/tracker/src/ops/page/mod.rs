@@ -1,0 +1,11 @@
+//! Listings in pages that fit an agent's context.
+//!
+//! [`Paged`] and [`PagedBlocked`] are the listings as tools have them. A [`PageRequest`] fetches one [`Page`] of any
+//! selection, and gives a cursor for the next.
+
+mod cursor;
+mod fetch;
+mod listings;
+
+pub use fetch::{MAX_PAGE_BYTES, MAX_REPLY_BYTES, Page, PageItem, PageRequest, size_in_json_array, sized};
+pub use listings::{BlockedPage, BlockedStrand, Detail, Paged, PagedBlocked, Record, StrandPage};
