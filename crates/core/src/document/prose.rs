@@ -172,7 +172,33 @@ mod tests {
         assert!(merged == text("new start", "new", "new end"));
     }
 
-    /// Without the limits, Loro's diff of these would not end for hours.
+    /// Lines that are nearly all alike are the slowest to diff, since they match wherever the diff tries them.
+    #[test]
+    fn the_slowest_kind_of_edit_within_the_limits_is_diffed() {
+        let blank_lines = "\n".repeat(limits::PROSE.max / 13);
+        let old = ["old"; 12].join(&blank_lines);
+        let new = ["new"; 12].join(&blank_lines);
+        assert!(is_cheap_to_diff(&old, &new));
+
+        assert!(rewritten(&old, &new) == new);
+    }
+
+    #[test]
+    fn one_edit_always_gives_the_same_operations() {
+        let operations = |line_count| {
+            let scratch = LoroDoc::new();
+            write_scratch_text(&scratch, 1, &numbered_lines("kept\nold", line_count)).unwrap();
+            write_scratch_text(&scratch, 2, &numbered_lines("kept\nnew", line_count)).unwrap();
+            scratch.export(ExportMode::all_updates()).unwrap()
+        };
+
+        // The first is the largest such edit that is diffed, and the second is replaced in one piece.
+        for line_count in [MAX_EDITED_LINES / 2, MAX_EDITED_LINES / 2 + 1] {
+            assert!(operations(line_count) == operations(line_count));
+        }
+    }
+
+    /// Without the limits, Loro's diff of these would take some 10¹² steps.
     #[test]
     fn the_most_lines_that_prose_can_hold_can_all_be_changed() {
         let old = "\n".repeat(limits::PROSE.max);

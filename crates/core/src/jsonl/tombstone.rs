@@ -29,3 +29,32 @@ impl Tombstone {
         Some(Self { id })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::jsonl::ImportBatch;
+
+    fn read(jsonl: &str) -> ImportBatch {
+        ImportBatch::read(jsonl.as_bytes(), |_text| Ok(())).unwrap()
+    }
+
+    #[test]
+    fn each_mark_of_deletion_gives_no_strand() {
+        let marks = [r#""status":" Tombstone""#, r#""deleted_at":1"#, r#""delete_reason":"x""#, r#""deleted_by":"ann""#];
+
+        for mark in marks {
+            let batch = read(&format!(r#"{{"id":"a","title":"t","priority":"nonsense",{mark}}}"#));
+
+            assert_eq!(batch.records().count(), 0, "{mark}");
+            assert_eq!(batch.tombstone_ids().collect::<Vec<_>>(), ["a"], "{mark}");
+        }
+    }
+
+    #[test]
+    fn blank_deletion_fields_mark_nothing() {
+        let batch = read(r#"{"id":"a","title":"t","deleted_at":null,"deleted_by":""}"#);
+
+        assert_eq!(batch.records().count(), 1);
+        assert_eq!(batch.tombstone_count(), 0);
+    }
+}
