@@ -85,16 +85,14 @@ pub fn needs_warning(fragment: &str, id: &str, position: ArgumentPosition) -> bo
 }
 
 /// Whether a fragment has only letters, and is not all that follows the id's prefix.
-// SHIM: use needs_warning, so that this can be private
-pub fn may_be_a_word(fragment: &str, id: &str) -> bool {
+fn may_be_a_word(fragment: &str, id: &str) -> bool {
     let is_all_after_prefix = id.split_once('-').is_some_and(|(_prefix, rest)| rest == fragment);
     fragment.chars().all(char::is_alphabetic) && !is_all_after_prefix
 }
 
 /// Whether a fragment may be a word that happens to be inside the id, or the whole id of a strand that this skein
 /// does not have.
-// SHIM: use needs_warning, so that this can be private
-pub fn may_match_by_chance(fragment: &str, id: &str) -> bool {
+fn may_match_by_chance(fragment: &str, id: &str) -> bool {
     let starts_a_part = id.split('-').any(|part| part.starts_with(fragment));
     let is_inner_word = may_be_a_word(fragment, id) && !starts_a_part;
     let is_nearly_whole = id.strip_prefix(fragment).is_some_and(|rest| length(rest) <= NEGLIGIBLE_SAVING);

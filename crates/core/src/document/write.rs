@@ -186,17 +186,6 @@ impl Document {
         let slot = if granted { ClaimSlot::GrantedNext } else { ClaimSlot::Provisional };
         Ok(self.add_claim(token, lease, slot, stamp)?)
     }
-
-    // SHIM: use add_claim
-    pub fn claim_in_slot(
-        &self,
-        token: &str,
-        lease: &Lease,
-        slot: Option<i64>,
-        stamp: &ChangeStamp<'_>,
-    ) -> Result<Vec<u8>, UserError> {
-        Ok(self.add_claim(token, lease, slot.map_or(ClaimSlot::Provisional, ClaimSlot::Granted), stamp)?)
-    }
 }
 
 /// A record that follows the one in force. It is provisional and has no lease, until the caller says otherwise.

@@ -5,7 +5,6 @@
 
 use std::fmt;
 
-use braid_base::error::UserError;
 use loro::{ChangeMeta, Frontiers, ID, PeerID};
 use serde::Deserialize;
 
@@ -122,12 +121,6 @@ impl Document {
             self.check_out_last_unclosed_state()?;
         }
         Ok(self.holder_assigned_by_claim()? == Some(strand.assignee))
-    }
-
-    // SHIM: use has_assignee_only_by_claim
-    #[doc(hidden)]
-    pub fn is_assigned_by_claim(self) -> Result<bool, UserError> {
-        Ok(self.has_assignee_only_by_claim()?)
     }
 
     fn check_out_last_unclosed_state(&self) -> Result<(), DocumentError> {

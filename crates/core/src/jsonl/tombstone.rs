@@ -40,7 +40,8 @@ mod tests {
 
     #[test]
     fn each_mark_of_deletion_gives_no_strand() {
-        let marks = [r#""status":" Tombstone""#, r#""deleted_at":1"#, r#""delete_reason":"x""#, r#""deleted_by":"ann""#];
+        let marks =
+            [r#""status":" Tombstone""#, r#""deleted_at":1"#, r#""delete_reason":"x""#, r#""deleted_by":"ann""#];
 
         for mark in marks {
             let batch = read(&format!(r#"{{"id":"a","title":"t","priority":"nonsense",{mark}}}"#));

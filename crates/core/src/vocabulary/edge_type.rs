@@ -64,6 +64,7 @@ impl EdgeType {
     }
 
     /// Whether the edge can be part of a cycle.
+    // SHIM: use rules::edges::can_be_in_cycle
     pub fn is_ordering(&self) -> bool {
         self.blocks() || *self == Self::PARENT_CHILD
     }

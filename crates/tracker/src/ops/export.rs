@@ -6,7 +6,7 @@ use braid_base::error::{Result, UserError};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::page::{MAX_REPLY_BYTES, PageRequest};
+use super::page::{MAX_REPLY_BYTES, PageItem, PageRequest};
 use super::{Query, View};
 use crate::store::StrandScope;
 
@@ -55,12 +55,12 @@ impl Export {
     /// The lines that fit in `max_bytes`. There is always one at least, however long it is.
     fn read_page(&self, view: &View<'_>, max_bytes: usize) -> Result<Exported> {
         let max_items = self.limit.map_or(usize::MAX, usize::from);
-        let page = PageRequest { cursor: self.cursor.as_deref(), max_items, max_bytes };
+        let request = PageRequest { cursor: self.cursor.as_deref(), max_items, max_bytes };
 
-        let (jsonl, next_cursor) = page.fetch(view, &StrandScope::AllById.into(), |json| {
+        let page = request.read_page(view, &StrandScope::AllById.into(), |json| {
             let line = format!("{json}\n");
-            Ok((line.len(), line))
+            Ok(PageItem { bytes: line.len(), value: line })
         })?;
-        Ok(Exported { jsonl, next_cursor })
+        Ok(Exported { jsonl: page.items.concat(), next_cursor: page.next_cursor })
     }
 }

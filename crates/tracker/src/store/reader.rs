@@ -8,8 +8,9 @@ use rusqlite::{OptionalExtension, Params, Row};
 
 /// Reads one consistent state of the skein. Other files of the store add methods for their own tables.
 #[derive(Clone, Copy)]
-// SHIM: use Reader::sql and Reader::new, so that this field can be private
-pub struct Reader<'a>(pub(super) Sql<'a>);
+pub struct Reader<'a> {
+    db: Sql<'a>,
+}
 
 /// What the store knows of an id.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,12 +44,12 @@ pub struct StoreVersion {
 
 impl<'a> Reader<'a> {
     pub(super) fn new(db: Sql<'a>) -> Self {
-        Self(db)
+        Self { db }
     }
 
     /// Runs statements inside this reader's transaction.
     pub(super) fn sql(&self) -> Sql<'a> {
-        self.0
+        self.db
     }
 
     /// A query's first row, converted by `read_row`, or `None` if it has no rows.
@@ -58,8 +59,7 @@ impl<'a> Reader<'a> {
         params: impl Params,
         read_row: fn(&Row<'_>) -> rusqlite::Result<T>,
     ) -> Result<Option<T>, DatabaseError> {
-        let db = self.sql();
-        let mut statement = db.prepare_cached(query)?;
+        let mut statement = self.db.prepare_cached(query)?;
         Ok(statement.query_row(params, read_row).optional()?)
     }
 
@@ -128,8 +128,7 @@ impl Reader<'_> {
 
     /// Tests each id where SQLite has it, so that only the wanted ones are copied.
     fn document_ids(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<StrandId>, DatabaseError> {
-        let db = self.sql();
-        let mut statement = db.prepare_cached("SELECT id FROM documents ORDER BY id")?;
+        let mut statement = self.db.prepare_cached("SELECT id FROM documents ORDER BY id")?;
         let mut rows = statement.query(())?;
 
         let mut ids = Vec::new();
@@ -162,7 +161,7 @@ impl Reader<'_> {
         Ok(dependents)
     }
 
-    /// The strands that block `id` now, sorted.
+    /// The strands that block `id` now, sorted. This is [`is_blocker`](braid_core::rules::edges::is_blocker) in SQL.
     pub fn blockers(&self, id: &str) -> Result<Vec<StrandId>> {
         let query = "SELECT DISTINCT target FROM edges JOIN strands ON id = target
                      WHERE source = ? AND blocks AND status <> 'closed' ORDER BY target";
@@ -171,6 +170,8 @@ impl Reader<'_> {
 
     /// Every edge that can be part of a cycle, as the numbers of its source and its target. Numbers take far less
     /// memory than ids, and [`Reader::id_of_number`] turns one back.
+    ///
+    /// This is [`can_be_in_cycle`](braid_core::rules::edges::can_be_in_cycle) in SQL.
     pub fn ordering_edges(&self) -> Result<Vec<(u32, u32)>> {
         let query = "SELECT s.n, t.n FROM edges
                      CROSS JOIN strands s ON s.id = source

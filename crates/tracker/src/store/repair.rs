@@ -47,13 +47,6 @@ impl Store {
             Ok(health)
         })
     }
-
-    // SHIM: use check_index or repair_index
-    #[doc(hidden)]
-    pub fn rebuild_index(&mut self, keep: bool) -> Result<bool> {
-        let health = if keep { self.repair_index()? } else { self.check_index()? };
-        Ok(health == IndexHealth::Correct)
-    }
 }
 
 fn rebuild_and_compare(reader: &Reader<'_>) -> Result<IndexHealth> {

@@ -6,7 +6,7 @@ use braid_base::error::{Result, UserError};
 use braid_core::{ChangeStamp, Document, FIRST_GENERATION, Strand};
 
 use super::documents::DocumentRows;
-use super::index::update::index_strand;
+use super::index::update::index_new_strand;
 use super::writer::Writer;
 
 impl Writer<'_> {
@@ -30,7 +30,7 @@ impl Writer<'_> {
     /// import runs on other threads.
     pub fn insert(&mut self, strand: &Strand, export_line: &str, first_content: &[u8]) -> Result<()> {
         let number = self.insert_document(&strand.id, first_content, None)?;
-        index_strand(self.sql(), number, &strand.id, false, Some((strand, export_line)))?;
+        index_new_strand(self.sql(), number, strand, export_line)?;
         self.add_to_outbox(&strand.id, first_content)
     }
 

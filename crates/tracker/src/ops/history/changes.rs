@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::version::index_of_version;
-use crate::ops::page::{MAX_PAGE_BYTES, sized};
+use crate::ops::page::{MAX_PAGE_BYTES, size_in_json_array};
 use crate::ops::{Query, View};
 use crate::store::Presence;
 
@@ -96,7 +96,7 @@ impl History {
             let mut change = document.change_at(version)?;
             if !self.is_unabridged {
                 shorten_long_values(view, &mut change);
-                page_bytes += sized(&change)?.0;
+                page_bytes += size_in_json_array(&change)?;
                 if page_bytes > MAX_PAGE_BYTES && !changes.is_empty() {
                     break;
                 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use braid_base::error::{Result, counted, list_first_few};
 use braid_core::jsonl::GroupedWarnings;
+use braid_core::rules::edges::can_be_in_cycle;
 use braid_core::{Document, FIRST_GENERATION, Instant, Status, Strand, StrandId};
 
 use super::options::{ImportOptions, Imported};
@@ -150,7 +151,7 @@ impl Importer {
         let id = &strand.id;
 
         let is_reopened = before.is_some_and(Strand::is_closed) && !strand.is_closed();
-        let has_ordering_edge = strand.dependencies.values().any(|edge| edge.r#type.is_ordering());
+        let has_ordering_edge = strand.dependencies.values().any(|edge| can_be_in_cycle(&edge.r#type));
         if is_reopened || has_ordering_edge {
             self.to_review.push(id.clone());
         }
