@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use braid_base::error::{Context, Result, UserError};
+use braid_log::transport::RelayUrl;
 use braid_system::environment;
 
 use super::diagnosis::{NOT_CHECKED, OnProblem, RUN_WITH_FIX};
@@ -12,7 +13,7 @@ use crate::config::{self, Config, git, spare};
 pub(super) fn check_settings(config: &Config) -> Result<String> {
     let author = config.author()?;
     if let Some(url) = &config.sync_server {
-        braid_log::parse_relay_url(&url.value)?;
+        RelayUrl::parse(&url.value)?;
     }
     if let Some(warning) = config.withheld_token_warning() {
         return Err(UserError::new(warning));
@@ -104,7 +105,7 @@ pub(super) fn check_secret_not_in_git(config: &Config) -> Result<String> {
     }
 
     let doc_id = config.doc_id.value.expose();
-    match git::find_exposed_secret(&config.project_folder, doc_id, config::PROJECT_FILE).context(NOT_CHECKED) {
+    match git::find_secret(&config.project_folder, doc_id, config::PROJECT_FILE).context(NOT_CHECKED) {
         Ok(None) => Ok("git does not have the doc id".to_owned()),
         Ok(Some(place)) => Err(UserError::new(format!("the doc id is in git: {place}"))
             .hint("take it out of git, and if it was ever pushed run `braid rotate --revoke`")),
@@ -119,8 +120,8 @@ pub(super) fn check_spare_copy(config: &Config) -> Result<String> {
     };
 
     let state_folder = spare::state_folder()?;
-    if let Err(error) = spare::save_spare_of_file(&location.file) {
-        return Err(error.hint("set XDG_STATE_HOME to a folder that you can write"));
+    if let Err(error) = spare::save(&location.file) {
+        return Err(UserError::from(error).hint("set XDG_STATE_HOME to a folder that you can write"));
     }
 
     let store_name = config::store_name(&config.doc_id.value);
