@@ -102,7 +102,8 @@ impl Claims {
         }
         loop {
             let current_token = current.map(|(token, _)| token);
-            // Each follower is removed as it is used, so that records which follow each other in a cycle come to an end.
+            // Each follower is removed as it is used, so that records which follow each other in a cycle come to an
+            // end.
             match first_follower_of.remove(&current_token) {
                 Some(follower) => current = Some(follower),
                 None => return current,
@@ -118,7 +119,8 @@ impl Claims {
 
     /// The slot that the next claim asks the relay for.
     ///
-    /// Only granted records count. Contenders may have seen different provisional ones, and must still ask for one slot.
+    /// Only granted records count. Contenders may have seen different provisional ones, and must still ask for one
+    /// slot.
     pub fn next_slot(&self) -> i64 {
         let granted = self.0.values().filter(|record| record.granted);
         let highest_slot = granted.map(|record| record.slot).max().unwrap_or(0);

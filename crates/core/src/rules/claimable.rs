@@ -1,6 +1,7 @@
 //! Whether an author may claim a strand. [`ClaimRule`] decides, and gives each reason against as an [`Obstacle`].
 //!
-//! A strand is claimable if it is ready, nobody else has it, all its children are closed, and no ancestor holds it back.
+//! A strand is claimable if it is ready, nobody else has it, all its children are closed, and no ancestor holds it
+//! back.
 
 use super::ancestors::AncestorSearch;
 use super::readiness::is_awake;

@@ -1,7 +1,7 @@
 //! Finds each [`Cycle`] of edges: all those of a graph, or one through a given edge.
 //!
-//! Nothing here recurses, so a long chain cannot overflow the stack. The functions take their graph from a callback that
-//! may fail, and pass its error on.
+//! Nothing here recurses, so a long chain cannot overflow the stack. The functions take their graph from a callback
+//! that may fail, and pass its error on.
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::convert::Infallible;
@@ -56,7 +56,8 @@ pub fn find_cycles<Id: Clone + Ord + Hash>(
     shortest_cycles(edges, id_of)
 }
 
-/// The graph of these edges, less the nodes that a topological sort can place. Each node keeps its number as its weight.
+/// The graph of these edges, less the nodes that a topological sort can place. Each node keeps its number as its
+/// weight.
 ///
 /// Those nodes are in no cycle, and they are most of a skein. The search for components would make a list for each.
 fn without_sortable_nodes(edges: Vec<(u32, u32)>) -> DiGraph<u32, ()> {
@@ -76,7 +77,8 @@ fn cycle_through_smallest_id<Id: Clone + Ord + Hash>(
     graph: &DiGraph<u32, ()>,
     ids: &HashMap<NodeIndex, Id>,
 ) -> Option<Vec<Id>> {
-    // Replicas number their strands differently. Going in order of id makes all choose the same of equally short cycles.
+    // Replicas number their strands differently. Going in order of id makes all choose the same of equally short
+    // cycles.
     let targets_in_order_of_id = |node: &NodeIndex| {
         let mut targets = BTreeSet::new();
         for target in graph.neighbors(*node) {
@@ -112,7 +114,8 @@ pub(super) fn starting_at_smallest(mut cycle: Vec<StrandId>) -> Cycle {
     cycle
 }
 
-/// A shortest path of one edge or more, with both its ends, by breadth-first search. If the ends are one node, it is a cycle.
+/// A shortest path of one edge or more, with both its ends, by breadth-first search. If `start` is `goal`, the path is
+/// a cycle.
 ///
 /// Of equally short paths it gives the one whose nodes `targets_of` lists first.
 pub(super) fn shortest_path<Node: Clone + Eq + Hash, E>(

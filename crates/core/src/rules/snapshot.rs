@@ -1,4 +1,5 @@
-//! A [`Snapshot`] holds the relations of a whole skein in memory, for a search that would ask a store too many questions.
+//! A [`Snapshot`] holds the relations of a whole skein in memory, for a search that would ask a store too many
+//! questions.
 
 use std::convert::Infallible;
 

@@ -1,6 +1,7 @@
 //! A [`GraphQuery`] collects the [`Subgraph`] that a door draws: the whole skein, or the part around one strand.
 //!
-//! The doc comments of the result types are part of a published schema. Those with an empty `description` stay out of it.
+//! The doc comments of the result types are part of a published schema. Those with an empty `description` stay out of
+//! it.
 
 use std::collections::{HashSet, VecDeque};
 use std::ops::ControlFlow;

@@ -109,7 +109,8 @@ impl View<'_> {
         let abbreviated = self.first_live_ids(&ids_containing, |id| fragment::abbreviates(given, id))?;
         let id = match abbreviated.as_slice() {
             [] => return Err(no_match_error(given, &live)),
-            // An id that the fragment cannot stand for may still be the one that was mistyped, and so counts as a rival.
+            // An id that the fragment cannot stand for may still be the one that was mistyped, and so counts as a
+            // rival.
             [id] if live.len() == 1 || fragment::is_short_id(given, id) => id,
             _ => return Err(ambiguous_error(given, &live)),
         };

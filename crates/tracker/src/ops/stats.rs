@@ -1,6 +1,7 @@
 //! [`Stats`] gives the skein in numbers, with the progress of its epics and the work that has gone stale.
 //!
-//! The doc comments of the result types are part of a published schema. Those with an empty `description` stay out of it.
+//! The doc comments of the result types are part of a published schema. Those with an empty `description` stay out of
+//! it.
 
 use std::collections::BTreeMap;
 

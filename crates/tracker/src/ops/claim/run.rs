@@ -2,9 +2,9 @@
 //!
 //! With no relay, a claim is one transaction like any other, and the store's lock decides between contenders.
 //!
-//! With a relay, the claim is first sent as a [`Bid`]. Rival bids have one entry id, and the log takes each id once. Only
-//! the entry that got in is ever applied, by its maker as by everyone else. A loser chooses again. If the relay gives no
-//! answer, the claim is saved here as *provisional*, and loses to any that the relay grants.
+//! With a relay, the claim is first sent as a [`Bid`]. Rival bids have one entry id, and the log takes each id once.
+//! Only the entry that got in is ever applied, by its maker as by everyone else. A loser chooses again. If the relay
+//! gives no answer, the claim is saved here as *provisional*, and loses to any that the relay grants.
 
 use std::fs::File;
 use std::path::Path;
@@ -109,8 +109,8 @@ impl Claim {
 
     /// Chooses again, since the store may have changed during the wait, and saves the claim with a warning.
     ///
-    /// The bid may yet prove to have got in. So this claim has its token and, on the same strand, its lease: the two are
-    /// then one claim, and not rivals.
+    /// The bid may yet prove to have got in. So this claim has its token and, on the same strand, its lease: the two
+    /// are then one claim, and not rivals.
     fn save_provisional_claim(
         &self,
         edit: &mut Edit<'_, '_>,
@@ -141,8 +141,8 @@ fn random_token() -> String {
 
 /// Waits a little for the other contenders on this store, which would only beat each other at the relay.
 ///
-/// The relay decides between them in any case. So a lock that cannot be had is no error, and a process that is suspended
-/// while it has the lock holds nobody up for long.
+/// The relay decides between them in any case. So a lock that cannot be had is no error, and a process that is
+/// suspended while it has the lock holds nobody up for long.
 fn lock_out_local_contenders(store_folder: &Path) -> Option<File> {
     let lock_file = files::private_file(&store_folder.join("claims.lock")).ok()?;
     files::lock_within(lock_file, LONG_WAIT).ok()?

@@ -78,7 +78,8 @@ impl Query for DepCycles {
         let edges = view.store.ordering_edges()?;
         let mut cycles = graph::shortest_cycles(edges, |number| view.store.id_of_number(number))?;
 
-        // A deadlock may be one of those cycles. It may also come from a parent's wait for its children, which is no edge.
+        // A deadlock may be one of those cycles. It may also come from a parent's wait for its children, which is no
+        // edge.
         let mut reported: HashSet<_> = cycles.iter().map(members_of).collect();
         for deadlock in view.store.deadlocks()? {
             let is_new = reported.insert(members_of(&deadlock));

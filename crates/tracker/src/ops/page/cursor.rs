@@ -1,7 +1,7 @@
 //! The text of a cursor: a checksum and the position of the last record given, in base64.
 //!
-//! A cursor holds a position in the sort order, and not a count. So writes between two pages neither repeat nor skip the
-//! strands that they did not move.
+//! A cursor holds a position in the sort order, and not a count. So writes between two pages neither repeat nor skip
+//! the strands that they did not move.
 
 use braid_base::error::{Result, UserError};
 use data_encoding::BASE64URL_NOPAD;

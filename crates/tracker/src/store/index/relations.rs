@@ -91,7 +91,8 @@ impl Reader<'_> {
 
     /// A shortest deadlock that this strand is part of.
     pub fn deadlock_through(&self, id: &StrandId) -> Result<Option<Cycle>> {
-        // Only a parent or a dependent can wait for a strand. Most new strands have neither, however much they wait for.
+        // Only a parent or a dependent can wait for a strand. Most new strands have neither, however much they wait
+        // for.
         if self.all_parents(id)?.is_empty() && self.dependents(id)?.is_empty() {
             return Ok(None);
         }
@@ -112,7 +113,8 @@ impl Reader<'_> {
                      CROSS JOIN strands s ON s.id = source
                      CROSS JOIN strands t ON t.id = target
                      WHERE (blocks OR type = ?1) AND (s.status <> 'closed' OR EXISTS
-                         (SELECT 1 FROM edges below WHERE below.target = s.id AND below.blocks = 0 AND below.type = ?1))";
+                         (SELECT 1 FROM edges below
+                          WHERE below.target = s.id AND below.blocks = 0 AND below.type = ?1))";
 
         let mut builder = SnapshotBuilder::default();
         for edge in self.sql().all(query, [&*EdgeType::PARENT_CHILD], CompactEdge::read)? {
@@ -124,7 +126,8 @@ impl Reader<'_> {
 
 /// A blocking or `parent-child` edge, with no text to copy.
 ///
-/// The rule for deadlocks treats all blocking types alike, and all unclosed statuses, so one of each stands for the rest.
+/// The rule for deadlocks treats all blocking types alike, and all unclosed statuses, so one of each stands for the
+/// rest.
 struct CompactEdge {
     source: u32,
     is_source_closed: bool,

@@ -1,10 +1,10 @@
 //! Turns a [`Selection`] into SQL, as a [`SelectionSql`].
 
 use braid_core::{Status, search};
-use braid_system::sqlite::micros;
+use braid_system::sqlite::{DatabaseError, micros};
 use memchr::memmem::Finder;
-use rusqlite::functions::FunctionFlags;
-use rusqlite::types::Value;
+use rusqlite::functions::{Context, FunctionFlags};
+use rusqlite::types::{FromSqlError, Value};
 use rusqlite::{Connection, Params, params_from_iter};
 use serde_json::json;
 
@@ -109,15 +109,20 @@ fn table_for(scope: &StrandScope) -> &'static str {
 }
 
 /// Adds the SQL function `contains(haystack, needle)`, for search. SQLite's own `instr` is quadratic at worst.
-pub fn register_sql_functions(connection: &Connection) -> rusqlite::Result<()> {
+pub fn register_sql_functions(connection: &Connection) -> Result<(), DatabaseError> {
+    connection.create_scalar_function("contains", 2, FunctionFlags::SQLITE_DETERMINISTIC, contains)?;
+    Ok(())
+}
+
+fn contains(call: &mut Context<'_>) -> rusqlite::Result<bool> {
     const HAYSTACK: usize = 0;
     const NEEDLE: i32 = 1;
 
-    connection.create_scalar_function("contains", 2, FunctionFlags::SQLITE_DETERMINISTIC, |call| {
-        // SQLite keeps the finder for as long as the needle stays the same, so it is built once for a query.
-        let finder =
-            call.get_or_create_aux(NEEDLE, |needle| needle.as_blob().map(|bytes| Finder::new(bytes).into_owned()))?;
-        let haystack = call.get_raw(HAYSTACK).as_blob()?;
-        Ok(finder.find(haystack).is_some())
-    })
+    // SQLite keeps the finder for as long as the needle stays the same, so it is built once for a query.
+    let finder = call.get_or_create_aux(NEEDLE, |needle| {
+        let bytes = needle.as_blob()?;
+        Ok::<_, FromSqlError>(Finder::new(bytes).into_owned())
+    })?;
+    let haystack = call.get_raw(HAYSTACK).as_blob()?;
+    Ok(finder.find(haystack).is_some())
 }
