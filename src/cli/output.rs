@@ -129,12 +129,12 @@ fn write_error(error: io::Error) -> UserError {
 
 /// Prints `note: …` on stderr.
 pub fn note(text: &str) {
-    diagnose("note", text);
+    print_labelled_line("note", text);
 }
 
 /// Prints `warning: …` on stderr.
 pub fn warn(text: &str) {
-    diagnose("warning", text);
+    print_labelled_line("warning", text);
 }
 
 /// Prints a line on stderr for each warning.
@@ -149,9 +149,8 @@ pub fn warning_sink() -> WarningSink {
     Arc::new(|warning| warn(&warning))
 }
 
-// RENAME: print_labelled_line
 /// Prints one labelled line on stderr, such as `error: …`.
-pub fn diagnose(label: &str, text: &str) {
+pub fn print_labelled_line(label: &str, text: &str) {
     print_to_stderr(&format!("{label}: {}\n", escape_controls(text, "")));
 }
 

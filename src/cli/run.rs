@@ -10,7 +10,7 @@ use clap::{CommandFactory, Parser};
 use super::args::{Cli, Command};
 use super::commands;
 use super::context::{CommandContext, Exit};
-use super::output::{diagnose, print_to_stderr};
+use super::output::{print_labelled_line, print_to_stderr};
 use crate::logging;
 
 /// Runs the command that the process was started with.
@@ -19,8 +19,8 @@ use crate::logging;
 /// for a write that `--require-sync` wanted confirmed.
 pub fn main() -> ExitCode {
     // The default hook would print the message as it is, and it could quote a doc id.
-    panic::set_hook(Box::new(|panic| diagnose("error", &format!("internal error: {panic}"))));
-    logging::install(diagnose);
+    panic::set_hook(Box::new(|panic| print_labelled_line("error", &format!("internal error: {panic}"))));
+    logging::install(print_labelled_line);
 
     let exit = match Cli::try_parse() {
         Ok(cli) => run(cli),
@@ -94,12 +94,12 @@ fn dispatch(context: &mut CommandContext, command: Command) -> Result<()> {
 }
 
 fn report_refusal(error: &UserError) -> Exit {
-    diagnose("error", &error.message);
+    print_labelled_line("error", &error.message);
     if let Some(detail) = &error.detail {
         print_to_stderr(detail);
     }
     if let Some(hint) = &error.hint {
-        diagnose("hint", hint);
+        print_labelled_line("hint", hint);
     }
     Exit::Failure
 }

@@ -14,7 +14,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::cli::context::{CommandContext, Exit};
 use crate::cli::input;
-use crate::cli::output::{diagnose, note};
+use crate::cli::output::{note, print_labelled_line};
 use crate::cli::progress::with_spinner;
 use crate::cli::sharing::{open_mailer, tool_result_text};
 
@@ -50,7 +50,7 @@ pub fn run(context: &mut CommandContext, args: CallArgs) -> Result<()> {
             context.exit = Exit::NotYet;
         }
         failure => {
-            diagnose("error", &format!("{failure}: {}", called.reason.as_deref().unwrap_or_default()));
+            print_labelled_line("error", &format!("{failure}: {}", called.reason.as_deref().unwrap_or_default()));
             context.exit = Exit::Failure;
         }
     }

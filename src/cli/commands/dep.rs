@@ -1,7 +1,8 @@
 //! `braid dep` adds, removes and shows the edges between strands.
 
 use braid_base::error::Result;
-use braid_tracker::ops::deps::{Cycles, DepAdd, DepCycles, DepList, DepRemove, Neighbour, Neighbours, format_cycle};
+use braid_core::rules::graph::format_cycle;
+use braid_tracker::ops::deps::{Cycles, DepAdd, DepCycles, DepList, DepRemove, Neighbour, Neighbours};
 use braid_tracker::ops::tree::{DepTree, Tree};
 use clap::Subcommand;
 

@@ -4,6 +4,7 @@
 //! the plan.
 
 use std::collections::HashMap;
+use std::convert::Infallible;
 
 use braid_base::error::{Context, Result, UserError};
 use braid_base::text::parse_exact_json;
@@ -160,28 +161,26 @@ impl PlanGraph {
     fn refuse_cycles(&self) -> Result<()> {
         const REFUSAL: &str = "nothing was created: the plan has a cycle";
 
-        if let Some(cycle) = self.describe_cycle(&self.ordering_edges)? {
+        if let Some(cycle) = self.describe_cycle(&self.ordering_edges) {
             return Err(UserError::new(format!("{REFUSAL}: {cycle}")));
         }
         // A parent that blocks its own child is such a cycle: the child could never start.
-        if let Some(cycle) = self.describe_cycle(&self.waiting_edges)? {
+        if let Some(cycle) = self.describe_cycle(&self.waiting_edges) {
             return Err(UserError::new(format!("{REFUSAL}, since a parent waits for its children: {cycle}")));
         }
         Ok(())
     }
 
     /// The first cycle among these edges, written with keys, as in `a -> b -> a`.
-    fn describe_cycle(&self, edges: &[(u32, u32)]) -> Result<Option<String>> {
+    fn describe_cycle(&self, edges: &[(u32, u32)]) -> Option<String> {
         // Ids come first in these pairs, so a cycle starts at its smallest id, as it does everywhere else.
-        let id_and_key = |position: u32| Ok((&self.ids[position as usize], self.keys[position as usize].as_str()));
-        let cycles = graph::find_cycles(edges.to_vec(), id_and_key)?;
-        let Some(cycle) = cycles.first() else {
-            return Ok(None);
-        };
+        let id_and_key = |position: u32| (&self.ids[position as usize], self.keys[position as usize].as_str());
+        let Ok(cycles) = graph::shortest_cycles(edges.to_vec(), |position| Ok::<_, Infallible>(id_and_key(position)));
+        let cycle = cycles.first()?;
 
         let mut keys: Vec<&str> = cycle.iter().map(|(_, key)| *key).collect();
         keys.push(keys[0]);
-        Ok(Some(keys.join(" -> ")))
+        Some(keys.join(" -> "))
     }
 
     fn into_result(self) -> Planned {

@@ -1,7 +1,7 @@
 //! The [`Edit`] through which an operation changes a skein.
 
 use braid_base::error::Result;
-use braid_core::{ChangeStamp, Claims, DocId, Edge, EdgeType, Instant, Lease, Strand, StrandId, Time};
+use braid_core::{ChangeStamp, ClaimSlot, Claims, DocId, Edge, EdgeType, Instant, Lease, Strand, StrandId, Time};
 use braid_log::shared_time;
 use braid_system::clock;
 
@@ -111,7 +111,8 @@ impl<'a, 'store> Edit<'a, 'store> {
 
     /// Adds to a strand a claim that no relay has granted. `token` identifies the claim.
     pub fn add_local_claim(&mut self, id: &str, token: &str, lease: &Lease) -> Result<()> {
-        self.store.add_claim(id, token, lease, false, &new_stamp(self.author, &self.now))
+        let stamp = new_stamp(self.author, &self.now);
+        self.store.add_claim_record(id, token, lease, ClaimSlot::Provisional, &stamp)
     }
 
     /// Records that the claim with this token is the author's, so that they are warned if it is ever lost.

@@ -5,7 +5,7 @@ use braid_core::{DocId, Document, Instant};
 use braid_log::SyncHandle;
 
 use super::caller::Caller;
-use crate::store::{Claimability, Reader};
+use crate::store::Reader;
 
 /// One consistent state of a skein, as one caller sees it at one time.
 pub struct View<'a> {
@@ -42,17 +42,12 @@ impl View<'_> {
         self.caller.add_warnings(warnings);
     }
 
-    /// The means to ask what `author` could claim now.
-    pub fn claimability<'a>(&'a self, author: &'a str) -> Claimability<'a> {
-        Claimability::new(*self.store, author, self.now)
-    }
-
     /// If the caller claimed this strand on this machine and has lost the claim, the name of whoever took it.
     pub fn claim_lost_to(&self, id: &str) -> Result<Option<String>> {
         // There is seldom a lost claim, so this seldom needs the author.
-        for (loser, taker) in self.store.lost_claims_on(id, self.now)? {
-            if loser == self.author()? {
-                return Ok(Some(taker));
+        for lost in self.store.claims_lost_on(id, self.now)? {
+            if lost.author == self.author()? {
+                return Ok(Some(lost.taker));
             }
         }
         Ok(None)

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use braid_base::error::{Context, Result};
 use braid_core::{DocId, Header, IdPrefix, Time, limits};
+use braid_log::transport::RelayUrl;
 use braid_system::clock;
 use clap::Args;
 
@@ -159,7 +160,7 @@ fn choose_server(url: Option<&str>) -> Result<Option<String>> {
         return Ok(None);
     }
 
-    braid_log::parse_relay_url(url.trim()).context("--sync-server")?;
+    RelayUrl::parse(url.trim()).context("--sync-server")?;
     servers::record_choice(url);
     Ok(Some(url.to_owned()))
 }
