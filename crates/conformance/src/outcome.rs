@@ -1,120 +1,151 @@
-//! An `Outcome` is what an action gave back, in one form for both doors.
+//! An [`Outcome`] is what an action gave back, in one form for the command line and for MCP.
 
-use std::{fmt, process::Output};
+use std::fmt;
+use std::process::Output;
 
 use serde_json::Value;
 
+use crate::text::abridge;
+
+/// How an action ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Status {
     #[default]
     Success,
-    /// A non-zero exit code.
+    /// A process exited with this code, which is not 0.
     Exit(i32),
+    /// A signal ended a process.
     Signal,
+    /// A tool's result has `isError`.
     ToolError,
+    /// A reply is a JSON-RPC error.
     ProtocolError,
 }
 
+/// What an action gave back. The fields have the names that steps use for them.
 #[derive(Debug, Default)]
 pub struct Outcome {
     pub status: Status,
-    /// Stdout, or the text of a tool result or resource.
+    /// Stdout, or the text of a tool's result or of a resource.
     pub output: String,
     /// Stderr, or a tool's error or warnings.
     pub diagnostics: String,
-    /// Stdout as JSON, `structuredContent`, a resource's JSON, or a request's `result`.
+    /// Stdout as JSON, `structuredContent`, a resource's JSON, or a request's `result`. Null if there is none.
     pub result: Value,
-    /// The whole JSON-RPC reply.
+    /// The whole JSON-RPC reply. Null for a process.
     pub reply: Value,
 }
 
 impl Outcome {
+    /// The outcome of a process that has ended.
     pub fn of_process(process: Output) -> Self {
+        let status = match process.status.code() {
+            Some(0) => Status::Success,
+            Some(code) => Status::Exit(code),
+            None => Status::Signal,
+        };
         let output = String::from_utf8(process.stdout).expect("stdout is UTF-8");
-        Self {
-            status: match process.status.code() {
-                Some(0) => Status::Success,
-                Some(code) => Status::Exit(code),
-                None => Status::Signal,
-            },
-            result: serde_json::from_str(&output).unwrap_or_default(),
-            diagnostics: String::from_utf8(process.stderr).expect("stderr is UTF-8"),
-            output,
-            reply: Value::Null,
-        }
+        let diagnostics = String::from_utf8(process.stderr).expect("stderr is UTF-8");
+        let result = serde_json::from_str(&output).unwrap_or_default();
+
+        Self { status, output, diagnostics, result, reply: Value::Null }
     }
 
+    /// The outcome of any JSON-RPC request.
     pub fn of_request(reply: Value) -> Self {
-        let mut outcome = Self::default();
-        if let Some(error) = reply.get("error") {
+        let mut outcome = Self { result: reply["result"].clone(), reply, ..Self::default() };
+        if let Some(error) = outcome.reply.get("error") {
             outcome.status = Status::ProtocolError;
             outcome.diagnostics = error.to_string();
-        }
-        outcome.result = reply["result"].clone();
-        Self { reply, ..outcome }
-    }
-
-    pub fn of_call(reply: Value) -> Self {
-        let mut outcome = Self::of_request(reply);
-        let mut result = outcome.result.take();
-        let text = joined_text(&result["content"]);
-        if result["isError"] == true {
-            outcome.status = Status::ToolError;
-            outcome.diagnostics = text;
-        } else if outcome.status == Status::Success {
-            outcome.output = text;
-            outcome.result = result["structuredContent"].take();
-            let warnings = outcome.result.get("warnings");
-            outcome.diagnostics = warnings.map(Value::to_string).unwrap_or_default();
         }
         outcome
     }
 
-    pub fn of_read(reply: Value) -> Self {
+    /// The outcome of `tools/call`.
+    pub fn of_tool_call(reply: Value) -> Self {
+        let mut outcome = Self::of_request(reply);
+        let mut tool_result = outcome.result.take();
+        let text = joined_text(&tool_result["content"]);
+
+        if tool_result["isError"] == true {
+            outcome.status = Status::ToolError;
+            outcome.diagnostics = text;
+        } else if outcome.status == Status::Success {
+            outcome.output = text;
+            outcome.result = tool_result["structuredContent"].take();
+            if let Some(warnings) = outcome.result.get("warnings") {
+                outcome.diagnostics = warnings.to_string();
+            }
+        }
+        outcome
+    }
+
+    /// The outcome of `resources/read`.
+    pub fn of_resource_read(reply: Value) -> Self {
         let mut outcome = Self::of_request(reply);
         outcome.output = joined_text(&outcome.result["contents"]);
         outcome.result = serde_json::from_str(&outcome.output).unwrap_or_default();
         outcome
     }
 
-    /// The ids in a listing: of its records, or the first word of each line.
+    /// A successful outcome that the runner makes up, with `result` also as its output.
+    pub fn of_json(result: Value) -> Self {
+        Self { output: result.to_string(), result, ..Self::default() }
+    }
+
+    /// The ids in a listing: those of its records or, if it is plain text, the first word of each line.
     pub fn listed_ids(&self) -> Vec<String> {
-        let result = &self.result;
-        if result.is_null() && self.reply.is_null() {
-            let first_word = |line: &str| line.split(' ').next().unwrap_or_default().into();
+        let is_plain_text = self.result.is_null() && self.reply.is_null();
+        if is_plain_text {
             return self.output.lines().map(first_word).collect();
         }
-        let list = result.get("strands").or(result.get("blocked"));
-        let list = list.unwrap_or(result).as_array().expect("a listing");
-        if result.get("strands").is_some() {
-            assert!(result["count"] == list.len(), "count is not the list's size");
+
+        let mut ids = Vec::new();
+        for item in self.listed_items() {
+            // An item of the blocked list holds its record under `issue`.
+            let record = item.get("issue").unwrap_or(item);
+            ids.push(record["id"].as_str().expect("an id").to_owned());
         }
-        let id = |item: &Value| Some(item.get("issue").unwrap_or(item)["id"].as_str()?.into());
-        list.iter().map(|item| id(item).expect("an id")).collect()
+        ids
+    }
+
+    /// A command prints a bare array, while a tool or a resource wraps it in an object.
+    fn listed_items(&self) -> &[Value] {
+        if let Some(strands) = self.result.get("strands") {
+            let strands = strands.as_array().expect("a listing");
+            assert!(self.result["count"] == strands.len(), "count is not the list's size");
+            return strands;
+        }
+        let list = self.result.get("blocked").unwrap_or(&self.result);
+        list.as_array().expect("a listing")
     }
 }
 
+fn first_word(line: &str) -> String {
+    line.split(' ').next().unwrap_or_default().to_owned()
+}
+
+/// The text of all the blocks of a tool's `content` or a resource's `contents`.
 fn joined_text(blocks: &Value) -> String {
-    let blocks = blocks.as_array().into_iter().flatten();
-    blocks.filter_map(|block| block["text"].as_str()).collect()
+    let Some(blocks) = blocks.as_array() else {
+        return String::new();
+    };
+    blocks.iter().filter_map(|block| block["text"].as_str()).collect()
 }
 
-pub fn abridge(text: &str) -> String {
-    match text.char_indices().nth(1200) {
-        Some((cut, _)) => format!("{}… ({} bytes)", &text[..cut], text.len()),
-        None => text.trim_end().into(),
-    }
-}
-
+/// The lines that end the report of a failure. Each begins with a line break.
 impl fmt::Display for Outcome {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "\n  last status: {:?}", self.status)?;
-        let reply = self.reply.as_object().filter(|_| self.output.is_empty());
-        let output = reply.map_or(self.output.clone(), |_| self.reply.to_string());
-        for (name, text) in [("output", &output), ("diagnostics", &self.diagnostics)] {
-            if !text.is_empty() {
-                write!(f, "\n  last {name}: {}", abridge(text))?;
-            }
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "\n  last status: {:?}", self.status)?;
+
+        if !self.output.is_empty() {
+            write!(formatter, "\n  last output: {}", abridge(&self.output))?;
+        } else if self.reply.is_object() {
+            write!(formatter, "\n  last output: {}", abridge(&self.reply.to_string()))?;
+        }
+
+        if !self.diagnostics.is_empty() {
+            write!(formatter, "\n  last diagnostics: {}", abridge(&self.diagnostics))?;
         }
         Ok(())
     }

@@ -1,124 +1,146 @@
 //! Steps that judge side effects: on the skein, on files, and on subscribers.
 
-use std::{fs, os::unix::fs::PermissionsExt};
-
-use cucumber::{gherkin::Step, then};
+use cucumber::gherkin::Step;
+use cucumber::then;
 use serde_json::Value;
 
-use crate::{
-    invariants::exported_records,
-    machine::in_time,
-    outcome::Status,
-    pattern::{Keys, assert_matches, matches},
-    placeholders::items,
-    world::World,
-};
-
-async fn records(world: &World) -> Vec<Value> {
-    world.outcome();
-    exported_records(&world.export().await)
-}
+use super::arguments::{Optional, Timing, as_list};
+use super::failures::assert_failed_saying;
+use crate::checks::pattern::{ExtraKeys, assert_matches, matches};
+use crate::outcome::Status;
+use crate::system::files::permission_bits;
+use crate::system::wait::with_deadline;
+use crate::text::list_items;
+use crate::world::World;
 
 #[then("nothing has changed")]
-async fn unchanged(world: &mut World) {
-    world.outcome();
+async fn nothing_has_changed(world: &mut World) {
+    world.assert_no_unexpected_failure();
     world.assert_unchanged().await;
 }
 
 #[then(regex = r#"(?s)^strand "([^"]+)" (has|is)([ :].*)$"#)]
-async fn strand(world: &mut World, step: &Step, id: String, verb: String, pattern: String) {
-    let (id, records) = (world.text(&id), records(world).await);
-    let record = records.iter().find(|record| record["id"] == id);
-    let record = record.unwrap_or_else(|| panic!("the export has no strand {id}"));
-    let keys = if verb == "is" { Keys::Exactly } else { Keys::AtLeast };
-    assert_matches(record, &world.json(&pattern, step), keys);
+async fn strand_matches(world: &mut World, step: &Step, id: String, extra_keys: ExtraKeys, pattern: String) {
+    world.assert_no_unexpected_failure();
+    let id = world.expand(&id);
+    let records = world.exported_records().await;
+
+    let Some(record) = records.iter().find(|record| record["id"] == id) else {
+        panic!("the export has no strand {id}");
+    };
+    assert_matches(record, &world.expand_json(&pattern, step), extra_keys);
 }
 
 #[then(regex = r#"^the skein holds "([^"]*)"$"#)]
-async fn holds(world: &mut World, ids: String) {
-    let records = records(world).await;
-    let found: Vec<_> = records.iter().filter_map(|r| r["id"].as_str()).collect();
-    assert_eq!(found, items(&world.text(&ids)));
+async fn skein_holds(world: &mut World, ids: String) {
+    world.assert_no_unexpected_failure();
+    let records = world.exported_records().await;
+    let found: Vec<_> = records.iter().filter_map(|record| record["id"].as_str()).collect();
+    assert_eq!(found, list_items(&world.expand(&ids)));
 }
 
 #[then(regex = r#"^the (ready|blocked) strands are "([^"]*)"$"#)]
-async fn queue_is(world: &mut World, queue: String, ids: String) {
-    world.outcome();
-    let found = world.observe(&[&queue, "--json"]).await.listed_ids();
-    assert_eq!(found, items(&world.text(&ids)));
+async fn command_lists(world: &mut World, subcommand: String, ids: String) {
+    world.assert_no_unexpected_failure();
+    let listing = world.query_skein(&[&subcommand, "--json"]).await;
+    assert_eq!(listing.listed_ids(), list_items(&world.expand(&ids)));
 }
 
 #[then(regex = r#"^there is no file "([^"]+)"$"#)]
-fn no_file(world: &mut World, name: String) {
-    assert!(!world.machine().path(&name).exists(), "it exists");
+fn there_is_no_file(world: &mut World, file: String) {
+    assert!(!world.machine().path(&file).exists(), "it exists");
 }
 
-/// For a `folder`, the path may also name a file in it.
+/// After `folder of`, the path may be that of the folder or of a file in it.
 #[then(regex = r#"^the (file|folder of) "([^"]+)" has mode (\d+)$"#)]
-fn has_mode(world: &mut World, kind: String, name: String, mode: String) {
-    let mut path = world.machine().path(&world.text(&name));
-    if kind != "file" && path.is_file() {
+fn path_has_mode(world: &mut World, kind: String, path: String, octal_mode: String) {
+    let mut path = world.machine().path(&world.expand(&path));
+    if kind == "folder of" && path.is_file() {
         path.pop();
     }
-    let found = fs::metadata(path).expect("the path").permissions().mode();
-    assert_eq!(format!("{:04o}", found & 0o777), mode);
+    assert_eq!(format!("{:04o}", permission_bits(&path)), octal_mode);
 }
 
-/// Reads the resource after each notice, as a subscriber does, until it fits.
 #[then(regex = r#"^I am notified, and "([^"]+)" (?:has (.+)|is gone)$"#)]
-async fn notified(world: &mut World, step: &Step, uri: String, pattern: String) {
-    world.outcome();
-    in_time("a notice of that", async {
+async fn notified_of_change(world: &mut World, step: &Step, uri: String, pattern: Optional<String>) {
+    match pattern.text() {
+        Some(pattern) => {
+            let has_pattern = |world: &World| matches(&world.outcome().result, &world.expand_json(pattern, step));
+            read_after_each_notice(world, &uri, has_pattern).await;
+        }
+        None => await_failing_read(world, &uri).await,
+    }
+}
+
+#[then(regex = r#"^I am notified, and reading "([^"]+)" fails, saying (.+)$"#)]
+async fn notified_of_failure(world: &mut World, step: &Step, uri: String, quoted_fragments: String) {
+    await_failing_read(world, &uri).await;
+    assert_failed_saying(world, step, &quoted_fragments);
+}
+
+async fn await_failing_read(world: &mut World, uri: &str) {
+    read_after_each_notice(world, uri, |world| world.last.status == Status::ProtocolError).await;
+    world.accept_status(&[Status::ProtocolError]);
+}
+
+/// Does what a subscriber does: waits for a notice, then reads the resource. It repeats that until `is_done`.
+async fn read_after_each_notice(world: &mut World, uri: &str, is_done: impl Fn(&World) -> bool) {
+    world.assert_no_unexpected_failure();
+    with_deadline("a notice of that", async {
         loop {
-            world.server().await.await_update(&uri).await;
-            world.read(&uri).await;
-            if pattern.is_empty() {
-                if world.last.status == Status::ProtocolError {
-                    return world.expect_failure(&[Status::ProtocolError]);
-                }
-            } else if matches(&world.outcome().result, &world.json(&pattern, step)) {
+            world.server().await.await_update(uri).await;
+            world.read_resource(uri).await;
+            if is_done(world) {
                 return;
             }
         }
     })
-    .await
-}
-
-#[then(regex = r#"^I am notified, and reading "([^"]+)" fails, saying (.+)$"#)]
-async fn notified_of_failure(world: &mut World, step: &Step, uri: String, fragments: String) {
-    notified(world, step, uri, String::new()).await;
-    super::results::fails(world, step, fragments);
+    .await;
 }
 
 #[then(regex = r#"^in time "([^"]+)" has (.+)$"#)]
-async fn in_time_has(world: &mut World, step: &Step, uri: String, pattern: String) {
-    world.outcome();
-    world.await_resource(&uri, &world.json(&pattern, step)).await;
+async fn resource_eventually_matches(world: &mut World, step: &Step, uri: String, pattern: String) {
+    world.assert_no_unexpected_failure();
+    let pattern = world.expand_json(&pattern, step);
+    world.read_resource_until(&uri, &pattern).await;
 }
 
 #[then(regex = r#"^I have had at most (\d+) notices of "([^"]+)"$"#)]
-async fn few_notices(world: &mut World, most: usize, uri: String) {
-    let updates = &world.server().await.updates;
-    let count = updates.iter().filter(|updated| **updated == uri).count();
+async fn notices_are_few(world: &mut World, most: usize, uri: String) {
+    let updated_uris = &world.server().await.updated_uris;
+    let count = updated_uris.iter().filter(|updated| **updated == uri).count();
     assert!(count <= most, "there were {count}");
 }
 
-/// Looks with a command, to which it adds `--json`.
+/// Runs the command as a query. Its result `has` a pattern, `includes` an item that has one, or `counts` so many items.
 #[then(regex = r"(?s)^(in time |)(?:for ([a-z]+), )?`([^`]+)` (has|includes|counts)([ :].*)$")]
-async fn shows(world: &mut World, step: &Step, wait: String, name: String, line: String, verb: String, text: String) {
-    world.outcome();
-    if !name.is_empty() {
-        world.visit(&name).await;
+async fn query_gives(
+    world: &mut World,
+    step: &Step,
+    timing: Timing,
+    name: Optional<String>,
+    line: String,
+    verb: String,
+    expected: String,
+) {
+    world.assert_no_unexpected_failure();
+    if let Some(name) = name.text() {
+        world.switch_to(name).await;
     }
-    let pattern = world.json(&text, step);
-    let holds = |seen: &Value| match verb.as_str() {
-        "has" => matches(seen, &pattern),
-        "includes" => seen.as_array().expect("a list").iter().any(|item| matches(item, &pattern)),
-        _ => pattern == seen.as_array().expect("a list").len(),
+
+    let expected = world.expand_json(&expected, step);
+    let is_as_expected = |result: &Value| match verb.as_str() {
+        "has" => matches(result, &expected),
+        "includes" => as_list(result).iter().any(|item| matches(item, &expected)),
+        "counts" => expected == as_list(result).len(),
+        _ => unreachable!("the step has no other verb"),
     };
-    let seen = world.await_look(&line, |seen| wait.is_empty() || holds(seen)).await;
+    let result = timing.query(world, &line, is_as_expected).await;
+
     if verb == "has" {
-        assert_matches(&seen, &pattern, Keys::AtLeast);
+        // This failure points to the first difference.
+        assert_matches(&result, &expected, ExtraKeys::Allowed);
+    } else {
+        assert!(is_as_expected(&result), "it gives {result}");
     }
-    assert!(holds(&seen), "it gives {seen}");
 }

@@ -1,88 +1,105 @@
 //! Steps that start `braid mcp --http`, and speak to it.
 
-use cucumber::{gherkin::Step, given, then, when};
+use cucumber::gherkin::Step;
+use cucumber::{given, then, when};
 use rustix::process::Signal;
 use serde_json::json;
 
-use crate::{http::HttpServer, invariants, outcome::Outcome, world::World};
+use crate::mcp::HttpSession;
+use crate::mcp::messages::call_params;
+use crate::outcome::Outcome;
+use crate::world::World;
 
-fn server(world: &mut World) -> &mut HttpServer {
-    world.outcome();
-    world.http.as_mut().expect("an HTTP server")
+/// Each method that lists what a server offers, with the key of the list in its result.
+const LIST_METHODS: [(&str, &str); 3] =
+    [("tools/list", "tools"), ("resources/list", "resources"), ("resources/templates/list", "resourceTemplates")];
+
+fn http_session(world: &mut World) -> &mut HttpSession {
+    world.assert_no_unexpected_failure();
+    world.http_session.as_mut().expect("an HTTP server")
 }
 
-/// The output is the first line that the server printed.
+/// The output is the first line that the server printed. This defines `${port}`.
 #[given(regex = r"^an HTTP server started as `([^`]+)`, speaking (\S+)$")]
-async fn start(world: &mut World, line: String, revision: String) {
-    world.outcome();
-    let token = world.machine().variables.get("BRAID_MCP_TOKEN").cloned().flatten();
-    let command = world.machine().command(&world.words(&line));
-    let (server, output) = HttpServer::open(command, &revision, token, world.secrets.clone()).await;
-    world.remembered.insert("port".into(), server.url.port().expect("a port").to_string());
-    world.http = Some(server);
-    world.conclude(Outcome { output, ..Outcome::default() });
+async fn start_http_server(world: &mut World, line: String, revision: String) {
+    world.assert_no_unexpected_failure();
+    let command = world.machine().command(&world.expand_command_line(&line));
+    let token = world.machine().variable("BRAID_MCP_TOKEN");
+    let session = HttpSession::open(command, &revision, token, world.secrets.clone()).await;
+
+    world.remember("port", session.url.port().expect("a port").to_string());
+    world.record(Outcome { output: session.first_line.clone(), ..Outcome::default() });
+    world.http_session = Some(session);
 }
 
 #[given(regex = r#"^my requests (have|lack) the header (\S+)(?: "(.+)")?$"#)]
-fn header(world: &mut World, verb: String, name: String, value: String) {
-    let value = world.text(&value);
-    match verb.as_str() {
-        "have" => server(world).set_header(&name, &value),
-        _ => drop(server(world).headers.remove(name)),
+fn change_header(world: &mut World, verb: String, name: String, value: String) {
+    let value = world.expand(&value);
+    let session = http_session(world);
+    if verb == "have" {
+        session.set_header(&name, &value);
+    } else {
+        session.remove_header(&name);
     }
 }
 
 #[when(regex = r"^over HTTP I call (\S+) with (.+)$")]
-async fn call(world: &mut World, step: &Step, tool: String, arguments: String) {
-    world.prepare(step).await;
-    let tool = world.text(&tool);
-    let params = json!({"name": tool, "arguments": world.json(&arguments, step)});
-    let reply = server(world).request("tools/call", params).await;
-    let tools = server(world).tools.clone();
-    world.conclude_call(&tools, &tool, reply);
+async fn call_tool(world: &mut World, step: &Step, tool: String, arguments: String) {
+    world.begin_action(step).await;
+    let tool = world.expand(&tool);
+    let params = call_params(&tool, world.expand_json(&arguments, step));
+
+    let session = http_session(world);
+    let reply = session.request("tools/call", params).await;
+    let definitions = session.tools.clone();
+    world.record_tool_call(&tool, reply, &definitions);
 }
 
+/// Whatever the response is, this counts as a success.
 #[when(regex = r"^over HTTP I post(.+)$")]
-async fn post(world: &mut World, step: &Step, text: String) {
-    let text = world.strings(&text, step).concat();
-    let reply = server(world).post_text(text).await;
-    world.conclude(Outcome { reply, ..Outcome::default() });
+async fn post_text(world: &mut World, step: &Step, quoted_text: String) {
+    let text = world.expand_strings(&quoted_text, step).concat();
+    let reply = http_session(world).post_text(text).await;
+    world.record(Outcome { reply, ..Outcome::default() });
 }
 
 #[when(regex = r#"^over HTTP I read "([^"]+)"$"#)]
-async fn read(world: &mut World, step: &Step, uri: String) {
-    world.prepare(step).await;
-    let params = json!({"uri": world.text(&uri)});
-    let reply = server(world).request("resources/read", params).await;
-    world.conclude(Outcome::of_read(reply));
-    invariants::assert_records_valid(&world.last.result);
+async fn read_resource(world: &mut World, step: &Step, uri: String) {
+    world.begin_action(step).await;
+    let params = json!({"uri": world.expand(&uri)});
+    let reply = http_session(world).request("resources/read", params).await;
+    world.record_resource_read(reply);
 }
 
 #[given(regex = r#"^over HTTP I have subscribed to "([^"]+)"$"#)]
 async fn subscribe(world: &mut World, uri: String) {
-    server(world).subscribe(&uri).await;
+    http_session(world).subscribe(&uri).await;
 }
 
 #[then(regex = r#"^over HTTP I am notified of "([^"]+)"$"#)]
-async fn notified(world: &mut World, uri: String) {
-    server(world).await_update(&uri).await;
+async fn await_notice(world: &mut World, uri: String) {
+    http_session(world).await_update(&uri).await;
 }
 
 #[then(regex = r"^it offers what `braid mcp ?([^`]*)` does$")]
-async fn offers_the_same(world: &mut World, flags: String) {
-    let revision = server(world).revision.clone();
-    world.start_server(&flags, &revision).await;
-    for (kind, key) in [("tools", "tools"), ("resources", "resources"), ("resources/templates", "resourceTemplates")] {
-        let method = format!("{kind}/list");
-        let on_stdio = world.server().await.request(&method, json!({})).await["result"][key].take();
-        let over_http = server(world).request(&method, json!({})).await;
-        assert!(on_stdio.is_array() && over_http["result"][key] == on_stdio, "{method} differs: {over_http}");
+async fn offers_the_same_as_stdio(world: &mut World, options: String) {
+    let revision = http_session(world).revision.clone();
+    world.start_server(&options, &revision).await;
+
+    for (method, key) in LIST_METHODS {
+        let stdio_reply = world.server().await.request(method, json!({})).await;
+        let http_reply = http_session(world).request(method, json!({})).await;
+
+        let stdio_list = &stdio_reply["result"][key];
+        let is_same = stdio_list.is_array() && http_reply["result"][key] == *stdio_list;
+        assert!(is_same, "{method} differs: {http_reply}");
     }
 }
 
 #[when("the HTTP server is sent SIGTERM")]
-async fn terminated(world: &mut World) {
-    world.outcome();
-    let exit = world.http.take().expect("an HTTP server").stop(Signal::TERM).await;
-    world.conclude_process(&["braid".into()], exit);
+async fn terminate_http_server(world: &mut World) {
+    world.assert_no_unexpected_failure();
+    let session = world.http_session.take().expect("an HTTP server");
+    let output = session.stop(Signal::TERM).await;
+    world.record_braid_process(&[], output);
 }

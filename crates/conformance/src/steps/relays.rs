@@ -1,120 +1,136 @@
 //! Steps that start, stop, damage and question relays.
 
-use cucumber::{gherkin::Step, given, then, when};
-use regex::Regex;
+use cucumber::gherkin::{Step, StepType};
+use cucumber::{given, then, when};
 use rustix::process::Signal;
-use serde_json::json;
-use tokio::{
-    io::{AsyncReadExt, AsyncWriteExt},
-    net::TcpStream,
-};
+use serde_json::{Value, json};
 
-use crate::{
-    bare_client::BareClient, invariants, machine::in_time, outcome::Outcome, placeholders::noise, relay::Relay,
-    world::World,
-};
+use super::arguments::Optional;
+use crate::checks::pattern::matches_regex;
+use crate::checks::secrets::assert_unseen;
+use crate::outcome::Outcome;
+use crate::sync::{BareClient, Relay};
+use crate::system::network::http_get;
+use crate::text::noise;
+use crate::world::World;
+
+/// A signing key that opens no log.
+const WRONG_KEY: [u8; 32] = [7; 32];
 
 #[given(regex = r"^(?:a|another) relay$")]
-async fn a_relay(world: &mut World) {
+async fn add_relay(world: &mut World) {
     let mut relay = Relay::default();
     relay.start().await;
     world.relays.push(relay);
 }
 
+/// To work on its data, the relay is killed and then started again.
 #[given(regex = r"^the relay is (killed|started|wiped|backed up|restored)$")]
 #[when(regex = r"^the relay is (killed|started|wiped|backed up|restored)$")]
-async fn relay_is(world: &mut World, fate: String) {
-    let relay = &mut world.relays[0];
-    if fate != "started" {
+async fn change_relay(world: &mut World, change: String) {
+    let relay = world.relay_mut();
+    if change != "started" {
         relay.stop(Signal::KILL).await;
     }
-    match fate.as_str() {
-        "killed" => return,
+    match change.as_str() {
         "wiped" => relay.wipe(),
         "backed up" => relay.back_up().await,
         "restored" => relay.restore().await,
         _ => {}
     }
-    relay.start().await;
+    if change != "killed" {
+        relay.start().await;
+    }
 }
 
+/// The options and the token replace any that it had.
 #[given(regex = r#"^the relay is restarted with (?:`([^`]+)`|the token "([^"]+)")$"#)]
-async fn restarted(world: &mut World, flags: String, token: String) {
-    let flags = world.words(&flags);
-    let relay = &mut world.relays[0];
+async fn restart_relay(world: &mut World, options: String, token: Optional<String>) {
+    let options = world.expand_command_line(&options);
+    let relay = world.relay_mut();
     relay.stop(Signal::KILL).await;
-    relay.flags = flags;
-    relay.host.variables.insert("BRAID_RELAY_TOKEN".into(), Some(token).filter(|token| !token.is_empty()));
+
+    relay.options = options;
+    match token.text() {
+        Some(token) => relay.host.set_variable("BRAID_RELAY_TOKEN", token),
+        None => relay.host.unset_variable("BRAID_RELAY_TOKEN"),
+    }
     relay.start().await;
 }
 
 #[when("the relay is sent SIGTERM")]
-async fn terminated(world: &mut World, step: &Step) {
-    world.prepare(step).await;
-    let exit = world.relays[0].stop(Signal::TERM).await;
-    world.conclude(Outcome::of_process(exit));
+async fn terminate_relay(world: &mut World, step: &Step) {
+    world.begin_action(step).await;
+    let output = world.relay_mut().stop(Signal::TERM).await;
+    world.record(Outcome::of_process(output));
 }
 
 /// The output is the whole HTTP response.
 #[when(regex = r#"^I get "(/[^"]*)" from the relay$"#)]
-async fn get(world: &mut World, step: &Step, path: String) {
-    world.prepare(step).await;
-    let address = world.relays[0].address().expect("a running relay");
-    let (mut stream, mut output) = (TcpStream::connect(address).await.unwrap(), String::new());
-    stream.write_all(format!("GET {path} HTTP/1.0\r\nHost: {address}\r\n\r\n").as_bytes()).await.unwrap();
-    in_time("the response", stream.read_to_string(&mut output)).await.unwrap();
-    world.secrets.assert_absent("the response", &output);
-    world.conclude(Outcome { output, ..Outcome::default() });
+async fn get_from_relay(world: &mut World, step: &Step, path: String) {
+    world.begin_action(step).await;
+    let address = world.relay().address().expect("a running relay");
+    let mut response = String::new();
+    http_get(address, &address.to_string(), &path, &mut response).await.unwrap();
+
+    world.secrets.assert_absent("the response", &response);
+    world.record(Outcome { output: response, ..Outcome::default() });
 }
 
-/// The result is the relay's last answer. As a start state, that must not be a refusal.
+/// The result is the relay's last answer. As part of a start state, that must not be a refusal.
 #[given(regex = r"^a bare client (.+)$")]
 #[when(regex = r"^a bare client (.+)$")]
-async fn bare_client(world: &mut World, step: &Step, deed: String) {
-    world.prepare(step).await;
-    let mut client = BareClient::connect(&world.relays[0], &world.secrets.0[0]).await;
-    let result = match deed.as_str() {
+async fn bare_client_acts(world: &mut World, step: &Step, action: String) {
+    world.begin_action(step).await;
+    let mut client = world.connect_bare_client().await;
+    let answer = match action.as_str() {
         "says nothing" => json!({}),
-        "sends a frame that is not JSON" => client.send(b"hello\n".into()).await,
-        "opens the log without its key" => client.open(&[7; 32].into()).await,
-        "appends without opening the log" => client.append(None, b"noise", None).await,
-        _ => {
-            let head = client.open(&client.access_key()).await["head"].take();
-            match deed.split(' ').collect::<Vec<_>>()[..] {
-                ["trims", "the", "log"] => client.request(json!({"type": "trim", "through": head}), &[]).await,
-                ["seals", "the", "log", "with", "noise"] => client.append(None, b"noise", Some("seal")).await,
-                ["appends", size, "bytes", "of", "noise"] => {
-                    client.append(None, noise(size.parse().unwrap()).as_bytes(), None).await
-                }
-                ["appends", "a", "format", format, "entry", "that", "holds", "nonsense"] => {
-                    let (format, batch) = (format.parse::<u8>().unwrap(), "ab".repeat(16));
-                    let part = json!({"format": format, "kind": "part", "batch": batch, "index": 0, "last": true});
-                    client.append(Some(part), b"nonsense", None).await
-                }
-                _ => panic!("no such step"),
-            }
-        }
+        "sends a frame that is not JSON" => client.send_bytes(b"hello\n".into()).await,
+        "opens the log without its key" => client.open_log_with_key(&WRONG_KEY.into()).await,
+        "appends without opening the log" => client.append_unencrypted(b"noise").await,
+        _ => open_log_and_act(&mut client, &action).await,
     };
-    assert!(step.ty == cucumber::gherkin::StepType::When || result["type"] != "refused", "{result}");
+    if step.ty != StepType::When {
+        assert!(answer["type"] != "refused", "{answer}");
+    }
+
     world.bare_client = Some(client);
-    world.conclude(Outcome { output: result.to_string(), result, ..Outcome::default() });
+    world.record(Outcome::of_json(answer));
+}
+
+async fn open_log_and_act(client: &mut BareClient, action: &str) -> Value {
+    let opened = client.open_log().await;
+    let words: Vec<_> = action.split(' ').collect();
+    match words.as_slice() {
+        ["trims", "the", "log"] => client.request(json!({"type": "trim", "through": opened["head"]}), &[]).await,
+        ["seals", "the", "log", "with", "noise"] => client.seal_unencrypted(b"noise").await,
+        ["appends", size, "bytes", "of", "noise"] => {
+            let body = noise(size.parse().unwrap());
+            client.append_unencrypted(body.as_bytes()).await
+        }
+        ["appends", "a", "format", format, "entry", "that", "holds", "nonsense"] => {
+            client.append_batch(format.parse().unwrap(), b"nonsense").await
+        }
+        _ => panic!("no such step"),
+    }
 }
 
 #[then("the relay hangs up")]
-async fn hangs_up(world: &mut World) {
-    world.bare_client.take().expect("a bare client").await_hangup().await;
+async fn relay_hangs_up(world: &mut World) {
+    let client = world.bare_client.take().expect("a bare client");
+    client.await_hangup().await;
 }
 
 #[then(regex = r#"^the relay has printed "(.+)"$"#)]
-fn has_printed(world: &mut World, regex: String) {
-    let printed = world.relays[0].printed("stdout");
-    assert!(Regex::new(&regex).unwrap().is_match(&printed), "it printed {printed:?}");
+fn relay_has_printed(world: &mut World, regex: String) {
+    let stdout = world.relay().stdout();
+    assert!(matches_regex(&stdout, &regex), "it printed {stdout:?}");
 }
 
 #[then(regex = r"^the relay has seen none of (.+)$")]
-fn has_not_seen(world: &mut World, step: &Step, texts: String) {
-    let texts: Vec<_> = world.strings(&texts, step).into_iter().map(String::into_bytes).collect();
+fn no_relay_has_seen(world: &mut World, step: &Step, quoted_texts: String) {
+    let texts: Vec<_> = world.expand_strings(&quoted_texts, step).into_iter().map(String::into_bytes).collect();
     for relay in &world.relays {
-        invariants::assert_unseen("the relay", &relay.traces(), &texts);
+        assert_unseen("the relay", &relay.observable_data(), &texts);
     }
 }

@@ -1,117 +1,131 @@
-//! Steps for named machines that share a skein. A step that names one machine makes it the current one.
+//! Steps for named machines that share a skein.
 
 use std::fs;
 
-use cucumber::{gherkin::Step, given, then, when};
+use cucumber::gherkin::Step;
+use cucumber::{given, then, when};
 use serde_json::json;
 
-use crate::{
-    invariants::exported_records,
-    link::Fault,
-    machine::{self, in_time, pause},
-    mcp::LEGACY,
-    outcome::Status,
-    pattern::matches,
-    placeholders::names,
-    world::World,
-};
+use super::arguments::Optional;
+use crate::checks::pattern::matches;
+use crate::outcome::Status;
+use crate::sync::LinkFault;
+use crate::system::files::copy_folder;
+use crate::system::wait::{pause, with_deadline};
+use crate::text::machine_names;
+use crate::world::World;
+
+const CONFIG_FILE: &str = ".braid.toml";
 
 #[given(regex = r"^I am (\w+)$")]
-async fn i_am(world: &mut World, name: String) {
-    world.visit(&name).await;
+async fn switch_machine(world: &mut World, name: String) {
+    world.switch_to(&name).await;
 }
 
 #[given(regex = r"^([a-z]+) has a skein$")]
-async fn has_a_skein(world: &mut World, name: String) {
-    world.visit(&name).await;
-    world.succeed("braid init --name demo --sync-server ${link}").await;
+async fn create_synced_skein(world: &mut World, name: String) {
+    world.switch_to(&name).await;
+    world.run_successfully("braid init --name demo --sync-server ${link}").await;
 }
 
-/// Goes on only once `config` has shown that no default server takes the place of the one removed.
+/// Makes a skein with no sync server. An implementation may have a public one as its default, so this names a dead
+/// one, removes that, and goes on only once `config` has shown that no default has taken its place.
 #[given(regex = r"^([a-z]+) has a local skein$")]
-async fn has_a_local_skein(world: &mut World, name: String) {
-    world.visit(&name).await;
-    world.succeed("braid init --name demo --sync-server ${sync_server}").await;
-    let config = world.text("${file:.braid.toml}");
-    let lines = config.split_inclusive('\n').filter(|line| !line.starts_with("sync_server"));
-    fs::write(world.machine().path(".braid.toml"), lines.collect::<String>()).unwrap();
-    world.succeed("braid config --json").await;
+async fn create_local_skein(world: &mut World, name: String) {
+    world.switch_to(&name).await;
+    world.run_successfully("braid init --name demo --sync-server ${sync_server}").await;
+
+    let config_path = world.machine().path(CONFIG_FILE);
+    let config = fs::read_to_string(&config_path).unwrap();
+    let without_server: String = config.split_inclusive('\n').filter(|line| !line.starts_with("sync_server")).collect();
+    fs::write(config_path, without_server).unwrap();
+
+    world.run_successfully("braid config --json").await;
     assert!(world.last.result.get("sync_server").is_none(), "there is a default sync server");
 }
 
 #[given(regex = r"^([a-z]+) has joined$")]
 #[when(regex = r"^([a-z]+) has joined$")]
-async fn has_joined(world: &mut World, name: String) {
-    world.visit(&name).await;
-    world.succeed("braid init --join ${doc_id} --sync-server ${link}").await;
+async fn join_skein(world: &mut World, name: String) {
+    world.switch_to(&name).await;
+    world.run_successfully("braid init --join ${doc_id} --sync-server ${link}").await;
 }
 
-/// The copy has the other's files, but its own link.
+/// The copy has the original's home folder and configuration, but its own link.
 #[given(regex = r"^([a-z]+) is a copy of ([a-z]+)$")]
-async fn is_a_copy(world: &mut World, name: String, original: String) {
-    world.visit(&original).await;
-    let (home, config, link) = (world.machine().home.clone(), world.text("${file:.braid.toml}"), world.link().url());
-    world.visit(&name).await;
-    machine::copy_folder(&home, &world.machine().home).await;
-    fs::write(world.machine().path(".braid.toml"), config.replace(&link, &world.link().url())).unwrap();
+async fn copy_machine(world: &mut World, copy: String, original: String) {
+    world.switch_to(&original).await;
+    let original_home = world.machine().home.clone();
+    let original_config = fs::read_to_string(world.machine().path(CONFIG_FILE)).unwrap();
+    let original_url = world.link().url();
+
+    world.switch_to(&copy).await;
+    copy_folder(&original_home, &world.machine().home).await;
+    let config = original_config.replace(&original_url, &world.link().url());
+    fs::write(world.machine().path(CONFIG_FILE), config).unwrap();
 }
 
 #[given(regex = r"^([a-z]+) has run `([^`]+)`$")]
 #[when(regex = r"^([a-z]+) runs `([^`]+)`$")]
-async fn runs(world: &mut World, step: &Step, name: String, line: String) {
-    world.visit(&name).await;
-    world.prepare(step).await;
+async fn run_on_machine(world: &mut World, step: &Step, name: String, line: String) {
+    world.switch_to(&name).await;
+    world.begin_action(step).await;
     world.run_line(&line).await;
 }
 
 #[given(regex = r"^([a-z]+) has a server that is in sync$")]
-async fn has_a_server(world: &mut World, name: String) {
-    world.visit(&name).await;
-    world.start_server("--enable-destructive", LEGACY).await;
-    world.await_resource("braid://skein", &json!({"connection": {"online": true, "in_sync": true}})).await;
+async fn start_server_and_await_sync(world: &mut World, name: String) {
+    world.switch_to(&name).await;
+    world.start_default_server().await;
+    let in_sync = json!({"connection": {"online": true, "in_sync": true}});
+    world.read_resource_until("braid://skein", &in_sync).await;
 }
 
 #[given("the server is killed")]
 #[when("the server is killed")]
-async fn server_is_killed(world: &mut World) {
+async fn kill_server(world: &mut World) {
     world.stop_server().await;
 }
 
-/// Each goes online and syncs, in order and then back again.
+/// Each goes online and syncs, in the order given and then back again, so that all have every change.
 #[when(regex = r"^([a-z, ]+) meet$")]
-async fn meet(world: &mut World, list: String) {
-    let names = names(&list);
-    for name in names.iter().chain(names.iter().rev().skip(1)) {
-        world.visit(name).await;
-        world.relays[0].relink(name, Fault::None).await;
-        world.succeed("braid sync").await;
+async fn sync_all(world: &mut World, list: String) {
+    let names = machine_names(&list);
+    let way_back = names.iter().rev().skip(1);
+    for name in names.iter().chain(way_back) {
+        world.switch_to(name).await;
+        world.relay_mut().reset_link(name, LinkFault::None).await;
+        world.run_successfully("braid sync").await;
     }
-    same_export(world, list).await;
+    exports_are_equal(world, list).await;
 }
 
 #[then(regex = r"^([a-z, ]+) have the same export$")]
-async fn same_export(world: &mut World, list: String) {
+async fn exports_are_equal(world: &mut World, list: String) {
     let mut exports = Vec::new();
-    for name in names(&list) {
-        world.visit(&name).await;
+    for name in machine_names(&list) {
+        world.switch_to(&name).await;
         exports.push(world.export().await);
     }
-    assert!(exports.iter().all(|export| *export == exports[0]), "they differ:\n{}", exports.join("\n"));
+    let are_equal = exports.iter().all(|export| *export == exports[0]);
+    assert!(are_equal, "they differ:\n{}", exports.join("\n"));
 }
 
-/// Syncs until that succeeds and, if a strand is named, until it fits.
+/// Runs `braid sync` until it succeeds and, if a strand is named, until that strand matches the pattern.
 #[then(regex = r#"^in time ([a-z]+) has (?:synced|strand "([^"]+)" with (.+))$"#)]
-async fn in_time_has(world: &mut World, step: &Step, name: String, id: String, pattern: String) {
-    world.visit(&name).await;
-    in_time("that", async {
+async fn sync_until_caught_up(world: &mut World, step: &Step, name: String, id: Optional<String>, pattern: String) {
+    world.switch_to(&name).await;
+    with_deadline("that", async {
         loop {
-            world.run_line("braid sync").await;
-            world.expect_failure(&[Status::Success, Status::Exit(1)]);
-            if world.last.status == Status::Success {
-                let records = exported_records(&world.export().await);
-                if id.is_empty() || records.iter().any(|r| r["id"] == id && matches(r, &world.json(&pattern, step))) {
-                    return;
-                }
+            sync_until_success(world).await;
+            let records = world.exported_records().await;
+            let Some(id) = id.text() else {
+                return;
+            };
+
+            let pattern = world.expand_json(&pattern, step);
+            if records.iter().any(|record| record["id"] == id && matches(record, &pattern)) {
+                return;
             }
             pause().await;
         }
@@ -119,9 +133,25 @@ async fn in_time_has(world: &mut World, step: &Step, name: String, id: String, p
     .await;
 }
 
+async fn sync_until_success(world: &mut World) {
+    loop {
+        world.run_line("braid sync").await;
+        world.accept_status(&[Status::Success, Status::Exit(1)]);
+        if world.last.status == Status::Success {
+            return;
+        }
+        pause().await;
+    }
+}
+
+/// Shows that a change was not lost. With `unless it failed`, it may be if an earlier `it may fail` saw it fail.
 #[then(regex = r#"^"([^"]+)" is in the export or in "([^"]+)"(, unless it failed|)$"#)]
-async fn is_somewhere(world: &mut World, text: String, file: String, unless: String) {
-    world.outcome();
-    let kept = world.export().await + &fs::read_to_string(world.machine().path(&file)).unwrap_or_default();
-    assert!(kept.contains(&text) || (world.excused && !unless.is_empty()), "it is in neither");
+async fn text_is_kept(world: &mut World, text: String, file: String, unless_it_failed: Optional<String>) {
+    world.assert_no_unexpected_failure();
+    let export = world.export().await;
+    let file_text = fs::read_to_string(world.machine().path(&file)).unwrap_or_default();
+
+    let is_kept = export.contains(&text) || file_text.contains(&text);
+    let is_excused = unless_it_failed.is_given() && world.has_failed_as_allowed;
+    assert!(is_kept || is_excused, "it is in neither");
 }

@@ -1,61 +1,80 @@
-//! Steps that judge the running server's `tools/list`.
+//! Steps that judge the running server's `tools/list`. They write braid's tools without the prefix `braid_`.
 
-use cucumber::{gherkin::Step, then, when};
+use cucumber::gherkin::Step;
+use cucumber::then;
 use serde_json::{Value, json};
 
-use crate::{outcome::Outcome, placeholders::items, portability, world::World};
+use super::arguments::table_rows;
+use crate::checks::portability;
+use crate::text::list_items;
+use crate::world::World;
+
+/// The full names of the tools in a list such as `show, create`.
+fn full_tool_names(short_names: &str) -> Vec<String> {
+    list_items(short_names).iter().map(|name| format!("braid_{name}")).collect()
+}
+
+fn takes_argument(tool: &Value, argument: &str) -> bool {
+    tool["inputSchema"]["properties"].get(argument).is_some()
+}
 
 #[then(regex = r#"^it serves exactly the (\d+) tools "([^"]+)"$"#)]
-async fn serves(world: &mut World, count: usize, names: String) {
-    let tools = &world.server().await.tools;
-    let mut found: Vec<_> = tools.iter().filter_map(|t| t["name"].as_str()).collect();
-    let mut expected: Vec<_> = items(&names).iter().map(|n| format!("braid_{n}")).collect();
+async fn serves_exactly(world: &mut World, count: usize, short_names: String) {
+    let mut found = world.server().await.tool_names();
     found.sort_unstable();
+    let mut expected = full_tool_names(&short_names);
     expected.sort_unstable();
+
     assert_eq!(found, expected);
     assert_eq!(found.len(), count);
 }
 
-/// The first column names tools. The others are `arguments`, or annotations; a blank cell is free.
+/// The first column lists tools. Each other column is `arguments` or an annotation. An empty cell asks for nothing.
 #[then("the tools declare:")]
-async fn declare(world: &mut World, step: &Step) {
+async fn tools_declare(world: &mut World, step: &Step) {
     let tools = &world.server().await.tools;
-    let rows = &step.table.as_ref().expect("a table").rows;
-    for row in &rows[1..] {
-        for name in items(&row[0]).iter().map(|name| format!("braid_{name}")) {
-            let tool = tools.iter().find(|tool| tool["name"] == name);
-            let tool = tool.unwrap_or_else(|| panic!("{name} is not served"));
-            for (column, cell) in rows[0].iter().zip(row).skip(1) {
-                for item in items(cell) {
-                    let declared = match column.as_str() {
-                        "arguments" => tool["inputSchema"]["properties"].get(item).is_some(),
-                        hint => tool["annotations"][hint] == item.parse::<bool>().unwrap(),
-                    };
-                    assert!(declared, "{name} does not declare {column}: {item}");
-                }
+    let (columns, rows) = table_rows(step).split_first().expect("a row of column names");
+
+    for row in rows {
+        for name in full_tool_names(&row[0]) {
+            let Some(tool) = tools.iter().find(|tool| tool["name"] == name) else {
+                panic!("{name} is not served");
+            };
+            for (column, cell) in columns[1..].iter().zip(&row[1..]) {
+                assert_declares(tool, &name, column, cell);
             }
         }
     }
 }
 
+fn assert_declares(tool: &Value, name: &str, column: &str, cell: &str) {
+    for item in list_items(cell) {
+        let is_declared = match column {
+            "arguments" => takes_argument(tool, item),
+            annotation => tool["annotations"][annotation] == item.parse::<bool>().unwrap(),
+        };
+        assert!(is_declared, "{name} does not declare {column}: {item}");
+    }
+}
+
 #[then(regex = r"^no tool takes the argument (\w+)$")]
-async fn no_tool_takes(world: &mut World, name: String) {
+async fn no_tool_takes(world: &mut World, argument: String) {
     for tool in &world.server().await.tools {
-        let taken = tool["inputSchema"]["properties"].get(&name).is_some();
-        assert!(!taken, "{} takes it", tool["name"]);
+        assert!(!takes_argument(tool, &argument), "{} takes it", tool["name"]);
     }
 }
 
 #[then("every tool is portable")]
-async fn portable(world: &mut World) {
+async fn every_tool_is_portable(world: &mut World) {
     let tools = &world.server().await.tools;
     assert!(!tools.is_empty(), "there are no tools");
+
     let problems: Vec<_> = tools.iter().flat_map(portability::problems).collect();
     assert!(problems.is_empty(), "{}", problems.join("\n"));
 }
 
 #[then(regex = r"^the tool list, less output schemas, is under (\d+) characters$")]
-async fn list_is_small(world: &mut World, limit: usize) {
+async fn tool_list_is_under(world: &mut World, limit: usize) {
     let mut tools = world.server().await.tools.clone();
     for tool in tools.iter_mut().filter_map(Value::as_object_mut) {
         tool.remove("outputSchema");
@@ -65,18 +84,9 @@ async fn list_is_small(world: &mut World, limit: usize) {
 }
 
 #[then("a second server lists the same tools in the same order")]
-async fn list_is_stable(world: &mut World) {
-    let first = world.server().await.tools.clone();
-    world.stop_server().await;
-    assert!(first == world.server().await.tools, "the lists differ");
-}
-
-/// Takes the next line that is not a notification. A doc string is sent with its lines joined.
-#[when(regex = r"^I get an answer to the line(.+)$")]
-async fn answer_to_line(world: &mut World, step: &Step, line: String) {
-    let line = world.strings(&line, step).concat().replace('\n', "");
-    let server = world.server().await;
-    server.send(&line).await;
-    let reply = server.receive("an answer", |message| message.get("method").is_none()).await;
-    world.conclude(Outcome { reply, ..Outcome::default() });
+async fn tool_list_is_stable(world: &mut World) {
+    let first_list = world.server().await.tools.clone();
+    world.start_default_server().await;
+    let second_list = &world.server().await.tools;
+    assert!(first_list == *second_list, "the lists differ");
 }

@@ -1,126 +1,105 @@
-//! Steps that start, connect, change and question upstreams. They mean the newest one.
+//! Steps that start, change and question upstreams. "The upstream" is the newest one.
 
-use std::{process::Stdio, sync::MutexGuard};
+use std::sync::MutexGuard;
 
-use cucumber::{gherkin::Step, given, then, when};
+use cucumber::gherkin::Step;
+use cucumber::{given, then, when};
 use serde_json::Value;
 
-use crate::{
-    machine::{in_time, pause},
-    mcp::MODERN,
-    pattern::{Keys, assert_matches},
-    placeholders::items,
-    upstream::{State, Upstream, definition, oauth::Authority},
-    world::World,
-};
+use super::arguments::{Count, Optional, Timing};
+use crate::checks::pattern::{ExtraKeys, assert_matches};
+use crate::mcp::messages::MODERN_REVISION;
+use crate::system::wait::wait_until;
+use crate::text::list_items;
+use crate::upstream::{AuthorizationServer, Transport, Upstream, UpstreamState, tool_definition};
+use crate::world::World;
 
-pub fn upstream(world: &World) -> MutexGuard<'_, State> {
-    world.outcome();
-    world.upstreams.last().expect("an upstream").state()
-}
-
-pub async fn await_upstream(world: &World, awaited: &str, holds: impl Fn(&State) -> bool) {
-    in_time(awaited, async {
-        while !holds(&upstream(world)) {
-            pause().await;
-        }
-    })
-    .await;
+/// Locks the state of the newest upstream.
+pub fn upstream_state(world: &World) -> MutexGuard<'_, UpstreamState> {
+    world.assert_no_unexpected_failure();
+    world.upstream().state()
 }
 
 #[given(regex = r#"^an? (stdio|HTTP|OAuth) upstream with the tools? "([^"]+)"(?:, speaking (\S+))?$"#)]
-async fn an_upstream(world: &mut World, kind: String, tools: String, revision: String) {
-    let state = State {
-        is_modern: revision == MODERN,
-        tools: items(&world.text(&tools)).into_iter().map(definition).collect(),
-        authority: (kind == "OAuth").then(Authority::default),
-        ..State::default()
+async fn add_upstream(world: &mut World, kind: String, tool_names: String, revision: String) {
+    let tool_names = world.expand(&tool_names);
+    let mut state = UpstreamState {
+        is_modern: revision == MODERN_REVISION,
+        tools: list_items(&tool_names).into_iter().map(tool_definition).collect(),
+        ..UpstreamState::default()
     };
-    world.upstreams.push(Upstream::start(kind != "stdio", state).await);
+    if kind == "OAuth" {
+        state.authorization = Some(AuthorizationServer::default());
+    }
+
+    let transport = if kind == "stdio" { Transport::Stdio } else { Transport::Http };
+    world.upstreams.push(Upstream::start(transport, state).await);
+    // Any capability named `server` is for an earlier upstream, so this one is still to be set up.
     world.remembered.remove("cap:server");
 }
 
-/// Makes the capability `server`, signs in if need be, discovers, and pins the first tool. It gives no consent.
-#[given(regex = r"^([a-z]+) has set up the upstream(?: as `([^`]+)`)?$")]
-async fn has_set_up(world: &mut World, name: String, how: String) {
-    world.visit(&name).await;
-    world.succeed(&format!("braid capability add server {}", if how.is_empty() { "${upstream}" } else { &how })).await;
-    if how.contains("--secret API_KEY") {
-        let words = world.words("braid mcp secret ${cap:server} API_KEY");
-        world.run(&words, &world.text("${secret}\n"), Stdio::piped()).await;
-    }
-    if upstream(world).authority.is_some() {
-        super::logins::signs_in(world, name, String::new(), String::new()).await;
-    }
-    world.succeed("braid mcp discover ${cap:server}").await;
-    let first = upstream(world).tools[0]["name"].as_str().unwrap().to_owned();
-    world.succeed(&format!("braid mcp pin ${{cap:server}} {first}")).await;
-}
-
-/// Sets the upstream up if that is still to do, and consents to a remote one.
-#[given(regex = r"^([a-z]+) has shared `([^`]+)`$")]
-async fn has_shared(world: &mut World, name: String, arguments: String) {
-    world.visit(&name).await;
-    if !world.remembered.contains_key("cap:server") {
-        has_set_up(world, name, String::new()).await;
-    }
-    if world.upstreams.last().unwrap().is_remote {
-        world.succeed("braid mcp allow-remote ${cap:server}").await;
-    }
-    world.succeed(&format!("braid share tools ${{cap:server}} {arguments} --json")).await;
-}
-
-/// Sets keys of a tool's definition, and tells nobody. The tool is added if it is new.
+/// Sets keys of a tool's definition, and sends no notice of it. The tool is added if it is new.
 #[given(regex = r"(?s)^the upstream's (.+?) tool now has([ :].*)$")]
 #[when(regex = r"(?s)^the upstream's (.+?) tool now has([ :].*)$")]
-fn tool_changes(world: &mut World, step: &Step, name: String, keys: String) {
-    let Value::Object(keys) = world.json(&keys, step) else { panic!("the keys are an object") };
-    let name = world.text(&name);
-    let tools = &mut upstream(world).tools;
+fn change_tool(world: &mut World, step: &Step, name: String, changes: String) {
+    let name = world.expand(&name);
+    let Value::Object(changes) = world.expand_json(&changes, step) else {
+        panic!("the keys are an object");
+    };
+
+    let tools = &mut upstream_state(world).tools;
     if !tools.iter().any(|tool| tool["name"] == name) {
-        tools.push(definition(&name));
+        tools.push(tool_definition(&name));
     }
-    tools.iter_mut().find(|tool| tool["name"] == name).unwrap().as_object_mut().unwrap().extend(keys);
+    let tool = tools.iter_mut().find(|tool| tool["name"] == name).unwrap();
+    tool.as_object_mut().unwrap().extend(changes);
 }
 
 #[given(regex = r"^the upstream's (\S+) tool is gone$")]
 #[when(regex = r"^the upstream's (\S+) tool is gone$")]
-fn tool_is_gone(world: &mut World, name: String) {
-    upstream(world).tools.retain(|tool| tool["name"] != name);
+fn remove_tool(world: &mut World, name: String) {
+    upstream_state(world).tools.retain(|tool| tool["name"] != name);
 }
 
 #[when("the upstream stops hanging")]
-fn stops_hanging(world: &mut World) {
-    upstream(world).released = true;
+fn stop_hanging(world: &mut World) {
+    upstream_state(world).has_stopped_hanging = true;
 }
 
 #[given(regex = r"^the upstream is running a call$")]
 #[when(regex = r"^the upstream is running a call$")]
-async fn is_running_a_call(world: &mut World) {
-    await_upstream(world, "a call", |state| !state.calls.is_empty()).await;
+async fn await_first_call(world: &mut World) {
+    wait_until("a call", || !upstream_state(world).calls.is_empty()).await;
 }
 
 #[then(regex = r"^(in time |)the upstream has had (no|\d+) calls?$")]
-async fn has_had(world: &mut World, wait: String, count: String) {
-    let count = count.parse().unwrap_or(0);
-    await_upstream(world, "the calls", |state| wait.is_empty() || state.calls.len() >= count).await;
-    let calls = upstream(world).calls.clone();
-    assert!(calls.len() == count, "it has had {}", Value::from(calls));
+async fn upstream_has_had_calls(world: &mut World, timing: Timing, expected: Count) {
+    if timing == Timing::Eventually {
+        wait_until("the calls", || upstream_state(world).calls.len() >= expected.0).await;
+    }
+    let calls = upstream_state(world).calls.clone();
+    assert!(calls.len() == expected.0, "it has had {}", Value::from(calls));
 }
 
+/// The pattern is for an array of the arguments of each call, in order.
 #[then(regex = r"^the upstream's calls are (.+)$")]
-fn calls_are(world: &mut World, step: &Step, pattern: String) {
-    let calls = upstream(world).calls.iter().map(|call| call["arguments"].clone()).collect();
-    assert_matches(&calls, &world.json(&pattern, step), Keys::Exactly);
+fn upstream_calls_are(world: &mut World, step: &Step, pattern: String) {
+    let arguments: Value = upstream_state(world).calls.iter().map(|call| call["arguments"].clone()).collect();
+    assert_matches(&arguments, &world.expand_json(&pattern, step), ExtraKeys::Forbidden);
 }
 
 #[then(regex = r#"^the upstream has not been sent (?:anything|"([^"]+)")$"#)]
-fn has_not_been_sent(world: &mut World, text: String) {
-    let received = upstream(world).received.clone();
-    assert!(received.is_empty() || !received.contains(&text), "it was sent {received}");
+fn upstream_has_not_been_sent(world: &mut World, text: Optional<String>) {
+    let received = upstream_state(world).received.clone();
+    let was_sent = match text.text() {
+        Some(text) => received.contains(text),
+        None => !received.is_empty(),
+    };
+    assert!(!was_sent, "it was sent {received}");
 }
 
 #[then("in time the upstream has no process")]
-async fn has_no_process(world: &mut World) {
-    await_upstream(world, "its processes to end", |state| !state.connections.iter().any(|c| c.is_running)).await;
+async fn await_no_process(world: &mut World) {
+    let have_all_ended = || upstream_state(world).connections.iter().all(|connection| !connection.is_running);
+    wait_until("its processes to end", have_all_ended).await;
 }

@@ -1,55 +1,90 @@
-//! An upstream on Streamable HTTP: with sessions and event streams in the old era, and plain JSON in the new.
+//! Serves an upstream on Streamable HTTP: with sessions and event streams in the older revision, and with plain JSON
+//! in the modern one.
 
 use std::convert::Infallible;
 
-use axum::{
-    Json, Router,
-    body::Body,
-    extract::{DefaultBodyLimit, State},
-    http::{HeaderMap, StatusCode},
-    response::{IntoResponse, Response},
-    routing::post,
-};
+use axum::body::Body;
+use axum::extract::{DefaultBodyLimit, State};
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::{IntoResponse, Response};
+use axum::routing::post;
+use axum::{Json, Router};
 use futures_util::{StreamExt, stream};
 use serde_json::Value;
 use tokio::net::TcpListener;
 
-use super::{Connection, FLOOD, Reply, Shared, error, oauth};
+use super::oauth_routes;
+use super::protocol::{FLOOD_CHUNK, FLOOD_CHUNK_COUNT, Reply, error_message, reply_to};
+use super::state::{Caller, Connection, SharedState};
 
-pub(super) async fn serve(listener: TcpListener, shared: Shared) {
-    let mut routes = Router::new().route("/mcp", post(receive));
-    if let Some(authority) = &mut shared.state().authority {
-        authority.issuer = format!("http://{}", listener.local_addr().unwrap());
-        routes = routes.merge(oauth::routes(&authority.issuer));
+const SESSION_HEADER: &str = "mcp-session-id";
+const SERVER_ERROR: i32 = -32000;
+
+/// Serves `/mcp` and, if the upstream has an authorization server, that server's endpoints on the same port.
+pub async fn serve(listener: TcpListener, state: SharedState) {
+    let mut routes = Router::new().route("/mcp", post(handle_message));
+    if let Some(authorization) = &mut state.lock().authorization {
+        authorization.issuer = format!("http://{}", listener.local_addr().unwrap());
+        routes = routes.merge(oauth_routes::routes());
     }
-    axum::serve(listener, routes.layer(DefaultBodyLimit::disable()).with_state(shared)).await.unwrap();
+
+    let service = routes.layer(DefaultBodyLimit::disable()).with_state(state);
+    axum::serve(listener, service).await.unwrap();
 }
 
-async fn receive(State(shared): State<Shared>, headers: HeaderMap, body: String) -> Response {
-    shared.state().received.push_str(&body);
-    let header = |name: &str| headers.get(name).and_then(|value| value.to_str().ok());
-    let token = header("authorization").and_then(|value| value.strip_prefix("Bearer "));
-    if let Some(challenge) = shared.state().authority.as_ref().and_then(|authority| authority.challenge(token)) {
-        return (StatusCode::UNAUTHORIZED, [("www-authenticate", challenge)]).into_response();
+async fn handle_message(State(state): State<SharedState>, headers: HeaderMap, body: String) -> Response {
+    state.lock().received.push_str(&body);
+
+    let token = header(&headers, "authorization").and_then(|value| value.strip_prefix("Bearer "));
+    if let Some(authorization) = &state.lock().authorization
+        && !authorization.accepts(token)
+    {
+        return (StatusCode::UNAUTHORIZED, [("www-authenticate", authorization.challenge())]).into_response();
     }
 
-    let (message, is_modern) = (body.parse::<Value>().unwrap_or_default(), shared.state().is_modern);
-    let session = match header("mcp-session-id").and_then(|id| id.parse().ok()) {
-        Some(session) => session,
-        None if is_modern || message["method"] == "initialize" => shared.connect(Connection::default()),
-        None => return (StatusCode::BAD_REQUEST, Json(error(&Value::Null, -32000, "no session"))).into_response(),
+    let message: Value = body.parse().unwrap_or_default();
+    let Some(session) = find_or_open_session(&state, &headers, &message) else {
+        let error = error_message(&Value::Null, SERVER_ERROR, "no session");
+        return (StatusCode::BAD_REQUEST, Json(error)).into_response();
     };
-    match shared.answer(&message, session, token.or(header("api_key")).unwrap_or_default()).await {
+    let credential = token.or(header(&headers, "api_key")).unwrap_or_default();
+    let caller = Caller { connection: session, credential: credential.to_owned() };
+
+    let is_modern = state.lock().is_modern;
+    match reply_to(&message, &caller, &state).await {
         Reply::Nothing => StatusCode::ACCEPTED.into_response(),
-        Reply::Message(message) if is_modern => Json(message).into_response(),
-        Reply::Message(message) => {
-            let headers = [("content-type", "text/event-stream".into()), ("mcp-session-id", session.to_string())];
-            (headers, format!("event: message\ndata: {message}\n\n")).into_response()
-        }
+        Reply::Message(reply) if is_modern => Json(reply).into_response(),
+        Reply::Message(reply) => event_stream_response(&reply, session),
         Reply::Crash => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
-        Reply::Flood => {
-            let bytes = stream::repeat(Ok::<_, Infallible>(&FLOOD[..])).take(1024).chain(stream::pending());
-            ([("content-type", "application/json")], Body::from_stream(bytes)).into_response()
-        }
+        Reply::Flood => flood_response(),
     }
+}
+
+fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    headers.get(name)?.to_str().ok()
+}
+
+/// A session's id is the index of its connection. In the modern revision, each request is a session of its own.
+fn find_or_open_session(state: &SharedState, headers: &HeaderMap, message: &Value) -> Option<usize> {
+    let named_session = header(headers, SESSION_HEADER).and_then(|id| id.parse().ok());
+    if named_session.is_some() {
+        return named_session;
+    }
+
+    let mut state = state.lock();
+    if !state.is_modern && message["method"] != "initialize" {
+        return None;
+    }
+    Some(state.add_connection(Connection::default()))
+}
+
+fn event_stream_response(reply: &Value, session: usize) -> Response {
+    let headers = [("content-type", "text/event-stream".to_owned()), (SESSION_HEADER, session.to_string())];
+    (headers, format!("event: message\ndata: {reply}\n\n")).into_response()
+}
+
+fn flood_response() -> Response {
+    let chunks = stream::repeat(Ok::<_, Infallible>(&FLOOD_CHUNK[..])).take(FLOOD_CHUNK_COUNT);
+    let never_ending = chunks.chain(stream::pending());
+    ([("content-type", "application/json")], Body::from_stream(never_ending)).into_response()
 }

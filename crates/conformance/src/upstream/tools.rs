@@ -1,11 +1,21 @@
-//! An upstream's tools. The name says what a tool does, and one with any other name returns its arguments.
+//! An upstream's tools. A tool's name says what it does, as the table in `spec/steps.md` shows.
 
 use serde_json::{Value, json};
 
-use super::{Reply, Shared};
-use crate::{machine::pause, placeholders::noise};
+use super::state::{Caller, SharedState};
+use crate::system::wait::pause;
+use crate::text::noise;
 
-pub fn definition(name: &str) -> Value {
+/// How a call of a tool ends.
+pub enum ToolOutcome {
+    /// The `result` of `tools/call`.
+    Result(Value),
+    Crash,
+    Flood,
+}
+
+/// The definition that a tool has until a step changes it.
+pub fn tool_definition(name: &str) -> Value {
     let properties = json!({
         "text": {"type": "string", "description": "Any text"},
         "size": {"type": "integer", "description": "A number of bytes"},
@@ -18,33 +28,42 @@ pub fn definition(name: &str) -> Value {
     })
 }
 
-/// A `Reply::Message` here holds only the result.
-pub(super) async fn call(shared: &Shared, params: &Value, connection: usize, credential: &str) -> Reply {
-    shared.state().calls.push(params.clone());
+/// Records a call, and runs its tool. A tool whose name has no meaning here returns its arguments.
+pub async fn call(params: &Value, caller: &Caller, state: &SharedState) -> ToolOutcome {
+    state.lock().calls.push(params.clone());
     let arguments = params.get("arguments").cloned().unwrap_or(json!({}));
-    let text = |text: &str| json!([{"type": "text", "text": text}]);
-    let data = match params["name"].as_str().unwrap_or_default() {
-        "crash" => return Reply::Crash,
-        "flood" => return Reply::Flood,
-        "fail" => return Reply::Message(json!({"isError": true, "content": text(&format!("no luck {credential}"))})),
+    let credential = &caller.credential;
+
+    let result = match params["name"].as_str().unwrap_or_default() {
+        "crash" => return ToolOutcome::Crash,
+        "flood" => return ToolOutcome::Flood,
+        "fail" => json!({"isError": true, "content": text_content(&format!("no luck {credential}"))}),
+        "leak" => structured_result(json!({"text": format!("it is {credential}"), "length": credential.len()})),
         "noise" => {
             let size = arguments["size"].as_u64().unwrap().try_into().unwrap();
-            return Reply::Message(json!({"content": text(&noise(size))}));
+            json!({"content": text_content(&noise(size))})
         }
         "hang" => {
-            while !shared.state().released {
+            while !state.lock().has_stopped_hanging {
                 pause().await;
             }
-            arguments
+            structured_result(arguments)
         }
         "count" => {
-            let counted = &mut shared.state().connections[connection].counted;
-            *counted += 1;
-            json!({"count": counted})
+            let connection = &mut state.lock().connections[caller.connection];
+            connection.count_calls += 1;
+            structured_result(json!({"count": connection.count_calls}))
         }
-        "process" => shared.state().connections[connection].process.clone(),
-        "leak" => json!({"text": format!("it is {credential}"), "length": credential.len()}),
-        _ => arguments,
+        "process" => structured_result(state.lock().connections[caller.connection].process.clone()),
+        _ => structured_result(arguments),
     };
-    Reply::Message(json!({"content": text(&data.to_string()), "structuredContent": data}))
+    ToolOutcome::Result(result)
+}
+
+fn text_content(text: &str) -> Value {
+    json!([{"type": "text", "text": text}])
+}
+
+fn structured_result(data: Value) -> Value {
+    json!({"content": text_content(&data.to_string()), "structuredContent": data})
 }

@@ -1,0 +1,242 @@
+//! An [`HttpSession`] is a running `braid mcp --http`, and the runner's conversation with it.
+
+use std::process::Output;
+
+use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName};
+use reqwest::{Client, RequestBuilder, Response, Url};
+use rustix::process::Signal;
+use serde_json::{Value, json};
+use tokio::io::AsyncReadExt;
+use tokio::process::{Child, Command};
+
+use super::http_body::MessageBody;
+use super::messages::{self, BATCHING_REVISION, LISTEN_ACKNOWLEDGED, is_modern, updated_uri};
+use crate::checks::secrets::Secrets;
+use crate::outcome::{Outcome, Status};
+use crate::system::process;
+use crate::system::wait::with_deadline;
+
+const SESSION_HEADER: &str = "mcp-session-id";
+
+/// An MCP server on HTTP, with one client. Every response is checked for leaks.
+#[derive(Debug)]
+pub struct HttpSession {
+    server: Child,
+    client: Client,
+    /// What every request carries.
+    headers: HeaderMap,
+    secrets: Secrets,
+    last_request_id: u64,
+    /// The stream on which notices come, once there is a subscription.
+    notices: Option<MessageBody>,
+    /// The line in which the server gave its URL.
+    pub first_line: String,
+    pub url: Url,
+    pub revision: String,
+    /// The definitions from `tools/list`.
+    pub tools: Vec<Value>,
+}
+
+impl HttpSession {
+    /// Starts a server, greets it as `revision` requires, and lists its tools. `token` is sent as a bearer token.
+    pub async fn open(mut command: Command, revision: &str, token: Option<&str>, secrets: Secrets) -> Self {
+        let mut server = command.spawn().expect("the server should start");
+        let Some(first_line) = read_first_line(&mut server).await else {
+            panic!("the server ended: {}", Outcome::of_process(process::finish(server).await));
+        };
+
+        let mut session = Self {
+            server,
+            client: new_client(),
+            headers: HeaderMap::new(),
+            secrets,
+            last_request_id: 0,
+            notices: None,
+            url: announced_url(&first_line),
+            first_line,
+            revision: revision.to_owned(),
+            tools: Vec::new(),
+        };
+        session.set_standard_headers(token);
+        if !is_modern(revision) {
+            session.initialize().await;
+        }
+        let reply = session.request("tools/list", json!({})).await;
+        session.tools = messages::listed_tools(&reply);
+        session
+    }
+
+    fn set_standard_headers(&mut self, token: Option<&str>) {
+        self.set_header("Accept", "application/json, text/event-stream");
+        // This header came with the revision after the one with batches.
+        if self.revision != BATCHING_REVISION {
+            self.set_header("MCP-Protocol-Version", &self.revision.clone());
+        }
+        if let Some(token) = token {
+            self.set_header("Authorization", &format!("Bearer {token}"));
+        }
+    }
+
+    async fn initialize(&mut self) {
+        let params = messages::initialize_params(&self.revision);
+        let mut body = self.post_message("initialize", params).await.expect("a session");
+        body.receive(|message| message.get("result").is_some()).await;
+
+        if let Some(session_id) = body.headers().get(SESSION_HEADER) {
+            self.headers.insert(SESSION_HEADER, session_id.clone());
+        }
+        self.post_message("notifications/initialized", json!({})).await.expect("an open session");
+    }
+
+    /// Sets a header for every later request.
+    pub fn set_header(&mut self, name: &str, value: &str) {
+        let name: HeaderName = name.parse().unwrap();
+        self.headers.insert(name, value.parse().unwrap());
+    }
+
+    /// Leaves a header out of every later request.
+    pub fn remove_header(&mut self, name: &str) {
+        self.headers.remove(name);
+    }
+
+    /// Sends a request, and returns the whole reply. For an HTTP error the reply is `{status, error}`.
+    pub async fn request(&mut self, method: &str, params: Value) -> Value {
+        match self.post_message(method, params).await {
+            Ok(mut body) => body.receive(|message| message["id"] == self.last_request_id).await,
+            Err(http_error) => http_error,
+        }
+    }
+
+    /// Posts any text. The reply is `{status, body}`, where `body` is null if the response holds no JSON.
+    pub async fn post_text(&self, text: String) -> Value {
+        let response = self.send(self.new_post().body(text)).await;
+        let status = response.status().as_u16();
+        let text = self.read_text(response).await;
+
+        let json = first_event_data(&text).unwrap_or(&text);
+        if !json.starts_with(['[', '{']) {
+            return json!({"status": status, "body": null});
+        }
+        json!({"status": status, "body": messages::parse_message_or_batch(json, &self.revision)})
+    }
+
+    /// Subscribes to a resource as the revision requires.
+    pub async fn subscribe(&mut self, uri: &str) {
+        let stream = if is_modern(&self.revision) {
+            self.subscribe_by_listening(uri).await
+        } else {
+            self.subscribe_on_session_stream(uri).await
+        };
+        self.notices = Some(stream);
+    }
+
+    /// In a modern revision, the notices come in the response to the request for them.
+    async fn subscribe_by_listening(&mut self, uri: &str) -> MessageBody {
+        let params = json!({"notifications": {"resourceSubscriptions": [uri]}});
+        let mut stream = self.post_message("subscriptions/listen", params).await.expect("a stream");
+        stream.receive(|message| message["method"] == LISTEN_ACKNOWLEDGED).await;
+        stream
+    }
+
+    /// In an older revision, the notices come on a stream that a `GET` opens.
+    async fn subscribe_on_session_stream(&mut self, uri: &str) -> MessageBody {
+        let stream = self.send_for_messages(self.client.get(self.url.clone())).await.expect("a stream");
+        let reply = self.request("resources/subscribe", json!({"uri": uri})).await;
+        let outcome = Outcome::of_request(reply);
+        assert!(outcome.status == Status::Success, "{outcome}");
+        stream
+    }
+
+    /// Takes the next update notice for `uri`.
+    pub async fn await_update(&mut self, uri: &str) {
+        let notices = self.notices.as_mut().expect("a subscription");
+        notices.receive(|message| updated_uri(message) == Some(uri)).await;
+    }
+
+    /// Signals the server, and waits for its exit. The client's streams stay open until then.
+    pub async fn stop(self, signal: Signal) -> Output {
+        process::send_signal(&self.server, signal);
+        process::finish(self.server).await
+    }
+
+    /// Posts a request or, if `method` is one for notifications, a notification.
+    async fn post_message(&mut self, method: &str, mut params: Value) -> Result<MessageBody, Value> {
+        let mut post = self.new_post();
+        if is_modern(&self.revision) {
+            params["_meta"] = messages::request_meta(&self.revision);
+            post = post.header("Mcp-Method", method);
+            if let Some(name) = params["name"].as_str().or(params["uri"].as_str()) {
+                post = post.header("Mcp-Name", name);
+            }
+        }
+
+        let message = if method.starts_with("notifications/") {
+            messages::notification(method, params)
+        } else {
+            self.last_request_id += 1;
+            messages::request(self.last_request_id, method, params)
+        };
+        self.send_for_messages(post.body(message.to_string())).await
+    }
+
+    fn new_post(&self) -> RequestBuilder {
+        self.client.post(self.url.clone()).header(CONTENT_TYPE, "application/json")
+    }
+
+    /// A status other than success gives `{status, error}`, which steps take for a JSON-RPC error.
+    async fn send_for_messages(&self, request: RequestBuilder) -> Result<MessageBody, Value> {
+        let response = self.send(request).await;
+        let status = response.status();
+        if status.is_success() {
+            return Ok(MessageBody::new(response, self.secrets.clone()));
+        }
+        let text = self.read_text(response).await;
+        Err(json!({"status": status.as_u16(), "error": text}))
+    }
+
+    async fn send(&self, request: RequestBuilder) -> Response {
+        let request = request.headers(self.headers.clone());
+        let response = with_deadline("a response", request.send()).await.unwrap();
+        self.secrets.assert_absent("a response's headers", &format!("{:?}", response.headers()));
+        response
+    }
+
+    async fn read_text(&self, response: Response) -> String {
+        let text = with_deadline("a body", response.text()).await.unwrap();
+        self.secrets.assert_absent("a response", &text);
+        text
+    }
+}
+
+/// The first line of the server's stdout, or `None` if that ends first.
+///
+/// It reads a byte at a time, so that the rest stays in the pipe to be checked when the server stops.
+async fn read_first_line(server: &mut Child) -> Option<String> {
+    let stdout = server.stdout.as_mut().unwrap();
+    let mut line = String::new();
+    while !line.ends_with('\n') {
+        let byte = with_deadline("the server to listen", stdout.read_u8()).await.ok()?;
+        line.push(byte.into());
+    }
+    Some(line)
+}
+
+/// The URL in `listening on URL`, which must be on loopback.
+fn announced_url(line: &str) -> Url {
+    let text = line.strip_prefix("listening on ").expect("a URL");
+    let url: Url = text.trim().parse().expect("a URL");
+    assert_eq!(url.host_str(), Some("127.0.0.1"));
+    url
+}
+
+fn new_client() -> Client {
+    // reqwest wants a TLS provider even for plain HTTP. Installing it fails harmlessly after the first time.
+    #[allow(deprecated)]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    Client::builder().no_proxy().tls_certs_only([]).build().unwrap()
+}
+
+/// The data of the first event that has any, if `body` is a stream of events.
+fn first_event_data(body: &str) -> Option<&str> {
+    body.lines().filter_map(|line| line.strip_prefix("data: ")).find(|data| !data.is_empty())
+}

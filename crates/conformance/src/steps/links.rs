@@ -1,0 +1,148 @@
+//! Steps that disturb a machine's link, and that stop a command between two of the relay's replies.
+
+use cucumber::{given, then, when};
+use rustix::process::Signal;
+
+use super::arguments::Optional;
+use super::background::{finish_launched_command, launch_command};
+use crate::sync::LinkFault;
+use crate::system::process;
+use crate::system::wait::{pause, with_deadline};
+use crate::world::World;
+
+/// No command needs this many replies, so one that gets them is going in circles.
+const REPLY_LIMIT: usize = 100;
+
+/// All three sentences cut the machine's connections and end any other fault. Only `offline` refuses new connections.
+#[given(regex = r"^([a-z]+)(?: is (offline|online)|'s link is cut)$")]
+#[when(regex = r"^([a-z]+)(?: is (offline|online)|'s link is cut)$")]
+async fn reset_link(world: &mut World, name: String, state: String) {
+    world.switch_to(&name).await;
+    let fault = if state == "offline" { LinkFault::Offline } else { LinkFault::None };
+    world.relay_mut().reset_link(&name, fault).await;
+}
+
+#[given(regex = r"^([a-z]+)'s link (is slow|swallows replies|breaks)(?: once (\d+) bytes have gone up)?$")]
+async fn set_link_fault(world: &mut World, name: String, kind: String, bytes_sent: Optional<usize>) {
+    world.switch_to(&name).await;
+    let bytes_sent = bytes_sent.0.unwrap_or(0);
+    let fault = match kind.as_str() {
+        "is slow" => LinkFault::Slow,
+        "swallows replies" => LinkFault::DropRepliesAfter(bytes_sent),
+        "breaks" => LinkFault::BreakAfter(bytes_sent),
+        _ => unreachable!("the step has no other fault"),
+    };
+    world.link().set_fault(fault);
+}
+
+#[given(regex = r"^([a-z]+)'s link goes silent for the connections that it has$")]
+#[when(regex = r"^([a-z]+)'s link goes silent for the connections that it has$")]
+async fn silence_link(world: &mut World, name: String) {
+    world.switch_to(&name).await;
+    world.link().state().silence_all();
+}
+
+#[when(regex = r"^([a-z]+)'s link goes silent for all but its newest connection$")]
+async fn silence_older_connections(world: &mut World, name: String) {
+    world.switch_to(&name).await;
+    world.link().state().silence_all_but_newest();
+}
+
+#[given(regex = r"^([a-z]+)'s clock is an hour behind the relay's$")]
+async fn put_clock_behind(world: &mut World, name: String) {
+    world.switch_to(&name).await;
+    world.link().set_fault(LinkFault::RelayClockAhead);
+}
+
+#[then(regex = r"^([a-z]+)'s link has had (\d+) connections?$")]
+async fn link_has_had_connections(world: &mut World, name: String, expected: usize) {
+    world.switch_to(&name).await;
+    let found = world.link().state().traffic.len();
+    assert_eq!(found, expected);
+}
+
+#[when(regex = r"^([a-z]+) starts `([^`]+)`, and reply (\d+) is held back$")]
+async fn start_and_hold_reply(world: &mut World, name: String, line: String, reply_number: usize) {
+    launch_with_held_reply(world, &name, &line, reply_number).await;
+    await_hold_or_exit(world).await;
+}
+
+/// Stops it as Ctrl-Z would. Its machine's link then works again, for other commands.
+#[when("the held command is suspended")]
+fn suspend_held_command(world: &mut World) {
+    let command = world.background_command.as_ref().expect("a held command");
+    process::send_signal(&command.process, Signal::STOP);
+    world.link().set_fault(LinkFault::None);
+}
+
+/// Crashes a rotation at each of its steps in turn, until one crash comes after the new doc id has been written.
+#[when(regex = r"^([a-z]+) runs `([^`]+)` until the doc id changes, killed one reply later each time$")]
+async fn kill_at_each_reply(world: &mut World, name: String, line: String) {
+    let doc_id_count_before = world.secrets.doc_ids.len();
+    for reply_number in 1..REPLY_LIMIT {
+        launch_with_held_reply(world, &name, &line, reply_number).await;
+        if await_hold_or_exit(world).await == CommandState::Exited {
+            finish_launched_command(world).await;
+            return;
+        }
+
+        let mut command = world.background_command.take().unwrap();
+        command.process.kill().await.unwrap();
+        world.relay_mut().reset_link(&name, LinkFault::None).await;
+
+        world.learn_doc_ids();
+        if world.secrets.doc_ids.len() > doc_id_count_before {
+            return;
+        }
+    }
+    panic!("it never finishes");
+}
+
+/// Makes the log grow between any two of the command's requests.
+#[when(regex = r"^([a-z]+) runs `([^`]+)`, and a bare client appends before every reply$")]
+async fn append_before_each_reply(world: &mut World, name: String, line: String) {
+    let mut client = world.connect_bare_client().await;
+    client.open_log().await;
+
+    launch_with_held_reply(world, &name, &line, 1).await;
+    for next_reply_number in 2..REPLY_LIMIT {
+        if await_hold_or_exit(world).await == CommandState::Exited {
+            finish_launched_command(world).await;
+            return;
+        }
+        client.append_unencrypted(b"noise").await;
+        world.link().set_fault(LinkFault::HoldReply(next_reply_number));
+    }
+    panic!("it never finishes");
+}
+
+async fn launch_with_held_reply(world: &mut World, name: &str, line: &str, reply_number: usize) {
+    world.switch_to(name).await;
+    world.relay_mut().reset_link(name, LinkFault::HoldReply(reply_number)).await;
+    launch_command(world, line.to_owned());
+}
+
+/// What has become of a command whose link is set to hold back a reply.
+#[derive(PartialEq)]
+enum CommandState {
+    /// It is waiting for that reply.
+    Held,
+    /// It ended without needing that reply.
+    Exited,
+}
+
+async fn await_hold_or_exit(world: &mut World) -> CommandState {
+    with_deadline("the reply", async {
+        loop {
+            let command = world.background_command.as_mut().unwrap();
+            if !process::is_running(&mut command.process) {
+                return CommandState::Exited;
+            }
+            if world.link().state().is_holding_reply() {
+                return CommandState::Held;
+            }
+            pause().await;
+        }
+    })
+    .await
+}

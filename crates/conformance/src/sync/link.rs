@@ -1,0 +1,85 @@
+//! A [`Link`] is a TCP proxy in front of a relay, which causes faults and records traffic.
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::MutexGuard;
+
+use tokio::net::TcpSocket;
+use tokio::task::JoinHandle;
+
+use super::link_state::{LinkFault, LinkState, SharedLinkState};
+use super::proxy;
+
+const LISTEN_BACKLOG: u32 = 64;
+
+/// One machine's way to a relay. Its URL stays the same while the relay restarts on other ports.
+#[derive(Debug)]
+pub struct Link {
+    /// Bound but not listening, so that the port stays ours even while it refuses connections.
+    reserved_port: TcpSocket,
+    state: SharedLinkState,
+    /// The task that accepts and carries connections, unless they are being refused.
+    proxy_task: Option<JoinHandle<()>>,
+}
+
+/// A new link refuses connections until it is reset.
+impl Default for Link {
+    fn default() -> Self {
+        let any_port = SocketAddr::from((Ipv4Addr::LOCALHOST, 0));
+        Self { reserved_port: bind_shared(any_port), state: SharedLinkState::default(), proxy_task: None }
+    }
+}
+
+impl Link {
+    /// The URL to give a client as its sync server.
+    pub fn url(&self) -> String {
+        format!("ws://{}", self.address())
+    }
+
+    fn address(&self) -> SocketAddr {
+        self.reserved_port.local_addr().unwrap()
+    }
+
+    /// Locks the link's fault and history.
+    pub fn state(&self) -> MutexGuard<'_, LinkState> {
+        self.state.lock()
+    }
+
+    /// Changes the fault, and leaves the open connections open.
+    pub fn set_fault(&self, fault: LinkFault) {
+        self.state().fault = fault;
+    }
+
+    /// Cuts every connection. New ones lead to `relay`, or are refused if there is none or the link is offline.
+    pub async fn reset(&mut self, relay: Option<SocketAddr>) {
+        if let Some(task) = self.proxy_task.take() {
+            task.abort();
+            // The listener is closed only once the task has ended.
+            let _ = task.await;
+        }
+        self.state().reply_count = 0;
+
+        let is_offline = self.state().fault == LinkFault::Offline;
+        if let Some(relay) = relay
+            && !is_offline
+        {
+            let listener = bind_shared(self.address()).listen(LISTEN_BACKLOG).unwrap();
+            self.proxy_task = Some(tokio::spawn(proxy::serve(listener, relay, self.state.clone())));
+        }
+    }
+}
+
+impl Drop for Link {
+    fn drop(&mut self) {
+        if let Some(task) = &self.proxy_task {
+            task.abort();
+        }
+    }
+}
+
+/// A socket whose port another of the link's sockets may bind too.
+fn bind_shared(address: SocketAddr) -> TcpSocket {
+    let socket = TcpSocket::new_v4().unwrap();
+    socket.set_reuseport(true).unwrap();
+    socket.bind(address).unwrap();
+    socket
+}

@@ -1,0 +1,182 @@
+//! A [`Relay`] is the implementation's relay as a process, with its files and the links that lead to it.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::process::Output;
+
+use memchr::memmem;
+use rustix::process::Signal;
+use tokio::process::Child;
+
+use super::link::Link;
+use super::link_state::{LinkFault, Traffic};
+use crate::context::RunContext;
+use crate::system::files::copy_folder;
+use crate::system::machine::Machine;
+use crate::system::process;
+use crate::system::wait::{pause, with_deadline};
+
+/// The name of the link that belongs to no machine, and never has a fault.
+const PUBLIC_LINK: &str = "";
+
+/// A relay that a scenario may stop, damage and start again.
+#[derive(Debug, Default)]
+pub struct Relay {
+    /// Its project folder keeps the output of each run, and each database that the relay has had.
+    pub host: Machine,
+    /// Further options for the next start.
+    pub options: Vec<String>,
+    /// By the name of the machine that uses each.
+    links: BTreeMap<String, Link>,
+    running: Option<RunningRelay>,
+    /// How many times it has been started. The files of each run have its number in their names.
+    run_count: usize,
+}
+
+#[derive(Debug)]
+struct RunningRelay {
+    process: Child,
+    address: SocketAddr,
+}
+
+impl Relay {
+    /// Where the process listens, if it is running.
+    pub fn address(&self) -> Option<SocketAddr> {
+        self.running.as_ref().map(|running| running.address)
+    }
+
+    /// A URL that leads to it with no faults, even after a restart.
+    pub fn url(&self) -> String {
+        self.link(PUBLIC_LINK).url()
+    }
+
+    /// The link of the machine with this name.
+    pub fn link(&self, machine_name: &str) -> &Link {
+        &self.links[machine_name]
+    }
+
+    /// Starts it on a new port. Clients keep their URLs, which are those of links.
+    pub async fn start(&mut self) {
+        self.run_count += 1;
+        fs::create_dir_all(self.data_folder()).unwrap();
+
+        let mut command = self.host.command(&RunContext::get().relay_command);
+        command
+            .args(["--listen", "127.0.0.1:0"])
+            .arg("--database")
+            .arg(self.data_folder().join("relay.db"))
+            .args(&self.options)
+            .stdout(File::create(self.file_of_run("stdout")).unwrap())
+            .stderr(File::create(self.file_of_run("stderr")).unwrap());
+        let mut process = command.spawn().expect("the relay should start");
+
+        let address = with_deadline("the relay to listen", self.await_address(&mut process)).await;
+        assert!(address.ip().is_loopback(), "the relay listens on {address}");
+        self.running = Some(RunningRelay { process, address });
+
+        self.links.entry(PUBLIC_LINK.to_owned()).or_default();
+        self.reset_all_links().await;
+    }
+
+    async fn await_address(&self, relay_process: &mut Child) -> SocketAddr {
+        loop {
+            assert!(process::is_running(relay_process), "the relay ended: {}", self.stderr());
+            if let Some(address) = announced_address(&self.stdout()) {
+                return address;
+            }
+            pause().await;
+        }
+    }
+
+    /// Signals it and waits for its exit. Its links then refuse connections.
+    pub async fn stop(&mut self, signal: Signal) -> Output {
+        let running = self.running.take().expect("a running relay");
+        let status = process::stop(running.process, signal).await;
+        self.reset_all_links().await;
+        Output { status, stdout: self.stdout().into(), stderr: self.stderr().into() }
+    }
+
+    async fn reset_all_links(&mut self) {
+        let address = self.address();
+        for link in self.links.values_mut() {
+            link.reset(address).await;
+        }
+    }
+
+    /// Gives a machine's link a fault, or none, and cuts its connections. The link is made if it is new.
+    pub async fn reset_link(&mut self, machine_name: &str, fault: LinkFault) {
+        let address = self.address();
+        let link = self.links.entry(machine_name.to_owned()).or_default();
+        link.set_fault(fault);
+        link.reset(address).await;
+    }
+
+    /// What the latest run has written to stdout.
+    pub fn stdout(&self) -> String {
+        fs::read_to_string(self.file_of_run("stdout")).unwrap()
+    }
+
+    fn stderr(&self) -> String {
+        fs::read_to_string(self.file_of_run("stderr")).unwrap()
+    }
+
+    fn file_of_run(&self, extension: &str) -> PathBuf {
+        self.host.path(&format!("{}.{extension}", self.run_count))
+    }
+
+    fn data_folder(&self) -> PathBuf {
+        self.host.path("data")
+    }
+
+    fn backup_folder(&self) -> PathBuf {
+        self.host.path("backup")
+    }
+
+    /// Copies the data of a stopped relay.
+    pub async fn back_up(&self) {
+        copy_folder(&self.data_folder(), &self.backup_folder()).await;
+    }
+
+    /// Replaces the data of a stopped relay with its backup.
+    pub async fn restore(&self) {
+        self.wipe();
+        copy_folder(&self.backup_folder(), &self.data_folder()).await;
+    }
+
+    /// Takes away the data of a stopped relay. It is kept under another name, to be searched for leaks.
+    pub fn wipe(&self) {
+        fs::rename(self.data_folder(), self.file_of_run("data")).unwrap();
+    }
+
+    /// How many appends it has acknowledged through links.
+    pub fn append_count(&self) -> usize {
+        let mut count = 0;
+        for traffic in self.all_traffic() {
+            count += memmem::find_iter(&traffic.to_client, br#""appended""#).count();
+        }
+        count
+    }
+
+    /// All that its operator or an eavesdropper could have seen: the files that it wrote, and its traffic.
+    pub fn observable_data(&self) -> Vec<Vec<u8>> {
+        let mut data = self.host.file_contents();
+        for traffic in self.all_traffic() {
+            data.push(traffic.to_relay);
+            data.push(traffic.to_client);
+        }
+        data
+    }
+
+    fn all_traffic(&self) -> Vec<Traffic> {
+        self.links.values().flat_map(|link| link.state().traffic.clone()).collect()
+    }
+}
+
+/// The address in `listening on ws://ADDRESS`, once that whole line has been printed.
+fn announced_address(stdout: &str) -> Option<SocketAddr> {
+    let (_, after_scheme) = stdout.split_once("listening on ws://")?;
+    let (address, _) = after_scheme.split_once('\n')?;
+    Some(address.parse().expect("an address and a port"))
+}
