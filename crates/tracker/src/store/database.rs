@@ -60,7 +60,7 @@ impl Store {
         let outcome = match &self.database {
             Some(database) => database.read(read),
             None => read_only::with_connection(&self.folder, |connection| {
-                register_sql_functions(connection).map_err(DatabaseError::from)?;
+                register_sql_functions(connection)?;
                 read_in_transaction(connection, read)
             }),
         };
@@ -91,7 +91,7 @@ struct WritableDatabase {
 
 impl WritableDatabase {
     fn new(connection: Connection, folder: &Path) -> Result<Self> {
-        register_sql_functions(&connection).map_err(DatabaseError::from)?;
+        register_sql_functions(&connection)?;
         let file = OpenFile::at(folder.join(LAYOUT.file))?;
         Ok(Self { connection, file })
     }
