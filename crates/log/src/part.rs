@@ -1,4 +1,6 @@
-//! The parts of a batch. A batch is applied whole but may be of any size, so it travels in parts that each fit an entry.
+//! The parts of a batch.
+//!
+//! A batch is applied whole but may be of any size, so it travels in parts that each fit in one entry.
 
 use std::io::{self, Read};
 

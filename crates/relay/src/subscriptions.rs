@@ -1,6 +1,7 @@
 //! Tells sessions that a log which they have open has grown.
 //!
-//! No entries pass through here. Each session reads the database at its client's pace, so a slow client costs no memory.
+//! No entries pass through here. Each session reads the database at its client's pace, so a slow client costs no
+//! memory.
 
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;

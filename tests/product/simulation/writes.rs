@@ -1,4 +1,4 @@
-//! The simulation's random writes. Each leaves a marker: a text that no later write removes, and that can be looked for.
+//! The simulation's random writes. Each leaves a marker: a text to look for, which no later write removes.
 
 use std::path::Path;
 

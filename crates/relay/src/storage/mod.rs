@@ -1,7 +1,7 @@
 //! The relay's database, which is SQLite or PostgreSQL.
 //!
-//! [`Storage`] runs [`Job`]s. Their rules and their SQL are written once, in `logs`. `sqlite` and `postgres` each supply
-//! only a way to run statements in a durable transaction.
+//! [`Storage`] runs [`Job`]s. Their rules and their SQL are written once, in `logs`. `sqlite` and `postgres` each
+//! supply only a way to run statements in a durable transaction.
 
 mod database;
 mod error;

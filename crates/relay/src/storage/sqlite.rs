@@ -1,6 +1,6 @@
 //! The embedded database, for a single relay.
 //!
-//! One thread runs all the jobs that are waiting in one transaction, so many writers share the cost of each sync to disk.
+//! One thread runs all the jobs that are waiting in one transaction, so many writers share each sync to disk.
 
 use std::fs::{self, File};
 use std::iter;

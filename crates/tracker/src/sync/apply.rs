@@ -112,7 +112,7 @@ fn apply_in_order(
             }
             EntryOutcome::MoveNotice => {
                 cursor.mid_batch = false;
-                // Only the relay knows whether a new notice still closes the log, and it says so when the log is opened.
+                // Only the relay knows whether a new notice still closes the log. Opening the log again asks it.
                 if position.seq > log.head_when_opened {
                     next = AfterApplying::Reopen;
                 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 /// Which log a store follows, and how far it has applied it. It is saved with the entries that move it, as JSON.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct SyncCursor {
+pub(crate) struct SyncCursor {
     /// How many times the store has started a log from its beginning. It is 0 until the store first meets a relay.
     pub epoch: u64,
     /// The relay that has the log.
@@ -30,10 +30,10 @@ pub struct SyncCursor {
 }
 
 /// A hash of a URL. The URL itself is not stored, since it may hold a password.
-pub type UrlHash = Hex<32>;
+pub(crate) type UrlHash = Hex<32>;
 
 /// The form in which a [`SyncCursor`] has this URL.
-pub fn hash_url(url: &str) -> UrlHash {
+pub(crate) fn hash_url(url: &str) -> UrlHash {
     Hex(blake3::hash(url.as_bytes()).into())
 }
 

@@ -42,7 +42,7 @@ fn claim_entry_id(doc_id: &DocId, strand_id: &str, generation: u64, slot: i64) -
 }
 
 /// The doc id that a store's seal points to. `None` after a revocation, whose seal has no pointer.
-pub fn successor_doc_id(keys: &LogKeys, seal: &[u8]) -> Option<DocId> {
+pub(crate) fn successor_doc_id(keys: &LogKeys, seal: &[u8]) -> Option<DocId> {
     let entry = EncryptedEntry::from_bytes(seal)?;
     match keys.decrypt(entry.id, &entry.body) {
         Ok((EntryKind::Rotated { to: Some(doc_id) }, _body)) => DocId::parse(&doc_id).ok(),
@@ -51,7 +51,7 @@ pub fn successor_doc_id(keys: &LogKeys, seal: &[u8]) -> Option<DocId> {
 }
 
 /// The error that every operation fails with on a skein that has this seal.
-pub fn rotated_error(keys: &LogKeys, seal: &[u8]) -> UserError {
+pub(crate) fn rotated_error(keys: &LogKeys, seal: &[u8]) -> UserError {
     let hint = if successor_doc_id(keys, seal).is_some() {
         "run `braid rotate --adopt` at a shell, then restart any running braid server"
     } else {

@@ -9,7 +9,7 @@ use std::ops::Range;
 use braid_base::error::{Result, UserError};
 use braid_log::{RandomId, unpack_part};
 
-use crate::store::{Reader, Writer, decode_items};
+use crate::store::{BatchOutcome, Reader, Writer, decode_items};
 
 /// A decrypted entry that carries a part of a batch.
 pub(super) struct IncomingPart<'a> {
@@ -30,11 +30,11 @@ pub(super) enum PartOutcome {
     BatchRejected(UserError),
 }
 
-impl From<Result<()>> for PartOutcome {
-    fn from(outcome: Result<()>) -> Self {
+impl From<BatchOutcome> for PartOutcome {
+    fn from(outcome: BatchOutcome) -> Self {
         match outcome {
-            Ok(()) => Self::BatchApplied,
-            Err(fault) => Self::BatchRejected(fault),
+            BatchOutcome::Merged => Self::BatchApplied,
+            BatchOutcome::Rejected(fault) => Self::BatchRejected(fault),
         }
     }
 }
@@ -57,7 +57,7 @@ impl IncomingPart<'_> {
             Ok(bytes) => bytes,
             Err(fault) => return Ok(PartOutcome::BatchRejected(fault.into())),
         };
-        let outcome = writer.merge_batch(decode_items(bytes.as_slice()))?;
+        let outcome = writer.apply_batch(decode_items(bytes.as_slice()))?;
         Ok(outcome.into())
     }
 
@@ -69,8 +69,8 @@ impl IncomingPart<'_> {
         };
 
         let bytes = InboxBatch::new(**writer, self.batch, part_count);
-        let outcome = writer.merge_batch(decode_items(BufReader::new(bytes)))?;
-        writer.remove_from_inbox(Some(self.batch))?;
+        let outcome = writer.apply_batch(decode_items(BufReader::new(bytes)))?;
+        writer.remove_batch_from_inbox(self.batch)?;
         Ok(outcome.into())
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! Nothing here has a socket or a clock. [`braid_log::SyncThread`] supplies those, and drives a [`Replica`].
 //!
-//! - A [`Replica`] is a store with its log's keys, and its [`SyncCursor`] says how far into the log it has read.
+//! - A [`Replica`] is a store with its log's keys, and its `SyncCursor` says how far into the log it has read.
 //! - A [`ReplicaConnection`] is the state of one connection: it opens the log, sends the outbox and applies entries.
 //! - [`ConnectionStatus`] and `WriteOutcome` are what the user may be told of all that.
 //! - [`rotation`] copies a skein to its successor, and finds the changes that the copy missed.
@@ -17,9 +17,9 @@ pub mod rotation;
 mod status;
 
 pub use connection::ReplicaConnection;
-pub use cursor::{SyncCursor, hash_url};
-pub(crate) use entries::moved_error;
-pub use entries::{encrypt_claim, log_keys_of, rotated_error, successor_doc_id};
+pub(crate) use cursor::{SyncCursor, hash_url};
+pub use entries::{encrypt_claim, log_keys_of};
+pub(crate) use entries::{moved_error, rotated_error, successor_doc_id};
 pub use replica::Replica;
 pub use status::ConnectionStatus;
 pub(crate) use status::WriteOutcome;

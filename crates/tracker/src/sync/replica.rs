@@ -26,7 +26,7 @@ impl Replica {
         Ok(Self { store, keys, report, last_relay: cursor.relay })
     }
 
-    /// Readies the store to follow a log that the relay has just opened. `cursor` is where the store stood when it asked.
+    /// Readies the store to follow a log that the relay has just opened. `cursor` is what the store asked with.
     ///
     /// If that is not the log that the store knows, the store starts again: it reads the log from the beginning, and
     /// sends all that it has. Returns `None` if another process has just done that, and the log must be opened anew.
@@ -89,7 +89,7 @@ impl Replica {
             }
             writer.set_max_part_bytes(part_bytes)?;
             if let Some(new_cursor) = new_cursor {
-                writer.remove_from_inbox(None)?;
+                writer.clear_inbox()?;
                 writer.queue_whole_store()?;
                 writer.set_sync_cursor(&new_cursor)?;
             }

@@ -168,19 +168,19 @@ fn append_missing_lines(path: &Path, lines: &[String]) -> Result<()> {
 
 /// Puts the new doc id in the file that had the old one, and returns that file.
 ///
-/// `None` if no file had it, or the file cannot be written. The rotation has happened by now, so that is only a warning.
+/// `None` if no file had it, or the file cannot be written. The rotation has happened, so that is only a warning.
 fn save_doc_id<'a>(old_config: &'a Config, new_doc_id: &DocId, report: &WarningSink) -> Option<&'a Path> {
     let location = old_config.doc_id.location.as_ref()?;
-    if let Err(error) = location.write_value("doc_id", new_doc_id.expose()) {
-        report(format!("{}; put the new doc id there yourself", error.message));
+    if let Err(error) = location.set_value("doc_id", new_doc_id.expose()) {
+        report(format!("{error}; put the new doc id there yourself"));
         return None;
     }
 
     // The spare copy of a project's doc id must lead to the new skein too.
     if location.is_project_file()
-        && let Err(error) = config::spare::record_successor(&old_config.doc_id.value, new_doc_id)
+        && let Err(error) = config::spare::save_successor(&old_config.doc_id.value, new_doc_id)
     {
-        report(error.message);
+        report(error.to_string());
     }
     Some(&location.file)
 }

@@ -14,7 +14,7 @@ use crate::ops::online::TimeoutMarker;
 use crate::ops::session::{check_usable, open_store};
 
 /// The request of `braid sync`.
-#[derive(Args, Default)]
+#[derive(Args)]
 pub struct SyncNow {
     /// Move the skein to this sync server, and record it
     #[arg(long, value_name = "URL")]

@@ -1,7 +1,7 @@
 //! `braid sync --server URL`: moves a skein to another relay.
 //!
-//! The old log is closed with a notice that says where the skein has gone, so that other replicas can follow. Nothing is
-//! uploaded here: a store that meets a different relay sends it everything in any case.
+//! The old log is closed with a notice that says where the skein has gone, so that other replicas can follow.
+//! Nothing is uploaded here: a store that meets a different relay sends it everything in any case.
 
 use std::sync::Arc;
 
@@ -108,7 +108,7 @@ fn save_sync_server(old_config: Config, new_url: &str, report: &WarningSink) -> 
     let old_server_location = old_config.sync_server.and_then(|setting| setting.location);
 
     if let Some(location) = old_server_location.or(old_config.doc_id.location) {
-        location.write_value("sync_server", new_url)?;
+        location.set_value("sync_server", new_url)?;
     } else if url_in_environment.is_none() {
         report("the settings come from the environment: set BRAID_SYNC_URL".to_owned());
     }

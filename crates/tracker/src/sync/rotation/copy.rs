@@ -15,7 +15,7 @@ const FIRST_GENERATION: u64 = 1;
 /// Brings `new` up to date with what has changed in `old` after a revision, or with all of it if none is given.
 ///
 /// Repeating it is harmless, so a rotation that was interrupted can simply run again.
-pub fn copy_skein(
+pub(crate) fn copy_skein(
     old: &Reader<'_>,
     old_keys: &LogKeys,
     after_revision: Option<i64>,

@@ -55,7 +55,7 @@ pub(super) fn record_descent(store: &mut Writer<'_>, ancestor: &LogKeys) -> Resu
 }
 
 /// Whether this skein comes, by one or more rotations, from the one whose log has these keys.
-pub fn descends_from(store: &Reader<'_>, ancestor: &LogKeys) -> Result<bool> {
+pub(crate) fn descends_from(store: &Reader<'_>, ancestor: &LogKeys) -> Result<bool> {
     Ok(store.fact(&descent_key(ancestor))?.is_some())
 }
 

@@ -24,7 +24,7 @@ pub struct MissedChanges {
 }
 
 /// Compares every strand of the old skein with what the new one says was copied.
-pub fn find_missed_changes(old: &Reader<'_>, new: &Reader<'_>) -> Result<MissedChanges> {
+pub(crate) fn find_missed_changes(old: &Reader<'_>, new: &Reader<'_>) -> Result<MissedChanges> {
     let mut missed = MissedChanges::default();
     old.documents_since(-1, |documents| {
         parallel::map_in_order(
