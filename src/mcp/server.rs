@@ -61,16 +61,6 @@ impl McpServer {
         Ok(Self { gate, skein, shared_tools, client_id: ClientId::random(), shutdown: CancellationToken::new() })
     }
 
-    // SHIM: use McpServer::open instead
-    pub(crate) fn new(
-        gate: ToolGate,
-        session: Option<Session>,
-        mailer: Option<Mailer>,
-        _: braid_log::WarningSink,
-    ) -> Result<Self> {
-        Self::open(gate, session, mailer)
-    }
-
     /// A handle on the same skein and node, with subscriptions of its own.
     pub(super) fn for_new_client(&self) -> Self {
         Self { client_id: ClientId::random(), ..self.clone() }

@@ -44,11 +44,6 @@ impl WebServer {
         }
     }
 
-    // SHIM: use WebServer::open instead
-    pub(crate) fn new(session: Option<Session>, folder: PathBuf, _: braid_log::WarningSink) -> Self {
-        Self::open(session, folder)
-    }
-
     /// Whether it has the tracker's pages.
     pub(super) fn has_skein(&self) -> bool {
         self.session.is_some()

@@ -23,7 +23,7 @@ pub(in crate::web) fn update(edit: &mut Edit<'_, '_>, form: &Fields) -> Result<A
     let original_labels = form.comma_separated(&original_field_name("labels"));
     let edited_labels = form.comma_separated("labels");
     let changed_line = |name| form.changed(name).map(|text| text.trim().to_owned());
-    let mut update = Update {
+    let update = Update {
         id: stored.id.to_string(),
         title: changed_line("title"),
         prose,
