@@ -1,93 +1,157 @@
-//! Sixteen agents with one name drain a queue: each strand is handed out once, and only when its blockers are closed.
+//! Agents that compete for strands: each strand is handed out once, and only when its blockers are closed.
 
 use std::collections::BTreeSet;
+use std::process::Output;
 use std::thread;
 use std::time::Instant;
 
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
-use crate::relay::rig::{Database, PATIENCE, Relay, Replica};
+use crate::support::{BRAID, Relay, Replica, TIMEOUT, assert_mentions};
 
-const CONTENDERS: usize = 16;
+/// How many agents work at once. They all have the same author name.
+const AGENTS: usize = 16;
 const STRANDS: usize = 500;
 
-/// Four strands in five wait for two earlier ones.
-fn blockers(n: usize) -> Vec<usize> {
-    if n < 20 || n.is_multiple_of(5) { Vec::new() } else { vec![n - 19, n / 3] }
-}
-
-/// Later strands come first in the queue, so a claim that overlooked a blocker would soon take one too early.
-fn strand(n: usize) -> Value {
-    let edge = |to| json!({"depends_on_id": format!("s{to}"), "type": "blocks"});
-    let edges: Vec<_> = blockers(n).into_iter().map(edge).collect();
-    json!({"id": format!("s{n}"), "title": "Work", "priority": 4 - n * 5 / STRANDS, "dependencies": edges})
-}
-
-fn fill(replica: &Replica) {
-    replica.project.write_jsonl("queue.jsonl", (0..STRANDS).map(strand));
-    replica.ok(&["import", "queue.jsonl"]);
-    let blocked = (0..STRANDS).filter(|&n| !blockers(n).is_empty()).count();
-    assert_eq!(replica.json(&["blocked"]).as_array().unwrap().len(), blocked);
-}
-
-/// The JSON of a command that may find nothing, and exit 3.
-fn attempt(replica: &Replica, args: &[&str]) -> Value {
-    let output = replica.braid(args).arg("--json").output().unwrap();
-    assert!(matches!(output.status.code(), Some(0 | 3)), "{args:?}: {output:?}");
-    serde_json::from_slice(&output.stdout).unwrap()
-}
-
-/// Every claim and close must report `sync`.
-fn drain(replicas: &[Replica], sync: &str) {
-    let (claimed, closing) = (Mutex::new(BTreeSet::new()), Mutex::new(BTreeSet::new()));
-    let last_claim = Mutex::new(Instant::now());
-    let contend = |replica: &Replica| {
-        while claimed.lock().len() < STRANDS {
-            let claim = attempt(replica, &["claim"]);
-            let Some(id) = claim["strand"]["id"].as_str() else {
-                assert!(last_claim.lock().elapsed() < PATIENCE, "the queue is stuck");
-                attempt(replica, &["wait", "--timeout", "1"]);
-                continue;
-            };
-            let n: usize = id[1..].parse().unwrap();
-            assert!(blockers(n).iter().all(|blocker| closing.lock().contains(blocker)), "{id} was still blocked");
-            assert!(claimed.lock().insert(n), "{id} was claimed twice");
-            assert_eq!(claim["sync"], sync, "{claim}");
-            *last_claim.lock() = Instant::now();
-
-            // This stands for the work, during which the strand's dependents must not be handed out.
-            assert_eq!(replica.json(&["show", id])["status"], "in_progress");
-            closing.lock().insert(n);
-            let closed = replica.json(&["close", id]);
-            assert_eq!((&closed["sync"], closed.get("warnings")), (&json!(sync), None), "{id}");
-        }
-    };
-    thread::scope(|scope| {
-        for replica in replicas.iter().cycle().take(CONTENDERS) {
-            scope.spawn(|| contend(replica));
-        }
-    });
-
-    let export = replicas[0].ok(&["export"]);
-    assert_eq!(export.matches(r#""status":"closed""#).count(), STRANDS);
-    assert!(replicas.iter().all(|replica| replica.ok(&["export"]) == export), "the replicas differ");
-}
+/// The exit code of a `claim` or `wait` that found no strand.
+const EXIT_NOTHING_FOUND: i32 = 3;
 
 #[test]
 fn one_store_hands_out_each_strand_once() {
-    let replica = Replica::with(&[]);
-    replica.ok(&["init"]);
-    fill(&replica);
-    drain(&[replica], "offline");
+    let replica = Replica::with_variables(&[]);
+    replica.run(&["init"]);
+    import_queue(&replica);
+
+    drain_queue(&[replica], "offline");
 }
 
 #[test]
 fn four_replicas_hand_out_each_strand_once() {
-    let database = Database::sqlite();
-    let relay = Relay::start(&database.location(), &[]);
-    let first = Replica::init(&relay.url());
-    fill(&first);
-    let [second, third, fourth] = [(); 3].map(|()| first.join(&relay.url()));
-    drain(&[first, second, third, fourth], "confirmed");
+    let relay = Relay::start();
+    let mut replicas = vec![Replica::init(&relay.url())];
+    import_queue(&replicas[0]);
+    while replicas.len() < 4 {
+        replicas.push(replicas[0].add_replica(&relay.url()));
+    }
+
+    drain_queue(&replicas, "confirmed");
+}
+
+#[test]
+#[ignore = "needs faketime"]
+fn a_replica_with_a_fast_clock_cannot_take_a_live_lease() {
+    let relay = Relay::start();
+    let alice = Replica::init(&relay.url());
+    alice.run_confirmed(&["create", "Rake"]);
+    let bob = alice.add_replica(&relay.url());
+    alice.run_confirmed(&["claim", "--lease", "30m"]);
+
+    let claim = run_an_hour_fast(&bob, "claim");
+    let doctor = run_an_hour_fast(&bob, "doctor");
+
+    assert_eq!(claim.status.code(), Some(EXIT_NOTHING_FOUND));
+    assert_mentions(str::from_utf8(&doctor.stdout).unwrap(), &["PROBLEM  clock", "ahead of the relay's"]);
+}
+
+/// Runs `braid SUBCOMMAND` with a wall clock that is an hour ahead.
+fn run_an_hour_fast(replica: &Replica, subcommand: &str) -> Output {
+    let mut command = replica.project.program("faketime");
+    command.args(["--exclude-monotonic", "-f", "+1h", BRAID, subcommand]);
+    command.env("BRAID_SYNC_TIMEOUT", TIMEOUT.as_secs().to_string());
+    command.output().unwrap()
+}
+
+/// The numbers of the strands that block this one. About four strands in five wait for two earlier ones.
+fn blockers_of(number: usize) -> Vec<usize> {
+    if number < 20 || number.is_multiple_of(5) {
+        return Vec::new();
+    }
+    vec![number - 19, number / 3]
+}
+
+/// The record of the strand `sNUMBER`.
+fn record_of(number: usize) -> Value {
+    let mut edges = Vec::new();
+    for blocker in blockers_of(number) {
+        edges.push(json!({"depends_on_id": format!("s{blocker}"), "type": "blocks"}));
+    }
+    // Later strands are more urgent, so a claim that overlooked a blocker would soon take one too early.
+    let priority = 4 - number * 5 / STRANDS;
+    json!({"id": format!("s{number}"), "title": "Work", "priority": priority, "dependencies": edges})
+}
+
+fn import_queue(replica: &Replica) {
+    replica.project.write_jsonl("queue.jsonl", (0..STRANDS).map(record_of));
+    replica.run(&["import", "queue.jsonl"]);
+
+    let expected_blocked = (0..STRANDS).filter(|&number| !blockers_of(number).is_empty()).count();
+    assert_eq!(replica.run_json(&["blocked"]).as_array().unwrap().len(), expected_blocked);
+}
+
+/// What the agents have done so far, by strand number.
+struct Progress {
+    claimed: BTreeSet<usize>,
+    /// A strand is added just before its `close` runs, since another agent may see the close before that command ends.
+    closing: BTreeSet<usize>,
+    last_claim_at: Instant,
+}
+
+impl Progress {
+    /// Records a claim, and checks that it was allowed.
+    fn record_claim(&mut self, number: usize) {
+        for blocker in blockers_of(number) {
+            assert!(self.closing.contains(&blocker), "s{number} was still blocked");
+        }
+        let is_first_claim = self.claimed.insert(number);
+        assert!(is_first_claim, "s{number} was claimed twice");
+        self.last_claim_at = Instant::now();
+    }
+}
+
+/// Has agents, spread over `replicas`, claim and close every strand. Each claim and close must report `expected_sync`.
+fn drain_queue(replicas: &[Replica], expected_sync: &str) {
+    let progress =
+        Mutex::new(Progress { claimed: BTreeSet::new(), closing: BTreeSet::new(), last_claim_at: Instant::now() });
+    thread::scope(|scope| {
+        for replica in replicas.iter().cycle().take(AGENTS) {
+            scope.spawn(|| run_agent(replica, &progress, expected_sync));
+        }
+    });
+
+    let export = replicas[0].run(&["export"]);
+    assert_eq!(export.matches(r#""status":"closed""#).count(), STRANDS);
+    for replica in replicas {
+        assert!(replica.run(&["export"]) == export, "the replicas differ");
+    }
+}
+
+/// Claims and closes strands until every one has been claimed by some agent.
+fn run_agent(replica: &Replica, progress: &Mutex<Progress>, expected_sync: &str) {
+    while progress.lock().claimed.len() < STRANDS {
+        let claim = run_json_or_find_nothing(replica, &["claim"]);
+        let Some(id) = claim["strand"]["id"].as_str() else {
+            assert!(progress.lock().last_claim_at.elapsed() < TIMEOUT, "the queue is stuck");
+            run_json_or_find_nothing(replica, &["wait", "--timeout", "1"]);
+            continue;
+        };
+        let number: usize = id.strip_prefix('s').unwrap().parse().unwrap();
+        progress.lock().record_claim(number);
+        assert_eq!(claim["sync"], expected_sync, "{claim}");
+
+        // This stands for the work, during which the strand's dependents must not be handed out.
+        assert_eq!(replica.run_json(&["show", id])["status"], "in_progress");
+
+        progress.lock().closing.insert(number);
+        let close = replica.run_json(&["close", id]);
+        assert_eq!(close["sync"], expected_sync, "{id}");
+        assert_eq!(close.get("warnings"), None, "{id}");
+    }
+}
+
+/// Runs `braid ARGS --json`, which must succeed or find no strand, and parses its stdout.
+fn run_json_or_find_nothing(replica: &Replica, args: &[&str]) -> Value {
+    let output = replica.braid(args).arg("--json").output().unwrap();
+    assert!(matches!(output.status.code(), Some(0 | EXIT_NOTHING_FOUND)), "{args:?}: {output:?}");
+    serde_json::from_slice(&output.stdout).unwrap()
 }

@@ -1,30 +1,34 @@
 //! The index against the documents: every kind of write keeps them in step, and `doctor` sees it if they are not.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::Project;
 
-fn index_is_sound(project: &Project) -> bool {
+/// Whether `braid doctor` finds that the index agrees with the documents.
+fn is_index_correct(project: &Project) -> bool {
     let output = project.braid(&["doctor", "--json"]).output().unwrap();
-    let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    let report: Value = serde_json::from_slice(&output.stdout).unwrap();
     assert_eq!(report["ok"], output.status.success());
-    report["checks"].as_array().unwrap().iter().find(|check| check["name"] == "index").unwrap()["ok"] == true
+
+    let checks = report["checks"].as_array().unwrap();
+    let index_check = checks.iter().find(|check| check["name"] == "index").unwrap();
+    index_check["ok"] == true
 }
 
-fn busy_project() -> Project {
-    let edges = |targets: &[&str]| Vec::from_iter(targets.iter().map(|target| json!({"depends_on_id": target})));
-    Project::with([
+/// A project with a label and some blockers: `b` waits for `a` and `c`, and `c` waits for `d`.
+fn project_with_edges() -> Project {
+    Project::with_strands([
         json!({"id": "a", "title": "A", "labels": ["x"]}),
-        json!({"id": "b", "title": "B", "dependencies": edges(&["a", "c"])}),
-        json!({"id": "c", "title": "C", "dependencies": edges(&["d"])}),
+        json!({"id": "b", "title": "B", "dependencies": [{"depends_on_id": "a"}, {"depends_on_id": "c"}]}),
+        json!({"id": "c", "title": "C", "dependencies": [{"depends_on_id": "d"}]}),
         json!({"id": "d", "title": "D"}),
     ])
 }
 
 #[test]
-fn every_kind_of_write_keeps_the_index_true() {
-    let project = busy_project();
-    let lines = [
+fn every_kind_of_write_keeps_the_index_correct() {
+    let project = project_with_edges();
+    let commands = [
         "claim a",
         "claim a --renew --lease none",
         "close a",
@@ -41,18 +45,21 @@ fn every_kind_of_write_keeps_the_index_true() {
         "dep remove b c",
         "rotate",
     ];
-    for line in lines {
-        project.ok(&Vec::from_iter(line.split(' ')));
-        assert!(index_is_sound(&project), "after {line}");
+
+    for command in commands {
+        let args: Vec<_> = command.split(' ').collect();
+        project.run(&args);
+
+        assert!(is_index_correct(&project), "after {command}");
     }
 }
 
 #[test]
-fn damage_to_any_table_of_the_index_is_found_and_mended() {
-    let project = busy_project();
-    project.ok(&["claim", "a"]);
-    let before = project.export();
-    for damage in [
+fn damage_to_any_table_of_the_index_is_found_and_repaired() {
+    let project = project_with_edges();
+    project.run(&["claim", "a"]);
+    let export_before = project.export();
+    let damaging_statements = [
         "UPDATE strands SET blockers = 0",
         "DELETE FROM records WHERE n = 2",
         "UPDATE haystacks SET folded = x'00'",
@@ -60,19 +67,24 @@ fn damage_to_any_table_of_the_index_is_found_and_mended() {
         "DROP TABLE edges",
         "DELETE FROM holds",
         "UPDATE totals SET count = 9",
-    ] {
-        rusqlite::Connection::open(project.database()).unwrap().execute_batch(damage).unwrap();
-        assert!(!index_is_sound(&project) && !index_is_sound(&project), "{damage}");
-        project.ok(&["doctor", "--fix"]);
-        assert!(index_is_sound(&project), "{damage}");
-        assert_eq!(project.export(), before, "{damage}");
+    ];
+
+    for statement in damaging_statements {
+        project.open_store().execute_batch(statement).unwrap();
+        assert!(!is_index_correct(&project), "{statement} was not found");
+        assert!(!is_index_correct(&project), "{statement} was repaired without --fix");
+
+        project.run(&["doctor", "--fix"]);
+
+        assert!(is_index_correct(&project), "{statement}");
+        assert_eq!(project.export(), export_before, "{statement}");
     }
 }
 
 #[test]
 fn a_claimable_strand_with_no_record_is_reported_as_damage() {
-    let project = busy_project();
-    rusqlite::Connection::open(project.database()).unwrap().execute_batch("DELETE FROM records").unwrap();
+    let project = project_with_edges();
+    project.open_store().execute_batch("DELETE FROM records").unwrap();
 
     let output = project.braid(&["ready", "--claimable", "--json"]).output().unwrap();
 

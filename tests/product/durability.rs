@@ -1,145 +1,198 @@
-//! What was acknowledged stays, and what was not is whole or absent: with many
-//! writers, killed writers, and a full disk.
+//! A write that was acknowledged stays, and any other is whole or absent: with many writers, with killed writers, and
+//! on a full disk.
 
 use std::collections::BTreeSet;
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 use std::thread;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use assert_cmd::assert::OutputAssertExt;
+use braid_core::Document;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
 
-use crate::support::{BRAID, Project, SmallDisk, assert_mentions, refusal};
+use crate::support::{Project, SmallDisk, assert_mentions, stderr_of_refusal};
 
-fn assert_intact(project: &Project) {
-    let store = rusqlite::Connection::open(project.database()).unwrap();
-    let ask = |sql| store.query_row(sql, (), |row| row.get::<_, String>(0)).unwrap();
-    assert_eq!(ask("PRAGMA integrity_check"), "ok");
-    let mut rows = store.prepare("SELECT history, json FROM documents LEFT JOIN records USING (n)").unwrap();
-    for row in rows.query_map((), |row| <(Vec<u8>, Option<String>)>::try_from(row)).unwrap() {
-        let ((history, indexed), document) = (row.unwrap(), braid_core::Document::default());
+/// Checks that SQLite finds no damage, and that each strand's document and its record in the index agree.
+fn assert_store_is_intact(project: &Project) {
+    let store = project.open_store();
+    let integrity: String = store.query_row("PRAGMA integrity_check", (), |row| row.get(0)).unwrap();
+    assert_eq!(integrity, "ok");
+
+    let mut statement = store.prepare("SELECT history, json FROM documents LEFT JOIN records USING (n)").unwrap();
+    let mut rows = statement.query(()).unwrap();
+    while let Some(row) = rows.next().unwrap() {
+        let history: Vec<u8> = row.get(0).unwrap();
+        let indexed_record: Option<String> = row.get(1).unwrap();
+
+        let document = Document::default();
         document.merge(&history).unwrap();
-        assert_eq!(document.strand().unwrap().map(|strand| strand.to_json()), indexed);
+        assert_eq!(document.strand().unwrap().map(|strand| strand.to_json()), indexed_record);
     }
 }
 
+/// The text at a JSON pointer in each of `values`.
+fn texts_at(values: &[Value], pointer: &str) -> BTreeSet<String> {
+    values.iter().map(|value| value.pointer(pointer).unwrap().as_str().unwrap().to_owned()).collect()
+}
+
 #[test]
-fn thirty_two_processes_write_at_once() {
+fn thirty_two_processes_write_at_once_and_none_loses_a_write() {
     const WRITERS: usize = 32;
     const ROUNDS: usize = 3;
-    let project = Project::with([json!({"id": "shared", "title": "everyone edits this"})]);
-    let quietly = |args: &[&str]| _ = project.braid(args).assert().success().stderr("");
+    let project = Project::with_strands([json!({"id": "shared", "title": "everyone edits this"})]);
+
+    // A mark is a word that only one writer uses, in one round.
+    let mut all_marks = BTreeSet::new();
     thread::scope(|scope| {
         for writer in 0..WRITERS {
-            scope.spawn(move || {
-                for round in 0..ROUNDS {
-                    let mark = format!("w{writer}-r{round}");
-                    quietly(&["create", &mark, "--blocked-by", "shared"]);
-                    quietly(&["update", "shared", "--append-notes", &mark, "--add-label", &mark]);
-                    quietly(&["ready"]);
-                }
-            });
+            let marks: Vec<_> = (0..ROUNDS).map(|round| format!("w{writer}-r{round}")).collect();
+            all_marks.extend(marks.clone());
+            scope.spawn(|| write_marks(&project, marks));
         }
     });
 
-    let marks = (0..WRITERS * ROUNDS).map(|n| format!("w{}-r{}", n / ROUNDS, n % ROUNDS));
-    let marks: BTreeSet<_> = marks.collect();
-    let shared = project.json(&["show", "shared"]);
-    let blocked = project.json(&["blocked"]);
-    let text = |value: &Value| value.as_str().unwrap().to_owned();
-    assert_eq!(BTreeSet::from_iter(text(&shared["notes"]).lines().map(String::from)), marks);
-    assert_eq!(BTreeSet::from_iter(shared["labels"].as_array().unwrap().iter().map(text)), marks);
-    assert_eq!(BTreeSet::from_iter(blocked.as_array().unwrap().iter().map(|row| text(&row["issue"]["title"]))), marks);
-    assert_intact(&project);
+    let shared = project.run_json(&["show", "shared"]);
+    let notes: BTreeSet<_> = shared["notes"].as_str().unwrap().lines().map(String::from).collect();
+    assert_eq!(notes, all_marks);
+    let labels: BTreeSet<String> = serde_json::from_value(shared["labels"].clone()).unwrap();
+    assert_eq!(labels, all_marks);
+    let blocked = project.run_json(&["blocked"]);
+    assert_eq!(texts_at(blocked.as_array().unwrap(), "/issue/title"), all_marks);
+    assert_store_is_intact(&project);
 }
 
-/// Each round imports one new version of every strand, so a half-applied one shows as a mixture.
+/// Writes each mark as a new strand's title, and in the notes and labels of `shared`. No command may even warn.
+fn write_marks(project: &Project, marks: Vec<String>) {
+    let run_quietly = |args: &[&str]| project.braid(args).assert().success().stderr("");
+    for mark in marks {
+        run_quietly(&["create", &mark, "--blocked-by", "shared"]);
+        run_quietly(&["update", "shared", "--append-notes", &mark, "--add-label", &mark]);
+        run_quietly(&["ready"]);
+    }
+}
+
+/// How many strands each import of the killed writer changes.
+const STRANDS_PER_IMPORT: usize = 12;
+
+/// Each round imports a new version of every strand, so an import that was half applied shows as a mix of versions.
 #[test]
 fn a_killed_writer_leaves_all_or_nothing() {
-    const STRANDS: usize = 12;
-    const EACH_OUTCOME: usize = 25;
-    let version = |round: usize| (0..STRANDS).map(move |n| json!({"id": format!("s{n}"), "title": round.to_string()}));
-    let project = Project::with(version(0));
-    project.write_jsonl("next.jsonl", version(1));
+    const ROUNDS_OF_EACH_OUTCOME: usize = 25;
+    let project = Project::with_strands(records_of_version(0));
+    project.write_jsonl("next.jsonl", records_of_version(1));
     let started = Instant::now();
-    project.ok(&["import", "next.jsonl"]);
-    // Kills fall anywhere in this span, which follows how long a run takes on this machine.
-    let mut span = started.elapsed();
+    project.run(&["import", "next.jsonl"]);
+    // This estimate is adjusted after each round, so that kills keep falling near the commit on any machine.
+    let mut import_time = started.elapsed();
 
     let mut random = StdRng::seed_from_u64(1);
-    let (mut stored, mut killed, mut acknowledged) = (1, 0, 0);
-    for round in 2.. {
-        project.write_jsonl("next.jsonl", version(round));
-        let mut writer = project.braid(&["import", "next.jsonl"]);
-        let mut writer = writer.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-        thread::sleep(span.mul_f64(random.random_range(0.3..1.3)));
-        writer.kill().unwrap();
-        let outcome = writer.wait_with_output().unwrap();
-        assert!(matches!(outcome.status.code(), None | Some(0)), "{outcome:?}");
+    let mut version = 1;
+    let mut version_before = 1;
+    let mut killed_rounds = 0;
+    let mut acknowledged_rounds = 0;
+    while killed_rounds < ROUNDS_OF_EACH_OUTCOME || acknowledged_rounds < ROUNDS_OF_EACH_OUTCOME {
+        version += 1;
+        let delay = import_time.mul_f64(random.random_range(0.3..1.3));
+        let output = import_and_kill(&project, version, delay);
 
-        let export = project.export();
-        let versions = BTreeSet::from_iter(export.iter().map(|strand| strand["title"].as_str().unwrap().to_owned()));
-        assert_eq!((export.len(), versions.len()), (STRANDS, 1), "round {round} was half applied");
-        let now: usize = versions.first().unwrap().parse().unwrap();
-        if outcome.stdout.is_empty() {
-            assert!(now == stored || now == round);
-            (killed, span) = (killed + 1, span.mul_f64(1.1));
+        let stored = stored_version(&project);
+        let was_acknowledged = !output.stdout.is_empty();
+        if was_acknowledged {
+            assert_eq!(stored, version, "an acknowledged write was lost");
+            acknowledged_rounds += 1;
+            import_time = import_time.mul_f64(0.8);
         } else {
-            assert_eq!(now, round, "an acknowledged write was lost");
-            (acknowledged, span) = (acknowledged + 1, span.mul_f64(0.8));
+            assert!(stored == version_before || stored == version);
+            killed_rounds += 1;
+            import_time = import_time.mul_f64(1.1);
         }
-        stored = now;
-        if killed.min(acknowledged) >= EACH_OUTCOME {
-            break;
-        }
+        version_before = stored;
     }
-    assert_intact(&project);
+
+    assert_store_is_intact(&project);
 }
 
-/// Writes with `cramped` until the space runs out, then makes room and looks for every one.
-fn run_out_of_space(project: &Project, cramped: impl Fn(&[&str]) -> Command, make_room: impl FnOnce()) {
-    let big = "x".repeat(20_000);
-    let mut acknowledged = BTreeSet::new();
-    let failure = loop {
-        let outcome = cramped(&["create", "filler", "-d", &big]).output().unwrap();
-        if !outcome.status.success() {
-            break outcome;
-        }
-        acknowledged.insert(String::from_utf8(outcome.stdout).unwrap().trim().to_owned());
-        assert!(acknowledged.len() < 200, "the space never ran out");
-    };
-    assert!(!acknowledged.is_empty());
-    assert_eq!((failure.status.code(), &failure.stdout[..]), (Some(1), &b""[..]));
-    assert_mentions(&String::from_utf8_lossy(&failure.stderr), &["cannot be written", "free space", "BRAID_DATA_DIR"]);
+/// The same strands each time, with `version` as their titles.
+fn records_of_version(version: usize) -> Vec<Value> {
+    (0..STRANDS_PER_IMPORT).map(|number| json!({"id": format!("s{number}"), "title": version.to_string()})).collect()
+}
 
-    project.write_jsonl("more.jsonl", (0..100).map(|n| json!({"id": format!("m{n}"), "title": "t", "notes": big})));
-    assert_mentions(&refusal(&mut cramped(&["import", "more.jsonl"])), &["cannot be written"]);
+/// Starts to import a version, and kills the process after `delay` unless it has succeeded by then.
+fn import_and_kill(project: &Project, version: usize, delay: Duration) -> Output {
+    project.write_jsonl("next.jsonl", records_of_version(version));
+    let mut command = project.braid(&["import", "next.jsonl"]);
+    let mut writer = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
 
-    make_room();
-    let stored = project.export().into_iter().map(|strand| strand["id"].as_str().unwrap().to_owned());
-    assert_eq!(BTreeSet::from_iter(stored), acknowledged);
-    project.ok(&["import", "more.jsonl"]);
-    assert_intact(project);
+    thread::sleep(delay);
+    writer.kill().unwrap();
+
+    let output = writer.wait_with_output().unwrap();
+    assert!(matches!(output.status.code(), None | Some(0)), "{output:?}");
+    output
+}
+
+/// The version that the store has, which must be the same for every strand.
+fn stored_version(project: &Project) -> usize {
+    let records = project.export();
+    let titles = texts_at(&records, "/title");
+    assert_eq!(records.len(), STRANDS_PER_IMPORT);
+    assert_eq!(titles.len(), 1, "an import was half applied: {titles:?}");
+    titles.first().unwrap().parse().unwrap()
 }
 
 #[test]
 fn a_file_size_limit_gives_an_error_and_loses_nothing() {
-    let project = Project::new();
-    let cramped = |args: &[&str]| {
-        let mut shell = project.program("sh");
-        shell.args(["-c", r#"trap "" XFSZ; ulimit -f 800; exec "$@""#, "sh", BRAID]).args(args);
-        shell
-    };
-    run_out_of_space(&project, cramped, || ());
+    let project = Project::with_skein();
+
+    let acknowledged_ids = write_until_full(&project, |args| project.braid_under_ulimit("-f 800", args));
+
+    assert_recovers_with_room(&project, &acknowledged_ids);
 }
 
 #[test]
 #[ignore = "mounts a small file system, which needs root"]
 fn a_full_disk_gives_an_error_and_loses_nothing() {
     let project = Project::empty();
-    let disk = SmallDisk::under(&project);
-    project.ok(&["init"]);
-    run_out_of_space(&project, |args| project.braid(args), || disk.mount("remount,size=64m"));
+    let disk = SmallDisk::mount_in(&project);
+    project.run(&["init"]);
+
+    let acknowledged_ids = write_until_full(&project, |args| project.braid(args));
+
+    disk.enlarge();
+    assert_recovers_with_room(&project, &acknowledged_ids);
+}
+
+/// Creates strands with the commands that `braid` makes until one fails for lack of space, and checks that an import of
+/// `more.jsonl` then fails too. Returns the ids of the strands that were acknowledged.
+fn write_until_full(project: &Project, braid: impl Fn(&[&str]) -> Command) -> BTreeSet<String> {
+    let long_text = "x".repeat(20_000);
+    let mut acknowledged_ids = BTreeSet::new();
+    let failure = loop {
+        let output = braid(&["create", "filler", "-d", &long_text]).output().unwrap();
+        if !output.status.success() {
+            break output;
+        }
+        acknowledged_ids.insert(String::from_utf8(output.stdout).unwrap().trim().to_owned());
+        assert!(acknowledged_ids.len() < 200, "the space never ran out");
+    };
+
+    assert!(!acknowledged_ids.is_empty());
+    assert_eq!(failure.status.code(), Some(1));
+    assert_eq!(failure.stdout, b"");
+    assert_mentions(&String::from_utf8_lossy(&failure.stderr), &["cannot be written", "free space", "BRAID_DATA_DIR"]);
+
+    let records = (0..100).map(|number| json!({"id": format!("m{number}"), "title": "t", "notes": long_text}));
+    project.write_jsonl("more.jsonl", records);
+    assert_mentions(&stderr_of_refusal(&mut braid(&["import", "more.jsonl"])), &["cannot be written"]);
+
+    acknowledged_ids
+}
+
+/// Checks that the store has exactly the strands that were acknowledged, and that the import which failed now works.
+fn assert_recovers_with_room(project: &Project, acknowledged_ids: &BTreeSet<String>) {
+    assert_eq!(&texts_at(&project.export(), "/id"), acknowledged_ids);
+    project.run(&["import", "more.jsonl"]);
+    assert_store_is_intact(project);
 }

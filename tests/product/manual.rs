@@ -1,120 +1,178 @@
-//! Keeps the manual true: the references are written from the binary, and the quick start is run.
+//! Keeps the manual true: its reference pages are written from the binary, and its quick start is run.
 
-use std::fmt::Write;
 use std::fs;
 use std::path::Path;
-use std::process::Stdio;
 
-use assert_cmd::assert::OutputAssertExt;
 use serde_json::{Value, json};
 
-use crate::relay::rig::{Database, Process, Relay};
-use crate::support::{BRAID, Project, assert_mentions, stdout};
+use crate::support::{BRAID, Process, Project, Relay, assert_mentions, in_repository, stdout_of};
 
-const NOTE: &str = "Written from the binary by `INSTA_UPDATE=always cargo test`.";
-const SHARED: &str =
+const GENERATED_NOTE: &str = "Written from the binary by `INSTA_UPDATE=always cargo test`.";
+const SHARED_TOOLS_NOTE: &str =
     "`--shared` adds [other people's tools](sharing.md), and `shared_result`, which takes `request` and `wait`.";
 
-fn assert_page(name: &str, text: &str) {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs").join(name);
+/// Checks that `docs/NAME` holds exactly `expected`. With `INSTA_UPDATE=always`, it writes the page first.
+fn assert_page_is(name: &str, expected: &str) {
+    let path = in_repository("docs").join(name);
     if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
-        fs::write(&path, text).unwrap();
+        fs::write(&path, expected).unwrap();
     }
-    assert!(
-        fs::read_to_string(path).unwrap() == text,
-        "docs/{name} is out of date: run the tests with INSTA_UPDATE=always"
-    );
+
+    let actual = fs::read_to_string(path).unwrap();
+    assert!(actual == expected, "docs/{name} is out of date: run the tests with INSTA_UPDATE=always");
 }
 
 #[test]
 fn the_reference_has_every_command() {
-    let mut page = format!("# Commands\n\n{NOTE} The global options go with every command.\n");
-    for (at, (command, help)) in Project::empty().every_help().into_iter().enumerate() {
-        let is_own = |part: &&str| at == 0 || !part.starts_with("Global options:");
-        let help = Vec::from_iter(help.split("\n\n").filter(is_own)).join("\n\n");
-        write!(page, "\n## {command}\n\n```text\n{help}\n```\n").unwrap();
+    let mut page = format!("# Commands\n\n{GENERATED_NOTE} The global options go with every command.\n");
+    for help in Project::empty().help_pages() {
+        let mut paragraphs: Vec<_> = help.text.split("\n\n").collect();
+        if help.command != "braid" {
+            paragraphs.retain(|paragraph| !paragraph.starts_with("Global options:"));
+        }
+        page += &format!("\n## {}\n\n```text\n{}\n```\n", help.command, paragraphs.join("\n\n"));
     }
-    assert_page("commands.md", &page);
+
+    assert_page_is("commands.md", &page);
 }
 
 #[test]
 fn the_reference_has_every_tool() {
-    let project = Project::new();
-    let tools =
-        |flags: &[&str]| project.mcp(flags, &[("tools/list", json!({}))])[1]["tools"].as_array().unwrap().clone();
-    let plain = tools(&["--enable-destructive"]);
-    let mut page = format!("# Tools\n\n{NOTE} Arguments in bold are required.\n{SHARED}\n");
-    for tool in tools(&["--enable-destructive", "--extended"]) {
-        let hint = |name: &str| tool["annotations"][name] == true;
-        let kind = if hint("readOnlyHint") {
-            "A query"
-        } else if hint("destructiveHint") {
-            "Needs `--enable-destructive`"
-        } else {
-            "A reversible change"
-        };
-        let extended = if plain.contains(&tool) { "" } else { "; needs `--extended`" };
-        let keys = Vec::from_iter(tool["outputSchema"]["properties"].as_object().unwrap().keys().cloned()).join("`, `");
-        write!(
-            page,
-            "\n## {}\n\n{} {kind}{extended}.\n\nGives `{keys}`.\n",
-            text(&tool["name"]),
-            text(&tool["description"])
-        )
-        .unwrap();
-        let rows = argument_rows("", &tool["inputSchema"]);
-        if !rows.is_empty() {
-            write!(page, "\n| Argument | Type | Means |\n|---|---|---|\n{rows}").unwrap();
-        }
+    let project = Project::with_skein();
+    let basic_tools = list_tools(&project, &["--enable-destructive"]);
+    let all_tools = list_tools(&project, &["--enable-destructive", "--extended"]);
+
+    let mut page = format!("# Tools\n\n{GENERATED_NOTE} Arguments in bold are required.\n{SHARED_TOOLS_NOTE}\n");
+    for tool in &all_tools {
+        page += &section_for_tool(tool, &basic_tools);
     }
-    assert_page("tools.md", &page);
+
+    assert_page_is("tools.md", &page);
 }
 
-fn text(value: &Value) -> &str {
+fn list_tools(project: &Project, flags: &[&str]) -> Vec<Value> {
+    let results = project.run_mcp(flags, &[("tools/list", json!({}))]);
+    results[1]["tools"].as_array().unwrap().clone()
+}
+
+/// A tool's section of `docs/tools.md`. `basic_tools` are those that need no `--extended`.
+fn section_for_tool(tool: &Value, basic_tools: &[Value]) -> String {
+    let name = text_or_empty(&tool["name"]);
+    let description = text_or_empty(&tool["description"]);
+    let kind = if tool["annotations"]["readOnlyHint"] == true {
+        "A query"
+    } else if tool["annotations"]["destructiveHint"] == true {
+        "Needs `--enable-destructive`"
+    } else {
+        "A reversible change"
+    };
+    let extended_note = if basic_tools.contains(tool) { "" } else { "; needs `--extended`" };
+    let result_keys: Vec<_> = tool["outputSchema"]["properties"].as_object().unwrap().keys().cloned().collect();
+
+    let mut section = format!("\n## {name}\n\n{description} {kind}{extended_note}.\n\n");
+    section += &format!("Gives `{}`.\n", result_keys.join("`, `"));
+    let rows = argument_rows("", &tool["inputSchema"]);
+    if !rows.is_empty() {
+        section += &format!("\n| Argument | Type | Means |\n|---|---|---|\n{rows}");
+    }
+    section
+}
+
+/// A table row for each property of `schema`, with `prefix` before its name. A list of objects is followed by the rows
+/// for their own properties.
+fn argument_rows(prefix: &str, schema: &Value) -> String {
+    let Some(properties) = schema["properties"].as_object() else {
+        return String::new();
+    };
+
+    let mut rows = String::new();
+    for (name, argument) in properties {
+        let is_required = schema["required"].as_array().is_some_and(|names| names.contains(&json!(name)));
+        let bold = if is_required { "**" } else { "" };
+        let description = text_or_empty(&argument["description"]);
+        rows += &format!("| {bold}`{prefix}{name}`{bold} | {} | {description} |\n", type_in_words(argument));
+
+        let element = argument.get("items").unwrap_or(argument);
+        rows += &argument_rows(&format!("{name}[]."), element);
+    }
+    rows
+}
+
+/// A schema's type as the reference shows it: its name, its choices, or `list of` one of those.
+fn type_in_words(schema: &Value) -> String {
+    if let Some(element) = schema.get("items") {
+        return format!("list of {}", type_in_words(element));
+    }
+    match schema["enum"].as_array() {
+        Some(choices) => choices.iter().map(text_or_empty).collect::<Vec<_>>().join(", "),
+        None => text_or_empty(&schema["type"]).to_owned(),
+    }
+}
+
+fn text_or_empty(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
-fn argument_rows(within: &str, schema: &Value) -> String {
-    let row = |(name, argument): (&String, &Value)| {
-        let bold = if schema["required"].as_array().is_some_and(|all| all.contains(&json!(name))) { "**" } else { "" };
-        let (list, item) = argument.get("items").map_or(("", argument), |item| ("list of ", item));
-        let choices = item["enum"].as_array().map(|all| Vec::from_iter(all.iter().map(text)).join(", "));
-        let (one, means) = (choices.as_deref().unwrap_or(text(&item["type"])), text(&argument["description"]));
-        let inner = argument_rows(&format!("{name}[]."), item);
-        format!("| {bold}`{within}{name}`{bold} | {list}{one} | {means} |\n{inner}")
-    };
-    schema["properties"].as_object().into_iter().flatten().map(row).collect()
-}
-
-/// Each line runs as written, but that servers take a free port and the last line has a machine of its own.
+/// Each line runs as it is written, except that the test starts the two servers itself, on free ports.
 #[test]
 fn the_quick_start_works() {
-    let section =
-        include_str!("../../README.md").split("\n## ").find(|section| section.starts_with("Quick start")).unwrap();
-    let lines: Vec<_> =
-        section.split("```sh\n").skip(1).flat_map(|block| block.split("```").next().unwrap().lines()).collect();
-    let (servers, rest): (Vec<_>, Vec<_>) =
-        lines.into_iter().partition(|line| line.starts_with("braid relay ") || line.starts_with("braid ui"));
-    assert_eq!(servers.len(), 2);
-    let (database, here, there) = (Database::sqlite(), Project::empty(), Project::empty());
-    let relay = Relay::start(&database.location(), &[]);
-    let run = |project: &Project, script: &str| {
-        let path = format!("{}:{}", Path::new(BRAID).parent().unwrap().display(), std::env::var("PATH").unwrap());
-        let script = script.replace("127.0.0.1:7733", &relay.address);
-        stdout(&project.program("sh").env("PATH", path).args(["-ec", &script]).assert().success())
-    };
-    let (join, own) = rest.split_last().unwrap();
-    let output = run(&here, &own.join("\n"));
-    let listed: Vec<_> = output.lines().filter_map(|line| Some(line.split_once("open  ")?.1)).collect();
-    assert_eq!(listed, ["Design the API", "Build the API"]);
-    run(&there, &join.replace("DOC_ID", output.split_once("doc_id = \"").unwrap().1.split('"').next().unwrap()));
-    assert_mentions(&there.ok(&["ready"]), &["Build the API"]);
+    let starts_a_server = |line: &&str| line.starts_with("braid relay ") || line.starts_with("braid ui");
+    let (server_lines, other_lines): (Vec<_>, Vec<_>) = quick_start_lines().into_iter().partition(starts_a_server);
+    assert_eq!(server_lines.len(), 2);
+    let (join_line, first_machines_lines) = other_lines.split_last().unwrap();
+    let relay = Relay::start();
 
-    let settings: Value = serde_json::from_slice(&fs::read(here.folder().join(".mcp.json")).unwrap()).unwrap();
-    let args: Vec<_> =
-        settings["mcpServers"]["braid"]["args"].as_array().unwrap().iter().map(|arg| arg.as_str().unwrap()).collect();
-    let claimed = here.mcp(&args[1..], &[("tools/call", json!({"name": "braid_claim"}))]);
-    assert_eq!(claimed[1]["structuredContent"]["strand"]["title"], "Build the API");
-    Process::spawn(here.braid(&["ui", "--no-browser"]).stdin(Stdio::null()))
-        .await_ready(|ui| ui.stdout().starts_with("listening on"));
+    // The first machine lists the one ready strand, and later the other.
+    let first_machine = Project::empty();
+    let output = run_script(&first_machine, &first_machines_lines.join("\n"), &relay);
+    assert_eq!(open_titles_in(&output), ["Design the API", "Build the API"]);
+
+    // A second machine joins with the doc id that the first printed.
+    let second_machine = Project::empty();
+    run_script(&second_machine, &join_line.replace("DOC_ID", doc_id_in(&output)), &relay);
+    assert_mentions(&second_machine.run(&["ready"]), &["Build the API"]);
+
+    // An agent can claim through the MCP server that was set up.
+    let settings: Value = serde_json::from_str(&first_machine.read_file(".mcp.json")).unwrap();
+    let args = settings["mcpServers"]["braid"]["args"].as_array().unwrap();
+    let flags: Vec<_> = args[1..].iter().map(|flag| flag.as_str().unwrap()).collect();
+    let results = first_machine.run_mcp(&flags, &[("tools/call", json!({"name": "braid_claim"}))]);
+    assert_eq!(results[1]["structuredContent"]["strand"]["title"], "Build the API");
+
+    // The web page starts.
+    Process::spawn(&mut first_machine.braid(&["ui", "--no-browser"])).wait_for_url();
+}
+
+/// The lines of the shell blocks in the README's quick start.
+fn quick_start_lines() -> Vec<&'static str> {
+    let readme = include_str!("../../README.md");
+    let section = readme.split("\n## ").find(|section| section.starts_with("Quick start")).unwrap();
+
+    let mut lines = Vec::new();
+    for from_block_on in section.split("```sh\n").skip(1) {
+        let (block, _) = from_block_on.split_once("```").unwrap();
+        lines.extend(block.lines());
+    }
+    lines
+}
+
+/// Runs shell lines with `braid` on the `PATH`, and with `relay` in place of the README's. Returns their stdout.
+fn run_script(project: &Project, script: &str, relay: &Relay) -> String {
+    let binary_folder = Path::new(BRAID).parent().unwrap();
+    let path = format!("{}:{}", binary_folder.display(), std::env::var("PATH").unwrap());
+    let script = script.replace("127.0.0.1:7733", &relay.address);
+    stdout_of(project.program("sh").env("PATH", path).args(["-ec", &script]))
+}
+
+/// The title in each row of a listing that shows an open strand.
+fn open_titles_in(output: &str) -> Vec<&str> {
+    let rows = output.lines().filter_map(|line| line.split_once("open  "));
+    rows.map(|(_earlier_columns, title)| title).collect()
+}
+
+/// The doc id that `braid secret` printed.
+fn doc_id_in(output: &str) -> &str {
+    let (_, from_doc_id_on) = output.split_once("doc_id = \"").unwrap();
+    let (doc_id, _) = from_doc_id_on.split_once('"').unwrap();
+    doc_id
 }

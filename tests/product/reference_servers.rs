@@ -5,193 +5,278 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use crate::clients::clients;
-use crate::relay::rig::{Database, Process, Relay, eventually};
-use crate::support::{Project, assert_mentions, stdout};
-
-/// Ada, whose node runs, and her contact Bob.
-struct Pair {
-    _node: Process,
-    ada: Project,
-    bob: Project,
-    _relay: (Relay, Database),
-}
-
-impl Pair {
-    fn new() -> Self {
-        let database = Database::sqlite();
-        let relay = Relay::start(&database.location(), &[]);
-        let [ada, bob] = ["ada", "bob"].map(|name| {
-            let person = Project::empty();
-            person.ok(&["node", "init", "--name", name, "--relay", &relay.url()]);
-            person
-        });
-        ada.ok(&["contact", "add", "bob", &bob.ok(&["node", "card"])]);
-        bob.ok(&["contact", "add", "ada", &ada.ok(&["node", "card"])]);
-        let mut node = Process::spawn(ada.braid(&["node", "run"]).env("NOT_FOR_SERVERS", "private"));
-        node.await_ready(|node| node.stdout().contains("node running"));
-        Self { _node: node, ada, bob, _relay: (relay, database) }
-    }
-
-    /// Bob's offers, once there are this many.
-    fn offers(&self, count: usize) -> Vec<Value> {
-        let mut offers = Vec::new();
-        eventually("Bob has the offers", || {
-            offers = serde_json::from_value(self.bob.json(&["offers"])).unwrap();
-            offers.len() == count
-        });
-        offers
-    }
-
-    /// The exit code and the answer of a call by Bob.
-    fn call(&self, capability: &str, arguments: &Value, wait: &str) -> (i32, Value) {
-        let args = ["call", capability, "--args", &arguments.to_string(), "--wait", wait, "--json"];
-        let output = self.bob.braid(&args).output().unwrap();
-        let answer = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
-        (output.status.code().unwrap(), answer)
-    }
-
-    /// Shares the tool on approval, then unattended, then not at all. Each result must mention `expected`.
-    fn journey(&self, id: &str, tool: &str, arguments: &Value, expected: &str) {
-        let Self { ada, bob, .. } = self;
-        assert_mentions(&ada.ok(&["mcp", "discover", id]), &[tool]);
-        ada.ok(&["mcp", "pin", id, tool]);
-        let shared = |outcome: &str| json!([{"tool": tool, "capability": id, "outcome": outcome}]);
-        assert_eq!(ada.json(&["share", "tools", id, tool, "--access", "contacts"])["shared"], shared("published"));
-        let offer = self.offers(1).remove(0);
-        assert_eq!([&offer["capability"], &offer["from"], &offer["mode"]], [id, "ada", "ask"]);
-        assert!(keys(arguments).is_subset(&keys(&offer["input_schema"]["properties"])), "{offer}");
-
-        let (code, asked) = self.call(id, arguments, "0");
-        assert_eq!((code, &asked["status"]), (3, &json!("pending")));
-        let request = asked["request"].as_str().unwrap();
-        eventually("Ada has the request", || ada.json(&["request", "list"])[0]["id"] == request);
-        let shown = &ada.json(&["request", "list"])[0];
-        assert_eq!([&shown["from"], &shown["tool"], &shown["status"]], ["bob", tool, "pending"]);
-        assert_eq!(&shown["arguments"], arguments);
-        ada.ok(&["request", "approve", request]);
-        eventually("Bob has the answer", || bob.json(&["request", "show", request])["status"] != "pending");
-        assert_mentions(text(&bob.json(&["request", "show", request])["result"]), &[expected]);
-
-        assert_eq!(ada.json(&["share", "tools", id, tool, "--mode", "auto"])["shared"], shared("updated"));
-        let (code, answer) = self.call(id, arguments, "60");
-        assert_eq!((code, &answer["status"]), (0, &json!("done")), "{answer}");
-        assert_mentions(text(&answer["result"]), &[expected]);
-        let (code, answer) = self.call(id, &json!({}), "60");
-        assert_eq!((code, &answer["status"]), (1, &json!("invalid_arguments")), "{answer}");
-        assert_mentions(text(&Agent::of(bob).call(&format!("ada__{tool}"), arguments)), &[expected]);
-
-        ada.ok(&["share", "withdraw", id]);
-        self.offers(0);
-        let (code, answer) = self.call(id, arguments, "60");
-        assert_eq!((code, &answer["status"]), (1, &json!("not_offered")), "{answer}");
-    }
-
-    /// Connects Ada to `server-everything`, with a secret, and gives the capability's id.
-    fn add_everything(&self) -> String {
-        let paths = [".node/bin/node", "node_modules/.bin/mcp-server-everything"].map(|path| clients().join(path));
-        let [node, server] = paths.each_ref().map(|path| path.to_str().unwrap());
-        let id = self.ada.ok(&["capability", "add", "everything", "--secret", "API_KEY", "--", node, server, "stdio"]);
-        let mut secret = assert_cmd::Command::from_std(self.ada.braid(&["mcp", "secret", &id, "API_KEY"]));
-        assert!(!stdout(&secret.write_stdin(SECRET).assert().success()).contains(SECRET));
-        id
-    }
-}
+use crate::support::{
+    Process, Project, Relay, assert_mentions, fields_of, in_clients_folder, mcp, wait_for, wait_until,
+};
 
 const SECRET: &str = "correct-horse-battery-staple";
 
-/// A host's connection to `braid mcp --shared`. It stays open, since a call takes a trip through the relay.
-struct Agent(Process);
+/// Ada, whose node is running, and her contact Bob.
+struct Contacts {
+    _adas_node: Process,
+    ada: Project,
+    bob: Project,
+    _relay: Relay,
+}
+
+/// A tool, and a call of it whose result is known.
+struct ExampleCall<'a> {
+    capability_id: &'a str,
+    tool: &'a str,
+    arguments: Value,
+    /// Text that the result must hold.
+    expected_text: &'a str,
+}
+
+/// How `braid call` ended.
+struct CallOutcome {
+    exit_code: i32,
+    answer: Value,
+}
+
+impl CallOutcome {
+    #[track_caller]
+    fn assert_is(&self, exit_code: i32, status: &str) {
+        assert_eq!(self.exit_code, exit_code, "{}", self.answer);
+        assert_eq!(self.answer["status"], status, "{}", self.answer);
+    }
+}
+
+impl Contacts {
+    fn new() -> Self {
+        let relay = Relay::start();
+        let ada = Project::empty();
+        let bob = Project::empty();
+        ada.init_node("ada", &relay.url());
+        bob.init_node("bob", &relay.url());
+        ada.run(&["contact", "add", "bob", &bob.run(&["node", "card"])]);
+        bob.run(&["contact", "add", "ada", &ada.run(&["node", "card"])]);
+
+        let mut node = Process::spawn(ada.braid(&["node", "run"]).env("NOT_FOR_SERVERS", "private"));
+        node.wait_until("the node is running", |node| node.stdout().contains("node running"));
+        Self { _adas_node: node, ada, bob, _relay: relay }
+    }
+
+    /// Connects Ada to the MCP project's `server-everything`, with a secret. Returns the capability's id.
+    fn add_everything_server(&self) -> String {
+        let node = in_clients_folder(".node/bin/node");
+        let server = in_clients_folder("node_modules/.bin/mcp-server-everything");
+        let mut args = vec!["capability", "add", "everything", "--secret", "API_KEY"];
+        args.extend(["--", node.to_str().unwrap(), server.to_str().unwrap(), "stdio"]);
+        let id = self.ada.run(&args);
+
+        let output = self.ada.run_with_stdin(&["mcp", "secret", &id, "API_KEY"], SECRET);
+        assert!(!output.contains(SECRET));
+        id
+    }
+
+    /// Waits until Bob has exactly this many offers, and returns them.
+    fn wait_for_offers(&self, count: usize) -> Vec<Value> {
+        wait_for("Bob has the offers", || {
+            let offers: Vec<Value> = serde_json::from_value(self.bob.run_json(&["offers"])).unwrap();
+            (offers.len() == count).then_some(offers)
+        })
+    }
+
+    /// Has Bob call a capability, and wait this many seconds for the answer.
+    fn call_as_bob(&self, capability_id: &str, arguments: &Value, wait_seconds: u32) -> CallOutcome {
+        let mut command = self.bob.braid(&["call", capability_id, "--args", &arguments.to_string()]);
+        let output = command.args(["--wait", &wait_seconds.to_string(), "--json"]).output().unwrap();
+
+        let answer = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
+        CallOutcome { exit_code: output.status.code().unwrap(), answer }
+    }
+
+    /// Has Ada share a tool with approval, then without, and then not at all. Bob calls it at each stage.
+    fn assert_tool_is_shared_called_and_withdrawn(&self, call: &ExampleCall<'_>) {
+        self.share_with_approval(call);
+        self.call_and_approve(call);
+        self.call_with_no_approval(call);
+        self.withdraw(call);
+    }
+
+    fn share_with_approval(&self, call: &ExampleCall<'_>) {
+        let ExampleCall { capability_id, tool, .. } = *call;
+        assert_mentions(&self.ada.run(&["mcp", "discover", capability_id]), &[tool]);
+        self.ada.run(&["mcp", "pin", capability_id, tool]);
+
+        let result = self.ada.run_json(&["share", "tools", capability_id, tool, "--access", "contacts"]);
+        assert_eq!(result["shared"], json!([{"tool": tool, "capability": capability_id, "outcome": "published"}]));
+
+        let offer = self.wait_for_offers(1).remove(0);
+        assert_eq!(offer["capability"], capability_id);
+        assert_eq!(offer["from"], "ada");
+        assert_eq!(offer["mode"], "ask");
+        assert!(keys_of(&call.arguments).is_subset(&keys_of(&offer["input_schema"]["properties"])), "{offer}");
+    }
+
+    fn call_and_approve(&self, call: &ExampleCall<'_>) {
+        let outcome = self.call_as_bob(call.capability_id, &call.arguments, 0);
+        outcome.assert_is(3, "pending");
+        let request_id = outcome.answer["request"].as_str().unwrap();
+
+        let adas_request = || self.ada.run_json(&["request", "list"])[0].clone();
+        wait_until("Ada has the request", || adas_request()["id"] == request_id);
+        let request = adas_request();
+        assert_eq!(request["from"], "bob");
+        assert_eq!(request["tool"], call.tool);
+        assert_eq!(request["status"], "pending");
+        assert_eq!(request["arguments"], call.arguments);
+
+        self.ada.run(&["request", "approve", request_id]);
+
+        let bobs_request = || self.bob.run_json(&["request", "show", request_id]);
+        wait_until("Bob has the answer", || bobs_request()["status"] != "pending");
+        assert_mentions(text_of(&bobs_request()["result"]), &[call.expected_text]);
+    }
+
+    fn call_with_no_approval(&self, call: &ExampleCall<'_>) {
+        let ExampleCall { capability_id, tool, .. } = *call;
+        let result = self.ada.run_json(&["share", "tools", capability_id, tool, "--mode", "auto"]);
+        assert_eq!(result["shared"], json!([{"tool": tool, "capability": capability_id, "outcome": "updated"}]));
+
+        let outcome = self.call_as_bob(capability_id, &call.arguments, 60);
+        outcome.assert_is(0, "done");
+        assert_mentions(text_of(&outcome.answer["result"]), &[call.expected_text]);
+
+        self.call_as_bob(capability_id, &json!({}), 60).assert_is(1, "invalid_arguments");
+
+        let result = Agent::connect(&self.bob).call_tool(&format!("ada__{tool}"), &call.arguments);
+        assert_mentions(text_of(&result), &[call.expected_text]);
+    }
+
+    fn withdraw(&self, call: &ExampleCall<'_>) {
+        self.ada.run(&["share", "withdraw", call.capability_id]);
+
+        self.wait_for_offers(0);
+        self.call_as_bob(call.capability_id, &call.arguments, 60).assert_is(1, "not_offered");
+    }
+}
+
+/// An agent's connection to `braid mcp --shared`. It stays open, since a call takes a trip through the relay.
+struct Agent {
+    server: Process,
+    last_request_id: u32,
+}
 
 impl Agent {
-    fn of(person: &Project) -> Self {
-        let mut agent = Self(Process::spawn(person.braid(&["mcp", "--shared"]).stdin(Stdio::piped())));
-        let client = json!({"name": "test", "version": "1"});
-        agent.ask("initialize", &json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}));
-        agent.0.type_line(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
+    fn connect(person: &Project) -> Self {
+        let server = Process::spawn(person.braid(&["mcp", "--shared"]).stdin(Stdio::piped()));
+        let mut agent = Self { server, last_request_id: 0 };
+        agent.request("initialize", &mcp::initialize_params());
+        agent.server.write_line(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
         agent
     }
 
-    fn ask(&mut self, method: &str, params: &Value) -> Value {
-        let (id, mut reply) = (self.0.stdout().len(), None);
-        self.0.type_line(json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params}));
-        self.0.await_ready(|server| {
-            reply = server.stdout().lines().flat_map(serde_json::from_str::<Value>).find(|line| line["id"] == id);
-            reply.is_some()
-        });
-        let reply = reply.unwrap();
-        assert!(reply["result"].is_object() && reply["result"]["isError"] != true, "{reply}");
+    /// Sends a request that must succeed, and returns its result.
+    fn request(&mut self, method: &str, params: &Value) -> Value {
+        self.last_request_id += 1;
+        let id = self.last_request_id;
+        self.server.write_line(mcp::request(id, method, params));
+
+        self.server.wait_until("it replies", |server| find_reply(&server.stdout(), id).is_some());
+        let reply = find_reply(&self.server.stdout(), id).unwrap();
+        assert!(reply["result"].is_object(), "{reply}");
+        assert!(reply["result"]["isError"] != true, "{reply}");
         reply["result"].clone()
     }
 
-    fn call(&mut self, tool: &str, arguments: &Value) -> Value {
-        self.ask("tools/call", &json!({"name": tool, "arguments": arguments}))
+    fn call_tool(&mut self, tool: &str, arguments: &Value) -> Value {
+        self.request("tools/call", &json!({"name": tool, "arguments": arguments}))
     }
 }
 
+/// The reply with this id in a server's output so far, whose last line may not be whole yet.
+fn find_reply(output: &str, id: u32) -> Option<Value> {
+    let mut messages = output.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+    messages.find(|message| message["id"] == id)
+}
+
+/// The text with which a tool's result starts.
 #[track_caller]
-fn text(result: &Value) -> &str {
+fn text_of(result: &Value) -> &str {
     result["content"][0]["text"].as_str().unwrap_or_else(|| panic!("no text in {result}"))
 }
 
-fn keys(object: &Value) -> BTreeSet<&str> {
+fn keys_of(object: &Value) -> BTreeSet<&str> {
     object.as_object().unwrap().keys().map(String::as_str).collect()
-}
-
-fn each<'a>(list: &'a Value, field: &str) -> BTreeSet<&'a str> {
-    list.as_array().unwrap().iter().map(|item| item[field].as_str().unwrap()).collect()
 }
 
 #[test]
 #[ignore = "needs the server that tests/clients/install fetches"]
 fn a_tool_of_the_time_server_is_shared_called_and_withdrawn() {
-    let (pair, server) = (Pair::new(), clients().join(".venv/bin/mcp-server-time"));
-    let id = pair.ada.ok(&["capability", "add", "time", "--", server.to_str().unwrap(), "--local-timezone", "UTC"]);
-    let noon = json!({"source_timezone": "UTC", "time": "12:00", "target_timezone": "Asia/Tokyo"});
-    pair.journey(&id, "convert_time", &noon, "T21:00:00+09:00");
+    let contacts = Contacts::new();
+    let server = in_clients_folder(".venv/bin/mcp-server-time");
+    let id =
+        contacts.ada.run(&["capability", "add", "time", "--", server.to_str().unwrap(), "--local-timezone", "UTC"]);
+
+    contacts.assert_tool_is_shared_called_and_withdrawn(&ExampleCall {
+        capability_id: &id,
+        tool: "convert_time",
+        arguments: json!({"source_timezone": "UTC", "time": "12:00", "target_timezone": "Asia/Tokyo"}),
+        expected_text: "T21:00:00+09:00",
+    });
 }
 
 #[test]
 #[ignore = "needs the server that tests/clients/install fetches"]
 fn a_tool_of_the_everything_server_is_shared_called_and_withdrawn() {
-    let pair = Pair::new();
-    pair.journey(&pair.add_everything(), "get-sum", &json!({"a": 40, "b": 2}), "is 42");
+    let contacts = Contacts::new();
+    let id = contacts.add_everything_server();
+
+    contacts.assert_tool_is_shared_called_and_withdrawn(&ExampleCall {
+        capability_id: &id,
+        tool: "get-sum",
+        arguments: json!({"a": 40, "b": 2}),
+        expected_text: "is 42",
+    });
 }
 
 #[test]
 #[ignore = "needs the server that tests/clients/install fetches"]
 fn an_agent_gets_every_tool_of_the_everything_server_and_no_secret() {
-    let pair = Pair::new();
-    let id = pair.add_everything();
-    pair.ada.ok(&["mcp", "discover", &id]);
-    pair.ada.ok(&["mcp", "pin", &id, "echo"]);
-    let shared = pair.ada.json(&["share", "tools", &id, "--all", "--access", "contacts", "--mode", "auto"]);
-    let tools = each(&shared["shared"], "tool");
-    assert_eq!(tools.len(), 13, "{tools:?}");
-    pair.offers(tools.len());
+    let contacts = Contacts::new();
+    let id = contacts.add_everything_server();
+    contacts.ada.run(&["mcp", "discover", &id]);
+    contacts.ada.run(&["mcp", "pin", &id, "echo"]);
+    let result = contacts.ada.run_json(&["share", "tools", &id, "--all", "--access", "contacts", "--mode", "auto"]);
+    let shared_tools = BTreeSet::from_iter(fields_of(&result["shared"], "tool"));
+    assert_eq!(shared_tools.len(), 13, "{shared_tools:?}");
+    contacts.wait_for_offers(shared_tools.len());
 
-    let mut agent = Agent::of(&pair.bob);
-    let listed = agent.ask("tools/list", &json!({}));
-    let names = each(&listed["tools"], "name");
-    assert_eq!(names.iter().filter_map(|name| name.strip_prefix("ada__")).collect::<BTreeSet<_>>(), tools);
+    let mut agent = Agent::connect(&contacts.bob);
 
-    assert_eq!(text(&agent.call("ada__echo", &json!({"message": "héllo"}))), "Echo: héllo");
-    let weather = agent.call("ada__get-structured-content", &json!({"location": "Chicago"}));
+    let listed = agent.request("tools/list", &json!({}));
+    let names = fields_of(&listed["tools"], "name");
+    let adas_tools: BTreeSet<_> = names.iter().filter_map(|name| name.strip_prefix("ada__")).collect();
+    assert_eq!(adas_tools, shared_tools);
+
+    assert_each_kind_of_content_arrives(&mut agent);
+
+    // The server gets only its own variables, and the secret does not come back in a result.
+    let result = agent.call_tool("ada__get-env", &json!({}));
+    let environment: Value = serde_json::from_str(text_of(&result)).unwrap();
+    assert_eq!(keys_of(&environment), ["API_KEY", "HOME", "PATH"].into());
+    assert_eq!(environment["API_KEY"], "[redacted]");
+    assert!(!agent.server.stdout().contains(SECRET));
+}
+
+fn assert_each_kind_of_content_arrives(agent: &mut Agent) {
+    let echo = agent.call_tool("ada__echo", &json!({"message": "héllo"}));
+    assert_eq!(text_of(&echo), "Echo: héllo");
+
+    let weather = agent.call_tool("ada__get-structured-content", &json!({"location": "Chicago"}));
     assert!(weather["structuredContent"]["temperature"].is_number(), "{weather}");
-    for (tool, arguments, kind) in [
+
+    let calls = [
         ("get-tiny-image", json!({}), "image"),
         ("get-resource-links", json!({"count": 2}), "resource_link"),
         ("get-resource-reference", json!({}), "resource"),
         ("get-annotated-message", json!({"messageType": "success", "includeImage": true}), "image"),
         ("trigger-long-running-operation", json!({"duration": 0.1, "steps": 2}), "text"),
-    ] {
-        let result = agent.call(&format!("ada__{tool}"), &arguments);
-        assert!(each(&result["content"], "type").contains(kind), "{result}");
+    ];
+    for (tool, arguments, content_type) in calls {
+        let result = agent.call_tool(&format!("ada__{tool}"), &arguments);
+        assert!(fields_of(&result["content"], "type").contains(&content_type), "{result}");
     }
-
-    let result = agent.call("ada__get-env", &json!({}));
-    let environment: Value = serde_json::from_str(text(&result)).unwrap();
-    assert_eq!(keys(&environment), ["API_KEY", "HOME", "PATH"].into());
-    assert_eq!(environment["API_KEY"], "[redacted]");
-    assert!(!agent.0.stdout().contains(SECRET));
 }

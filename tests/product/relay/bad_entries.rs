@@ -1,204 +1,278 @@
-//! What replicas do with a log that a fault, a newer release or a holder of the doc id has spoiled.
+//! What replicas do with a log that a fault, a newer release or a holder of the doc id has damaged.
 
 use serde_json::{Value, json};
 
-use super::rig::{Database, Frame, Keys, Relay, Replica, batch, part};
-use crate::support::{Project, assert_mentions, refusal};
+use crate::support::{Database, Frame, Project, Relay, Replica, SkeinKeys, assert_mentions, hex, stderr_of_refusal};
 
-/// A relay, a replica with one strand, and the keys to their log.
-struct Skein {
+/// The most bytes that one entry may decompress to.
+const MAX_DECOMPRESSED_BYTES: usize = 32 << 20;
+
+/// A relay, a replica with one strand titled `first`, and the keys to their log.
+struct SyncedSkein {
     relay: Relay,
     database: Database,
     alice: Replica,
-    keys: Keys,
+    keys: SkeinKeys,
 }
 
-impl Skein {
+impl SyncedSkein {
     fn new() -> Self {
         let database = Database::sqlite();
-        let relay = Relay::start(&database.location(), &[]);
+        let relay = Relay::start_on(&database, &[]);
         let alice = Replica::init(&relay.url());
-        alice.confirmed(&["create", "first"]);
-        Self { keys: Keys::of(&alice.doc_id()), relay, database, alice }
+        alice.run_confirmed(&["create", "first"]);
+        let keys = SkeinKeys::derive(&alice.doc_id());
+        Self { relay, database, alice, keys }
     }
 
-    /// Appends the body that `make` gives for a new id.
-    fn append(&self, options: Value, make: impl FnOnce(u64) -> Vec<u8>) {
-        let (id, log) = (rand::random(), &self.keys.log);
-        self.relay.open(log).try_append(log, id, &make(id), options).has(json!({"fresh": true}));
+    /// Appends an entry whose body is exactly `body`.
+    fn append_raw(&self, id: u64, body: &[u8], options: Value) {
+        let log = &self.keys.log;
+        let reply = self.relay.connect_and_open(log).try_append(log, id, body, options);
+        reply.assert_has(json!({"fresh": true}));
     }
 
+    /// Appends an entry that decrypts to `plaintext`.
     fn append_encrypted(&self, plaintext: &[u8]) {
-        self.append(json!({}), |id| self.keys.encrypt(id, plaintext));
+        let id = rand::random();
+        self.append_raw(id, &self.keys.encrypt(id, plaintext), json!({}));
     }
 
-    fn newcomer(&self) -> Replica {
-        self.alice.join(&self.relay.url())
+    fn new_replica(&self) -> Replica {
+        self.alice.add_replica(&self.relay.url())
     }
 
-    /// The old replica and a new one both go on, and the log has brought them nothing but `titles`.
-    fn assert_goes_on_with(&self, titles: &[&str]) {
-        self.alice.confirmed(&["create", "last"]);
-        let bob = self.newcomer();
+    /// Has Alice create a strand titled `last`. Checks that a new replica then has exactly `titles`, and agrees with her.
+    fn assert_sync_still_works(&self, titles: &[&str]) {
+        self.alice.run_confirmed(&["create", "last"]);
+
+        let bob = self.new_replica();
         assert_eq!(bob.titles(), titles);
-        assert_eq!(bob.ok(&["export"]), self.alice.ok(&["export"]));
+        assert_eq!(bob.run(&["export"]), self.alice.run(&["export"]));
     }
 }
 
-/// A sound Loro update, for a strand whose id and title are `forged`.
-fn update() -> Vec<u8> {
-    let project = Project::with([json!({"id": "forged", "title": "forged"})]);
-    let store = rusqlite::Connection::open(project.database()).unwrap();
-    store.query_row("SELECT history FROM documents", (), |row| row.get(0)).unwrap()
+/// A valid Loro update, which makes a strand whose id and title are `forged`.
+fn forged_update() -> Vec<u8> {
+    let project = Project::with_strands([json!({"id": "forged", "title": "forged"})]);
+    project.open_store().query_row("SELECT history FROM documents", (), |row| row.get(0)).unwrap()
 }
 
-fn packed(bytes: &[u8]) -> Vec<u8> {
+/// A batch: the key and value of each item, each after its length in four bytes.
+fn encode_batch(items: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut batch = Vec::new();
+    for &(key, value) in items {
+        for field in [key.as_bytes(), value] {
+            let length = u32::try_from(field.len()).unwrap();
+            batch.extend(length.to_be_bytes());
+            batch.extend(field);
+        }
+    }
+    batch
+}
+
+fn compress(bytes: &[u8]) -> Vec<u8> {
     zstd::bulk::compress(bytes, 1).unwrap()
+}
+
+/// The plaintext of an entry that is the only part of its batch. `body` should be that batch, compressed.
+fn only_part(body: &[u8]) -> Vec<u8> {
+    let batch_id = hex(&rand::random::<[u8; 16]>());
+    Frame::encode(&json!({"format": 1, "kind": "part", "batch": batch_id, "index": 0, "last": true}), body)
+}
+
+/// The plaintext of a well-formed entry that carries these items.
+fn plaintext_with_items(items: &[(&str, &[u8])]) -> Vec<u8> {
+    only_part(&compress(&encode_batch(items)))
 }
 
 #[test]
 fn a_batch_written_from_the_spec_is_applied_once_it_is_whole() {
-    let (skein, bytes) = (Skein::new(), batch(&[(":unknown fact", b"kept"), ("forged", &update())]));
-    let (start, end) = bytes.split_at(bytes.len() / 2);
-    for (index, piece) in [start, end].into_iter().enumerate() {
+    let skein = SyncedSkein::new();
+    let batch = encode_batch(&[(":unknown fact", b"kept"), ("forged", &forged_update())]);
+    let (first_half, second_half) = batch.split_at(batch.len() / 2);
+
+    for (index, half) in [first_half, second_half].into_iter().enumerate() {
         assert_eq!(skein.alice.titles(), ["first"]);
         let header = json!({"format": 1, "kind": "part", "batch": "ab".repeat(16), "index": index, "last": index == 1});
-        skein.append_encrypted(&Frame::encode(&header, &packed(piece)));
+        skein.append_encrypted(&Frame::encode(&header, &compress(half)));
     }
-    assert_eq!(skein.alice.warnings(&["sync"]), "");
-    skein.assert_goes_on_with(&["first", "forged", "last"]);
+
+    assert_eq!(skein.alice.warnings_of(&["sync"]), "");
+    skein.assert_sync_still_works(&["first", "forged", "last"]);
 }
 
 #[test]
 fn an_entry_that_does_not_decrypt_is_passed_over() {
-    let (skein, sound) = (Skein::new(), part(&packed(&batch(&[("forged", &update())]))));
-    let bodies: [&dyn Fn(u64) -> Vec<u8>; 5] =
-        [&|_| Vec::new(), &|_| vec![7; 23], &|_| sound.clone(), &|id| skein.keys.encrypt(id ^ 1, &sound), &|id| {
-            skein.keys.encrypt(id, &sound).split_last().unwrap().1.to_vec()
-        }];
-    for body in bodies {
-        skein.append(json!({}), body);
-        assert_mentions(&skein.alice.warnings(&["list"]), &["passed over"]);
+    let skein = SyncedSkein::new();
+    let plaintext = plaintext_with_items(&[("forged", &forged_update())]);
+    let mut truncated = skein.keys.encrypt(5, &plaintext);
+    truncated.pop();
+    let cases = [
+        (1, "empty", Vec::new()),
+        (2, "shorter than a nonce", vec![7; 23]),
+        (3, "not encrypted", plaintext.clone()),
+        (4, "encrypted for another id", skein.keys.encrypt(99, &plaintext)),
+        (5, "one byte short", truncated),
+    ];
+
+    for (id, case, body) in cases {
+        skein.append_raw(id, &body, json!({}));
+        let warnings = skein.alice.warnings_of(&["list"]);
+        assert!(warnings.contains("passed over"), "{case}: {warnings:?}");
     }
-    skein.assert_goes_on_with(&["first", "last"]);
+
+    skein.assert_sync_still_works(&["first", "last"]);
 }
 
 #[test]
 fn an_entry_that_does_not_decode_is_passed_over() {
-    let (skein, update) = (Skein::new(), update());
-    let first = skein.alice.json(&["list"])[0]["id"].as_str().unwrap().to_owned();
-    let mut damaged = update.clone();
-    damaged[update.len() / 2] ^= 1;
-    let plaintexts = [
+    let skein = SyncedSkein::new();
+    let strands = skein.alice.run_json(&["list"]);
+    let existing_id = strands[0]["id"].as_str().unwrap();
+    let update = forged_update();
+    let middle = update.len() / 2;
+    let mut damaged_update = update.clone();
+    damaged_update[middle] ^= 1;
+    let cases = [
         ("no header", b"no header".to_vec()),
         ("no format", Frame::encode(&json!({"kind": "resumed"}), b"")),
         ("an unknown kind", Frame::encode(&json!({"format": 1, "kind": "riddle"}), b"")),
-        ("a part with no batch", Frame::encode(&json!({"format": 1, "kind": "part"}), &packed(b""))),
-        ("not compressed", part(&batch(&[("forged", &update)]))),
-        ("an item longer than its batch", part(&packed(b"\xff\xff\xff\xffkey"))),
-        ("a key that is not text", part(&packed(b"\0\0\0\x01\xff\0\0\0\0"))),
-        ("not an update", part(&packed(&batch(&[(&first, b"not Loro")])))),
-        ("half an update", part(&packed(&batch(&[("forged", &update[..update.len() / 2])])))),
-        ("a damaged update", part(&packed(&batch(&[("forged", &damaged)])))),
+        ("a part with no batch", Frame::encode(&json!({"format": 1, "kind": "part"}), &compress(b""))),
+        ("not compressed", only_part(&encode_batch(&[("forged", &update)]))),
+        ("an item longer than its batch", only_part(&compress(b"\xff\xff\xff\xffkey"))),
+        ("a key that is not text", only_part(&compress(b"\0\0\0\x01\xff\0\0\0\0"))),
+        ("not an update", plaintext_with_items(&[(existing_id, b"not Loro")])),
+        ("half an update", plaintext_with_items(&[("forged", &update[..middle])])),
+        ("a damaged update", plaintext_with_items(&[("forged", &damaged_update)])),
     ];
-    for (case, plaintext) in plaintexts {
+
+    for (case, plaintext) in cases {
         skein.append_encrypted(&plaintext);
-        let warnings = skein.alice.warnings(&["sync"]);
+        let warnings = skein.alice.warnings_of(&["sync"]);
         assert!(warnings.contains("passed over"), "{case}: {warnings:?}");
     }
-    skein.assert_goes_on_with(&["first", "last"]);
+
+    skein.assert_sync_still_works(&["first", "last"]);
 }
 
 #[test]
-fn an_entry_may_unpack_to_32_mib_and_no_more() {
-    let (skein, update) = (Skein::new(), update());
-    let padded = |padding: usize| batch(&[("forged", &update), (":padding", &vec![0; padding])]);
-    let most = (32 << 20) - padded(0).len();
-    skein.append_encrypted(&part(&packed(&padded(most + 1))));
-    assert_mentions(&skein.alice.warnings(&["sync"]), &["32 MiB"]);
-    skein.append_encrypted(&part(&packed(&padded(most))));
+fn an_entry_may_decompress_to_32_mib_and_no_more() {
+    let skein = SyncedSkein::new();
+    let update = forged_update();
+    let padded_batch = |padding: usize| encode_batch(&[("forged", &update), (":padding", &vec![0; padding])]);
+    let most_padding = MAX_DECOMPRESSED_BYTES - padded_batch(0).len();
+
+    skein.append_encrypted(&only_part(&compress(&padded_batch(most_padding + 1))));
+    assert_mentions(&skein.alice.warnings_of(&["sync"]), &["32 MiB"]);
+
+    skein.append_encrypted(&only_part(&compress(&padded_batch(most_padding))));
     assert_eq!(skein.alice.titles(), ["first", "forged"]);
 }
 
 #[test]
 fn a_decompression_bomb_is_passed_over() {
-    let skein = Skein::new();
-    let bomb = batch(&[("forged", &update()), (":padding", &vec![0; 32 << 20])]);
-    // One frame states its size, and the other does not.
-    for frame in [packed(&bomb), zstd::encode_all(&bomb[..], 1).unwrap()] {
-        skein.append_encrypted(&part(&frame));
-        assert_mentions(&skein.alice.warnings(&["sync"]), &["passed over"]);
+    let skein = SyncedSkein::new();
+    let bomb = encode_batch(&[("forged", &forged_update()), (":padding", &vec![0; MAX_DECOMPRESSED_BYTES])]);
+    let with_size_stated = compress(&bomb);
+    let with_no_size_stated = zstd::encode_all(&bomb[..], 1).unwrap();
+
+    for compressed in [with_size_stated, with_no_size_stated] {
+        skein.append_encrypted(&only_part(&compressed));
+        assert_mentions(&skein.alice.warnings_of(&["sync"]), &["passed over"]);
     }
-    skein.assert_goes_on_with(&["first", "last"]);
+
+    skein.assert_sync_still_works(&["first", "last"]);
 }
 
 #[test]
 fn a_resend_fills_the_gap_that_a_damaged_entry_left() {
-    let skein = Skein::new();
-    let id = skein.alice.confirmed(&["create", "damaged"]);
-    let damage = "UPDATE braid_entries SET body = zeroblob(length(body)) WHERE seq = (SELECT head FROM braid_logs)";
-    skein.database.execute(damage);
-    skein.alice.confirmed(&["update", &id, "--title", "mended"]);
-
-    let bob = skein.alice.join(&skein.relay.url());
+    const DAMAGE_LAST_ENTRY: &str =
+        "UPDATE braid_entries SET body = zeroblob(length(body)) WHERE seq = (SELECT head FROM braid_logs)";
+    let skein = SyncedSkein::new();
+    let id = skein.alice.run_confirmed(&["create", "damaged"]);
+    skein.database.execute(DAMAGE_LAST_ENTRY);
+    skein.alice.run_confirmed(&["update", &id, "--title", "repaired"]);
+    let bob = skein.new_replica();
     assert_eq!(bob.titles(), ["first"]);
-    skein.alice.ok(&["sync", "--resend"]);
-    assert_eq!(bob.titles(), ["first", "mended"]);
-    skein.assert_goes_on_with(&["first", "last", "mended"]);
+
+    skein.alice.run(&["sync", "--resend"]);
+
+    assert_eq!(bob.titles(), ["first", "repaired"]);
+    skein.assert_sync_still_works(&["first", "last", "repaired"]);
 }
 
 #[test]
 fn a_resend_fills_a_log_that_someone_trimmed() {
-    let skein = Skein::new();
-    skein.relay.open(&skein.keys.log).trim(&skein.keys.log, i64::MAX);
-    skein.alice.ok(&["sync", "--resend"]);
-    skein.assert_goes_on_with(&["first", "last"]);
+    let skein = SyncedSkein::new();
+    let log = &skein.keys.log;
+    skein.relay.connect_and_open(log).trim(log, i64::MAX);
+
+    skein.alice.run(&["sync", "--resend"]);
+
+    skein.assert_sync_still_works(&["first", "last"]);
 }
 
 #[test]
 fn an_entry_from_a_newer_format_stops_a_replica() {
-    let skein = Skein::new();
+    let skein = SyncedSkein::new();
     skein.append_encrypted(&Frame::encode(&json!({"format": 2, "kind": {"of": "a new shape"}}), b""));
-    skein.append_encrypted(&part(&packed(&batch(&[("forged", &update())]))));
-    for replica in [&skein.alice, &skein.alice, &skein.newcomer()] {
-        assert_mentions(&refusal(&mut replica.braid(&["sync"])), &["upgrade"]);
+    skein.append_encrypted(&plaintext_with_items(&[("forged", &forged_update())]));
+
+    // Alice tries twice, to show that her first try did not move her past the entry.
+    for replica in [&skein.alice, &skein.alice, &skein.new_replica()] {
+        assert_mentions(&stderr_of_refusal(&mut replica.braid(&["sync"])), &["upgrade"]);
     }
-    let store = rusqlite::Connection::open(skein.alice.project.database()).unwrap();
-    assert_eq!(store.query_row("SELECT count(*) FROM documents", (), |row| row.get(0)), Ok(1));
+
+    let store = skein.alice.project.open_store();
+    let documents: i64 = store.query_row("SELECT count(*) FROM documents", (), |row| row.get(0)).unwrap();
+    assert_eq!(documents, 1, "the entry after it was applied");
 }
 
 #[test]
 fn revoking_works_whatever_a_thief_did_to_the_old_log() {
-    let thiefs_id = Replica::with(&[]).json(&["init", "--print-only"])["doc_id"].clone();
-    let database = Database::sqlite();
-    let thiefs_relay = Relay::start(&database.location(), &[]);
-    let moved =
-        json!({"format": 1, "kind": "moved", "to": thiefs_relay.url(), "relay": thiefs_relay.connect().hello["relay"]});
-    let deeds = [
-        (json!({"effect": "seal"}), json!({"format": 1, "kind": "rotated", "to": thiefs_id})),
+    let thiefs_doc_id = Project::empty().run_json(&["init", "--print-only"])["doc_id"].clone();
+    let thiefs_relay = Relay::start();
+    let thiefs_relay_id = thiefs_relay.connect().hello["relay"].clone();
+    let move_to_thief = json!({"format": 1, "kind": "moved", "to": thiefs_relay.url(), "relay": thiefs_relay_id});
+    // Each is the options of an append, and the header of its plaintext.
+    let thiefs_entries = [
+        (json!({"effect": "seal"}), json!({"format": 1, "kind": "rotated", "to": thiefs_doc_id})),
         (json!({"effect": "seal"}), json!({"format": 1, "kind": "rotated"})),
         (json!({"effect": "seal"}), json!("noise")),
         (json!({"effect": "pause"}), json!("noise")),
-        (json!({"effect": "pause"}), moved),
+        (json!({"effect": "pause"}), move_to_thief),
         (json!({}), json!({"format": 2})),
     ];
-    for ((options, header), has_noticed) in deeds.iter().flat_map(|deed| [(deed, false), (deed, true)]) {
-        println!("{options} {header}, noticed first: {has_noticed}");
-        let skein = Skein::new();
-        let (leaked, export) = (skein.alice.doc_id(), skein.alice.ok(&["export"]));
-        skein.append(options.clone(), |id| skein.keys.encrypt(id, &Frame::encode(header, b"")));
-        if has_noticed {
-            skein.alice.braid(&["sync"]).output().unwrap();
-        }
-        skein.alice.ok(&["rotate", "--revoke"]);
 
-        let doc_id = skein.alice.doc_id();
-        assert!(doc_id != leaked && doc_id != thiefs_id);
-        assert_eq!(skein.newcomer().ok(&["export"]), export);
-        for plain in skein.relay.connect().read(&skein.keys.log).iter().map(|entry| skein.keys.decrypt(entry)) {
-            assert!(!plain.header.to_string().contains(&doc_id), "the old log points to the new id");
+    for (options, header) in &thiefs_entries {
+        for syncs_before_revoking in [false, true] {
+            println!("{options} {header}, syncs before revoking: {syncs_before_revoking}");
+            let skein = SyncedSkein::new();
+            let leaked_doc_id = skein.alice.doc_id();
+            let export_before = skein.alice.run(&["export"]);
+            let id = rand::random();
+            skein.append_raw(id, &skein.keys.encrypt(id, &Frame::encode(header, b"")), options.clone());
+            if syncs_before_revoking {
+                skein.alice.braid(&["sync"]).output().unwrap();
+            }
+
+            skein.alice.run(&["rotate", "--revoke"]);
+
+            let new_doc_id = skein.alice.doc_id();
+            assert_ne!(new_doc_id, leaked_doc_id);
+            assert_ne!(new_doc_id, thiefs_doc_id);
+            assert_eq!(skein.new_replica().run(&["export"]), export_before);
+            assert_old_log_does_not_name(&skein, &new_doc_id);
+            skein.alice.run_confirmed(&["create", "safe"]);
         }
-        skein.alice.confirmed(&["create", "safe"]);
     }
     assert_eq!(thiefs_relay.metric("appends_total"), 0);
+}
+
+fn assert_old_log_does_not_name(skein: &SyncedSkein, new_doc_id: &str) {
+    for entry in skein.relay.read_log(&skein.keys.log) {
+        let header = skein.keys.decrypt(&entry).header;
+        assert!(!header.to_string().contains(new_doc_id), "the old log points to the new id");
+    }
 }

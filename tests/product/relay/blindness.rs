@@ -3,48 +3,88 @@
 use memchr::memmem;
 use serde_json::json;
 
-use super::rig::{Database, Keys, Relay, Replica, Tap, hex};
+use super::recording_proxy::RecordingProxy;
+use crate::support::{Database, Frame, Relay, Replica, SkeinKeys, hex};
 
-on_both_databases!(a_relay_sees_no_doc_id_and_no_text);
+test_on_both_databases!(a_relay_sees_no_doc_id_and_no_text);
 
-/// Every name and every piece of text in the skein holds this.
+/// A word that is in every name and every piece of text in the skein.
 const WORD: &str = "xylophonist";
 
-fn holds(haystacks: &[Vec<u8>], needle: &[u8]) -> bool {
-    haystacks.iter().any(|haystack| memmem::find(haystack, needle).is_some())
-}
-
 fn a_relay_sees_no_doc_id_and_no_text(database: &Database) {
-    let relay = Relay::start(&database.location(), &[]);
-    let tap = Tap::before(&relay.address);
-    let alice = Replica::with(&[("BRAID_AUTHOR", WORD)]);
-    alice.ok(&["init", "--name", WORD, "--prefix", WORD, "--sync-server", &tap.url]);
-    let id = alice.confirmed(&["create", WORD, "--description", WORD, "--label", WORD, "--assignee", WORD]);
-    let bob = alice.join(&tap.url);
-    bob.confirmed(&["comment", &id, WORD]);
-    bob.project.write_jsonl("more.jsonl", (0..50).map(|n| json!({"id": format!("{WORD}-{n}"), "title": WORD})));
-    bob.confirmed(&["import", "more.jsonl"]);
-    alice.confirmed(&["close", &id, "--reason", WORD]);
-    alice.ok(&["sync", "--resend"]);
-    let old = alice.doc_id();
-    alice.ok(&["rotate"]);
-    bob.ok(&["rotate", "--adopt"]);
+    let relay = Relay::start_on(database, &[]);
+    let proxy = RecordingProxy::start(&relay.address);
 
-    let (files, sent, received) = (database.files(), tap.sent(), tap.received());
-    let printed = [relay.process.stdout(), relay.process.stderr(), relay.get("/metrics").1].map(String::into_bytes);
-    for doc_id in [old, bob.doc_id()] {
-        let keys = Keys::of(&doc_id);
-        // The search would find what is there; and the text did pass, under the key.
-        let entries = relay.connect().read(&keys.log);
-        assert!([&files, &sent, &received].iter().all(|place| holds(place, &entries[0].body[..40])));
-        let parts = entries.iter().map(|entry| keys.decrypt(entry)).filter(|plain| plain["kind"] == "part");
-        assert!(holds(&Vec::from_iter(parts.map(|part| zstd::decode_all(&part.body[..]).unwrap())), WORD.as_bytes()));
+    let doc_ids = use_a_skein_and_rotate_it(&proxy.url);
 
-        let mut secrets = vec![WORD.as_bytes().to_vec(), doc_id.as_bytes()[6..30].to_vec()];
-        secrets.extend(keys.secrets.iter().flat_map(|secret| [secret[..16].to_vec(), hex(&secret[..16]).into_bytes()]));
-        let places = [("files", &files[..]), ("requests", &sent), ("replies", &received), ("output", &printed)];
-        for (name, place) in places {
-            secrets.iter().for_each(|secret| assert!(!holds(place, secret), "{} in the {name}", secret.escape_ascii()));
+    let files = database.file_contents();
+    let requests = proxy.sent_by_clients();
+    let replies = proxy.sent_by_relay();
+    let metrics = relay.get("/metrics").body().to_owned();
+    let output = vec![relay.process.stdout().into_bytes(), relay.process.stderr().into_bytes(), metrics.into_bytes()];
+
+    for doc_id in doc_ids {
+        let keys = SkeinKeys::derive(&doc_id);
+        let entries = relay.read_log(&keys.log);
+
+        // These show that the search below could fail: it finds bytes that are there, and the word did pass, encrypted.
+        for place in [&files, &requests, &replies] {
+            assert!(any_contains(place, &entries[0].body[..40]));
+        }
+        assert!(any_contains(&decrypt_batches(&keys, &entries), WORD.as_bytes()));
+
+        for (name, place) in [("files", &files), ("requests", &requests), ("replies", &replies), ("output", &output)] {
+            for secret in telltale_bytes(&doc_id, &keys) {
+                assert!(!any_contains(place, &secret), "{} is in the {name}", secret.escape_ascii());
+            }
         }
     }
+}
+
+/// Has two replicas make each kind of write. Returns the skein's doc ids from before and after its rotation.
+fn use_a_skein_and_rotate_it(relay_url: &str) -> [String; 2] {
+    let alice = Replica::with_variables(&[("BRAID_AUTHOR", WORD)]);
+    alice.run(&["init", "--name", WORD, "--prefix", WORD, "--sync-server", relay_url]);
+    let id = alice.run_confirmed(&["create", WORD, "--description", WORD, "--label", WORD, "--assignee", WORD]);
+
+    let bob = alice.add_replica(relay_url);
+    bob.run_confirmed(&["comment", &id, WORD]);
+    let records = (0..50).map(|number| json!({"id": format!("{WORD}-{number}"), "title": WORD}));
+    bob.project.write_jsonl("more.jsonl", records);
+    bob.run_confirmed(&["import", "more.jsonl"]);
+
+    alice.run_confirmed(&["close", &id, "--reason", WORD]);
+    alice.run(&["sync", "--resend"]);
+
+    let old_doc_id = alice.doc_id();
+    alice.run(&["rotate"]);
+    bob.run(&["rotate", "--adopt"]);
+    [old_doc_id, bob.doc_id()]
+}
+
+/// The decrypted and decompressed contents of each entry that is part of a batch.
+fn decrypt_batches(keys: &SkeinKeys, entries: &[Frame]) -> Vec<Vec<u8>> {
+    let mut batches = Vec::new();
+    for entry in entries {
+        let plaintext = keys.decrypt(entry);
+        if plaintext["kind"] == "part" {
+            batches.push(zstd::decode_all(&plaintext.body[..]).unwrap());
+        }
+    }
+    batches
+}
+
+/// What a leak would show: the word, a piece of the doc id, or half of a key, as bytes or in hex.
+fn telltale_bytes(doc_id: &str, keys: &SkeinKeys) -> Vec<Vec<u8>> {
+    let mut telltales = vec![WORD.as_bytes().to_vec(), doc_id.as_bytes()[6..30].to_vec()];
+    for secret in &keys.secrets {
+        let half = &secret[..16];
+        telltales.push(half.to_vec());
+        telltales.push(hex(half).into_bytes());
+    }
+    telltales
+}
+
+fn any_contains(haystacks: &[Vec<u8>], needle: &[u8]) -> bool {
+    haystacks.iter().any(|haystack| memmem::find(haystack, needle).is_some())
 }

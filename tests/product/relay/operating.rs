@@ -3,103 +3,156 @@
 use std::fs;
 use std::path::Path;
 
+use assert_cmd::assert::OutputAssertExt;
 use rustix::process::Signal;
 use serde_json::json;
 
-use super::rig::{Database, Log, Relay, Replica, eventually};
-use crate::support::{Project, assert_mentions};
+use crate::support::{ANY_PORT, Database, Log, Project, Relay, Replica, assert_mentions, wait_until};
 
-on_both_databases! {
+test_on_both_databases! {
     a_signal_stops_a_relay_cleanly,
     replicas_fill_a_relay_that_was_restored_from_a_backup,
 }
 
 #[test]
-fn the_database_is_the_flag_then_the_variable_then_in_the_data_folder() {
+fn the_database_comes_from_the_flag_then_the_variable_then_the_data_folder() {
     let project = Project::empty();
-    let relay = || project.braid(&["relay", "--listen", "127.0.0.1:0"]);
-    let made = || ["flag.db", "variable.db", "data/relay.db"].map(|file| project.folder().join(file).exists());
-    let data = ("BRAID_DATA_DIR", project.folder().join("data"));
-    let variables = [data.clone(), ("BRAID_RELAY_DATABASE", "variable.db".into())];
+    let relay_command = || {
+        let mut command = project.braid(&["relay", "--listen", ANY_PORT]);
+        command.env("BRAID_DATA_DIR", project.folder().join("data"));
+        command
+    };
+    let files_made = || {
+        let mut files = vec!["flag.db", "variable.db", "data/relay.db"];
+        files.retain(|file| project.folder().join(file).exists());
+        files
+    };
 
-    Relay::spawn(relay().envs(variables.clone()).args(["--database", "flag.db"]));
-    assert_eq!(made(), [true, false, false]);
-    Relay::spawn(relay().envs(variables));
-    assert_eq!(made(), [true, true, false]);
-    Relay::spawn(relay().envs([data]));
-    assert_eq!(made(), [true, true, true]);
+    Relay::spawn(relay_command().env("BRAID_RELAY_DATABASE", "variable.db").args(["--database", "flag.db"]));
+    assert_eq!(files_made(), ["flag.db"]);
+
+    Relay::spawn(relay_command().env("BRAID_RELAY_DATABASE", "variable.db"));
+    assert_eq!(files_made(), ["flag.db", "variable.db"]);
+
+    Relay::spawn(&mut relay_command());
+    assert_eq!(files_made(), ["flag.db", "variable.db", "data/relay.db"]);
 }
 
 #[test]
 fn a_relay_that_cannot_start_says_why() {
-    let (database, other) = (Database::sqlite(), Database::sqlite());
-    let (relay, log) = (Relay::start(&database.location(), &[]), Log::random());
-    let refusal = |listen, database: &str| Relay::refusal(&mut Relay::command(listen, database));
+    let database = Database::sqlite();
+    let running_relay = Relay::start_on(&database, &[]);
+    let other_database = Database::sqlite();
+    let other_file = other_database.location();
+    let startup_error = |listen: &str, location: &str| Relay::startup_error(&mut Relay::command(listen, location));
 
-    assert_mentions(&refusal("127.0.0.1:0", &database.location()), &["another relay", "PostgreSQL"]);
-    assert_mentions(&refusal(&relay.address, &other.location()), &["cannot listen", &relay.address]);
+    // The SQLite file is in use.
+    assert_mentions(&startup_error(ANY_PORT, &database.location()), &["another relay", "PostgreSQL"]);
+
+    // The port is in use.
+    assert_mentions(&startup_error(&running_relay.address, &other_file), &["cannot listen", &running_relay.address]);
+
+    // The file is something else, and is left as it was.
     let text = "This file is not a database.\n".repeat(100);
-    fs::write(other.location(), &text).unwrap();
-    assert_mentions(&refusal("127.0.0.1:0", &other.location()), &[&other.location()]);
-    assert_eq!(fs::read_to_string(other.location()).unwrap(), text);
+    fs::write(&other_file, &text).unwrap();
+    assert_mentions(&startup_error(ANY_PORT, &other_file), &[&other_file]);
+    assert_eq!(fs::read_to_string(&other_file).unwrap(), text);
 
-    // The relay stands in for a server that is not PostgreSQL.
-    let error = refusal("127.0.0.1:0", &format!("postgres://braid:hunter2@{}/braid", relay.address));
-    assert!(error.contains("database") && !error.contains("hunter2"), "{error}");
-    relay.open(&log).append(&log, 1, b"unharmed");
+    // The server is not PostgreSQL. The running relay stands in for such a server.
+    let error = startup_error(ANY_PORT, &format!("postgres://braid:hunter2@{}/braid", running_relay.address));
+    assert_mentions(&error, &["database"]);
+    assert!(!error.contains("hunter2"), "{error}");
+
+    let log = Log::random();
+    running_relay.connect_and_open(&log).append(&log, 1, b"unharmed");
+}
+
+#[derive(Debug, Default, PartialEq)]
+struct Metrics {
+    connections: u64,
+    appends: u64,
+    appended_bytes: u64,
+    refusals: u64,
+}
+
+fn metrics_of(relay: &Relay) -> Metrics {
+    Metrics {
+        connections: relay.metric("connections"),
+        appends: relay.metric("appends_total"),
+        appended_bytes: relay.metric("appended_bytes_total"),
+        refusals: relay.metric("refusals_total"),
+    }
 }
 
 #[test]
 fn the_metrics_count_clients_appends_and_refusals() {
-    let database = Database::sqlite();
-    let (relay, log) = (Relay::start(&database.location(), &[]), Log::random());
-    let metrics =
-        || ["connections", "appends_total", "appended_bytes_total", "refusals_total"].map(|m| relay.metric(m));
-    assert_eq!((relay.get("/healthz"), metrics()), ((200, "ok\n".into()), [0; 4]));
+    let relay = Relay::start();
+    let health = relay.get("/healthz");
+    assert_eq!(health.status(), 200);
+    assert_eq!(health.body(), "ok\n");
+    assert_eq!(metrics_of(&relay), Metrics::default());
 
-    let mut client = relay.open(&log);
+    let log = Log::random();
+    let mut client = relay.connect_and_open(&log);
     client.append(&log, 1, b"12345");
     client.try_append(&log, 1, b"a resend", json!({}));
     client.try_append(&log, 2, b"refused", json!({"head": 0}));
-    assert_eq!(metrics(), [1, 1, 5, 1]);
-    client.send(&json!({}), b"");
-    eventually("the client is gone", || metrics() == [0, 1, 5, 2]);
+    assert_eq!(metrics_of(&relay), Metrics { connections: 1, appends: 1, appended_bytes: 5, refusals: 1 });
 
-    let (_, text) = relay.get("/metrics");
-    for (name, _) in text.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once(' ')) {
-        assert_mentions(&text, &[&format!("# HELP {name} "), &format!("# TYPE {name} ")]);
-        assert_mentions(include_str!("../../../docs/relay.md"), &[&format!("`{name}`")]);
+    let malformed_header = json!({});
+    client.send(&malformed_header, b"");
+    let expected = Metrics { connections: 0, appends: 1, appended_bytes: 5, refusals: 2 };
+    wait_until("the client is gone", || metrics_of(&relay) == expected);
+
+    assert_each_metric_is_documented(relay.get("/metrics").body());
+}
+
+/// Checks that each metric has its `HELP` and `TYPE` lines, and is named in the manual.
+fn assert_each_metric_is_documented(metrics: &str) {
+    for line in metrics.lines().filter(|line| !line.starts_with('#')) {
+        if let Some((name, _value)) = line.split_once(' ') {
+            assert_mentions(metrics, &[&format!("# HELP {name} "), &format!("# TYPE {name} ")]);
+            assert_mentions(include_str!("../../../docs/relay.md"), &[&format!("`{name}`")]);
+        }
     }
 }
 
 fn a_signal_stops_a_relay_cleanly(database: &Database) {
     let log = Log::random();
     for (seq, signal) in [(1, Signal::TERM), (2, Signal::INT)] {
-        let mut relay = Relay::start(&database.location(), &[]);
-        assert_eq!(relay.get("/healthz").0, 200);
-        let mut client = relay.open(&log);
+        let mut relay = Relay::start_on(database, &[]);
+        assert_eq!(relay.get("/healthz").status(), 200);
+        let mut client = relay.connect_and_open(&log);
         assert_eq!(client.append(&log, seq, b"entry"), seq);
-        (0..seq).for_each(|_| _ = client.entry());
+        for _ in 0..seq {
+            client.next_entry();
+        }
 
-        assert_eq!((relay.process.stop(signal).code(), relay.process.stderr()), (Some(0), String::new()));
+        let status = relay.process.stop(signal);
+
+        assert_eq!(status.code(), Some(0));
+        assert_eq!(relay.process.stderr(), "");
         assert!(client.socket.read().unwrap().is_close());
-        assert!(!Path::new(&format!("{}-wal", database.location())).exists(), "the file alone is not the database");
+        let write_ahead_log = format!("{}-wal", database.location());
+        assert!(!Path::new(&write_ahead_log).exists(), "a copy of the SQLite file alone would miss writes");
     }
 }
 
 fn replicas_fill_a_relay_that_was_restored_from_a_backup(database: &Database) {
-    let relay = Relay::start(&database.location(), &[]);
+    let relay = Relay::start_on(database, &[]);
     let alice = Replica::init(&relay.url());
-    alice.confirmed(&["create", "before the backup"]);
+    alice.run_confirmed(&["create", "before the backup"]);
     database.back_up();
-    alice.confirmed(&["create", "since the backup"]);
+    alice.run_confirmed(&["create", "since the backup"]);
     drop(relay);
 
     database.restore();
-    let relay = Relay::start(&database.location(), &[]);
-    let bob = alice.join(&relay.url());
-    bob.confirmed(&["create", "since the restore"]);
+    let relay = Relay::start_on(database, &[]);
+    let bob = alice.add_replica(&relay.url());
+    bob.run_confirmed(&["create", "since the restore"]);
     assert_eq!(bob.titles(), ["before the backup", "since the restore"]);
-    assert!(alice.braid(&["list"]).env("BRAID_SYNC_URL", relay.url()).output().unwrap().status.success());
+
+    // Even a query makes Alice send what the relay has lost.
+    alice.braid(&["list"]).env("BRAID_SYNC_URL", relay.url()).assert().success();
     assert_eq!(bob.titles(), ["before the backup", "since the backup", "since the restore"]);
 }

@@ -1,154 +1,224 @@
 //! Two relays on one PostgreSQL database serve one skein, and no failure loses a confirmed write.
 
 use std::process::Stdio;
-use std::sync::Mutex;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
+use parking_lot::Mutex;
 use rustix::process::Signal;
 use serde_json::json;
 
-use super::rig::{Cluster, Log, Port, Process, Relay, Replica, eventually};
-use super::storage::assert_one_order;
+use super::concurrency::assert_all_clients_see_one_order;
+use crate::support::{Log, Postgres, Process, Relay, Replica, ReservedPort, SkeinKeys, mcp, wait_until};
 
-/// Both start at once, so they race to make the tables.
-fn two_relays(cluster: &Cluster, ports: &[Port; 2]) -> [Relay; 2] {
-    thread::scope(|scope| {
-        ports.each_ref().map(|port| scope.spawn(|| relay_at(port, cluster))).map(|relay| relay.join().unwrap())
-    })
+/// Two relays and the database that they share.
+struct Deployment {
+    relays: [Relay; 2],
+    ports: [ReservedPort; 2],
+    postgres: Postgres,
 }
 
-fn relay_at(port: &Port, cluster: &Cluster) -> Relay {
-    Relay::spawn(&mut Relay::command(&port.address().to_string(), &cluster.url()))
-}
+impl Deployment {
+    fn start() -> Self {
+        let postgres = Postgres::new();
+        let url = postgres.url();
+        let ports = [ReservedPort::new(), ReservedPort::new()];
 
-fn setting() -> (Cluster, [Port; 2], [Relay; 2]) {
-    let (cluster, ports) = (Cluster::new(), [Port::reserve(), Port::reserve()]);
-    let relays = two_relays(&cluster, &ports);
-    (cluster, ports, relays)
+        // Both start at once, so that they race to make the tables.
+        let relays = thread::scope(|scope| {
+            let first = scope.spawn(|| Relay::start_at(&ports[0], &url));
+            let second = scope.spawn(|| Relay::start_at(&ports[1], &url));
+            [first.join().unwrap(), second.join().unwrap()]
+        });
+        Self { relays, ports, postgres }
+    }
+
+    fn restart_relay(&mut self, index: usize) {
+        self.relays[index] = Relay::start_at(&self.ports[index], &self.postgres.url());
+    }
 }
 
 #[test]
 #[ignore = "needs PostgreSQL"]
 fn clients_of_two_relays_see_one_order() {
-    let (_cluster, _ports, [one, two]) = setting();
-    assert_eq!(one.connect().hello["relay"], two.connect().hello["relay"]);
-    assert_one_order(&[&one, &two]);
+    let deployment = Deployment::start();
+    let [first, second] = &deployment.relays;
+
+    assert_eq!(first.connect().hello["relay"], second.connect().hello["relay"]);
+    assert_all_clients_see_one_order(&[first, second]);
 }
 
 #[test]
 #[ignore = "needs PostgreSQL"]
 fn a_relay_that_lost_its_database_says_so_and_recovers() {
-    let ((mut cluster, _ports, [one, two]), log) = (setting(), Log::random());
-    let mut client = one.open(&log);
-    client.append(&log, 1, b"acknowledged");
-    cluster.crash();
-    client.is_ended_with("unavailable");
-    assert_eq!(one.get("/healthz").0, 503);
-    let mut client = two.connect();
-    client.send(&client.opening(&log), b"");
-    client.is_ended_with("unavailable");
+    let mut deployment = Deployment::start();
+    let [first, second] = &deployment.relays;
+    let log = Log::random();
+    let mut old_client = first.connect_and_open(&log);
+    old_client.append(&log, 1, b"acknowledged");
 
-    cluster.start();
-    eventually("both are healthy", || [&one, &two].iter().all(|relay| relay.get("/healthz").0 == 200));
-    let mut reader = two.open(&log);
-    assert_eq!(reader.entry().body, b"acknowledged");
-    assert_eq!(one.open(&log).append(&log, 2, b"later"), 2);
-    assert_eq!(reader.entry().body, b"later");
+    deployment.postgres.crash();
+    old_client.assert_disconnected_with("unavailable");
+    assert_eq!(first.get("/healthz").status(), 503);
+    let mut new_client = second.connect();
+    new_client.send(&new_client.open_request(&log), b"");
+    new_client.assert_disconnected_with("unavailable");
+
+    deployment.postgres.start();
+    let is_healthy = |relay: &Relay| relay.get("/healthz").status() == 200;
+    wait_until("both are healthy", || is_healthy(first) && is_healthy(second));
+    let mut reader = second.connect_and_open(&log);
+    assert_eq!(reader.next_entry().body, b"acknowledged");
+    assert_eq!(first.connect_and_open(&log).append(&log, 2, b"later"), 2);
+    assert_eq!(reader.next_entry().body, b"later");
 }
 
 #[test]
 #[ignore = "needs PostgreSQL"]
-fn a_running_replica_hears_of_a_write_through_the_other_relay() {
-    let (mut cluster, _ports, [one, two]) = setting();
-    let alice = Replica::init(&one.url());
-    alice.confirmed(&["create", "first"]);
-    let bob = alice.join(&two.url());
+fn a_running_replica_receives_a_write_through_the_other_relay() {
+    let mut deployment = Deployment::start();
+    let [alices_relay, bobs_relay] = &deployment.relays;
+    let alice = Replica::init(&alices_relay.url());
+    alice.run_confirmed(&["create", "first"]);
+    let bob = alice.add_replica(&bobs_relay.url());
     assert_eq!(bob.titles(), ["first"]);
 
-    // A command would fetch the write for itself, so the listener's store is read instead.
-    let mut hears = |listener: &Replica, relay: &Relay, writer: &Replica| {
-        let store = rusqlite::Connection::open(listener.project.database()).unwrap();
-        let count = || store.query_row("SELECT count(*) FROM records", (), |row| row.get::<_, i64>(0)).unwrap();
-        let mut server = Process::spawn(listener.braid(&["mcp"]).stdin(Stdio::piped()));
-        let params =
-            json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}});
-        server.type_line(json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": params}));
-        server.await_ready(|server| !server.stdout().is_empty() && relay.metric("connections") > 0);
-        for restarts in [false, false, true] {
-            if restarts {
-                cluster.crash();
-                cluster.start();
+    for (writer, listener, listeners_relay) in [(&alice, &bob, bobs_relay), (&bob, &alice, alices_relay)] {
+        // A command would fetch the write for itself, so the listener's store is read directly.
+        let listeners_store = listener.project.open_store();
+        let _server = start_mcp_server(listener, listeners_relay);
+
+        assert_a_write_arrives(writer, &listeners_store);
+        assert_a_write_arrives(writer, &listeners_store);
+        deployment.postgres.crash_and_restart();
+        assert_a_write_arrives(writer, &listeners_store);
+    }
+
+    assert_eq!(alice.run(&["export"]), bob.run(&["export"]));
+}
+
+/// Starts `braid mcp` on a replica, and waits until it is connected to its relay.
+fn start_mcp_server(replica: &Replica, relay: &Relay) -> Process {
+    let mut server = Process::spawn(replica.braid(&["mcp"]).stdin(Stdio::piped()));
+    server.write_line(mcp::request(1, "initialize", &mcp::initialize_params()));
+    server.wait_until("it is connected", |server| !server.stdout().is_empty() && relay.metric("connections") > 0);
+    server
+}
+
+/// Has `writer` create a strand, and waits until another replica's store has one more.
+fn assert_a_write_arrives(writer: &Replica, store: &rusqlite::Connection) {
+    let count_strands = || store.query_row("SELECT count(*) FROM records", (), |row| row.get::<_, i64>(0)).unwrap();
+    let count_before = count_strands();
+
+    writer.run(&["create", "news"]);
+
+    wait_until("the writer has synced", || writer.braid(&["sync"]).output().unwrap().status.success());
+    wait_until("the listener has the write", || count_strands() > count_before);
+}
+
+/// A replica that creates strands one after another, and remembers which of them the relay confirmed.
+struct BusyWriter<'a> {
+    name: &'static str,
+    replica: &'a Replica,
+    confirmed_titles: Mutex<Vec<String>>,
+}
+
+impl<'a> BusyWriter<'a> {
+    fn new(name: &'static str, replica: &'a Replica) -> Self {
+        Self { name, replica, confirmed_titles: Mutex::default() }
+    }
+
+    fn write_until(&self, should_stop: &AtomicBool) {
+        const EXIT_NOT_CONFIRMED: i32 = 4;
+        let mut number = 0;
+        while !should_stop.load(Ordering::Relaxed) {
+            let title = format!("{}-{number}", self.name);
+            let output = self.replica.braid(&["create", &title, "--require-sync"]).output().unwrap();
+            if output.status.success() {
+                self.confirmed_titles.lock().push(title);
+            } else {
+                assert_eq!(output.status.code(), Some(EXIT_NOT_CONFIRMED), "{output:?}");
             }
-            let before = count();
-            writer.ok(&["create", "news"]);
-            eventually("the writer has synced", || writer.braid(&["sync"]).output().unwrap().status.success());
-            eventually("the listener has the write", || count() > before);
+            number += 1;
         }
-    };
-    hears(&bob, &two, &alice);
-    hears(&alice, &one, &bob);
-    assert_eq!(alice.ok(&["export"]), bob.ok(&["export"]));
+    }
+
+    /// Waits for two more confirmed writes, so that at least one of them began after this call.
+    fn wait_for_progress(&self) {
+        let count_before = self.confirmed_titles.lock().len();
+        wait_until("more writes are confirmed", || self.confirmed_titles.lock().len() >= count_before + 2);
+    }
+}
+
+/// Sets a flag when it is dropped, so that the writers stop even if the test fails.
+struct SetOnDrop<'a>(&'a AtomicBool);
+
+impl Drop for SetOnDrop<'_> {
+    fn drop(&mut self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
 }
 
 #[test]
 #[ignore = "needs PostgreSQL"]
 fn killing_either_relay_or_the_database_loses_no_confirmed_write() {
-    let (mut cluster, ports, mut relays) = setting();
-    let alice = Replica::init(&relays[0].url());
-    alice.confirmed(&["create", "first"]);
-    let bob = alice.join(&relays[1].url());
-    bob.ok(&["sync"]);
-    let keys = super::rig::Keys::of(&alice.doc_id());
+    let mut deployment = Deployment::start();
+    let alice = Replica::init(&deployment.relays[0].url());
+    alice.run_confirmed(&["create", "first"]);
+    let bob = alice.add_replica(&deployment.relays[1].url());
+    bob.run(&["sync"]);
+    let log = SkeinKeys::derive(&alice.doc_id()).log;
+    let writers = [BusyWriter::new("alice", &alice), BusyWriter::new("bob", &bob)];
 
-    let (confirmed, done) = ([Mutex::new(Vec::new()), Mutex::new(Vec::new())], AtomicBool::new(false));
-    let write = |replica: &Replica, at: usize| {
-        for title in (0..).map(|n| format!("{at}-{n}")).take_while(|_| !done.load(Relaxed)) {
-            match replica.braid(&["create", &title, "--require-sync"]).output().unwrap() {
-                outcome if outcome.status.success() => confirmed[at].lock().unwrap().push(title),
-                outcome => assert_eq!(outcome.status.code(), Some(4), "{outcome:?}"),
-            }
-        }
-    };
-    let goes_on = |at: usize| {
-        let before = confirmed[at].lock().unwrap().len();
-        eventually("more writes are confirmed", || confirmed[at].lock().unwrap().len() >= before + 2);
-    };
+    let should_stop = AtomicBool::new(false);
     thread::scope(|scope| {
-        let _stop = SetOnDrop(&done);
-        scope.spawn(|| write(&alice, 0));
-        scope.spawn(|| write(&bob, 1));
-        for at in [0, 1] {
-            goes_on(at);
-            relays[at].process.stop(Signal::KILL);
-            goes_on(1 - at);
-            relays[at] = relay_at(&ports[at], &cluster);
-            goes_on(at);
+        let _stop_writers = SetOnDrop(&should_stop);
+        for writer in &writers {
+            scope.spawn(|| writer.write_until(&should_stop));
         }
-        // Replicas would mend a log that lost its end, so the end is looked for by its chain.
-        let last = relays[0].connect().read(&keys.log).pop().unwrap();
-        cluster.crash();
-        cluster.start();
-        _ = [0, 1].map(goes_on);
-        let opened = relays[1].connect().open_after(&keys.log, last["seq"].as_i64().unwrap(), &last["chain"]);
-        opened.has(json!({"agrees": true}));
+        kill_each_relay_in_turn(&mut deployment, &writers);
+        crash_the_database(&mut deployment, &writers, &log);
     });
 
-    let carol = alice.join(&relays[1].url());
+    let carol = alice.add_replica(&deployment.relays[1].url());
     let titles = carol.titles();
-    for title in confirmed.into_iter().flat_map(|titles| titles.into_inner().unwrap()) {
-        assert_eq!(titles.iter().filter(|held| **held == title).count(), 1, "{title}");
+    for writer in writers {
+        for confirmed in writer.confirmed_titles.into_inner() {
+            let copies = titles.iter().filter(|title| **title == confirmed).count();
+            assert_eq!(copies, 1, "{confirmed}");
+        }
     }
-    let exports = [&alice, &bob, &alice, &carol].map(|replica| replica.ok(&["export"]));
-    assert!(exports[1..].iter().all(|export| *export == exports[1]));
+
+    // Alice's first export sends what she has left, and Bob's sends his.
+    alice.run(&["export"]);
+    let export = bob.run(&["export"]);
+    assert!(alice.run(&["export"]) == export);
+    assert!(carol.run(&["export"]) == export);
 }
 
-/// Stops the writers even if the test fails.
-struct SetOnDrop<'a>(&'a AtomicBool);
-
-impl Drop for SetOnDrop<'_> {
-    fn drop(&mut self) {
-        self.0.store(true, Relaxed);
+/// Checks that while one relay is down the other's writer goes on, and that its own writer does after a restart.
+/// `writers[n]` uses the relay with index `n`.
+fn kill_each_relay_in_turn(deployment: &mut Deployment, writers: &[BusyWriter<'_>; 2]) {
+    for (killed, survivor) in [(0, 1), (1, 0)] {
+        writers[killed].wait_for_progress();
+        deployment.relays[killed].process.stop(Signal::KILL);
+        writers[survivor].wait_for_progress();
+        deployment.restart_relay(killed);
+        writers[killed].wait_for_progress();
     }
+}
+
+/// Checks that both writers go on after the database crashes, and that the log has lost nothing from its end.
+fn crash_the_database(deployment: &mut Deployment, writers: &[BusyWriter<'_>; 2], log: &Log) {
+    let last_entry = deployment.relays[0].read_log(log).pop().unwrap();
+
+    deployment.postgres.crash_and_restart();
+
+    for writer in writers {
+        writer.wait_for_progress();
+    }
+    // Replicas would resend what the log had lost, so only the chain hash can show such a loss.
+    let last_seq = last_entry["seq"].as_i64().unwrap();
+    let opened = deployment.relays[1].connect().open_after(log, last_seq, &last_entry["chain"]);
+    opened.assert_has(json!({"agrees": true}));
 }

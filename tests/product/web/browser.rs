@@ -1,42 +1,44 @@
 //! Runs the scripts in `tests/clients/web/`, which drive headless Chromium.
 
-use crate::clients::clients;
-use crate::support::{BRAID, Project};
+use crate::support::{BRAID, Project, in_clients_folder};
 
-fn run(script: &str) {
+/// Runs the tests in one script, and fails with their report if any fails.
+fn run_script(name: &str) {
     let project = Project::empty();
-    let mut node = project.program("node");
-    node.arg("--test-reporter=spec").arg(clients().join(format!("dist/web/{script}.js"))).env("BRAID", BRAID);
-    let output = node.output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&[output.stderr, output.stdout].concat()));
+    let script = in_clients_folder(&format!("dist/web/{name}.js"));
+
+    let output = project.program("node").arg("--test-reporter=spec").arg(script).env("BRAID", BRAID).output().unwrap();
+
+    let report = [output.stderr, output.stdout].concat();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&report));
 }
 
 #[test]
 #[ignore = "needs Chromium, and what tests/clients/install fetches"]
 fn the_board_and_the_graph_follow_the_skein() {
-    run("board");
+    run_script("board");
 }
 
 #[test]
 #[ignore = "needs Chromium, and what tests/clients/install fetches"]
 fn a_strand_is_read_and_changed() {
-    run("strand");
+    run_script("strand");
 }
 
 #[test]
 #[ignore = "needs Chromium, and what tests/clients/install fetches"]
 fn tools_are_set_up_shared_and_approved() {
-    run("sharing");
+    run_script("sharing");
 }
 
 #[test]
 #[ignore = "needs Chromium, and what tests/clients/install fetches"]
-fn markup_stays_inert() {
-    run("markup");
+fn markup_in_stored_text_never_runs() {
+    run_script("markup");
 }
 
 #[test]
 #[ignore = "needs Chromium, and what tests/clients/install fetches"]
-fn the_keyboard_is_enough() {
-    run("keyboard");
+fn the_pages_work_with_only_a_keyboard() {
+    run_script("keyboard");
 }

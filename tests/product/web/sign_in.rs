@@ -1,242 +1,206 @@
-//! What the conformance suite cannot show of `braid mcp login`: the browser's command line, private
-//! addresses, and refreshes that take their time.
+//! What the MCP project's suite cannot show of `braid mcp login`: the browser's command line, private addresses, and
+//! refreshes that are slow.
 
-use std::collections::HashMap;
-use std::io::{Read, Write};
-use std::net::TcpStream;
 use std::process::Command;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::{env, fs};
+use std::{env, fs, thread};
 
-use assert_cmd::assert::OutputAssertExt;
-use axum::extract::State;
-use axum::http::StatusCode;
-use axum::routing::{any, get, post};
-use axum::{Form, Json, Router};
 use rustix::process::Signal;
-use serde_json::{Value, json};
-use tokio::net::TcpListener;
-use tokio::runtime::Runtime;
-use tokio::sync::Semaphore;
-use url::{Position, Url};
+use url::Url;
 
-use super::{await_browser, recording_browser};
-use crate::relay::rig::{PATIENCE, Port, Process, eventually};
-use crate::support::{Project, assert_mentions, refusal, stdout};
+use super::fake_browser;
+use super::mock_oauth::MockOAuth;
+use super::ui::path_and_query;
+use crate::support::http::{self, Response};
+use crate::support::{Process, Project, ReservedPort, assert_mentions, stderr_of_refusal, stdout_of};
 
-/// An MCP server that turns every token away, and its authorisation server, which grants every request.
-struct Authority {
-    url: String,
-    refreshes: Arc<Refreshes>,
-    _runtime: Runtime,
-}
-
-struct Refreshes {
-    begun: AtomicUsize,
-    /// Each refresh is answered only when it gets a permit.
-    permits: Semaphore,
-}
-
-impl Authority {
-    /// Listens at `address`. The MCP server's URL has `server_host`, and the authorisation server's `issuer_host`.
-    fn start(address: &str, server_host: &str, issuer_host: &str) -> Self {
-        let runtime = Runtime::new().unwrap();
-        let listener = runtime.block_on(TcpListener::bind((address, 0))).unwrap();
-        let port = listener.local_addr().unwrap().port();
-        let url = format!("http://{server_host}:{port}/mcp");
-        let issuer = format!("http://{issuer_host}:{port}");
-        let resource = json!({"resource": url, "authorization_servers": [issuer]});
-        let metadata = json!({
-            "issuer": issuer,
-            "authorization_endpoint": format!("{issuer}/authorize"),
-            "token_endpoint": format!("{issuer}/token"),
-            "code_challenge_methods_supported": ["S256"],
-        });
-        let refreshes = Arc::new(Refreshes { begun: AtomicUsize::new(0), permits: Semaphore::new(0) });
-        let routes = Router::new()
-            .route("/mcp", any((StatusCode::UNAUTHORIZED, [("www-authenticate", "Bearer")])))
-            .route("/.well-known/oauth-protected-resource/mcp", get(Json(resource)))
-            .route("/.well-known/oauth-authorization-server", get(Json(metadata)))
-            .route("/token", post(token))
-            .with_state(refreshes.clone());
-        runtime.spawn(axum::serve(listener, routes).into_future());
-        Self { url, refreshes, _runtime: runtime }
-    }
-
-    fn on_loopback() -> Self {
-        Self::start("127.0.0.1", "127.0.0.1", "127.0.0.1")
-    }
-
-    fn await_refresh(&self) {
-        eventually("a refresh begins", || self.refreshes.begun.load(Ordering::SeqCst) > 0);
-    }
-}
-
-async fn token(State(refreshes): State<Arc<Refreshes>>, Form(form): Form<HashMap<String, String>>) -> Json<Value> {
-    if form.contains_key("refresh_token") {
-        refreshes.begun.fetch_add(1, Ordering::SeqCst);
-        refreshes.permits.acquire().await.unwrap().forget();
-    }
-    let fresh = || format!("token-{}", rand::random::<u64>());
-    Json(json!({"token_type": "Bearer", "access_token": fresh(), "refresh_token": fresh()}))
-}
-
-/// A node with the capability `server`.
+/// A person whose node has one capability, named `server`, for a mock MCP server.
 struct Owner {
     project: Project,
-    _relay: Port,
+    /// The port of the node's relay, where nothing listens.
+    _relay_port: ReservedPort,
 }
 
 impl Owner {
-    fn of(authority: &Authority) -> Self {
+    fn of(mock: &MockOAuth) -> Self {
         let project = Project::empty();
-        let relay = Port::reserve();
-        project.ok(&["node", "init", "--name", "ada", "--relay", &format!("ws://{}", relay.address())]);
-        project.ok(&["capability", "add", "server", "--url", &authority.url]);
-        Self { project, _relay: relay }
+        let relay_port = ReservedPort::new();
+        project.init_node("ada", &relay_port.relay_url());
+        project.run(&["capability", "add", "server", "--url", &mock.mcp_url]);
+        Self { project, _relay_port: relay_port }
     }
 
-    fn login(&self) -> Command {
+    fn login_command(&self) -> Command {
         let mut command = self.project.braid(&["mcp", "login", "server", "--client-id", "braid"]);
-        command.env("BROWSER", recording_browser(&self.project));
+        command.env("BROWSER", fake_browser::install(&self.project));
         command
     }
 
-    /// Returns the command, and the URL that it printed.
-    fn begin_login(&self) -> (Process, Url) {
-        let mut login = Process::spawn(&mut self.login());
-        login.await_ready(|login| login.stdout().ends_with('\n'));
-        let url = login.stdout().parse().unwrap();
-        (login, url)
+    /// Starts `braid mcp login`, and returns it with the authorisation URL that it printed.
+    fn start_login(&self) -> (Process, Url) {
+        let mut login = Process::spawn(&mut self.login_command());
+        let authorisation_url = login.wait_for_line().parse().unwrap();
+        (login, authorisation_url)
     }
 
+    /// Goes through the whole sign-in, which must succeed.
     fn sign_in(&self) {
-        let (mut login, url) = self.begin_login();
-        agree(&url);
-        assert!(login.await_exit().success() && self.is_signed_in());
+        let (mut login, authorisation_url) = self.start_login();
+        approve(&authorisation_url);
+        assert!(login.wait_for_exit().success());
+        assert!(self.is_signed_in());
     }
 
     fn is_signed_in(&self) -> bool {
-        self.project.json(&["capability", "show", "server"])["server"]["signed_in"] == true
+        let capability = self.project.run_json(&["capability", "show", "server"]);
+        capability["server"]["signed_in"] == true
     }
 
-    fn discover(&self) -> Command {
-        self.project.braid(&["mcp", "discover", "server"])
+    /// Starts a command that uses the token, and so tries to refresh it.
+    fn start_discovery(&self) -> Process {
+        Process::spawn(&mut self.project.braid(&["mcp", "discover", "server"]))
     }
 }
 
-/// The whole answer, with its headers.
-fn fetch(url: &Url) -> String {
-    let mut stream = TcpStream::connect(url.authority()).unwrap();
-    stream.set_read_timeout(Some(PATIENCE)).unwrap();
-    stream.write_all(format!("GET {} HTTP/1.0\r\n\r\n", &url[Position::BeforePath..]).as_bytes()).unwrap();
-    let mut answer = String::new();
-    stream.read_to_string(&mut answer).unwrap();
-    answer
+fn visit(url: &Url) -> Response {
+    http::get(url.authority(), path_and_query(url))
 }
 
-fn parameter(url: &Url, name: &str) -> String {
-    url.query_pairs().find(|(key, _)| key == name).unwrap().1.into_owned()
+fn query_parameter(url: &Url, name: &str) -> String {
+    let (_, value) = url.query_pairs().find(|(key, _)| key == name).unwrap();
+    value.into_owned()
 }
 
-/// Plays the person who agrees at the authorisation URL.
-fn agree(url: &Url) {
-    let answer = [("code", "granted".to_owned()), ("state", parameter(url, "state"))];
-    let callback = Url::parse_with_params(&parameter(url, "redirect_uri"), answer).unwrap();
-    assert_mentions(&fetch(&callback), &["Signed in"]);
+/// Does what the browser does once the person approves at the authorisation URL: it brings a code back to braid.
+fn approve(authorisation_url: &Url) {
+    let redirect_uri = query_parameter(authorisation_url, "redirect_uri");
+    let state = query_parameter(authorisation_url, "state");
+    let callback = Url::parse_with_params(&redirect_uri, [("code", "granted"), ("state", &state)]).unwrap();
+
+    assert_mentions(&visit(&callback).text, &["Signed in"]);
 }
 
 #[test]
 fn the_browsers_command_line_has_no_state_and_leads_to_the_sign_in_once() {
-    let authority = Authority::on_loopback();
-    let owner = Owner::of(&authority);
-    let (mut login, printed) = owner.begin_login();
-    let opened = await_browser(&owner.project);
-    assert!(!opened.as_str().contains(&parameter(&printed, "state")), "{opened}");
+    let mock = MockOAuth::on_loopback();
+    let owner = Owner::of(&mock);
+    let (mut login, authorisation_url) = owner.start_login();
 
-    assert_mentions(&fetch(&opened), &[" 303 ", &format!("location: {printed}\r\n")]);
-    assert_mentions(&fetch(&opened), &[" 401 "]);
-    agree(&printed);
-    assert!(login.await_exit().success() && owner.is_signed_in());
+    let opened = fake_browser::wait_for_url(&owner.project);
+    assert!(!opened.as_str().contains(&query_parameter(&authorisation_url, "state")), "{opened}");
+
+    let first_visit = visit(&opened);
+    assert_eq!(first_visit.status(), 303);
+    assert_eq!(first_visit.header("location"), Some(authorisation_url.as_str()));
+    let second_visit = visit(&opened);
+    assert_eq!(second_visit.status(), 401);
+
+    approve(&authorisation_url);
+    assert!(login.wait_for_exit().success());
+    assert!(owner.is_signed_in());
 }
 
 #[test]
-fn a_process_that_is_stopped_in_a_refresh_holds_nobody_up_for_ever() {
-    let authority = Authority::on_loopback();
-    let owner = Owner::of(&authority);
+fn a_process_that_is_suspended_in_a_refresh_holds_nobody_up_for_ever() {
+    let mock = MockOAuth::on_loopback();
+    let owner = Owner::of(&mock);
     owner.sign_in();
-    let stopped = Process::spawn(&mut owner.discover());
-    authority.await_refresh();
-    stopped.signal(Signal::STOP);
+    let suspended = owner.start_discovery();
+    mock.wait_for_refresh_to_start();
+    suspended.signal(Signal::STOP);
 
-    let mut second = Process::spawn(&mut owner.discover());
-    assert_eq!(second.await_exit().code(), Some(1));
+    let mut second = owner.start_discovery();
+
+    assert_eq!(second.wait_for_exit().code(), Some(1));
     assert_mentions(&second.stderr(), &["another braid process"]);
     assert!(owner.is_signed_in());
-    assert_eq!(authority.refreshes.begun.load(Ordering::SeqCst), 1);
+    assert_eq!(mock.refreshes_started(), 1);
 }
 
 #[test]
 fn a_logout_neither_waits_for_a_refresh_nor_is_undone_by_it() {
-    let authority = Authority::on_loopback();
-    let owner = Owner::of(&authority);
+    let mock = MockOAuth::on_loopback();
+    let owner = Owner::of(&mock);
     owner.sign_in();
-    let mut refreshing = Process::spawn(&mut owner.discover());
-    authority.await_refresh();
+    let mut refreshing = owner.start_discovery();
+    mock.wait_for_refresh_to_start();
     refreshing.signal(Signal::STOP);
 
     let mut logout = Process::spawn(&mut owner.project.braid(&["mcp", "logout", "server"]));
-    assert!(logout.await_exit().success());
-    authority.refreshes.permits.add_permits(1);
+    assert!(logout.wait_for_exit().success());
+
+    mock.let_one_refresh_finish();
     refreshing.signal(Signal::CONT);
-    refreshing.await_exit();
+    refreshing.wait_for_exit();
     assert!(!owner.is_signed_in());
 }
 
 #[test]
 fn a_node_that_cannot_get_its_lock_says_so() {
-    let owner = Owner::of(&Authority::on_loopback());
-    // As a command would hold it that was stopped while it looked whether the node was running.
-    let lock = fs::File::create(owner.project.home().join(".local/share/braid/node/running.lock")).unwrap();
+    let owner = Owner::of(&MockOAuth::on_loopback());
+    // A command holds the lock like this while it looks whether the node is running, and may be suspended just then.
+    let lock = fs::File::create(owner.project.node_folder().join("running.lock")).unwrap();
     lock.lock_shared().unwrap();
+
     let mut node = Process::spawn(&mut owner.project.braid(&["node", "run"]));
-    assert_eq!(node.await_exit().code(), Some(1));
+
+    assert_eq!(node.wait_for_exit().code(), Some(1));
     assert_mentions(&node.stderr(), &["another braid process"]);
 }
 
-/// The test runs itself again in a network namespace, where these addresses and names are on loopback.
+/// The variable that tells a test that it is running in its own network namespace.
+const IN_NAMESPACE: &str = "BRAID_TEST_IN_NAMESPACE";
+
+/// In that namespace, this private address is on loopback, with the names `mcp.corp` and `sso.corp`.
+const PRIVATE_IP: &str = "10.1.2.3";
+
+/// In that namespace, this public address is on loopback too, with the name `mcp.example`.
+const PUBLIC_IP: &str = "198.51.100.7";
+
 #[test]
 #[ignore = "needs unshare and ip"]
 fn only_a_server_on_the_intranet_may_send_the_sign_in_there() {
-    const INSIDE: &str = "BRAID_TEST_IN_NAMESPACE";
-    const PRIVATE: &str = "10.1.2.3";
-    const PUBLIC: &str = "198.51.100.7";
-    if env::var_os(INSIDE).is_none() {
-        let project = Project::empty();
-        fs::write(project.folder().join("hosts"), format!("{PRIVATE} mcp.corp sso.corp\n{PUBLIC} mcp.example\n"))
-            .unwrap();
-        let script = format!(
-            r#"PATH=$PATH:/usr/sbin && ip link set lo up && ip addr add {PRIVATE} dev lo && ip addr add {PUBLIC} dev lo &&
-            mount --bind hosts /etc/hosts && exec "$@""#
-        );
-        let mut inside = project.program("unshare");
-        inside.args(["--map-root-user", "--net", "--mount", "sh", "-c", &script, "sh"]);
-        inside.arg(env::current_exe().unwrap()).args(["--ignored", "--exact", std::thread::current().name().unwrap()]);
-        assert_mentions(&stdout(&inside.env(INSIDE, "1").assert().success()), &["1 passed"]);
+    if env::var_os(IN_NAMESPACE).is_none() {
+        run_this_test_in_a_network_namespace();
         return;
     }
 
-    for (server, issuer) in
-        [("mcp.corp", "mcp.corp"), ("mcp.corp", "sso.corp"), (PRIVATE, PRIVATE), ("127.0.0.1", "sso.corp")]
-    {
-        let authority = Authority::start("0.0.0.0", server, issuer);
-        Owner::of(&authority).sign_in();
+    // Each pair is the host of the MCP server, and that of the authorisation server that it names.
+    let allowed = [
+        ("mcp.corp", "mcp.corp"),
+        ("mcp.corp", "sso.corp"),
+        (PRIVATE_IP, PRIVATE_IP),
+        ("127.0.0.1", "sso.corp"),
+        ("mcp.example", "mcp.example"),
+    ];
+    for (mcp_host, issuer_host) in allowed {
+        let mock = MockOAuth::start("0.0.0.0", mcp_host, issuer_host);
+        Owner::of(&mock).sign_in();
     }
-    for issuer in ["sso.corp", PRIVATE] {
-        let authority = Authority::start("0.0.0.0", "mcp.example", issuer);
-        assert_mentions(&refusal(&mut Owner::of(&authority).login()), &["cannot sign in"]);
+
+    let refused = [("mcp.example", "sso.corp"), ("mcp.example", PRIVATE_IP)];
+    for (mcp_host, issuer_host) in refused {
+        let mock = MockOAuth::start("0.0.0.0", mcp_host, issuer_host);
+        let owner = Owner::of(&mock);
+        assert_mentions(&stderr_of_refusal(&mut owner.login_command()), &["cannot sign in"]);
     }
-    let authority = Authority::start("0.0.0.0", "mcp.example", "mcp.example");
-    Owner::of(&authority).sign_in();
+}
+
+/// Runs the current test again in a namespace whose only interface is loopback, and checks that it passes there.
+fn run_this_test_in_a_network_namespace() {
+    let project = Project::empty();
+    project.write_file("hosts", &format!("{PRIVATE_IP} mcp.corp sso.corp\n{PUBLIC_IP} mcp.example\n"));
+    let script = format!(
+        r#"PATH=$PATH:/usr/sbin &&
+        ip link set lo up && ip addr add {PRIVATE_IP} dev lo && ip addr add {PUBLIC_IP} dev lo &&
+        mount --bind hosts /etc/hosts && exec "$@""#
+    );
+    // The test harness names each test's thread after the test.
+    let test_name = thread::current().name().unwrap().to_owned();
+
+    let mut command = project.program("unshare");
+    command.args(["--map-root-user", "--net", "--mount", "sh", "-c", &script, "sh"]);
+    command.arg(env::current_exe().unwrap()).args(["--ignored", "--exact", &test_name]);
+    command.env(IN_NAMESPACE, "1");
+
+    assert_mentions(&stdout_of(&mut command), &["1 passed"]);
 }
