@@ -1,45 +1,44 @@
-//! Seeded beads issues, shaped like a real tracker's: about 1.3 KB each, four in five
-//! closed, with epics, blockers, labels and comments.
+//! Issues in the format of beads, shaped like a real tracker's: about 1.3 KB each, four in five closed, with epics,
+//! blockers, labels and comments.
+//!
+//! They come from a fixed seed. A change in the order in which random numbers are drawn changes all the data.
 
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
 
-/// A word in one description out of twenty, and in no other text.
-pub const NEEDLE: &str = "zqneedle";
+/// A word that is in one description out of twenty, and in no other text. No other word has a `z`.
+pub const SEARCH_WORD: &str = "zqneedle";
 
+const VOCABULARY_SIZE: usize = 5000;
+const WORDS_PER_LINE: usize = 9;
+
+/// When the first issue was created: the start of 2026. Each later one comes a minute after the last.
+const FIRST_CREATION_SECOND: i64 = 1_767_225_600;
+
+/// An edge leads to one of this many most recent issues or epics.
+const EDGE_REACH: usize = 50;
+
+/// An endless series of issues.
 pub struct Issues {
     random: StdRng,
-    words: Vec<String>,
+    vocabulary: Vec<String>,
+    /// The ids of all the issues so far.
     ids: Vec<String>,
-    epics: Vec<String>,
+    epic_ids: Vec<String>,
 }
 
-impl Issues {
-    pub fn new() -> Self {
-        let mut issues = Self { random: StdRng::seed_from_u64(1), words: vec![], ids: vec![], epics: vec![] };
-        issues.words = (0..5000).map(|n| issues.letters(2 + n % 8)).collect();
-        issues
-    }
+/// Who made an issue and when. Its edges and comments have the same author and time.
+struct Creation {
+    author: String,
+    time: String,
+}
 
-    fn letters(&mut self, count: usize) -> String {
-        (0..count).map(|_| self.random.random_range('a'..='y')).collect()
-    }
-
-    fn line(&mut self) -> String {
-        let mut word = || self.words[(self.random.random::<f64>().powi(3) * 5000.0) as usize].as_str();
-        [(); 9].map(|()| word()).join(" ")
-    }
-
-    /// One text in five has a character outside ASCII, as agents' prose does.
-    fn text(&mut self, most_lines: usize) -> String {
-        let lines: Vec<_> = (0..self.random.random_range(1..=most_lines)).map(|_| self.line()).collect();
-        lines.join("\n") + if self.random.random_bool(0.2) { " — done" } else { "." }
-    }
-
-    fn weighted<T: Copy>(&mut self, choices: &[(T, u32)]) -> T {
-        choices.choose_weighted(&mut self.random, |choice| choice.1).unwrap().0
+impl Creation {
+    fn of_issue(number: usize) -> Self {
+        let time = jiff::Timestamp::from_second(FIRST_CREATION_SECOND + 60 * number as i64).unwrap();
+        Self { author: format!("agent-{}", number % 9), time: time.to_string() }
     }
 }
 
@@ -47,34 +46,126 @@ impl Iterator for Issues {
     type Item = Value;
 
     fn next(&mut self) -> Option<Value> {
-        let (id, number) = (format!("bd-{}", self.letters(8)), self.ids.len());
-        let time = jiff::Timestamp::from_second(1_767_225_600 + 60 * number as i64).unwrap().to_string();
-        let author = format!("agent-{}", number % 9);
-        let status = self.weighted(&[("closed", 80), ("open", 17), ("in_progress", 2), ("deferred", 1)]);
-        let kind = self.weighted(&[("task", 65), ("bug", 20), ("feature", 10), ("epic", 5)]);
+        Some(self.next_issue())
+    }
+}
+
+impl Issues {
+    pub fn new() -> Self {
+        let mut issues =
+            Self { random: StdRng::seed_from_u64(1), vocabulary: Vec::new(), ids: Vec::new(), epic_ids: Vec::new() };
+        for index in 0..VOCABULARY_SIZE {
+            let word = issues.letters(2 + index % 8);
+            issues.vocabulary.push(word);
+        }
+        issues
+    }
+
+    fn next_issue(&mut self) -> Value {
+        let number = self.ids.len();
+        let creation = Creation::of_issue(number);
+        let id = format!("bd-{}", self.letters(8));
+        let status = self.choose(&[("closed", 80), ("open", 17), ("in_progress", 2), ("deferred", 1)]);
+        let issue_type = self.choose(&[("task", 65), ("bug", 20), ("feature", 10), ("epic", 5)]);
+        let title = self.line();
+        let mut description = self.text(20);
+        if number.is_multiple_of(20) {
+            description += SEARCH_WORD;
+        }
+        let priority = self.choose(&[(0, 1), (1, 5), (2, 9), (3, 4), (4, 1)]);
+        let labels = self.labels(number % 3);
+
         let mut issue = json!({
-            "id": id, "title": self.line(), "description": self.text(20) + if number % 20 == 0 { NEEDLE } else { "" },
-            "status": status, "priority": self.weighted(&[(0, 1), (1, 5), (2, 9), (3, 4), (4, 1)]), "issue_type": kind,
-            "created_at": time, "created_by": author, "updated_at": time,
-            "labels": Vec::from_iter((0..number % 3).map(|_| format!("area-{}", self.random.random_range(0..25)))),
+            "id": id, "title": title, "description": description,
+            "status": status, "priority": priority, "issue_type": issue_type,
+            "created_at": creation.time, "created_by": creation.author, "updated_at": creation.time,
+            "labels": labels,
         });
         if status == "closed" {
-            (issue["closed_at"], issue["close_reason"]) = (json!(time), json!(self.line()));
+            issue["closed_at"] = json!(creation.time);
+            issue["close_reason"] = self.line().into();
         }
+        issue["dependencies"] = self.edges(&creation).into();
+        issue["comments"] = self.comments(&creation).into();
+
+        if issue_type == "epic" {
+            self.epic_ids.push(id.clone());
+        }
+        self.ids.push(id);
+        issue
+    }
+
+    fn labels(&mut self, count: usize) -> Vec<String> {
+        let mut labels = Vec::new();
+        for _ in 0..count {
+            let area = self.random.random_range(0..25);
+            labels.push(format!("area-{area}"));
+        }
+        labels
+    }
+
+    /// Edges to up to two recent blockers, and perhaps to a recent epic as the parent.
+    fn edges(&mut self, creation: &Creation) -> Vec<Value> {
+        let blocker_count = self.choose(&[(0, 55), (1, 30), (2, 15)]);
+        let parent_count = usize::from(self.random.random_bool(0.4));
+        let kinds = [("blocks", blocker_count, &self.ids), ("parent-child", parent_count, &self.epic_ids)];
+
         let mut edges = Vec::new();
-        let blockers = self.weighted(&[(0, 55), (1, 30), (2, 15)]);
-        let parents = usize::from(self.random.random_bool(0.4));
-        for (kind, count, earlier) in [("blocks", blockers, &self.ids), ("parent-child", parents, &self.epics)] {
-            for target in earlier[earlier.len().saturating_sub(50)..].sample(&mut self.random, count) {
-                edges.push(json!({"depends_on_id": target, "type": kind, "created_at": time, "created_by": author}));
+        for (edge_type, count, candidates) in kinds {
+            let recent = &candidates[candidates.len().saturating_sub(EDGE_REACH)..];
+            for target in recent.sample(&mut self.random, count) {
+                edges.push(json!({
+                    "depends_on_id": target, "type": edge_type,
+                    "created_at": creation.time, "created_by": creation.author,
+                }));
             }
         }
-        issue["dependencies"] = edges.into();
-        let comments = 0..self.weighted(&[(0, 75), (1, 15), (3, 10)]);
-        issue["comments"] =
-            comments.map(|n| json!({"id": n, "author": author, "text": self.text(7), "created_at": time})).collect();
-        self.epics.extend((kind == "epic").then(|| id.clone()));
-        self.ids.push(id);
-        Some(issue)
+        edges
+    }
+
+    fn comments(&mut self, creation: &Creation) -> Vec<Value> {
+        let count = self.choose(&[(0, 75), (1, 15), (3, 10)]);
+        let mut comments = Vec::new();
+        for id in 0..count {
+            let text = self.text(7);
+            comments.push(json!({"id": id, "author": creation.author, "text": text, "created_at": creation.time}));
+        }
+        comments
+    }
+
+    /// Some lines of words. One text in five has a character outside ASCII, as agents' prose does.
+    fn text(&mut self, max_lines: usize) -> String {
+        let line_count = self.random.random_range(1..=max_lines);
+        let mut lines = Vec::new();
+        for _ in 0..line_count {
+            lines.push(self.line());
+        }
+        let ending = if self.random.random_bool(0.2) { " — done" } else { "." };
+        lines.join("\n") + ending
+    }
+
+    fn line(&mut self) -> String {
+        let mut words = Vec::new();
+        for _ in 0..WORDS_PER_LINE {
+            // The cube makes the first words of the vocabulary much the commonest, as in a real language.
+            let fraction = self.random.random::<f64>().powi(3);
+            let index = (fraction * VOCABULARY_SIZE as f64) as usize;
+            words.push(self.vocabulary[index].as_str());
+        }
+        words.join(" ")
+    }
+
+    fn letters(&mut self, count: usize) -> String {
+        let mut letters = String::new();
+        for _ in 0..count {
+            letters.push(self.random.random_range('a'..='y'));
+        }
+        letters
+    }
+
+    /// Picks one of the values, each with a chance in proportion to the weight beside it.
+    fn choose<T: Copy>(&mut self, weighted_values: &[(T, u32)]) -> T {
+        let (value, _weight) = weighted_values.choose_weighted(&mut self.random, |(_, weight)| *weight).unwrap();
+        *value
     }
 }

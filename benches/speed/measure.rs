@@ -5,11 +5,17 @@ use std::time::{Duration, Instant};
 
 use wait4::Wait4;
 
-/// Makes the benchmark's own executable run a command and report its peak memory.
-/// A child's peak starts from its parent's size, so the parent must be a fresh process.
-pub const PEAK_FLAG: &str = "--peak";
+/// How many times each quick command is timed.
+pub const SMALL_RUNS: usize = 61;
 
-/// Gives the command for each run.
+/// The first argument that makes the benchmark's own executable run a command and print its peak memory.
+///
+/// A child's peak starts from its parent's size, so the parent must be a fresh process and not the benchmark itself.
+pub const PEAK_MEMORY_FLAG: &str = "--peak";
+
+const BYTES_PER_MEGABYTE: f64 = 1e6;
+
+/// Something to time many times. Given the number of a run, it gives the command for that run.
 pub type Job<'a> = Box<dyn Fn(usize) -> Command + 'a>;
 
 pub fn median(mut times: Vec<Duration>) -> Duration {
@@ -17,40 +23,62 @@ pub fn median(mut times: Vec<Duration>) -> Duration {
     times[times.len() / 2]
 }
 
-pub fn time(mut command: Command) -> Duration {
+/// Runs a command that must succeed, untimed. Returns its stdout, with no white space at the end.
+pub fn stdout_of(mut command: Command) -> String {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{command:?} failed: {}", String::from_utf8_lossy(&output.stderr));
+    str::from_utf8(&output.stdout).unwrap().trim_end().to_owned()
+}
+
+/// Runs a command that must succeed, with its output thrown away. Returns the time from its start to its end.
+pub fn time_command(mut command: Command) -> Duration {
     let started = Instant::now();
     let status = command.stdout(Stdio::null()).stderr(Stdio::null()).status().unwrap();
     assert!(status.success(), "{command:?} failed");
     started.elapsed()
 }
 
-/// Each job's median time, taking turns.
+/// The median time of each job. The jobs take turns, so that drift in the machine's speed affects them all alike.
 pub fn medians(runs: usize, jobs: &[Job<'_>]) -> Vec<Duration> {
-    let mut times = vec![Vec::new(); jobs.len()];
+    let mut times_by_job = vec![Vec::new(); jobs.len()];
     for run in 0..runs {
-        jobs.iter().zip(&mut times).for_each(|(job, times)| times.push(time(job(run))));
+        for (job, times) in jobs.iter().zip(&mut times_by_job) {
+            times.push(time_command(job(run)));
+        }
     }
-    times.into_iter().map(median).collect()
+    times_by_job.into_iter().map(median).collect()
 }
 
-/// `command`, wrapped so that the last line on its stderr is its peak memory.
-pub fn watched(command: &Command) -> Command {
+/// Runs a command that must succeed, and returns the most memory that it used.
+pub fn peak_megabytes(command: Command) -> f64 {
+    let output = with_peak_memory(&command).stdout(Stdio::null()).output().unwrap();
+    peak_megabytes_in(&output.stderr)
+}
+
+/// Wraps a command so that its stderr is piped, and ends with a line that gives its peak memory.
+pub fn with_peak_memory(command: &Command) -> Command {
     let mut wrapper = Command::new(std::env::current_exe().unwrap());
-    wrapper.arg(PEAK_FLAG).arg(command.get_program()).args(command.get_args()).stderr(Stdio::piped());
-    wrapper.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    wrapper.arg(PEAK_MEMORY_FLAG).arg(command.get_program()).args(command.get_args());
+    for (name, value) in command.get_envs() {
+        if let Some(value) = value {
+            wrapper.env(name, value);
+        }
+    }
+    wrapper.stderr(Stdio::piped());
     wrapper
 }
 
-pub fn megabytes_in(stderr: &[u8]) -> f64 {
-    String::from_utf8_lossy(stderr).lines().last().unwrap().parse::<f64>().unwrap() / 1e6
+/// Reads the figure from the stderr of a command that [`with_peak_memory`] wrapped.
+pub fn peak_megabytes_in(stderr: &[u8]) -> f64 {
+    let stderr = String::from_utf8_lossy(stderr);
+    let bytes: f64 = stderr.lines().last().unwrap().parse().unwrap();
+    bytes / BYTES_PER_MEGABYTE
 }
 
-pub fn peak_megabytes(command: Command) -> f64 {
-    megabytes_in(&watched(&command).stdout(Stdio::null()).output().unwrap().stderr)
-}
-
-pub fn run_for_peak(args: &[String]) {
-    let outcome = Command::new(&args[0]).args(&args[1..]).spawn().unwrap().wait4().unwrap();
+/// The whole of the wrapper process, given the arguments that follow [`PEAK_MEMORY_FLAG`].
+pub fn run_and_print_peak_memory(command_line: &[String]) {
+    let (program, args) = command_line.split_first().unwrap();
+    let outcome = Command::new(program).args(args).spawn().unwrap().wait4().unwrap();
     assert!(outcome.status.success());
     eprintln!("{}", outcome.rusage.maxrss);
 }

@@ -6,79 +6,97 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::measure::{median, megabytes_in, watched};
-use crate::skein::Skein;
-use crate::{data, words};
+use crate::data::SEARCH_WORD;
+use crate::measure::{median, peak_megabytes_in, with_peak_memory};
+use crate::report::Report;
+use crate::skein::{Skein, words};
 
 const ROUND_TRIPS: usize = 2001;
 
+/// Compares `braid_show` with a ping on each skein, and reports the server's peak memory.
+pub fn measure(report: &mut Report, skeins: &[Skein]) {
+    for skein in skeins {
+        let mut server = Server::start(with_peak_memory(&skein.braid(&words("mcp"))));
+
+        let mut ping_times = Vec::new();
+        let mut show_times = Vec::new();
+        for run in 0..ROUND_TRIPS {
+            ping_times.push(server.ask("ping", json!({})));
+            show_times.push(server.call("show", json!({"id": skein.ready_id(run)})));
+        }
+        report.ratio("braid_show", skein.size, median(show_times), "ping", median(ping_times), 5.0);
+
+        make_the_largest_requests(&mut server);
+        let stderr = server.stop();
+        report.memory("braid mcp", skein.size, peak_megabytes_in(&stderr), 40.0);
+    }
+}
+
+/// Makes each request that could take much memory, and one write.
+fn make_the_largest_requests(server: &mut Server) {
+    server.ask("tools/list", json!({}));
+    server.ask("resources/read", json!({"uri": "braid://skein"}));
+    server.ask("resources/read", json!({"uri": "braid://ready"}));
+    server.call("ready", json!({}));
+    server.call("blocked", json!({}));
+    server.call("list", json!({"all": true, "detail": "full"}));
+    server.call("search", json!({"text": SEARCH_WORD}));
+    server.call("dep_cycles", json!({}));
+    server.call("export", json!({"limit": 100_000}));
+    server.call("create", json!({"title": "over MCP"}));
+}
+
+/// A running `braid mcp`, whose requests are timed.
 pub struct Server {
     process: Child,
     stdout: BufReader<ChildStdout>,
     /// The last message that it sent.
+    // RENAME: last_message
     pub line: String,
 }
 
 impl Server {
+    /// Runs a command that starts `braid mcp`, and initialises the connection.
     pub fn start(mut command: Command) -> Self {
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let mut server = Self { stdout: BufReader::new(process.stdout.take().unwrap()), process, line: String::new() };
+        let stdout = BufReader::new(process.stdout.take().unwrap());
+        let mut server = Self { process, stdout, line: String::new() };
+
         let client = json!({"name": "bench", "version": "1"});
         server.ask("initialize", json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}));
         server
     }
 
+    /// Sends a request that must succeed, and returns the time until its reply was read.
+    // RENAME: request
     pub fn ask(&mut self, method: &str, params: Value) -> Duration {
         let id: u32 = rand::random();
         let request = format!("{}\n", json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params}));
+
         let started = Instant::now();
         self.process.stdin.as_mut().unwrap().write_all(request.as_bytes()).unwrap();
         self.listen();
         let time = started.elapsed();
-        assert!(self.line.contains(r#""result":"#) && !self.line.contains(r#""isError":true"#), "{}", self.line);
+
+        assert!(self.line.contains(r#""result":"#), "{}", self.line);
+        assert!(!self.line.contains(r#""isError":true"#), "{}", self.line);
         time
     }
 
+    /// Calls the tool `braid_TOOL`, which must succeed, and returns the time until its reply was read.
     pub fn call(&mut self, tool: &str, arguments: Value) -> Duration {
         self.ask("tools/call", json!({"name": format!("braid_{tool}"), "arguments": arguments}))
     }
 
+    /// Waits for the server's next message, and keeps it.
+    // RENAME: read_message
     pub fn listen(&mut self) {
         self.line.clear();
         self.stdout.read_line(&mut self.line).unwrap();
     }
 
-    /// Returns its stderr, if that was piped.
+    /// Closes the server's stdin, and waits for it to end. Returns its stderr, if that was piped.
     pub fn stop(self) -> Vec<u8> {
         self.process.wait_with_output().unwrap().stderr
     }
-}
-
-pub struct Served {
-    pub ping: Duration,
-    pub show: Duration,
-    pub megabytes: f64,
-}
-
-pub fn exercise(skein: &Skein) -> Served {
-    let mut server = Server::start(watched(&skein.braid(&words("mcp"))));
-    let round = |run| (server.ask("ping", json!({})), server.call("show", json!({"id": skein.ready_id(run)})));
-    let (pings, shows) = (0..ROUND_TRIPS).map(round).unzip();
-
-    server.ask("tools/list", json!({}));
-    for uri in ["braid://skein", "braid://ready"] {
-        server.ask("resources/read", json!({"uri": uri}));
-    }
-    for (tool, arguments) in [
-        ("ready", json!({})),
-        ("blocked", json!({})),
-        ("list", json!({"all": true, "detail": "full"})),
-        ("search", json!({"text": data::NEEDLE})),
-        ("dep_cycles", json!({})),
-        ("export", json!({"limit": 100_000})),
-        ("create", json!({"title": "over MCP"})),
-    ] {
-        server.call(tool, arguments);
-    }
-    Served { ping: median(pings), show: median(shows), megabytes: megabytes_in(&server.stop()) }
 }

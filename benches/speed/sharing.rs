@@ -1,56 +1,77 @@
 //! A shared call in `auto` mode, from a running `braid mcp --shared`, through a loopback relay and another node.
 
 use std::io::{BufRead, BufReader};
-use std::process::Stdio;
+use std::process::{Child, Stdio};
 
 use serde_json::json;
 
-use crate::measure::median;
+use crate::measure::{median, stdout_of};
 use crate::relay::{Relay, TIMED_CALLS, time_confirmed_create};
 use crate::report::Report;
 use crate::server::Server;
-use crate::skein::Skein;
-use crate::words;
+use crate::skein::{Skein, words};
 
-fn output(skein: &Skein, args: &[String]) -> String {
-    let output = skein.braid(args).stdout(Stdio::piped()).stderr(Stdio::piped()).output().unwrap();
-    assert!(output.status.success(), "{output:?}");
-    String::from_utf8(output.stdout).unwrap().trim().to_owned()
+/// Compares what sharing adds to a tool's own time with a confirmed write, which takes one trip to the relay.
+pub fn measure_call(report: &mut Report) {
+    let relay = Relay::start();
+    let owner = Skein::empty(&relay.url);
+    let caller = Skein::empty(&relay.url);
+    make_contacts(&owner, &caller, &relay.url);
+    share_a_quick_tool(&owner);
+    let mut owners_node = start_node(&owner);
+    let mut callers_server = Server::start(caller.braid(&words("mcp --shared")));
+    let mut owners_server = Server::start(owner.braid(&words("mcp")));
+
+    let mut shared_call_times = Vec::new();
+    let mut direct_call_times = Vec::new();
+    let mut write_times = Vec::new();
+    for _ in 0..TIMED_CALLS {
+        shared_call_times.push(callers_server.ask("tools/call", json!({"name": "owner__braid_dep_cycles"})));
+        assert!(callers_server.line.contains(r#""cycles":[]"#), "{}", callers_server.line);
+        direct_call_times.push(owners_server.call("dep_cycles", json!({})));
+        write_times.push(time_confirmed_create(&mut owners_server));
+    }
+
+    let overhead = median(shared_call_times) - median(direct_call_times);
+    let write_time = median(write_times);
+    report.ratio(
+        "a shared call, less the tool's time",
+        owner.size,
+        overhead,
+        "braid_create, confirmed",
+        write_time,
+        8.0,
+    );
+
+    callers_server.stop();
+    owners_server.stop();
+    owners_node.kill().unwrap();
+    owners_node.wait().unwrap();
 }
 
-pub fn call(report: &mut Report) {
-    let relay = Relay::start();
-    let [owner, caller] = [(); 2].map(|()| Skein::empty(&relay.url));
-    let run = |skein, line: &str| output(skein, &words(line));
-    run(&owner, &format!("node init --name owner --relay {}", relay.url));
-    run(&caller, &format!("node init --name caller --relay {}", relay.url));
-    run(&owner, &format!("contact add caller {}", run(&caller, "node card")));
-    run(&caller, &format!("contact add owner {}", run(&owner, "node card")));
-    let id = output(
-        &owner,
-        &[words("capability add own --"), vec![env!("CARGO_BIN_EXE_braid").into(), "mcp".into()]].concat(),
-    );
-    for line in [
-        "mcp discover ID",
-        "mcp pin ID braid_dep_cycles",
-        "share tools ID braid_dep_cycles --access contacts --mode auto --limit 9999/day",
-    ] {
-        run(&owner, &line.replace("ID", &id));
-    }
-    let mut node = owner.braid(&words("node run")).stdout(Stdio::piped()).spawn().unwrap();
-    BufReader::new(node.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
+/// Gives each of the two a node, and the other as a contact.
+fn make_contacts(owner: &Skein, caller: &Skein, relay_url: &str) {
+    owner.run(&format!("node init --name owner --relay {relay_url}"));
+    caller.run(&format!("node init --name caller --relay {relay_url}"));
+    owner.run(&format!("contact add caller {}", caller.run("node card")));
+    caller.run(&format!("contact add owner {}", owner.run("node card")));
+}
 
-    let (mut shared, mut direct) =
-        (Server::start(caller.braid(&words("mcp --shared"))), Server::start(owner.braid(&words("mcp"))));
-    let mut times = [(); 3].map(|()| Vec::new());
-    for _ in 0..TIMED_CALLS {
-        times[0].push(shared.ask("tools/call", json!({"name": "owner__braid_dep_cycles"})));
-        assert!(shared.line.contains(r#""cycles":[]"#), "{}", shared.line);
-        times[1].push(direct.call("dep_cycles", json!({})));
-        times[2].push(time_confirmed_create(&mut direct));
-    }
-    let [call, tool, write] = times.map(median);
-    report.ratio("a shared call, less the tool's time", owner.size, call - tool, "braid_create, confirmed", write, 8.0);
-    _ = [shared, direct].map(Server::stop);
-    node.kill().and_then(|()| node.wait()).unwrap();
+/// Shares `braid_dep_cycles` from the owner's own `braid mcp`, to run with no approval.
+fn share_a_quick_tool(owner: &Skein) {
+    let mut add_capability = owner.braid(&words("capability add own --"));
+    add_capability.args([env!("CARGO_BIN_EXE_braid"), "mcp"]);
+    let id = stdout_of(add_capability);
+
+    owner.run(&format!("mcp discover {id}"));
+    owner.run(&format!("mcp pin {id} braid_dep_cycles"));
+    owner.run(&format!("share tools {id} braid_dep_cycles --access contacts --mode auto --limit 9999/day"));
+}
+
+/// Starts `braid node run`, and waits for the line that says that it is running.
+fn start_node(owner: &Skein) -> Child {
+    let mut node = owner.braid(&words("node run")).stdout(Stdio::piped()).spawn().unwrap();
+    let mut first_line = String::new();
+    BufReader::new(node.stdout.as_mut().unwrap()).read_line(&mut first_line).unwrap();
+    node
 }

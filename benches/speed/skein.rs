@@ -3,118 +3,155 @@
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
+use std::path::PathBuf;
 use std::process::Command;
 
 use tempfile::TempDir;
 
-use crate::measure::time;
-use crate::{bare, data, words};
+use crate::bare::{self, Baseline};
+use crate::data::Issues;
+use crate::measure::stdout_of;
 
-const ISSUES: &str = "issues.jsonl";
+/// The relay URL of a skein that does not sync.
+pub const NO_RELAY: &str = "";
 
+// The files and folders in a skein's folder.
+const CONFIG_FILE: &str = ".braid.toml";
+const DATA_FOLDER: &str = "data";
+const ISSUES_FILE: &str = "issues.jsonl";
+const BARE_DATABASE: &str = "bare.db";
+
+/// One replica of a skein, in a temporary folder.
 pub struct Skein {
+    /// How many strands were imported into it.
     pub size: usize,
     folder: TempDir,
-    ready: Vec<String>,
-    blocked: Vec<String>,
-    /// Empty for a local skein.
-    relay: String,
+    relay_url: String,
+    /// The strands that were ready after the import, in the queue's order.
+    ready_ids: Vec<String>,
+    /// The strands that were blocked after the import.
+    blocked_ids: Vec<String>,
 }
 
+/// Making a skein.
 impl Skein {
-    fn new(size: usize, relay: &str) -> Self {
-        // Under the target folder, since the system's temporary one may be in memory.
-        Self {
-            size,
-            folder: TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap(),
-            ready: vec![],
-            blocked: vec![],
-            relay: relay.into(),
-        }
+    fn in_new_folder(size: usize, relay_url: &str) -> Self {
+        // The folder is under `target`, since the system's temporary one may be in memory.
+        let folder = TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+        Self { size, folder, relay_url: relay_url.to_owned(), ready_ids: Vec::new(), blocked_ids: Vec::new() }
     }
 
-    pub fn empty(relay: &str) -> Self {
-        let skein = Self::new(0, relay);
-        time(skein.braid(&words("init")));
+    /// A new skein with no strands.
+    pub fn empty(relay_url: &str) -> Self {
+        let skein = Self::in_new_folder(0, relay_url);
+        skein.run("init");
         skein
     }
 
-    /// The same skein, with no store yet.
+    /// A new skein with no relay that has imported `size` generated issues, and its bare copy.
+    pub fn with_strands(size: usize) -> Self {
+        let mut skein = Self { size, ..Self::empty(NO_RELAY) };
+        skein.write_issues_file();
+        stdout_of(skein.import_into(&skein));
+
+        for record in records_in(&skein.run("ready --json")) {
+            skein.ready_ids.push(bare::id_of(record).to_owned());
+        }
+        for line in skein.run("blocked").lines() {
+            if let Some((id, _rest)) = line.split_once(' ') {
+                skein.blocked_ids.push(id.to_owned());
+            }
+        }
+
+        bare::create_database(&skein.path(BARE_DATABASE), &skein.run("export"), &skein.ready_ids);
+        skein
+    }
+
+    /// Another replica of this skein, with no store yet.
     pub fn replica(&self) -> Self {
-        let replica = Self::new(self.size, &self.relay);
-        fs::copy(self.folder.path().join(".braid.toml"), replica.folder.path().join(".braid.toml")).unwrap();
+        let replica = Self::in_new_folder(self.size, &self.relay_url);
+        fs::copy(self.path(CONFIG_FILE), replica.path(CONFIG_FILE)).unwrap();
         replica
     }
 
-    /// A copy of this store, which uses a relay.
-    pub fn copy(&self, relay: &str) -> Self {
-        let copy = Self { relay: relay.into(), ..self.replica() };
-        let mut cp = Command::new("cp");
-        cp.arg("-R").arg(self.folder.path().join("data")).arg(copy.folder.path());
-        time(cp);
+    /// Another replica of this skein that starts with a copy of its store, and syncs with the relay at `relay_url`.
+    pub fn copy(&self, relay_url: &str) -> Self {
+        let copy = Self { relay_url: relay_url.to_owned(), ..self.replica() };
+        let status = Command::new("cp").arg("-R").arg(self.path(DATA_FOLDER)).arg(copy.folder.path()).status().unwrap();
+        assert!(status.success());
         copy
     }
 
-    /// The command that imports this skein's strands into another.
-    pub fn import_into(&self, other: &Self) -> Command {
-        other.braid(&["import".into(), self.folder.path().join(ISSUES).display().to_string()])
-    }
-
-    pub fn imported(size: usize) -> Self {
-        let mut skein = Self { size, ..Self::empty("") };
-        let mut file = BufWriter::new(File::create(skein.folder.path().join(ISSUES)).unwrap());
-        data::Issues::new().take(size).for_each(|issue| writeln!(file, "{issue}").unwrap());
+    fn write_issues_file(&self) {
+        let mut file = BufWriter::new(File::create(self.path(ISSUES_FILE)).unwrap());
+        for issue in Issues::new().take(self.size) {
+            writeln!(file, "{issue}").unwrap();
+        }
+        // The file goes to disk now, so that this does not happen during a measurement.
         file.into_inner().unwrap().sync_all().unwrap();
-        time(skein.import_into(&skein));
-
-        skein.ready =
-            records(&output(skein.braid(&words("ready --json")))).map(|one| bare::id_of(one).into()).collect();
-        skein.blocked = output(skein.braid(&words("blocked")))
-            .lines()
-            .filter_map(|line| Some(line.split_once(' ')?.0.into()))
-            .collect();
-        bare::build(&skein.folder.path().join("bare.db"), &output(skein.braid(&words("export"))), &skein.ready);
-        skein
     }
 
-    /// A different strand for each run, so that `close` always has work to do.
-    pub fn ready_id(&self, run: usize) -> &str {
-        &self.ready[run % self.ready.len()]
+    fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
     }
+}
 
-    pub fn blocked_id(&self, run: usize) -> &str {
-        &self.blocked[run % self.blocked.len()]
-    }
-
+/// Commands on a skein.
+impl Skein {
+    /// The command `braid ARGS`. None of the user's own settings can send it to another skein or relay.
     pub fn braid(&self, args: &[String]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_braid"));
         command.arg("--project").arg(self.folder.path()).args(args);
-        command.env("BRAID_DATA_DIR", self.folder.path().join("data")).env("BRAID_AUTHOR", "bench");
-        command.env("BRAID_DOC_ID", "").env("BRAID_SYNC_URL", &self.relay).env("BRAID_SYNC_TIMEOUT", "60");
+        command.env("BRAID_DATA_DIR", self.path(DATA_FOLDER)).env("BRAID_AUTHOR", "bench");
+        command.env("BRAID_DOC_ID", "").env("BRAID_SYNC_URL", &self.relay_url).env("BRAID_SYNC_TIMEOUT", "60");
         command
     }
 
-    pub fn bare(&self, job: &str, run: usize) -> Command {
-        let mut command = Command::new(std::env::current_exe().unwrap());
-        command.arg(bare::FLAG).arg(self.folder.path().join("bare.db")).args([job, self.ready_id(run)]);
+    /// Runs `braid ARGUMENTS`, which must succeed, and returns its stdout.
+    pub fn run(&self, arguments: &str) -> String {
+        stdout_of(self.braid(&words(arguments)))
+    }
+
+    /// The command that imports this skein's issues into `target`.
+    pub fn import_into(&self, target: &Self) -> Command {
+        let mut command = target.braid(&words("import"));
+        command.arg(self.path(ISSUES_FILE));
         command
     }
 
-    /// A ratio means nothing unless both sides return the same thing.
-    pub fn assert_same_records(&self, ours: &[String], job: &str) {
-        let (ours, bare) = (output(self.braid(ours)), output(self.bare(job, 0)));
-        assert!(
-            !bare.is_empty() && BTreeSet::from_iter(records(&ours)) == BTreeSet::from_iter(records(&bare)),
-            "{job}"
-        );
+    /// The command that does the work of `baseline` on this skein's bare copy.
+    pub fn bare_process(&self, baseline: Baseline, run: usize) -> Command {
+        bare::command(&self.path(BARE_DATABASE), baseline, self.ready_id(run))
+    }
+
+    /// A strand that was ready. Each run gets a different one, so that `close` always has work to do.
+    pub fn ready_id(&self, run: usize) -> &str {
+        &self.ready_ids[run % self.ready_ids.len()]
+    }
+
+    /// A strand that was blocked. Each run gets a different one.
+    pub fn blocked_id(&self, run: usize) -> &str {
+        &self.blocked_ids[run % self.blocked_ids.len()]
+    }
+
+    /// Checks that a command and its baseline print the same records, since otherwise their ratio would mean nothing.
+    pub fn assert_same_records(&self, command: Command, baseline: Baseline) {
+        let output = stdout_of(command);
+        let bare_output = stdout_of(self.bare_process(baseline, 0));
+        assert!(!bare_output.is_empty(), "{baseline:?} printed nothing");
+
+        let records: BTreeSet<_> = records_in(&output).collect();
+        let bare_records: BTreeSet<_> = records_in(&bare_output).collect();
+        assert!(records == bare_records, "{baseline:?} printed other records than braid");
     }
 }
 
-fn output(mut command: Command) -> String {
-    String::from_utf8(command.output().unwrap().stdout).unwrap()
+/// Splits a command line that has no quoting into its arguments.
+pub fn words(line: &str) -> Vec<String> {
+    line.split(' ').map(String::from).collect()
 }
 
-/// The records of an export, or of a JSON listing, which has one a line too.
-fn records(output: &str) -> impl Iterator<Item = &str> {
+/// The records of an export, or of a JSON listing, which also has one on each line.
+fn records_in(output: &str) -> impl Iterator<Item = &str> {
     output.lines().filter(|line| line.starts_with('{')).map(|line| line.trim_end_matches(','))
 }

@@ -7,43 +7,69 @@ use std::time::{Duration, Instant};
 
 use crate::measure::median;
 use crate::report::Report;
-use crate::skein::Skein;
-use crate::words;
+use crate::skein::{Skein, words};
 
 const RUNS: usize = 201;
 
+/// Compares the board of each larger skein with that of the first.
+pub fn measure_board(report: &mut Report, skeins: &[Skein]) {
+    let uis: Vec<_> = skeins.iter().map(Ui::start).collect();
+
+    // Every size runs in every round, so that drift in the machine's speed cancels out.
+    let mut times_by_skein = vec![Vec::new(); skeins.len()];
+    for _ in 0..RUNS {
+        for (ui, times) in uis.iter().zip(&mut times_by_skein) {
+            times.push(ui.time_board());
+        }
+    }
+
+    let medians: Vec<_> = times_by_skein.into_iter().map(median).collect();
+    for (skein, &time) in skeins.iter().zip(&medians).skip(1) {
+        report.ratio("the board", skein.size, time, "the smallest skein", medians[0], 2.0);
+    }
+}
+
+/// A running `braid ui`, which is killed when this is dropped.
 struct Ui {
     process: Child,
-    host: String,
+    /// Where it listens, as `HOST:PORT`.
+    address: String,
     cookie: String,
 }
 
 impl Ui {
+    /// Starts the server, and visits the URL that it prints to get its cookie.
     fn start(skein: &Skein) -> Self {
-        let (mut process, mut line) =
-            (skein.braid(&words("ui --no-browser")).stdout(Stdio::piped()).spawn().unwrap(), String::new());
+        let mut process = skein.braid(&words("ui --no-browser")).stdout(Stdio::piped()).spawn().unwrap();
+        let mut line = String::new();
         BufReader::new(process.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
-        let (host, query) = line.trim().trim_start_matches("listening on http://").split_once('/').unwrap();
-        let mut ui = Self { process, host: host.to_owned(), cookie: String::new() };
-        let welcome = ui.get(&format!("/{query}"));
-        ui.cookie = welcome.split_once("set-cookie: ").unwrap().1.split_once(';').unwrap().0.to_owned();
+        let url = line.trim().strip_prefix("listening on http://").unwrap();
+        let (address, query) = url.split_once('/').unwrap();
+
+        let mut ui = Self { process, address: address.to_owned(), cookie: String::new() };
+        let response = ui.get(&format!("/{query}"));
+        let (_, from_cookie_on) = response.split_once("set-cookie: ").unwrap();
+        let (cookie, _attributes) = from_cookie_on.split_once(';').unwrap();
+        ui.cookie = cookie.to_owned();
         ui
     }
 
+    /// The whole response, with its headers.
     fn get(&self, path: &str) -> String {
-        let (mut stream, mut answer) = (TcpStream::connect(&self.host).unwrap(), String::new());
-        stream
-            .write_all(
-                format!("GET {path} HTTP/1.0\r\nHost: {}\r\nCookie: {}\r\n\r\n", self.host, self.cookie).as_bytes(),
-            )
-            .unwrap();
-        stream.read_to_string(&mut answer).unwrap();
-        answer
+        let request = format!("GET {path} HTTP/1.0\r\nHost: {}\r\nCookie: {}\r\n\r\n", self.address, self.cookie);
+        let mut stream = TcpStream::connect(&self.address).unwrap();
+        stream.write_all(request.as_bytes()).unwrap();
+
+        let mut response = String::new();
+        stream.read_to_string(&mut response).unwrap();
+        response
     }
 
-    fn board(&self) -> Duration {
-        let (started, page) = (Instant::now(), self.get("/"));
+    fn time_board(&self) -> Duration {
+        let started = Instant::now();
+        let page = self.get("/");
         let time = started.elapsed();
+
         assert!(page.contains("class=\"card "), "{page}");
         time
     }
@@ -51,14 +77,7 @@ impl Ui {
 
 impl Drop for Ui {
     fn drop(&mut self) {
-        self.process.kill().and_then(|()| self.process.wait()).unwrap();
+        self.process.kill().unwrap();
+        self.process.wait().unwrap();
     }
-}
-
-pub fn board(report: &mut Report, skeins: &[Skein]) {
-    let uis: Vec<_> = skeins.iter().map(Ui::start).collect();
-    let rounds: Vec<Vec<_>> = (0..RUNS).map(|_| uis.iter().map(Ui::board).collect()).collect();
-    let time = |at: usize| median(rounds.iter().map(|round| round[at]).collect());
-    (1..skeins.len())
-        .for_each(|at| report.ratio("the board", skeins[at].size, time(at), "the smallest skein", time(0), 2.0));
 }

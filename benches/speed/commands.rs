@@ -1,0 +1,124 @@
+//! The time and memory of single commands, each as a whole process.
+
+use std::process::Command;
+
+use crate::bare::Baseline;
+use crate::data::SEARCH_WORD;
+use crate::measure::{Job, SMALL_RUNS, medians, peak_megabytes};
+use crate::report::Report;
+use crate::skein::{Skein, words};
+
+/// How many times each command that reads the whole skein is timed.
+const SCAN_RUNS: usize = 31;
+
+/// A command, and the bare process that does the same work.
+struct Comparison {
+    /// The command's name in the report.
+    name: &'static str,
+    /// Gives the command's arguments for a skein and the number of a run.
+    arguments: fn(&Skein, usize) -> String,
+    baseline: Baseline,
+}
+
+impl Comparison {
+    fn command(&self, skein: &Skein, run: usize) -> Command {
+        let arguments = (self.arguments)(skein, run);
+        skein.braid(&words(&arguments))
+    }
+
+    /// The jobs that time braid and then the bare process.
+    fn jobs<'a>(&'a self, skein: &'a Skein) -> [Job<'a>; 2] {
+        [Box::new(|run| self.command(skein, run)), Box::new(|run| skein.bare_process(self.baseline, run))]
+    }
+}
+
+/// The commands whose work grows with the skein.
+const SCANS: [Comparison; 3] = [
+    Comparison { name: "ready --json", arguments: |_, _| "ready --json".into(), baseline: Baseline::Ready },
+    Comparison {
+        name: "search --json",
+        arguments: |_, _| format!("search {SEARCH_WORD} --json"),
+        baseline: Baseline::Search,
+    },
+    Comparison { name: "export", arguments: |_, _| "export".into(), baseline: Baseline::Export },
+];
+
+/// The commands that must take the same time on a skein of any size.
+const SMALL_COMMANDS: [Comparison; 5] = [
+    Comparison {
+        name: "show",
+        arguments: |skein, run| format!("show {}", skein.ready_id(run)),
+        baseline: Baseline::Show,
+    },
+    Comparison {
+        name: "ready --limit 50",
+        arguments: |_, _| "ready --limit 50".into(),
+        baseline: Baseline::First50Ready,
+    },
+    Comparison {
+        name: "create",
+        arguments: |_, _| "create a-new-strand -d some-words -l area-1".into(),
+        baseline: Baseline::Insert,
+    },
+    Comparison { name: "claim", arguments: |_, _| "claim".into(), baseline: Baseline::Insert },
+    Comparison {
+        name: "close",
+        arguments: |skein, run| format!("close --force {}", skein.ready_id(run)),
+        baseline: Baseline::Insert,
+    },
+];
+
+/// Compares each scan with a bare one.
+pub fn measure_scans(report: &mut Report, skeins: &[Skein]) {
+    for skein in skeins {
+        for scan in &SCANS {
+            skein.assert_same_records(scan.command(skein, 0), scan.baseline);
+
+            let times = medians(SCAN_RUNS, &scan.jobs(skein));
+            report.ratio(scan.name, skein.size, times[0], "bare scan", times[1], 2.0);
+            report.memory(scan.name, skein.size, peak_megabytes(scan.command(skein, 0)), 300.0);
+        }
+    }
+}
+
+/// Compares each small command with a bare process, and with itself on the first skein.
+pub fn measure_small_commands(report: &mut Report, skeins: &[Skein]) {
+    for comparison in &SMALL_COMMANDS {
+        // Every size runs in every round, so that drift in the machine's speed cancels out.
+        let jobs: Vec<_> = skeins.iter().flat_map(|skein| comparison.jobs(skein)).collect();
+        let times = medians(SMALL_RUNS, &jobs);
+        let time_on_smallest = times[0];
+
+        let (times_by_skein, _) = times.as_chunks();
+        for (skein, &[time, bare_time]) in skeins.iter().zip(times_by_skein) {
+            report.ratio(comparison.name, skein.size, time, "bare process", bare_time, 3.0);
+            if skein.size != skeins[0].size {
+                report.ratio(comparison.name, skein.size, time, "the smallest skein", time_on_smallest, 1.5);
+            }
+
+            // This run has a new number, so that `close` has a strand that is still open.
+            let megabytes = peak_megabytes(comparison.command(skein, SMALL_RUNS));
+            report.memory(comparison.name, skein.size, megabytes, 40.0);
+        }
+    }
+}
+
+/// Compares the queries with which an agent finds its next strand with a plain listing.
+pub fn measure_agent_queries(report: &mut Report, skeins: &[Skein]) {
+    const LISTING: &str = "ready --limit 50";
+    const CLAIMABLE: &str = "ready --claimable --limit 50";
+
+    for skein in skeins {
+        let jobs: [Job<'_>; 4] = [
+            Box::new(|_| skein.braid(&words(LISTING))),
+            Box::new(|_| skein.braid(&words("prime"))),
+            Box::new(|run| skein.braid(&words(&format!("why {}", skein.blocked_id(run))))),
+            Box::new(|_| skein.braid(&words(CLAIMABLE))),
+        ];
+        let [listing, prime, why, claimable] = medians(SMALL_RUNS, &jobs).try_into().unwrap();
+
+        for (name, time) in [("prime", prime), ("why", why), (CLAIMABLE, claimable)] {
+            report.ratio(name, skein.size, time, LISTING, listing, 3.0);
+        }
+    }
+}
