@@ -1,88 +1,155 @@
-//! A decrypted batch, from someone who has the doc id, is taken whole or not at all, and leaves a store that works.
+//! A decrypted batch, from someone who has the doc id, is merged whole or not at all, and leaves a store that works.
 //!
-//! The input is a mask over a real batch, since chance alone would never get past Loro's framing. For the same reason
-//! each update's checksum is put right.
+//! The input is a list of bits to flip in a real batch, since random bytes would never get past Loro's framing. For the
+//! same reason, each update's checksum is corrected afterwards.
 
 #![no_main]
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 use std::sync::{LazyLock, Mutex};
 
-use braid_core::{Document, Hold, How, Stamp, Strand, Time};
-use braid_tracker::store::{Reader, Scope, Store, item, items};
+use braid_base::error::UserError;
+use braid_core::{ChangeStamp, ClaimKind, Document, Instant, Lease, Strand, Time};
+use braid_tracker::store::{Reader, Store, StrandScope, Writer, decode_items, encode_item};
+use xxhash_rust::xxh32::xxh32;
 
-fn strand(id: &str) -> Strand {
-    let mut strand = Strand::new(
-        id.to_owned().try_into().unwrap(),
-        "Title".into(),
-        "ann".into(),
-        Time::at(Default::default()).unwrap(),
-    );
+/// The strand that the store has from the start.
+const OLD_ID: &str = "a";
+
+/// The strand that the batch creates.
+const NEW_ID: &str = "b";
+
+/// Where a Loro update has its checksum, which covers everything after it.
+const CHECKSUM: Range<usize> = 16..20;
+const CHECKSUM_SEED: u32 = u32::from_le_bytes(*b"LORO");
+
+/// What every input starts from.
+struct Fixture {
+    /// A store with one strand. Each input's changes to it are rolled back.
+    store: Mutex<Store>,
+    /// A batch that edits and claims that strand, and creates another.
+    valid_batch: Vec<u8>,
+}
+
+static FIXTURE: LazyLock<Fixture> = LazyLock::new(make_fixture);
+
+libfuzzer_sys::fuzz_target!(
+    // The fuzzer's own hook would take a panic of Loro's for a crash, even though braid catches it.
+    // A panic that braid does not catch is still a crash.
+    init: std::panic::set_hook(Box::new(|panic| eprintln!("{panic}"))),
+    |flips: Vec<(u16, u8)>| check_input(&flips)
+);
+
+/// Each of `flips` is a position in the valid batch, and the bits to flip there.
+fn check_input(flips: &[(u16, u8)]) {
+    let mut batch = FIXTURE.valid_batch.clone();
+    for &(position, bits) in flips {
+        let position = usize::from(position) % batch.len();
+        batch[position] ^= bits;
+    }
+
+    let mut store = FIXTURE.store.lock().unwrap();
+    let transaction = store.write::<()>(|writer| {
+        check_batch(writer, &batch);
+        Err(UserError::new("roll back"))
+    });
+    assert_eq!(transaction.unwrap_err().message, "roll back");
+}
+
+fn check_batch(writer: &mut Writer<'_>, batch: &[u8]) {
+    let records_before = export(writer);
+    let outcome = merge(writer, batch);
+    let records = export(writer);
+    if let Err(reason) = outcome {
+        assert!(batch != FIXTURE.valid_batch, "the valid batch was refused: {reason}");
+        assert_eq!(records, records_before, "a batch that was refused changed the store");
+    }
+
+    let _ = merge(writer, batch);
+    assert_eq!(export(writer), records, "the same batch changed the store a second time");
+
+    for record in &records {
+        check_strand_can_be_edited(writer, record);
+    }
+}
+
+/// Checks that a strand's document agrees with its record in the index, before and after an edit.
+fn check_strand_can_be_edited(writer: &mut Writer<'_>, record: &str) {
+    let mut strand: Strand = serde_json::from_str(record).unwrap();
+    assert_eq!(record_in_document(writer, &strand.id), record);
+
+    strand.title.push('!');
+    let edit = writer.put(&strand, &strand.to_json(), &stamp(&strand.created_at, 1 << 40));
+
+    // A new strand's update is stored as it came, so only an edit shows that Loro cannot save it.
+    if *strand.id == *OLD_ID {
+        edit.unwrap();
+    }
+    assert_eq!(Some(record_in_document(writer, &strand.id)), writer.export_line(&strand.id).unwrap());
+}
+
+/// Merges a batch, with the checksum of each update corrected. The error is the store's reason for refusing it.
+fn merge(writer: &mut Writer<'_>, batch: &[u8]) -> Result<(), UserError> {
+    let items = decode_items(batch).map(|item| item.map(|(key, update)| (key, with_correct_checksum(update))));
+    writer.merge_batch(items).unwrap()
+}
+
+fn with_correct_checksum(mut update: Vec<u8>) -> Vec<u8> {
+    if update.len() >= CHECKSUM.end {
+        let checksum = xxh32(&update[CHECKSUM.end..], CHECKSUM_SEED);
+        update[CHECKSUM].copy_from_slice(&checksum.to_le_bytes());
+    }
+    update
+}
+
+/// Every record in the index.
+fn export(reader: &Reader<'_>) -> Vec<String> {
+    let mut records = Vec::new();
+    let keep_record = |_cursor: &[u8], record: &str| {
+        records.push(record.to_owned());
+        Ok(ControlFlow::Continue(()))
+    };
+    reader.scan_records(&StrandScope::AllById.into(), &[], keep_record).unwrap();
+    records
+}
+
+/// A strand's record, as it is read from its stored document.
+fn record_in_document(reader: &Reader<'_>, id: &str) -> String {
+    let document = reader.document(id).unwrap().unwrap();
+    document.strand().unwrap().unwrap().to_json()
+}
+
+fn make_fixture() -> Fixture {
+    let folder = braid_fuzz::scratch().join("skein");
+    Store::create(&folder, None).unwrap();
+    let mut store = Store::open(&folder).unwrap();
+
+    let mut strand = new_strand(OLD_ID);
+    let time = strand.created_at.clone();
+    let creation = store.write(|writer| writer.put(&strand, &strand.to_json(), &stamp(&time, 0))).unwrap();
+
+    // These changes are made on another replica's copy of the document.
+    let document = Document::default();
+    document.merge(&creation).unwrap();
+    strand.notes = "one\n2".into();
+    strand.design = "new".into();
+    strand.labels.insert("label".into());
+    let edit = document.edit(&strand, &stamp(&time, 4)).unwrap();
+    let lease = Lease { holder: "bob".into(), until: Some(time.clone()), how: ClaimKind::Claimed };
+    let claim = document.claim("t", &lease, true, &stamp(&time, 8)).unwrap();
+    let other_creation = Document::first_content(&new_strand(NEW_ID), 1).unwrap();
+
+    let items = [encode_item(OLD_ID, &edit), encode_item(OLD_ID, &claim), encode_item(NEW_ID, &other_creation)];
+    Fixture { store: Mutex::new(store), valid_batch: items.concat() }
+}
+
+fn new_strand(id: &str) -> Strand {
+    let created_at = Time::at(Instant::default()).unwrap();
+    let mut strand = Strand::new(id.to_owned().try_into().unwrap(), "Title".into(), "ann".into(), created_at);
     strand.notes = "one\ntwo".into();
     strand
 }
 
-/// A store with the strand `a`, and a batch that edits it, claims it and creates `b`.
-static START: LazyLock<(Mutex<Store>, Vec<u8>)> = LazyLock::new(|| {
-    let (folder, mut a) = (braid_fuzz::scratch().join("skein"), strand("a"));
-    let (time, document) = (a.created_at.clone(), Document::default());
-    let stamp = |random| Stamp { author: "ann", time: &time, random };
-    Store::create(&folder, None).unwrap();
-    let mut store = Store::open(&folder).unwrap();
-    document.merge(&store.write(|store| store.put(&a, &a.to_json(), &stamp(0))).unwrap()).unwrap();
-    (a.notes, a.design, a.labels) = ("one\n2".into(), "new".into(), ["label".into()].into());
-    let hold = Hold { holder: "bob".into(), until: Some(time.clone()), how: How::Claimed };
-    let updates = [
-        ("a", document.edit(&a, &stamp(4))),
-        ("a", document.claim("t", &hold, true, &stamp(8))),
-        ("b", Document::birth(&strand("b"), 1)),
-    ];
-    (store.into(), updates.map(|(id, update)| item(id, &update.unwrap())).concat())
-});
-
-fn with_checksum((key, mut update): (String, Vec<u8>)) -> (String, Vec<u8>) {
-    if let Some((head, body)) = update.split_at_mut_checked(20) {
-        head[16..].copy_from_slice(&xxhash_rust::xxh32::xxh32(body, u32::from_le_bytes(*b"LORO")).to_le_bytes());
-    }
-    (key, update)
+fn stamp(time: &Time, random: u64) -> ChangeStamp<'_> {
+    ChangeStamp { author: "ann", time, random }
 }
-
-fn export(store: &Reader<'_>) -> Vec<String> {
-    let mut lines = Vec::new();
-    let keep = |_: &[u8], json: &str| {
-        lines.push(json.to_owned());
-        Ok(ControlFlow::Continue(()))
-    };
-    store.scan(&Scope::Export.into(), &[], keep).unwrap();
-    lines
-}
-
-fn saved(store: &Reader<'_>, id: &str) -> String {
-    store.document(id).unwrap().unwrap().strand().unwrap().unwrap().to_json()
-}
-
-libfuzzer_sys::fuzz_target!(
-    // braid contains Loro's panics, which the fuzzer's own hook would take for crashes. Any that gets out still is one.
-    init: std::panic::set_hook(Box::new(|panic| eprintln!("{panic}"))),
-    |masks: Vec<(u16, u8)>| {
-        let mut batch = START.1.clone();
-        masks.iter().for_each(|(at, mask)| batch[usize::from(*at) % START.1.len()] ^= mask);
-        let outcome = START.0.lock().unwrap().write::<()>(|store| {
-            let before = export(store);
-            let mut merge = || (store.merge(items(&batch[..]).map(|item| item.map(with_checksum))).unwrap().is_ok(), export(store));
-            let (first, second) = (merge(), merge());
-            assert!(first.1 == second.1 && (first.0 || first.1 == before) && (first.0 || !masks.is_empty()));
-            for json in first.1 {
-                let mut strand: Strand = serde_json::from_str(&json).unwrap();
-                assert_eq!(saved(store, &strand.id), json);
-                strand.title.push('!');
-                let edit = store.put(&strand, &strand.to_json(), &Stamp { author: "ann", time: &strand.created_at, random: 1 << 40 });
-                // A new strand is stored as it came, so only an edit shows whether Loro can save it.
-                assert!(edit.is_ok() || *strand.id != *"a");
-                assert_eq!(Some(saved(store, &strand.id)), store.json(&strand.id).unwrap());
-            }
-            Err(braid_base::error::Error::new("undo"))
-        });
-        assert_eq!(outcome.unwrap_err().message, "undo");
-    }
-);

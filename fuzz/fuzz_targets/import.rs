@@ -2,20 +2,38 @@
 
 #![no_main]
 
-use braid_core::Document;
-use braid_core::jsonl::Batch;
+use braid_core::jsonl::ImportBatch;
+use braid_core::{Document, Strand};
 
 libfuzzer_sys::fuzz_target!(|file: &[u8]| {
-    let Ok(batch) = Batch::read(file, |_| Ok(())) else { return };
-    for json in batch.records() {
-        let strand = serde_json::from_str(json).unwrap();
-
-        let document = Document::default();
-        document.merge(&Document::birth(&strand, 1).unwrap()).unwrap();
-        assert_eq!(document.strand().unwrap().unwrap().to_json(), json);
-
-        let again = Batch::read(json.as_bytes(), |_| Ok(())).unwrap();
-        assert_eq!(Vec::from_iter(again.records()), [json]);
-        assert!(again.warnings.is_empty() && again.dropped_fields.0.is_empty());
+    let Some(batch) = import(file) else {
+        return;
+    };
+    for record in batch.records() {
+        assert_survives_a_document(record);
+        assert_imports_unchanged(record);
     }
 });
+
+/// Reads a file as an import does, but with no check for secrets. `None` if the file is refused.
+fn import(file: &[u8]) -> Option<ImportBatch> {
+    ImportBatch::read(file, |_line| Ok(())).ok()
+}
+
+fn assert_survives_a_document(record: &str) {
+    let strand: Strand = serde_json::from_str(record).unwrap();
+    let document = Document::default();
+
+    document.merge(&Document::first_content(&strand, 1).unwrap()).unwrap();
+
+    assert_eq!(document.strand().unwrap().unwrap().to_json(), record);
+}
+
+fn assert_imports_unchanged(record: &str) {
+    let batch = import(record.as_bytes()).unwrap();
+
+    let records: Vec<_> = batch.records().collect();
+    assert_eq!(records, [record]);
+    assert!(batch.warnings.is_empty());
+    assert!(batch.dropped_fields.0.is_empty());
+}

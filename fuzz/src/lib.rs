@@ -1,8 +1,12 @@
-//! What the targets share.
+//! What the fuzz targets share.
 
 use std::path::PathBuf;
 
-/// A new folder, in memory where that can be had. A fuzzer never returns, so it is not removed.
+/// Makes a temporary folder, in memory if the system allows. A fuzzer never returns, so the folder is never removed.
 pub fn scratch() -> PathBuf {
-    tempfile::tempdir_in("/dev/shm").or_else(|_| tempfile::tempdir()).unwrap().keep()
+    let folder = match tempfile::tempdir_in("/dev/shm") {
+        Ok(in_memory) => in_memory,
+        Err(_) => tempfile::tempdir().unwrap(),
+    };
+    folder.keep()
 }
