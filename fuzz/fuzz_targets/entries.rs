@@ -9,8 +9,8 @@ use std::ops::{ControlFlow, Range};
 use std::sync::{LazyLock, Mutex};
 
 use braid_base::error::UserError;
-use braid_core::{ChangeStamp, ClaimKind, Document, Instant, Lease, Strand, Time};
-use braid_tracker::store::{Reader, Store, StrandScope, Writer, decode_items, encode_item};
+use braid_core::{ChangeStamp, ClaimKind, ClaimSlot, Document, FIRST_GENERATION, Instant, Lease, Strand, Time};
+use braid_tracker::store::{BatchOutcome, Reader, Store, StrandScope, Writer, decode_items, encode_item};
 use xxhash_rust::xxh32::xxh32;
 
 /// The strand that the store has from the start.
@@ -60,12 +60,12 @@ fn check_batch(writer: &mut Writer<'_>, batch: &[u8]) {
     let records_before = export(writer);
     let outcome = merge(writer, batch);
     let records = export(writer);
-    if let Err(reason) = outcome {
+    if let BatchOutcome::Rejected(reason) = outcome {
         assert!(batch != FIXTURE.valid_batch, "the valid batch was refused: {reason}");
         assert_eq!(records, records_before, "a batch that was refused changed the store");
     }
 
-    let _ = merge(writer, batch);
+    merge(writer, batch);
     assert_eq!(export(writer), records, "the same batch changed the store a second time");
 
     for record in &records {
@@ -88,10 +88,10 @@ fn check_strand_can_be_edited(writer: &mut Writer<'_>, record: &str) {
     assert_eq!(Some(record_in_document(writer, &strand.id)), writer.export_line(&strand.id).unwrap());
 }
 
-/// Merges a batch, with the checksum of each update corrected. The error is the store's reason for refusing it.
-fn merge(writer: &mut Writer<'_>, batch: &[u8]) -> Result<(), UserError> {
+/// Merges a batch, with the checksum of each update corrected.
+fn merge(writer: &mut Writer<'_>, batch: &[u8]) -> BatchOutcome {
     let items = decode_items(batch).map(|item| item.map(|(key, update)| (key, with_correct_checksum(update))));
-    writer.merge_batch(items).unwrap()
+    writer.apply_batch(items).unwrap()
 }
 
 fn with_correct_checksum(mut update: Vec<u8>) -> Vec<u8> {
@@ -134,10 +134,10 @@ fn make_fixture() -> Fixture {
     strand.notes = "one\n2".into();
     strand.design = "new".into();
     strand.labels.insert("label".into());
-    let edit = document.edit(&strand, &stamp(&time, 4)).unwrap();
+    let edit = document.write_strand(&strand, &stamp(&time, 4)).unwrap();
     let lease = Lease { holder: "bob".into(), until: Some(time.clone()), how: ClaimKind::Claimed };
-    let claim = document.claim("t", &lease, true, &stamp(&time, 8)).unwrap();
-    let other_creation = Document::first_content(&new_strand(NEW_ID), 1).unwrap();
+    let claim = document.add_claim("t", &lease, ClaimSlot::GrantedNext, &stamp(&time, 8)).unwrap();
+    let other_creation = Document::first_content(&new_strand(NEW_ID), FIRST_GENERATION).unwrap();
 
     let items = [encode_item(OLD_ID, &edit), encode_item(OLD_ID, &claim), encode_item(NEW_ID, &other_creation)];
     Fixture { store: Mutex::new(store), valid_batch: items.concat() }

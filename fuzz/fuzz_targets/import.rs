@@ -3,7 +3,7 @@
 #![no_main]
 
 use braid_core::jsonl::ImportBatch;
-use braid_core::{Document, Strand};
+use braid_core::{Document, FIRST_GENERATION, Strand};
 
 libfuzzer_sys::fuzz_target!(|file: &[u8]| {
     let Some(batch) = import(file) else {
@@ -24,7 +24,7 @@ fn assert_survives_a_document(record: &str) {
     let strand: Strand = serde_json::from_str(record).unwrap();
     let document = Document::default();
 
-    document.merge(&Document::first_content(&strand, 1).unwrap()).unwrap();
+    document.merge(&Document::first_content(&strand, FIRST_GENERATION).unwrap()).unwrap();
 
     assert_eq!(document.strand().unwrap().unwrap().to_json(), record);
 }
@@ -35,5 +35,5 @@ fn assert_imports_unchanged(record: &str) {
     let records: Vec<_> = batch.records().collect();
     assert_eq!(records, [record]);
     assert!(batch.warnings.is_empty());
-    assert!(batch.dropped_fields.0.is_empty());
+    assert!(batch.dropped_fields.into_counts().is_empty());
 }

@@ -3,8 +3,8 @@
 //! Loro panics on some, and accepts others that it then cannot save. None may crash braid or damage a strand.
 
 use braid_base::error::UserError;
-use braid_core::{ChangeStamp, ClaimKind, Document, Lease, Strand};
-use braid_tracker::store::{Store, Writer};
+use braid_core::{ChangeStamp, ClaimKind, ClaimSlot, Document, FIRST_GENERATION, Lease, Strand};
+use braid_tracker::store::{BatchOutcome, Store, Writer};
 use xxhash_rust::xxh32::xxh32;
 
 use crate::generators::{plain_strand, time_at};
@@ -65,15 +65,15 @@ fn valid_updates() -> Updates {
 
     let mut strand = plain_strand(ID);
     strand.notes = "one\ntwo".into();
-    let creation = Document::first_content(&strand, 1).unwrap();
+    let creation = Document::first_content(&strand, FIRST_GENERATION).unwrap();
     document.merge(&creation).unwrap();
 
     strand.notes = "one\n2".into();
     strand.design = "new".into();
-    let edit = document.edit(&strand, &stamp(4)).unwrap();
+    let edit = document.write_strand(&strand, &stamp(4)).unwrap();
 
     let lease = Lease { holder: "bob".into(), until: None, how: ClaimKind::Claimed };
-    document.claim("t", &lease, true, &stamp(8)).unwrap();
+    document.add_claim("t", &lease, ClaimSlot::GrantedNext, &stamp(8)).unwrap();
 
     Updates { creation, edit, whole_history: document.save().unwrap() }
 }
@@ -108,11 +108,13 @@ fn with_rollback<T>(store: &mut Store, action: impl FnOnce(&mut Writer<'_>) -> T
 /// that results can be edited.
 fn check_update(writer: &mut Writer<'_>, earlier_update: Option<&[u8]>, update: &[u8]) -> Outcome {
     if let Some(earlier_update) = earlier_update {
-        merge(writer, earlier_update).unwrap();
+        let outcome = merge(writer, earlier_update);
+        assert!(matches!(outcome, BatchOutcome::Merged), "{outcome:?}");
     }
     let record_before = stored_record(writer);
 
-    if merge(writer, update).is_err() {
+    let outcome = merge(writer, update);
+    if let BatchOutcome::Rejected(_) = outcome {
         assert_eq!(stored_record(writer), record_before);
         return Outcome::Refused;
     }
@@ -135,10 +137,10 @@ fn check_update(writer: &mut Writer<'_>, earlier_update: Option<&[u8]>, update: 
     Outcome::AcceptedWithStrand
 }
 
-/// Merges a batch of one update. The error is the store's reason for refusing it.
-fn merge(writer: &mut Writer<'_>, update: &[u8]) -> Result<(), UserError> {
+/// Merges a batch of one update.
+fn merge(writer: &mut Writer<'_>, update: &[u8]) -> BatchOutcome {
     let item = (ID.to_owned(), update.to_vec());
-    writer.merge_batch([Ok(item)].into_iter()).unwrap()
+    writer.apply_batch([Ok(item)].into_iter()).unwrap()
 }
 
 /// The strand's record, on which its document and the index must agree.

@@ -4,7 +4,7 @@
 
 use std::fs;
 
-use braid_core::{ChangeStamp, ClaimKind, Document, Lease, Status, Strand, Time};
+use braid_core::{ChangeStamp, ClaimKind, ClaimSlot, Document, FIRST_GENERATION, Lease, Status, Strand, Time};
 use proptest::prelude::*;
 
 use crate::generators::{Change, any_change, any_line, any_strand, plain_strand, seeded_config, time_at};
@@ -20,18 +20,11 @@ struct Replica {
     next_random: u64,
 }
 
-/// Whether the relay granted a claim, or it was made offline.
-#[derive(Clone, Copy, PartialEq)]
-enum Claim {
-    Granted,
-    Offline,
-}
-
 impl Replica {
     /// A replica that has created or imported `strand`.
     fn new(strand: &Strand, seed: u64) -> Self {
         let document = Document::default();
-        document.merge(&Document::first_content(strand, 1).unwrap()).unwrap();
+        document.merge(&Document::first_content(strand, FIRST_GENERATION).unwrap()).unwrap();
         Self { document, next_random: seed }
     }
 
@@ -49,25 +42,25 @@ impl Replica {
     fn replace_with(&mut self, strand: &Strand, seconds: i64) {
         let time = time_at(seconds);
         let stamp = self.next_stamp(&time);
-        self.document.edit(strand, &stamp).unwrap();
+        self.document.write_strand(strand, &stamp).unwrap();
     }
 
     fn apply(&mut self, change: &Change) {
         self.replace_with(&change.applied_to(self.strand()), 9);
     }
 
-    fn claim(&mut self, holder: &str, claim: Claim, seconds: i64) {
+    fn claim(&mut self, holder: &str, slot: ClaimSlot, seconds: i64) {
         let time = time_at(seconds);
         let stamp = self.next_stamp(&time);
         let token = stamp.random.to_string();
         let lease = Lease { holder: holder.into(), until: None, how: ClaimKind::Claimed };
-        self.document.claim(&token, &lease, claim == Claim::Granted, &stamp).unwrap();
+        self.document.add_claim(&token, &lease, slot, &stamp).unwrap();
     }
 
     fn delete(&mut self) {
         let time = time_at(1);
         let stamp = self.next_stamp(&time);
-        self.document.delete(&stamp).unwrap();
+        self.document.delete_strand(&stamp).unwrap();
     }
 }
 
@@ -241,9 +234,9 @@ proptest! {
             b.apply(&Change::Priority(priority));
         }
         for seconds in 0..renewals {
-            b.claim("offline", Claim::Offline, seconds);
+            b.claim("offline", ClaimSlot::Provisional, seconds);
         }
-        a.claim("granted", Claim::Granted, 50);
+        a.claim("granted", ClaimSlot::GrantedNext, 50);
 
         let merged = sync(&a, &b).unwrap();
         prop_assert_eq!(merged.status, Status::IN_PROGRESS);
@@ -257,19 +250,19 @@ proptest! {
     #[test]
     fn of_two_granted_claims_the_earlier_wins(seeds: [u64; 2]) {
         let (mut a, mut b) = two_replicas(&plain_strand("a"), seeds);
-        a.claim("later", Claim::Granted, 2);
-        b.claim("earlier", Claim::Granted, 1);
+        a.claim("later", ClaimSlot::GrantedNext, 2);
+        b.claim("earlier", ClaimSlot::GrantedNext, 1);
 
         prop_assert_eq!(sync(&a, &b).unwrap().assignee, "earlier");
     }
 
     #[test]
     fn a_close_beats_any_claim(is_granted: bool, seeds: [u64; 2]) {
-        let claim = if is_granted { Claim::Granted } else { Claim::Offline };
+        let slot = if is_granted { ClaimSlot::GrantedNext } else { ClaimSlot::Provisional };
         let (mut a, mut b) = two_replicas(&plain_strand("a"), seeds);
         a.apply(&Change::Status("closed"));
         for seconds in 1..4 {
-            b.claim("bob", claim, seconds);
+            b.claim("bob", slot, seconds);
         }
         prop_assert!(sync(&a, &b).unwrap().is_closed());
 

@@ -2,7 +2,7 @@
 //!
 //! After a change that is meant, run the tests with `INSTA_UPDATE=always` and read the diff.
 
-use braid_core::{DocId, Document, Strand};
+use braid_core::{DocId, Document, FIRST_GENERATION, Strand};
 use braid_log::wire::{self, AppendEffect, Chain, Hello, Hex, Reply};
 use braid_log::{EntryKind, LogPosition};
 use braid_tracker::sync::{encrypt_claim, log_keys_of};
@@ -202,7 +202,7 @@ fn the_first_content_of_a_strand_is_unchanged() {
     project.run(&["import", "issues.jsonl"]);
     let strand: Strand = serde_json::from_value(project.run_json(&["show", "demo-2"])).unwrap();
 
-    let update = Document::first_content(&strand, 1).unwrap();
+    let update = Document::first_content(&strand, FIRST_GENERATION).unwrap();
 
     let hex_lines: Vec<_> = update.chunks(BYTES_PER_LINE).map(hex).collect();
     let text = format!("{}\n\n{:#}\n\n{}", strand.to_json(), operations_in(&update), hex_lines.join("\n"));
