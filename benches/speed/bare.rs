@@ -1,7 +1,7 @@
 //! The baselines: the least that SQLite or Loro must do for the same job.
 //!
-//! A *bare process* is this benchmark's own executable, started with [`FLAG`]. It opens a plain SQLite copy of a skein's
-//! records, runs one statement, and prints the rows.
+//! A *bare process* is this benchmark's own executable, started with [`FLAG`]. It opens a plain SQLite copy of a
+//! skein's records, runs one statement, and prints the rows.
 
 use std::collections::HashMap;
 use std::io::{BufWriter, Write};

@@ -69,7 +69,7 @@ fn two_replicas(strand: &Strand, seeds: [u64; 2]) -> (Replica, Replica) {
     (Replica::new(strand, seeds[0]), Replica::new(strand, seeds[1]))
 }
 
-/// Gives each replica the other's changes, and checks that they agree. Returns their strand, or `None` if it is deleted.
+/// Gives each replica the other's changes, and checks that they agree. Returns their strand, unless it is deleted.
 fn sync(a: &Replica, b: &Replica) -> Option<Strand> {
     a.document.merge(&b.document.save().unwrap()).unwrap();
     b.document.merge(&a.document.save().unwrap()).unwrap();
@@ -148,7 +148,8 @@ proptest! {
 
     #[test]
     fn a_delete_beats_any_number_of_edits(
-        first in any_strand(), second in any_strand(), edits in prop::collection::vec(any_change(), 1..6), seeds: [u64; 2]
+        first in any_strand(), second in any_strand(), edits in prop::collection::vec(any_change(), 1..6),
+        seeds: [u64; 2]
     ) {
         let mut a = Replica::new(&first, seeds[0]);
         a.delete();

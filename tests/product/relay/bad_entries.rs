@@ -42,7 +42,7 @@ impl SyncedSkein {
         self.alice.add_replica(&self.relay.url())
     }
 
-    /// Has Alice create a strand titled `last`. Checks that a new replica then has exactly `titles`, and agrees with her.
+    /// Has Alice create a strand titled `last`. Checks that a new replica then has just `titles`, and matches her.
     fn assert_sync_still_works(&self, titles: &[&str]) {
         self.alice.run_confirmed(&["create", "last"]);
 
