@@ -76,28 +76,9 @@ impl PageRequest<'_> {
         })?;
         Ok(page)
     }
-
-    // SHIM: use read_page
-    /// [`Self::read_page`], with tuples.
-    pub fn fetch<T, C: FromIterator<T>>(
-        &self,
-        view: &View<'_>,
-        selection: &Selection,
-        render: impl Fn(&str) -> Result<(usize, T)>,
-    ) -> Result<(C, Option<String>)> {
-        let page =
-            self.read_page(view, selection, |json| render(json).map(|(bytes, value)| PageItem { value, bytes }))?;
-        Ok((page.items.into_iter().collect(), page.next_cursor))
-    }
 }
 
 /// The bytes that a value takes in a JSON array, with its comma.
 pub fn size_in_json_array(value: &impl Serialize) -> Result<usize> {
     Ok(serde_json::to_vec(value)?.len() + 1)
-}
-
-// SHIM: use size_in_json_array
-/// A value with its [`size_in_json_array`].
-pub fn sized<T: Serialize>(value: T) -> Result<(usize, T)> {
-    Ok((size_in_json_array(&value)?, value))
 }

@@ -7,5 +7,5 @@ mod cursor;
 mod fetch;
 mod listings;
 
-pub use fetch::{MAX_PAGE_BYTES, MAX_REPLY_BYTES, Page, PageItem, PageRequest, size_in_json_array, sized};
+pub use fetch::{MAX_PAGE_BYTES, MAX_REPLY_BYTES, Page, PageItem, PageRequest, size_in_json_array};
 pub use listings::{BlockedPage, BlockedStrand, Detail, Paged, PagedBlocked, Record, StrandPage};

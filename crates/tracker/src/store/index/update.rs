@@ -33,12 +33,6 @@ pub fn index_new_strand(db: Sql<'_>, number: i64, strand: &Strand, export_line: 
     insert_rows(db, number, strand, export_line)
 }
 
-// SHIM: use index_new_strand
-/// [`index_new_strand`], for a strand that is live.
-pub fn index_strand(db: Sql<'_>, number: i64, _id: &str, _: bool, live: Option<(&Strand, &str)>) -> Result<()> {
-    live.map_or(Ok(()), |(strand, export_line)| index_new_strand(db, number, strand, export_line))
-}
-
 /// The columns of a strand that decide which row of `totals` counts it.
 struct Counted {
     status: Status,
