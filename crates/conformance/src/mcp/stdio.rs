@@ -119,7 +119,7 @@ impl StdioSession {
         let stdin = self.stdin.as_mut().unwrap();
         let written = with_deadline("the server to read", stdin.write_all(line.as_bytes())).await;
         if let Err(error) = written {
-            panic!("the server is gone ({error}): {}", self.read_stderr());
+            panic!("the server is gone ({error}): {}", self.checked_stderr());
         }
     }
 
@@ -135,7 +135,7 @@ impl StdioSession {
                 }
                 self.inbox.push(message);
             }
-            panic!("the server ended before {awaited}: {}", self.read_stderr());
+            panic!("the server ended before {awaited}: {}", self.checked_stderr());
         })
         .await
     }
@@ -216,7 +216,7 @@ impl StdioSession {
             self.process.wait().await.unwrap()
         })
         .await;
-        Output { status, stdout: Vec::new(), stderr: self.read_stderr().into() }
+        Output { status, stdout: Vec::new(), stderr: self.checked_stderr().into() }
     }
 
     /// Ends the server without asking, and checks for leaks in what it had written by then.
@@ -229,16 +229,14 @@ impl StdioSession {
             self.secrets.assert_absent("the server's stdout", &line);
         }
         self.process.wait().await.unwrap();
-        self.assert_stderr_has_no_secret();
+        self.checked_stderr();
     }
 
-    fn read_stderr(&self) -> String {
-        self.assert_stderr_has_no_secret();
-        read_lossy(self.stderr_file.path())
-    }
-
-    fn assert_stderr_has_no_secret(&self) {
-        self.secrets.assert_absent("the server's stderr", &read_lossy(self.stderr_file.path()));
+    /// Checks the server's stderr so far for leaks, and returns it.
+    fn checked_stderr(&self) -> String {
+        let stderr = read_lossy(self.stderr_file.path());
+        self.secrets.assert_absent("the server's stderr", &stderr);
+        stderr
     }
 }
 

@@ -1,4 +1,6 @@
-//! A [`BareNode`] writes and reads the letters of `spec/sharing-protocol.md` itself, to send a node what no braid would.
+//! A [`BareNode`] writes and reads the letters of `spec/sharing-protocol.md` itself.
+//!
+//! So it can send a node what no braid would.
 
 use std::str::FromStr;
 

@@ -11,7 +11,7 @@ use crate::text::list_items;
 use crate::world::World;
 
 /// A part of a sentence that may be left out. Cucumber gives a group that did not match as empty text.
-pub struct Optional<T>(pub Option<T>);
+pub struct Optional<T>(Option<T>);
 
 impl<T: FromStr> FromStr for Optional<T> {
     type Err = T::Err;
@@ -25,6 +25,14 @@ impl<T: FromStr> FromStr for Optional<T> {
 }
 
 impl<T> Optional<T> {
+    /// The part of a sentence that leaves it out.
+    pub const LEFT_OUT: Self = Self(None);
+
+    /// The value of this part, or `default` if the sentence leaves it out.
+    pub fn unwrap_or(self, default: T) -> T {
+        self.0.unwrap_or(default)
+    }
+
     /// Whether the sentence has this part.
     pub fn is_given(&self) -> bool {
         self.0.is_some()
@@ -39,13 +47,16 @@ impl Optional<String> {
 }
 
 /// A number, or the word `no`.
-pub struct Count(pub usize);
+pub struct Count {
+    pub number: usize,
+}
 
 impl FromStr for Count {
     type Err = ParseIntError;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        if text == "no" { Ok(Self(0)) } else { text.parse().map(Self) }
+        let number = if text == "no" { 0 } else { text.parse()? };
+        Ok(Self { number })
     }
 }
 

@@ -15,7 +15,8 @@ use crate::system::process;
 use crate::text::machine_names;
 use crate::world::{BackgroundCall, BackgroundCommand, World};
 
-/// Each machine that is named, or else the current one, runs the command `times` times. All start before any is awaited.
+/// Each machine that is named, or else the current one, runs the command `times` times.
+/// All the runs start before any is awaited.
 #[when(regex = r"^(?:I run|([a-z, ]+) (?:runs|each run)) `([^`]+)` (\d+) times at once$")]
 async fn race(world: &mut World, racers: String, line: String, times: usize) {
     world.assert_no_unexpected_failure();

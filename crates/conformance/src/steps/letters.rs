@@ -63,7 +63,7 @@ async fn send_requests(
         other => letter_flaw = other.parse().unwrap(),
     }
 
-    for _ in 0..times.0.unwrap_or(1) {
+    for _ in 0..times.unwrap_or(1) {
         let id = format!("req-{}", hex::random::<REQUEST_ID_SIZE>());
         letter["id"] = id.as_str().into();
         bare_node(world).send(letter.clone(), letter_flaw).await;

@@ -25,7 +25,7 @@ async fn reset_link(world: &mut World, name: String, state: String) {
 #[given(regex = r"^([a-z]+)'s link (is slow|swallows replies|breaks)(?: once (\d+) bytes have gone up)?$")]
 async fn set_link_fault(world: &mut World, name: String, kind: String, bytes_sent: Optional<usize>) {
     world.switch_to(&name).await;
-    let bytes_sent = bytes_sent.0.unwrap_or(0);
+    let bytes_sent = bytes_sent.unwrap_or(0);
     let fault = match kind.as_str() {
         "is slow" => LinkFault::Slow,
         "swallows replies" => LinkFault::DropRepliesAfter(bytes_sent),

@@ -197,7 +197,7 @@ fn revoke_sign_in(world: &mut World) {
 #[then(regex = r"^(?:at least (\d+) refresh tokens were sent, and none|no refresh token was sent) twice$")]
 fn no_refresh_token_was_reused(world: &mut World, least: Optional<usize>) {
     let tokens = with_authorization(world, |server| server.refresh_tokens_received.clone());
-    assert!(tokens.len() >= least.0.unwrap_or(0), "only {} were", tokens.len());
+    assert!(tokens.len() >= least.unwrap_or(0), "only {} were", tokens.len());
 
     let distinct_tokens: HashSet<_> = tokens.iter().collect();
     assert_eq!(distinct_tokens.len(), tokens.len(), "one was sent twice");
@@ -206,5 +206,5 @@ fn no_refresh_token_was_reused(world: &mut World, least: Optional<usize>) {
 #[then(regex = r"^(no|\d+) client has registered$")]
 fn clients_have_registered(world: &mut World, expected: Count) {
     let found = with_authorization(world, |server| server.registration_count);
-    assert_eq!(found, expected.0);
+    assert_eq!(found, expected.number);
 }

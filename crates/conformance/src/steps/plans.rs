@@ -19,8 +19,8 @@ struct Edge {
 #[given(regex = r#"^a plan of (\d+) strands and (\d+) edges in "([^"]+)"(?:, the last of them to "([^"]+)")?$"#)]
 fn write_plan(world: &mut World, strand_count: usize, edge_count: usize, file: String, last_blocker: Optional<String>) {
     let mut edges = forward_edges(strand_count, edge_count);
-    if let Some(blocker) = last_blocker.0 {
-        edges[edge_count - 1].blocker = blocker;
+    if let Some(blocker) = last_blocker.text() {
+        edges[edge_count - 1].blocker = blocker.to_owned();
     }
 
     let mut strands = Vec::new();

@@ -38,7 +38,7 @@ async fn set_up_upstream(world: &mut World, name: String, arguments: Optional<St
 async fn share_tools(world: &mut World, name: String, arguments: String) {
     world.switch_to(&name).await;
     if !world.remembered.contains_key("cap:server") {
-        set_up_upstream(world, name, Optional(None)).await;
+        set_up_upstream(world, name, Optional::LEFT_OUT).await;
     }
     if world.upstream().transport == Transport::Http {
         world.run_successfully("braid mcp allow-remote ${cap:server}").await;

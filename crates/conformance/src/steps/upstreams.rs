@@ -75,10 +75,10 @@ async fn await_first_call(world: &mut World) {
 #[then(regex = r"^(in time |)the upstream has had (no|\d+) calls?$")]
 async fn upstream_has_had_calls(world: &mut World, timing: Timing, expected: Count) {
     if timing == Timing::Eventually {
-        wait_until("the calls", || upstream_state(world).calls.len() >= expected.0).await;
+        wait_until("the calls", || upstream_state(world).calls.len() >= expected.number).await;
     }
     let calls = upstream_state(world).calls.clone();
-    assert!(calls.len() == expected.0, "it has had {}", Value::from(calls));
+    assert!(calls.len() == expected.number, "it has had {}", Value::from(calls));
 }
 
 /// The pattern is for an array of the arguments of each call, in order.
@@ -89,10 +89,10 @@ fn upstream_calls_are(world: &mut World, step: &Step, pattern: String) {
 }
 
 #[then(regex = r#"^the upstream has not been sent (?:anything|"([^"]+)")$"#)]
-fn upstream_has_not_been_sent(world: &mut World, text: Optional<String>) {
+fn upstream_has_not_been_sent(world: &mut World, fragment: Optional<String>) {
     let received = upstream_state(world).received.clone();
-    let was_sent = match text.text() {
-        Some(text) => received.contains(text),
+    let was_sent = match fragment.text() {
+        Some(fragment) => received.contains(fragment),
         None => !received.is_empty(),
     };
     assert!(!was_sent, "it was sent {received}");

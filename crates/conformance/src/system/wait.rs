@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-/// The longest that the runner waits for anything. No scenario that passes comes near it.
+/// The longest that the runner waits for anything.
 pub const DEADLINE: Duration = Duration::from_secs(60);
 
 const POLL_INTERVAL: Duration = Duration::from_millis(10);

@@ -34,7 +34,9 @@ impl World {
         }
     }
 
-    /// Runs before the action of `step`. Reading the state costs a process, so it is done only if a step will compare it.
+    /// Runs before the action of `step`, and keeps the state as it is then.
+    ///
+    /// Reading the state costs a process, so it is done only if a step will compare it.
     pub async fn begin_action(&mut self, step: &Step) {
         self.assert_no_unexpected_failure();
 

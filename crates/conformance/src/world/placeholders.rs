@@ -1,4 +1,6 @@
-//! Turns a step's text into words, strings and JSON, and fills in each `${…}`. `spec/steps.md` lists the placeholders.
+//! Turns a step's text into words, strings and JSON, and fills in each `${…}`.
+//!
+//! `spec/steps.md` lists the placeholders.
 
 use std::convert::identity;
 use std::fs;
