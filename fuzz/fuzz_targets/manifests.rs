@@ -1,27 +1,55 @@
-//! The first line is an input schema, which must survive signing and come out of `mcp --shared` portable.
-//! The second is an object: changes that must break the manifest's signature, and arguments for the tool.
+//! Any input schema survives signing, and comes out of `braid mcp --shared` in a form that every host accepts.
+//!
+//! The input's first line is the schema. The rest is a JSON object, which is used twice: as changes that must break the
+//! manifest's signature, and as arguments for the tool.
 
 #![no_main]
 
-use serde_json::Value;
+use braid::fuzzing::PortableSchema;
+use braid_share::fuzzing::check_manifest_signature;
+use serde_json::{Map, Value};
 
-fn assert_portable(schema: &Value) {
-    let keys = ["type", "description", "enum", "items", "properties", "required"];
-    assert!(schema.as_object().unwrap().keys().all(|key| keys.contains(&key.as_str())), "{schema}");
-    assert!(schema["enum"].as_array().is_none_or(|choices| choices.iter().all(Value::is_string)));
-    match schema["type"].as_str().unwrap() {
-        "array" => assert_portable(&schema["items"]),
-        "object" => schema["properties"].as_object().unwrap().values().for_each(assert_portable),
-        kind => assert!(["string", "integer", "number", "boolean"].contains(&kind)),
-    }
+const PORTABLE_KEYWORDS: [&str; 6] = ["type", "description", "enum", "items", "properties", "required"];
+const SCALAR_TYPES: [&str; 4] = ["string", "integer", "number", "boolean"];
+
+libfuzzer_sys::fuzz_target!(|input: &str| check(input));
+
+fn check(input: &str) {
+    let (first_line, rest) = input.split_once('\n').unwrap_or((input, "{}"));
+    let Ok(schema) = serde_json::from_str::<Value>(first_line) else {
+        return;
+    };
+    let Ok(object) = serde_json::from_str::<Map<String, Value>>(rest) else {
+        return;
+    };
+
+    check_manifest_signature(&schema, &object);
+
+    let Some(portable) = PortableSchema::from_schema(&schema) else {
+        return;
+    };
+    assert_portable(&Value::Object(portable.to_json()));
+
+    let restored = portable.restore_arguments(object.clone());
+    assert!(restored.keys().all(|name| object.contains_key(name)), "an argument was made up");
 }
 
-libfuzzer_sys::fuzz_target!(|input: &str| {
-    let (schema, object) = input.split_once('\n').unwrap_or((input, "{}"));
-    let (Ok(schema), Ok(object)) = (serde_json::from_str(schema), serde_json::from_str(object)) else { return };
-    braid_share::fuzzing::manifest(&schema, &object);
-    if let Some(tool) = braid::fuzzing::Foreign::of(&schema) {
-        assert_portable(&tool.schema().into());
-        assert!(tool.read(object.clone()).keys().all(|name| object.contains_key(name)));
+/// Checks that a schema, and every schema inside it, uses only what all hosts understand.
+fn assert_portable(schema: &Value) {
+    for keyword in schema.as_object().unwrap().keys() {
+        assert!(PORTABLE_KEYWORDS.contains(&keyword.as_str()), "{schema}");
     }
-});
+    if let Some(choices) = schema["enum"].as_array() {
+        assert!(choices.iter().all(Value::is_string), "{schema}");
+    }
+
+    match schema["type"].as_str().unwrap() {
+        "array" => assert_portable(&schema["items"]),
+        "object" => {
+            for property in schema["properties"].as_object().unwrap().values() {
+                assert_portable(property);
+            }
+        }
+        scalar => assert!(SCALAR_TYPES.contains(&scalar), "{schema}"),
+    }
+}

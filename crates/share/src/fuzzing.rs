@@ -1,116 +1,177 @@
-//! The invariants of the fuzz targets that need a node's insides.
+//! The checks of those fuzz targets that need a node's insides. Each panics if what it checks does not hold.
 
 use std::path::Path;
 
-use braid_base::error::{FailureKind, UserError};
-use serde_json::{Value, json};
+use braid_base::error::{FailureKind, Result, UserError};
+use serde_json::{Map, Value, json};
 
-use super::capability::{Capability, Manifest, Pin};
-use super::directory::{Offered, Peer};
-use super::identity::{Card, Identity, Paper};
-use super::letter::PeerMessage;
-use super::ops::capabilities::{NewCapability, verify_manifest};
-use super::signed::Signed;
-use super::terms::{Audience, Terms};
-use super::{Mode, Node, Status, gate};
+use crate::fixtures::{add_capability, card, identity};
+use crate::model::capability::Capability;
+use crate::model::identity::Identity;
+use crate::model::message::PeerMessage;
+use crate::model::offer::{Manifest, OfferedTool};
+use crate::model::people::Peer;
+use crate::model::pin::Pin;
+use crate::model::request::Status;
+use crate::model::signed::Signed;
+use crate::model::terms::{Audience, Mode, Terms};
+use crate::ops::capabilities::verify_manifest;
+use crate::services::mail::handlers::receive_message;
+use crate::services::requests::{self, NextStep};
+use crate::store::{Node, Tx};
 
-const CALLS: u32 = 2;
+const CALLS_PER_HOUR: usize = 2;
 
-fn identity(seed: u8) -> Identity {
-    Identity::new("ann".into(), "ws://127.0.0.1:1".into(), None, [seed, seed + 1, seed + 2].map(|byte| [byte; 32]))
-        .unwrap()
-}
-
-fn card(me: &Identity) -> String {
-    Paper::Card.write(&Card { node: me.id(), roster: me.roster(1, vec![me.member.clone()]).unwrap() }).unwrap()
-}
-
-/// Any schema can be signed and read back, and no change to a signed manifest verifies.
-pub fn check_manifest_signature(schema: &Value, changes: &serde_json::Map<String, Value>) {
-    let (me, canonical) = (identity(1), |value: &Value| serde_json_canonicalizer::to_vec(value).unwrap());
-    let mut capability = Capability::new(me.id(), "tool".into(), String::new(), [7; 16]);
-    if capability.describe("", Some(schema).filter(|schema| !schema.is_null()), &me).is_err() {
+/// Checks that a manifest with this input schema can be read back, and that `changes` to it break its signature.
+pub fn check_manifest_signature(schema: &Value, changes: &Map<String, Value>) {
+    let signer = identity(1);
+    let mut capability = Capability::new(signer.node_id(), "tool".into(), String::new(), [7; 16]);
+    let input_schema = if schema.is_null() { None } else { Some(schema) };
+    let signing = capability.sign_manifest("", input_schema, &signer);
+    if signing.is_err() {
+        // The schema is over a limit.
         return;
     }
-    let signed = json!(capability.manifest);
-    verify_manifest(&format!("{signed:#}")).unwrap();
-    let mut changed = signed.clone();
+
+    let original = json!(capability.manifest);
+    verify_manifest(&format!("{original:#}")).unwrap();
+
+    let mut changed = original.clone();
     changed.as_object_mut().unwrap().extend(changes.clone());
-    match serde_json::from_value::<Signed<Manifest>>(changed.clone()) {
-        Ok(_) => assert_eq!(canonical(&changed), canonical(&signed)),
-        // `1.0` has the canonical form of `1`, and is still no format.
-        Err(_) => assert_ne!(changed, signed),
+    let is_accepted = serde_json::from_value::<Signed<Manifest>>(changed.clone()).is_ok();
+    if is_accepted {
+        assert_eq!(canonical(&changed), canonical(&original));
+    } else {
+        // The canonical forms may still be equal: a `format` of `1.0` has that of `1`, and is refused.
+        assert_ne!(changed, original);
     }
 }
 
-/// A node with two contacts. It offers one of them one tool, which takes a whole number `n`, twice an hour.
+fn canonical(value: &Value) -> Vec<u8> {
+    serde_json_canonicalizer::to_vec(value).unwrap()
+}
+
+/// A node with two contacts and one tool, which takes a whole number `n`.
 pub struct FuzzedNode {
     node: Node,
-    capability: String,
-    contacts: [Identity; 2],
+    capability_id: String,
+    /// The contact who may call the tool, twice an hour.
+    insider: Identity,
+    /// The contact who may not.
+    outsider: Identity,
 }
 
 impl FuzzedNode {
+    /// Makes the node in a folder that does not exist yet.
     pub fn new(folder: &Path) -> Self {
-        let (node, contacts) = (Node::create(folder, identity(1)).unwrap(), [identity(4), identity(7)]);
-        for (name, contact) in ["insider", "outsider"].iter().zip(&contacts) {
-            node.add_contact(name, &card(contact)).unwrap();
-        }
-        let connect =
-            NewCapability { name: "tool".into(), url: None, command: vec!["true".into()], secrets: vec![], folder };
-        let id = node.add_capability(connect).unwrap().value.capability.id;
-        let offer = |tx: &super::store::Tx<'_>| {
-            let mut capability: Capability = tx.get(&id)?.unwrap();
-            let schema = json!({"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]});
-            capability.pin = Some(Pin::of(json!({"name": "tool", "inputSchema": schema}))?);
-            let audience = Audience::Named([contacts[0].own_account()].into());
-            capability.terms = Terms { audience, mode: Mode::Auto, limit: format!("{CALLS}/hour").parse()? };
-            capability.describe("", Some(&schema), tx.me)?;
-            capability.offer(&tx.now)?;
-            tx.put(&capability)
-        };
-        node.change(offer).unwrap();
-        Self { node, capability: id, contacts }
+        let node = Node::create(folder, identity(1)).unwrap();
+        let insider = identity(4);
+        let outsider = identity(7);
+        node.add_contact("insider", &card(&insider)).unwrap();
+        node.add_contact("outsider", &card(&outsider)).unwrap();
+        let capability_id = add_capability(&node, "tool", folder);
+
+        let fuzzed = Self { node, capability_id, insider, outsider };
+        fuzzed.node.write_and_announce(|tx| fuzzed.offer_tool_to_insider(tx)).unwrap();
+        fuzzed
     }
 
-    /// Delivers each line twice, as a letter from the contact that its first byte picks, then undoes it all.
-    /// `@0` and `@1` stand for their accounts, `@R` for the sender's roster, `@C` for the capability, and `@T` for now.
-    pub fn check_messages(&self, letters: &str) {
-        let outcome = self.node.write::<()>(|tx| {
-            for (first, line) in letters.lines().filter_map(|line| line.split_at_checked(1)) {
-                let sender = &self.contacts[usize::from(first == "1")];
-                let roster = json!(sender.roster(2, vec![sender.member.clone()])?).to_string();
-                let [insider, outsider] = [0, 1].map(|at| self.contacts[at].own_account().to_string());
-                let words = [
-                    ("@0", insider),
-                    ("@1", outsider),
-                    ("@R", roster),
-                    ("@C", self.capability.clone()),
-                    ("@T", tx.now.to_string()),
-                ];
-                let line = words.iter().fold(line.to_owned(), |line, (short, word)| line.replace(short, word));
-                let deliver = || {
-                    let Ok(letter) = serde_json::from_str::<PeerMessage>(&line) else { return String::new() };
-                    gate::receive(tx, tx.get::<Peer>(sender.id()).unwrap().unwrap(), letter).unwrap();
-                    json!([json!(tx.recent_requests().unwrap()), json!(tx.last_posted().unwrap())]).to_string()
-                };
-                assert_eq!(deliver(), deliver(), "a repeated letter had an effect");
+    fn offer_tool_to_insider(&self, tx: &Tx<'_>) -> Result<()> {
+        let schema = json!({"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]});
+
+        let mut capability = self.capability(tx);
+        capability.pin = Some(Pin::new(json!({"name": "tool", "inputSchema": schema}))?);
+        capability.terms = Terms {
+            audience: Audience::Named([self.insider.original_account()].into()),
+            mode: Mode::Auto,
+            limit: format!("{CALLS_PER_HOUR}/hour").parse()?,
+        };
+        capability.sign_manifest("", Some(&schema), tx.identity)?;
+        capability.expires_at = Some(tx.expiry_of_new_offer()?);
+        Ok(tx.put(&capability)?)
+    }
+
+    /// Delivers each line as a message, checks that the node would run only what it should, and then undoes it all.
+    ///
+    /// A line's first byte picks its sender: `1` is the outsider, and any other the insider. The rest is JSON, in which
+    /// `@0` and `@1` stand for the insider's and the outsider's accounts, `@R` for the sender's roster, `@C` for the
+    /// capability's id, and `@T` for the time.
+    pub fn check_messages(&self, lines: &str) {
+        let outcome: Result<()> = self.node.write(|tx| {
+            for line in lines.lines() {
+                self.check_line(tx, line);
             }
-            let (mut runs, pin) = (0, tx.get::<Capability>(&self.capability)?.unwrap().pin);
-            for request in tx.recent_requests()?.into_iter().filter(|request| request.status == Status::Pending) {
-                let arguments = tx.arguments(&request.id)?.unwrap();
-                assert_eq!((request.peer, &request.capability), (Some(self.contacts[0].id()), &self.capability));
-                assert!(arguments["n"].as_f64().is_some_and(|n| n.fract() == 0.0));
-                runs += (0..2).filter(|_| gate::advance(tx, &request.id, &arguments, pin.as_slice()).unwrap()).count();
-            }
-            assert!(runs <= CALLS as usize);
-            assert!(
-                tx.all::<Offered>()?.is_empty()
-                    && tx.contacts()?.len() == 2
-                    && tx.roster()?.signer == tx.me.own_account()
-            );
-            Err(UserError::not_found("undo"))
+            self.check_pending_requests(tx);
+            check_directory_is_unchanged(tx);
+
+            // Failing rolls the transaction back, so that the next input meets the same node.
+            Err(UserError::not_found("roll back"))
         });
         assert_eq!(outcome.unwrap_err().kind, FailureKind::NotFound);
     }
+
+    /// Delivers one line twice, and checks that the second time changes nothing.
+    fn check_line(&self, tx: &Tx<'_>, line: &str) {
+        let Some((first_byte, template)) = line.split_at_checked(1) else {
+            return;
+        };
+        let sender = if first_byte == "1" { &self.outsider } else { &self.insider };
+
+        let json = template
+            .replace("@0", &self.insider.original_account().to_string())
+            .replace("@1", &self.outsider.original_account().to_string())
+            .replace("@R", &json!(sender.sign_solo_roster(2).unwrap()).to_string())
+            .replace("@C", &self.capability_id)
+            .replace("@T", &tx.now.to_string());
+
+        let after_first = deliver(tx, sender, &json);
+        let after_second = deliver(tx, sender, &json);
+        assert_eq!(after_first, after_second, "a repeated message had an effect");
+    }
+
+    /// Checks that only the insider's valid calls are pending, and that no more of them would run than the limit.
+    fn check_pending_requests(&self, tx: &Tx<'_>) {
+        let listed_tools = [self.capability(tx).pin.unwrap()];
+        let mut calls = 0;
+
+        for request in tx.recent_requests().unwrap() {
+            if request.status != Status::Pending {
+                continue;
+            }
+            let arguments = tx.arguments(&request.id).unwrap().unwrap();
+            assert_eq!(request.peer, Some(self.insider.node_id()));
+            assert_eq!(request.capability_id, self.capability_id);
+            assert!(arguments["n"].as_f64().is_some_and(|n| n.fract() == 0.0));
+
+            let first_step = requests::advance(tx, &request.id, &arguments, &listed_tools).unwrap();
+            let second_step = requests::advance(tx, &request.id, &arguments, &listed_tools).unwrap();
+            assert_eq!(second_step, NextStep::Nothing, "a request would run twice");
+            if first_step == NextStep::CallTool {
+                calls += 1;
+            }
+        }
+        assert!(calls <= CALLS_PER_HOUR);
+    }
+
+    fn capability(&self, tx: &Tx<'_>) -> Capability {
+        tx.get(&self.capability_id).unwrap().unwrap()
+    }
+}
+
+/// Delivers a message, and returns the requests and the outbox's position after it. `None` if it does not parse.
+fn deliver(tx: &Tx<'_>, sender: &Identity, json: &str) -> Option<Value> {
+    let message: PeerMessage = serde_json::from_str(json).ok()?;
+    let peer: Peer = tx.get(sender.node_id()).unwrap().unwrap();
+    receive_message(tx, peer, message).unwrap();
+
+    let requests = tx.recent_requests().unwrap();
+    let last_queued = tx.last_queued_sequence().unwrap();
+    Some(json!({"requests": requests, "last_queued": last_queued}))
+}
+
+/// The input cannot sign anything, so it can have added no offer or contact, and cannot have changed the account.
+fn check_directory_is_unchanged(tx: &Tx<'_>) {
+    assert!(tx.all::<OfferedTool>().unwrap().is_empty());
+    assert_eq!(tx.contacts().unwrap().len(), 2);
+    assert_eq!(tx.own_account().unwrap(), tx.identity.original_account());
 }

@@ -1,17 +1,19 @@
-//! What an operation has to tell its owner beside its result. The command line and the pages both show it.
+//! What an operation has to tell the owner besides its result. The command line and the web page both show it.
 
 use braid_base::error::Result;
 
-use crate::Node;
-use crate::store::Tx;
+use crate::store::{Node, Tx};
 
 /// The result of an operation that succeeded, and whatever about it may come as a surprise.
 #[must_use = "the warnings must be shown"]
 pub struct Warned<T> {
+    /// The result.
     pub value: T,
+    /// The warnings, in the order in which they are to be shown.
     pub warnings: Vec<Warning>,
 }
 
+/// One thing that the owner may not have expected.
 pub struct Warning {
     /// One line.
     pub message: String,
@@ -19,20 +21,21 @@ pub struct Warning {
     pub detail: Option<String>,
 }
 
-impl From<String> for Warning {
-    fn from(message: String) -> Self {
-        Self { message, detail: None }
+impl Warning {
+    /// A warning with no detail.
+    pub(super) fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), detail: None }
     }
 }
 
 impl Node {
-    /// Like [`Node::change`]. If the change is refused, its warnings are dropped with it.
-    pub(super) fn change_with_warnings<T>(
+    /// Runs [`Node::write_and_announce`], and collects the warnings of `work`. If it fails, they are dropped.
+    pub(super) fn write_with_warnings<T>(
         &self,
-        change: impl FnOnce(&Tx<'_>, &mut Vec<Warning>) -> Result<T>,
+        work: impl FnOnce(&Tx<'_>, &mut Vec<Warning>) -> Result<T>,
     ) -> Result<Warned<T>> {
         let mut warnings = Vec::new();
-        let value = self.change(|tx| change(tx, &mut warnings))?;
+        let value = self.write_and_announce(|tx| work(tx, &mut warnings))?;
         Ok(Warned { value, warnings })
     }
 }

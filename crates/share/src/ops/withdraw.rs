@@ -1,4 +1,4 @@
-//! Ending offers: withdrawing capabilities, and removing them.
+//! Ends offers, by withdrawing capabilities or by removing them.
 //!
 //! Each tool of a server is a capability of its own, but people think of the server as one thing, and call it by the
 //! name of its first capability. So both operations can take the whole server, and always name the offers that remain.
@@ -8,96 +8,122 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::capabilities::CapabilityView;
-use super::{Warned, Warning};
-use crate::Node;
-use crate::capability::Capability;
-use crate::server::{Discovery, Server};
-use crate::store::Tx;
+use super::lookup::{find_capability, find_capability_and_server};
+use super::warnings::{Warned, Warning};
+use crate::model::capability::Capability;
+use crate::model::pin::Discovery;
+use crate::model::server::Server;
+use crate::store::{Node, Tx};
 
 /// How much a capability's id stands for.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Scope {
+    /// That capability alone.
     Capability,
     /// Every capability of the same server.
     Server,
 }
 
+/// The result of [`Node::withdraw`].
 #[derive(Serialize, JsonSchema)]
+#[schemars(description = "")]
 pub struct Withdrawn {
+    /// The ids of the capabilities.
+    #[schemars(description = "")]
     pub withdrawn: Vec<String>,
 }
 
 impl Node {
+    /// Takes capabilities off offer. They keep their pins and terms, and can be shared again.
     pub fn withdraw(&self, ids: &[String], scope: Scope) -> Result<Warned<Withdrawn>> {
-        self.change_with_warnings(|tx, warnings| {
+        self.write_with_warnings(|tx, warnings| {
             let mut withdrawn = Vec::new();
-            let mut servers = Vec::new();
+            let mut servers_seen = Vec::new();
+
             for id in ids {
-                let named = tx.capability(id)?;
+                let named = find_capability(tx, id)?;
                 let chosen = match scope {
                     Scope::Capability => vec![named.clone()],
-                    Scope::Server => tx.offers_of(&named.server)?,
+                    Scope::Server => tx.published_capabilities_of(&named.server_key)?,
                 };
-                if !servers.contains(&named.server) {
+
+                if !servers_seen.contains(&named.server_key) {
                     if chosen.is_empty() {
-                        warnings.push(format!("no tool of the server of {} was on offer", named.name_and_id()).into());
+                        let name = named.name_and_id();
+                        warnings.push(Warning::new(format!("no tool of the server of {name} was on offer")));
                     }
-                    servers.push(named.server);
+                    servers_seen.push(named.server_key);
                 }
-                for mut capability in chosen {
-                    if withdrawn.contains(&capability.id) {
-                        continue;
+
+                for capability in chosen {
+                    if !withdrawn.contains(&capability.id) {
+                        withdrawn.push(capability.id.clone());
+                        withdraw_one(tx, capability, warnings)?;
                     }
-                    if !capability.is_published() {
-                        warnings.push(format!("{} was not on offer", capability.name_and_id()).into());
-                    }
-                    capability.expires_at = None;
-                    tx.put(&capability)?;
-                    withdrawn.push(capability.id);
                 }
             }
-            for server in &servers {
-                warnings.extend(remaining_offers(tx, server, "share withdraw")?);
+
+            for server_key in &servers_seen {
+                warnings.extend(remaining_offers_warning(tx, server_key, "share withdraw")?);
             }
             Ok(Withdrawn { withdrawn })
         })
     }
 
-    /// Returns the capability that was named. With its last capability goes the server, secrets and all.
+    /// Deletes capabilities, and returns the one that was named. A server is deleted with its last capability.
     pub fn remove_capability(&self, id: &str, scope: Scope) -> Result<Warned<CapabilityView>> {
-        self.change_with_warnings(|tx, warnings| {
-            let (named, server) = tx.server(id)?;
-            let view = tx.view(&named, &server)?;
+        self.write_with_warnings(|tx, warnings| {
+            let (named, server) = find_capability_and_server(tx, id)?;
+            let view = CapabilityView::of(tx, &named, &server)?;
+
             let chosen = match scope {
                 Scope::Capability => vec![named.clone()],
-                Scope::Server => tx.capabilities_of(&named.server)?,
+                Scope::Server => tx.capabilities_of(&named.server_key)?,
             };
             for capability in &chosen {
                 tx.delete::<Capability>(&capability.id)?;
             }
-            if tx.capabilities_of(&named.server)?.is_empty() {
-                tx.delete::<Server>(&named.server)?;
-                tx.delete::<Discovery>(&named.server)?;
-            } else {
-                // A secret that only this capability asked for, and never got, would keep the others from running.
-                tx.edit_server(&named.server, |server| {
-                    server.secrets.retain(|name, value| value.is_some() || !named.declared.contains(name));
-                })?;
-            }
-            warnings.extend(remaining_offers(tx, &named.server, "capability remove")?);
+            clean_up_server(tx, &named)?;
+
+            warnings.extend(remaining_offers_warning(tx, &named.server_key, "capability remove")?);
             Ok(CapabilityView { published: false, ..view })
         })
     }
 }
 
-/// Names every offer that the server still has, and the form of `command` that ends them.
-fn remaining_offers(tx: &Tx<'_>, server: &str, command: &str) -> Result<Option<Warning>> {
-    let offers = tx.offers_of(server)?;
-    let Some(first) = offers.first() else { return Ok(None) };
-    let message = format!(
-        "still on offer from the same server: {}; to end every one, run `braid {command} --all {}`",
-        Capability::list(&offers),
-        first.id
-    );
-    Ok(Some(message.into()))
+fn withdraw_one(tx: &Tx<'_>, mut capability: Capability, warnings: &mut Vec<Warning>) -> Result<()> {
+    if !capability.is_published() {
+        warnings.push(Warning::new(format!("{} was not on offer", capability.name_and_id())));
+    }
+    capability.expires_at = None;
+    Ok(tx.put(&capability)?)
+}
+
+/// Deletes a removed capability's server, with its secrets, if no other capability uses it.
+fn clean_up_server(tx: &Tx<'_>, removed: &Capability) -> Result<()> {
+    if tx.capabilities_of(&removed.server_key)?.is_empty() {
+        tx.delete::<Server>(&removed.server_key)?;
+        tx.delete::<Discovery>(&removed.server_key)?;
+        return Ok(());
+    }
+
+    // A secret that only this capability asked for, and never got, would keep the others from running.
+    tx.edit_server(&removed.server_key, |server| {
+        server.secrets.retain(|name, value| value.is_some() || !removed.declared_secrets.contains(name));
+    })?;
+    Ok(())
+}
+
+/// Names every offer that the server still has, and the form of `command` that ends them. `None` if it has none.
+fn remaining_offers_warning(tx: &Tx<'_>, server_key: &str, command: &str) -> Result<Option<Warning>> {
+    let remaining = tx.published_capabilities_of(server_key)?;
+    let Some(first) = remaining.first() else {
+        return Ok(None);
+    };
+
+    let names = Capability::names_and_ids(&remaining);
+    let id = &first.id;
+    let message =
+        format!("still on offer from the same server: {names}; to end every one, run `braid {command} --all {id}`");
+    Ok(Some(Warning::new(message)))
 }

@@ -1,7 +1,7 @@
--- Keys, people, servers and capabilities, each as JSON.
+-- The node's keys, people, servers, capabilities and received offers, each as JSON.
 CREATE TABLE records (kind TEXT, key TEXT, json TEXT NOT NULL, PRIMARY KEY (kind, key)) STRICT;
 
--- Kept for ever: they are the audit log, and the proof that a request has been seen. Times are in microseconds.
+-- Requests are kept for ever, as the audit log and so that no id is accepted twice. Times are in microseconds.
 CREATE TABLE requests (
     n       INTEGER PRIMARY KEY,
     id      TEXT    NOT NULL UNIQUE,
@@ -19,7 +19,7 @@ CREATE INDEX by_change ON requests (changed);
 CREATE TABLE payloads (id TEXT, kind TEXT, at INTEGER NOT NULL, json TEXT NOT NULL, PRIMARY KEY (id, kind)) STRICT;
 CREATE INDEX by_age ON payloads (at);
 
--- Letters that no relay has acknowledged. A later one on the same topic replaces an earlier.
+-- Messages that no relay has acknowledged. A later one for the same peer and topic replaces an earlier.
 CREATE TABLE outbox (
     n      INTEGER PRIMARY KEY AUTOINCREMENT,
     peer   TEXT NOT NULL,
@@ -30,7 +30,7 @@ CREATE TABLE outbox (
 ) STRICT;
 CREATE INDEX by_relay ON outbox (relay, n);
 
--- Parts of letters that are not yet whole.
+-- The parts of incoming messages that are not yet complete.
 CREATE TABLE inbox (
     peer  TEXT,
     batch BLOB,

@@ -1,0 +1,66 @@
+//! Warns when a tool can be called by more people, or by fewer, than the command that shared it would suggest.
+
+use braid_base::error::Result;
+
+use super::views::{Effect, SharedTool};
+use crate::model::capability::Capability;
+use crate::model::terms::{Audience, Terms};
+use crate::ops::lookup::find_capability;
+use crate::ops::terms::{TermChanges, describe_audience};
+use crate::ops::warnings::Warning;
+use crate::store::Tx;
+
+/// The warnings about tools that have just been shared. `earlier` has the server's capabilities as they were before.
+pub fn after_sharing(
+    tx: &Tx<'_>,
+    given_terms: &TermChanges,
+    shared: &[SharedTool],
+    earlier: &[Capability],
+) -> Result<Vec<Warning>> {
+    let terms_of_a_new_offer = given_terms.applied_to(tx, Terms::default())?;
+    let mut warnings = Vec::new();
+    let mut private_by_default = Vec::new();
+
+    for tool in shared {
+        let capability = find_capability(tx, &tool.capability)?;
+        warnings.extend(offered_twice_warning(tx, &capability)?);
+        if tool.outcome != Effect::Published {
+            continue;
+        }
+
+        let was_withdrawn = earlier.iter().any(|old| old.id == capability.id && old.was_ever_published());
+        if was_withdrawn && capability.terms != terms_of_a_new_offer {
+            warnings.push(earlier_terms_warning(tx, &tool.tool, &capability.terms)?);
+        }
+        if given_terms.access.is_none() && capability.terms.audience == Audience::Account {
+            private_by_default.push(tool.tool.as_str());
+        }
+    }
+
+    // Someone with contacts and only one node has probably shared a tool for those contacts.
+    let has_contacts_and_one_node = tx.own_roster()?.nodes.len() == 1 && !tx.contacts()?.is_empty();
+    if has_contacts_and_one_node && !private_by_default.is_empty() {
+        let tools = private_by_default.join(", ");
+        warnings
+            .push(Warning::new(format!("only you can call {tools}; to let contacts in, share again with --access")));
+    }
+    Ok(warnings)
+}
+
+fn earlier_terms_warning(tx: &Tx<'_>, tool: &str, terms: &Terms) -> Result<Warning> {
+    let access = describe_audience(tx, &terms.audience)?;
+    let Terms { mode, limit, .. } = terms;
+    Ok(Warning::new(format!("{tool} was withdrawn, and is back on its earlier terms: {access}, {mode}, {limit}")))
+}
+
+/// Names any other capabilities that offer the same tool, since new terms for one do not bind the others.
+pub fn offered_twice_warning(tx: &Tx<'_>, capability: &Capability) -> Result<Option<Warning>> {
+    let mut others = tx.published_capabilities_of(&capability.server_key)?;
+    others.retain(|other| other.id != capability.id && other.tool == capability.tool);
+    if others.is_empty() {
+        return Ok(None);
+    }
+
+    let names = Capability::names_and_ids(&others);
+    Ok(Some(Warning::new(format!("the same tool is also on offer, on terms that have not changed, as {names}"))))
+}

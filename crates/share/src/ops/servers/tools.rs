@@ -1,0 +1,199 @@
+//! Discovers a server's tools, pins a capability to one of them, and checks that a pin still holds.
+
+use braid_base::error::{Result, UserError, list_first_few};
+
+use super::views::{Checked, ToolView, Tools};
+use crate::model::capability::Capability;
+use crate::model::pin::{Discovery, Pin};
+use crate::model::prerequisite::Prerequisite;
+use crate::model::server::Server;
+use crate::ops::capabilities::Details;
+use crate::ops::lookup::find_capability_and_server;
+use crate::ops::terms::check_total_offered_size;
+use crate::ops::warnings::{Warned, Warning};
+use crate::services::upstream::list_tools_once;
+use crate::store::{Node, Tx};
+
+impl Node {
+    /// Asks a capability's server for its tools, and records them.
+    pub fn discover(&self, id: &str) -> Result<Warned<Tools>> {
+        let (capability, server) = self.read(|tx| find_capability_and_server(tx, id))?;
+        let tools = self.list_tools(&capability, &server)?;
+
+        self.write_with_warnings(|tx, warnings| {
+            // The server is read again, since it may have changed or gone while it was being asked.
+            let (_, mut server) = find_capability_and_server(tx, &capability.id)?;
+            server.forget_unmet_sign_in_demand();
+            tx.put(&server)?;
+
+            pin_newly_listed_tools(tx, &capability.server_key, &tools)?;
+            for published in tx.published_capabilities_of(&capability.server_key)? {
+                warnings.extend(broken_offer_warning(&published, &tools));
+            }
+
+            let discovery = Discovery { server_key: capability.server_key.clone(), at: tx.now.clone(), tools };
+            tx.put(&discovery)?;
+            describe_tools(tx, &capability, &discovery)
+        })
+    }
+
+    /// The tools of the latest discovery. The server is not asked.
+    pub fn discovered_tools(&self, id: &str) -> Result<Tools> {
+        self.read(|tx| {
+            let (capability, _server) = find_capability_and_server(tx, id)?;
+            describe_tools(tx, &capability, &latest_discovery(tx, &capability)?)
+        })
+    }
+
+    /// Asks the server for its tools, and says whether a call would run now. The listing is not recorded.
+    pub fn check_readiness(&self, id: &str) -> Result<Checked> {
+        let (capability, server) = self.read(|tx| find_capability_and_server(tx, id))?;
+
+        let mut drift = None;
+        let mut problem = None;
+        match self.list_tools(&capability, &server) {
+            Ok(listed) => drift = capability.pin.as_ref().and_then(|pin| describe_drift(pin, &listed)),
+            Err(error) => problem = Some(error.message),
+        }
+
+        // This is read after the listing, which may have shown that the server wants a sign-in.
+        let missing = self.capability_details(&capability.id)?.missing;
+        let ready = missing.is_empty() && drift.is_none() && problem.is_none();
+        Ok(Checked { capability: capability.id, ready, missing, drift, problem })
+    }
+
+    /// Pins a capability to a tool, as the latest discovery has it.
+    pub fn pin_tool(&self, id: &str, tool: &str) -> Result<Warned<Details>> {
+        self.write_with_warnings(|tx, warnings| {
+            let (mut capability, _server) = find_capability_and_server(tx, id)?;
+            let discovery = latest_discovery(tx, &capability)?;
+            let pin = shareable_tool(&discovery, tool.trim(), &capability.id)?;
+            check_keeps_its_tool(&capability, pin)?;
+
+            if capability.is_published()
+                && let Some(diff) = capability.diff_from_pin(pin)
+            {
+                let message = "this accepts a change to a tool that is on offer".to_owned();
+                warnings.push(Warning { message, detail: Some(diff) });
+            }
+
+            capability.set_pin(pin.clone(), tx.identity)?;
+            tx.put(&capability)?;
+            check_total_offered_size(tx)?;
+            Details::of(tx, &capability)
+        })
+    }
+
+    /// Asks the server for its tools, in the owner's name. This needs its secrets, but not consent.
+    fn list_tools(&self, capability: &Capability, server: &Server) -> Result<Vec<Pin>> {
+        let missing: Vec<_> = server.missing_secrets().map(|secret| secret.advice(&capability.id)).collect();
+        if !missing.is_empty() {
+            return Err(UserError::new(format!("the server cannot be reached yet: {}", missing.join("; "))));
+        }
+
+        let owner = self.read(|tx| tx.owner())?;
+        list_tools_once(self, server, &owner.name).map_err(|error| error.for_owner(&capability.id))
+    }
+}
+
+/// Pins each capability that names a listed tool and has no pin yet, as one from a descriptor does.
+fn pin_newly_listed_tools(tx: &Tx<'_>, server_key: &str, listed: &[Pin]) -> Result<()> {
+    for mut capability in tx.capabilities_of(server_key)? {
+        if capability.pin.is_none()
+            && let Some(tool) = &capability.tool
+            && let Some(pin) = Pin::find_unique(listed, tool)
+        {
+            capability.set_pin(pin.clone(), tx.identity)?;
+            tx.put(&capability)?;
+        }
+    }
+    Ok(())
+}
+
+/// Says why calls to a published capability are refused, if its server no longer lists the tool as it was pinned.
+fn broken_offer_warning(capability: &Capability, listed: &[Pin]) -> Option<Warning> {
+    let current = Pin::find_unique(listed, capability.tool.as_ref()?);
+    let problem = match (&capability.pin, current) {
+        (_, None) => "the server does not list its tool",
+        (Some(pin), Some(current)) if pin.hash != current.hash => "its tool has changed; `braid share tools` shows how",
+        _ => return None,
+    };
+    Some(Warning::new(format!("{} is on offer, but calls to it are refused: {problem}", capability.name_and_id())))
+}
+
+/// How a listing differs from a pin: a diff, or a line that says that the tool is gone. `None` if it does not.
+fn describe_drift(pin: &Pin, listed: &[Pin]) -> Option<String> {
+    match Pin::find_unique(listed, pin.tool()) {
+        Some(current) => pin.diff(current),
+        None => Some(format!("the server no longer lists {} exactly once\n", pin.tool())),
+    }
+}
+
+/// Refuses to move a capability to another tool once it has been published, since callers know it by its id.
+fn check_keeps_its_tool(capability: &Capability, new_pin: &Pin) -> Result<()> {
+    let id = &capability.id;
+    match &capability.tool {
+        Some(tool) if capability.was_ever_published() && tool != new_pin.tool() => {
+            Err(UserError::new(format!("{id} was published for {tool}, and a capability keeps its one tool"))
+                .hint(format!("share another with `braid share tools {id} TOOL`")))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn latest_discovery(tx: &Tx<'_>, capability: &Capability) -> Result<Discovery> {
+    tx.get(&capability.server_key)?.ok_or_else(|| no_discovery(&capability.id))
+}
+
+/// The error for a server whose tools have never been discovered.
+pub fn no_discovery(capability_id: &str) -> UserError {
+    let command = Prerequisite::Discovery.command(capability_id);
+    UserError::new(format!("the server's tools are not known yet: run `{command}`"))
+}
+
+/// A tool of a discovery. This fails unless it is listed exactly once, and its arguments can be checked.
+pub fn shareable_tool<'a>(discovery: &'a Discovery, tool: &str, capability_id: &str) -> Result<&'a Pin> {
+    let Some(pin) = Pin::find_unique(&discovery.tools, tool) else {
+        let is_listed = discovery.tools.iter().any(|pin| pin.tool() == tool);
+        let how_many = if is_listed { "more than one" } else { "no" };
+        let listed = list_first_few(discovery.tools.iter().map(Pin::tool));
+        let command = Prerequisite::Discovery.command(capability_id);
+        return Err(UserError::new(format!(
+            "the latest discovery has {how_many} tool {tool:?} (it has {listed}): run `{command}`"
+        )));
+    };
+    pin.validator()?;
+    Ok(pin)
+}
+
+/// Which of a server's capabilities stands for a tool. Sharing the tool updates this one.
+///
+/// If several have the tool, one that is published comes first. After that comes the one with the id `named_id`.
+pub fn capability_for_tool<'a>(capabilities: &'a [Capability], tool: &str, named_id: &str) -> Option<&'a Capability> {
+    let with_tool = capabilities.iter().filter(|capability| capability.tool.as_deref() == Some(tool));
+    // `false` sorts before `true`.
+    with_tool.min_by_key(|capability| (!capability.is_published(), capability.id != named_id))
+}
+
+/// Shows each discovered tool, with whether it is shared and whether it has changed since it was pinned.
+fn describe_tools(tx: &Tx<'_>, named: &Capability, discovery: &Discovery) -> Result<Tools> {
+    let capabilities = tx.capabilities_of(&named.server_key)?;
+
+    let mut tools = Vec::new();
+    for current in &discovery.tools {
+        let capability = capability_for_tool(&capabilities, current.tool(), &named.id);
+        let drift = capability.and_then(|capability| capability.diff_from_pin(current));
+        let shared_as = capability.filter(|capability| capability.is_published());
+
+        tools.push(ToolView {
+            name: current.tool().to_owned(),
+            description: current.description().to_owned(),
+            input_schema: current.input_schema().clone(),
+            shared: shared_as.is_some(),
+            capability: shared_as.map(|capability| capability.id.clone()),
+            changed: drift.is_some(),
+            drift,
+        });
+    }
+    Ok(Tools { capability: named.id.clone(), tools })
+}

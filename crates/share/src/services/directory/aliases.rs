@@ -1,0 +1,37 @@
+//! Keeps an alias on each tool that the owner's other nodes or their contacts offer.
+
+use std::collections::HashSet;
+
+use crate::model::alias::choose_alias;
+use crate::model::offer::OfferedTool;
+use crate::model::people::Peer;
+use crate::store::{StoreResult, Tx};
+
+/// Brings the received offers into line with who the peers now are.
+///
+/// A forgotten peer's offers are deleted, a stranger's lose their aliases, and the rest get one if they have none.
+pub fn update_aliases(tx: &Tx<'_>) -> StoreResult<()> {
+    let tools = tx.all::<OfferedTool>()?;
+    let mut taken: HashSet<String> = tools.iter().filter_map(|tool| tool.alias.clone()).collect();
+
+    for mut tool in tools {
+        let Some(peer) = tx.get::<Peer>(tool.node())? else {
+            tx.delete::<OfferedTool>(&tool.manifest.id)?;
+            continue;
+        };
+
+        match peer.person {
+            Some(person) if tool.alias.is_none() => {
+                tool.alias = choose_alias(&person.name, &tool.manifest, &taken);
+                taken.extend(tool.alias.clone());
+                tx.put(&tool)?;
+            }
+            None if tool.alias.is_some() => {
+                tool.alias = None;
+                tx.put(&tool)?;
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}

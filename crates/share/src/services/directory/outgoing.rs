@@ -1,0 +1,182 @@
+//! Works out who this node's peers are and what each should know, and queues what has changed.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+
+use braid_core::{Instant, Time};
+use braid_log::wire::Hex;
+use serde_json::json;
+
+use super::aliases::update_aliases;
+use crate::model::capability::Capability;
+use crate::model::message::{Body, State};
+use crate::model::offer::{Offer, OfferedTool};
+use crate::model::people::{KnownAccount, Peer, Person};
+use crate::model::server::Server;
+use crate::model::signed::{AccountId, NodeId, Signed};
+use crate::model::terms::Audience;
+use crate::store::{StoreResult, Tx};
+
+/// How long a peer is kept once no roster lists it, so that its requests are still answered `not_offered`.
+const UNLISTED_PEER_RETENTION: Instant = Instant::from_hours(24);
+/// How many such peers are kept. Without a limit, one contact could list and drop any number of nodes in turn.
+const MAX_UNLISTED_PEERS: usize = 64;
+
+/// A capability that is on offer, with its server.
+struct Published {
+    capability: Capability,
+    server: Server,
+}
+
+/// The state for all of one person's nodes, before it is given a version.
+struct UnversionedState {
+    state: State,
+    hash: Hex<32>,
+}
+
+/// Brings the peers into line with the known rosters, and queues a new state for each whose last one is out of date.
+pub fn announce(tx: &Tx<'_>) -> StoreResult<()> {
+    let accounts = tx.known_accounts()?;
+
+    let mut capabilities = tx.all::<Capability>()?;
+    for capability in &mut capabilities {
+        drop_removed_contacts_from_audience(tx, capability, &accounts)?;
+    }
+    let published = published_among(tx, capabilities)?;
+
+    // All of a person's nodes get the same state, so it is signed once. Strangers share the one under `None`.
+    let mut states: BTreeMap<Option<AccountId>, UnversionedState> = BTreeMap::new();
+    for mut peer in refresh_peers(tx, &accounts)? {
+        let person = peer.person.as_ref();
+        let state = match states.entry(person.map(|person| person.account)) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => entry.insert(state_for(tx, person, &published)?),
+        };
+        queue_state_if_changed(tx, &mut peer, state)?;
+        tx.put(&peer)?;
+    }
+
+    update_aliases(tx)
+}
+
+/// Keeps only known accounts in an audience that names some. If none is left, only the owner may call.
+fn drop_removed_contacts_from_audience(
+    tx: &Tx<'_>,
+    capability: &mut Capability,
+    accounts: &[KnownAccount],
+) -> StoreResult<()> {
+    let Audience::Named(named) = &mut capability.terms.audience else {
+        return Ok(());
+    };
+    named.retain(|account| accounts.iter().any(|known| known.person.account == *account));
+    if named.is_empty() {
+        capability.terms.audience = Audience::Account;
+    }
+    tx.put(capability)
+}
+
+fn published_among(tx: &Tx<'_>, capabilities: Vec<Capability>) -> StoreResult<Vec<Published>> {
+    let mut published = Vec::new();
+    for capability in capabilities {
+        if capability.is_published() {
+            let server = tx.server_of(&capability)?;
+            published.push(Published { capability, server });
+        }
+    }
+    Ok(published)
+}
+
+/// Returns the peers to keep, with their membership updated but not yet saved. The rest are forgotten.
+fn refresh_peers(tx: &Tx<'_>, accounts: &[KnownAccount]) -> StoreResult<Vec<Peer>> {
+    let mut peers = stored_and_listed_peers(tx, accounts)?;
+    // Those that have been unlisted for longest go last, so that they are the ones over the limit.
+    peers.sort_by_key(|peer| Reverse(peer.unlisted_since.as_ref().map_or(Instant::MAX, Time::instant)));
+
+    let mut kept = Vec::new();
+    let mut unlisted_count = 0;
+    for mut peer in peers {
+        peer.update_membership(accounts, &tx.now);
+
+        if let Some(unlisted_since) = &peer.unlisted_since {
+            unlisted_count += 1;
+            let unlisted_for = tx.now.instant() - unlisted_since.instant();
+            if unlisted_for > UNLISTED_PEER_RETENTION || unlisted_count > MAX_UNLISTED_PEERS {
+                tx.forget_peer(peer.id)?;
+                continue;
+            }
+        }
+        kept.push(peer);
+    }
+    Ok(kept)
+}
+
+/// The stored peers, and a new one for each other node that a roster lists, in order of id.
+fn stored_and_listed_peers(tx: &Tx<'_>, accounts: &[KnownAccount]) -> StoreResult<Vec<Peer>> {
+    let mut peers: BTreeMap<NodeId, Peer> = BTreeMap::new();
+    for peer in tx.all::<Peer>()? {
+        peers.insert(peer.id, peer);
+    }
+
+    for account in accounts {
+        for member in &account.roster.nodes {
+            if member.signer != tx.identity.node_id() {
+                peers.entry(member.signer).or_insert_with(|| Peer::new(member));
+            }
+        }
+    }
+    Ok(peers.into_values().collect())
+}
+
+/// What a person's nodes should know. A stranger, for whom `person` is `None`, is told only the roster.
+fn state_for(tx: &Tx<'_>, person: Option<&Person>, published: &[Published]) -> StoreResult<UnversionedState> {
+    let mut state = State { version: 0, roster: tx.own_roster()?, offers: Vec::new(), contacts: Vec::new() };
+
+    if let Some(person) = person {
+        if person.is_owner {
+            state.contacts = tx.all()?;
+        }
+        for entry in published {
+            if let Some(tool) = sign_offer_to(tx, person, entry)? {
+                state.offers.push(json!(tool));
+            }
+        }
+    }
+
+    let hash = blake3::hash(&serde_json::to_vec(&state)?);
+    Ok(UnversionedState { state, hash: Hex(hash.into()) })
+}
+
+/// Signs a person's own copy of an offer. `None` if the capability is not on offer to them.
+fn sign_offer_to(tx: &Tx<'_>, person: &Person, published: &Published) -> StoreResult<Option<OfferedTool>> {
+    let Published { capability, server } = published;
+    if !person.is_in(&capability.terms.audience) {
+        return Ok(None);
+    }
+    let (Some(manifest), Some(expires_at)) = (&capability.manifest, &capability.expires_at) else {
+        return Ok(None);
+    };
+
+    let offer = Offer {
+        capability: capability.id.clone(),
+        manifest_signature: manifest.signature,
+        audience: person.account,
+        mode: capability.offered_mode(server),
+        limit: capability.terms.limit,
+        expires_at: expires_at.clone(),
+    };
+    let offer = Signed::sign(offer, &tx.identity.signing_key())?;
+    Ok(Some(OfferedTool { manifest: manifest.clone(), offer, alias: None }))
+}
+
+/// Queues the state unless it is the last one that was queued. The caller must save the peer.
+fn queue_state_if_changed(tx: &Tx<'_>, peer: &mut Peer, current: &UnversionedState) -> StoreResult<()> {
+    if peer.sent_state_hash == Some(current.hash) {
+        return Ok(());
+    }
+    peer.sent_state_hash = Some(current.hash);
+    peer.sent_state_version = tx.version_after(peer.sent_state_version);
+
+    let state = State { version: peer.sent_state_version, ..current.state.clone() };
+    tx.queue_message(peer, Body::State(Box::new(state)))
+}

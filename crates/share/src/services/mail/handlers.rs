@@ -1,0 +1,94 @@
+//! What a node does when a message arrives, and when a relay has lost some that it sent.
+
+use braid_core::Time;
+use braid_core::limits::NAME;
+use serde_json::Value;
+
+use crate::model::limits::{self, MAX_RESULT_SIZE, REQUEST_LIFETIME};
+use crate::model::message::{Body, PeerMessage};
+use crate::model::people::Peer;
+use crate::model::request::{Outcome, Request, Stage, Status};
+use crate::services::{directory, requests};
+use crate::store::{StoreResult, Tx};
+
+/// Acts on a message whose signature has been checked. A message that comes a second time has no effect.
+pub fn receive_message(tx: &Tx<'_>, sender: Peer, message: PeerMessage) -> StoreResult<()> {
+    match message.body {
+        Body::State(state) => {
+            directory::apply_peer_state(tx, sender, message.account, *state)?;
+            requests::end_those_without_access(tx)
+        }
+        Body::Request { id, capability, arguments, at } => {
+            let mut request = Request::new(id, message.account, capability, at);
+            request.peer = Some(sender.id);
+            receive_request(tx, request, &Value::Object(arguments))
+        }
+        Body::Answer { id, outcome } => receive_answer(tx, &sender, &id, outcome),
+    }
+}
+
+/// Admits a request, unless it is malformed or its id has been seen before.
+fn receive_request(tx: &Tx<'_>, mut request: Request, arguments: &Value) -> StoreResult<()> {
+    let is_well_formed = Request::is_valid_id(&request.id) && request.capability_id.len() <= NAME.max;
+    if !is_well_formed || tx.request(&request.id)?.is_some() {
+        return Ok(());
+    }
+
+    // A clock that is ahead must not make the request last longer. One dated further ahead is answered `expired`.
+    if is_less_than_a_lifetime_ahead(&request.sent_at, &tx.now) {
+        request.sent_at = tx.now.clone();
+    }
+    requests::admit(tx, request, arguments)
+}
+
+fn is_less_than_a_lifetime_ahead(time: &Time, now: &Time) -> bool {
+    now.instant() <= time.instant() && time.instant() < now.instant() + REQUEST_LIFETIME
+}
+
+/// Ends the request that is answered, if this node sent it to this peer and is still waiting.
+fn receive_answer(tx: &Tx<'_>, sender: &Peer, request_id: &str, outcome: Outcome) -> StoreResult<()> {
+    let Some(request) = tx.request(request_id)? else {
+        return Ok(());
+    };
+    let outcome = failure_if_result_is_too_large(outcome);
+
+    let is_awaited = request.stage == Some(Stage::Sent) && request.peer == Some(sender.id);
+    if !is_awaited || outcome.status == Status::Pending {
+        return Ok(());
+    }
+    requests::end(tx, request, outcome)
+}
+
+/// The owner's node should have refused such a result, but the caller does not rely on that.
+fn failure_if_result_is_too_large(outcome: Outcome) -> Outcome {
+    match &outcome.result {
+        Some(result) if limits::check_json(MAX_RESULT_SIZE, "the result", result).is_err() => {
+            Outcome::failure(Status::Failed, format!("the result is over the limit of {}", MAX_RESULT_SIZE.description))
+        }
+        _ => outcome,
+    }
+}
+
+/// Queues again all that a peer may have missed: this node's state, and its recent requests and answers.
+pub fn resend_to_peer(tx: &Tx<'_>, mut peer: Peer) -> StoreResult<()> {
+    // With no record of the last state, the announcement queues a new one.
+    peer.sent_state_hash = None;
+    tx.put(&peer)?;
+    directory::announce(tx)?;
+
+    for request in tx.requests_changed_since(tx.now.instant() - REQUEST_LIFETIME)? {
+        if request.peer != Some(peer.id) {
+            continue;
+        }
+        let awaits_answer = !request.is_received && request.is_open();
+        let was_answered_here = request.is_received && !request.is_open();
+
+        if awaits_answer {
+            requests::send(tx, &peer, &request)?;
+        } else if was_answered_here {
+            let outcome = Outcome { status: request.status, result: tx.result(&request.id)?, reason: request.reason };
+            tx.queue_message(&peer, Body::Answer { id: request.id, outcome })?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,195 @@
+//! A [`Session`] is the state of one connection to a relay: the logs that are open, and what has been sent on it.
+//!
+//! Each method that has something to send adds it to `frames`.
+
+use std::collections::HashMap;
+
+use braid_base::error::Result;
+use braid_log::wire::{self, EntryId, Hello, Hex, LogAddress};
+use braid_log::{LogKeys, SyncProgress};
+
+use super::parts;
+use crate::model::limits::MAX_PEERS;
+use crate::model::message::PeerMessage;
+use crate::model::people::Peer;
+use crate::model::signed::NodeId;
+use crate::store::{QueuedMessage, StoreResult, Tx};
+
+/// No further message is started while this many appends are waiting for the relay's reply.
+const MAX_APPENDS_IN_FLIGHT: usize = 16;
+
+/// One connection to one relay.
+pub struct Session {
+    relay: String,
+    hello: Hello,
+    pub logs: HashMap<LogAddress, OpenLog>,
+    /// Each peer whose logs have been looked for, by id in hex, with the log to it if that is at this relay.
+    outbound_log_by_peer: HashMap<String, Option<LogAddress>>,
+    /// The sequence number of the last message that was taken from the outbox.
+    last_sent_sequence: i64,
+    /// For each append that has had no reply, the sequence number of the message that it is part of.
+    appends_in_flight: HashMap<EntryId, i64>,
+    /// How many appends the relay has replied to.
+    reply_count: usize,
+}
+
+/// Which of the two nodes writes a log.
+#[derive(Clone, Copy, PartialEq)]
+pub enum LogDirection {
+    /// The peer writes it.
+    Inbound,
+    /// This node writes it.
+    Outbound,
+}
+
+/// A log that this connection has asked the relay to open.
+pub struct OpenLog {
+    pub keys: LogKeys,
+    pub peer: NodeId,
+    pub direction: LogDirection,
+    /// Its last entry when it was opened. `None` until the relay has said.
+    pub head: Option<i64>,
+    /// The entry up to which it needs no trimming.
+    pub trimmed_through: i64,
+}
+
+/// Whether any frames came from the relay in the present step.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Traffic {
+    Quiet,
+    Busy,
+}
+
+impl Session {
+    /// A connection that has been greeted, and has no logs open.
+    pub fn new(relay: String, hello: Hello) -> Self {
+        Self {
+            relay,
+            hello,
+            logs: HashMap::new(),
+            outbound_log_by_peer: HashMap::new(),
+            last_sent_sequence: 0,
+            appends_in_flight: HashMap::new(),
+            reply_count: 0,
+        }
+    }
+
+    /// For each peer that is new to this connection, opens those of its two logs that are at this relay.
+    pub fn open_new_logs(&mut self, tx: &Tx<'_>, frames: &mut Vec<Vec<u8>>) -> StoreResult<()> {
+        for peer in tx.all::<Peer>()?.into_iter().take(MAX_PEERS) {
+            let peer_hex = peer.id.to_string();
+            if self.outbound_log_by_peer.contains_key(&peer_hex) {
+                continue;
+            }
+
+            let mut outbound_log = None;
+            if let Some(pair) = tx.identity.logs_with(peer.id, peer.member.exchange_key) {
+                if peer.member.relay == self.relay {
+                    outbound_log = Some(pair.outbound.address);
+                    frames.push(self.open_log(tx, pair.outbound, peer.id, LogDirection::Outbound)?);
+                }
+                if tx.identity.member.relay == self.relay {
+                    frames.push(self.open_log(tx, pair.inbound, peer.id, LogDirection::Inbound)?);
+                }
+            }
+            self.outbound_log_by_peer.insert(peer_hex, outbound_log);
+        }
+        Ok(())
+    }
+
+    /// Notes a log as open, and returns the frame that asks the relay for its unread entries.
+    fn open_log(&mut self, tx: &Tx<'_>, keys: LogKeys, peer: NodeId, direction: LogDirection) -> StoreResult<Vec<u8>> {
+        let frame = keys.open_frame(&self.hello, tx.read_position(keys.address)?);
+        self.logs.insert(keys.address, OpenLog { keys, peer, direction, head: None, trimmed_through: 0 });
+        Ok(frame)
+    }
+
+    /// Sends the next messages of the outbox. Returns the sequence numbers of those that have no log to go to.
+    pub fn send_queued_messages(&mut self, tx: &Tx<'_>, frames: &mut Vec<Vec<u8>>) -> Result<Vec<i64>> {
+        let part_size = braid_log::max_part_bytes(&self.hello)?;
+        let mut undeliverable = Vec::new();
+
+        while self.appends_in_flight.len() < MAX_APPENDS_IN_FLIGHT {
+            let Some(message) = tx.next_queued_message(&self.relay, self.last_sent_sequence)? else {
+                break;
+            };
+            let QueuedMessage { sequence, peer, json } = message;
+            self.last_sent_sequence = sequence;
+
+            let Some(Some(address)) = self.outbound_log_by_peer.get(&peer) else {
+                undeliverable.push(sequence);
+                continue;
+            };
+            let keys = &self.logs[address].keys;
+            let signed_message = PeerMessage::sign(&json, keys.address, &tx.identity.signing_key());
+
+            for part in parts::split(&signed_message, sequence, part_size) {
+                let entry = keys.encrypt_part(&part)?;
+                frames.push(keys.append_frame(&entry, None, None));
+                self.appends_in_flight.insert(Hex(part.id), sequence);
+            }
+        }
+        Ok(undeliverable)
+    }
+
+    /// Notes the relay's reply to an append. A message leaves the outbox once each of its parts has had a reply.
+    pub fn finish_append(&mut self, tx: &Tx<'_>, id: EntryId) -> StoreResult<()> {
+        self.reply_count += 1;
+        let Some(sequence) = self.appends_in_flight.remove(&id) else {
+            return Ok(());
+        };
+
+        let has_parts_in_flight = self.appends_in_flight.values().any(|other| *other == sequence);
+        if !has_parts_in_flight {
+            tx.remove_from_outbox(sequence)?;
+        }
+        Ok(())
+    }
+
+    /// Asks the relay to trim the inbound logs that are due for it, and reports how far sending and reading have got.
+    pub fn trim_and_report(
+        &mut self,
+        tx: &Tx<'_>,
+        traffic: Traffic,
+        frames: &mut Vec<Vec<u8>>,
+    ) -> StoreResult<SyncProgress> {
+        let mut entries_read = 0;
+        let mut caught_up = true;
+        for log in self.logs.values_mut() {
+            let read_through = tx.read_position(log.keys.address)?.seq;
+            entries_read += read_through;
+            caught_up &= log.head.is_some_and(|head| read_through >= head);
+
+            if log.is_due_for_trim(read_through, traffic) {
+                let trim = wire::Request::Trim { log: log.keys.address, through: read_through };
+                frames.push(wire::encode(&trim, &[]));
+                log.trimmed_through = read_through;
+            }
+        }
+
+        let confirmed_before = match tx.first_unacknowledged_sequence(&self.relay)? {
+            Some(sequence) => sequence,
+            None => tx.last_queued_sequence()? + 1,
+        };
+        Ok(SyncProgress {
+            applied_seq: entries_read,
+            caught_up,
+            expects_entries: !caught_up,
+            confirmed_before,
+            answers: self.reply_count,
+            ..SyncProgress::default()
+        })
+    }
+}
+
+impl OpenLog {
+    /// A trim costs the relay a commit, so it waits for a quiet moment or for the end of catching up.
+    fn is_due_for_trim(&self, read_through: i64, traffic: Traffic) -> bool {
+        let Some(head) = self.head else {
+            return false;
+        };
+        let has_entries_to_trim = self.direction == LogDirection::Inbound && read_through > self.trimmed_through;
+        let has_just_caught_up = read_through == head;
+        has_entries_to_trim && (traffic == Traffic::Quiet || has_just_caught_up)
+    }
+}

@@ -1,0 +1,198 @@
+//! A server that is a command. It runs as a [`Child`] process, which gets little of our environment and cannot outlive
+//! this process.
+
+use std::io;
+use std::path::Path;
+use std::process::Stdio;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::process::{ChildStderr, ChildStdin, Command};
+use tokio::task::JoinHandle;
+use tokio::time::timeout;
+use tokio_util::io::InspectReader;
+
+use super::environment;
+use super::error::UpstreamError;
+use super::recorder::ListingRecorder;
+use crate::model::server::Server;
+
+/// How much a child may write, to stdout and stderr together, between the start of one call and the next.
+const OUTPUT_ALLOWANCE_MIB: usize = 64;
+const OUTPUT_ALLOWANCE_BYTES: usize = OUTPUT_ALLOWANCE_MIB << 20;
+
+/// At least this much of the end of a child's stderr is kept.
+const KEPT_STDERR_BYTES: usize = 128 << 10;
+/// How many of its last lines an error shows.
+const SHOWN_STDERR_LINES: usize = 5;
+/// A line this long is left out. To shorten it might cut a secret in two, which the redactor would then miss.
+const TOO_LONG_LINE_BYTES: usize = 1000;
+/// How long to wait for the rest of a killed child's stderr.
+const STDERR_DRAIN_TIMEOUT: Duration = Duration::from_millis(200);
+
+/// A running command. Dropping it kills the process, and on Unix all that the process started.
+pub struct Child {
+    process: tokio::process::Child,
+    supervision: Arc<Mutex<Supervision>>,
+    stderr_reader: JoinHandle<()>,
+}
+
+/// What the readers of a child's stdout and stderr share.
+struct Supervision {
+    /// The watchdog's stdin. Closing it kills the child's process group. The system closes it if this process dies.
+    watchdog_pipe: Option<ChildStdin>,
+    /// How much of its allowance the child has used.
+    bytes_written: usize,
+    stderr_tail: Vec<u8>,
+}
+
+impl Supervision {
+    fn kill_process_group(&mut self) {
+        self.watchdog_pipe = None;
+    }
+
+    /// Counts output against the allowance, and kills a child that has gone over it.
+    fn count_output(&mut self, bytes: &[u8]) {
+        self.bytes_written += bytes.len();
+        if self.bytes_written > OUTPUT_ALLOWANCE_BYTES {
+            self.kill_process_group();
+        }
+    }
+
+    /// Adds to the tail of stderr. Old output is dropped in large steps, so that the rest is seldom moved.
+    fn keep_stderr(&mut self, bytes: &[u8]) {
+        self.stderr_tail.extend(bytes);
+        if self.stderr_tail.len() > 2 * KEPT_STDERR_BYTES {
+            self.stderr_tail.drain(..KEPT_STDERR_BYTES);
+        }
+    }
+}
+
+impl Child {
+    /// Starts a server's command. Returns the child, and its stdout and stdin as the pair that rmcp takes.
+    pub fn spawn(
+        words: &[String],
+        folder: &Path,
+        server: &Server,
+        caller_name: &str,
+        recorder: ListingRecorder,
+    ) -> Result<(Self, (impl AsyncRead + use<>, ChildStdin)), UpstreamError> {
+        let mut command = build_command(words, folder, server, caller_name);
+        let watchdog_pipe = start_watchdog(&mut command)?;
+        let program = &words[0];
+        let mut process =
+            command.spawn().map_err(|error| UpstreamError::Failed(format!("cannot run {program}: {error}")))?;
+
+        let stdin = process.stdin.take().expect("stdin is piped");
+        let stdout = process.stdout.take().expect("stdout is piped");
+        let stderr = process.stderr.take().expect("stderr is piped");
+
+        let supervision = Supervision { watchdog_pipe, bytes_written: 0, stderr_tail: Vec::new() };
+        let supervision = Arc::new(Mutex::new(supervision));
+        let stderr_reader = tokio::spawn(read_stderr(stderr, supervision.clone()));
+
+        let stdout_supervision = supervision.clone();
+        let stdout = InspectReader::new(stdout, move |bytes: &[u8]| {
+            recorder.record_bytes(bytes);
+            stdout_supervision.lock().count_output(bytes);
+        });
+        Ok((Self { process, supervision, stderr_reader }, (stdout, stdin)))
+    }
+
+    pub fn reset_output_allowance(&self) {
+        self.supervision.lock().bytes_written = 0;
+    }
+
+    pub async fn wait_for_exit(mut self) {
+        let _ = self.process.wait().await;
+    }
+
+    /// Kills a child that has failed, and says what is known of the cause. The caller must redact that.
+    pub async fn kill_and_explain(&mut self) -> Option<String> {
+        // Until now, only going over the allowance can have closed the pipe. Windows has no pipe at all.
+        let wrote_too_much = cfg!(unix) && self.supervision.lock().watchdog_pipe.is_none();
+        self.supervision.lock().kill_process_group();
+        let _ = timeout(STDERR_DRAIN_TIMEOUT, &mut self.stderr_reader).await;
+
+        if wrote_too_much {
+            return Some(format!("it was stopped for writing over {OUTPUT_ALLOWANCE_MIB} MiB"));
+        }
+        let last_lines = last_lines(&self.supervision.lock().stderr_tail);
+        if last_lines.is_empty() { None } else { Some(format!("its stderr ends: {last_lines}")) }
+    }
+}
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        self.supervision.lock().kill_process_group();
+    }
+}
+
+fn build_command(words: &[String], folder: &Path, server: &Server, caller_name: &str) -> Command {
+    let mut command = Command::new(&words[0]);
+    for argument in &words[1..] {
+        command.arg(argument.replace("{person}", caller_name));
+    }
+
+    command.env_clear();
+    command.envs(environment::inherited_variables());
+    command.envs(server.given_secrets());
+
+    // If its folder is gone it runs in the root, since any other folder might hold a project that was not meant.
+    let working_folder = if folder.is_dir() { folder } else { Path::new("/") };
+    command.current_dir(working_folder);
+
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command.kill_on_drop(true);
+    command
+}
+
+/// Starts a shell that kills its own process group when its stdin closes, and puts `command` in that group.
+#[cfg(unix)]
+fn start_watchdog(command: &mut Command) -> io::Result<Option<ChildStdin>> {
+    const SCRIPT: &str = "trap '' HUP INT TERM; read _; kill -s KILL 0";
+    const NEW_GROUP: i32 = 0;
+
+    let mut watchdog = Command::new("/bin/sh")
+        .args(["-c", SCRIPT])
+        .env_clear()
+        .process_group(NEW_GROUP)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()?;
+
+    // A process group's id is that of its first process.
+    let group = watchdog.id().map_or(NEW_GROUP, u32::cast_signed);
+    command.process_group(group);
+    Ok(watchdog.stdin.take())
+}
+
+#[cfg(not(unix))]
+fn start_watchdog(_command: &mut Command) -> io::Result<Option<ChildStdin>> {
+    Ok(None)
+}
+
+/// Reads a child's stderr until it closes.
+async fn read_stderr(mut stderr: ChildStderr, supervision: Arc<Mutex<Supervision>>) {
+    let mut buffer = [0; 4096];
+    loop {
+        let bytes = match stderr.read(&mut buffer).await {
+            Ok(0) | Err(_) => return,
+            Ok(count) => &buffer[..count],
+        };
+        let mut supervision = supervision.lock();
+        supervision.count_output(bytes);
+        supervision.keep_stderr(bytes);
+    }
+}
+
+/// The last few lines of a child's output, leaving out any that is too long.
+fn last_lines(output: &[u8]) -> String {
+    let text = String::from_utf8_lossy(output);
+    let lines: Vec<_> = text.trim_end().lines().filter(|line| line.len() < TOO_LONG_LINE_BYTES).collect();
+    let first_shown = lines.len().saturating_sub(SHOWN_STDERR_LINES);
+    lines[first_shown..].join("\n")
+}

@@ -1,0 +1,72 @@
+//! [`Tx`], one transaction on a node's store, and the times and versions that it hands out.
+
+use braid_base::error::UserError;
+use braid_core::{Instant, Time};
+use braid_system::clock;
+use braid_system::sqlite::{Sql, parse_json};
+use rusqlite::{Connection, Params};
+use serde::de::DeserializeOwned;
+
+use super::error::{StoreError, StoreResult};
+use crate::model::identity::Identity;
+use crate::model::limits::OFFER_LIFETIME;
+
+/// One transaction.
+pub struct Tx<'a> {
+    pub(super) sql: Sql<'a>,
+    /// This node's keys.
+    pub identity: &'a Identity,
+    /// When the transaction began. Every check in it uses this one reading of the clock.
+    pub now: Time,
+}
+
+impl<'a> Tx<'a> {
+    /// Wraps a connection that has begun a transaction.
+    pub(super) fn new(connection: &'a Connection, identity: &'a Identity) -> StoreResult<Self> {
+        let now = Time::at(clock::now()).map_err(clock_out_of_range)?;
+        Ok(Self { sql: Sql(connection), identity, now })
+    }
+
+    /// A version that is higher than `last`.
+    ///
+    /// It follows the clock where it can, so that a store restored from a backup does not repeat versions that peers
+    /// have already seen.
+    pub fn version_after(&self, last: i64) -> i64 {
+        let clock_millis = self.now.instant().as_millis() as i64;
+        clock_millis.max(last.saturating_add(1))
+    }
+
+    /// The present time, or if the clock is behind `last`, a time just after that. `last` itself if none is later.
+    pub fn time_after(&self, last: &Time) -> Time {
+        let just_after_last = last.instant() + Instant::from_micros(1);
+        let next = self.now.instant().max(just_after_last);
+        Time::at(next).unwrap_or_else(|_| last.clone())
+    }
+
+    /// When an offer lapses if it is made or renewed now.
+    pub fn expiry_of_new_offer(&self) -> StoreResult<Time> {
+        Time::at(self.now.instant() + OFFER_LIFETIME).map_err(clock_out_of_range)
+    }
+
+    /// Runs a query whose one column is JSON, and parses every row.
+    pub(super) fn query_all<T: DeserializeOwned>(&self, sql: &str, params: impl Params) -> StoreResult<Vec<T>> {
+        let rows: Vec<String> = self.sql.all(sql, params, |row| row.get(0))?;
+        let mut values = Vec::with_capacity(rows.len());
+        for json in rows {
+            values.push(parse_json(&json)?);
+        }
+        Ok(values)
+    }
+
+    /// Runs a query whose one column is JSON, and parses the first row if there is one.
+    pub(super) fn query_one<T: DeserializeOwned>(&self, sql: &str, params: impl Params) -> StoreResult<Option<T>> {
+        match self.sql.one::<String>(sql, params)? {
+            Some(json) => Ok(Some(parse_json(&json)?)),
+            None => Ok(None),
+        }
+    }
+}
+
+fn clock_out_of_range(cause: impl Into<UserError>) -> StoreError {
+    StoreError::Clock(cause.into())
+}
