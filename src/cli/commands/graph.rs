@@ -40,6 +40,7 @@ enum Language {
 
 /// The graph's text, beside the nodes and edges that it was written from.
 #[derive(Serialize, JsonSchema)]
+// `Drawn` is its title in the published schema.
 #[schemars(rename = "Drawn", description = "")]
 pub struct GraphResult {
     format: Language,

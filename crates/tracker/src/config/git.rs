@@ -76,12 +76,6 @@ pub fn find_secret(folder: &Path, secret: &str, file_name: &str) -> Result<Optio
     Ok(None)
 }
 
-/// As [`find_secret`].
-// SHIM: use git::find_secret
-pub fn find_exposed_secret(folder: &Path, secret: &str, file_name: &str) -> Result<Option<String>, UserError> {
-    Ok(find_secret(folder, secret, file_name)?)
-}
-
 /// Has the checkout around `folder` ignore files of this name, without changing any file that is committed.
 ///
 /// Returns the path of git's exclude file, or `None` outside a checkout.

@@ -1,6 +1,5 @@
 //! Changes one value in a settings file, as `braid sync --server` and `braid rotate` do.
 
-use braid_base::error::UserError;
 use braid_system::files;
 use toml_edit::{DocumentMut, Item, TableLike};
 
@@ -28,12 +27,6 @@ impl SettingLocation {
             spare::save(&self.file).ok();
         }
         Ok(())
-    }
-
-    /// As [`SettingLocation::set_value`].
-    // SHIM: use SettingLocation::set_value
-    pub fn write_value(&self, key: &str, value: &str) -> Result<(), UserError> {
-        Ok(self.set_value(key, value)?)
     }
 
     fn table_in<'a>(&self, document: &'a mut DocumentMut) -> Option<&'a mut dyn TableLike> {

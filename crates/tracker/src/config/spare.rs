@@ -14,7 +14,6 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use braid_base::error::UserError;
 use braid_core::DocId;
 use braid_system::environment;
 use braid_system::files::create_private_folder;
@@ -90,12 +89,6 @@ pub fn save(project_file: &Path) -> Result<(), ConfigError> {
     save_layer(project_file, &layer)
 }
 
-/// As [`save`].
-// SHIM: use spare::save
-pub fn save_spare_of_file(project_file: &Path) -> Result<(), UserError> {
-    Ok(save(project_file)?)
-}
-
 /// Saves a spare of a `.braid.toml` that has been read already. It writes nothing if the spare is up to date.
 pub(super) fn save_layer(project_file: &Path, layer: &Layer) -> Result<(), ConfigError> {
     let mut settings = layer.values();
@@ -141,12 +134,6 @@ fn record_latest_skein(folder: &Path, latest: SkeinRecord) -> Result<(), ConfigE
 pub fn save_successor(old: &DocId, new: &DocId) -> Result<(), ConfigError> {
     let path = path_of(SUCCESSORS_FOLDER, &store_name(old))?;
     write(&path, &Successor { store: store_name(new) }, Overwrite::Always)
-}
-
-/// As [`save_successor`].
-// SHIM: use spare::save_successor
-pub fn record_successor(old: &DocId, new: &DocId) -> Result<(), UserError> {
-    Ok(save_successor(old, new)?)
 }
 
 /// The store that has taken this one's place, after every rotation that was made or adopted on this machine.

@@ -8,7 +8,7 @@ use std::convert::Infallible;
 
 use braid_base::error::{Context, Result, UserError};
 use braid_base::text::parse_exact_json;
-use braid_core::rules::graph;
+use braid_core::rules::{edges, graph};
 use braid_core::{EdgeType, Instant, StrandId, Time, limits, shape};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -146,7 +146,7 @@ impl PlanGraph {
 
         let forward = (source as u32, target as u32);
         let backward = (target as u32, source as u32);
-        if edge_type.is_ordering() {
+        if edges::can_be_in_cycle(edge_type) {
             self.ordering_edges.push(forward);
         }
         if edge_type.blocks() {
@@ -172,10 +172,10 @@ impl PlanGraph {
     }
 
     /// The first cycle among these edges, written with keys, as in `a -> b -> a`.
-    fn describe_cycle(&self, edges: &[(u32, u32)]) -> Option<String> {
+    fn describe_cycle(&self, pairs: &[(u32, u32)]) -> Option<String> {
         // Ids come first in these pairs, so a cycle starts at its smallest id, as it does everywhere else.
         let id_and_key = |position: u32| (&self.ids[position as usize], self.keys[position as usize].as_str());
-        let Ok(cycles) = graph::shortest_cycles(edges.to_vec(), |position| Ok::<_, Infallible>(id_and_key(position)));
+        let Ok(cycles) = graph::shortest_cycles(pairs.to_vec(), |position| Ok::<_, Infallible>(id_and_key(position)));
         let cycle = cycles.first()?;
 
         let mut keys: Vec<&str> = cycle.iter().map(|(_, key)| *key).collect();

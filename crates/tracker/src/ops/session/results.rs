@@ -21,6 +21,8 @@ pub enum SyncStatus {
 
 /// A query's result.
 #[derive(Serialize, JsonSchema)]
+// `Told` is its title in the published schemas.
+#[schemars(rename = "Told")]
 pub struct WithWarnings<T> {
     /// The result itself. In JSON, its fields are beside `warnings`.
     #[serde(flatten)]
