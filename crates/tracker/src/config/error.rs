@@ -133,7 +133,8 @@ impl RecoveryOption {
             Self::LostProjectFile { is_replaced: true, .. } => format!("move that file aside, then {RECOVER}"),
             Self::LostProjectFile { is_replaced: false, .. } => RECOVER.to_owned(),
             Self::OtherStores => format!(
-                "{START}; if this project had one, `braid stores` lists what `braid init --recover STORE` can bring back"
+                "{START}; if this project had one, \
+                 `braid stores` lists what `braid init --recover STORE` can bring back"
             ),
             Self::Nothing => START.to_owned(),
         }
