@@ -74,12 +74,6 @@ impl Node {
 }
 
 impl Daemon {
-    /// Does the same as [`Daemon::new`].
-    // SHIM: use Daemon::new instead
-    pub fn start(node: Node, timeouts: Timeouts, _: WarningSink) -> Result<Self> {
-        Self::new(node, timeouts)
-    }
-
     /// Takes the node over, and catches up with what has happened since a daemon last ran.
     pub fn new(node: Node, timeouts: Timeouts) -> Result<Self> {
         let exclusion_lock = node.open_lock_file(EXCLUSION_LOCK)?;

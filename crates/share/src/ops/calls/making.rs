@@ -77,13 +77,6 @@ impl Node {
             Ok(StartedCall { request_id, default_wait })
         })
     }
-
-    /// Does the same as [`Node::start_call`].
-    // SHIM: use Node::start_call instead
-    pub fn call(&self, given: &str, arguments: Map<String, Value>) -> Result<(String, Duration)> {
-        let started = self.start_call(given, arguments)?;
-        Ok((started.request_id, started.default_wait))
-    }
 }
 
 impl Mailer {

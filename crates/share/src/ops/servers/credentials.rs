@@ -71,12 +71,6 @@ impl Node {
         self.set_consent(id, Consent::Revoked)
     }
 
-    /// Gives or revokes consent.
-    // SHIM: use Node::give_consent or Node::revoke_consent instead
-    pub fn allow_remote(&self, id: &str, is_allowed: bool) -> Result<Details> {
-        if is_allowed { self.give_consent(id) } else { self.revoke_consent(id) }
-    }
-
     fn set_consent(&self, id: &str, consent: Consent) -> Result<Details> {
         self.write_and_announce(|tx| {
             let (capability, mut server) = find_capability_and_server(tx, id)?;

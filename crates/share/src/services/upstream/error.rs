@@ -19,7 +19,7 @@ pub enum UpstreamError {
     /// It answered a call, but not with a result.
     #[error("the server refused: {0}")]
     Refused(String),
-    /// It could not be started or reached, or broke the protocol. This keeps text and no source, which may hold secrets.
+    /// It could not be started or reached, or broke the protocol. The source is not kept, as it may hold secrets.
     #[error("the server failed: {0}")]
     Failed(String),
 }

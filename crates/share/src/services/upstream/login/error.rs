@@ -10,7 +10,7 @@ use crate::model::server::Server;
 use crate::services::upstream::redactor::Redactor;
 use crate::store::{StoreError, TransactionError};
 
-/// Why a sign-in gave no tokens. Those that come from rmcp keep redacted text and no source, which may hold secrets.
+/// Why a sign-in gave no tokens. An error from rmcp is kept only as redacted text, since it may hold secrets.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum LoginError {
     #[error("this server is a command, and only a URL has a sign-in")]
