@@ -13,11 +13,10 @@ use serde_json::json;
 use tempfile::TempDir;
 use tokio::runtime::Runtime;
 
-use crate::measure::{Job, median, medians, peak_megabytes};
+use crate::measure::{Job, SMALL_RUNS, median, medians, peak_megabytes};
 use crate::report::Report;
 use crate::server::Server;
-use crate::skein::Skein;
-use crate::{SMALL_RUNS, words};
+use crate::skein::{Skein, words};
 
 /// How many MCP calls a median is taken over.
 pub const TIMED_CALLS: usize = 201;

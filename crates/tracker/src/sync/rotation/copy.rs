@@ -2,7 +2,7 @@
 
 use braid_base::error::Result;
 use braid_base::parallel;
-use braid_core::{ChangeStamp, Document, Time};
+use braid_core::{ChangeStamp, ClaimSlot, Document, Time};
 use braid_log::LogKeys;
 
 use super::facts::{COPY_RECORD_PREFIX, CopyRecord, hash_export_line, record_descent};
@@ -113,5 +113,6 @@ fn copy_claim(new: &mut Writer<'_>, id: &str, live: &LiveStrand) -> Result<()> {
 
     // The claim is dated as the strand is, so that the copy's export line stays the same.
     let stamp = ChangeStamp { author: &lease.holder, time: &live.strand.updated_at, random: rand::random() };
-    new.add_claim(id, token, lease, claim.granted, &stamp)
+    let slot = if claim.granted { ClaimSlot::GrantedNext } else { ClaimSlot::Provisional };
+    new.add_claim_record(id, token, lease, slot, &stamp)
 }
