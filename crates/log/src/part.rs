@@ -85,9 +85,3 @@ pub fn unpack_part(packed: &[u8]) -> Result<Vec<u8>, PartError> {
     }
     Ok(bytes)
 }
-
-/// As [`unpack_part`].
-// SHIM: use `unpack_part`
-pub fn decompress_part(packed: &[u8]) -> Result<Vec<u8>, UserError> {
-    Ok(unpack_part(packed)?)
-}

@@ -18,22 +18,7 @@ pub trait ProtocolClient: Send + 'static {
     /// Takes the frames that have come, and says what to send. An error ends the connection.
     ///
     /// It is also called with no frames, a few times a second, so that it can look for new changes in its store.
-    // SHIM: this default body goes when `step` does.
-    fn advance(&mut self, connection: &mut Self::Link, frames: &[impl AsRef<[u8]>]) -> Result<Step> {
-        let (frames_to_send, progress) = self.step(connection, frames)?;
-        Ok(Step { frames_to_send, progress })
-    }
-
-    /// As [`ProtocolClient::advance`].
-    // SHIM: implement `advance`
-    fn step(
-        &mut self,
-        connection: &mut Self::Link,
-        frames: &[impl AsRef<[u8]>],
-    ) -> Result<(Vec<Vec<u8>>, Option<SyncProgress>)> {
-        let step = self.advance(connection, frames)?;
-        Ok((step.frames_to_send, step.progress))
-    }
+    fn advance(&mut self, connection: &mut Self::Link, frames: &[impl AsRef<[u8]>]) -> Result<Step>;
 }
 
 /// What came of one call of [`ProtocolClient::advance`].

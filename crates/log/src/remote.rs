@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use braid_base::error::UserError;
 
-use crate::transport::{RelayUrl, Transport, WebSocketTransport};
+use crate::transport::{Transport, WebSocketTransport};
 
 /// A sync server, and how long to wait for it.
 #[derive(Clone)]
@@ -29,12 +29,6 @@ impl Endpoint {
     pub fn transport(&self) -> Box<dyn Transport> {
         Box::new(WebSocketTransport::new(self.url.clone(), self.token.clone()))
     }
-}
-
-/// As [`RelayUrl::parse`].
-// SHIM: use `transport::RelayUrl::parse`
-pub fn parse_relay_url(url: &str) -> Result<RelayUrl, UserError> {
-    Ok(RelayUrl::parse(url)?)
 }
 
 /// A wait for the sync server ran out.

@@ -11,9 +11,3 @@ pub type WarningSink = Arc<dyn Fn(String) + Send + Sync>;
 pub fn offline_warning(cause: &UserError) -> String {
     format!("working offline: {}", cause.message)
 }
-
-/// How an [`offline_warning`] starts.
-// SHIM: use `offline_warning` to word the warning. Nothing need look for it: `SyncNow::run` and `Rotate::run` never
-// report it, so `cli/sync.rs` needs no filter, and `init` calls `braid_tracker::ops::sync::first_sync`, which returns
-// `FirstSync::Offline { warning }`.
-pub const OFFLINE_WARNING_PREFIX: &str = "working offline";

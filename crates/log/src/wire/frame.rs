@@ -53,9 +53,3 @@ pub fn decode_frame<Header: DeserializeOwned>(frame: &[u8]) -> Result<(Header, &
     let body = &frame[newline + 1..];
     Ok((header, body))
 }
-
-/// As [`decode_frame`].
-// SHIM: use `decode_frame`
-pub fn decode<Header: DeserializeOwned>(frame: &[u8]) -> Result<(Header, &[u8]), UserError> {
-    Ok(decode_frame(frame)?)
-}

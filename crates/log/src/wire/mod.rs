@@ -8,7 +8,7 @@ mod hex;
 mod messages;
 mod proof;
 
-pub use frame::{FrameError, MAX_ENTRY_BYTES, SUBPROTOCOL, decode, decode_frame, encode, max_frame_bytes};
+pub use frame::{FrameError, MAX_ENTRY_BYTES, SUBPROTOCOL, decode_frame, encode, max_frame_bytes};
 pub use hex::Hex;
 pub use messages::{
     Append, AppendEffect, Chain, Closed, EntryId, Hello, LogAddress, Opened, RefusalCode, Refused, RelayId, Reply,
