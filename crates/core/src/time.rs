@@ -54,7 +54,8 @@ impl Time {
 
     /// Reads a time from an imported file. One with no zone is taken as UTC.
     ///
-    /// RFC 3339 keeps its spelling, and a near miss is corrected. Any other form, such as a date, gets braid's spelling.
+    /// RFC 3339 keeps its spelling, and a near miss is corrected. Any other form, such as a date, gets braid's
+    /// spelling.
     pub fn parse_imported(text: &str) -> Result<Self> {
         let Self { text, instant } = Self::try_from(text.trim().to_owned())?;
         match corrected_to_rfc_3339(&text) {

@@ -19,7 +19,8 @@ pub struct Vocabulary {
     /// These are read as the known word everywhere, in stored documents too. Every replica must read a document alike,
     /// so this list cannot grow.
     pub aliases: Spellings,
-    /// These are read as the known word only in new input. Released replicas keep them as written, so a stored one stays.
+    /// These are read as the known word only in new input. Released replicas keep them as written, so a stored one
+    /// stays.
     pub synonyms: Spellings,
     /// These are kept as written, and the warning suggests the known word.
     pub near_misses: Spellings,

@@ -59,7 +59,8 @@ fn connect_through_shared_index(file: &Path) -> Result<Option<Connection>> {
     Ok(is_readable.then_some(connection))
 }
 
-/// No writer knows of a reader that does not use the shared index. So this checks afterwards that none changed the file.
+/// No writer knows of a reader that does not use the shared index. So this checks afterwards that none changed the
+/// file.
 fn read_without_shared_index<T>(file: &Path, read: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
     let wal_header = wal_header_of(file);
     let has_wal = !wal_header.is_empty();

@@ -1,6 +1,7 @@
 //! Changes that are made to strands on this replica.
 //!
-//! Each loads one strand's document, changes it, saves it with its rows in the index, and puts the update in the outbox.
+//! Each loads one strand's document, changes it, saves it with its rows in the index, and puts the update in the
+//! outbox.
 
 use braid_base::error::{Result, UserError};
 use braid_core::{ChangeStamp, Document, FIRST_GENERATION, Strand};
