@@ -42,6 +42,13 @@ Feature: A sharing command that does something surprising says so
     When alice runs `braid capability add server -- true`
     Then the diagnostics contain "is also called server"
 
+  @CALL-9
+  Scenario: A call by a name that two capabilities have is refused with their ids
+    Given alice has set up the upstream
+    And alice has run `braid capability add server -- true`
+    When alice runs `braid call server`
+    Then it is refused, saying "could be any of"
+
   @NOTE-1
   Scenario: A secret is saved under another name than the one that is wanted
     Given alice has run `braid capability add server --secret API_KEY ${upstream}`

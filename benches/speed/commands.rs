@@ -68,15 +68,18 @@ const SMALL_COMMANDS: [Comparison; 5] = [
     },
 ];
 
-/// Compares each scan with a bare one.
+const MAX_SCAN_RATIO: f64 = 2.0;
+const MAX_SCAN_MEGABYTES: f64 = 300.0;
+
+/// Times each scan against a bare process, which reads the same records from plain SQLite, and measures its memory.
 pub fn measure_scans(report: &mut Report, skeins: &[Skein]) {
     for skein in skeins {
         for scan in &SCANS {
             skein.assert_same_records(scan.command(skein, 0), scan.baseline);
 
-            let times = medians(SCAN_RUNS, &scan.jobs(skein));
-            report.ratio(scan.name, skein.size, times[0], "bare scan", times[1], 2.0);
-            report.memory(scan.name, skein.size, peak_megabytes(scan.command(skein, 0)), 300.0);
+            let [time, bare_time] = medians(SCAN_RUNS, &scan.jobs(skein)).try_into().unwrap();
+            report.ratio(scan.name, skein.size, time, "bare scan", bare_time, MAX_SCAN_RATIO);
+            report.memory(scan.name, skein.size, peak_megabytes(scan.command(skein, 0)), MAX_SCAN_MEGABYTES);
         }
     }
 }

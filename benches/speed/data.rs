@@ -67,7 +67,7 @@ impl Issues {
         let id = format!("bd-{}", self.letters(8));
         let status = self.choose(&[("closed", 80), ("open", 17), ("in_progress", 2), ("deferred", 1)]);
         let issue_type = self.choose(&[("task", 65), ("bug", 20), ("feature", 10), ("epic", 5)]);
-        let title = self.line();
+        let title = self.last_message();
         let mut description = self.text(20);
         if number.is_multiple_of(20) {
             description += SEARCH_WORD;
@@ -83,7 +83,7 @@ impl Issues {
         });
         if status == "closed" {
             issue["closed_at"] = json!(creation.time);
-            issue["close_reason"] = self.line().into();
+            issue["close_reason"] = self.last_message().into();
         }
         issue["dependencies"] = self.edges(&creation).into();
         issue["comments"] = self.comments(&creation).into();
@@ -138,7 +138,7 @@ impl Issues {
         let line_count = self.random.random_range(1..=max_lines);
         let mut lines = Vec::new();
         for _ in 0..line_count {
-            lines.push(self.line());
+            lines.push(self.last_message());
         }
         let ending = if self.random.random_bool(0.2) { " — done" } else { "." };
         lines.join("\n") + ending

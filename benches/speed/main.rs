@@ -18,12 +18,8 @@ mod sharing;
 mod skein;
 mod web;
 
-// SHIM: use measure::SMALL_RUNS
-use measure::SMALL_RUNS;
 use report::Report;
 use skein::Skein;
-// SHIM: use skein::words
-use skein::words;
 
 const DEFAULT_SIZES: [usize; 3] = [1_000, 10_000, 100_000];
 

@@ -117,7 +117,7 @@ fn median_create_times(synced: &mut Server, unsynced: &mut Server) -> (Duration,
 /// The median time from the start of a write on one replica to the notification of a subscriber on another.
 fn median_notice_time(writer: &mut Server, subscriber: &mut Server) -> Duration {
     wait_until_caught_up(subscriber);
-    subscriber.ask("resources/subscribe", json!({"uri": "braid://ready"}));
+    subscriber.request("resources/subscribe", json!({"uri": "braid://ready"}));
 
     let mut times = Vec::new();
     for _ in 0..SMALL_RUNS {
@@ -125,7 +125,7 @@ fn median_notice_time(writer: &mut Server, subscriber: &mut Server) -> Duration 
         thread::sleep(COALESCING_WINDOW.mul_f64(rand::random()));
         let started = Instant::now();
         time_confirmed_create(writer);
-        subscriber.listen();
+        subscriber.read_message();
         times.push(started.elapsed());
     }
     median(times)
@@ -134,7 +134,7 @@ fn median_notice_time(writer: &mut Server, subscriber: &mut Server) -> Duration 
 /// Times one `braid_create`, which must be confirmed.
 pub fn time_confirmed_create(server: &mut Server) -> Duration {
     let time = server.call("create", json!({"title": "confirmed"}));
-    assert!(server.line.contains(r#""sync":"confirmed""#), "{}", server.line);
+    assert!(server.last_message.contains(r#""sync":"confirmed""#), "{}", server.last_message);
     time
 }
 

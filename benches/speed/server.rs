@@ -21,7 +21,7 @@ pub fn measure(report: &mut Report, skeins: &[Skein]) {
         let mut ping_times = Vec::new();
         let mut show_times = Vec::new();
         for run in 0..ROUND_TRIPS {
-            ping_times.push(server.ask("ping", json!({})));
+            ping_times.push(server.request("ping", json!({})));
             show_times.push(server.call("show", json!({"id": skein.ready_id(run)})));
         }
         report.ratio("braid_show", skein.size, median(show_times), "ping", median(ping_times), 5.0);
@@ -34,9 +34,9 @@ pub fn measure(report: &mut Report, skeins: &[Skein]) {
 
 /// Makes each request that could take much memory, and one write.
 fn make_the_largest_requests(server: &mut Server) {
-    server.ask("tools/list", json!({}));
-    server.ask("resources/read", json!({"uri": "braid://skein"}));
-    server.ask("resources/read", json!({"uri": "braid://ready"}));
+    server.request("tools/list", json!({}));
+    server.request("resources/read", json!({"uri": "braid://skein"}));
+    server.request("resources/read", json!({"uri": "braid://ready"}));
     server.call("ready", json!({}));
     server.call("blocked", json!({}));
     server.call("list", json!({"all": true, "detail": "full"}));
@@ -51,8 +51,7 @@ pub struct Server {
     process: Child,
     stdout: BufReader<ChildStdout>,
     /// The last message that it sent.
-    // RENAME: last_message
-    pub line: String,
+    pub last_message: String,
 }
 
 impl Server {
@@ -60,39 +59,38 @@ impl Server {
     pub fn start(mut command: Command) -> Self {
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let stdout = BufReader::new(process.stdout.take().unwrap());
-        let mut server = Self { process, stdout, line: String::new() };
+        let mut server = Self { process, stdout, last_message: String::new() };
 
         let client = json!({"name": "bench", "version": "1"});
-        server.ask("initialize", json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}));
+        server
+            .request("initialize", json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}));
         server
     }
 
     /// Sends a request that must succeed, and returns the time until its reply was read.
-    // RENAME: request
-    pub fn ask(&mut self, method: &str, params: Value) -> Duration {
+    pub fn request(&mut self, method: &str, params: Value) -> Duration {
         let id: u32 = rand::random();
         let request = format!("{}\n", json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params}));
 
         let started = Instant::now();
         self.process.stdin.as_mut().unwrap().write_all(request.as_bytes()).unwrap();
-        self.listen();
+        self.read_message();
         let time = started.elapsed();
 
-        assert!(self.line.contains(r#""result":"#), "{}", self.line);
-        assert!(!self.line.contains(r#""isError":true"#), "{}", self.line);
+        assert!(self.last_message.contains(r#""result":"#), "{}", self.last_message);
+        assert!(!self.last_message.contains(r#""isError":true"#), "{}", self.last_message);
         time
     }
 
     /// Calls the tool `braid_TOOL`, which must succeed, and returns the time until its reply was read.
     pub fn call(&mut self, tool: &str, arguments: Value) -> Duration {
-        self.ask("tools/call", json!({"name": format!("braid_{tool}"), "arguments": arguments}))
+        self.request("tools/call", json!({"name": format!("braid_{tool}"), "arguments": arguments}))
     }
 
     /// Waits for the server's next message, and keeps it.
-    // RENAME: read_message
-    pub fn listen(&mut self) {
-        self.line.clear();
-        self.stdout.read_line(&mut self.line).unwrap();
+    pub fn read_message(&mut self) {
+        self.last_message.clear();
+        self.stdout.read_line(&mut self.last_message).unwrap();
     }
 
     /// Closes the server's stdin, and waits for it to end. Returns its stderr, if that was piped.

@@ -26,8 +26,8 @@ pub fn measure_call(report: &mut Report) {
     let mut direct_call_times = Vec::new();
     let mut write_times = Vec::new();
     for _ in 0..TIMED_CALLS {
-        shared_call_times.push(callers_server.ask("tools/call", json!({"name": "owner__braid_dep_cycles"})));
-        assert!(callers_server.line.contains(r#""cycles":[]"#), "{}", callers_server.line);
+        shared_call_times.push(callers_server.request("tools/call", json!({"name": "owner__braid_dep_cycles"})));
+        assert!(callers_server.last_message.contains(r#""cycles":[]"#), "{}", callers_server.last_message);
         direct_call_times.push(owners_server.call("dep_cycles", json!({})));
         write_times.push(time_confirmed_create(&mut owners_server));
     }

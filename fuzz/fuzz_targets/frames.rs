@@ -60,7 +60,7 @@ impl Step<'_> {
                 let entry = EncryptedEntry { id: Hex([id; 16]), body: body.to_vec() };
                 keys.append_frame(&entry, effect, head.map(i64::from))
             }
-            Self::Trim(through) => wire::encode(&Request::Trim { log: keys.address, through }, &[]),
+            Self::Trim(through) => wire::encode_frame(&Request::Trim { log: keys.address, through }, &[]),
             Self::Raw(text) => text.replace('@', &keys.address.to_string()).into_bytes(),
         }
     }

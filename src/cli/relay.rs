@@ -23,7 +23,7 @@ pub struct Relay {
     /// An SQLite file or a postgres:// URL; default BRAID_RELAY_DATABASE, then relay.db in the data folder
     #[arg(long, value_name = "PATH|URL")]
     database: Option<String>,
-    /// The largest entry; braid's own reach a little over 1 MiB
+    /// The largest entry accepted; braid writes entries of just over 1 MiB
     #[arg(long, value_name = "N", default_value_t = 2 << 20)]
     #[arg(value_parser = value_parser!(u32).range(1..=wire::MAX_ENTRY_BYTES as i64))]
     max_entry_bytes: u32,

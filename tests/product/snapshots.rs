@@ -244,7 +244,7 @@ fn the_protocols_test_vectors_are_unchanged() {
         ("access key", hex(&doc_id.derive_key("braid 1 log access"))),
         ("entry key", hex(&doc_id.derive_key("braid 1 entry encryption"))),
         ("address", keys.address.to_string()),
-        ("hello", header_line(&wire::encode(&Reply::Hello(hello), &[]))),
+        ("hello", header_line(&wire::encode_frame(&Reply::Hello(hello), &[]))),
         ("open", header_line(&keys.open_frame(&hello, LogPosition::default()))),
         ("a batch of one fact", hex(&batch)),
         ("packed", hex(&packed)),

@@ -7,4 +7,3 @@
 pub mod error;
 pub mod parallel;
 pub mod text;
-mod transitional;

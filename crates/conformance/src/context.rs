@@ -20,7 +20,7 @@ pub struct RunContext {
 
 impl RunContext {
     /// Makes this the context of every scenario in this process.
-    pub fn install(self) {
+    pub fn set_global(self) {
         let installed = CONTEXT.set(self);
         assert!(installed.is_ok(), "a process runs the suite only once");
     }

@@ -14,6 +14,7 @@
 //! | `world` | One scenario's state, and the actions that all steps share |
 //! | `checks` | JSON patterns, and the rules that hold in every scenario |
 //! | `mcp` | MCP clients, for stdio and for HTTP |
+//! | `browser` | Uses the web client by its links and forms |
 //! | `sync`, `sharing` | Relays, nodes, and the runner's own clients of their protocols |
 //! | `upstream` | An MCP server whose tools a node can share |
 //! | `system` | Simulated machines, processes, files and deadlines |
@@ -24,6 +25,7 @@
 // The step macros expand to code that names a target newer than this compiler.
 #![allow(unexpected_cfgs)]
 
+mod browser;
 mod checks;
 mod command_line;
 mod context;

@@ -4,7 +4,7 @@
 //!
 //! - A [`DocId`] has no `Display`, `Debug` or `Serialize`, so code that would print, log or serialise one by accident
 //!   does not compile. Its text comes only from [`DocId::expose`], whose callers are easy to find.
-//! - Text on its way into a skein goes through [`DocId::check_absent_from`].
+//! - Text that is to be stored, searched for or sent elsewhere goes through [`DocId::check_absent_from`].
 //! - Results go out through [`DocId::redact`], and errors and warnings through [`redact_lookalikes`].
 
 use std::borrow::Cow;
@@ -125,8 +125,10 @@ impl DocId {
         blake3::derive_key(purpose, &self.bytes)
     }
 
-    /// Refuses text that holds the doc id in any letter case. If it were stored, searches would give it away a
-    /// character at a time, however well results were redacted.
+    /// Refuses text that holds the doc id in any letter case.
+    ///
+    /// It guards input that will be stored, searched for or sent to another person. Redacting results is not enough:
+    /// searches would give a stored doc id away a character at a time.
     pub fn check_absent_from(&self, text: &str) -> Result<()> {
         if self.is_in(text) {
             return Err(UserError::new("the text contains this skein's doc id, which is a secret")

@@ -72,7 +72,7 @@ pub(crate) async fn run_connection(
     let connection = connect(remote, handle, heartbeat.longest_silence()).await?;
     handle.set_clock_offset(connection.clock_offset);
 
-    let mut client_state = client.link(&remote.endpoint.url, connection.hello);
+    let mut client_state = client.new_connection(&remote.endpoint.url, connection.hello);
     let (outgoing, queue) = unbounded_channel();
     let receiver = Receiver {
         handle,

@@ -46,18 +46,18 @@ impl LogKeys {
     pub fn open_frame(&self, hello: &Hello, position: LogPosition) -> Vec<u8> {
         let proof = wire::prove(&self.access_key, hello.challenge);
         let request = Request::Open { log: self.address, proof, after: position.seq, chain: position.chain };
-        wire::encode(&request, &[])
+        wire::encode_frame(&request, &[])
     }
 
     /// The frame that appends an entry. [`Append`] says what `effect` and `head` mean.
     pub fn append_frame(&self, entry: &EncryptedEntry, effect: Option<AppendEffect>, head: Option<i64>) -> Vec<u8> {
         let request = Request::Append(Append { log: self.address, id: entry.id, head, effect });
-        wire::encode(&request, &entry.body)
+        wire::encode_frame(&request, &entry.body)
     }
 
     /// Compresses and encrypts one part of a batch.
     pub fn encrypt_part(&self, part: &OutboxPart) -> io::Result<EncryptedEntry> {
-        let kind = EntryKind::Part { batch: Hex(part.batch), index: part.index, last: part.last };
+        let kind = EntryKind::Part { batch: Hex(part.batch), index: part.index, last: part.is_last };
         let packed = pack_part(&part.bytes)?;
         Ok(self.encrypt(Hex(part.id), &kind, &packed, rand::random()))
     }
@@ -69,7 +69,7 @@ impl LogKeys {
 
     /// Encrypts any entry. The nonce must be random, except in test vectors.
     pub fn encrypt(&self, id: EntryId, kind: &EntryKind, body: &[u8], nonce: [u8; NONCE_BYTES]) -> EncryptedEntry {
-        let plaintext = wire::encode(&EntryHeader { format: ENTRY_FORMAT, kind }, body);
+        let plaintext = wire::encode_frame(&EntryHeader { format: ENTRY_FORMAT, kind }, body);
         let payload = Payload { msg: &plaintext, aad: &self.associated_data(id) };
         let ciphertext = self.cipher.encrypt(&nonce.into(), payload).expect("an entry is far below the cipher's limit");
         EncryptedEntry { id, body: [nonce.as_slice(), &ciphertext].concat() }

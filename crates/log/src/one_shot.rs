@@ -167,9 +167,9 @@ impl BlockingConnection {
         Ok(Self { inner: connected?, runtime, timeout: remote.timeout })
     }
 
-    /// Sends a request, and returns the header and body of its answer.
+    /// Sends a request, and returns the header and body of its answer. Entries that arrive meanwhile are skipped.
     ///
-    /// That the log is closed or has grown is an answer like any other. Any other refusal is an error.
+    /// A `Closed` or `HeadMoved` refusal is returned as the answer, for the caller to act on. Any other is an error.
     fn request(&mut self, request: Vec<u8>) -> Result<(Reply, Vec<u8>), OneShotError> {
         let sent = block_on_with_timeout(&self.runtime, self.timeout, self.inner.sender.send_frame(request))?;
         sent?;

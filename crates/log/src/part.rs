@@ -32,8 +32,7 @@ pub struct OutboxPart {
     /// Its place in the batch, counted from 0.
     pub index: u32,
     /// Whether it is the batch's last part.
-    // RENAME: is_last
-    pub last: bool,
+    pub is_last: bool,
     /// Its share of the batch's bytes, not yet compressed.
     pub bytes: Vec<u8>,
 }

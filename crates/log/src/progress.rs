@@ -14,8 +14,7 @@ pub struct SyncProgress {
     /// Every change that this store made before this revision is in the log.
     pub confirmed_before: i64,
     /// How many appends the relay has acknowledged on this connection.
-    // RENAME: acknowledged_appends
-    pub answers: usize,
+    pub acknowledged_appends: usize,
     /// Whether entries that the store is waiting for are on their way.
     pub expects_entries: bool,
     /// Why nothing more will be confirmed, such as a full log.
@@ -40,7 +39,8 @@ impl SyncProgress {
     /// Once the store has caught up, others' entries do not count. In a busy log they would keep a command waiting for
     /// ever on a change that is stuck on its way out.
     pub(crate) fn has_advanced_since(&self, earlier: &Self) -> bool {
-        let has_sent_more = self.confirmed_before != earlier.confirmed_before || self.answers != earlier.answers;
+        let has_sent_more = self.confirmed_before != earlier.confirmed_before
+            || self.acknowledged_appends != earlier.acknowledged_appends;
         let has_read_more = self.applied_seq != earlier.applied_seq;
         has_sent_more || (has_read_more && !earlier.caught_up)
     }

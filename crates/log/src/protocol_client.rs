@@ -8,17 +8,15 @@ use crate::wire::Hello;
 /// The client's side of the protocol, as a state machine with no socket. A skein's replica is one, and so is a node.
 pub trait ProtocolClient: Send + 'static {
     /// The state that lasts as long as one connection.
-    // RENAME: Connection
-    type Link;
+    type Connection;
 
     /// The state of a new connection to `url`, on which the relay has sent this greeting.
-    // RENAME: new_connection
-    fn link(&self, url: &str, hello: Hello) -> Self::Link;
+    fn new_connection(&self, url: &str, hello: Hello) -> Self::Connection;
 
     /// Takes the frames that have come, and says what to send. An error ends the connection.
     ///
     /// It is also called with no frames, a few times a second, so that it can look for new changes in its store.
-    fn advance(&mut self, connection: &mut Self::Link, frames: &[impl AsRef<[u8]>]) -> Result<Step>;
+    fn advance(&mut self, connection: &mut Self::Connection, frames: &[impl AsRef<[u8]>]) -> Result<Step>;
 }
 
 /// What came of one call of [`ProtocolClient::advance`].

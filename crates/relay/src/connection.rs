@@ -113,7 +113,7 @@ impl Client {
     async fn close(&mut self, ending: Ending, relay: &Relay) {
         if let Ending::Refusal(refused) = ending {
             relay.metrics.count_refusal();
-            let frame = wire::encode(&Reply::Refused(refused), &[]);
+            let frame = wire::encode_frame(&Reply::Refused(refused), &[]);
             self.send_frames(vec![frame]).await.ok();
         }
         self.socket.close().await.ok();

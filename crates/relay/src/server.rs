@@ -116,7 +116,7 @@ async fn upgrade_to_websocket(
         return server.refuse(StatusCode::BAD_REQUEST, "this relay speaks the subprotocol braid.1\n");
     }
     let Ok(permit) = server.connection_permits.clone().try_acquire_owned() else {
-        return server.refuse(StatusCode::SERVICE_UNAVAILABLE, "this relay has all the connections that it takes\n");
+        return server.refuse(StatusCode::SERVICE_UNAVAILABLE, "this relay is at its limit of connections\n");
     };
 
     let max_bytes = wire::max_frame_bytes(server.options.limits.max_entry_bytes);

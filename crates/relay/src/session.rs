@@ -50,7 +50,7 @@ impl Session {
     pub fn start(relay: Arc<Relay>) -> (Self, Vec<u8>) {
         let challenge = Hex(rand::random());
         let hello = Hello { relay: relay.storage.id, challenge, max_entry_bytes: relay.limits.max_entry_bytes };
-        let greeting = wire::encode(&Reply::Hello(hello), &[]);
+        let greeting = wire::encode_frame(&Reply::Hello(hello), &[]);
 
         let session = Self { relay, challenge, open_logs: HashMap::new(), unread_logs: Arc::default() };
         (session, greeting)
@@ -159,5 +159,5 @@ impl Drop for Session {
 }
 
 fn encode_all(frames: Vec<ReplyFrame>) -> Vec<Vec<u8>> {
-    frames.into_iter().map(|frame| wire::encode(&frame.header, &frame.body)).collect()
+    frames.into_iter().map(|frame| wire::encode_frame(&frame.header, &frame.body)).collect()
 }

@@ -18,7 +18,7 @@ pub enum CapabilityCommand {
     Add(AddArgs),
     /// List your capabilities
     List,
-    /// Show one, with its server and what it still needs
+    /// Show a capability, with its server and what it still needs
     Show {
         /// Its id or name
         id: String,
@@ -26,7 +26,7 @@ pub enum CapabilityCommand {
         #[arg(long)]
         manifest: bool,
     },
-    /// Withdraw and forget one; with a server's last go its secrets
+    /// Remove a capability; removing a server's last one also forgets its secrets
     Remove {
         /// Its id or name
         id: String,

@@ -11,7 +11,7 @@ use crate::cli::text;
 
 #[derive(Subcommand)]
 pub enum ContactCommand {
-    /// Add a person; they add you too
+    /// Add a person by their card; they must add your card too
     Add {
         /// What you call them
         name: String,
@@ -20,7 +20,7 @@ pub enum ContactCommand {
     },
     /// List your contacts
     List,
-    /// Remove a person, and with them their access
+    /// Remove a person, which ends their access
     Remove {
         /// What you call them
         name: String,

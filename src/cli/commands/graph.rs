@@ -21,7 +21,7 @@ const PLAIN_IN_MERMAID: &str = "-_.,:/?!'";
 
 #[derive(Args)]
 pub struct GraphArgs {
-    /// Only this strand, all that it depends on, and all that depends on it
+    /// Only this strand, with what it depends on and what depends on it
     id: Option<String>,
     /// The language to write
     #[arg(long, default_value = "mermaid")]

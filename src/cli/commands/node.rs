@@ -21,11 +21,11 @@ pub enum NodeCommand {
         /// What you are called
         #[arg(long)]
         name: String,
-        /// The relay where others leave letters for it
+        /// The relay through which other nodes reach this one
         #[arg(long, value_name = "URL")]
         relay: String,
     },
-    /// Print the card that others add you by
+    /// Print your card, which others give to `braid contact add`
     Card,
     /// List the nodes of your account
     List,

@@ -20,7 +20,7 @@ const APPROVAL_WAIT: Duration = Duration::from_secs(10);
 pub enum RequestCommand {
     /// List the last week's requests, sent and received
     List,
-    /// Show one, with its arguments and result
+    /// Show a request, with its arguments and result
     Show {
         /// Request id
         id: String,

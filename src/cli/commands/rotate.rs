@@ -69,7 +69,7 @@ fn missed_changes_lines(rotated: &Rotated) -> Vec<String> {
 
     if !missed.stragglers.is_empty() {
         let count = counted(missed.stragglers.len(), "straggler");
-        lines.push(format!("{count} missed the cut: {}", missed.stragglers.join(", ")));
+        lines.push(format!("{count} had changes that the rotation did not copy: {}", missed.stragglers.join(", ")));
     }
     if let Some(file) = &rotated.stragglers_file {
         lines.push(format!("review them in {file}, then `braid import` it"));

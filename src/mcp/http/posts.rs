@@ -46,7 +46,7 @@ pub(super) async fn preprocess(request: Request, next: Next) -> Response {
 async fn read_body(body: Body) -> Result<Vec<u8>> {
     let Ok(bytes) = to_bytes(body, MAX_MESSAGE_SIZE.max).await else {
         let limit = MAX_MESSAGE_SIZE.description;
-        return Err(UserError::new(format!("the message is cut short, or over the limit of {limit}")));
+        return Err(UserError::new(format!("the message is incomplete, or over the limit of {limit}")));
     };
     shape::check_value_count(&bytes)?;
     Ok(incoming::replace_lone_surrogates(&bytes).into_owned())

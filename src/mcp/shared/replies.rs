@@ -35,7 +35,8 @@ pub(super) fn reply_for(outcome: Called, warnings: Vec<String>) -> Result<CallTo
 }
 
 fn pending_reply(request_id: &str, warnings: Vec<String>) -> CallToolResult {
-    let next_step = format!("It awaits its owner. Do not repeat it: call {RESULT_TOOL} with this request.");
+    let next_step =
+        format!("The call is waiting for the tool's owner. Do not repeat it: call {RESULT_TOOL} with this request.");
     let mut result = json!({ "request": request_id, "status": Status::Pending, "next": next_step });
     if !warnings.is_empty() {
         result["warnings"] = Value::from(warnings);

@@ -98,6 +98,7 @@ impl SharedTools {
         }
     }
 
+    /// Sends a request for the offer that is served as `name`, and waits a while for its result.
     fn call_offered_tool(
         &self,
         name: &str,
@@ -105,6 +106,8 @@ impl SharedTools {
         cancelled: &CancellationToken,
     ) -> Result<CallToolResult> {
         let offer = self.require_offer(name)?;
+
+        // The host was shown a simplified schema, in which some values are JSON text. The tool expects the real values.
         if let Some(schema) = portable_schema_of(&offer) {
             arguments = schema.restore_arguments(arguments);
         }

@@ -20,7 +20,7 @@ pub(in crate::web) fn make_node(_server: &WebServer, form: &Fields) -> Result<Ac
     let folder = environment::node_folder()?;
     let relay_token = environment::variable("BRAID_RELAY_TOKEN");
     Node::init(&folder, form.text("name"), form.text("relay"), relay_token)?;
-    Ok(ActionOutcome::new("The node is made").then_go_to("/contacts"))
+    Ok(ActionOutcome::new("Node created").then_go_to("/contacts"))
 }
 
 /// Adds a capability for the MCP server in `target`, which is a URL or a command line, and goes to its page.
@@ -53,7 +53,7 @@ pub(in crate::web) fn begin_login(server: &WebServer, form: &Fields) -> Result<A
     let capability_id = form.text("id");
     let login = server.node()?.begin_login(capability_id, LoginOptions::default())?;
     server.logins.finish_in_background(capability_id.to_owned(), login)?;
-    Ok(ActionOutcome::new("Now follow the link"))
+    Ok(ActionOutcome::new("Follow the link to finish signing in"))
 }
 
 /// Signs out of a remote server.

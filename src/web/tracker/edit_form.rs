@@ -66,7 +66,7 @@ fn form_content(strand: &Strand, purpose: Purpose) -> Markup {
                 (text_input("Parent", "parent", "", "An epic's id"))
                 (text_input("Blocked by", "blocked_by", "", "Ids, with commas between"))
             } @else {
-                (line_field("Elsewhere", "external_ref", &strand.external_ref, "A link or ticket"))
+                (line_field("Reference", "external_ref", &strand.external_ref, "A link or ticket"))
             }
         }
         @for (name, text) in strand.prose() { (prose_field(name, text)) }

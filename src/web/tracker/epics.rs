@@ -17,7 +17,7 @@ pub(in crate::web) fn page(view: &View<'_>, _query: &Fields) -> Result<Page> {
         h1 { "Epics" }
         @if epics.is_empty() {
             (empty_state("No open epics", html! {
-                "An epic is a strand of that type. Give others it as their parent, and its progress shows here."
+                "Create a strand of type epic, and make it the parent of other strands. Its progress then shows here."
             }))
         } @else {
             ul.rows.panel {

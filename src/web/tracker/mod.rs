@@ -15,6 +15,6 @@ pub(super) mod graph;
 pub(super) mod history;
 mod lanes;
 mod placement;
-mod standing_panel;
+mod status_panel;
 pub(super) mod strand;
 pub(super) mod update;

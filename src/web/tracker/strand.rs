@@ -8,7 +8,7 @@ use maud::{Markup, html};
 use super::badges::{priority_class, status_badge};
 use super::edges_panel::edges_panel;
 use super::history::latest_changes;
-use super::standing_panel::standing_panel;
+use super::status_panel::status_panel;
 use crate::web::fields::{Fields, url_with_id};
 use crate::web::markup::{action_form, field_heading, markdown, one_line, relative_time};
 use crate::web::page::{Page, Tab};
@@ -28,7 +28,7 @@ pub(in crate::web) fn page(view: &View<'_>, query: &Fields) -> Result<Page> {
                 }
             }
             aside.stack {
-                (standing_panel(view, &strand)?)
+                (status_panel(view, &strand)?)
                 (details_panel(&strand))
                 (edges_panel(view, &strand.id)?)
             }
@@ -117,7 +117,7 @@ fn details_panel(strand: &Strand) -> Markup {
                     }
                 }
                 @if !strand.external_ref.is_empty() {
-                    dt { "Elsewhere" }
+                    dt { "Reference" }
                     dd { (external_reference(&strand.external_ref)) }
                 }
 

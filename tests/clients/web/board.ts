@@ -1,8 +1,8 @@
 // The board, the sync state, the graph and the epics.
 
 import assert from "node:assert/strict";
-import * as ui from "./rig.js";
-import { becomes, field, go, lane, link, menu, Person, page, scenario, sees, strands, withSkein } from "./rig.js";
+import * as ui from "./support.js";
+import { becomes, field, go, lane, link, menu, Person, page, scenario, sees, strands, withSkein } from "./support.js";
 
 const sorted = async () => (await strands()).sort();
 

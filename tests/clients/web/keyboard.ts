@@ -2,8 +2,8 @@
 
 import assert from "node:assert/strict";
 import type { Locator } from "playwright-core";
-import * as ui from "./rig.js";
-import { becomes, button, field, fold, hasFocus, heading, lane, link, page, scenario, sees } from "./rig.js";
+import * as ui from "./support.js";
+import { becomes, button, field, fold, hasFocus, heading, lane, link, page, scenario, sees } from "./support.js";
 import { sharing, tool } from "./upstream.js";
 
 const press = (key: string) => page.keyboard.press(key);

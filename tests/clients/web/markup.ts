@@ -1,8 +1,8 @@
 // Markup in text that others wrote stays text, and loads nothing.
 
 import assert from "node:assert/strict";
-import * as ui from "./rig.js";
-import { about, button, field, page, scenario, sees, submit, visit } from "./rig.js";
+import * as ui from "./support.js";
+import { about, button, field, page, scenario, sees, submit, visit } from "./support.js";
 import { sharing, startUpstream, tool } from "./upstream.js";
 
 /** Breaks out of each context that text is put in. It has no space or colon, so it can be an id. */

@@ -1,8 +1,8 @@
 // The sharing pages. Except where a test makes one, Ada has a node and no skein.
 
 import assert from "node:assert/strict";
-import * as ui from "./rig.js";
-import { about, becomes, button, field, fill, go, menu, page, panel, scenario, sees, submit } from "./rig.js";
+import * as ui from "./support.js";
+import { about, becomes, button, field, fill, go, menu, page, panel, scenario, sees, submit } from "./support.js";
 import { sharing, startUpstream, strangers, TOKEN, tool } from "./upstream.js";
 
 const box = (name: string) => page.getByRole("checkbox", { name: new RegExp(`^${name}\\b`) });

@@ -1,8 +1,8 @@
 // A strand's page and its forms.
 
 import assert from "node:assert/strict";
-import * as ui from "./rig.js";
-import { about, becomes, button, field, fill, fold, link, menu, page, panel, scenario, sees, submit } from "./rig.js";
+import * as ui from "./support.js";
+import { about, becomes, button, field, fill, fold, link, menu, page, panel, scenario, sees, submit } from "./support.js";
 
 /** Opens a page about `roof`, in a skein that also has `walls`. */
 async function open(kind: string, fields = {}) {
@@ -127,14 +127,14 @@ scenario("edges are added and removed both ways, and the page says what blocks a
   }
   assert.deepEqual([await edges("roof"), await edges("walls")], [["walls:blocks"], ["roof:related"]]);
   assert.deepEqual(await ui.strands(panel("Dependencies")), ["walls", "walls"]);
-  await sees(/blocked by walls/i, panel("Standing"));
+  await sees(/blocked by walls/i, panel("Status"));
   await submit(button("Remove the edge from walls to roof"));
   assert.deepEqual([await edges("roof"), await edges("walls")], [["walls:blocks"], []]);
   await submit(button("Remove the edge from roof to walls"));
   assert.deepEqual(await edges("roof"), []);
 
   await ada.as("an-agent", "claim", "roof");
-  await sees("Held by an-agent", panel("Standing"));
+  await sees("Held by an-agent", panel("Status"));
   await submit(button("Release"));
   await roofHas({ status: "open", assignee: undefined });
 });

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
-import { atEnd, becomes, Person, startRelay } from "./rig.js";
+import { atEnd, becomes, Person, startRelay } from "./support.js";
 
 export const TOKEN = "an-access-token";
 export const tool = (name: string, description = `Does ${name}`) => ({

@@ -84,8 +84,9 @@ fn the_doors_do_not_use_each_other() {
 
     for (user, used_files) in &uses {
         for used in used_files {
-            let is_forbidden =
-                forbidden.iter().any(|(from, to)| user.starts_with(source.join(from)) && used.starts_with(source.join(to)));
+            let is_forbidden = forbidden
+                .iter()
+                .any(|(from, to)| user.starts_with(source.join(from)) && used.starts_with(source.join(to)));
             assert!(!is_forbidden, "{} uses {}", user.display(), used.display());
         }
     }

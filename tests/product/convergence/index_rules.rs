@@ -38,24 +38,31 @@ enum Write {
     Delete,
 }
 
+/// The second before the time at which the rules are asked, that second itself, and the one after.
+const SECONDS_AROUND_NOW: [i64; 3] = [99, 100, 101];
+
 /// A change of the fields that the rules look at.
 fn any_relevant_change() -> impl Strategy<Value = Change> {
     let status = select(&["open", "in_progress", "blocked", "deferred", "closed", "closed", "odd"][..]);
     let edge_type = select(&["blocks", "conditional-blocks", "waits-for", "related"][..]);
     prop_oneof![
         4 => status.prop_map(Change::Status),
-        1 => select(&[99, 100, 101][..]).prop_map(Change::Defer),
+        1 => select(&SECONDS_AROUND_NOW[..]).prop_map(Change::Defer),
         1 => "(bob|cy)?".prop_map(Change::Assign),
         3 => (select(&IDS[..]), edge_type).prop_map(|(target, edge_type)| Change::ToggleEdge(target, edge_type)),
         3 => select(&IDS[..]).prop_map(|parent| Change::ToggleEdge(parent, "parent-child")),
     ]
 }
 
+/// An edit, a claim whose lease ends about now, or a delete.
 fn any_write() -> impl Strategy<Value = Write> {
-    let edit = (prop::collection::vec(any_relevant_change(), 0..4), select(&["task", "epic", "molecule"][..]));
+    // The rules treat two types specially: an epic has a progress count, and a deferred molecule, which is a type from
+    // beads, does not hold back its children.
+    let issue_type = select(&["task", "epic", "molecule"][..]);
+    let edit = (prop::collection::vec(any_relevant_change(), 0..4), issue_type);
     prop_oneof![
         10 => edit.prop_map(|(changes, issue_type)| Write::Edit { changes, issue_type }),
-        2 => (99..=101_i64).prop_map(|until| Write::Claim { until }),
+        2 => select(&SECONDS_AROUND_NOW[..]).prop_map(|until| Write::Claim { until }),
         1 => Just(Write::Delete),
     ]
 }

@@ -27,7 +27,7 @@ impl Model {
             let document = reader.document(&indexed.id).unwrap().unwrap();
             let (strand, claims) = document.strand_and_claims().unwrap().unwrap();
 
-            if let Some(lease) = claims.lease_in_force() {
+            if let Some(lease) = claims.current_lease() {
                 model.leases.insert(strand.id.clone(), lease.clone());
             }
             model.strands.insert(strand.id.clone(), strand);
@@ -103,7 +103,7 @@ impl WorkStates for Model {
         }
     }
 
-    fn lease_in_force(&self, id: &StrandId) -> Result<Option<Lease>, Infallible> {
+    fn current_lease(&self, id: &StrandId) -> Result<Option<Lease>, Infallible> {
         Ok(self.leases.get(id).cloned())
     }
 

@@ -60,7 +60,7 @@ impl Process {
         let Ok((Reply::Hello(hello), _body)) = wire::decode_frame(&greeting) else {
             panic!("the relay's first frame is not a greeting");
         };
-        let replica_end = self.replica.link("ws://127.0.0.1:1", hello);
+        let replica_end = self.replica.new_connection("ws://127.0.0.1:1", hello);
         self.connection =
             Some(Connection { replica_end, relay_end, to_relay: VecDeque::new(), to_replica: VecDeque::new() });
         self.poll();

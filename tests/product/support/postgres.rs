@@ -129,6 +129,6 @@ fn folder_of_programs() -> PathBuf {
         return PathBuf::new();
     };
     let folders = versions.map(|version| version.unwrap().path().join("bin"));
-    let newest_with_server = folders.filter(|folder| folder.join("initdb").exists()).max();
-    newest_with_server.unwrap_or_default()
+    let last_with_server = folders.filter(|folder| folder.join("initdb").exists()).max();
+    last_with_server.unwrap_or_default()
 }

@@ -2,19 +2,21 @@
 
 use std::process::Output;
 
-use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName};
-use reqwest::{Client, RequestBuilder, Response, Url};
+use hyper::Request;
+use hyper::header::{CONTENT_TYPE, HeaderMap, HeaderName};
+use hyper::http::request::Builder;
 use rustix::process::Signal;
 use serde_json::{Value, json};
-use tokio::io::AsyncReadExt;
 use tokio::process::{Child, Command};
+use url::Url;
 
 use super::http_body::MessageBody;
 use super::messages::{self, BATCHING_REVISION, LISTEN_ACKNOWLEDGED, is_modern, updated_uri};
 use crate::checks::secrets::Secrets;
 use crate::outcome::{Outcome, Status};
+use crate::system::announcement::start_server;
+use crate::system::http_client::{self, HttpClient, Response};
 use crate::system::process;
-use crate::system::wait::with_deadline;
 
 const SESSION_HEADER: &str = "mcp-session-id";
 
@@ -22,7 +24,7 @@ const SESSION_HEADER: &str = "mcp-session-id";
 #[derive(Debug)]
 pub struct HttpSession {
     server: Child,
-    client: Client,
+    client: HttpClient,
     /// What every request carries.
     headers: HeaderMap,
     secrets: Secrets,
@@ -40,20 +42,20 @@ pub struct HttpSession {
 impl HttpSession {
     /// Starts a server, greets it as `revision` requires, and lists its tools. `token` is sent as a bearer token.
     pub async fn open(mut command: Command, revision: &str, token: Option<&str>, secrets: Secrets) -> Self {
-        let mut server = command.spawn().expect("the server should start");
-        let Some(first_line) = read_first_line(&mut server).await else {
-            panic!("the server ended: {}", Outcome::of_process(process::finish(server).await));
+        let server = match start_server(command).await {
+            Ok(server) => server,
+            Err(ended) => panic!("the server ended: {}", Outcome::of_process(process::finish(ended).await)),
         };
 
         let mut session = Self {
-            server,
-            client: new_client(),
+            server: server.process,
+            client: HttpClient::new(),
             headers: HeaderMap::new(),
             secrets,
             last_request_id: 0,
             notices: None,
-            url: announced_url(&first_line),
-            first_line,
+            url: server.url,
+            first_line: server.first_line,
             revision: revision.to_owned(),
             tools: Vec::new(),
         };
@@ -109,7 +111,7 @@ impl HttpSession {
 
     /// Posts any text. The reply is `{status, body}`, where `body` is null if the response holds no JSON.
     pub async fn post_text(&self, text: String) -> Value {
-        let response = self.send(self.new_post().body(text)).await;
+        let response = self.send(self.new_post(), text).await;
         let status = response.status().as_u16();
         let text = self.read_text(response).await;
 
@@ -140,7 +142,7 @@ impl HttpSession {
 
     /// In an older revision, the notices come on a stream that a `GET` opens.
     async fn subscribe_on_session_stream(&mut self, uri: &str) -> MessageBody {
-        let stream = self.send_for_messages(self.client.get(self.url.clone())).await.expect("a stream");
+        let stream = self.send_for_messages(Request::get(self.url.as_str()), String::new()).await.expect("a stream");
         let reply = self.request("resources/subscribe", json!({"uri": uri})).await;
         let outcome = Outcome::of_request(reply);
         assert!(outcome.status == Status::Success, "{outcome}");
@@ -176,16 +178,16 @@ impl HttpSession {
             self.last_request_id += 1;
             messages::request(self.last_request_id, method, params)
         };
-        self.send_for_messages(post.body(message.to_string())).await
+        self.send_for_messages(post, message.to_string()).await
     }
 
-    fn new_post(&self) -> RequestBuilder {
-        self.client.post(self.url.clone()).header(CONTENT_TYPE, "application/json")
+    fn new_post(&self) -> Builder {
+        Request::post(self.url.as_str()).header(CONTENT_TYPE, "application/json")
     }
 
     /// A status other than success gives `{status, error}`, which steps take for a JSON-RPC error.
-    async fn send_for_messages(&self, request: RequestBuilder) -> Result<MessageBody, Value> {
-        let response = self.send(request).await;
+    async fn send_for_messages(&self, request: Builder, body: String) -> Result<MessageBody, Value> {
+        let response = self.send(request, body).await;
         let status = response.status();
         if status.is_success() {
             return Ok(MessageBody::new(response, self.secrets.clone()));
@@ -194,46 +196,20 @@ impl HttpSession {
         Err(json!({"status": status.as_u16(), "error": text}))
     }
 
-    async fn send(&self, request: RequestBuilder) -> Response {
-        let request = request.headers(self.headers.clone());
-        let response = with_deadline("a response", request.send()).await.unwrap();
+    async fn send(&self, request: Builder, body: String) -> Response {
+        let mut request = request.body(body).unwrap();
+        request.headers_mut().extend(self.headers.clone());
+
+        let response = self.client.send(request).await;
         self.secrets.assert_absent("a response's headers", &format!("{:?}", response.headers()));
         response
     }
 
     async fn read_text(&self, response: Response) -> String {
-        let text = with_deadline("a body", response.text()).await.unwrap();
+        let text = http_client::read_text(response).await;
         self.secrets.assert_absent("a response", &text);
         text
     }
-}
-
-/// The first line of the server's stdout, or `None` if that ends first.
-///
-/// It reads a byte at a time, so that the rest stays in the pipe to be checked when the server stops.
-async fn read_first_line(server: &mut Child) -> Option<String> {
-    let stdout = server.stdout.as_mut().unwrap();
-    let mut line = String::new();
-    while !line.ends_with('\n') {
-        let byte = with_deadline("the server to listen", stdout.read_u8()).await.ok()?;
-        line.push(byte.into());
-    }
-    Some(line)
-}
-
-/// The URL in `listening on URL`, which must be on loopback.
-fn announced_url(line: &str) -> Url {
-    let text = line.strip_prefix("listening on ").expect("a URL");
-    let url: Url = text.trim().parse().expect("a URL");
-    assert_eq!(url.host_str(), Some("127.0.0.1"));
-    url
-}
-
-fn new_client() -> Client {
-    // reqwest wants a TLS provider even for plain HTTP. Installing it fails harmlessly after the first time.
-    #[allow(deprecated)]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    Client::builder().no_proxy().tls_certs_only([]).build().unwrap()
 }
 
 /// The data of the first event that has any, if `body` is a stream of events.

@@ -1,11 +1,11 @@
 //! A [`MessageBody`] reads the MCP messages in an HTTP response, which is one JSON value or a stream of events.
 
-use reqwest::Response;
-use reqwest::header::{CONTENT_TYPE, HeaderMap};
+use hyper::header::{CONTENT_TYPE, HeaderMap};
 use serde_json::Value;
 
 use super::messages::parse_message;
 use crate::checks::secrets::Secrets;
+use crate::system::http_client::{Response, next_chunk};
 use crate::system::wait::with_deadline;
 
 /// A successful response whose body is still to be read. What is read is checked for leaks.
@@ -39,7 +39,7 @@ impl MessageBody {
     }
 
     async fn read_whole_message(&mut self) -> Value {
-        while let Some(chunk) = self.response.chunk().await.unwrap() {
+        while let Some(chunk) = next_chunk(&mut self.response).await {
             self.buffer.extend(chunk);
         }
         parse_message(&self.take_text(self.buffer.len()))
@@ -65,7 +65,7 @@ impl MessageBody {
             if let Some(line_break) = memchr::memchr(b'\n', &self.buffer) {
                 return self.take_text(line_break + 1);
             }
-            let Some(chunk) = self.response.chunk().await.unwrap() else {
+            let Some(chunk) = next_chunk(&mut self.response).await else {
                 panic!("the stream ended");
             };
             self.buffer.extend(chunk);

@@ -34,7 +34,9 @@ pub struct Run {
 }
 
 impl Run {
-    /// Runs the selected scenarios, then checks that the spec, the features and the known failures agree.
+    /// Checks that the spec, the features and the known failures agree, and runs the selected scenarios.
+    ///
+    /// A disagreement does not stop the run. It is added to the report.
     pub async fn execute(settings: &Settings) -> Result<Self, StartError> {
         let binary = find_executable(&settings.binary)?;
         let relay_command = split_relay_command(settings.relay_command.as_deref())?;
@@ -46,7 +48,7 @@ impl Run {
             Some(folder) => Suite::read(folder)?,
             None => Suite::embedded()?,
         };
-        RunContext { binary, relay_command, strand_schema: suite.strand_schema }.install();
+        RunContext { binary, relay_command, strand_schema: suite.strand_schema }.set_global();
 
         let scenarios = Scenario::all_in(&suite.features);
         let mut problems = suite.requirements.disagreements_with(&scenarios);

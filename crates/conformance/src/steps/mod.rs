@@ -29,6 +29,7 @@ mod logins;
 mod nodes;
 mod sharing_setup;
 mod upstreams;
+mod web;
 
 // For coordination.
 mod background;

@@ -144,7 +144,9 @@ async fn sync_until_success(world: &mut World) {
     }
 }
 
-/// Shows that a change was not lost. With `unless it failed`, it may be if an earlier `it may fail` saw it fail.
+/// Checks that a write was not lost: its text is in the export, or in a file such as a rotation's stragglers.
+///
+/// With `, unless it failed`, the step also passes if the action before the last `it may fail` step did fail.
 #[then(regex = r#"^"([^"]+)" is in the export or in "([^"]+)"(, unless it failed|)$"#)]
 async fn text_is_kept(world: &mut World, text: String, file: String, unless_it_failed: Optional<String>) {
     world.assert_no_unexpected_failure();

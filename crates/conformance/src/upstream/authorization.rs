@@ -4,8 +4,9 @@ use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use axum::http::StatusCode;
-use oauth2::{PkceCodeChallenge, PkceCodeVerifier};
+use data_encoding::BASE64URL_NOPAD;
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 use url::Url;
 
 use crate::checks::secrets::new_secret;
@@ -136,9 +137,9 @@ impl AuthorizationServer {
     /// A code is spent by any try to exchange it.
     fn exchange_code(&mut self, code: &str, verifier: Option<&String>) -> Option<Value> {
         let request = self.requests_by_code.remove(code)?;
-        let verifier = PkceCodeVerifier::new(verifier?.clone());
-        let challenge = PkceCodeChallenge::from_code_verifier_sha256(&verifier);
-        if challenge.as_str() != request["code_challenge"] {
+        // This is PKCE's `S256` method, from RFC 7636.
+        let challenge = BASE64URL_NOPAD.encode(&Sha256::digest(verifier?));
+        if challenge != request["code_challenge"] {
             return None;
         }
         Some(self.issue_tokens())

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use cucumber::gherkin::Step;
 use tokio::process::Child;
 
+use crate::browser::Browser;
 use crate::checks::secrets::{Secrets, new_secret};
 use crate::mcp::{HttpSession, StdioSession};
 use crate::outcome::{Outcome, Status};
@@ -48,6 +49,7 @@ pub struct World {
     pub nodes: BTreeMap<String, Node>,
     pub bare_node: Option<BareNode>,
     pub upstreams: Vec<Upstream>,
+    pub browser: Option<Browser>,
 
     pub background_command: Option<BackgroundCommand>,
     pub background_call: Option<BackgroundCall>,

@@ -24,11 +24,15 @@ const COMMENT_PREFIX: &str = "comment/";
 const CLAIM_PREFIX: &str = "claim/";
 const GRANT_PREFIX: &str = "grant/";
 
-/// The key and value of everything in a strand but its prose, in the order in which a new record writes them.
+/// A strand's keys and values, without its prose. Empty text, such as no assignee, gets no key.
 ///
-/// Loro settles rival writes to a key by their position in each writer's history. The keys that every record has come
-/// first, so that an edit on one replica ranks after the first content on any other.
-pub fn entries(strand: &Strand) -> Vec<(String, Value)> {
+/// The order is part of the format, for two reasons:
+///
+/// - A new record is written in this order, and the list is hashed to give that change its peer id. So two replicas
+///   that import the same file make identical operations, which Loro merges into one.
+/// - Of two rival writes to a key, Loro keeps the one that is later in its own writer's history. Required keys are
+///   written before optional ones, so any edit of a required key comes later than the key's first value on any replica.
+pub fn keys_and_values(strand: &Strand) -> Vec<(String, Value)> {
     let fields = [
         ("id", json!(strand.id)),
         ("title", json!(strand.title)),
@@ -42,22 +46,22 @@ pub fn entries(strand: &Strand) -> Vec<(String, Value)> {
         ("external_ref", json!(strand.external_ref)),
     ];
 
-    let mut entries = Vec::with_capacity(fields.len());
+    let mut pairs = Vec::with_capacity(fields.len());
     for (key, value) in fields {
         if value != "" {
-            entries.push((key.to_owned(), value));
+            pairs.push((key.to_owned(), value));
         }
     }
     for label in &strand.labels {
-        entries.push((format!("{LABEL_PREFIX}{label}"), json!(true)));
+        pairs.push((format!("{LABEL_PREFIX}{label}"), json!(true)));
     }
     for (key, edge) in &strand.dependencies {
-        entries.push((format!("{EDGE_PREFIX}{key}"), json!(edge)));
+        pairs.push((format!("{EDGE_PREFIX}{key}"), json!(edge)));
     }
     for (id, comment) in &strand.comments {
-        entries.push((format!("{COMMENT_PREFIX}{id}"), json!(comment)));
+        pairs.push((format!("{COMMENT_PREFIX}{id}"), json!(comment)));
     }
-    entries
+    pairs
 }
 
 /// The key of a claim record. Only the key says whether the relay granted the claim.

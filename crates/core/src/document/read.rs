@@ -82,7 +82,7 @@ impl Document {
         };
         // A claim writes neither the status nor the assignee, so the record has those from before it.
         let (before_claim, claims) = layout::read_record(record.get_deep_value().into())?;
-        let Some(lease) = claims.lease_in_force() else {
+        let Some(lease) = claims.current_lease() else {
             return Ok(None);
         };
 
@@ -117,7 +117,7 @@ impl Drop for Document {
 /// assigned to the holder.
 pub(super) fn read_with_claim_applied(record: &LoroMap) -> Result<(Strand, Claims), DocumentError> {
     let (mut strand, claims) = layout::read_record(record.get_deep_value().into())?;
-    if let Some(lease) = claims.lease_in_force()
+    if let Some(lease) = claims.current_lease()
         && !strand.is_closed()
     {
         strand.assignee.clone_from(&lease.holder);

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use braid_base::error::UserError;
 use loro::{CommitOptions, ExportMode, LoroMap, LoroText};
 use serde_json::{Value, json};
 
@@ -42,7 +41,7 @@ impl Document {
     ///
     /// It depends on nothing but its arguments, so replicas that import one file make the very same operations.
     pub fn first_content(strand: &Strand, generation: u64) -> Result<Vec<u8>, DocumentError> {
-        let entries = layout::entries(strand);
+        let entries = layout::keys_and_values(strand);
         let mut texts = Vec::new();
         for (key, text) in strand.prose() {
             if !text.is_empty() {
@@ -95,19 +94,19 @@ impl Document {
     pub fn write_strand(&self, new: &Strand, stamp: &ChangeStamp<'_>) -> Result<Vec<u8>, DocumentError> {
         self.commit_change(stamp, |record| {
             let (old, claims) = read_with_claim_applied(record)?;
-            let mut old_entries = BTreeMap::from_iter(layout::entries(&old));
+            let mut old_values = BTreeMap::from_iter(layout::keys_and_values(&old));
 
-            if let Some(lease) = claims.lease_in_force()
+            if let Some(lease) = claims.current_lease()
                 && new.differs_in_status_or_assignee(&old)
             {
                 end_claim(record, &claims, lease, new, stamp)?;
                 // The old status and assignee came from the claim, and the record's own may be anything. Null equals
                 // no real value, so both keys get written.
-                old_entries.insert(layout::STATE.to_owned(), Value::Null);
-                old_entries.insert(layout::ASSIGNEE.to_owned(), Value::Null);
+                old_values.insert(layout::STATE.to_owned(), Value::Null);
+                old_values.insert(layout::ASSIGNEE.to_owned(), Value::Null);
             }
 
-            write_changed_entries(record, old_entries, new)?;
+            write_changed_entries(record, old_values, new)?;
             write_changed_prose(record, &old, new)
         })
     }
@@ -163,31 +162,6 @@ impl Document {
     }
 }
 
-#[doc(hidden)]
-impl Document {
-    // SHIM: use write_strand
-    pub fn edit(&self, new: &Strand, stamp: &ChangeStamp<'_>) -> Result<Vec<u8>, UserError> {
-        Ok(self.write_strand(new, stamp)?)
-    }
-
-    // SHIM: use delete_strand
-    pub fn delete(&self, stamp: &ChangeStamp<'_>) -> Result<Vec<u8>, UserError> {
-        Ok(self.delete_strand(stamp)?)
-    }
-
-    // SHIM: use add_claim
-    pub fn claim(
-        &self,
-        token: &str,
-        lease: &Lease,
-        granted: bool,
-        stamp: &ChangeStamp<'_>,
-    ) -> Result<Vec<u8>, UserError> {
-        let slot = if granted { ClaimSlot::GrantedNext } else { ClaimSlot::Provisional };
-        Ok(self.add_claim(token, lease, slot, stamp)?)
-    }
-}
-
 /// A record that follows the one in force. It is provisional and has no lease, until the caller says otherwise.
 fn next_claim_record(claims: &Claims, stamp: &ChangeStamp<'_>) -> ClaimRecord {
     let token_in_force = claims.in_force().map(|(token, _claim)| token.clone());
@@ -220,19 +194,19 @@ fn end_claim(
     Ok(())
 }
 
-/// Writes the entries of `new` that differ from `old_entries`, and deletes the old ones that `new` lacks.
+/// Writes the entries of `new` that differ from `old_values`, and deletes the old ones that `new` lacks.
 fn write_changed_entries(
     record: &LoroMap,
-    mut old_entries: BTreeMap<String, Value>,
+    mut old_values: BTreeMap<String, Value>,
     new: &Strand,
 ) -> Result<(), DocumentError> {
-    for (key, value) in layout::entries(new) {
-        let old_value = old_entries.remove(&key);
+    for (key, value) in layout::keys_and_values(new) {
+        let old_value = old_values.remove(&key);
         if old_value.as_ref() != Some(&value) {
             record.insert(&key, value)?;
         }
     }
-    for leftover_key in old_entries.keys() {
+    for leftover_key in old_values.keys() {
         record.delete(leftover_key)?;
     }
     Ok(())

@@ -93,7 +93,7 @@ fn fields_as_json(state: &StrandState) -> Value {
     let Some((strand, claims)) = state else {
         return Value::Null;
     };
-    let lease_end = claims.lease_in_force().and_then(|lease| lease.until.as_ref());
+    let lease_end = claims.current_lease().and_then(|lease| lease.until.as_ref());
 
     let mut fields = json!(strand);
     fields["lease_until"] = json!(lease_end);

@@ -24,7 +24,7 @@ pub enum LineError {
     #[error("expected {expected}, found {found}")]
     WrongType { expected: &'static str, found: String },
     /// A string escapes half of a surrogate pair.
-    #[error("the text has a \\u escape that is no character")]
+    #[error("the text has a \\u escape that is not a valid character")]
     BadEscape(#[source] serde_json::Error),
     /// Any other fault that shows only when a value is read, such as a bad escape in a key.
     #[error(transparent)]

@@ -125,7 +125,7 @@ fn read_target(value: Option<&RawValue>, owner: &str, warnings: &mut Vec<String>
     let written = text_of(value).unwrap_or_default();
     let Ok(target) = StrandId::try_from(written.trim().replace(':', "/")) else {
         let quoted = shortened(value.get(), MAX_QUOTED_BYTES);
-        warnings.push(format!("an edge of {owner} has the target {quoted}, which is no id, and was dropped"));
+        warnings.push(format!("an edge of {owner} has the target {quoted}, which is not a valid id, and was dropped"));
         return None;
     };
 

@@ -112,7 +112,7 @@ impl Claims {
     }
 
     /// The lease of the record in force, unless that record ended a claim.
-    pub fn lease_in_force(&self) -> Option<&Lease> {
+    pub fn current_lease(&self) -> Option<&Lease> {
         let (_, record) = self.in_force()?;
         record.lease.as_ref()
     }

@@ -91,7 +91,10 @@ impl<'a, S: WorkStates> ClaimRule<'a, S> {
         Ok(obstacles)
     }
 
-    /// Who has the strand, if anyone does. The author's own lease counts, since two agents may share a name.
+    /// The obstacle, if any, that comes from somebody having the strand.
+    ///
+    /// A strand in progress is free only once its lease has lapsed. Even the author's own lease is an obstacle, since
+    /// two agents may share a name. Any other strand is free unless it is assigned to another author.
     fn ownership_obstacle(
         &self,
         id: &StrandId,
@@ -99,7 +102,7 @@ impl<'a, S: WorkStates> ClaimRule<'a, S> {
         assignee: String,
     ) -> Result<Option<Obstacle>, S::Error> {
         if *status == Status::IN_PROGRESS {
-            return Ok(match self.skein.lease_in_force(id)? {
+            return Ok(match self.skein.current_lease(id)? {
                 Some(lease) if lease.has_lapsed(self.now) => None,
                 Some(lease) => Some(Obstacle::Held(lease)),
                 None => Some(Obstacle::InProgress(assignee)),

@@ -7,7 +7,6 @@ use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::convert::Infallible;
 use std::hash::Hash;
 
-use braid_base::error::UserError;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{Topo, Walker};
@@ -45,15 +44,6 @@ pub fn shortest_cycles<Id: Clone + Ord + Hash, E>(
     }
     cycles.sort();
     Ok(cycles)
-}
-
-// SHIM: use shortest_cycles
-/// [`shortest_cycles`], for a callback that fails with a [`UserError`].
-pub fn find_cycles<Id: Clone + Ord + Hash>(
-    edges: Vec<(u32, u32)>,
-    id_of: impl Fn(u32) -> Result<Id, UserError>,
-) -> Result<Vec<Vec<Id>>, UserError> {
-    shortest_cycles(edges, id_of)
 }
 
 /// The graph of these edges, less the nodes that a topological sort can place. Each node keeps its number as its

@@ -28,7 +28,7 @@ pub trait WorkStates: Relations<Id = StrandId> {
     fn work_state(&self, id: &StrandId) -> Result<Option<WorkState>, Self::Error>;
 
     /// The lease in force on a strand that is not closed. It may have lapsed.
-    fn lease_in_force(&self, id: &StrandId) -> Result<Option<Lease>, Self::Error>;
+    fn current_lease(&self, id: &StrandId) -> Result<Option<Lease>, Self::Error>;
 
     /// The first of the strand's open children: as many as a message can name, and one more.
     fn some_open_children(&self, id: &StrandId) -> Result<Vec<StrandId>, Self::Error>;

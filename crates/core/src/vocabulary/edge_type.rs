@@ -62,10 +62,4 @@ impl EdgeType {
     pub fn blocks(&self) -> bool {
         matches!(&*self.0, "blocks" | "conditional-blocks" | "waits-for")
     }
-
-    /// Whether the edge can be part of a cycle.
-    // SHIM: use rules::edges::can_be_in_cycle
-    pub fn is_ordering(&self) -> bool {
-        self.blocks() || *self == Self::PARENT_CHILD
-    }
 }

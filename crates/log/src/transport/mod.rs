@@ -2,6 +2,7 @@
 //!
 //! All the code above this module uses the [`Transport`] trait, whose one implementation is a WebSocket to a relay.
 //! To add another, implement the trait and choose it in [`Endpoint::transport`](crate::Endpoint::transport).
+//! `init`, `doctor` and a node's identity check an address with [`RelayUrl::parse`], so they must accept its form too.
 
 mod clock;
 mod interface;

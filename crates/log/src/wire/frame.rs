@@ -36,8 +36,7 @@ pub fn max_frame_bytes(max_body_bytes: usize) -> usize {
 }
 
 /// Joins a header and a body into a frame.
-// RENAME: encode_frame
-pub fn encode(header: &impl Serialize, body: &[u8]) -> Vec<u8> {
+pub fn encode_frame(header: &impl Serialize, body: &[u8]) -> Vec<u8> {
     let json = serde_json::to_vec(header).expect("a header's keys are all strings");
     [json.as_slice(), b"\n", body].concat()
 }

@@ -98,7 +98,7 @@ impl OpenError {
                 "check the URL; a server whose certificate is not trusted needs sslrootcert=FILE, SSL_CERT_FILE or \
                  sslmode=disable",
             ),
-            Self::InUse => Some("several relays can share only a PostgreSQL one"),
+            Self::InUse => Some("to run several relays, give them a PostgreSQL database"),
             Self::NewerFormat(_) => Some("upgrade braid; the database was left as it is"),
             Self::InFile { source, .. } => source.hint(),
             Self::UnknownScheme | Self::Io(_) | Self::Failed(_) => None,

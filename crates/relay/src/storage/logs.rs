@@ -152,7 +152,7 @@ impl LogState {
             return Some(Refused::new(RefusalCode::Closed, "the log is closed"));
         }
         if append.head.is_some_and(|required_head| required_head != self.head) {
-            return Some(Refused::new(RefusalCode::HeadMoved, "the log has another head"));
+            return Some(Refused::new(RefusalCode::HeadMoved, "the log has grown since it was read"));
         }
 
         // A full log can still say where its skein has gone, but only once.

@@ -64,11 +64,11 @@ pub struct CardError {
 enum Defect {
     #[error("it does not start with `{0}`")]
     MissingPrefix(String),
-    #[error("it is cut or mistyped")]
+    #[error("it is incomplete or mistyped")]
     NotBase64(#[from] data_encoding::DecodeError),
-    #[error("it is cut or altered: {0}")]
+    #[error("it is incomplete or altered: {0}")]
     InvalidContent(#[from] serde_json::Error),
-    #[error("its account does not list it")]
+    #[error("its account does not list its node")]
     NodeNotListed,
 }
 

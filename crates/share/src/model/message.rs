@@ -79,14 +79,37 @@ impl PeerMessage {
             return Err(MessageError::WrongSignature);
         }
 
-        let message: Self = serde_json::from_slice(json)?;
-        if message.format > FORMAT {
+        // The format is read alone first, since the rest of a newer message may not parse.
+        let FormatOnly { format } = serde_json::from_slice(json)?;
+        if format > FORMAT {
             return Err(MessageError::NewerFormat);
         }
-        Ok(message)
+        Ok(serde_json::from_slice(json)?)
     }
+}
+
+/// The one field that a message has in every format.
+#[derive(Deserialize)]
+struct FormatOnly {
+    format: u64,
 }
 
 fn bytes_to_sign(json: &[u8], log: LogAddress) -> Vec<u8> {
     [SIGNATURE_PREFIX, &log.0, json].concat()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_message_of_a_newer_format_asks_for_an_upgrade_even_if_its_kind_is_unknown() {
+        let key = SigningKey::from_bytes(&[7; 32]);
+        let log = Hex([1; 32]);
+        let signed = PeerMessage::sign(br#"{"format": 2, "kind": "not_invented_yet"}"#, log, &key);
+
+        let verified = PeerMessage::verify(&signed, log, Hex(key.verifying_key().to_bytes()));
+
+        assert!(matches!(verified, Err(MessageError::NewerFormat)));
+    }
 }

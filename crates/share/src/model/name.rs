@@ -14,7 +14,7 @@ pub struct InvalidName(String);
 impl From<InvalidName> for UserError {
     fn from(error: InvalidName) -> Self {
         Self::new(error.to_string()).hint(format!(
-            "start with a letter or digit, go on with those, spaces or - _ . @ ', and keep within {MAX_NAME_BYTES} bytes"
+            "start with a letter or digit, continue with letters, digits, spaces or - _ . @ ', and keep within {MAX_NAME_BYTES} bytes"
         ))
     }
 }

@@ -90,11 +90,11 @@ impl Default for RateLimit {
 /// The parsers return it as a [`UserError`], because clap and serde show a parser's error as it is.
 #[derive(Debug, thiserror::Error)]
 enum InvalidTerm {
-    #[error("{0:?} is no audience")]
+    #[error("{0:?} is not a valid audience")]
     Access(String),
-    #[error("{0:?} is no mode")]
+    #[error("{0:?} is not a valid mode")]
     Mode(String),
-    #[error("{0:?} is no limit")]
+    #[error("{0:?} is not a valid limit")]
     RateLimit(String),
 }
 

@@ -85,7 +85,7 @@ pub fn no_such(what: &str, given: &str) -> UserError {
 pub fn find_capability(tx: &Tx<'_>, given: &str) -> Result<Capability> {
     match find_among(tx.all::<Capability>()?, given)? {
         Some(capability) => Ok(capability),
-        None => Err(no_such("capability", given).hint("`braid capability list` has them")),
+        None => Err(no_such("capability", given).hint("`braid capability list` lists them")),
     }
 }
 
@@ -113,5 +113,5 @@ pub fn find_contact(tx: &Tx<'_>, name: &str) -> Result<Contact> {
             return Ok(contact);
         }
     }
-    Err(UserError::not_found(format!("there is no contact {name:?}")).hint("`braid contact list` has them"))
+    Err(UserError::not_found(format!("there is no contact {name:?}")).hint("`braid contact list` lists them"))
 }

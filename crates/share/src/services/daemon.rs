@@ -45,7 +45,7 @@ impl From<StartError> for UserError {
     fn from(error: StartError) -> Self {
         let hint = match error {
             StartError::AlreadyRunning => "one `braid node run` is enough",
-            StartError::PresenceLockHeld => "resume or end any that is stopped",
+            StartError::PresenceLockHeld => "resume or end any braid process that is suspended",
         };
         Self::new(error.to_string()).hint(hint)
     }

@@ -60,7 +60,7 @@ impl DatabaseError {
             Self::LockTimedOut(_) => Some("nothing was changed; end that process, or try again"),
             Self::TooLarge(_) => Some("nothing was changed"),
             Self::Replaced => {
-                Some("nothing was changed; restart this braid process, which for an MCP server its host does")
+                Some("nothing was changed; restart this braid process (for an MCP server, restart it from its host)")
             }
             Self::HeldByWriter => Some("end that process, or try again"),
             Self::ChangedDuringRead => Some("try again"),

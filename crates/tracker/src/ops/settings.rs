@@ -32,8 +32,8 @@ fn release_token_if_already_sent(config: &mut Config) {
     let Some(server) = &config.sync_server else { return };
     let Ok(cursor) = read_sync_cursor(&config.store_folder) else { return };
 
-    let synced_with_this_server = cursor.via == Some(hash_url(&server.value));
-    let synced_by_earlier_release = !cursor.via_needs_choice;
+    let synced_with_this_server = cursor.url_hash == Some(hash_url(&server.value));
+    let synced_by_earlier_release = !cursor.url_needs_choice;
     if synced_with_this_server && synced_by_earlier_release {
         servers::record_choice(&server.value);
         config.relay_token = config.withheld_token.take();
@@ -65,7 +65,7 @@ fn lost_inner_skein_warning(config: &Config) -> Option<String> {
 
     Some(format!(
         "using the skein in {}, but {} had its own; `braid init --recover` brings that back, \
-         and deleting {} gives it up",
+         and deleting {} ends this warning",
         outer_file.display(),
         lost_project.folder,
         lost_store_folder.display()

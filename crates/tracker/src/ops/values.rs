@@ -32,7 +32,7 @@ fn warn_if_padded(view: &View<'_>, name: &str) {
 /// Many programs read stdin when they are given a dash as a value, and braid does not.
 pub(super) fn warn_if_lone_dash(view: &View<'_>, field_name: &str, text: &str) {
     if text == "-" {
-        view.warn([format!("`{field_name}` is now a lone dash: it does not stand for stdin here")]);
+        view.warn([format!("`{field_name}` is now the text of a lone dash, which does not stand for stdin here")]);
     }
 }
 

@@ -24,7 +24,7 @@ pub enum BatchError {
     #[error("an update is malformed")]
     MalformedUpdate,
     /// An update gives the strand another id than the key that it came under.
-    #[error("an update is for another strand than it says")]
+    #[error("an update changes a different strand from the one that it names")]
     WrongStrand,
 }
 

@@ -35,13 +35,4 @@ impl Writer<'_> {
     pub fn clear_inbox(&mut self) -> Result<()> {
         Ok(self.sql().execute("DELETE FROM inbox", ())?)
     }
-
-    // SHIM: use remove_batch_from_inbox or clear_inbox
-    #[doc(hidden)]
-    pub fn remove_from_inbox(&mut self, batch: Option<RandomId>) -> Result<()> {
-        match batch {
-            Some(batch) => self.remove_batch_from_inbox(batch),
-            None => self.clear_inbox(),
-        }
-    }
 }

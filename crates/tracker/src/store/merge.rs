@@ -53,15 +53,6 @@ impl Writer<'_> {
         Ok(outcome)
     }
 
-    // SHIM: use apply_batch
-    #[doc(hidden)]
-    pub fn merge_batch(&mut self, items: impl Iterator<Item = Result<BatchItem>>) -> Result<Result<()>> {
-        Ok(match self.apply_batch(items)? {
-            BatchOutcome::Merged => Ok(()),
-            BatchOutcome::Rejected(fault) => Err(fault),
-        })
-    }
-
     /// Loads and saves on this thread, which has the connection, and leaves Loro's work to other threads.
     fn merge_items(&mut self, items: impl Iterator<Item = Result<BatchItem>>) -> Result<()> {
         let reader: Reader<'_> = **self;

@@ -28,8 +28,6 @@ mod writer;
 pub use batch::{BatchItem, decode_items, encode_item};
 pub use database::Store;
 pub use documents::StoredDocument;
-// SHIM: use Reader::claim_rule and braid_core::rules::claimable::Obstacle
-pub use index::claims::{Claimability, Obstacle};
 pub use index::listing::{Selection, StrandScope};
 pub use index::overview::{Counts, StatusTotal};
 pub use merge::BatchOutcome;

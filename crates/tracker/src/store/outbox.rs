@@ -84,7 +84,7 @@ fn read_outbox_part(row: &Row<'_>) -> rusqlite::Result<OutboxPart> {
         id: row.get(1)?,
         batch: row.get(2)?,
         index: row.get(3)?,
-        last: row.get(4)?,
+        is_last: row.get(4)?,
         bytes: row.get(5)?,
     })
 }

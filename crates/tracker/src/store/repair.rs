@@ -71,7 +71,9 @@ fn index_all_documents(reader: &Reader<'_>) -> Result<()> {
     reader.all_documents(|documents| {
         parallel::map_in_order(documents, read_document, |document| {
             let (id, rows) = document?;
-            let number = reader.document_number(&id)?.ok_or_else(|| UserError::new("a document has gone"))?;
+            let number = reader
+                .document_number(&id)?
+                .ok_or_else(|| UserError::new("a document disappeared while the index was being rebuilt"))?;
             rows.update_index(reader.sql(), number, &id)
         })
     })

@@ -56,7 +56,8 @@ impl Writer<'_> {
     pub(super) fn save_edited(&mut self, id: &str, document: Document, update: &[u8]) -> Result<()> {
         // Our own edits are sound, so a failure here comes from an update that a peer sent earlier.
         let rows = DocumentRows::save_and_verify(document).map_err(|error| {
-            let hint = "its history holds a made-up update; `braid rotate --revoke` keeps the strand and drops that";
+            let hint =
+                "its history holds a forged update; `braid rotate --revoke` keeps the strand and drops the update";
             UserError::from(error).context(id).hint(hint)
         })?;
         self.save_rows(id, &rows)?;

@@ -56,9 +56,9 @@ struct Following {
 }
 
 impl ProtocolClient for Replica {
-    type Link = ReplicaConnection;
+    type Connection = ReplicaConnection;
 
-    fn link(&self, url: &str, hello: Hello) -> ReplicaConnection {
+    fn new_connection(&self, url: &str, hello: Hello) -> ReplicaConnection {
         ReplicaConnection {
             hello,
             url_hash: hash_url(url),
@@ -275,7 +275,7 @@ impl Following {
             applied_seq,
             caught_up: self.has_caught_up(cursor),
             confirmed_before: first_unconfirmed_revision(store, cursor)?,
-            answers: self.acknowledged_appends,
+            acknowledged_appends: self.acknowledged_appends,
             expects_entries,
             // A refusal is held back while entries are on their way, since those may confirm an earlier write.
             refusal: if expects_entries { None } else { self.refusal.clone() },

@@ -13,15 +13,13 @@ pub(crate) struct SyncCursor {
     /// The relay that has the log.
     pub relay: Option<RelayId>,
     /// The URL at which the store met that relay.
-    // RENAME: url_hash
     #[serde(rename = "via")]
-    pub via: Option<UrlHash>,
+    pub url_hash: Option<UrlHash>,
     /// Whether that URL is sent the relay token only once the user has chosen it.
     ///
     /// It is false only in a store from the first release, which sent the token to any server and lacks this key.
-    // RENAME: url_needs_choice
     #[serde(rename = "via_needs_choice")]
-    pub via_needs_choice: bool,
+    pub url_needs_choice: bool,
     /// The last entry that the store has applied.
     #[serde(rename = "at")]
     pub position: LogPosition,

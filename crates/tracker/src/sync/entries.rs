@@ -26,7 +26,7 @@ pub fn encrypt_claim(
         id: claim_entry_id(doc_id, strand_id, generation, slot),
         batch: rand::random(),
         index: 0,
-        last: true,
+        is_last: true,
         bytes: encode_item(strand_id, update),
     };
     Ok(keys.encrypt_part(&part)?)

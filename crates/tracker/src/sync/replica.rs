@@ -65,7 +65,7 @@ impl Replica {
     fn check_not_moved_by_another_process(&self, relay: RelayId, url_hash: UrlHash, cursor: &SyncCursor) -> Result<()> {
         let store_has_left_relay = self.last_relay == Some(relay) && cursor.relay != Some(relay);
         // If the URL is the same, it is the relay that has changed and changed back: it was wiped, and then restored.
-        if store_has_left_relay && cursor.via != Some(url_hash) {
+        if store_has_left_relay && cursor.url_hash != Some(url_hash) {
             return Err(UserError::new("another process has moved this store to a different relay: restart this one"));
         }
         Ok(())
@@ -107,12 +107,12 @@ enum SaveOutcome {
 
 /// The cursor with which a store starts again, at the beginning of this relay's log.
 fn restarted(old: &SyncCursor, relay: RelayId, url_hash: UrlHash, start: LogPosition) -> SyncCursor {
-    let is_new_url = old.via != Some(url_hash);
+    let is_new_url = old.url_hash != Some(url_hash);
     SyncCursor {
         epoch: old.epoch + 1,
         relay: Some(relay),
-        via: Some(url_hash),
-        via_needs_choice: old.via_needs_choice || is_new_url,
+        url_hash: Some(url_hash),
+        url_needs_choice: old.url_needs_choice || is_new_url,
         position: start,
         mid_batch: false,
     }

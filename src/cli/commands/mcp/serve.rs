@@ -28,16 +28,16 @@ pub(super) struct ServeArgs {
     /// Also serve the tools that others offer you; needs no skein
     #[arg(long)]
     shared: bool,
-    /// Who the changes are by, before any other setting
+    /// The author of changes; overrides every other setting
     #[arg(long, value_name = "NAME")]
     author: Option<String>,
     /// Serve Streamable HTTP here instead of stdio, to those with the token in BRAID_MCP_TOKEN
     #[arg(long, value_name = "ADDR")]
     http: Option<String>,
-    /// Want no token; only on loopback
+    /// Serve without a token; allowed only on loopback
     #[arg(long, requires = "http")]
     no_auth: bool,
-    /// A name that it is reached by, such as a proxy's
+    /// A host name that clients may use for this server, such as a proxy's
     #[arg(long, value_name = "HOST", requires = "http")]
     allow_host: Vec<String>,
 }

@@ -37,7 +37,7 @@ pub(super) enum UpstreamCommand {
         id: String,
         /// The variable or header
         name: String,
-        /// Forget it instead
+        /// Forget the secret instead
         #[arg(long)]
         remove: bool,
     },
@@ -84,7 +84,7 @@ fn check(context: &mut CommandContext, id: &str) -> Result<()> {
 
 fn checked_text(checked: &Checked) -> String {
     const DRIFT_HEADING: &str = "drift: the tool has changed; \
-        `braid mcp discover`, then `braid share tools` with --accept-changes, takes that in";
+        `braid mcp discover`, then `braid share tools` with --accept-changes, accepts the change";
 
     let mut fields = vec![("ready", checked.ready.to_string()), ("problem", text::or_empty(checked.problem.as_ref()))];
     fields.extend(needs_fields(&checked.missing));

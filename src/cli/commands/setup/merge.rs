@@ -19,7 +19,7 @@ pub(super) fn add_to_json(text: &str, servers_key: &str, wanted_entry: &Value) -
     let mut settings = if text.trim().is_empty() {
         json!({})
     } else {
-        parse_exact_json(text).context("it is not plain JSON, which alone can be merged with nothing lost")?
+        parse_exact_json(text).context("it is not plain JSON, so merging could lose part of it")?
     };
 
     let Some(entry) = json_entry_for_braid(&mut settings, servers_key) else {

@@ -22,7 +22,7 @@ use host::Host;
 pub struct SetupArgs {
     /// The MCP host
     host: Host,
-    /// Merge them into the project's settings file, keeping what is there
+    /// Merge the settings into the project's settings file, keeping what is there
     #[arg(long)]
     write: bool,
 }

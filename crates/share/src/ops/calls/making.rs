@@ -8,12 +8,13 @@ use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 
 use super::views::{Called, OfferView, RequestView};
+use crate::model::capability::Capability;
 use crate::model::limits;
 use crate::model::offer::OfferedTool;
 use crate::model::people::Peer;
 use crate::model::request::{Outcome, Request, Status};
 use crate::model::terms::Mode;
-use crate::ops::lookup::{Findable, find_among, find_capability, find_request};
+use crate::ops::lookup::{Findable, find_among, find_request};
 use crate::services::mail::Mailer;
 use crate::services::requests;
 use crate::store::{Node, StoreResult, Tx};
@@ -68,7 +69,7 @@ impl Node {
 
             if let Some(offer) = offer {
                 send_to_offering_node(tx, request, offer, &arguments)?;
-            } else if let Ok(own_capability) = find_capability(tx, given) {
+            } else if let Some(own_capability) = find_among(tx.all::<Capability>()?, given)? {
                 request.capability_id = own_capability.id;
                 requests::admit(tx, request, &arguments)?;
             } else {

@@ -96,7 +96,7 @@ fn find_request_to_decide(tx: &Tx<'_>, given: &str) -> Result<Request> {
     let id = &request.id;
 
     if !request.is_received {
-        return Err(UserError::new(format!("{id} is one that you sent")));
+        return Err(UserError::new(format!("{id} is a request that you sent")));
     }
     if request.is_running() {
         return Err(UserError::new(format!("{id} is running already")));

@@ -35,7 +35,10 @@ pub struct NewCapability<'a> {
     pub folder: &'a Path,
 }
 
-/// Checks the signature and the content of a manifest. This needs no node.
+/// Checks a manifest, the signed description of a capability: its signature, its kind, its sizes, and that its id
+/// derives from its signer's key.
+///
+/// A bad manifest is an error, so `valid` is always true. It needs no node, and so cannot say who the signer is.
 pub fn verify_manifest(json: &str) -> Result<Verified> {
     let object: Map<String, Value> = serde_json::from_str(json).context("it is not a manifest")?;
     let manifest = Signed::<Manifest>::verify(object)?;

@@ -168,7 +168,7 @@ fn roster_that_this_node_signs(tx: &Tx<'_>) -> Result<Signed<Roster>> {
     let roster = tx.own_roster()?;
     if roster.signer != tx.identity.original_account() {
         let hint = format!("run this on {}", roster.name);
-        return Err(UserError::new("only an account's first node has its key").hint(hint));
+        return Err(UserError::new("only an account's first node can link or unlink nodes").hint(hint));
     }
     Ok(roster)
 }
@@ -184,7 +184,7 @@ fn save_next_roster(tx: &Tx<'_>, current: &Roster, nodes: Vec<Signed<Member>>) -
 fn check_can_add_contact(tx: &Tx<'_>, name: &str, roster: &Signed<Roster>, stored: Option<&Contact>) -> Result<()> {
     if roster.signer == tx.own_account()? {
         return Err(
-            UserError::new("that card is of your own account").hint("add the card that the other person prints")
+            UserError::new("that card belongs to your own account").hint("add the card that the other person prints")
         );
     }
     if let Some(stored) = stored
@@ -194,7 +194,7 @@ fn check_can_add_contact(tx: &Tx<'_>, name: &str, roster: &Signed<Roster>, store
         return Err(UserError::new(format!("that is the card of your contact {}", stored.name)));
     }
     if tx.is_name_taken_by_other(name, roster.signer)? {
-        return Err(UserError::new(format!("the name {name}, or one too like it, is in use"))
+        return Err(UserError::new(format!("the name {name}, or one that looks too like it, is in use"))
             .hint("choose another, or remove that contact first"));
     }
     check_room_for_peers(tx, roster.nodes.len())

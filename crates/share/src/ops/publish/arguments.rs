@@ -1,4 +1,7 @@
 //! What the owner gives to `braid share tools`. The doc comments on its fields are that command's help.
+//!
+//! **This file enforces the 32-tool limit.** The command line and the web client both share through
+//! [`ShareTools::chosen_tools`], which counts the distinct tools before anything is published.
 
 use std::collections::HashSet;
 

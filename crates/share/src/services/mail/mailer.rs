@@ -117,7 +117,8 @@ impl Mailer {
             connection.warn_offline(&failure.cause);
             return Ok(Some(offline_warning(&failure.cause)));
         }
-        let warning = format!("a letter waits here for another node's relay: {}", failure.cause.message);
+        let warning =
+            format!("a message is queued, because another node's relay cannot be reached: {}", failure.cause.message);
         (self.warn)(warning.clone());
         Ok(Some(warning))
     }

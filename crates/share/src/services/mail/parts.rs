@@ -45,7 +45,7 @@ pub fn split(signed_message: &[u8], sequence: i64, part_size: u32) -> impl Itera
         id: part_id(signature, part_size, index),
         batch,
         index,
-        last: index + 1 == part_count,
+        is_last: index + 1 == part_count,
         bytes: bytes.to_vec(),
     })
 }

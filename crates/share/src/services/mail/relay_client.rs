@@ -29,9 +29,9 @@ struct Entry<'a> {
 }
 
 impl ProtocolClient for RelayClient {
-    type Link = Session;
+    type Connection = Session;
 
-    fn link(&self, _url: &str, hello: Hello) -> Session {
+    fn new_connection(&self, _url: &str, hello: Hello) -> Session {
         Session::new(self.relay.clone(), hello)
     }
 
@@ -95,7 +95,7 @@ impl RelayClient {
             Reply::Refused(Refused {
                 code: RefusalCode::Full | RefusalCode::Closed, id: Some(id), message, ..
             }) => {
-                (self.warn)(format!("a letter was dropped, since its relay refused it: {message}"));
+                (self.warn)(format!("a message was dropped, because its relay refused it: {message}"));
                 session.finish_append(tx, id)?;
             }
             Reply::Refused(refused) => return Err(refused.into()),
@@ -124,7 +124,7 @@ impl RelayClient {
             Received::Message(message) => handlers::receive_message(tx, sender, message)?,
             Received::Incomplete => {}
             Received::Unreadable(reason) => {
-                (self.warn)(format!("passed over a letter from {}: {reason}", sender.member.name));
+                (self.warn)(format!("passed over a message from {}: {reason}", sender.member.name));
             }
         }
         Ok(())

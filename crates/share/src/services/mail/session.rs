@@ -162,7 +162,7 @@ impl Session {
 
             if log.is_due_for_trim(read_through, traffic) {
                 let trim = wire::Request::Trim { log: log.keys.address, through: read_through };
-                frames.push(wire::encode(&trim, &[]));
+                frames.push(wire::encode_frame(&trim, &[]));
                 log.trimmed_through = read_through;
             }
         }
@@ -176,7 +176,7 @@ impl Session {
             caught_up,
             expects_entries: !caught_up,
             confirmed_before,
-            answers: self.reply_count,
+            acknowledged_appends: self.reply_count,
             ..SyncProgress::default()
         })
     }

@@ -45,11 +45,12 @@ pub async fn exchange(
     }
 
     let refresh_token = RefreshToken::new(refresh_token);
-    let request = oauth.exchange_refresh_token(&refresh_token).add_extra_param("resource", &sign_in.resource);
-    match request.request_async(&|request| send(http, request)).await {
+    let refresh = oauth.exchange_refresh_token(&refresh_token).add_extra_param("resource", &sign_in.resource);
+    match refresh.request_async(&|http_request| send(http, http_request)).await {
         Ok(tokens) => Ok(tokens),
+        // `send` has classified this failure. The server's own refusals come this way too.
         Err(RequestTokenError::Request(error)) => Err(error),
-        // The answer held tokens, but they could not be parsed.
+        // `send` passes on only an answer with an `access_token`. So tokens were issued, but cannot be parsed.
         Err(_) => Err(ExchangeError::MaybeSpent),
     }
 }
@@ -74,7 +75,7 @@ async fn send(http: &reqwest::Client, request: HttpRequest) -> Result<HttpRespon
     Ok(answer)
 }
 
-/// The token is known to be unspent only if the request never left this machine.
+/// Classifies a request that got no answer. Its token is known to be unspent only if it never left this machine.
 fn classify_send_failure(error: reqwest::Error) -> ExchangeError {
     if error.is_connect() || error.is_builder() {
         ExchangeError::Unspent(http_client::root_cause(&error))
@@ -94,7 +95,9 @@ fn check_has_tokens(body: &[u8], status: StatusCode) -> Result<(), ExchangeError
         Some("invalid_grant") => Err(ExchangeError::Invalid),
         Some(code) => {
             let code = shortened(code, MAX_QUOTED_CODE_LENGTH);
-            Err(ExchangeError::Unspent(format!("the answer was {code:?}; if that lasts, run `braid mcp login`")))
+            Err(ExchangeError::Unspent(format!(
+                "the answer was {code:?}; if it keeps happening, run `braid mcp login`"
+            )))
         }
         None => Err(ExchangeError::Unspent(format!("the answer was HTTP {status}, with no token"))),
     }

@@ -94,7 +94,7 @@ fn takeover_warning(view: &View<'_>, strand: &Strand, how: ClaimKind) -> Result<
         let mut warning = format!("{id} was held by {}, whose lease lapsed at {until}", old_lease.holder);
         let is_relay_out_of_reach = view.has_sync_server() && !view.sync_handle.is_some_and(SyncHandle::is_connected);
         if is_relay_out_of_reach {
-            warning.push_str(" by this machine's clock; if that is fast, they are still at work");
+            warning.push_str(" by this machine's clock; if that clock is fast, they may still be at work");
         }
         return Ok(Some(warning));
     }

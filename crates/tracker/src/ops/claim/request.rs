@@ -20,11 +20,11 @@ pub struct Claim {
     /// How long to hold it: 30m, 8h, 7d or none; default 24h
     #[arg(long, value_name = "SPAN")]
     pub lease: Option<String>,
-    /// Take it from whoever has it
+    /// Take the strand from whoever has claimed it
     #[arg(long, conflicts_with = "renew")]
     #[serde(default)]
     pub steal: bool,
-    /// Start your own lease again
+    /// Extend your own claim with a new lease
     #[arg(long)]
     #[serde(default)]
     pub renew: bool,
@@ -34,7 +34,7 @@ impl Claim {
     /// Refuses arguments that contradict each other.
     pub(super) fn check_arguments(&self) -> Result<()> {
         if self.steal && self.renew {
-            return Err(UserError::new("a claim is either stolen or renewed"));
+            return Err(UserError::new("a claim can steal or renew, but not both"));
         }
         if self.id.is_none() && (self.steal || self.renew) {
             return Err(UserError::new("stealing or renewing a claim needs the strand's id"));

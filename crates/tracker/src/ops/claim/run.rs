@@ -170,7 +170,7 @@ fn accept_grant(session: &mut Session, choice: &Choice, token: &str) -> Result<O
 fn save_ungranted_claim(edit: &mut Edit<'_, '_>, choice: &Choice, token: &str) -> Result<Claimed> {
     edit.add_local_claim(&choice.id, token, &choice.lease)?;
     let claimed = acknowledge_if_in_force(edit, choice, token)?;
-    claimed.ok_or_else(|| UserError::new(format!("{} has a rival claim", choice.id)))
+    claimed.ok_or_else(|| UserError::new(format!("{} was not claimed: another claim on it is in force", choice.id)))
 }
 
 /// If the record under `token` is in force, notes the claim as the author's own and returns its result.
@@ -186,7 +186,7 @@ fn acknowledge_if_in_force(edit: &mut Edit<'_, '_>, choice: &Choice, token: &str
 
     edit.record_own_claim(&choice.id, token, &claims)?;
     edit.warn(choice.warning.clone());
-    let lease_until = claims.lease_in_force().and_then(|lease| lease.until.clone());
+    let lease_until = claims.current_lease().and_then(|lease| lease.until.clone());
     Ok(Some(Claimed { strand: Some(strand), lease_until, provisional: false }))
 }
 

@@ -127,7 +127,7 @@ impl DepRemove {
             None => format!("{source} has no dependency on {target}"),
         };
         UserError::new(message)
-            .hint("an edge is removed from the strand that depends; list its edges to see which that is")
+            .hint("name the strand that depends first, then its target; list a strand's edges to see their direction")
     }
 }
 

@@ -5,7 +5,5 @@
 mod change;
 mod inspect;
 
-// SHIM: use braid_core::rules::graph::format_cycle
-pub use braid_core::rules::graph::format_cycle;
 pub use change::{DepAdd, DepAdded, DepRemove, EdgeEnds};
 pub use inspect::{Cycles, DepCycles, DepList, Neighbour, Neighbours};

@@ -60,7 +60,7 @@ pub(super) fn check_relay(relay: &RelayState) -> Result<String> {
 pub(super) fn check_clock(relay: &RelayState) -> Result<String> {
     let synced = match relay {
         RelayState::NotSet => return Ok(format!("{NOT_CHECKED}: there is no relay to compare it with")),
-        RelayState::Failed(_) => return Err(UserError::new(format!("{NOT_CHECKED}: that takes the relay"))),
+        RelayState::Failed(_) => return Err(UserError::new(format!("{NOT_CHECKED}: the relay could not be reached"))),
         RelayState::Synced(synced) => synced,
     };
     let Some(relay_lead) = synced.clock_offset() else {

@@ -43,7 +43,7 @@ pub(super) fn check_file_modes(config: &Config, on_problem: OnProblem) -> Result
     let names = exposed.join(", ");
     match on_problem {
         OnProblem::Repair => Ok(format!("made private: {names}")),
-        OnProblem::Report => Err(UserError::new(format!("others can use {names}")).hint(RUN_WITH_FIX)),
+        OnProblem::Report => Err(UserError::new(format!("other users can access {names}")).hint(RUN_WITH_FIX)),
     }
 }
 
@@ -101,7 +101,7 @@ fn close_to_others(_: &Path) -> Result<()> {
 /// Checks that the project's git repository does not have the doc id.
 pub(super) fn check_secret_not_in_git(config: &Config) -> Result<String> {
     if !git::is_in_checkout(&config.project_folder) {
-        return Ok("this is no git checkout".to_owned());
+        return Ok("this folder is not in a git checkout".to_owned());
     }
 
     let doc_id = config.doc_id.value.expose();
@@ -116,7 +116,7 @@ pub(super) fn check_secret_not_in_git(config: &Config) -> Result<String> {
 /// Saves a spare copy of a doc id that comes from the project's file, and checks that the copy can be read back.
 pub(super) fn check_spare_copy(config: &Config) -> Result<String> {
     let Some(location) = config.doc_id.location.as_ref().filter(|location| location.is_project_file()) else {
-        return Ok(format!("none is kept of a doc id from {}", config.doc_id.source));
+        return Ok(format!("no spare is kept, because the doc id comes from {}", config.doc_id.source));
     };
 
     let state_folder = spare::state_folder()?;
@@ -127,7 +127,7 @@ pub(super) fn check_spare_copy(config: &Config) -> Result<String> {
     let store_name = config::store_name(&config.doc_id.value);
     if spare::doc_id_of_store(&store_name).is_none() {
         return Err(UserError::new(format!("the spare of the doc id in {} cannot be read", state_folder.display()))
-            .hint("remove the file in `spares` there that is named like the store, and braid keeps another"));
+            .hint("remove the file in `spares` there that is named like the store, and braid will save a new one"));
     }
     Ok(format!("there is a spare of the doc id in {}", state_folder.display()))
 }

@@ -24,7 +24,7 @@ const MAX_VALUE_BYTES: usize = 2000;
 /// Asks for the changes to a strand, which may be a deleted one.
 #[derive(Args, Deserialize, JsonSchema)]
 pub struct History {
-    /// Strand id; a deleted one's must be whole
+    /// Strand id; for a deleted strand, give the whole id
     pub id: String,
     /// Only this change, with nothing cut short
     #[arg(long)]

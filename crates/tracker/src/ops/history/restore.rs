@@ -114,7 +114,7 @@ impl Field {
     pub fn parse(name: &str) -> Result<Self> {
         let ignore_case = true;
         Self::from_str(&name.trim().replace('-', "_"), ignore_case).map_err(|_| {
-            UserError::new(format!("{name:?} is no field that can be restored")).hint(Self::all_names().join(", "))
+            UserError::new(format!("{name:?} is not a field that can be restored")).hint(Self::all_names().join(", "))
         })
     }
 

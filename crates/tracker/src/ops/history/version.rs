@@ -19,7 +19,7 @@ pub fn index_of_version(given: &str, versions: &[ChangeId]) -> Result<usize> {
 
     match matching[..] {
         [index] if given.len() >= MIN_ABBREVIATION_LENGTH => Ok(index),
-        _ => Err(UserError::not_found(format!("the strand has no one version {given:?}"))
+        _ => Err(UserError::not_found(format!("{given:?} does not match exactly one version of the strand"))
             .hint("its history lists the versions")),
     }
 }

@@ -100,7 +100,7 @@ impl Importer {
         if self.options.keep_newer && is_existing_newer {
             self.counts.kept += 1;
             if existing_time > now || incoming_time > now {
-                let warning = "kept as it is here, since an updated_at lies in the future and proves nothing";
+                let warning = "kept as it is here, since an updated_at lies in the future and cannot be trusted";
                 self.grouped_warnings.add(&existing.id, warning);
             }
             return Ok(());
@@ -165,7 +165,7 @@ impl Importer {
             self.grouped_warnings.add(id, warning);
         }
         if strand.status == Status::OPEN && strand.issue_type.is_no_work_in_beads() {
-            let warning = "left open as braid exports it, though beads never offers that type as work";
+            let warning = "left open because braid exported it so, though beads never offers that type as work";
             self.grouped_warnings.add(id, warning);
         }
     }

@@ -52,7 +52,7 @@ impl OnlineSync {
     /// Appends the entry on a connection of its own, if the relay's log is the one that the store has read.
     fn append_claim(&self, entry: &EncryptedEntry, keys: &LogKeys, position: LogPosition) -> Result<AppendOutcome> {
         let Some(remote) = self.sync_handle().remote() else {
-            return Err(UserError::new("the relay has gone"));
+            return Err(UserError::new("the settings no longer name a sync server"));
         };
         let remote = Remote { timeout: self.timeout_for_writes(), ..remote };
         let client = OneShotClient::open_at(&remote, keys, position)?;

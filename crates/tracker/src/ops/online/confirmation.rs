@@ -36,8 +36,10 @@ impl PendingConfirmation {
                 Ok(SyncStatus::Unconfirmed)
             }
             WriteOutcome::Rotated(error) => {
-                let message =
-                    format!("{}; adopting finds this change in the new skein or among the stragglers", error.message);
+                let message = format!(
+                    "{}; after adopting, this change is in the new skein or in the file of stragglers",
+                    error.message
+                );
                 Err(UserError { message, ..error })
             }
         }

@@ -111,7 +111,7 @@ fn check_successor_and_count_strands(old: &SyncedStore, new: &SyncedStore, repor
             return Err(not_fetched_error(&new.config));
         }
         if !is_same_skein(old, new) && !descends_from(reader, &old.keys)? {
-            return Err(UserError::new("that doc id is of another skein: it was not made by rotating this one")
+            return Err(UserError::new("that doc id belongs to another skein: it was not made by rotating this one")
                 .hint("to use it anyway, move .braid.toml aside and run `braid init --join DOC_ID`"));
         }
 

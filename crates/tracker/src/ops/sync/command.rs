@@ -52,7 +52,9 @@ impl SyncNow {
             config = move_skein(config, url.trim(), report)?;
         }
         let Some(server) = &config.sync_server else {
-            return Err(UserError::new(NO_SERVER).hint("run `braid sync --server URL`; `braid relay` is one"));
+            return Err(
+                UserError::new(NO_SERVER).hint("run `braid sync --server URL`; `braid relay` starts a sync server")
+            );
         };
         let sync_server = server.value.clone();
 

@@ -27,7 +27,10 @@ pub(super) fn move_skein(config: Config, new_url: &str, report: &WarningSink) ->
         && let Err(error) = close_old_log(&config, &old_remote, new_url, new_relay)
     {
         let old_url = &old_remote.endpoint.url;
-        report(format!("left no word at {old_url} ({}): run this command on each other replica too", error.message));
+        report(format!(
+            "could not leave a notice of the move at {old_url} ({}): run this command on each other replica too",
+            error.message
+        ));
     }
 
     save_sync_server(config, new_url, report)?;

@@ -38,7 +38,7 @@ impl From<SyncError> for UserError {
         let message = error.to_string();
         match error {
             SyncError::Unreachable(cause) => {
-                Self { message, ..cause }.hint("all that this replica has is saved here; try again when that is mended")
+                Self { message, ..cause }.hint("every change is saved on this machine; fix the cause, then try again")
             }
             SyncError::Other(error) => error,
         }

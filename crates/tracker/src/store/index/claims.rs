@@ -4,9 +4,6 @@
 //! were made here. No document says that, since two agents on different replicas may share a name.
 
 use braid_base::error::Result;
-use braid_core::rules::claimable::ClaimRule;
-// SHIM: use braid_core::rules::claimable::Obstacle
-pub use braid_core::rules::claimable::Obstacle;
 use braid_core::{ChangeStamp, ClaimSlot, Claims, Instant, Lease, StrandId};
 use braid_system::sqlite::{DatabaseError, Sql, micros, parse_json, text_column};
 use rusqlite::Row;
@@ -15,10 +12,6 @@ use crate::store::{Reader, Writer};
 
 /// For this long, an author is reminded of a claim that they lost.
 const REMIND_OF_LOSS_FOR: Instant = Instant::from_hours(3 * 24);
-
-// SHIM: use Reader::claim_rule
-/// The rule for what an author may claim, applied to a store.
-pub type Claimability<'a> = ClaimRule<'a, Reader<'a>>;
 
 /// A claim that was made on this replica, and that someone else has since beaten, taken over or ended.
 pub struct LostClaim {
@@ -58,12 +51,6 @@ impl Reader<'_> {
         Ok(self.sql().all(query, (id, oldest_loss_to_report(now)), LostClaim::read)?)
     }
 
-    // SHIM: use claims_lost_on
-    /// The author and the taker of each of [`Reader::claims_lost_on`].
-    pub fn lost_claims_on(&self, id: &str, now: Instant) -> Result<Vec<(String, String)>> {
-        Ok(self.claims_lost_on(id, now)?.into_iter().map(|lost| (lost.author, lost.taker)).collect())
-    }
-
     /// The claims that this author lost lately, latest first.
     pub fn claims_lost_by(&self, author: &str, now: Instant) -> Result<Vec<LostClaim>> {
         let query = "SELECT id, author, lost_to FROM own_claims WHERE lost_at > ? AND author = ? ORDER BY lost_at DESC";
@@ -93,20 +80,6 @@ impl Writer<'_> {
         };
         let update = document.add_claim(token, lease, slot, stamp)?;
         self.save_edited(id, document, &update)
-    }
-
-    // SHIM: use add_claim_record
-    /// [`Writer::add_claim_record`], in the next granted slot or a provisional one.
-    pub fn add_claim(
-        &mut self,
-        id: &str,
-        token: &str,
-        lease: &Lease,
-        granted: bool,
-        stamp: &ChangeStamp<'_>,
-    ) -> Result<()> {
-        let slot = if granted { ClaimSlot::GrantedNext } else { ClaimSlot::Provisional };
-        self.add_claim_record(id, token, lease, slot, stamp)
     }
 
     /// Remembers that a claim was made here, in place of the author's last on this strand, so that they can be told if

@@ -57,7 +57,7 @@ impl WorkStates for Reader<'_> {
         Ok(state)
     }
 
-    fn lease_in_force(&self, id: &StrandId) -> Result<Option<Lease>> {
+    fn current_lease(&self, id: &StrandId) -> Result<Option<Lease>> {
         self.lease(id)
     }
 

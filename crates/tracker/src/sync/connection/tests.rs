@@ -28,7 +28,7 @@ impl Fixture {
         let replica = Replica::new(store, keys, Arc::new(drop)).unwrap();
 
         let hello = Hello { relay: Hex([4; 16]), challenge: Hex([3; 32]), max_entry_bytes: 1 << 20 };
-        let connection = replica.link("ws://relay", hello);
+        let connection = replica.new_connection("ws://relay", hello);
         Self { replica, connection, _folder: folder }
     }
 
@@ -40,7 +40,7 @@ impl Fixture {
     fn receive_opened(&mut self, closed: Option<Closed>) -> Option<SyncProgress> {
         let log = self.replica.keys.address;
         let opened = Opened { log, agrees: true, after: 0, chain: Chain::START, head: 0, closed };
-        self.receive(&[wire::encode(&Reply::Opened(opened), &[])])
+        self.receive(&[wire::encode_frame(&Reply::Opened(opened), &[])])
     }
 }
 

@@ -12,7 +12,7 @@ use crate::store::Reader;
 /// What a replica of the old skein has that the new one lacks. Each list is sorted.
 #[derive(Default, Serialize, JsonSchema)]
 pub struct MissedChanges {
-    /// Strands with changes that missed the cut.
+    /// Strands with changes that the rotation did not copy.
     pub stragglers: Vec<String>,
     /// The stragglers that the new skein has other changes to, which an import would overwrite.
     pub changed_since: Vec<String>,

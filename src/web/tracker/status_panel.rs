@@ -1,4 +1,4 @@
-//! The Standing panel of a strand's page: who holds it, what holds it up, and the forms that change its status.
+//! The Status panel of a strand's page: who holds it, what holds it up, and the forms that change its status.
 
 use braid_base::error::Result;
 use braid_core::{Lease, Status, Strand, StrandId};
@@ -10,7 +10,7 @@ use crate::web::fields::url_with_id;
 use crate::web::markup::{ButtonStyle, action_button, action_form, markdown, one_line, relative_time, text_input};
 
 /// Shows what `braid why` says of a strand, and offers each change of status that applies to it.
-pub(super) fn standing_panel(view: &View<'_>, strand: &Strand) -> Result<Markup> {
+pub(super) fn status_panel(view: &View<'_>, strand: &Strand) -> Result<Markup> {
     let explanation = Why { id: strand.id.to_string() }.answer(view)?;
     let lease = view.store.lease(&strand.id)?;
     let closed_at = if strand.is_closed() { strand.closed_at.as_ref() } else { None };
@@ -20,8 +20,8 @@ pub(super) fn standing_panel(view: &View<'_>, strand: &Strand) -> Result<Markup>
     let reasons_to_skip = if is_held || strand.is_closed() { 1 } else { 0 };
 
     Ok(html! {
-        section.panel #standing aria-label="Standing" {
-            h2 { "Standing" }
+        section.panel #status-panel aria-label="Status" {
+            h2 { "Status" }
             @if let Some(lease) = &lease { (holder_line(view, &strand.id, lease)?) }
             @if explanation.claimable {
                 p { span.state.good { "Ready to be claimed" } }
