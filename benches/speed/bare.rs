@@ -54,7 +54,8 @@ impl Baseline {
     }
 }
 
-/// Makes the bare copy of an export, with the ready queue worked out beforehand.
+/// Makes the plain SQLite database that bare processes read, from the records of an export.
+/// `ready_ids` is the ready queue in order, so that a bare process need not work it out.
 pub fn create_database(path: &Path, export: &str, ready_ids: &[String]) {
     let places: HashMap<&str, i64> = ready_ids.iter().map(String::as_str).zip(0..).collect();
 
@@ -82,7 +83,7 @@ pub fn command(database: &Path, baseline: Baseline, strand_id: &str) -> Command 
     command
 }
 
-/// The whole of a bare process, given the arguments that follow [`FLAG`].
+/// The main function of a bare process. `args` are the arguments that follow [`FLAG`].
 pub fn run(args: &[String]) {
     let [database, baseline, strand_id] = args else { panic!("usage: {FLAG} DATABASE BASELINE ID") };
     let connection = Connection::open(database).unwrap();

@@ -1,4 +1,5 @@
-//! Imports and first syncs, against bare Loro encoding and against a tenth of the data.
+//! Times imports and first syncs. Each is compared with the time that Loro alone takes to encode the same issues, and
+//! with the same work on a tenth of the data.
 
 use std::time::Duration;
 
@@ -11,6 +12,8 @@ use crate::skein::{NO_RELAY, Skein, words};
 
 const ROUNDS: usize = 5;
 const MAX_MEGABYTES: f64 = 300.0;
+/// An import or a first sync may take this many times as long as Loro alone takes to encode the issues.
+const MAX_ENCODING_RATIO: f64 = 4.0;
 
 /// Measures the bulk work on each skein, and then the writes that go through its relay.
 pub fn measure(report: &mut Report, skeins: &[Skein]) {
@@ -57,6 +60,7 @@ impl<'a> Subject<'a> {
         }
     }
 
+    /// Times one import, one encoding of the same issues by Loro alone, and one new replica's first sync.
     fn time_one_round(&mut self) {
         self.import_times.push(self.time_import());
 
@@ -72,12 +76,13 @@ impl<'a> Subject<'a> {
         time_command(self.skein.import_into(&target))
     }
 
+    /// Reports the median times against their targets. Then runs one more import, to measure its memory.
     fn report(&self, report: &mut Report) {
         let size = self.skein.size;
         let encoding_time = median(self.encoding_times.clone());
         for (work, times) in [("import", &self.import_times), ("first sync", &self.first_sync_times)] {
             let time = median(times.clone());
-            report.ratio(work, size, time, "bare Loro encoding", encoding_time, 4.0);
+            report.ratio(work, size, time, "bare Loro encoding", encoding_time, MAX_ENCODING_RATIO);
             report.growth(work, size, time);
         }
 

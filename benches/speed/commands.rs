@@ -1,4 +1,7 @@
 //! The time and memory of single commands, each as a whole process.
+//!
+//! Most are compared with a *bare process*, which does the same job on a plain SQLite table. A *scan* is a command
+//! whose work grows with the skein.
 
 use std::process::Command;
 
@@ -71,6 +74,15 @@ const SMALL_COMMANDS: [Comparison; 5] = [
 const MAX_SCAN_RATIO: f64 = 2.0;
 const MAX_SCAN_MEGABYTES: f64 = 300.0;
 
+/// A small command may take this many times as long as its bare process.
+const MAX_SMALL_RATIO: f64 = 3.0;
+/// A small command may take this many times as long as it does on the smallest skein.
+const MAX_GROWTH: f64 = 1.5;
+const MAX_SMALL_MEGABYTES: f64 = 40.0;
+
+/// An agent's query may take this many times as long as a plain listing.
+const MAX_AGENT_QUERY_RATIO: f64 = 3.0;
+
 /// Times each scan against a bare process, which reads the same records from plain SQLite, and measures its memory.
 pub fn measure_scans(report: &mut Report, skeins: &[Skein]) {
     for skein in skeins {
@@ -84,29 +96,31 @@ pub fn measure_scans(report: &mut Report, skeins: &[Skein]) {
     }
 }
 
-/// Compares each small command with a bare process, and with itself on the first skein.
+/// Compares each small command with a bare process, and with the same command on the first skein, which is taken to be
+/// the smallest. Also measures its memory.
 pub fn measure_small_commands(report: &mut Report, skeins: &[Skein]) {
     for comparison in &SMALL_COMMANDS {
         // Every size runs in every round, so that drift in the machine's speed cancels out.
         let jobs: Vec<_> = skeins.iter().flat_map(|skein| comparison.jobs(skein)).collect();
         let times = medians(SMALL_RUNS, &jobs);
-        let time_on_smallest = times[0];
 
-        let (times_by_skein, _) = times.as_chunks();
+        // `times` has two items for each skein: braid's time, and then the bare process's.
+        let (times_by_skein, _) = times.as_chunks::<2>();
+        let [time_on_smallest, _] = times_by_skein[0];
         for (skein, &[time, bare_time]) in skeins.iter().zip(times_by_skein) {
-            report.ratio(comparison.name, skein.size, time, "bare process", bare_time, 3.0);
+            report.ratio(comparison.name, skein.size, time, "bare process", bare_time, MAX_SMALL_RATIO);
             if skein.size != skeins[0].size {
-                report.ratio(comparison.name, skein.size, time, "the smallest skein", time_on_smallest, 1.5);
+                report.ratio(comparison.name, skein.size, time, "the smallest skein", time_on_smallest, MAX_GROWTH);
             }
 
             // This run has a new number, so that `close` has a strand that is still open.
             let megabytes = peak_megabytes(comparison.command(skein, SMALL_RUNS));
-            report.memory(comparison.name, skein.size, megabytes, 40.0);
+            report.memory(comparison.name, skein.size, megabytes, MAX_SMALL_MEGABYTES);
         }
     }
 }
 
-/// Compares the queries with which an agent finds its next strand with a plain listing.
+/// Times the queries that an agent uses to find its next strand. Each is compared with a plain listing.
 pub fn measure_agent_queries(report: &mut Report, skeins: &[Skein]) {
     const LISTING: &str = "ready --limit 50";
     const CLAIMABLE: &str = "ready --claimable --limit 50";
@@ -121,7 +135,7 @@ pub fn measure_agent_queries(report: &mut Report, skeins: &[Skein]) {
         let [listing, prime, why, claimable] = medians(SMALL_RUNS, &jobs).try_into().unwrap();
 
         for (name, time) in [("prime", prime), ("why", why), (CLAIMABLE, claimable)] {
-            report.ratio(name, skein.size, time, LISTING, listing, 3.0);
+            report.ratio(name, skein.size, time, LISTING, listing, MAX_AGENT_QUERY_RATIO);
         }
     }
 }

@@ -13,6 +13,8 @@ pub const SEARCH_WORD: &str = "zqneedle";
 
 const VOCABULARY_SIZE: usize = 5000;
 const WORDS_PER_LINE: usize = 9;
+const MAX_DESCRIPTION_LINES: usize = 20;
+const MAX_COMMENT_LINES: usize = 7;
 
 /// When the first issue was created: the start of 2026. Each later one comes a minute after the last.
 const FIRST_CREATION_SECOND: i64 = 1_767_225_600;
@@ -55,20 +57,22 @@ impl Issues {
         let mut issues =
             Self { random: StdRng::seed_from_u64(1), vocabulary: Vec::new(), ids: Vec::new(), epic_ids: Vec::new() };
         for index in 0..VOCABULARY_SIZE {
+            // Words have from 2 to 9 letters.
             let word = issues.letters(2 + index % 8);
             issues.vocabulary.push(word);
         }
         issues
     }
 
+    /// Makes the next issue. Each pair that is passed to `choose` is a value and its weight.
     fn next_issue(&mut self) -> Value {
         let number = self.ids.len();
         let creation = Creation::of_issue(number);
         let id = format!("bd-{}", self.letters(8));
         let status = self.choose(&[("closed", 80), ("open", 17), ("in_progress", 2), ("deferred", 1)]);
         let issue_type = self.choose(&[("task", 65), ("bug", 20), ("feature", 10), ("epic", 5)]);
-        let title = self.last_message();
-        let mut description = self.text(20);
+        let title = self.line();
+        let mut description = self.text(MAX_DESCRIPTION_LINES);
         if number.is_multiple_of(20) {
             description += SEARCH_WORD;
         }
@@ -83,7 +87,7 @@ impl Issues {
         });
         if status == "closed" {
             issue["closed_at"] = json!(creation.time);
-            issue["close_reason"] = self.last_message().into();
+            issue["close_reason"] = self.line().into();
         }
         issue["dependencies"] = self.edges(&creation).into();
         issue["comments"] = self.comments(&creation).into();
@@ -123,11 +127,12 @@ impl Issues {
         edges
     }
 
+    /// The comments of one issue. Three issues in four have none.
     fn comments(&mut self, creation: &Creation) -> Vec<Value> {
         let count = self.choose(&[(0, 75), (1, 15), (3, 10)]);
         let mut comments = Vec::new();
         for id in 0..count {
-            let text = self.text(7);
+            let text = self.text(MAX_COMMENT_LINES);
             comments.push(json!({"id": id, "author": creation.author, "text": text, "created_at": creation.time}));
         }
         comments
@@ -138,12 +143,13 @@ impl Issues {
         let line_count = self.random.random_range(1..=max_lines);
         let mut lines = Vec::new();
         for _ in 0..line_count {
-            lines.push(self.last_message());
+            lines.push(self.line());
         }
         let ending = if self.random.random_bool(0.2) { " — done" } else { "." };
         lines.join("\n") + ending
     }
 
+    /// One line of random words from the vocabulary.
     fn line(&mut self) -> String {
         let mut words = Vec::new();
         for _ in 0..WORDS_PER_LINE {
@@ -155,6 +161,7 @@ impl Issues {
         words.join(" ")
     }
 
+    /// Random letters. They are never `z`, so they cannot spell [`SEARCH_WORD`].
     fn letters(&mut self, count: usize) -> String {
         let mut letters = String::new();
         for _ in 0..count {

@@ -23,7 +23,8 @@ use skein::Skein;
 
 const DEFAULT_SIZES: [usize; 3] = [1_000, 10_000, 100_000];
 
-/// Runs the benchmarks, unless this process is one of the two helpers that they start from this same executable.
+/// Runs the benchmarks. They start this same executable again, with a flag, to act as a baseline or to measure the
+/// peak memory of a command.
 fn main() {
     let args: Vec<String> = std::env::args().skip(1).collect();
     match args.first().map(String::as_str) {

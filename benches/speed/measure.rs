@@ -75,7 +75,8 @@ pub fn peak_megabytes_in(stderr: &[u8]) -> f64 {
     bytes / BYTES_PER_MEGABYTE
 }
 
-/// The whole of the wrapper process, given the arguments that follow [`PEAK_MEMORY_FLAG`].
+/// The main function of the wrapper that [`with_peak_memory`] starts. Runs `command_line`, and then prints its peak
+/// memory in bytes on stderr.
 pub fn run_and_print_peak_memory(command_line: &[String]) {
     let (program, args) = command_line.split_first().unwrap();
     let outcome = Command::new(program).args(args).spawn().unwrap().wait4().unwrap();

@@ -16,7 +16,7 @@ use tokio::runtime::Runtime;
 use crate::measure::{Job, SMALL_RUNS, median, medians, peak_megabytes};
 use crate::report::Report;
 use crate::server::Server;
-use crate::skein::{Skein, words};
+use crate::skein::{NO_RELAY, Skein, words};
 
 /// How many MCP calls a median is taken over.
 pub const TIMED_CALLS: usize = 201;
@@ -49,6 +49,7 @@ impl Relay {
         Self { process, url, _folder: folder }
     }
 
+    /// The memory that the relay's process uses now, as `ps` reports it.
     fn resident_megabytes(&self) -> f64 {
         let ps = Command::new("ps").args(["-o", "rss=", "-p", &self.process.id().to_string()]).output().unwrap();
         let kibibytes: f64 = String::from_utf8_lossy(&ps.stdout).trim().parse().unwrap();
@@ -64,9 +65,11 @@ impl Drop for Relay {
 }
 
 /// Measures writes to `synced`, which has a relay, against the same writes to a copy of `unsynced`, which has none.
+///
+/// Also measures the memory of a new replica's first sync, and how soon a subscriber there is notified of a write.
 pub fn measure_writes(report: &mut Report, synced: &Skein, unsynced: &Skein) {
     let size = unsynced.size;
-    let baseline = unsynced.copy("");
+    let baseline = unsynced.copy(NO_RELAY);
     let replica = synced.replica();
 
     let first_sync_megabytes = peak_megabytes(replica.braid(&words("sync")));
@@ -76,8 +79,8 @@ pub fn measure_writes(report: &mut Report, synced: &Skein, unsynced: &Skein) {
         Box::new(|_| synced.braid(&words("create confirmed --require-sync"))),
         Box::new(|_| baseline.braid(&words("create local"))),
     ];
-    let times = medians(SMALL_RUNS, &commands);
-    report.ratio("create, confirmed", size, times[0], "no relay", times[1], MAX_CONFIRMED_WRITE_RATIO);
+    let [confirmed_time, local_time] = medians(SMALL_RUNS, &commands).try_into().unwrap();
+    report.ratio("create, confirmed", size, confirmed_time, "no relay", local_time, MAX_CONFIRMED_WRITE_RATIO);
 
     let mut writer = start_mcp(synced);
     let mut baseline_writer = start_mcp(&baseline);
@@ -86,6 +89,7 @@ pub fn measure_writes(report: &mut Report, synced: &Skein, unsynced: &Skein) {
 
     let mut subscriber = start_mcp(&replica);
     let notice_time = median_notice_time(&mut writer, &mut subscriber);
+    // The target for a notification is a time, so the highest ratio allowed is 1.
     let allowed_time = COALESCING_WINDOW + 2 * write_time;
     report.ratio("remote notice", size, notice_time, "the window and two writes", allowed_time, 1.0);
 
@@ -121,7 +125,7 @@ fn median_notice_time(writer: &mut Server, subscriber: &mut Server) -> Duration 
 
     let mut times = Vec::new();
     for _ in 0..SMALL_RUNS {
-        // A write may come at any point in the window.
+        // A random pause spreads the writes evenly over the window in which the subscriber gathers changes.
         thread::sleep(COALESCING_WINDOW.mul_f64(rand::random()));
         let started = Instant::now();
         time_confirmed_create(writer);
@@ -146,7 +150,10 @@ pub fn measure_load() {
     }
 }
 
-/// Each writer is a `braid mcp` with a store of its own. Those beyond the number of skeins share the first skein.
+/// Runs the writers against a new relay for [`LOAD_DURATION`], and prints their row of the table.
+///
+/// Each writer is a `braid mcp` with a store of its own. If there are more writers than skeins, the extra ones write to
+/// replicas of the first skein.
 fn print_load_row(writer_count: usize, skein_count: usize) {
     let relay = Relay::start();
     let mut stores: Vec<Skein> = (0..skein_count).map(|_| Skein::empty(&relay.url)).collect();
@@ -216,6 +223,7 @@ pub fn measure_idle_memory() {
 
 /// Connects, and opens a log that nobody else has.
 async fn open_new_log(endpoint: &Endpoint) -> Connection {
+    // The callback is for noticing activity on the connection, which is of no interest here.
     let mut connection = endpoint.transport().connect(Box::new(|| ())).await.unwrap();
     let keys = LogKeys::from_secret(&rand::random());
     let request = keys.open_frame(&connection.hello, LogPosition::default());

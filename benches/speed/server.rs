@@ -12,6 +12,9 @@ use crate::report::Report;
 use crate::skein::{Skein, words};
 
 const ROUND_TRIPS: usize = 2001;
+/// `braid_show` may take this many times as long as a ping.
+const MAX_SHOW_RATIO: f64 = 5.0;
+const MAX_MEGABYTES: f64 = 40.0;
 
 /// Compares `braid_show` with a ping on each skein, and reports the server's peak memory.
 pub fn measure(report: &mut Report, skeins: &[Skein]) {
@@ -24,11 +27,11 @@ pub fn measure(report: &mut Report, skeins: &[Skein]) {
             ping_times.push(server.request("ping", json!({})));
             show_times.push(server.call("show", json!({"id": skein.ready_id(run)})));
         }
-        report.ratio("braid_show", skein.size, median(show_times), "ping", median(ping_times), 5.0);
+        report.ratio("braid_show", skein.size, median(show_times), "ping", median(ping_times), MAX_SHOW_RATIO);
 
         make_the_largest_requests(&mut server);
         let stderr = server.stop();
-        report.memory("braid mcp", skein.size, peak_megabytes_in(&stderr), 40.0);
+        report.memory("braid mcp", skein.size, peak_megabytes_in(&stderr), MAX_MEGABYTES);
     }
 }
 

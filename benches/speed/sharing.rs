@@ -11,7 +11,11 @@ use crate::report::Report;
 use crate::server::Server;
 use crate::skein::{Skein, words};
 
-/// Compares what sharing adds to a tool's own time with a confirmed write, which takes one trip to the relay.
+/// Sharing may add as much time to a call as this many confirmed writes take.
+const MAX_OVERHEAD_RATIO: f64 = 8.0;
+
+/// Measures how much longer a tool takes when it is shared than when it is called directly. That overhead is compared
+/// with a confirmed write, which takes one trip to the relay.
 pub fn measure_call(report: &mut Report) {
     let relay = Relay::start();
     let owner = Skein::empty(&relay.url);
@@ -40,7 +44,7 @@ pub fn measure_call(report: &mut Report) {
         overhead,
         "braid_create, confirmed",
         write_time,
-        8.0,
+        MAX_OVERHEAD_RATIO,
     );
 
     callers_server.stop();

@@ -1,4 +1,5 @@
-//! A skein of one size on disk, beside a bare SQLite copy of its records.
+//! A skein of one size on disk. Beside it is its *bare copy*: a plain SQLite table of the same records, which the
+//! baselines use.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};

@@ -10,8 +10,10 @@ use crate::report::Report;
 use crate::skein::{Skein, words};
 
 const RUNS: usize = 201;
+/// The board may take this many times as long as it does on the smallest skein.
+const MAX_GROWTH: f64 = 2.0;
 
-/// Compares the board of each larger skein with that of the first.
+/// Compares the time to fetch each skein's board with the time for the first skein, which is taken to be the smallest.
 pub fn measure_board(report: &mut Report, skeins: &[Skein]) {
     let uis: Vec<_> = skeins.iter().map(Ui::start).collect();
 
@@ -24,8 +26,9 @@ pub fn measure_board(report: &mut Report, skeins: &[Skein]) {
     }
 
     let medians: Vec<_> = times_by_skein.into_iter().map(median).collect();
+    let time_on_smallest = medians[0];
     for (skein, &time) in skeins.iter().zip(&medians).skip(1) {
-        report.ratio("the board", skein.size, time, "the smallest skein", medians[0], 2.0);
+        report.ratio("the board", skein.size, time, "the smallest skein", time_on_smallest, MAX_GROWTH);
     }
 }
 

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| check_arguments(input));
 
+/// Normalizes the arguments as the MCP server does before it runs a tool. Input that is refused is not checked.
 fn check_arguments(input: &[u8]) {
     let Some((&first_byte, json)) = input.split_first() else {
         return;

@@ -23,6 +23,9 @@ const NEW_ID: &str = "b";
 const CHECKSUM: Range<usize> = 16..20;
 const CHECKSUM_SEED: u32 = u32::from_le_bytes(*b"LORO");
 
+/// The random number of the edit that follows a merge. Its peer id is far from those of the changes in the fixture.
+const LATER_EDIT_RANDOM: u64 = 1 << 40;
+
 /// What every input starts from.
 struct Fixture {
     /// A store with one strand. Each input's changes to it are rolled back.
@@ -40,7 +43,8 @@ libfuzzer_sys::fuzz_target!(
     |flips: Vec<(u16, u8)>| check_input(&flips)
 );
 
-/// Each of `flips` is a position in the valid batch, and the bits to flip there.
+/// Corrupts the valid batch, checks what the store does with it, and rolls the store back.
+/// Each of `flips` is a position in the batch, and the bits to flip there.
 fn check_input(flips: &[(u16, u8)]) {
     let mut batch = FIXTURE.valid_batch.clone();
     for &(position, bits) in flips {
@@ -56,6 +60,8 @@ fn check_input(flips: &[(u16, u8)]) {
     assert_eq!(transaction.unwrap_err().message, "roll back");
 }
 
+/// Merges the batch twice. Checks that a refusal changes nothing, that the second merge changes nothing, and that
+/// editing the strands afterwards does no damage.
 fn check_batch(writer: &mut Writer<'_>, batch: &[u8]) {
     let records_before = export(writer);
     let outcome = merge(writer, batch);
@@ -79,9 +85,10 @@ fn check_strand_can_be_edited(writer: &mut Writer<'_>, record: &str) {
     assert_eq!(record_in_document(writer, &strand.id), record);
 
     strand.title.push('!');
-    let edit = writer.put(&strand, &strand.to_json(), &stamp(&strand.created_at, 1 << 40));
+    let edit = writer.put(&strand, &strand.to_json(), &stamp(&strand.created_at, LATER_EDIT_RANDOM));
 
-    // A new strand's update is stored as it came, so only an edit shows that Loro cannot save it.
+    // The edit may fail for a strand that the batch created. The store keeps such an update as it came, so it does not
+    // find out until this edit that Loro cannot save the document.
     if *strand.id == *OLD_ID {
         edit.unwrap();
     }
@@ -137,6 +144,7 @@ fn make_fixture() -> Fixture {
     let edit = document.write_strand(&strand, &stamp(&time, 4)).unwrap();
     let lease = Lease { holder: "bob".into(), until: Some(time.clone()), how: ClaimKind::Claimed };
     let claim = document.add_claim("t", &lease, ClaimSlot::GrantedNext, &stamp(&time, 8)).unwrap();
+    // `first_content` makes the update that creates a strand.
     let other_creation = Document::first_content(&new_strand(NEW_ID), FIRST_GENERATION).unwrap();
 
     let items = [encode_item(OLD_ID, &edit), encode_item(OLD_ID, &claim), encode_item(NEW_ID, &other_creation)];
@@ -150,6 +158,7 @@ fn new_strand(id: &str) -> Strand {
     strand
 }
 
+/// `random` becomes the change's Loro peer id, less its two lowest bits. So callers keep their numbers 4 or more apart.
 fn stamp(time: &Time, random: u64) -> ChangeStamp<'_> {
     ChangeStamp { author: "ann", time, random }
 }

@@ -1,5 +1,7 @@
-//! Checks a relay against a plain list. Whatever a client sends, it is served the log that was acknowledged, and only
-//! once it has proved that it has the log's key.
+//! Checks a relay against a model of its log, which is a plain list. Whatever a client sends, the relay must serve
+//! exactly the entries that it acknowledged, and must serve nothing until the client proves that it has the log's key.
+//!
+//! A log's *chain* is a running hash of its entries, and its *head* is the number of its last entry.
 
 #![no_main]
 
@@ -43,6 +45,7 @@ enum Step<'a> {
 }
 
 impl Step<'_> {
+    /// Encodes this step. An `Open` that does not know the chain sends a made-up one.
     fn to_frame(&self, keys: &LogKeys, hello: &Hello, model: &Model) -> Vec<u8> {
         match *self {
             Self::Open { after, knows_chain } => {
@@ -50,7 +53,7 @@ impl Step<'_> {
                 keys.open_frame(hello, LogPosition { seq: after, chain })
             }
             Self::Append { id, head, effect, body } => {
-                // Most appends have no effect, or few logs would stay open for long.
+                // Only 3 appends in 16 pause, resume or seal the log. With more, few logs would stay open for long.
                 let effect = match effect % 16 {
                     0 => Some(AppendEffect::Pause),
                     1 => Some(AppendEffect::Resume),
@@ -101,6 +104,7 @@ impl Model {
                 assert_eq!(id, append.id);
                 assert_eq!(seq, self.head());
             }
+            // The relay says that it had this id already, so the model must have it at that place.
             Reply::Appended { id, seq, fresh: false, .. } => assert_eq!(self.entries[seq as usize - 1].id, id),
             Reply::Entry { seq, id, chain, .. } => {
                 assert_eq!(chain, self.chain_at(seq));
@@ -114,7 +118,7 @@ impl Model {
         }
     }
 
-    /// Adds an entry that the relay has stored, and checks that it was right to.
+    /// Adds an entry that the relay has stored. Checks that the log was not sealed, and had any head that was required.
     fn append(&mut self, append: &Append, body: &[u8]) {
         assert!(!self.is_sealed);
         assert!(append.head.is_none_or(|required_head| required_head == self.head()));

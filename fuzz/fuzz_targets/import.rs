@@ -20,10 +20,12 @@ fn import(file: &[u8]) -> Option<ImportBatch> {
     ImportBatch::read(file, |_line| Ok(())).ok()
 }
 
+/// Checks that a record is unchanged after it is written to a new Loro document and read back.
 fn assert_survives_a_document(record: &str) {
     let strand: Strand = serde_json::from_str(record).unwrap();
     let document = Document::default();
 
+    // `first_content` makes the update that creates the strand.
     document.merge(&Document::first_content(&strand, FIRST_GENERATION).unwrap()).unwrap();
 
     assert_eq!(document.strand().unwrap().unwrap().to_json(), record);

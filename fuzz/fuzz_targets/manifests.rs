@@ -1,4 +1,6 @@
-//! Any input schema survives signing, and comes out of `braid mcp --shared` in a form that every host accepts.
+//! Checks two things about any input schema of a shared tool. It can be read back from a signed *manifest*, which is
+//! the name, description and schema that the owner publishes. And its *portable* form, which `braid mcp --shared` gives
+//! to hosts, uses only what every host accepts.
 //!
 //! The input's first line is the schema. The rest is a JSON object, which is used twice: as changes that must break the
 //! manifest's signature, and as arguments for the tool.
@@ -14,24 +16,28 @@ const SCALAR_TYPES: [&str; 4] = ["string", "integer", "number", "boolean"];
 
 libfuzzer_sys::fuzz_target!(|input: &str| check(input));
 
+/// Checks one input. It is skipped unless it holds a JSON schema and a JSON object.
 fn check(input: &str) {
     let (first_line, rest) = input.split_once('\n').unwrap_or((input, "{}"));
     let Ok(schema) = serde_json::from_str::<Value>(first_line) else {
         return;
     };
-    let Ok(object) = serde_json::from_str::<Map<String, Value>>(rest) else {
+    let Ok(changes_and_arguments) = serde_json::from_str::<Map<String, Value>>(rest) else {
         return;
     };
 
-    check_manifest_signature(&schema, &object);
+    // Signs a manifest that has this schema, and checks that the changes break its signature.
+    check_manifest_signature(&schema, &changes_and_arguments);
 
     let Some(portable) = PortableSchema::from_schema(&schema) else {
         return;
     };
     assert_portable(&Value::Object(portable.to_json()));
 
-    let restored = portable.restore_arguments(object.clone());
-    assert!(restored.keys().all(|name| object.contains_key(name)), "an argument was made up");
+    // A host writes arguments for the portable schema. Turning them into arguments for the original must add none.
+    let arguments = changes_and_arguments;
+    let restored = portable.restore_arguments(arguments.clone());
+    assert!(restored.keys().all(|name| arguments.contains_key(name)), "an argument was made up");
 }
 
 /// Checks that a schema, and every schema inside it, uses only what all hosts understand.

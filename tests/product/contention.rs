@@ -67,6 +67,7 @@ fn blockers_of(number: usize) -> Vec<usize> {
     if number < 20 || number.is_multiple_of(5) {
         return Vec::new();
     }
+    // One blocker is recent, and the other is about a third of the way from the start.
     vec![number - 19, number / 3]
 }
 
@@ -81,6 +82,7 @@ fn record_of(number: usize) -> Value {
     json!({"id": format!("s{number}"), "title": "Work", "priority": priority, "dependencies": edges})
 }
 
+/// Imports all the strands, and checks that the expected number of them are blocked.
 fn import_queue(replica: &Replica) {
     replica.project.write_jsonl("queue.jsonl", (0..STRANDS).map(record_of));
     replica.run(&["import", "queue.jsonl"]);

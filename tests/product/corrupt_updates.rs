@@ -16,6 +16,9 @@ const ID: &str = "a";
 const CHECKSUM: std::ops::Range<usize> = 16..20;
 const CHECKSUM_SEED: u32 = u32::from_le_bytes(*b"LORO");
 
+/// The random number of the edit that follows a merge. Its peer id is far from those of the valid updates.
+const LATER_EDIT_RANDOM: u64 = 1 << 40;
+
 /// Valid updates to one strand.
 struct Updates {
     /// The update that creates the strand.
@@ -60,6 +63,7 @@ fn a_corrupt_update_is_refused_or_leaves_a_strand_that_no_edit_damages() {
 
 fn valid_updates() -> Updates {
     let time = time_at(1);
+    // `random` becomes a change's Loro peer id, less its two lowest bits. So the numbers below are 4 apart.
     let stamp = |random| ChangeStamp { author: "ann", time: &time, random };
     let document = Document::default();
 
@@ -124,11 +128,12 @@ fn check_update(writer: &mut Writer<'_>, earlier_update: Option<&[u8]>, update: 
 
     let mut edited: Strand = serde_json::from_str(&record).unwrap();
     edited.notes.insert_str(0, "zero\n");
-    let stamp = ChangeStamp { author: "ann", time: &time_at(1), random: 1 << 40 };
+    let stamp = ChangeStamp { author: "ann", time: &time_at(1), random: LATER_EDIT_RANDOM };
     match writer.put(&edited, &edited.to_json(), &stamp) {
         Ok(_) => assert_eq!(stored_record(writer), Some(edited.to_json())),
         Err(error) => {
-            // A new strand's update is stored as it came, so only an edit shows that Loro cannot save it.
+            // The edit may fail only if `update` created the strand. The store keeps such an update as it came, so it
+            // does not find out until this edit that Loro cannot save the document.
             assert!(earlier_update.is_none(), "{error}");
             assert!(error.to_string().contains("rotate --revoke"), "{error}");
             assert_eq!(stored_record(writer), Some(record));

@@ -76,7 +76,8 @@ fn write_marks(project: &Project, marks: Vec<String>) {
 /// How many strands each import of the killed writer changes.
 const STRANDS_PER_IMPORT: usize = 12;
 
-/// Each round imports a new version of every strand, so an import that was half applied shows as a mix of versions.
+/// Each round starts to import a new version of every strand, and kills the process at a random moment. An import that
+/// was half applied would show as a mix of versions.
 #[test]
 fn a_killed_writer_leaves_all_or_nothing() {
     const ROUNDS_OF_EACH_OUTCOME: usize = 25;
@@ -84,7 +85,8 @@ fn a_killed_writer_leaves_all_or_nothing() {
     project.write_jsonl("next.jsonl", records_of_version(1));
     let started = Instant::now();
     project.run(&["import", "next.jsonl"]);
-    // This estimate is adjusted after each round, so that kills keep falling near the commit on any machine.
+    // This estimate shrinks after an import that finished, and grows after one that was killed. So on any machine the
+    // kills keep falling near the commit.
     let mut import_time = started.elapsed();
 
     let mut random = StdRng::seed_from_u64(1);
@@ -164,8 +166,8 @@ fn a_full_disk_gives_an_error_and_loses_nothing() {
     assert_recovers_with_room(&project, &acknowledged_ids);
 }
 
-/// Creates strands with the commands that `braid` makes until one fails for lack of space, and checks that an import of
-/// `more.jsonl` then fails too. Returns the ids of the strands that were acknowledged.
+/// Creates strands until one fails for lack of space, and checks that an import of `more.jsonl` then fails too.
+/// `braid` makes the command for the given arguments. Returns the ids of the strands that were acknowledged.
 fn write_until_full(project: &Project, braid: impl Fn(&[&str]) -> Command) -> BTreeSet<String> {
     let long_text = "x".repeat(20_000);
     let mut acknowledged_ids = BTreeSet::new();

@@ -1,4 +1,4 @@
-//! What a release has stored opens, whole, in every later one.
+//! Every later release must open what an earlier one stored, and lose none of it.
 //!
 //! `fixtures/` has a database of each format, compressed with Zstandard. They are never made again: a new format adds
 //! its own. The skein has one strand, titled `Unsent`, that its relay lacks. Every address in them is a loopback port
@@ -117,6 +117,8 @@ fn is_equal_but_for_new_keys(actual: &Value, expected: &Value) -> bool {
     }
 }
 
+/// A token from the environment goes to a URL in `.braid.toml` if the store has synced with that URL. The first release
+/// recorded that URL as a hash, which must still be recognised.
 #[test]
 fn a_store_that_the_first_release_synced_goes_on_sending_the_token() {
     let relay = Relay::start_with_token("sesame");
@@ -138,6 +140,7 @@ fn a_store_that_the_first_release_synced_goes_on_sending_the_token() {
 fn a_rotation_that_the_first_release_began_is_finished_with_its_doc_id() {
     let project = replica_of_format_1();
     let new_doc_id = Project::empty().run_json(&["init", "--print-only"])["doc_id"].clone();
+    // A rotation writes its new doc id to this file before it does anything else.
     let journal = json!({"doc_id": new_doc_id, "revoke": false});
     fs::write(project.store_folder().join("rotation"), journal.to_string()).unwrap();
 
@@ -146,6 +149,7 @@ fn a_rotation_that_the_first_release_began_is_finished_with_its_doc_id() {
     assert_eq!(project.doc_id(), new_doc_id);
 }
 
+/// A *spare* is the copy of `.braid.toml` that braid keeps outside the project, in case that file is lost.
 #[test]
 fn a_spare_of_format_1_recovers_its_skein() {
     let project = replica_of_format_1();
@@ -159,6 +163,7 @@ fn a_spare_of_format_1_recovers_its_skein() {
 }
 
 /// Replaces the project's state folder with the three files that the first release kept there for a spare.
+/// `spec/configuration.md` says what each holds.
 fn write_state_of_format_1(project: &Project) {
     let store_folder = project.store_folder();
     let store_name = store_folder.file_name().unwrap().to_str().unwrap();

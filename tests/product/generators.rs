@@ -122,7 +122,7 @@ fn toggle_label(strand: &mut Strand, label: String) {
     }
 }
 
-/// It does nothing if the target is the strand itself, which no edge may be.
+/// Removes the edge if the strand has it, and otherwise adds it. An edge from a strand to itself is never added.
 fn toggle_edge(strand: &mut Strand, target: &str, edge_type: &str) {
     let edge = Edge {
         depends_on_id: strand_id(target),

@@ -35,6 +35,7 @@ fn a_graph_with_exponentially_many_paths_is_walked_once() {
     let tree = project.run(&["dep", "tree", "l00"]);
     assert_eq!(tree.lines().count(), 1 + 2 + (LEVELS - 2) * 4);
 
+    // Making the top strand depend on a bottom one closes a cycle through every level.
     let added = project.run_json(&["dep", "add", "l00", "r44"]);
     assert_eq!(added["cycles"][0].as_array().unwrap().len(), LEVELS);
     let listed = project.run_json(&["dep", "cycles"]);
@@ -44,7 +45,8 @@ fn a_graph_with_exponentially_many_paths_is_walked_once() {
 #[test]
 fn a_long_chain_needs_no_more_stack_than_a_short_one() {
     const LENGTH: usize = 5_000;
-    // Where the stack starts varies by 8 KiB from run to run. The rest of this comes to a few bytes for each strand.
+    // Where the stack starts varies by 8 KiB from run to run. The other 16 KiB is only about three bytes for each
+    // strand, which no recursive walk could fit in.
     const MARGIN_KIB: usize = 24;
     let project = project_with_chain(LENGTH);
     let stack_kib = stack_kib_for_a_chain_of_two() + MARGIN_KIB;
@@ -55,6 +57,7 @@ fn a_long_chain_needs_no_more_stack_than_a_short_one() {
         assert_eq!(result["cycles"][0].as_array().unwrap().len(), LENGTH);
     }
 
+    // A tree stops at a depth of 50.
     let tree = project.run(&["dep", "tree", &chain_id(0)]);
     assert_eq!(tree.lines().last().unwrap().trim(), "n0050  t  [open] (truncated)");
 }
@@ -79,6 +82,7 @@ fn stack_kib_for_a_chain_of_two() -> usize {
     let is_too_small = |stack_kib: &usize| run_json_with_stack(&project, *stack_kib, &close_the_cycle).is_none();
 
     let sizes: Vec<usize> = (64..8192).step_by(8).collect();
+    // This is a binary search for the first size that is not too small.
     sizes[sizes.partition_point(is_too_small)]
 }
 

@@ -34,11 +34,12 @@ impl Replica {
 
     fn next_stamp<'a>(&mut self, time: &'a Time) -> ChangeStamp<'a> {
         let random = self.next_random;
-        // A peer id does not keep the number's two lowest bits.
+        // A peer id drops the number's two lowest bits, so adding 4 is the smallest step that gives a new one.
         self.next_random = random.wrapping_add(4);
         ChangeStamp { author: "ann", time, random }
     }
 
+    /// Makes one change that turns the record into `strand`. It is dated `seconds` after 1970 began.
     fn replace_with(&mut self, strand: &Strand, seconds: i64) {
         let time = time_at(seconds);
         let stamp = self.next_stamp(&time);
@@ -49,6 +50,7 @@ impl Replica {
         self.replace_with(&change.applied_to(self.strand()), 9);
     }
 
+    /// Adds a claim whose lease has no end. It is dated `seconds` after 1970 began.
     fn claim(&mut self, holder: &str, slot: ClaimSlot, seconds: i64) {
         let time = time_at(seconds);
         let stamp = self.next_stamp(&time);

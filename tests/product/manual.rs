@@ -51,8 +51,8 @@ fn the_reference_has_every_tool() {
 }
 
 fn list_tools(project: &Project, flags: &[&str]) -> Vec<Value> {
-    let results = project.run_mcp(flags, &[("tools/list", json!({}))]);
-    results[1]["tools"].as_array().unwrap().clone()
+    let [_initialized, tool_list] = project.run_mcp(flags, &[("tools/list", json!({}))]).try_into().unwrap();
+    tool_list["tools"].as_array().unwrap().clone()
 }
 
 /// A tool's section of `docs/tools.md`. `basic_tools` are those that need no `--extended`.
@@ -113,7 +113,8 @@ fn text_or_empty(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
-/// Each line runs as it is written, except that the test starts the two servers itself, on free ports.
+/// Runs the README's quick start. Each line runs as it is written, except the two that start servers. The test starts
+/// those itself, on free ports.
 #[test]
 fn the_quick_start_works() {
     let starts_a_server = |line: &&str| line.starts_with("braid relay ") || line.starts_with("braid ui");
@@ -135,9 +136,11 @@ fn the_quick_start_works() {
     // An agent can claim through the MCP server that was set up.
     let settings: Value = serde_json::from_str(&first_machine.read_file(".mcp.json")).unwrap();
     let args = settings["mcpServers"]["braid"]["args"].as_array().unwrap();
+    // The first argument is `mcp`, which `run_mcp` supplies.
     let flags: Vec<_> = args[1..].iter().map(|flag| flag.as_str().unwrap()).collect();
     let results = first_machine.run_mcp(&flags, &[("tools/call", json!({"name": "braid_claim"}))]);
-    assert_eq!(results[1]["structuredContent"]["strand"]["title"], "Build the API");
+    let [_initialized, claim] = results.try_into().unwrap();
+    assert_eq!(claim["structuredContent"]["strand"]["title"], "Build the API");
 
     // The web page starts.
     Process::spawn(&mut first_machine.braid(&["ui", "--no-browser"])).wait_for_url();

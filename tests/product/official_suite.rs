@@ -33,7 +33,7 @@ fn assert_all_passed(outcomes: Vec<Result<(), Failure>>) {
 
 /// Has the suite run `tests/clients/sign-in.ts` against its mock servers.
 ///
-/// Those listen on every interface, so all of it happens in a network namespace that has only loopback.
+/// The mock servers listen on every interface, so the suite runs in a network namespace that has only loopback.
 fn run_sign_in_scenario(scenario: &str, revision: &str, phrases: &[&str]) -> Result<(), Failure> {
     let start_suite = r#"PATH=$PATH:/usr/sbin ip link set lo up &&
         "$CLIENTS/.node/bin/node" "$CLIENTS/node_modules/.bin/conformance" client --timeout 60000 "$@""#;
@@ -121,7 +121,7 @@ fn sign_in_stops_where_it_must() {
 
 /// Has the suite test `braid mcp --http`, with the scenarios that every revision has and then with `own_scenarios`.
 ///
-/// The scenarios that no test names need a server with the suite's own tools, prompts or resources.
+/// The suite's other scenarios are left out, since they need a server with the suite's own tools, prompts or resources.
 #[track_caller]
 fn assert_http_server_passes(revision: &str, own_scenarios: &[&str]) {
     let common_scenarios = ["tools-list", "resources-list", "dns-rebinding-protection", "server-sse-multiple-streams"];

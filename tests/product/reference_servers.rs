@@ -11,6 +11,11 @@ use crate::support::{
 
 const SECRET: &str = "correct-horse-battery-staple";
 
+// The exit codes of `braid call`.
+const EXIT_DONE: i32 = 0;
+const EXIT_FAILED: i32 = 1;
+const EXIT_PENDING: i32 = 3;
+
 /// Ada, whose node is running, and her contact Bob.
 struct Contacts {
     _adas_node: Process,
@@ -52,6 +57,7 @@ impl Contacts {
         ada.run(&["contact", "add", "bob", &bob.run(&["node", "card"])]);
         bob.run(&["contact", "add", "ada", &ada.run(&["node", "card"])]);
 
+        // The extra variable lets a test check that the node does not pass its own environment on to a server.
         let mut node = Process::spawn(ada.braid(&["node", "run"]).env("NOT_FOR_SERVERS", "private"));
         node.wait_until("the node is running", |node| node.stdout().contains("node running"));
         Self { _adas_node: node, ada, bob, _relay: relay }
@@ -95,6 +101,7 @@ impl Contacts {
         self.withdraw(call);
     }
 
+    /// Has Ada share the tool so that each call needs her approval. Checks the offer that Bob receives.
     fn share_with_approval(&self, call: &ExampleCall<'_>) {
         let ExampleCall { capability_id, tool, .. } = *call;
         assert_mentions(&self.ada.run(&["mcp", "discover", capability_id]), &[tool]);
@@ -110,9 +117,11 @@ impl Contacts {
         assert!(keys_of(&call.arguments).is_subset(&keys_of(&offer["input_schema"]["properties"])), "{offer}");
     }
 
+    /// Has Bob call the tool without waiting. Checks that Ada sees the request, and that he gets a result once she
+    /// approves it.
     fn call_and_approve(&self, call: &ExampleCall<'_>) {
         let outcome = self.call_as_bob(call.capability_id, &call.arguments, 0);
-        outcome.assert_is(3, "pending");
+        outcome.assert_is(EXIT_PENDING, "pending");
         let request_id = outcome.answer["request"].as_str().unwrap();
 
         let adas_request = || self.ada.run_json(&["request", "list"])[0].clone();
@@ -130,16 +139,17 @@ impl Contacts {
         assert_mentions(text_of(&bobs_request()["result"]), &[call.expected_text]);
     }
 
+    /// Has Ada turn approval off. Bob then calls from the command line, with good and bad arguments, and over MCP.
     fn call_with_no_approval(&self, call: &ExampleCall<'_>) {
         let ExampleCall { capability_id, tool, .. } = *call;
         let result = self.ada.run_json(&["share", "tools", capability_id, tool, "--mode", "auto"]);
         assert_eq!(result["shared"], json!([{"tool": tool, "capability": capability_id, "outcome": "updated"}]));
 
         let outcome = self.call_as_bob(capability_id, &call.arguments, 60);
-        outcome.assert_is(0, "done");
+        outcome.assert_is(EXIT_DONE, "done");
         assert_mentions(text_of(&outcome.answer["result"]), &[call.expected_text]);
 
-        self.call_as_bob(capability_id, &json!({}), 60).assert_is(1, "invalid_arguments");
+        self.call_as_bob(capability_id, &json!({}), 60).assert_is(EXIT_FAILED, "invalid_arguments");
 
         let result = Agent::connect(&self.bob).call_tool(&format!("ada__{tool}"), &call.arguments);
         assert_mentions(text_of(&result), &[call.expected_text]);
@@ -149,7 +159,7 @@ impl Contacts {
         self.ada.run(&["share", "withdraw", call.capability_id]);
 
         self.wait_for_offers(0);
-        self.call_as_bob(call.capability_id, &call.arguments, 60).assert_is(1, "not_offered");
+        self.call_as_bob(call.capability_id, &call.arguments, 60).assert_is(EXIT_FAILED, "not_offered");
     }
 }
 

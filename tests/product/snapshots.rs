@@ -194,7 +194,8 @@ fn the_output_of_refusals_is_unchanged() {
     assert_snapshot("transcript_of_refusals", &transcript(&project_with_sample_file(), script));
 }
 
-/// If these operations change, two releases that import one file no longer agree on them.
+/// A strand's *first content* is the Loro update that creates it. Replicas that import the same file must make exactly
+/// the same update, even if they run different releases.
 #[test]
 fn the_first_content_of_a_strand_is_unchanged() {
     const BYTES_PER_LINE: usize = 48;
@@ -235,9 +236,14 @@ fn the_protocols_test_vectors_are_unchanged() {
 
     let part_id = Hex([0x11; 16]);
     let part_kind = EntryKind::Part { batch: Hex([0x55; 16]), index: 0, last: true };
-    let part = keys.encrypt(part_id, &part_kind, &packed, [0x22; 24]);
-    let claim = encrypt_claim(&keys, &doc_id, "br-a", 1, 2, &[]).unwrap();
-    let seal = keys.encrypt(Hex([0x66; 16]), &EntryKind::Rotated { to: None }, &[], [0x77; 24]);
+    let part_nonce = [0x22; 24];
+    let part = keys.encrypt(part_id, &part_kind, &packed, part_nonce);
+    let generation = 1;
+    let slot = 2;
+    let claim = encrypt_claim(&keys, &doc_id, "br-a", generation, slot, &[]).unwrap();
+    let seal_id = Hex([0x66; 16]);
+    let seal_nonce = [0x77; 24];
+    let seal = keys.encrypt(seal_id, &EntryKind::Rotated { to: None }, &[], seal_nonce);
 
     let vectors = [
         ("doc id", doc_id.expose().to_owned()),
@@ -259,18 +265,20 @@ fn the_protocols_test_vectors_are_unchanged() {
     assert_exact_snapshot("protocol_vectors", &paragraphs.join("\n"));
 }
 
-/// A key or a value as a batch holds it: after its length in four bytes.
+/// Encodes a key or a value for a batch: its length in four bytes, and then its bytes.
 fn with_length(bytes: &[u8]) -> Vec<u8> {
     [&(bytes.len() as u32).to_be_bytes(), bytes].concat()
 }
 
-/// A Zstandard frame that holds fewer than 256 bytes as they are. No version of the compressor can change it.
+/// Wraps fewer than 256 bytes in a Zstandard frame, uncompressed. The frame is built here so that the test vectors do
+/// not depend on the compressor's version.
 fn uncompressed_zstd_frame(content: &[u8]) -> Vec<u8> {
     const MAGIC_NUMBER: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
     const SINGLE_SEGMENT: u8 = 0x20;
     const LAST_RAW_BLOCK: u32 = 1;
 
     let frame_header = [SINGLE_SEGMENT, u8::try_from(content.len()).unwrap()];
+    // A block's header is three bytes: three bits of flags, and above them the block's size.
     let block_header = ((content.len() as u32) << 3 | LAST_RAW_BLOCK).to_le_bytes();
     [&MAGIC_NUMBER[..], &frame_header, &block_header[..3], content].concat()
 }

@@ -75,7 +75,7 @@ impl RestartableRelay {
 
     fn kill_and_restart(&mut self) {
         self.relay.process.stop(Signal::KILL);
-        sleep_for_up_to(1000);
+        sleep_up_to_millis(1000);
         self.relay = Relay::start_at(&self.port, &self.database.location());
     }
 }
@@ -134,7 +134,7 @@ impl Soak {
                 let usage = Usage::measure(agent.process_id(), &self.write_ahead_logs[number]);
                 self.latest_usage.lock()[number] = usage.unwrap_or_default();
             }
-            sleep_for_up_to(1000);
+            sleep_up_to_millis(1000);
         }
         agent.stop();
     }
@@ -146,7 +146,7 @@ impl Soak {
         let mut relay_kills = 0;
 
         while !self.is_over() {
-            sleep_for_up_to(400);
+            sleep_up_to_millis(400);
 
             let victim = random_range(MEASURED_AGENTS..AGENTS);
             if let Some(process) = self.processes[victim].lock().as_mut() {
@@ -172,7 +172,7 @@ impl Soak {
     }
 }
 
-fn sleep_for_up_to(milliseconds: u64) {
+fn sleep_up_to_millis(milliseconds: u64) {
     thread::sleep(Duration::from_millis(random_range(0..milliseconds)));
 }
 
@@ -192,6 +192,7 @@ fn assert_replicas_converge(replicas: &[Replica]) {
 
 fn assert_nothing_was_lost(replica: &Replica, acknowledged: &Acknowledged) {
     let export = replica.run(&["export"]);
+    // Splitting the JSON like this gives pieces such as `"title":"…"`, which is the form of `export_fragments`.
     let fragments: BTreeSet<&str> = export.split([',', '}']).collect();
     for fragment in &acknowledged.export_fragments {
         assert!(fragments.contains(fragment.as_str()), "the write of {fragment} was lost");

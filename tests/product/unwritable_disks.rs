@@ -22,7 +22,8 @@ fn braid_with_no_space(project: &Project, args: &[&str]) -> Command {
     project.braid_under_ulimit("-f 0", args)
 }
 
-/// Checks that the commands that `restricted_braid` makes see each commit, wherever SQLite has it at the time.
+/// Checks that a braid which cannot write sees every commit, whether that is in the main file or in the write-ahead
+/// log. `restricted_braid` makes a command for such a braid.
 fn assert_queries_see_every_commit(restricted_braid: fn(&Project, &[&str]) -> Command) {
     let project = Project::with_strands([json!({"id": "a", "title": "In the main file"})]);
     let shared_memory_file = project.store_file().with_extension("db-shm");
@@ -42,7 +43,7 @@ fn assert_queries_see_every_commit(restricted_braid: fn(&Project, &[&str]) -> Co
     writer.kill();
     assert_queries_show("In the log");
 
-    // SQLite allows a backup to leave this file out.
+    // SQLite allows a backup to leave the shared-memory file out, so queries must work without it.
     let _ = fs::remove_file(shared_memory_file);
     assert_queries_show("In the log");
 
@@ -100,7 +101,7 @@ fn queries_work_on_a_disk_with_no_byte_free() {
     let disk = SmallDisk::mount_in(&project);
     project.run(&["init"]);
     let id = project.run(&["create", "Kept"]);
-    // With the spare copy of the config gone, each query also tries to write that again.
+    // braid keeps a spare copy of the config in the state folder. With that gone, each query also tries to write it.
     let _ = fs::remove_dir_all(disk.mount_point.join("state"));
 
     let more_than_fits = vec![1; 2 << 20];

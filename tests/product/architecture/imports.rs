@@ -26,7 +26,7 @@ struct Module {
     children: Vec<String>,
     /// What each name that it imports or re-exports stands for.
     imports: BTreeMap<String, Segments>,
-    /// Every path that it uses. A re-export is no use: it only passes an item on.
+    /// Every path that it uses. A re-export does not count, since it only passes an item on.
     paths: Vec<Segments>,
 }
 
@@ -38,6 +38,7 @@ impl Crate {
         read_so_far
     }
 
+    /// Parses `file` and adds it as `module_path`. Then reads each module that it declares from `children_folder`.
     fn read_module(&mut self, module_path: Segments, file: &Path, children_folder: &Path) {
         let syntax = syn::parse_file(&fs::read_to_string(file).unwrap()).unwrap();
         let mut module = Module { file: file.to_owned(), ..Module::default() };
@@ -72,7 +73,7 @@ impl Crate {
         uses
     }
 
-    /// Each largest set of files of which every one uses every other, directly or not.
+    /// The groups of files that use each other in a circle. Each file of a group uses all the others, directly or not.
     pub fn circles(&self) -> BTreeSet<BTreeSet<PathBuf>> {
         let uses = self.uses();
         let reachable: BTreeMap<_, _> = uses.keys().map(|file| (file, reachable_from(file, &uses))).collect();
@@ -82,6 +83,7 @@ impl Crate {
             let leading_back = reached.iter().filter(|other| reachable[other].contains(file));
             circles.insert(leading_back.cloned().collect());
         }
+        // Each file that is in no circle added the empty set.
         circles.remove(&BTreeSet::new());
         circles
     }
@@ -97,6 +99,7 @@ impl Crate {
             "self" => self.defining_file(module_path, rest),
             "super" => self.defining_file(module_path.split_last()?.1, rest),
             _ if module.names_child(first, rest) => self.defining_file(&joined(module_path, first), rest),
+            // Follow an import to its target. Any other name is defined in this file, or comes from another crate.
             _ => match module.imports.get(first) {
                 Some(target) if module.is_in_this_crate(target) => {
                     self.defining_file(module_path, &[target, rest].concat())
@@ -108,7 +111,10 @@ impl Crate {
 }
 
 impl Module {
-    /// Whether `name`, followed by `rest`, is a child module. A function may be re-exported under its module's name.
+    /// Whether a path that is `name` and then `rest` refers to a child module.
+    ///
+    /// If the path is just `name`, and the file also imports that name, then it refers to the import. That happens when
+    /// a function is re-exported under its own module's name.
     fn names_child(&self, name: &String, rest: &[String]) -> bool {
         let is_re_exported_item = rest.is_empty() && self.imports.contains_key(name);
         self.children.contains(name) && !is_re_exported_item
@@ -120,13 +126,15 @@ impl Module {
 }
 
 impl Visit<'_> for Module {
-    /// A module that is written inline holds a file's unit tests, which may use anything.
+    /// Records a module that has a file of its own. An inline one is skipped: it holds unit tests, which may use
+    /// anything.
     fn visit_item_mod(&mut self, module: &ItemMod) {
         if module.content.is_none() {
             self.children.push(module.ident.to_string());
         }
     }
 
+    /// Records the names that a `use` binds. A private `use` counts as using the items, and a `pub use` does not.
     fn visit_item_use(&mut self, import: &ItemUse) {
         for (name, path) in names_bound_by(&import.tree, &[]) {
             if matches!(import.vis, Visibility::Inherited) {
@@ -136,7 +144,7 @@ impl Visit<'_> for Module {
         }
     }
 
-    /// The path in `pub(in crate::store)` is no use of anything.
+    /// Skips visibilities, since the path in `pub(in crate::store)` does not count as using that module.
     fn visit_visibility(&mut self, _: &Visibility) {}
 
     fn visit_path(&mut self, path: &syn::Path) {

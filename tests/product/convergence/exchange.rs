@@ -24,7 +24,7 @@ enum Step {
         id: &'static str,
         random: u64,
     },
-    /// It takes in some of the updates made so far, which may come early, late or again.
+    /// The replica merges some of the updates made so far. They may come early, late or for a second time.
     Receive(Vec<Index>),
 }
 
@@ -48,7 +48,7 @@ fn take_step(replica: &Replica, step: Step, log: &mut Vec<Update>) {
     }
 }
 
-/// The replica's export, once its index has been checked against that.
+/// Returns the replica's export, after checking that its listings and counts agree with that export.
 fn checked_export(replica: &Replica) -> Vec<String> {
     replica.read(|reader| {
         let export = records_in(reader, StrandScope::AllById);
@@ -57,9 +57,11 @@ fn checked_export(replica: &Replica) -> Vec<String> {
     })
 }
 
-/// Checks the listings and counts against the words of the spec, with none of the product's rules.
+/// Checks the index's listings and counts. The expected ones are worked out from `export` as the spec describes,
+/// without calling braid's own rules.
 fn check_index(reader: &Reader<'_>, export: &[String]) {
     let mut strands: Vec<Strand> = export.iter().map(|json| serde_json::from_str(json).unwrap()).collect();
+    // This is the order of the ready and blocked listings.
     strands.sort_by_key(|strand| (strand.priority, strand.created_at.instant(), strand.id.clone()));
 
     let mut ready = Vec::new();
@@ -85,7 +87,7 @@ fn check_index(reader: &Reader<'_>, export: &[String]) {
     assert_eq!(counts.by_status, by_status);
 }
 
-/// READY-2 in `spec/rules.md`.
+/// Whether the strand is open, in progress, or past the end of its deferral: READY-2 in `spec/rules.md`.
 fn is_awake(strand: &Strand) -> bool {
     match &*strand.status {
         "open" | "in_progress" => true,
@@ -94,7 +96,7 @@ fn is_awake(strand: &Strand) -> bool {
     }
 }
 
-/// READY-1 in `spec/rules.md`.
+/// Whether a blocking edge leads from the strand to one that exists and is not closed: READY-1 in `spec/rules.md`.
 fn has_blocker(strand: &Strand, all_strands: &[Strand]) -> bool {
     strand.dependencies.values().any(|edge| {
         let is_blocking_type = matches!(&*edge.r#type, "blocks" | "conditional-blocks" | "waits-for");
@@ -113,6 +115,7 @@ proptest! {
         for (replica_index, step) in steps {
             let replica = &replicas[replica_index];
             take_step(replica, step, &mut log);
+            // This call is made only for its check of the index.
             checked_export(replica);
         }
 

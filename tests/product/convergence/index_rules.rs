@@ -67,7 +67,7 @@ fn any_write() -> impl Strategy<Value = Write> {
     ]
 }
 
-/// Makes one write. `serial` is different for each, and stands in for its random numbers.
+/// Makes one write. `serial` is different for each write, and is used as the change's random number and claim token.
 fn apply(writer: &mut Writer<'_>, id: &str, write: &Write, serial: u64) -> Result<()> {
     let stamp = ChangeStamp { author: "ann", time: &time_at(7), random: serial };
     match (write, writer.strand(id)?) {
@@ -108,6 +108,7 @@ fn check_readiness(reader: &Reader<'_>, model: &Model) {
     assert_eq!(ids_in(reader, || StrandScope::Blocked(NOW)), model.ids_that_are(Readiness::Blocked));
 }
 
+/// Checks each strand's blockers, and the index's count of strands for each status, blocked and unblocked.
 fn check_blockers_and_totals(reader: &Reader<'_>, model: &Model) {
     let mut expected_totals = BTreeMap::new();
     for (id, strand) in &model.strands {
@@ -123,6 +124,7 @@ fn check_blockers_and_totals(reader: &Reader<'_>, model: &Model) {
     assert_eq!(totals, expected_totals);
 }
 
+/// Checks `Reader::freed_by` for each unclosed strand: it must give the strands that closing this one would make ready.
 fn check_what_closing_frees(reader: &Reader<'_>, model: &Model) {
     let ready_now = model.ids_that_are(Readiness::Ready);
     for (id, strand) in &model.strands {
@@ -138,10 +140,12 @@ fn check_what_closing_frees(reader: &Reader<'_>, model: &Model) {
     }
 }
 
+/// Checks each strand's open children, and each open epic's count of them.
 fn check_open_children(reader: &Reader<'_>, model: &Model) {
     for id in model.strands.keys() {
         let Ok(children) = model.open_children(id);
         assert_eq!(reader.open_children(id).unwrap(), children);
+        // This query gives only the first few, but no strand here has more children than that.
         assert_eq!(reader.first_open_children(id).unwrap(), children);
     }
     for epic in reader.progress_of_open_epics().unwrap() {
@@ -150,7 +154,10 @@ fn check_open_children(reader: &Reader<'_>, model: &Model) {
     }
 }
 
-/// Each strand is judged by a fresh rule here, so this also checks what the listing's rule remembers of ancestors.
+/// Checks what stops `AUTHOR` from claiming each strand, and the listing of the claimable ones.
+///
+/// A `ClaimRule` caches what it learns about ancestors. The listing uses one rule for all strands, while the expected
+/// answers each come from a new rule, so this also checks that cache.
 fn check_claimability(reader: &Reader<'_>, model: &Model) {
     let mut claimable = Vec::new();
     for (id, strand) in &model.strands {
@@ -163,6 +170,7 @@ fn check_claimability(reader: &Reader<'_>, model: &Model) {
     assert_eq!(ids_in(reader, || StrandScope::Claimable(NOW, AUTHOR.to_owned())), claimable);
 }
 
+/// Checks that `Reader::ordering_edges` gives exactly the edges that could be part of a cycle.
 fn check_cycle_edges(reader: &Reader<'_>, model: &Model) {
     let mut expected = BTreeSet::new();
     for (id, strand) in &model.strands {
@@ -180,7 +188,8 @@ fn check_cycle_edges(reader: &Reader<'_>, model: &Model) {
     assert_eq!(edges, expected);
 }
 
-/// The search from one strand and the search of the whole skein each have a shortcut, and neither may miss a deadlock.
+/// Checks the store's two searches for deadlocks, which are strands that wait for each other. One starts from a given
+/// strand, and the other covers the whole skein. Each takes a shortcut, which must not make it miss a deadlock.
 fn check_deadlocks(reader: &Reader<'_>, model: &Model) {
     let mut deadlocked = BTreeSet::new();
     for id in model.strands.keys() {

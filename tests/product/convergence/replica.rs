@@ -18,7 +18,7 @@ pub struct Update {
     bytes: Vec<u8>,
 }
 
-/// It opens its store anew for each step, as a command does.
+/// One replica. It opens its store anew for each step, as a command does.
 pub struct Replica {
     folder: TempDir,
 }

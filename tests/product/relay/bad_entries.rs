@@ -58,7 +58,7 @@ fn forged_update() -> Vec<u8> {
     project.open_store().query_row("SELECT history FROM documents", (), |row| row.get(0)).unwrap()
 }
 
-/// A batch: the key and value of each item, each after its length in four bytes.
+/// Encodes a batch. Each item is a key and then a value, and each of those is preceded by its length in four bytes.
 fn encode_batch(items: &[(&str, &[u8])]) -> Vec<u8> {
     let mut batch = Vec::new();
     for &(key, value) in items {
@@ -231,6 +231,7 @@ fn an_entry_from_a_newer_format_stops_a_replica() {
 
 #[test]
 fn revoking_works_whatever_a_thief_did_to_the_old_log() {
+    // The thief has the leaked doc id, and tries to lead Alice to a skein or a relay of his own, or to block her.
     let thiefs_doc_id = Project::empty().run_json(&["init", "--print-only"])["doc_id"].clone();
     let thiefs_relay = Relay::start();
     let thiefs_relay_id = thiefs_relay.connect().hello["relay"].clone();

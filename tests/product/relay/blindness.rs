@@ -27,7 +27,8 @@ fn a_relay_sees_no_doc_id_and_no_text(database: &Database) {
         let keys = SkeinKeys::derive(&doc_id);
         let entries = relay.read_log(&keys.log);
 
-        // These show that the search below could fail: it finds bytes that are there, and the word did pass, encrypted.
+        // Two controls show that a leak would be found. The search does find bytes that the relay handled, and the
+        // entries do hold the word once they are decrypted.
         for place in [&files, &requests, &replies] {
             assert!(any_contains(place, &entries[0].body[..40]));
         }
@@ -76,6 +77,7 @@ fn decrypt_batches(keys: &SkeinKeys, entries: &[Frame]) -> Vec<Vec<u8>> {
 
 /// What a leak would show: the word, a piece of the doc id, or half of a key, as bytes or in hex.
 fn telltale_bytes(doc_id: &str, keys: &SkeinKeys) -> Vec<Vec<u8>> {
+    // The piece starts after `braid1`, the prefix that all doc ids share.
     let mut telltales = vec![WORD.as_bytes().to_vec(), doc_id.as_bytes()[6..30].to_vec()];
     for secret in &keys.secrets {
         let half = &secret[..16];

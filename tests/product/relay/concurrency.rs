@@ -15,6 +15,8 @@ const WRITERS: u64 = 12;
 const APPENDS_PER_WRITER: u64 = 20;
 const TOTAL_APPENDS: u64 = WRITERS * APPENDS_PER_WRITER;
 
+/// Eight clients race to append, and exactly one must win each race. A log's *head* is the number of its last entry,
+/// and an append may require the head to have a given value.
 fn of_many_contenders_for_an_id_or_a_head_one_wins(database: &Database) {
     let relay = Relay::start_on(database, &[]);
     let log = Log::random();
@@ -22,7 +24,7 @@ fn of_many_contenders_for_an_id_or_a_head_one_wins(database: &Database) {
 
     // Each round adds two entries, one for each race.
     for head in [0, 2, 4, 6] {
-        // Each client has an id of its own, and all require the same head.
+        // In the first race each client uses an entry id of its own, and all require the same head.
         for (number, client) in clients.iter_mut().enumerate() {
             let own_id = 100 * (head + 1) + number as u64;
             client.send_append(&log, own_id, b"mine", json!({"head": head}));
@@ -31,7 +33,7 @@ fn of_many_contenders_for_an_id_or_a_head_one_wins(database: &Database) {
             reply.assert_has(json!({"type": "refused", "code": "head_moved", "log": log.address()}));
         }
 
-        // All use the same id.
+        // In the second race all use the same entry id.
         let shared_id = head;
         for client in &mut clients {
             client.send_append(&log, shared_id, b"mine", json!({}));
@@ -96,7 +98,8 @@ pub fn assert_all_clients_see_one_order(relays: &[&Relay]) {
     assert!(views.iter().all(|view| *view == views[0]));
 }
 
-/// Opens a log that others may be writing to, appends one writer's entries, and returns the entries of all writers.
+/// Opens a log that others may be writing to, and appends one writer's entries. Then reads and returns the entries of
+/// all writers, and checks that its own are where the relay said.
 fn append_and_read_all(relay: &Relay, log: &Log, first_id: u64) -> Vec<Frame> {
     let mut client = relay.connect();
     let opened = client.open(log);

@@ -88,7 +88,7 @@ fn a_databases_url_takes_the_tls_parameters_of_libpq() {
         assert_serves(&mut relay(&by_name, &format!("sslmode={mode}&sslrootcert={issuer}")));
     }
 
-    // That file takes the place of the system's authorities.
+    // The file that `sslrootcert` names takes the place of the system's authorities.
     for mode in ["verify-full", "verify-ca", "require"] {
         let query = format!("sslmode={mode}&sslrootcert={unrelated}");
         assert_fails(relay(&by_address, &query).env("SSL_CERT_FILE", &issuer), "UnknownIssuer");

@@ -30,7 +30,8 @@ impl Bystander {
         Self { client, log }
     }
 
-    /// Checks that its connection still works, that its log has only its own entries, and that the relay said nothing.
+    /// Checks that the bystander's connection still works, that its log has only its own entries, and that the relay
+    /// has printed no error.
     fn assert_undisturbed(&mut self, relay: &Relay) {
         assert_eq!(self.client.append(&self.log, 2, b"after"), 2);
         assert_eq!(relay.read_log(&self.log), [self.client.next_entry(), self.client.next_entry()]);
@@ -186,7 +187,8 @@ fn an_address_is_not_enough_to_read_append_or_trim() {
     wrong_key["log"] = json!(address);
     assert_unauthorised(client, &wrong_key);
 
-    // An open with the curve's identity as both key and nonce. A lax check takes this proof for any challenge.
+    // An open whose public key and signature nonce are both Ed25519's identity point. A lax signature check would
+    // accept this proof for any challenge.
     let client = relay.connect_and_open(&own_log);
     let mut weak_key = client.open_request(&own_log);
     weak_key["log"] = json!(format!("{:0<64}", "01"));
@@ -282,7 +284,7 @@ fn a_full_relay_refuses_clients_until_one_leaves() {
 
     drop(second_client);
     wait_until("its place is free", || relay.metric("connections") == 1);
-    // This connects a new client.
+    // This check reads the log with a new client, so it also shows that the free place can be taken.
     bystander.assert_undisturbed(&relay);
 }
 
@@ -313,7 +315,7 @@ fn a_client_that_stops_reading_holds_nobody_up_and_is_dropped() {
     let database = Database::sqlite();
     let log = Log::random();
 
-    // Neither a writer nor the relay's shutdown waits for it.
+    // Neither a writer nor the relay's shutdown waits for the stalled client.
     let mut relay = Relay::start_on(&database, &[]);
     let _stalled_client = relay.connect_and_open(&log);
     let mut writer = relay.connect_and_open(&log);
@@ -324,7 +326,7 @@ fn a_client_that_stops_reading_holds_nobody_up_and_is_dropped() {
     assert_eq!(relay.metric("connections"), 2);
     assert!(relay.process.stop(Signal::TERM).success());
 
-    // It is dropped after the idle timeout, even though it pings.
+    // A stalled client is dropped after the idle timeout, even though it pings.
     let relay = Relay::start_on(&database, &["--idle-timeout", "3"]);
     let mut stalled_client = relay.connect_and_open(&log);
     wait_until("the stalled client is dropped", || {

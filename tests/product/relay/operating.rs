@@ -124,6 +124,7 @@ fn a_signal_stops_a_relay_cleanly(database: &Database) {
         assert_eq!(relay.get("/healthz").status(), 200);
         let mut client = relay.connect_and_open(&log);
         assert_eq!(client.append(&log, seq, b"entry"), seq);
+        // Read all the entries, so that the next message on the socket is the one that closes it.
         for _ in 0..seq {
             client.next_entry();
         }

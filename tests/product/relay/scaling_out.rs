@@ -196,7 +196,8 @@ fn killing_either_relay_or_the_database_loses_no_confirmed_write() {
     assert!(carol.run(&["export"]) == export);
 }
 
-/// Checks that while one relay is down the other's writer goes on, and that its own writer does after a restart.
+/// Kills and restarts each relay in turn. Checks that the other relay's writer goes on meanwhile, and that the killed
+/// relay's writer goes on after the restart.
 /// `writers[n]` uses the relay with index `n`.
 fn kill_each_relay_in_turn(deployment: &mut Deployment, writers: &[BusyWriter<'_>; 2]) {
     for (killed, survivor) in [(0, 1), (1, 0)] {

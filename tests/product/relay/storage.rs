@@ -1,4 +1,7 @@
 //! How a relay keeps a log. Each test runs on SQLite and on PostgreSQL.
+//!
+//! An entry's `seq` is its number in the log, and the log's *head* is the last such number. The *chain* is a running
+//! hash of the entries, which shows whether a reader and the relay have the same ones.
 
 use std::collections::BTreeMap;
 
@@ -87,8 +90,8 @@ fn a_reader_goes_on_from_its_position_only_if_the_chains_agree(database: &Databa
     }
 
     // A reader whose chain hash is not the one at its position is sent the whole log.
-    for (after, wrong_chain) in [(2, 1), (0, 1), (3, 0), (4, 3), (-1, 0), (i64::MAX, 3)] {
-        let opened = reader.open_after(&log, after, &chains[wrong_chain]);
+    for (after, wrong_index) in [(2, 1), (0, 1), (3, 0), (4, 3), (-1, 0), (i64::MAX, 3)] {
+        let opened = reader.open_after(&log, after, &chains[wrong_index]);
         opened.assert_has(json!({"agrees": false, "after": 0, "chain": EMPTY_CHAIN, "head": 3}));
         reader.read_entries(&opened, 3);
     }
@@ -202,10 +205,11 @@ fn trimming_frees_ids_and_quota_and_keeps_the_chain(database: &Database) {
     assert_eq!(bodies(&relay.read_log(&other_log)), ["kept"]);
 }
 
-/// The relay reads a log a page at a time, and a page is limited both in entries and in bytes. This log passes both.
+/// The relay reads a log a page at a time, and a page is limited to 256 entries and 1 MiB. This log exceeds both.
 fn a_long_log_comes_whole(database: &Database) {
     let relay = Relay::start_on(database, &[]);
     let log = Log::random();
+    // Tiny entries fill two pages by their count. The large ones are over, exactly at and under the limit in bytes.
     let mut sizes = vec![1; 520];
     sizes.extend([2 << 20, 0, (1 << 20) - ENTRY_OVERHEAD, 600_000, 600_000, 1]);
     let mut writer = relay.connect_and_open(&log);
@@ -253,6 +257,8 @@ fn one_connection_carries_many_logs(database: &Database) {
     }
 }
 
+/// Each round starts the relay, checks that it has every entry that it ever acknowledged, and kills it in the middle of
+/// more appends.
 fn what_was_acknowledged_survives_a_kill(database: &Database) {
     let log = Log::random();
     let mut relay_ids = Vec::new();

@@ -50,7 +50,7 @@ impl Network {
         self.relay = Some(Relay::new(storage, LIMITS));
     }
 
-    /// Every process must have disconnected, since a session keeps the database open.
+    /// Stops the relay. Every process must have disconnected first, since a session keeps the database open.
     fn stop_relay(&mut self) {
         self.relay = None;
     }
@@ -79,7 +79,8 @@ impl Network {
         self.start_relay();
     }
 
-    /// Starts a process on a new store. With a header that is a new skein, and without one it has yet to be fetched.
+    /// Starts a process on a new store. With a `header`, the store holds a new skein. With none, it is empty until it
+    /// fetches the skein from the relay.
     pub fn start_on_new_store(&mut self, header: Option<&Header>) -> Process {
         let folder = self.next_store_folder();
         Store::create(&folder, header).unwrap();

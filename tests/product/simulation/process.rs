@@ -1,4 +1,5 @@
-//! One process that syncs a store. Its connection to the relay is a pair of queues, which a schedule empties or spoils.
+//! One process that syncs a store. Its connection to the relay is a pair of queues, whose frames a schedule delivers,
+//! loses or repeats.
 
 use std::collections::VecDeque;
 use std::ops::ControlFlow;
@@ -72,7 +73,7 @@ impl Process {
         self.progress = SyncProgress::default();
     }
 
-    /// Lets the replica look for something to send.
+    /// Runs one step of the replica with no incoming frames, so that it queues whatever it has to send.
     pub fn poll(&mut self) {
         self.deliver_to_replica(0);
     }

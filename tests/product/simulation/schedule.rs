@@ -96,10 +96,10 @@ pub struct Schedule {
     seed: u64,
     random: StdRng,
     processes: Vec<Process>,
-    /// It never writes, so it has only what the relay has. It is replaced whenever the relay is restarted.
+    /// A replica that never writes, so it has only what the relay has. It is replaced whenever the relay is restarted.
     witness: Process,
     network: Network,
-    /// The marker of every write so far.
+    /// The marker of every write so far. A marker is a unique text that the write leaves in a comment.
     markers: Vec<String>,
     unconfirmed: Vec<UnconfirmedWrite>,
     events: BTreeSet<Event>,
@@ -143,6 +143,7 @@ impl Schedule {
         self.events
     }
 
+    /// Performs one action. If it causes a fault, that is recorded in `events`.
     fn perform(&mut self, action: Action, process_index: usize) {
         let process = &mut self.processes[process_index];
         match action {
@@ -197,6 +198,7 @@ impl Schedule {
         }
     }
 
+    /// Commits a random write to one process's store, and remembers it as not yet confirmed.
     fn write(&mut self, process_index: usize) {
         let process = &mut self.processes[process_index];
         let write = RandomWrite::new(self.markers.len(), &mut self.random);
@@ -224,7 +226,8 @@ impl Schedule {
         }
     }
 
-    /// Checks each write that has just been confirmed against what the relay alone has.
+    /// Finds the writes that have been confirmed since the last call. Checks that each is in the log, by syncing the
+    /// witness and looking for the write's marker in its export.
     fn check_confirmed_writes_are_in_log(&mut self) {
         for write in std::mem::take(&mut self.unconfirmed) {
             if !self.processes[write.process].progress.is_confirmed(write.revision) {
@@ -249,6 +252,8 @@ impl Schedule {
         }
     }
 
+    /// Checks that every replica, and a new one, has the same export and nothing left to send or apply. That export
+    /// must have each write's marker exactly once.
     fn check_all_agree_and_have_every_write(&mut self) {
         let seed = self.seed;
         let mut newcomer = self.network.start_on_new_store(None);

@@ -82,7 +82,7 @@ impl<'a> Agent<'a> {
         self.process.lock().as_ref().unwrap().id()
     }
 
-    /// Lets its MCP server, if it has one, end by closing the pipes.
+    /// If the agent has an MCP server, closes the server's pipes and waits for it to end.
     pub fn stop(mut self) {
         if let Some(pipes) = self.server.take() {
             drop(pipes);
@@ -99,6 +99,7 @@ impl<'a> Agent<'a> {
         }
     }
 
+    /// Runs `braid ARGS --json` as a new process. `None` if it printed no result.
     fn run_command(&self, args: &[&str]) -> Option<Value> {
         let Pipes { stdin, mut stdout } = self.spawn(&[args, &["--json"]].concat(), Stdio::piped());
         drop(stdin);
@@ -109,6 +110,8 @@ impl<'a> Agent<'a> {
         serde_json::from_str(&output).ok()
     }
 
+    /// Calls a tool on the agent's MCP server, which is started if there is none. `None` after a kill or the excused
+    /// error.
     fn call_tool(&mut self, tool: &str, arguments: &Value) -> Option<Value> {
         let mut server = match self.server.take() {
             Some(server) => server,

@@ -79,7 +79,7 @@ impl Process {
 
     /// Sends a signal that ends the process, and waits until it has ended.
     pub fn stop(&mut self, signal: Signal) -> ExitStatus {
-        // The id of a child that has been waited for may be another process's by now.
+        // Once a child has been waited for, its id may be reused by another process, which must not get the signal.
         let is_running = self.child.try_wait().unwrap().is_none();
         if is_running {
             self.signal(signal);

@@ -186,6 +186,7 @@ impl Project {
         self.help_pages_below("braid")
     }
 
+    /// The help of `command`, such as `braid dep`, and then that of all its subcommands.
     fn help_pages_below(&self, command: &str) -> Vec<HelpPage> {
         let mut args: Vec<_> = command.split(' ').skip(1).collect();
         args.push("--help");

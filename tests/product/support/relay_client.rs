@@ -22,7 +22,7 @@ pub fn entry_id(number: u64) -> String {
     format!("{number:032x}")
 }
 
-/// A log, as a client that may open it knows it: by its access key.
+/// A log on a relay, identified by the key that gives access to it.
 pub struct Log {
     pub access_key: SigningKey,
 }
@@ -77,7 +77,7 @@ impl RelayClient {
         Ok(client)
     }
 
-    /// Sends a frame. If the connection has ended, it is the next read that shows it.
+    /// Sends a frame. A failure is ignored here, since the next read shows that the connection has ended.
     pub fn send(&mut self, header: &Value, body: &[u8]) {
         let _ = self.socket.send(Message::binary(Frame::encode(header, body)));
     }

@@ -60,6 +60,7 @@ fn the_edit_form_removes_a_label_that_holds_a_comma() {
     let ui = Ui::start(&project);
     let cookie = ui.log_in();
 
+    // `was_labels` is what the field held when the form was shown, and `labels` is what it holds now.
     ui.post("/strand/update", &[("Cookie", &cookie)], &format!("id={id}&was_labels=a,b,+ui&labels=ui"));
 
     assert_eq!(project.run_json(&["show", &id])["labels"], json!(["ui"]));

@@ -98,7 +98,7 @@ fn a_signal_ends_it_cleanly_while_a_connection_is_open() {
         let mut ui = Ui::start(&project);
         let mut unfinished_request = TcpStream::connect(ui.address()).unwrap();
         unfinished_request.write_all(b"GET / HT").unwrap();
-        // Once a later connection is answered, the server has accepted that one.
+        // Once this later request is answered, the server must have accepted the unfinished one too.
         assert_eq!(ui.get("/", &[]).status(), 401);
 
         let status = ui.process.stop(signal);

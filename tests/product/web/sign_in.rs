@@ -137,7 +137,8 @@ fn a_logout_neither_waits_for_a_refresh_nor_is_undone_by_it() {
 #[test]
 fn a_node_that_cannot_get_its_lock_says_so() {
     let owner = Owner::of(&MockOAuth::on_loopback());
-    // A command holds the lock like this while it looks whether the node is running, and may be suspended just then.
+    // A command takes this shared lock briefly, to see whether the node is running. The test keeps it, as a command
+    // would if it were suspended at that moment.
     let lock = fs::File::create(owner.project.node_folder().join("running.lock")).unwrap();
     lock.lock_shared().unwrap();
 
