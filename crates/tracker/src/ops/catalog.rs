@@ -127,7 +127,8 @@ pub static OPERATIONS: [Operation; 28] = [
     reversible::<Restore>("restore", "Put a strand's fields back as a version in its history left them.").extended(),
 ];
 
-/// An entry that is idempotent, and that needs no `--extended`.
+/// Makes an entry for the table. By default it is idempotent and needs no `--extended`: the methods `not_idempotent`
+/// and `extended` change that.
 const fn operation<Request: JsonSchema, Reply: JsonSchema>(
     name: &'static str,
     description: &'static str,
@@ -184,7 +185,7 @@ fn run_query<Q: Query + DeserializeOwned>(session: &mut Session, request: Value)
 fn run_mutation<M: Mutation + DeserializeOwned>(session: &mut Session, request: Value) -> Result<OperationOutcome> {
     let mutation: M = from_value(request)?;
     let pending = session.mutate(mutation)?;
-    // As JSON, any result can be sent to the thread that waits.
+    // The continuation may run on another thread, so the result is turned into JSON, which is always `Send`.
     let pending = pending.try_map(|result| Ok(to_value(result)?))?;
 
     Ok(OperationOutcome::Unfinished(Box::new(|_cancelled| {
@@ -200,7 +201,7 @@ fn run_claim(session: &mut Session, request: Value) -> Result<OperationOutcome> 
     Ok(OperationOutcome::Finished(to_value(saved)?))
 }
 
-/// All of a wait is in the continuation, which has a session of its own.
+/// Only opens a second session. The continuation does all the waiting in that one, so other calls can use `session`.
 fn run_wait(session: &mut Session, request: Value) -> Result<OperationOutcome> {
     let wait: Wait = from_value(request)?;
     let timeout = wait.tool_timeout();

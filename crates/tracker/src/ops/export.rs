@@ -52,7 +52,7 @@ impl Query for Export {
 }
 
 impl Export {
-    /// The lines that fit in `max_bytes`. There is always one at least, however long it is.
+    /// Reads the lines that fit in `max_bytes`, starting at the cursor. The first line is included however long it is.
     fn read_page(&self, view: &View<'_>, max_bytes: usize) -> Result<Exported> {
         let max_items = self.limit.map_or(usize::MAX, usize::from);
         let request = PageRequest { cursor: self.cursor.as_deref(), max_items, max_bytes };

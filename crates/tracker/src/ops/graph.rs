@@ -138,7 +138,8 @@ impl Collector<'_> {
         })
     }
 
-    /// Collects the cluster that a strand is in, and takes it out again if it is that strand alone and not wanted.
+    /// Collects `start` and every strand that is linked to it, directly or not. With `only_linked`, a cluster of just
+    /// one strand is removed again.
     fn collect_cluster(&mut self, start: StrandId) -> Result<()> {
         let nodes_before = self.graph.nodes.len();
         let edges_before = self.graph.edges.len();
@@ -194,7 +195,8 @@ impl Collector<'_> {
         Ok(())
     }
 
-    /// The strands one edge away that belong in the graph.
+    /// The strands one edge away that belong in the graph. A neighbour with no status is not in the skein, and is left
+    /// out.
     fn wanted_neighbours(&self, id: &StrandId, direction: Direction) -> Result<Vec<LinkedStrand>> {
         let mut neighbours = match direction {
             Direction::Dependencies => self.view.store.dependencies(id)?,
@@ -208,7 +210,10 @@ impl Collector<'_> {
         Ok(neighbours)
     }
 
-    /// Around one strand a search keeps to the direction that it came by. A whole cluster takes both from every strand.
+    /// The directions in which to go on from a strand that was reached by following `came_by`.
+    ///
+    /// A graph around one strand keeps to the same direction, so it has the dependencies of dependencies, but not their
+    /// other dependents. A graph of the whole skein follows both directions from every strand.
     fn onward_directions(&self, came_by: Direction) -> &'static [Direction] {
         if self.query.id.is_none() {
             return &BOTH_DIRECTIONS;

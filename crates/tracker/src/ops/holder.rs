@@ -21,17 +21,17 @@ pub(super) fn check_author_holds(view: &View<'_>, strand: &Strand, hint: &str) -
     if is_assigned_to_another(view, strand)? {
         return refusal(format!("{id} is held by {}", strand.assignee));
     }
-    // Another agent of the same name may have taken it.
+    // The assignee is not proof enough: another agent that uses the same author name may have taken the claim.
     if let Some(taker) = view.claim_lost_to(id)? {
         return refusal(format!("{id} is held by {taker}: your claim was lost"));
     }
     Ok(())
 }
 
-/// Whether the strand is to lose its assignee when it gets `new_status`.
+/// Whether the strand's assignee should be cleared when its status changes to `new_status`.
 ///
-/// An assignee that a claim set must not outlast the claim, or nobody else could take the strand. Closed work keeps the
-/// name of who did it, until it is reopened.
+/// An assignee that was set only by a claim is cleared when the claim ends, or else nobody else could take the strand.
+/// Closing is the exception: a closed strand keeps the name of who did the work, and loses it on being reopened.
 pub(super) fn should_clear_assignee(view: &View<'_>, strand: &Strand, new_status: &Status) -> Result<bool> {
     let may_have_been_claimed = strand.status == Status::IN_PROGRESS || strand.is_closed();
     if !may_have_been_claimed || strand.assignee.is_empty() {

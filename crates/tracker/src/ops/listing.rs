@@ -123,7 +123,8 @@ impl Listing for List {
     }
 }
 
-/// The status that `given` means. A synonym stands for its known word, unless a strand was stored under the synonym.
+/// The status to look for when the user wrote `given`. A synonym normally stands for its standard status. But if some
+/// strand has a status that is spelled exactly as `given`, that status is the one meant.
 fn status_as_stored(view: &View<'_>, given: Status) -> Result<Status> {
     let is_stored_as_given = view.store.count_with_status(&given)? > 0;
     Ok(if is_stored_as_given { given } else { given.resolve_synonym() })
@@ -150,7 +151,8 @@ pub struct Blocked {}
 
 impl Listing for Blocked {
     fn selection(self, view: &View<'_>) -> Result<Selection> {
-        // A strand whose status is `blocked` is asleep, and so is not listed. Few would expect that.
+        // A strand whose status is `blocked` does not count as awake, so this listing leaves it out. Users would not
+        // expect that, and are warned.
         let count_left_out = view.store.count_with_status(&Status::BLOCKED)?;
         if count_left_out > 0 {
             let strands = counted(count_left_out, "strand");

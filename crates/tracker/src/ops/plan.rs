@@ -43,7 +43,8 @@ pub struct Planned {
 impl Plan {
     /// Parses the text of a plan file.
     ///
-    /// A file holds the same JSON as a call of the tool, so `normalize` is to treat it as a tool's arguments are.
+    /// The file holds the same JSON as the arguments of the `plan` tool. The caller passes `normalize`, which coerces
+    /// and validates that JSON as the MCP door does for a tool call.
     pub fn from_json(text: &str, normalize: impl FnOnce(Map<String, Value>) -> Result<Value>) -> Result<Self> {
         shape::check_value_count(text.as_bytes())?;
         let arguments = parse_json_object(text).context(r#"a plan is JSON of the form {"strands": […]}"#)?;
@@ -86,8 +87,8 @@ impl Mutation for Plan {
     }
 }
 
-/// The last strand is created `now`, and each other a microsecond before the next. That way, strands of one priority
-/// are listed in the order of the plan.
+/// The `created_at` of the strand at `position`. The last strand gets `now`, and each earlier one a microsecond less
+/// than the next. Listings sort by priority and then by age, so strands of one priority keep the order of the plan.
 fn creation_time(now: &Time, position: usize, strand_count: usize) -> Result<Time> {
     let strands_after = strand_count - 1 - position;
     let time = Time::at(now.instant() - Instant::from_micros(strands_after as i64))?;
@@ -158,13 +159,14 @@ impl PlanGraph {
         Ok(self.ids[target].clone())
     }
 
+    /// Fails if the edges of the plan form a cycle, or would make its strands wait for each other for ever.
     fn refuse_cycles(&self) -> Result<()> {
         const REFUSAL: &str = "nothing was created: the plan has a cycle";
 
         if let Some(cycle) = self.describe_cycle(&self.ordering_edges) {
             return Err(UserError::new(format!("{REFUSAL}: {cycle}")));
         }
-        // A parent that blocks its own child is such a cycle: the child could never start.
+        // For example, a child that is blocked by its own parent could never start, since the parent waits for it.
         if let Some(cycle) = self.describe_cycle(&self.waiting_edges) {
             return Err(UserError::new(format!("{REFUSAL}, since a parent waits for its children: {cycle}")));
         }
@@ -173,13 +175,15 @@ impl PlanGraph {
 
     /// The first cycle among these edges, written with keys, as in `a -> b -> a`.
     fn describe_cycle(&self, pairs: &[(u32, u32)]) -> Option<String> {
-        // Ids come first in these pairs, so a cycle starts at its smallest id, as it does everywhere else.
+        // `shortest_cycles` starts each cycle at its smallest node. Putting the id before the key makes that the strand
+        // with the smallest id, as in every other report of a cycle.
         let id_and_key = |position: u32| (&self.ids[position as usize], self.keys[position as usize].as_str());
         let Ok(cycles) = graph::shortest_cycles(pairs.to_vec(), |position| Ok::<_, Infallible>(id_and_key(position)));
         let cycle = cycles.first()?;
 
         let mut keys: Vec<&str> = cycle.iter().map(|(_, key)| *key).collect();
-        keys.push(keys[0]);
+        let first_key = keys[0];
+        keys.push(first_key);
         Some(keys.join(" -> "))
     }
 

@@ -106,6 +106,8 @@ impl ClaimLines {
         Ok(lines)
     }
 
+    /// Adds a line to `held` for a strand that the author has in progress. If the claim is provisional, or its lease
+    /// has lapsed or soon will, it adds to `at_risk` too.
     fn add_held(&mut self, view: &View<'_>, strand: &Strand) -> Result<()> {
         let id = &strand.id;
         let mut line = summary(strand);

@@ -2,6 +2,9 @@
 //!
 //! - If the `.braid.toml` is lost, [`find_lost_settings`] gets what it held from the [spare].
 //! - If the store is lost, [`prepare_for_backup`] and [`import`] start the skein again from an export.
+//!
+//! A *spare* is the copy of a project's doc id and settings that braid keeps in the user's state folder. A *header* is
+//! the fact that holds a skein's name, id prefix and creation time.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -17,8 +20,9 @@ use crate::config::spare::{self, SkeinRecord};
 use crate::config::{self, Config, PROJECT_FILE};
 use crate::store::Store;
 
-/// When a skein that starts again from a backup says that it was created. Of two headers the longer wins, so this
-/// short time lets the original header take over if it ever turns up.
+/// The creation time in the header of a skein that is restored from a backup. When two replicas have different headers,
+/// the one with the longer JSON wins. This time has no fraction of a second, which keeps the header short, so that the
+/// original can replace it if it ever turns up.
 const RESTORED_CREATION_TIME: &str = "1970-01-01T00:00:00Z";
 
 /// What a lost `.braid.toml` held, and where it belongs.
@@ -68,7 +72,8 @@ fn last_settings_of_project(project: &Path) -> Result<LostSettings> {
     })
 }
 
-/// Names the stores of the `earlier` skeins. One that became the `last` by rotation is the same skein, and is left out.
+/// A warning that names the stores of the other skeins that the folder has used. `None` if there are none. An `earlier`
+/// skein that was rotated into `last` is the same skein, and does not count.
 fn earlier_skeins_warning(last: &SkeinRecord, earlier: &[SkeinRecord]) -> Option<String> {
     let recovered_store = spare::latest_store(&last.store);
     let mut other_stores: Vec<_> = earlier.iter().map(|skein| spare::latest_store(&skein.store)).collect();

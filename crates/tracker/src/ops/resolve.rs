@@ -2,6 +2,9 @@
 //!
 //! An argument is a whole id in any letter case, or else a *fragment* of one. [`braid_core::fragment`] judges one
 //! fragment against one id; this module chooses among all the ids of the skein.
+//!
+//! Two more terms come from beads' ids. A *short id* is all that follows a hyphen, such as `7` for `bd-7`. A *dotted
+//! child* is numbered under another id, as `bd-7.1` is under `bd-7`. A *live* strand is one that is not deleted.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -44,7 +47,8 @@ impl View<'_> {
         Ok(strands)
     }
 
-    /// The id that an argument means, where that may also be the target of one of `source`'s dangling edges.
+    /// Resolves an argument that names the target of one of `source`'s edges. Unlike `resolve`, it accepts the target
+    /// of a dangling edge: a strand that was deleted, or was never in the skein.
     pub fn resolve_edge_target(&self, source: &Strand, given: &str) -> Result<StrandId> {
         let given = given.trim();
         if let Some(edge) = source.dependencies.values().find(|edge| *edge.depends_on_id == *given) {
@@ -53,7 +57,7 @@ impl View<'_> {
 
         let dangling = self.dangling_targets(source)?;
         if let Some(id) = self.find_whole_id(given)? {
-            // Resolving refuses a deleted strand, which is right unless an edge still points at it.
+            // `resolve` refuses a deleted strand, so it is skipped for one that `source` still has an edge to.
             return if dangling.contains(&id) { Ok(id) } else { Ok(self.resolve(&id)?.id) };
         }
 
@@ -79,7 +83,8 @@ impl View<'_> {
         Ok(ids.pop())
     }
 
-    /// Finds the strand, and warns the author if they have lost a claim on it.
+    /// Finds the strand, and warns the author if they have lost a claim on it. `position` is where the argument stands
+    /// in a list of ids, which decides how much a fragment must look like an id.
     fn resolve_in_position(&self, given: &str, position: ArgumentPosition) -> Result<Strand> {
         limits::NAME.check_not_blank("an id", given)?;
         let given = given.trim();
@@ -100,7 +105,7 @@ impl View<'_> {
     /// The id of the one live strand that a fragment stands for.
     fn expand_fragment(&self, given: &str, position: ArgumentPosition) -> Result<StrandId> {
         let ids_containing = self.store.known_ids(|id| id.contains(given))?;
-        // The short id of a deleted strand must not fall through to a longer id that has it inside.
+        // If `bd-ab` was deleted, `ab` still means that strand, and must not match a live `bd-abc`.
         if self.is_short_id_of_deleted_only(given, &ids_containing)? {
             return Err(deleted_error(given));
         }
@@ -109,13 +114,14 @@ impl View<'_> {
         let abbreviated = self.first_live_ids(&ids_containing, |id| fragment::abbreviates(given, id))?;
         let id = match abbreviated.as_slice() {
             [] => return Err(no_match_error(given, &live)),
-            // An id that the fragment cannot stand for may still be the one that was mistyped, and so counts as a
-            // rival.
+            // The fragment abbreviates just one live id. If other live ids contain it too, the user may have mistyped
+            // one of those. So it is then accepted only as a short id.
             [id] if live.len() == 1 || fragment::is_short_id(given, id) => id,
             _ => return Err(ambiguous_error(given, &live)),
         };
 
-        // A part of a deleted strand's id must not fall through to its dotted child.
+        // If `bd-abc` was deleted, `ab` must not match its child `bd-abc.1`. When `id` is the only live match, any
+        // ancestor among the matches is a deleted one.
         let has_dotted_ancestor = ids_containing.iter().any(|other| fragment::is_dotted_descendant(id, other));
         if has_dotted_ancestor && live.len() == 1 {
             return Err(deleted_error(given));
@@ -146,7 +152,8 @@ impl View<'_> {
         Ok(())
     }
 
-    /// Those of `ids` that are wanted and live, but no more than a message needs.
+    /// The first `ENOUGH_TO_NAME` of `ids` that are live and pass `is_wanted`. That is enough to tell one match from
+    /// several, and to list them in an error.
     fn first_live_ids(&self, ids: &[StrandId], is_wanted: impl Fn(&StrandId) -> bool) -> Result<Vec<StrandId>> {
         let mut live = Vec::new();
         for id in ids {
@@ -180,7 +187,7 @@ impl View<'_> {
         Ok(dangling)
     }
 
-    /// What `given` may mean, among dangling targets and live strands. It fails if there is nothing.
+    /// The ids that `given` may mean, among the `dangling` targets and the live strands. It fails if there are none.
     fn edge_target_candidates(&self, given: &str, dangling: BTreeSet<StrandId>) -> Result<Vec<StrandId>> {
         let spelled_whole: Vec<_> = dangling.iter().filter(|id| fragment::is_whole_id(given, id)).cloned().collect();
         if !spelled_whole.is_empty() {
@@ -190,6 +197,7 @@ impl View<'_> {
         let mut candidates: Vec<_> = dangling.into_iter().filter(|id| fragment::abbreviates(given, id)).collect();
         match self.resolve(given) {
             Ok(live) => candidates.push(live.id),
+            // No live strand matches, which is fine if a dangling target does.
             Err(error) if error.kind == FailureKind::NotFound && !candidates.is_empty() => {}
             Err(error) => return Err(error),
         }

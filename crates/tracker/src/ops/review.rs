@@ -2,6 +2,9 @@
 //!
 //! Every edit of a strand is noted as a [`StrandChange`], and all pass through [`review_changes`] as the transaction
 //! ends. So a warning does not depend on which command made the change.
+//!
+//! A *deadlock* is a ring of strands that wait for each other. A strand waits for its blockers, and a parent for its
+//! children.
 
 use std::collections::HashSet;
 
@@ -74,7 +77,8 @@ impl StrandChange {
         self.reopens() || self.added_cycle_targets().next().is_some()
     }
 
-    /// Whether the change helped to make a deadlock that its strand is in.
+    /// Given a deadlock that the changed strand is in, whether this change helped to cause it. It did if it reopened
+    /// the strand, or added an edge to another strand in the deadlock.
     fn helped_to_cause(&self, deadlock: &Cycle) -> bool {
         self.reopens() || self.added_cycle_targets().any(|target| deadlock.contains(target))
     }
@@ -92,6 +96,8 @@ pub(super) fn review_changes(view: &View<'_>, changes: &[StrandChange]) -> Resul
     warn_of_new_deadlocks(view, changes)
 }
 
+/// Warns of the deadlocks that these changes helped to cause. With many suspect changes it searches the whole skein
+/// once, and warns of every deadlock that has one of their strands.
 fn warn_of_new_deadlocks(view: &View<'_>, changes: &[StrandChange]) -> Result<()> {
     let suspects: Vec<_> = changes.iter().filter(|change| change.may_cause_deadlock()).collect();
     if suspects.len() > MAX_SEPARATE_SEARCHES {
@@ -180,8 +186,8 @@ fn warn_of_second_parent(view: &View<'_>, change: &StrandChange) -> Result<()> {
 /// Warns of an unclosed strand that gets a closed parent, or is reopened under one.
 fn warn_of_closed_parents(view: &View<'_>, change: &StrandChange) -> Result<()> {
     let added_parents = change.added_parents();
-    let may_have_new_parent = change.reopens() || !added_parents.is_empty();
-    if change.new_status == Status::CLOSED || !may_have_new_parent {
+    let is_reopened_or_given_parent = change.reopens() || !added_parents.is_empty();
+    if change.new_status == Status::CLOSED || !is_reopened_or_given_parent {
         return Ok(());
     }
 

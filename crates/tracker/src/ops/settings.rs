@@ -21,10 +21,10 @@ pub fn load(project: &Path) -> Result<Config> {
     Ok(config)
 }
 
-/// Stops withholding the relay token from a server that an earlier release of braid synced this store with.
+/// Allows the relay token to be sent to a server that an earlier release of braid synced this store with.
 ///
-/// Those releases kept no record of the servers that the user chose. They have sent this server the token already,
-/// and to withhold it now would only break a setup that works.
+/// The token is normally withheld from a server unless there is a record that the user chose it. Earlier releases kept
+/// no such record. They have already sent the token to this server, so withholding it would only break a working setup.
 fn release_token_if_already_sent(config: &mut Config) {
     if config.withheld_token.is_none() {
         return;
@@ -45,7 +45,10 @@ fn read_sync_cursor(store_folder: &Path) -> Result<SyncCursor> {
     store.read(|reader| reader.sync_cursor::<SyncCursor>())
 }
 
-/// A project inside another falls back on the outer one's skein if its own `.braid.toml` is lost. This warns of that.
+/// Warns if a project that is nested inside another has lost its own `.braid.toml`. Commands would otherwise use the
+/// outer project's skein without saying so.
+///
+/// The loss is detected from `spare`, which remembers each folder that has had such a file.
 fn lost_inner_skein_warning(config: &Config) -> Option<String> {
     let location = config.doc_id.location.as_ref()?;
     if !location.is_project_file() {

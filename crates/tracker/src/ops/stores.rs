@@ -110,7 +110,10 @@ pub fn export(name_or_path: &Path, mut visit: impl FnMut(&str) -> Result<()>) ->
     })
 }
 
-/// The store's doc id is not known here. But its folder is named after it, so it can be recognised if it turns up.
+/// Redacts the store's own doc id from a record.
+///
+/// The caller does not know that doc id. But a store's folder is named after it, so each doc id in the record is tested
+/// against the folder's name.
 fn redact_own_doc_id<'a>(record: &'a str, store_folder: &Path) -> Cow<'a, str> {
     for doc_id in DocId::find_all_in(record) {
         if store_folder.ends_with(config::store_name(&doc_id)) {

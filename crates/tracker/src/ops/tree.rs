@@ -30,6 +30,7 @@ pub struct DepTree {
     max_bytes: usize,
 }
 
+/// The size limit of a tree that was asked for in JSON: 1 MiB.
 fn max_bytes_for_a_tool() -> usize {
     1 << 20
 }
@@ -78,7 +79,8 @@ struct TreeBuilder<'a> {
 }
 
 impl TreeBuilder<'_> {
-    /// The tree under `strand`, which was reached by an edge of `dep_type`.
+    /// Builds the tree under `strand`, which was reached by an edge of `dep_type`. If its children are already shown
+    /// elsewhere in the tree, it is marked as `truncated` and gets none.
     fn build(&mut self, strand: Strand, dep_type: Option<EdgeType>) -> Result<Tree> {
         let Strand { id, title, status, .. } = strand;
         self.bytes_left = self.bytes_left.saturating_sub(NODE_OVERHEAD_BYTES + id.len() + title.len());

@@ -13,7 +13,7 @@ pub(super) fn warn_of_odd_labels(view: &View<'_>, labels: &[String]) {
     }
 }
 
-/// A comma is part of a label, though many expect it to separate two.
+/// Warns of a label that has a comma. The comma is part of the label, but the user may have meant it to separate two.
 pub(super) fn warn_if_label_has_comma(view: &View<'_>, label: &str) {
     if label.contains(',') {
         view.warn([format!(
@@ -29,7 +29,7 @@ fn warn_if_padded(view: &View<'_>, name: &str) {
     }
 }
 
-/// Many programs read stdin when they are given a dash as a value, and braid does not.
+/// Warns if a field's text is just `-`. Many programs take that to mean "read stdin", but braid stores the dash.
 pub(super) fn warn_if_lone_dash(view: &View<'_>, field_name: &str, text: &str) {
     if text == "-" {
         view.warn([format!("`{field_name}` is now the text of a lone dash, which does not stand for stdin here")]);

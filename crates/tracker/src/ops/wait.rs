@@ -90,7 +90,8 @@ impl Wait {
             let must_end = has_timed_out || cancelled.is_cancelled();
 
             let poll = session.read_with_warnings(|view| {
-                // The version is cheap to read, and the condition may not be.
+                // Checking the condition may be slow, so skip it while the version is unchanged. The version changes
+                // with each write, and whenever a deferral or a lease ends.
                 let version = Some(view.store.version(view.now)?);
                 if version == checked_version && !must_end {
                     return Ok(None);
@@ -108,7 +109,8 @@ impl Wait {
         }
     }
 
-    /// Ids are resolved once, so that a strand that is created or deleted later cannot change what they mean.
+    /// Turns the request into the condition to wait for. Its ids are resolved only here, so a strand that is created or
+    /// deleted during the wait cannot change what they mean.
     fn into_condition(self, view: &View<'_>) -> Result<Condition> {
         if self.ids.is_empty() {
             return Ok(Condition::AnyClaimable(self.filters));
@@ -126,7 +128,7 @@ enum Condition {
 }
 
 impl Condition {
-    /// The result that the wait would have if it ended now.
+    /// The result that the wait would have if it ended now. Its `timed_out` is true if the condition does not hold yet.
     fn result_now(&self, view: &View<'_>) -> Result<Waited> {
         match self {
             Self::AllClosed(ids) => check_all_closed(view, ids),
@@ -135,7 +137,8 @@ impl Condition {
     }
 }
 
-/// A strand that has been deleted is no longer waited for.
+/// The result of a wait for these strands to close, if it ended now. A deleted strand gives a warning, and is no longer
+/// waited for.
 fn check_all_closed(view: &View<'_>, ids: &[StrandId]) -> Result<Waited> {
     let mut strands = Vec::new();
     for id in ids {

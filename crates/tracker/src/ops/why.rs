@@ -148,7 +148,8 @@ impl BlockerSearch {
         Ok(search)
     }
 
-    /// If every blocker has a blocker of its own, they must lead round in a cycle.
+    /// Whether the search ran into a cycle. It did if it came back to the strand, or if every blocker that it found has
+    /// a blocker of its own.
     fn has_met_cycle(&self) -> bool {
         self.has_met_itself || (!self.blockers.is_empty() && self.roots.is_empty())
     }

@@ -8,6 +8,9 @@ use super::choice::Choice;
 use crate::ops::View;
 use crate::sync::{encrypt_claim, log_keys_of};
 
+/// The slot of the first claim that the relay grants on a strand.
+const FIRST_SLOT: i64 = 1;
+
 /// A claim that is ready to be sent.
 pub(super) struct Bid {
     pub choice: Choice,
@@ -15,7 +18,8 @@ pub(super) struct Bid {
     pub slot: i64,
     /// The log entry. Its id follows from the strand and the slot, so a rival's entry has the same one.
     pub entry: EncryptedEntry,
-    /// The revision of the store that the bid builds on. The log must have all of that first.
+    /// The revision of the store that the bid was made from. Every change up to it must be in the log before the bid is
+    /// sent.
     pub revision: i64,
 }
 
@@ -26,7 +30,10 @@ pub(super) struct TakenSlot {
 }
 
 impl Bid {
-    /// Makes the entry that claims `choice` with a record under `token`. `last_loss` is what the bid before it lost.
+    /// Builds the log entry that claims the strand in `choice`, without changing the store.
+    ///
+    /// `token` is the random key that identifies this claim in the strand's document. `last_loss` is the slot that the
+    /// previous bid lost, if it lost one.
     pub fn new(view: &View<'_>, choice: Choice, token: &str, last_loss: Option<TakenSlot>) -> Result<Self> {
         let document = view.document(&choice.id)?;
         let slot = slot_to_ask_for(&choice.id, &document, last_loss)?;
@@ -41,14 +48,14 @@ impl Bid {
     }
 }
 
-/// The slot after the highest that is known to be taken.
+/// The slot after the highest one that is known to be taken.
 ///
-/// The document usually shows the winner of a lost slot. If the winning entry cannot be read it does not, and without
-/// `last_loss` every bid would ask for that slot again.
+/// After a lost bid, the document usually has the winning claim, and so gives the next slot. But a winning entry that
+/// cannot be read never reaches the document. `last_loss` keeps the next bid from asking for that same slot again.
 fn slot_to_ask_for(id: &StrandId, document: &Document, last_loss: Option<TakenSlot>) -> Result<i64> {
     let next_slot = match document.strand_and_claims()? {
         Some((_, claims)) => claims.next_slot(),
-        None => 1,
+        None => FIRST_SLOT,
     };
     match last_loss {
         Some(taken) if taken.id == *id => Ok(next_slot.max(taken.slot + 1)),

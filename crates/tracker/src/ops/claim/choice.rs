@@ -47,7 +47,8 @@ fn choose_first_claimable(view: &View<'_>, claim: &Claim, lease: Lease) -> Resul
     Ok(Some(Choice { id: strand.id, lease, warning }))
 }
 
-/// The holder may renew whatever the obstacles, and is warned if the strand has been blocked meanwhile.
+/// Chooses a strand that the author already holds, with a new lease. A blocker does not prevent that, and only gives a
+/// warning.
 fn choose_to_renew(view: &View<'_>, strand: Strand, lease: Lease) -> Result<Choice> {
     holder::check_author_holds(view, &strand, "claim it again without --renew if it is free")?;
 
@@ -62,6 +63,7 @@ fn choose_to_renew(view: &View<'_>, strand: Strand, lease: Lease) -> Result<Choi
 /// Chooses the strand that the claim names, or refuses with every reason against it.
 fn choose_named(view: &View<'_>, claim: &Claim, strand: Strand, mut lease: Lease) -> Result<Choice> {
     let mut obstacles = view.store.claim_rule(&lease.holder, view.now).obstacles(&strand)?;
+    // `--steal` overrides only the obstacles that say that somebody has the strand. Others, such as blockers, remain.
     if claim.steal && obstacles.iter().any(Obstacle::is_ownership) {
         obstacles.retain(|obstacle| !obstacle.is_ownership());
         lease.how = ClaimKind::Stolen;
@@ -84,7 +86,8 @@ fn not_claimable_error(strand: &Strand, obstacles: &[Obstacle]) -> UserError {
     UserError::new(format!("{} cannot be claimed: {}", strand.id, reasons.join("; "))).hint(hint)
 }
 
-/// Says who had the strand before, if anyone did. They may have left work half done, or may still be at it.
+/// The warning for a claim that takes the strand from someone, because their lease has lapsed or by `--steal`. That
+/// person may have left the work half done, or may still be at it.
 fn takeover_warning(view: &View<'_>, strand: &Strand, how: ClaimKind) -> Result<Option<String>> {
     let id = &strand.id;
     if let Some(old_lease) = view.store.lease(id)?

@@ -37,7 +37,7 @@ impl Mutation for Release {
     fn apply(self, edit: &mut Edit<'_, '_>) -> Result<Released> {
         let mut released = Vec::new();
         for strand in self.ids.resolve(&edit.view())? {
-            // Force sets aside who holds the strand, but not that it must be in progress.
+            // `--force` skips the check of who holds the strand. A strand that is not in progress is still refused.
             let is_forced = self.force && strand.status == Status::IN_PROGRESS;
             if !is_forced {
                 holder::check_author_holds(&edit.view(), &strand, REFUSAL_HINT)?;

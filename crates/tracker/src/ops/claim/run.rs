@@ -2,9 +2,13 @@
 //!
 //! With no relay, a claim is one transaction like any other, and the store's lock decides between contenders.
 //!
-//! With a relay, the claim is first sent as a [`Bid`]. Rival bids have one entry id, and the log takes each id once.
-//! Only the entry that got in is ever applied, by its maker as by everyone else. A loser chooses again. If the relay
-//! gives no answer, the claim is saved here as *provisional*, and loses to any that the relay grants.
+//! With a relay, the claim is first sent as a [`Bid`], and is not saved here. Rival bids have the same entry id, and
+//! the log accepts each id only once. Every replica, including the winner's, learns of the claim by reading that entry
+//! from the log. A loser chooses a strand again. If the relay gives no answer, the claim is saved here as
+//! *provisional*, and loses to any claim that the relay grants.
+//!
+//! Each claim has a *token*: the random key of its record in the strand's document. The claim *in force* is the one,
+//! among those records, that now holds the strand.
 
 use std::fs::File;
 use std::path::Path;
@@ -50,7 +54,7 @@ impl Claim {
         let mut last_loss = None;
 
         for _ in 0..MAX_BIDS {
-            // A server follows its settings, so the relay may have been taken out of them since the last bid.
+            // A long-running process reloads its settings, so they may have stopped naming a relay since the last bid.
             let Some(online) = session.online().filter(|online| online.sync_handle().remote().is_some()) else {
                 return self.run_without_relay(session);
             };
@@ -85,7 +89,8 @@ impl Claim {
         }
     }
 
-    /// Ends a claim whose bid got no answer. It is confirmed if its grant has arrived after all, and else provisional.
+    /// Finishes a claim whose bid got no answer from the relay. If the bid has since arrived from the log and is in
+    /// force, the claim is confirmed. Otherwise it is saved as provisional.
     fn save_unanswered(
         &self,
         session: &mut Session,
@@ -107,10 +112,11 @@ impl Claim {
         Ok(Saved { result, sync, warnings: saved.warnings })
     }
 
-    /// Chooses again, since the store may have changed during the wait, and saves the claim with a warning.
+    /// Saves a provisional claim, with a warning. It chooses the strand again, since the store may have changed during
+    /// the wait for the relay.
     ///
-    /// The bid may yet prove to have got in. So this claim has its token and, on the same strand, its lease: the two
-    /// are then one claim, and not rivals.
+    /// The unanswered bid may still turn out to be in the log. So this claim reuses the bid's token, and also its lease
+    /// if the strand is the same. The two then merge into one claim, and do not compete.
     fn save_provisional_claim(
         &self,
         edit: &mut Edit<'_, '_>,
@@ -139,16 +145,18 @@ fn random_token() -> String {
     format!("{:016x}", rand::random::<u64>())
 }
 
-/// Waits a little for the other contenders on this store, which would only beat each other at the relay.
+/// Takes a file lock, so that processes on this store bid one at a time and waste no round trips on losing to each
+/// other. Dropping the file releases the lock.
 ///
-/// The relay decides between them in any case. So a lock that cannot be had is no error, and a process that is
-/// suspended while it has the lock holds nobody up for long.
+/// It returns `None` if the lock cannot be had within `LONG_WAIT`. That is no error, since the relay decides between
+/// bids in any case. The limit keeps a suspended process that has the lock from holding up the others.
 fn lock_out_local_contenders(store_folder: &Path) -> Option<File> {
     let lock_file = files::private_file(&store_folder.join("claims.lock")).ok()?;
     files::lock_within(lock_file, LONG_WAIT).ok()?
 }
 
-/// The result of a claim that found nothing. An empty transaction gives it a sync status, as any other write has.
+/// The result of a claim that found nothing to take. Every result of a write needs a sync status, so this runs an empty
+/// transaction and waits for its confirmation.
 fn nothing_to_claim(session: &mut Session, mut warnings: Vec<String>) -> Result<Saved<Claimed>> {
     let empty_write = session.edit(|_| Ok(Claimed::default()))?;
     let saved = empty_write.confirm()?;
@@ -173,7 +181,10 @@ fn save_ungranted_claim(edit: &mut Edit<'_, '_>, choice: &Choice, token: &str) -
     claimed.ok_or_else(|| UserError::new(format!("{} was not claimed: another claim on it is in force", choice.id)))
 }
 
-/// If the record under `token` is in force, notes the claim as the author's own and returns its result.
+/// Checks whether the claim with this `token` now holds the strand. If so, records it as the author's own, so that they
+/// are warned if they lose it, and returns the result to give them.
+///
+/// `None` if the claim is not in force, or the strand is closed or deleted.
 fn acknowledge_if_in_force(edit: &mut Edit<'_, '_>, choice: &Choice, token: &str) -> Result<Option<Claimed>> {
     let document = edit.view().document(&choice.id)?;
     let Some((strand, claims)) = document.strand_and_claims()? else {

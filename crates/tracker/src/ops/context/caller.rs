@@ -24,7 +24,8 @@ impl<'a> Caller<'a> {
     pub(crate) fn new(config: &'a Config, sync_handle: Option<&'a SyncHandle>, mode: SessionMode) -> Self {
         let mut warnings = Vec::new();
 
-        // A command prints this warning when it starts. A server's stderr is seldom read, so a server repeats the
+        // The relay's access token is withheld from a relay that the user did not choose, which may be why there is no
+        // connection. A command warns of that when it starts. A server's stderr is seldom read, so a server repeats the
         // warning in each result for as long as it is offline.
         if mode == SessionMode::Server && !sync_handle.is_some_and(SyncHandle::is_connected) {
             warnings.extend(config.withheld_token_warning());

@@ -27,7 +27,8 @@ pub struct Edit<'a, 'store> {
 }
 
 impl<'a, 'store> Edit<'a, 'store> {
-    /// Reads the clock. The store's lock is held by now, so the times of writes follow their order.
+    /// Starts an edit, and reads the clock for it. The caller already holds the store's lock, so writes get their times
+    /// in the order in which they commit.
     pub(crate) fn new(store: &'a mut Writer<'store>, caller: &'a Caller<'a>, author: &'a str) -> Result<Self> {
         let now = Time::at(clock::now())?;
         Ok(Self { author, now, store, caller, shared_time: shared_time(caller.sync_handle), changes: Vec::new() })
@@ -91,7 +92,8 @@ impl<'a, 'store> Edit<'a, 'store> {
         Ok(())
     }
 
-    /// As [`Edit::put`], for an id that the store has never seen. The document's first update is made already.
+    /// As [`Edit::put`], for an id that the store has never seen. `first_update` is the update that creates the
+    /// strand's document, which the caller has built beforehand.
     pub fn insert_new(&mut self, strand: &Strand, checked_json: &str, first_update: &[u8]) -> Result<()> {
         self.refuse_secrets(checked_json)?;
         self.store.insert(strand, checked_json, first_update)
@@ -123,7 +125,7 @@ impl<'a, 'store> Edit<'a, 'store> {
         self.store.remember_own_claim(id, self.author, token, claims)
     }
 
-    /// Has the transaction save nothing even if the operation succeeds, as a dry run needs.
+    /// Makes the transaction save nothing, even if the operation succeeds. A dry run uses this.
     pub fn discard_changes(&mut self) {
         self.store.discard();
     }

@@ -44,7 +44,7 @@ impl View<'_> {
 
     /// If the caller claimed this strand on this machine and has lost the claim, the name of whoever took it.
     pub fn claim_lost_to(&self, id: &str) -> Result<Option<String>> {
-        // There is seldom a lost claim, so this seldom needs the author.
+        // `author` may have to run git. It is called inside the loop because the list is nearly always empty.
         for lost in self.store.claims_lost_on(id, self.now)? {
             if lost.author == self.author()? {
                 return Ok(Some(lost.taker));

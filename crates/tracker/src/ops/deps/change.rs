@@ -56,9 +56,11 @@ impl Mutation for DepAdd {
     }
 }
 
-/// A cycle of edges through this one, with a warning; or failing that, a deadlock that has both its ends.
+/// Finds a cycle that `source`'s new `edge` is part of, and warns of it.
 ///
-/// A deadlock needs no warning here, since the review at the end of the transaction gives one.
+/// If there is no cycle of edges, it returns a deadlock that includes both ends of the edge. A deadlock is a ring of
+/// strands that wait for each other, where a parent also waits for its children. It gets no warning here, because
+/// `review_changes` gives one at the end of the transaction.
 fn report_cycle_through(view: &View<'_>, source: &StrandId, edge: &Edge) -> Result<Option<Cycle>> {
     if !can_be_in_cycle(&edge.r#type) {
         return Ok(None);
@@ -131,7 +133,8 @@ impl DepRemove {
     }
 }
 
-/// The edge type that `given` means. A synonym stands for its known word, unless an edge was stored under the synonym.
+/// The edge type to look for when the user wrote `given`. A synonym normally stands for its standard type. But if
+/// `source` has an edge to `target` whose type is spelled exactly as `given`, that edge is the one meant.
 fn type_as_stored(source: &Strand, target: &StrandId, given: &EdgeType) -> EdgeType {
     let is_stored_as_given = source.dependencies.contains_key(&format!("{target}:{given}"));
     if is_stored_as_given { given.clone() } else { given.resolve_synonym() }

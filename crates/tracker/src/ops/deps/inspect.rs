@@ -75,11 +75,13 @@ impl Query for DepCycles {
     type Output = Cycles;
 
     fn answer(self, view: &View<'_>) -> Result<Cycles> {
+        // These are the blocking and parent-child edges. To save memory, they name strands by their numbers in the
+        // index.
         let edges = view.store.ordering_edges()?;
         let mut cycles = graph::shortest_cycles(edges, |number| view.store.id_of_number(number))?;
 
-        // A deadlock may be one of those cycles. It may also come from a parent's wait for its children, which is no
-        // edge.
+        // A deadlock is a ring of strands that wait for each other. A parent also waits for its children, so a deadlock
+        // need not be a cycle of edges. Add those that are not listed yet.
         let mut reported: HashSet<_> = cycles.iter().map(members_of).collect();
         for deadlock in view.store.deadlocks()? {
             let is_new = reported.insert(members_of(&deadlock));

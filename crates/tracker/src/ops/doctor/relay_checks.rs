@@ -23,6 +23,7 @@ pub(super) enum RelayState {
 }
 
 impl RelayState {
+    /// Syncs the store once, if the settings name a relay, and returns how that went.
     pub fn after_syncing(config: &Config) -> Self {
         if config.sync_server.is_none() {
             return Self::NotSet;

@@ -113,7 +113,8 @@ pub(super) fn check_secret_not_in_git(config: &Config) -> Result<String> {
     }
 }
 
-/// Saves a spare copy of a doc id that comes from the project's file, and checks that the copy can be read back.
+/// Saves a spare copy of the doc id, and checks that the copy can be read back. The spare is kept in the user's state
+/// folder, so that `braid init --recover` can replace a lost `.braid.toml`. A doc id from any other source gets none.
 pub(super) fn check_spare_copy(config: &Config) -> Result<String> {
     let Some(location) = config.doc_id.location.as_ref().filter(|location| location.is_project_file()) else {
         return Ok(format!("no spare is kept, because the doc id comes from {}", config.doc_id.source));

@@ -23,7 +23,8 @@ pub(super) fn check_store(config: &Config) -> Result<String> {
     Ok(format!("{} is sound", config.store_folder.display()))
 }
 
-/// Checks that the index is what the documents would build anew.
+/// Checks that rebuilding the index from the documents would give the same index. With `OnProblem::Repair`, it replaces
+/// one that differs.
 pub(super) fn check_index(config: &Config, on_problem: OnProblem) -> Result<String> {
     let mut store = open_store(config).context(NOT_CHECKED)?;
     let health = match on_problem {

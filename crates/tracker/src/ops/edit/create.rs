@@ -2,8 +2,9 @@
 //! `spec/rules.md`).
 //!
 //! `Create::create_with_id` finds every target and puts every edge into the record while that is still only in memory.
-//! It then saves the record once, as the strand's first content. So a malformed edge or a missing target leaves nothing
-//! behind, and no reader or replica ever sees the strand without its blockers, and takes it for ready.
+//! It then saves the record once, in the update that creates the strand's document. So a malformed edge or a missing
+//! target leaves nothing behind. And no reader or replica ever sees the strand without its blockers, which would make
+//! it look ready.
 
 use braid_base::error::{Result, UserError};
 use braid_core::{EdgeType, IssueType, Priority, Strand, StrandId, Time, limits};
@@ -80,7 +81,7 @@ impl Mutation for Create {
     fn apply(self, edit: &mut Edit<'_, '_>) -> Result<Strand> {
         let id = self.generate_unused_id(&edit.view())?;
         let created_at = edit.now.clone();
-        self.create_with_id(edit, id, created_at, |edit, target, _| Ok(edit.view().resolve(target)?.id))
+        self.create_with_id(edit, id, created_at, |edit, target, _edge_type| Ok(edit.view().resolve(target)?.id))
     }
 }
 
@@ -88,7 +89,8 @@ impl Create {
     /// A random id that no strand has or has had.
     pub(in crate::ops) fn generate_unused_id(&self, view: &View<'_>) -> Result<StrandId> {
         let slug = self.slug.as_deref().unwrap_or_default();
-        // The id shortens its slug, so the check on the whole record would no longer recognise a doc id in it.
+        // The slug (the words to put in the id) is checked for the doc id here. `StrandId::generate` shortens it, and
+        // the later check of the whole record would not recognise a part of the doc id.
         view.doc_id.check_absent_from(slug)?;
 
         let prefix = view.store.header()?.id_prefix;

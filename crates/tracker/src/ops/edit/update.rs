@@ -79,7 +79,8 @@ impl Mutation for Update {
         let view = edit.view();
         let before = view.resolve(&self.id)?;
 
-        // This comes before `clear` is turned into empty strings, since clearing a field is no accident.
+        // This must come before `normalize`, which turns `clear` into empty strings. A field in `clear` is emptied on
+        // purpose, and needs no warning.
         self.warn_of_lost_prose(&view, &before);
         self.normalize(&view)?;
         self.check_allowed(&view, &before)?;
@@ -126,7 +127,8 @@ impl Update {
         }
     }
 
-    /// Rewrites the request so that each field holds exactly what is to be stored.
+    /// Rewrites the request so that each field holds exactly what is to be stored. In particular, each field that
+    /// `clear` names gets an empty string.
     fn normalize(&mut self, view: &View<'_>) -> Result<()> {
         if let Some(assignee) = &mut self.assignee {
             tidy_assignee(view, assignee);
@@ -189,7 +191,10 @@ impl Update {
         }
     }
 
-    /// A claim sets both the status and the assignee. If the update ends one by changing either, this resets the other.
+    /// Makes an update that ends a claim undo both fields that the claim set, the status and the assignee.
+    ///
+    /// If the update gives only a new status, this may clear the assignee too. If it only clears the assignee of a
+    /// claimed strand, this sets the status to open too.
     fn complete_end_of_claim(&mut self, view: &View<'_>, before: &Strand) -> Result<()> {
         match (&self.status, &self.assignee) {
             (Some(status), None) if holder::should_clear_assignee(view, before, status)? => {

@@ -109,7 +109,7 @@ impl History {
     }
 }
 
-/// Only its whole id finds a deleted strand. A fragment finds a live one, as it does for any other command.
+/// Resolves an id argument as any other command does, except that the whole id of a deleted strand is accepted too.
 fn resolve_live_or_deleted(view: &View<'_>, given: &str) -> Result<StrandId> {
     if let Some(id) = view.find_whole_id(given)?
         && view.store.presence(&id)? == Presence::Deleted

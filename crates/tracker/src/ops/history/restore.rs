@@ -55,6 +55,7 @@ impl Mutation for Restore {
             Ok(())
         })?;
 
+        // Warn only if it is this restore that left the strand in progress with no lease.
         if !was_in_progress_without_lease {
             holder::warn_if_in_progress_without_lease(&edit.view(), &restored)?;
         }
@@ -62,7 +63,7 @@ impl Mutation for Restore {
     }
 }
 
-/// The strand as the change that `given_version` names left it.
+/// The strand as it was just after the change that `given_version` names.
 fn strand_as_of(view: &View<'_>, id: &str, given_version: &str) -> Result<Strand> {
     let document = view.document(id)?;
     let versions = document.versions();

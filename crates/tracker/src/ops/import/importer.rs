@@ -15,7 +15,8 @@ use crate::store::Presence;
 /// The furthest that a local time, wrongly marked as UTC, can lie ahead of the true time.
 const MAX_ZONE_OFFSET: Instant = Instant::from_hours(14);
 
-/// A record for which the slow work is done. That work needs no store, so other threads can do it.
+/// A record that has been parsed, and turned into a document update. Those steps are slow but need no store, so other
+/// threads can do them.
 pub struct PreparedRecord<'a> {
     strand: Strand,
     export_line: &'a str,
@@ -123,6 +124,7 @@ impl Importer {
         edit.put(&incoming, &incoming.to_json())
     }
 
+    /// Collects a warning for each status or edge type of the strand that braid does not know.
     fn note_unknown_words(&mut self, strand: &Strand) {
         self.unknown_word_warnings.extend(strand.status.warning_if_unknown());
         for edge in strand.dependencies.values() {
@@ -135,7 +137,8 @@ impl Importer {
         let id = &existing.id;
 
         let loses_comments = existing.comments.keys().any(|comment_id| !incoming.comments.contains_key(comment_id));
-        // A strand with one version is as an earlier import made it, so the file's own source dropped those comments.
+        // A document with only one version has not been edited here since it was created. Its comments came from an
+        // earlier import, so they were removed at the file's source, and that needs no warning.
         if loses_comments && view.document(id)?.versions().len() > 1 {
             self.grouped_warnings.add(id, "comments that the file lacks are removed; --keep-newer keeps them");
         }
@@ -185,7 +188,8 @@ impl Importer {
         Ok(self.counts)
     }
 
-    /// Looks for deadlocks and dangling blockers. This waits for the end, since an edge may come before its target.
+    /// Warns of deadlocks, and of blocking edges whose target is not in the skein. It runs after the last record,
+    /// because an edge's target may come later in the file.
     fn review_edges(&mut self, view: &View<'_>) -> Result<()> {
         if self.to_review.is_empty() {
             return Ok(());
@@ -203,17 +207,19 @@ impl Importer {
     }
 }
 
-/// Whether the strand here may have been changed after the file's record was, given the `updated_at` of each.
+/// Whether the stored strand may have been changed after the file's record was. `here` and `in_file` are their
+/// `updated_at` times.
 ///
-/// A time in the future is wrong, and must not let a stale record win.
+/// A time in the future must be wrong. It is not taken at face value, or a stale record could overwrite newer work.
 fn may_be_newer(here: Instant, in_file: Instant, now: Instant) -> bool {
-    // If both are in the future they are likely to be wrong by the same amount, so they too are compared as they are.
+    // If both times are in the future, they are probably wrong by the same amount, and can still be compared.
     let is_only_file_in_future = in_file > now && here <= now;
     if !is_only_file_in_future {
         return here > in_file;
     }
 
-    // If a time zone can explain the file's time, that bounds the true one. If none can, the time proves nothing.
+    // The file's time may be a local time that was marked as UTC. The true time is then at most `MAX_ZONE_OFFSET`
+    // earlier. If even that is in the future, the file's time tells us nothing, and the stored strand may be newer.
     let earliest_true_time = in_file - MAX_ZONE_OFFSET;
     let proves_nothing = earliest_true_time > now;
     proves_nothing || here > earliest_true_time

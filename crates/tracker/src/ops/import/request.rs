@@ -63,6 +63,8 @@ impl Mutation for Import<'_> {
         }
 
         let mut importer = Importer::new(options);
+        // Other threads prepare the records, and this thread imports them in order. The first closure gives a record's
+        // size.
         parallel::map_sized_in_order(
             batch.records(),
             |export_line| export_line.len(),
@@ -83,8 +85,10 @@ impl Mutation for Import<'_> {
     }
 }
 
-/// A tombstone never deletes or changes a strand. Its id is only remembered, if the skein does not know it, so that
-/// the id is not later taken for a fragment of another.
+/// Records the id of each tombstone in the file, unless the skein already knows that id. A user who later gives that id
+/// is then told that it was deleted, and does not get another strand whose id contains it.
+///
+/// A tombstone never deletes or changes a strand.
 fn remember_tombstones(edit: &mut Edit<'_, '_>, batch: &ImportBatch) -> Result<()> {
     for id in batch.tombstone_ids() {
         if edit.view().store.presence(id)? == Presence::Unknown {

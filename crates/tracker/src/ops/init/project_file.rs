@@ -25,7 +25,8 @@ pub(super) fn refuse_existing(project: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Writes the file, saves a spare of it, has git ignore it, and syncs its skein.
+/// Writes the `.braid.toml`, saves a spare copy for `braid init --recover`, has git ignore the file, and syncs its
+/// skein.
 ///
 /// Once the file is written the skein can be used, so a later step that fails gives only a warning.
 pub(super) fn install(project: &Path, toml: &str, console: &impl InitConsole) -> Result<WrittenFile> {
@@ -75,7 +76,8 @@ fn sync_once(project: &Path, console: &impl InitConsole) -> Result<()> {
         None => FirstSync::Done,
     };
 
-    // Syncing a rotated skein fails too, but to call that being offline would mislead.
+    // The sync also fails if the skein has been rotated. In that case report the rotation, since "offline" would
+    // mislead.
     if let Some(notice) = rotation_notice(&config) {
         console.warn(&notice.on_one_line());
     } else if let FirstSync::Offline { warning } = outcome {

@@ -116,6 +116,8 @@ impl Init {
         })
     }
 
+    /// Writes a lost `.braid.toml` again, from the spare copy that braid keeps outside the project. `store_name` says
+    /// which skein to recover. By default it is the one that the project used last.
     fn recover_skein(
         &self,
         project: &Path,
@@ -125,7 +127,8 @@ impl Init {
         let mut lost = find_lost_settings(project, store_name)?;
         project_file::refuse_existing(&lost.folder)?;
 
-        // The spare's server came from the lost file, so recovering it does not count as choosing it.
+        // Only a server given with `--sync-server` goes through `choose_server`. The lost file may have come with a
+        // clone, so the server that it named does not count as chosen by the user.
         let lost_server = lost.other_settings.remove("sync_server");
         let chosen_server = choose_server(self.sync_server.as_deref())?;
         let sync_server = chosen_server.or(lost_server);
@@ -153,7 +156,8 @@ impl ChosenSkein {
     }
 }
 
-/// Checks a URL that the user gave, and records that they chose that server. A blank URL counts as none.
+/// Checks a URL that the user gave, and records that they chose that server, which allows the relay token to be sent to
+/// it. A blank URL counts as none.
 fn choose_server(url: Option<&str>) -> Result<Option<String>> {
     let url = url.unwrap_or_default();
     if url.trim().is_empty() {
@@ -179,7 +183,8 @@ fn choose_server_named_in(pasted: &str, console: &impl InitConsole) -> Result<Op
     Ok(sync_server)
 }
 
-/// Says how to go back, if the new file will hide a skein that the folder is using, or replace one that was lost.
+/// A warning that says how to go back to the folder's earlier skein, if it has one. That is either a skein that the
+/// folder now uses through another settings file, or one whose `.braid.toml` was lost.
 fn earlier_skein_warning(project: &Path, new_doc_id: &DocId) -> Option<String> {
     let new_file = project.join(PROJECT_FILE);
 

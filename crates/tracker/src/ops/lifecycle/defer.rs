@@ -58,7 +58,7 @@ fn warn_if_passed(view: &View<'_>, wake_time: &Time) {
     }
 }
 
-/// For a deferral with no end: warns of each strand that was going to wake by itself.
+/// Warns of each strand that is deferred until a future time. Deferring it again with no `until` removes that time.
 fn warn_of_dropped_wake_times(view: &View<'_>, strands: &[Strand]) {
     for strand in strands {
         if strand.status == Status::DEFERRED

@@ -23,7 +23,8 @@ impl IdList {
     }
 }
 
-/// Gives each strand a status other than `closed`. That ends any claim on it, so the claim's assignee is removed.
+/// Gives each strand the status in `fields`, which is not `closed`. That ends any claim on the strand, so an assignee
+/// that the claim set is cleared.
 pub(super) fn set_status_of_each(
     edit: &mut Edit<'_, '_>,
     strands: Vec<Strand>,

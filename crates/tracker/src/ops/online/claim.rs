@@ -32,9 +32,10 @@ impl OnlineSync {
     ) -> Result<ClaimSubmission> {
         let timeout = self.timeout_for_writes();
 
-        // The claim may depend on any change that the store has, so those must all be in the log before it.
+        // The claim's update may build on any change that the store has, so wait until those are all in the log.
         let settled = self.sync_handle().wait(timeout, |progress| progress.is_settled(revision));
-        // This read fails if the wait has shown that the skein was rotated, so it comes before the wait is judged.
+        // If the skein was rotated during the wait, this read fails and says so. It comes before the `match`, so that a
+        // rotation is an error and not an undecided claim.
         let cursor: SyncCursor = session.read(|view| view.store.sync_cursor())?;
         match settled {
             Ok(SyncProgress { refusal: None, .. }) => {}
@@ -49,7 +50,8 @@ impl OnlineSync {
         }
     }
 
-    /// Appends the entry on a connection of its own, if the relay's log is the one that the store has read.
+    /// Appends the entry, on a new connection. It fails if the relay's log does not have `position`, the point up to
+    /// which the store has read: the claim would then be based on a different log.
     fn append_claim(&self, entry: &EncryptedEntry, keys: &LogKeys, position: LogPosition) -> Result<AppendOutcome> {
         let Some(remote) = self.sync_handle().remote() else {
             return Err(UserError::new("the settings no longer name a sync server"));
@@ -59,7 +61,8 @@ impl OnlineSync {
         Ok(client.append(entry)?)
     }
 
-    /// Waits until the store has applied the entry that holds the slot, whoever's it is.
+    /// Waits until the store has applied the entry that won the slot, which is either ours or a rival's. Returns the
+    /// outcome of the claim.
     fn read_back_claim(&self, outcome: AppendOutcome) -> ClaimSubmission {
         let (AppendOutcome::Appended(seq) | AppendOutcome::IdTaken(seq)) = outcome;
         let has_read_entry = |progress: &SyncProgress| progress.applied_seq >= seq || progress.is_rotated;
@@ -75,6 +78,7 @@ impl OnlineSync {
         }
     }
 
+    /// The outcome for a wait that failed. If it timed out, that is recorded so that the next command waits less.
     fn undecided(&self, failure: WaitFailure) -> ClaimSubmission {
         self.record_if_timed_out(&failure);
         ClaimSubmission::Undecided(failure)

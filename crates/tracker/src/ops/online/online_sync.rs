@@ -16,7 +16,8 @@ use crate::store::{Store, WaitIndicator};
 /// How long a command waits for the relay when another has just timed out.
 const TIMEOUT_AFTER_RECENT_TIMEOUT: Duration = Duration::from_millis(100);
 
-/// Comes before every revision, so waiting for it to be settled is waiting only for the log to be read.
+/// A number below every real revision. Waiting for it to be settled waits only for the log to be read, and not for any
+/// write to be sent.
 const NO_REVISION: i64 = -1;
 
 /// The sync thread of a process, which all its sessions share. Dropping it stops the thread.
@@ -30,7 +31,7 @@ pub(crate) struct OnlineSync {
     timeout: Duration,
     /// `None` if this process is not to record its timeouts.
     timeout_marker: Option<TimeoutMarker>,
-    /// Is set once the process has waited to catch up, and says whether that wait timed out.
+    /// Unset until the process has waited to catch up. It then says whether that wait timed out.
     catch_up_timed_out: OnceLock<bool>,
 }
 
@@ -42,7 +43,8 @@ pub(crate) enum StoreAccess {
 }
 
 impl OnlineSync {
-    /// Starts the sync thread. A command with no sync server needs none, but a server may be given one later.
+    /// Starts the sync thread. Returns `None` for a command whose settings name no relay. `SessionMode::Server` always
+    /// gets a thread, because its settings may name a relay later.
     pub(crate) fn start(config: &Config, mode: SessionMode, report: WarningSink) -> Result<Option<Self>> {
         if mode == SessionMode::Command && config.sync_server.is_none() {
             return Ok(None);
@@ -56,7 +58,8 @@ impl OnlineSync {
         if mode == SessionMode::Command {
             let marker = TimeoutMarker::of(config);
             if marker.is_recent() {
-                // This short wait must not renew the marker, or a slow relay would never get a long one.
+                // An earlier command has just timed out, so this one waits only briefly. It does not record its own
+                // timeout. If it did, the marker would stay recent, and a slow relay would never get a full wait.
                 timeout = timeout.min(TIMEOUT_AFTER_RECENT_TIMEOUT);
             } else {
                 timeout_marker = Some(marker);
@@ -102,10 +105,12 @@ impl OnlineSync {
         Ok(())
     }
 
+    /// Waits until the log has been read, and the relay has accepted or refused the changes up to `revision`.
     fn wait_until_settled(&self, revision: i64, access: StoreAccess) -> Result<SyncProgress, WaitFailure> {
         let is_settled = |progress: &SyncProgress| progress.is_settled(revision);
         match access {
-            // A read must not wait for another process's write, even by way of the sync thread.
+            // The sync thread needs the store's lock to apply entries. A read must not wait for another process's
+            // write, so it gives up if the sync thread has waited long for that lock.
             StoreAccess::Read => {
                 self.handle.wait_unless_held(self.timeout, || self.store_lock_wait.is_long(), is_settled)
             }
@@ -114,7 +119,8 @@ impl OnlineSync {
         }
     }
 
-    /// The means to wait for the write that made `revision`, which can be used once the session has moved on.
+    /// Returns a handle that can wait for the write that made `revision` to reach the log. It does not borrow the
+    /// session.
     pub(crate) fn pending_confirmation(&self, revision: i64) -> PendingConfirmation {
         PendingConfirmation {
             handle: self.handle.clone(),
@@ -124,7 +130,8 @@ impl OnlineSync {
         }
     }
 
-    /// A command waits out the timeout only once. If catching up has used it, the write does not wait at all.
+    /// How long a write may wait for the relay. This is zero for a command that has already timed out while catching
+    /// up, so that it does not wait a second time.
     pub(super) fn timeout_for_writes(&self) -> Duration {
         let is_used_up = self.mode == SessionMode::Command && self.catch_up_timed_out.get() == Some(&true);
         if is_used_up { Duration::ZERO } else { self.timeout }

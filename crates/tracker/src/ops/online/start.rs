@@ -43,7 +43,8 @@ pub(crate) fn start_sync_thread(
     mode: SessionMode,
     report_offline: WarningSink,
 ) -> Result<SyncThread> {
-    // A project file may have come with a clone. A server that is named anywhere else is the user's own choice.
+    // The relay token is sent only to servers that the user chose. A server in the project's file does not count, since
+    // that file may have come with a clone. One that is named anywhere else does.
     if let Some(server) = &config.sync_server
         && !server.is_from_project_file()
     {
@@ -60,9 +61,9 @@ pub(crate) fn start_sync_thread(
     Ok(SyncThread::start(replica, current_remote, report_offline)?)
 }
 
-/// A server follows its settings, so that it need not be restarted after `braid sync --server`.
+/// Reads the settings again, so that a long-running process need not be restarted after `braid sync --server`.
 ///
-/// It keeps those that it has if the new ones cannot be read, or are for another skein.
+/// `config` stays as it is if the new settings cannot be read, or are for another skein.
 fn reload_settings(config: &mut Config) {
     if let Ok(reloaded) = settings::load(&config.project_folder)
         && reloaded.store_folder == config.store_folder

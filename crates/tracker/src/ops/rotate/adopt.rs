@@ -2,6 +2,9 @@
 //!
 //! A strand with changes that the rotation did not copy is a straggler. Stragglers are set aside in a file for the user
 //! to import, and never enter the new skein unasked.
+//!
+//! The *successor* is the new skein. A seal's *pointer* is the successor's doc id, which the seal holds unless the
+//! rotation was a revocation.
 
 use std::collections::HashSet;
 use std::io::Write;
@@ -74,12 +77,13 @@ fn read_pointer(skein: &SyncedStore) -> Result<DocId> {
 
 /// Sets aside what the rotation did not copy, and then points the settings at the new skein.
 pub(super) fn adopt(mut old: SyncedStore, new: &SyncedStore, report: &WarningSink) -> Result<Rotated> {
+    // Fetch the new skein's log.
     new.settle()?;
     let strands = check_successor_and_count_strands(&old, new, report)?;
 
     let mut missed = MissedChanges::default();
     if !is_same_skein(&old, new) {
-        // The old store is ended first, so that no write can come after the search for stragglers.
+        // Seal the old store first, so that nothing can be written to it after the search for stragglers.
         seal_store_unless_sealed(&mut old, &new.config.doc_id.value)?;
         missed =
             old.store.read(|old_reader| new.store.read(|new_reader| find_missed_changes(old_reader, new_reader)))?;
@@ -98,12 +102,13 @@ pub(super) fn adopt(mut old: SyncedStore, new: &SyncedStore, report: &WarningSin
     })
 }
 
-/// They are the same when `--adopt DOC_ID` is run again after it has succeeded.
+/// Whether both stores hold the same log. That happens when `--adopt DOC_ID` is run again after it has succeeded.
 fn is_same_skein(old: &SyncedStore, new: &SyncedStore) -> bool {
     old.keys.address == new.keys.address
 }
 
-/// Fails unless the new skein has been fetched, and was made by rotating the old one.
+/// Returns how many strands the new skein has. It fails unless that skein has been fetched, and was made by rotating
+/// the old one.
 fn check_successor_and_count_strands(old: &SyncedStore, new: &SyncedStore, report: &WarningSink) -> Result<usize> {
     new.store.read(|reader| {
         let is_rotated_too = reader.seal()?.is_some();
@@ -122,7 +127,10 @@ fn check_successor_and_count_strands(old: &SyncedStore, new: &SyncedStore, repor
     })
 }
 
-/// Ends a store that has not read its log's seal. This seal may be sent to the relay, so it must have no pointer.
+/// Marks the old store as rotated, so that it refuses writes, unless it has already read a seal from its log.
+///
+/// The seal that is made here may later be sent to the relay, where anyone with the old doc id could read it. So it is
+/// made as for a revocation, without the new doc id.
 fn seal_store_unless_sealed(old: &mut SyncedStore, new_doc_id: &DocId) -> Result<()> {
     let seal = make_seal(&old.keys, new_doc_id, RotationKind::Revocation);
     old.store.write(|writer| {

@@ -48,10 +48,11 @@ impl Rotate {
         // The lock is held to the end, so that it covers adopting too.
         let mut journal = Journal::lock(&old.config.store_folder)?;
 
-        // After a leak, nothing that is in the old log may stand in the way.
-        let may_follow_leak = matches!(action, Action::Rotate(RotationKind::Revocation) | Action::AdoptDocId(_));
+        // Sync the old skein first. If its doc id may have leaked, a failure is ignored: otherwise whoever has that id
+        // could prevent the rotation by spoiling the old log.
+        let old_id_may_have_leaked = matches!(action, Action::Rotate(RotationKind::Revocation) | Action::AdoptDocId(_));
         let settled = old.settle();
-        if !may_follow_leak && let Err(error) = settled {
+        if !old_id_may_have_leaked && let Err(error) = settled {
             return Err(UserError::from(error).context("nothing was rotated"));
         }
 

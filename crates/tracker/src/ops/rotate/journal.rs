@@ -29,13 +29,15 @@ pub(super) struct Intent {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum NewId {
-    /// It gives the new id only together with the old one, so an id that is kept in the environment stays off the disk.
+    /// Random bytes, from which the new doc id is derived together with the old one. The journal alone then reveals no
+    /// doc id, which matters to a user who keeps theirs only in the environment.
     Seed(Hex<32>),
     /// The id itself, as the first release wrote it.
     DocId(String),
 }
 
 impl Journal {
+    /// Opens the journal and locks it. It fails at once if another rotation has the lock.
     pub(super) fn lock(store_folder: &Path) -> Result<Self> {
         let file = private_file(&store_folder.join("rotation"))?;
         if file.try_lock().is_err() {
@@ -44,7 +46,8 @@ impl Journal {
         Ok(Self { file })
     }
 
-    /// The intent of an earlier run of the same kind, or else a new one, which is not saved yet.
+    /// Returns the intent in the journal, if an earlier run saved one for the same kind of rotation. Otherwise it makes
+    /// a new intent, which the caller must `save`.
     pub(super) fn resume_or_begin(&mut self, kind: RotationKind) -> Result<Intent> {
         let mut json = String::new();
         self.file.read_to_string(&mut json)?;
@@ -67,6 +70,8 @@ impl Journal {
 }
 
 impl Intent {
+    /// The doc id that the skein is to get. One intent always gives the same id, so an interrupted rotation can be
+    /// resumed.
     pub(super) fn new_doc_id(&self, old_doc_id: &DocId) -> Result<DocId> {
         match &self.new_id {
             NewId::Seed(seed) => {

@@ -15,7 +15,8 @@ pub(super) enum RotationKind {
 
 /// The seal that ends the log with `old_keys`, in favour of the skein with `new_doc_id`.
 pub(super) fn make_seal(old_keys: &LogKeys, new_doc_id: &DocId, kind: RotationKind) -> EncryptedEntry {
-    // The entry's id follows from the new doc id, which is how a rotation that is run again knows its own seal.
+    // The entry's id is the first bytes of a key that is derived from the new doc id. A rotation that is run again gets
+    // the same entry id, and so can recognise its own seal.
     let key = new_doc_id.derive_key("braid 1 seal id");
     let id = Hex(std::array::from_fn(|index| key[index]));
 

@@ -1,4 +1,6 @@
 //! Makes the new skein as a copy of the old one, and seals the old one's log.
+//!
+//! A *revocation* is a rotation after the old doc id has leaked. Its seal does not reveal the new doc id.
 
 use braid_base::error::{Context, Result, UserError};
 use braid_core::Time;
@@ -66,10 +68,14 @@ enum SealOutcome {
 }
 
 impl Rotation<'_> {
-    /// Whether the old store has this rotation's seal. It fails if the store is in no state to be rotated.
+    /// Whether the old store already has this rotation's seal.
+    ///
+    /// It fails if the skein has not been fetched, or was sealed by another rotation. A revocation ignores another's
+    /// seal.
     fn has_own_seal(&self) -> Result<bool> {
         self.old.store.read(|reader| {
             if let Some(stored_seal) = reader.seal()? {
+                // A stored entry starts with its id.
                 if stored_seal.starts_with(&self.seal.id.0) {
                     return Ok(true);
                 }
@@ -83,7 +89,8 @@ impl Rotation<'_> {
         })
     }
 
-    /// Copies the skein and tries to seal its log, until no other write has come in between.
+    /// Copies the old skein into `new`, uploads the copy, and seals the old log. If someone has appended to that log in
+    /// the meantime, it copies their changes too and tries again.
     fn copy_and_seal(&mut self, new: &mut SyncedStore) -> Result<()> {
         let author = self.old.config.author()?.value;
         let mut copied_revision = None;
@@ -113,14 +120,16 @@ impl Rotation<'_> {
         })
     }
 
-    /// Tries once to seal the relay's log, of which the copy holds everything up to `copied`.
+    /// Tries once to seal the relay's log. `copied` is the position in that log up to which the new skein has
+    /// everything.
     fn seal_log(&self, copied: LogPosition) -> Result<SealOutcome> {
         let Some(remote) = remote_of(&self.old.config) else {
             return Ok(SealOutcome::Done);
         };
 
         if self.append_seal(&remote, copied)? == NoticeOutcome::Appended {
-            // Entries that went in just before a revocation are fetched, so that they can be listed as stragglers.
+            // Read the log up to the seal. A revocation may have come after entries that were not copied, and the store
+            // needs those to list them as stragglers.
             self.old.wait(|progress| progress.is_rotated).ok();
             return Ok(SealOutcome::Done);
         }
@@ -129,7 +138,8 @@ impl Rotation<'_> {
             return Ok(SealOutcome::Done);
         }
 
-        // What came first is another's write, another rotation's seal, or this one's own from an earlier run.
+        // Another entry reached the log first, so read it. It may be someone's write, another rotation's seal (for
+        // which `has_own_seal` fails), or this rotation's own seal from an earlier run.
         self.old.wait(|progress| progress.applied_seq != copied.seq || progress.is_rotated)?;
         if self.has_own_seal()? { Ok(SealOutcome::Done) } else { Ok(SealOutcome::LogHasGrown) }
     }
@@ -138,7 +148,8 @@ impl Rotation<'_> {
         let client = match self.kind {
             // The seal must directly follow what was copied, so that no confirmed write is left behind.
             RotationKind::Ordinary => OneShotClient::open_at(remote, &self.old.keys, copied)?,
-            // Whoever has the leaked doc id could otherwise hold the seal off for ever, by appending.
+            // A revocation seals wherever the log ends. Otherwise whoever has the leaked doc id could keep appending,
+            // and so hold off the seal for ever.
             RotationKind::Revocation => OneShotClient::open(remote, &self.old.keys)?,
         };
         Ok(client.append_notice(&self.seal, AppendEffect::Seal)?)

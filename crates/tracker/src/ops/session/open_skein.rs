@@ -77,6 +77,8 @@ impl Session {
         self.transact(Some(header), apply)
     }
 
+    /// Runs `apply` in one write transaction, and collects its warnings. With `new_header`, it first starts a skein in
+    /// the empty store.
     fn transact<T>(
         &mut self,
         new_header: Option<&Header>,

@@ -31,9 +31,9 @@ pub(crate) fn check_usable(config: &Config, store: &Reader<'_>) -> Result<()> {
     Ok(())
 }
 
-/// If this machine knows that the skein has been given a new doc id, the error that operations on it fail with.
+/// The error that says that the skein has been rotated, or `None` if its store has no seal.
 ///
-/// It is for commands that only warn of that, so a store that cannot be read gives `None`.
+/// Callers show it only as a warning, so a store that cannot be read gives `None` too.
 pub fn rotation_notice(config: &Config) -> Option<UserError> {
     let store = Store::open(&config.store_folder).ok()?;
     store.read(|reader| error_if_rotated(config, reader)).unwrap_or(None)

@@ -46,7 +46,8 @@ impl SyncNow {
         }
     }
 
-    /// Fails unless the store has read the whole log, and the log has all that the store has.
+    /// Syncs until the store has read the whole log, and the log has every change in the store. It fails if it cannot
+    /// get that far. With `--server`, it first moves the skein to that relay.
     pub fn run(self, mut config: Config, report: &WarningSink) -> Result<Synced> {
         if let Some(url) = &self.server {
             config = move_skein(config, url.trim(), report)?;
@@ -93,6 +94,7 @@ pub fn first_sync(config: Config, report: &WarningSink) -> FirstSync {
 fn sync_and_count_strands(config: Config, report: &WarningSink) -> Result<usize, SyncError> {
     let synced = SyncedStore::open(config, report.clone())?;
     synced.flush()?;
+    // The relay has answered, so later commands should again give it the full timeout.
     TimeoutMarker::of(&synced.config).clear();
 
     let strands = synced.store.read(|reader| {

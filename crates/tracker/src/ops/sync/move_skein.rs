@@ -47,7 +47,11 @@ fn with_sync_server(config: &Config, url: &str) -> Config {
     new_config
 }
 
-/// Checks that the new relay answers, and reopens its log if the skein is moving back there. Returns the relay's id.
+/// Checks that the new relay answers, and returns its id.
+///
+/// The skein's log there may be closed, by a notice of an earlier move away from that relay. If the notice points to
+/// the relay that this store now reads, the skein is moving back, and the log is reopened. If it points elsewhere, this
+/// fails.
 fn prepare_new_log(new_config: &Config, new_url: &str) -> Result<RelayId> {
     let keys = log_keys_of(&new_config.doc_id.value);
     let client = OneShotClient::open(&remote_at(new_url, new_config), &keys).map_err(SyncError::from)?;
@@ -66,7 +70,8 @@ fn prepare_new_log(new_config: &Config, new_url: &str) -> Result<RelayId> {
     Ok(new_relay)
 }
 
-/// Closes the old log with a notice that points to the new relay, unless there is no need.
+/// Closes the old log with a notice that points to the new relay. It does nothing if both URLs lead to the same relay,
+/// or if the log already has such a notice.
 fn close_old_log(config: &Config, old_remote: &Remote, new_url: &str, new_relay: RelayId) -> Result<()> {
     let keys = log_keys_of(&config.doc_id.value);
     let client = OneShotClient::open(old_remote, &keys)?;
@@ -78,11 +83,13 @@ fn close_old_log(config: &Config, old_remote: &Remote, new_url: &str, new_relay:
     let is_closed = client.closing_entry().is_some();
     drop(client);
 
-    let old = SyncedStore::open(config.clone(), Arc::new(drop))?;
+    let ignore_warnings = Arc::new(drop);
+    let old = SyncedStore::open(config.clone(), ignore_warnings)?;
     let notice =
         keys.encrypt_notice(Hex(rand::random()), &EntryKind::Moved { to: new_url.to_owned(), relay: new_relay });
     if is_closed {
-        // No entry can come in between. This notice replaces an earlier one, and a sealed log rejects it.
+        // A closed log accepts no writes, so the notice need not be tied to a position. It replaces the notice of an
+        // earlier move. If the log was closed by a seal, the relay rejects it.
         old.wait(|progress| progress.caught_up).ok();
         OneShotClient::open(old_remote, &keys)?.append_notice(&notice, AppendEffect::Pause)?;
         return Ok(());

@@ -90,7 +90,8 @@ impl SyncedStore {
         }
     }
 
-    /// Waits until the log has been read, and has taken or refused all that the store has now. Returns the refusal.
+    /// Waits until the store has read the whole log, and the relay has accepted or refused every change that the store
+    /// has now. Returns the relay's refusal, if there was one.
     pub(crate) fn settle(&self) -> Result<Option<UserError>, SyncError> {
         let revision = self.store.read(|reader| reader.revision())?;
         match self.wait(|progress| progress.is_settled(revision))? {
@@ -108,7 +109,8 @@ impl SyncedStore {
     }
 }
 
-/// What to tell the user if some strand has an update that waits for one which never came.
+/// The error to report if some strand has an update that cannot be applied, because an earlier update that it builds on
+/// never arrived. `None` if there is no such strand.
 pub(crate) fn missing_update_error(store: &Reader<'_>) -> Result<Option<UserError>> {
     let count = store.count_documents_with_pending_updates()?;
     if count == 0 {
