@@ -42,11 +42,13 @@ pub fn check_manifest_signature(schema: &Value, changes: &Map<String, Value>) {
     if is_accepted {
         assert_eq!(canonical(&changed), canonical(&original));
     } else {
-        // The canonical forms may still be equal: a `format` of `1.0` has that of `1`, and is refused.
+        // A refusal needs some change, but not always one to the canonical form. For example, a `format` of `1.0` is
+        // refused, although its canonical form is the same as that of `1`.
         assert_ne!(changed, original);
     }
 }
 
+/// The value as canonical JSON (RFC 8785), which is the form that a signature covers.
 fn canonical(value: &Value) -> Vec<u8> {
     serde_json_canonicalizer::to_vec(value).unwrap()
 }
@@ -76,6 +78,7 @@ impl FuzzedNode {
         fuzzed
     }
 
+    /// Pins the tool and publishes it, so that the insider can call it without approval.
     fn offer_tool_to_insider(&self, tx: &Tx<'_>) -> Result<()> {
         let schema = json!({"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]});
 
@@ -169,7 +172,9 @@ fn deliver(tx: &Tx<'_>, sender: &Identity, json: &str) -> Option<Value> {
     Some(json!({"requests": requests, "last_queued": last_queued}))
 }
 
-/// The input cannot sign anything, so it can have added no offer or contact, and cannot have changed the account.
+/// Checks that the node has the same received offers, number of contacts and account as when it was made.
+///
+/// The fuzzer's input cannot sign anything, so it should not be able to change these.
 fn check_directory_is_unchanged(tx: &Tx<'_>) {
     assert!(tx.all::<OfferedTool>().unwrap().is_empty());
     assert_eq!(tx.contacts().unwrap().len(), 2);

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use super::offer::{CAPABILITY_ID_PREFIX, Manifest};
 
-/// Together with the server's name, an alias must fit the 60 characters that the strictest host allows.
+/// The strictest MCP host allows 60 characters for a server's name and a tool's name together.
 const MAX_ALIAS_LENGTH: usize = 54;
-/// The most of an alias that stands for the person.
+/// The limit on the part of an alias that names the person.
 const MAX_PREFIX_LENGTH: usize = 20;
 /// How many hex digits are added to tell two names apart.
 const SHORT_SUFFIX_LENGTH: usize = 6;
@@ -28,8 +28,8 @@ pub fn choose_alias(person_name: &str, manifest: &Manifest, taken: &HashSet<Stri
 
 /// A person's name, in a form that hosts allow at the start of a tool's name.
 ///
-/// It never holds `__`, so one person's tool cannot pass for another's. A name that is too long, is not ASCII or
-/// starts with a digit is cut down to its ASCII letters, and gets a hash to keep it distinct.
+/// The prefix never contains `__`, so one person's tool cannot pass for another's. If the name is too long, is not
+/// ASCII or starts with a digit, only its ASCII letters are kept, and part of its hash is added to keep it distinct.
 pub fn alias_prefix(person_name: &str) -> String {
     let name = person_name.to_lowercase();
     let words: Vec<_> = name.split(is_separator).filter(|word| !word.is_empty()).collect();

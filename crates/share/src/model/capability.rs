@@ -20,7 +20,8 @@ pub struct Capability {
     /// The random bytes that its id is derived from.
     nonce: Hex<16>,
     pub name: String,
-    /// The name that it was added under. This still finds it after sharing has renamed it for its tool.
+    /// The name that it was added under. Sharing may rename a capability after its tool, and commands still accept this
+    /// name.
     #[serde(rename = "label")]
     pub original_name: String,
     /// The secrets that its server did not have until this capability was added.
@@ -28,7 +29,7 @@ pub struct Capability {
     pub declared_secrets: Vec<String>,
     #[serde(rename = "server")]
     pub server_key: String,
-    /// The name of its tool. A descriptor gives this before there is a pin.
+    /// The name of its tool. A descriptor (a TOML file that describes a capability) gives this before there is a pin.
     pub tool: Option<String>,
     pub pin: Option<Pin>,
     pub terms: Terms,
@@ -71,7 +72,9 @@ impl Capability {
         self.manifest.is_some()
     }
 
-    /// Whether it was published from a descriptor, so that its manifest has no input schema.
+    /// Whether it was published from a descriptor, which is a TOML file that describes a capability.
+    ///
+    /// The server is not asked for the tool in that case, so the sign of it is a manifest with no input schema.
     pub fn is_from_descriptor(&self) -> bool {
         self.manifest.as_ref().is_some_and(|manifest| manifest.input_schema.is_none())
     }
@@ -97,7 +100,10 @@ impl Capability {
         self.pin.as_ref()?.diff(current)
     }
 
-    /// Pins it to a tool. If its manifest has an input schema, the manifest is signed again to match the pin.
+    /// Pins the capability to a tool.
+    ///
+    /// If the capability has a manifest, that is signed again with the pin's description and input schema. A manifest
+    /// that came from a descriptor is left as it is.
     pub fn set_pin(&mut self, pin: Pin, identity: &Identity) -> Result<(), StatementError> {
         if self.was_ever_published() && !self.is_from_descriptor() {
             self.sign_manifest(pin.description(), Some(pin.input_schema()), identity)?;
@@ -142,7 +148,9 @@ impl Capability {
         self.missing_prerequisites(server).is_empty()
     }
 
-    /// The mode that its offers show. A descriptor is published before it is set up, so it shows `off` until then.
+    /// The mode that callers see in the capability's offers.
+    ///
+    /// A capability from a descriptor is published before it is set up, so it shows `off` until it is ready.
     pub fn offered_mode(&self, server: &Server) -> Mode {
         if self.is_from_descriptor() && !self.is_ready(server) { Mode::Off } else { self.terms.mode }
     }

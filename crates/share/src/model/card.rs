@@ -91,6 +91,7 @@ impl Card {
     }
 }
 
+/// Decodes `<prefix><base64 of JSON>`. Parsing the JSON also checks the signatures in the roster.
 fn decode_with_prefix(text: &str, prefix: String) -> Result<DecodedCard, Defect> {
     // Mail programs wrap long lines, so white space is ignored.
     let text: String = text.split_whitespace().collect();

@@ -146,7 +146,9 @@ impl Identity {
         SigningKey::from_bytes(&self.account.0)
     }
 
-    /// Derives the keys of the logs to and from a peer. `None` if the peer's key is so weak that anyone could do that.
+    /// Derives the keys of the logs to and from a peer, by an X25519 exchange. The peer derives the same keys.
+    ///
+    /// `None` if the peer's public key is a weak one, with which anyone could work out the shared secret.
     pub fn logs_with(&self, peer: NodeId, peer_exchange_key: Hex<32>) -> Option<LogPair> {
         let own_secret = StaticSecret::from(self.exchange.0);
         let shared_secret = own_secret.diffie_hellman(&PublicKey::from(peer_exchange_key.0));
@@ -162,6 +164,7 @@ impl Identity {
     }
 }
 
+/// The keys of the log that `sender` writes and `reader` reads. Swapping the two nodes gives a different log.
 fn derive_log_keys(shared_secret: [u8; 32], sender: NodeId, reader: NodeId) -> LogKeys {
     let key_material = [shared_secret, sender.0, reader.0].concat();
     LogKeys::from_secret(&blake3::derive_key("braid 1 pair", &key_material))

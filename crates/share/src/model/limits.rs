@@ -38,7 +38,7 @@ const MAX_JSON_DEPTH: usize = 100;
 pub(crate) enum LimitError {
     #[error("{what} is nested past the limit of {MAX_JSON_DEPTH} levels")]
     TooDeep { what: String },
-    /// It is too large, or is blank. The core words these for the whole of braid.
+    /// The value is too large, or is blank. The message comes from `braid_core`, so all of braid words it alike.
     #[error("{}", .0.message)]
     WrongSize(#[source] UserError),
 }

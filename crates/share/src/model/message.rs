@@ -94,6 +94,7 @@ struct FormatOnly {
     format: u64,
 }
 
+/// What a message's signature covers. The log's address is included, so a message cannot be replayed in another log.
 fn bytes_to_sign(json: &[u8], log: LogAddress) -> Vec<u8> {
     [SIGNATURE_PREFIX, &log.0, json].concat()
 }

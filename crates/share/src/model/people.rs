@@ -63,10 +63,10 @@ pub struct Peer {
     /// The account that it last said that it belongs to.
     #[serde(rename = "claims")]
     pub claimed_account: Option<AccountId>,
-    /// Since when no known roster has listed it.
+    /// When it was first found to be in no known roster. `None` while a roster lists it.
     #[serde(rename = "left_at")]
     pub unlisted_since: Option<Time>,
-    /// The hash of the last state that was queued for it.
+    /// The hash of the last state that was queued for it. A state is the message that has a node's roster and offers.
     #[serde(rename = "told")]
     pub sent_state_hash: Option<Hex<32>>,
     /// The version of the last state that was queued for it.
@@ -92,9 +92,10 @@ impl Peer {
         }
     }
 
-    /// Works out whose node this is, and whether any roster still lists it.
+    /// Sets `person` and `unlisted_since` from the rosters that list this peer.
     ///
-    /// A roster can list any node without asking it. So once the node has named its account, only that one counts.
+    /// A roster can list any node without that node's agreement. So once the peer has said which account it belongs to,
+    /// only that account's roster can decide whose node it is. Until then, the first roster that lists it decides.
     pub fn update_membership(&mut self, accounts: &[KnownAccount], now: &Time) {
         let listed_by: Vec<&KnownAccount> = accounts.iter().filter(|known| known.roster.lists(self.id)).collect();
 

@@ -51,7 +51,7 @@ pub struct Discovery {
 }
 
 impl Pin {
-    /// Hashes a definition.
+    /// Pins a tool's definition. The hash is of canonical JSON (RFC 8785), so key order and spacing do not affect it.
     pub fn new(definition: Value) -> serde_json::Result<Self> {
         let canonical_json = serde_json_canonicalizer::to_vec(&definition)?;
         let hash = blake3::hash(&canonical_json);
@@ -87,7 +87,9 @@ impl Pin {
         &self.definition["inputSchema"]
     }
 
-    /// Compiles the input schema. A tool for which this fails cannot be shared, as its arguments could not be checked.
+    /// Checks the tool's name and the size of its definition, and then compiles its input schema.
+    ///
+    /// A tool for which this fails cannot be shared, since the arguments of its calls could not be checked.
     pub fn validator(&self) -> Result<Validator, UnshareableTool> {
         let tool = self.tool();
         NAME.check_not_blank("a tool's name", tool).map_err(LimitError::wrong_size)?;

@@ -9,7 +9,7 @@ pub enum Prerequisite {
     Secret(String),
     /// The server has asked for a sign-in.
     SignIn,
-    /// The capability names a tool that no discovery has listed.
+    /// The capability names a tool that no discovery has listed. A discovery asks a server for its tools.
     Discovery,
     /// The capability names no tool.
     Pin,

@@ -150,7 +150,7 @@ impl Request {
         self.stage == Some(Stage::Running)
     }
 
-    /// Whether its next step is the daemon's, and not a person's or a server's.
+    /// Whether the daemon is to take the request's next step. It is not while the owner is deciding or the tool runs.
     pub fn awaits_daemon(&self) -> bool {
         matches!(self.stage, Some(Stage::Arrived | Stage::Approved))
     }
@@ -167,7 +167,9 @@ impl Request {
         self.awaits_daemon() || self.has_expired(now)
     }
 
-    /// The request as it is to be shown. One that has expired is shown so, even if no process has recorded that.
+    /// Marks this copy of the request as expired if its time is up, so that it can be shown that way.
+    ///
+    /// The stored request may still be pending, since an expiry is recorded only later, if at all.
     pub fn with_expiry_applied(mut self, now: &Time) -> Self {
         if self.has_expired(now) {
             self.stage = None;

@@ -181,7 +181,10 @@ impl Server {
         self.secrets.iter().filter_map(|(name, value)| value.as_ref().map(|value| (name, value)))
     }
 
-    /// Forgets that the server asked for a sign-in, unless it has been given one.
+    /// Stops requiring a sign-in for this server, unless it has tokens.
+    ///
+    /// A server that refused a request may have wanted a secret, and not a sign-in. If it does want a sign-in, its next
+    /// refusal sets `asks_sign_in` again.
     pub fn forget_unmet_sign_in_demand(&mut self) {
         self.asks_sign_in = self.sign_in.is_some();
     }
@@ -232,6 +235,7 @@ impl Server {
     }
 }
 
+/// Whether this can name an environment variable: ASCII letters, digits and `_`, not empty, and no digit first.
 fn is_variable_name(name: &str) -> bool {
     let starts_with_non_digit = name.starts_with(|c: char| !c.is_ascii_digit());
     starts_with_non_digit && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')

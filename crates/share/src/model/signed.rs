@@ -128,13 +128,14 @@ impl<T: Statement> Signed<T> {
     }
 }
 
+/// What a signature covers: a fixed prefix, and then the object as canonical JSON (RFC 8785).
 fn bytes_to_sign(unsigned: &Map<String, Value>) -> serde_json::Result<Vec<u8>> {
     let canonical_json = serde_json_canonicalizer::to_vec(unsigned)?;
     Ok([SIGNATURE_PREFIX, &canonical_json].concat())
 }
 
 impl<T: Statement> TryFrom<Map<String, Value>> for Signed<T> {
-    /// serde keeps only the text of this error, so the hint has to be in it already.
+    /// serde keeps only the text of this error. A `UserError` is used so that the text includes the hint.
     type Error = UserError;
 
     fn try_from(object: Map<String, Value>) -> Result<Self, UserError> {

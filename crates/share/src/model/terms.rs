@@ -28,7 +28,7 @@ pub enum Audience {
     Account,
     /// Every contact.
     Contacts,
-    /// These contacts. They are kept by account, so that whoever is next given one of their names gains nothing.
+    /// These contacts. They are stored by account, so a later contact with the same name does not inherit the access.
     Named(BTreeSet<AccountId>),
 }
 

@@ -35,6 +35,9 @@ pub struct Withdrawn {
 
 impl Node {
     /// Takes capabilities off offer. They keep their pins and terms, and can be shared again.
+    ///
+    /// With `Scope::Server`, each id stands for every published capability of its server. The warnings name any offers
+    /// that those servers still have.
     pub fn withdraw(&self, ids: &[String], scope: Scope) -> Result<Warned<Withdrawn>> {
         self.write_with_warnings(|tx, warnings| {
             let mut withdrawn = Vec::new();
@@ -47,6 +50,7 @@ impl Node {
                     Scope::Server => tx.published_capabilities_of(&named.server_key)?,
                 };
 
+                // Only the first id of a server can warn, since for a later one its offers are already withdrawn.
                 if !servers_seen.contains(&named.server_key) {
                     if chosen.is_empty() {
                         let name = named.name_and_id();
@@ -91,6 +95,7 @@ impl Node {
     }
 }
 
+/// Ends one capability's offer by clearing its expiry. It warns if the capability was not on offer.
 fn withdraw_one(tx: &Tx<'_>, mut capability: Capability, warnings: &mut Vec<Warning>) -> Result<()> {
     if !capability.is_published() {
         warnings.push(Warning::new(format!("{} was not on offer", capability.name_and_id())));
@@ -99,7 +104,9 @@ fn withdraw_one(tx: &Tx<'_>, mut capability: Capability, warnings: &mut Vec<Warn
     Ok(tx.put(&capability)?)
 }
 
-/// Deletes a removed capability's server, with its secrets, if no other capability uses it.
+/// Tidies the server of a capability that has just been removed.
+///
+/// If no other capability uses the server, it is deleted, with its secrets and its stored list of tools.
 fn clean_up_server(tx: &Tx<'_>, removed: &Capability) -> Result<()> {
     if tx.capabilities_of(&removed.server_key)?.is_empty() {
         tx.delete::<Server>(&removed.server_key)?;
@@ -107,7 +114,8 @@ fn clean_up_server(tx: &Tx<'_>, removed: &Capability) -> Result<()> {
         return Ok(());
     }
 
-    // A secret that only this capability asked for, and never got, would keep the others from running.
+    // A declared secret with no value stops every call to the server. So drop any such secret that the removed
+    // capability declared.
     tx.edit_server(&removed.server_key, |server| {
         server.secrets.retain(|name, value| value.is_some() || !removed.declared_secrets.contains(name));
     })?;

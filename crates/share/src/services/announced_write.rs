@@ -4,9 +4,10 @@ use super::{directory, requests};
 use crate::store::{Node, TransactionError, Tx};
 
 impl Node {
-    /// Like [`Node::write`], and in the same transaction tells peers of the change and ends the requests that it bars.
+    /// Like [`Node::write`], with two more steps after `work`. It queues a message for each peer that the change
+    /// affects, and it ends the waiting requests of callers who have lost access.
     ///
-    /// So a crash cannot leave a change saved and its messages unqueued.
+    /// All of this is one transaction, so a crash cannot save a change without its messages.
     pub(crate) fn write_and_announce<T, E: TransactionError>(
         &self,
         work: impl FnOnce(&Tx<'_>) -> Result<T, E>,

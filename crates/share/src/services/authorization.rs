@@ -27,9 +27,9 @@ pub struct AllowedCall {
     pub needs_approval: bool,
 }
 
-/// Makes every check that does not need the server. The first that fails gives the refusal.
+/// Makes every check that does not need the MCP server. The first check that fails decides the refusal.
 ///
-/// The one check that is left is whether the server still lists the tool as it was pinned.
+/// One check is left for `requests::advance`: that the server still lists the tool as it was pinned.
 pub fn authorize(tx: &Tx<'_>, request: &Request, arguments: &Value) -> StoreResult<Decision> {
     if request.has_expired(&tx.now) {
         return Ok(refusal(Status::Expired, "it was not run within 24 hours"));
@@ -97,7 +97,8 @@ fn has_reached_limit(tx: &Tx<'_>, request: &Request, limit: RateLimit) -> StoreR
     let window_start = tx.now.instant() - limit.window();
     let mut calls = tx.count_calls_run_since(request, window_start)?;
 
-    // Waiting calls count against a new one, which bounds the queue. Once queued, they do not block each other.
+    // For a request that is not stored yet, the caller's waiting calls count too, which limits how many can be queued.
+    // When a stored request is checked again they do not count, or queued calls would block each other.
     let is_new = request.stage == Some(Stage::Arrived) && tx.request(&request.id)?.is_none();
     if is_new {
         calls += tx.count_calls_waiting(request)?;

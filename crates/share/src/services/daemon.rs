@@ -28,8 +28,10 @@ const SHUTDOWN_GRACE: Duration = Duration::from_secs(2);
 
 /// The lock that keeps out a second daemon.
 const EXCLUSION_LOCK: &str = "daemon";
-/// The lock that shows other processes that a daemon is running. To test it they take it for a moment, so it cannot
-/// also serve to keep out a second daemon.
+/// The lock that shows other processes that a daemon is running.
+///
+/// They test it by taking it for a moment. If it also served to keep out a second daemon, such a test could make a
+/// starting daemon think that another was running.
 const PRESENCE_LOCK: &str = "running";
 
 /// Why a daemon cannot take a node over.
@@ -64,7 +66,7 @@ pub struct Daemon {
 }
 
 impl Node {
-    /// Whether a daemon is answering this node's requests.
+    /// Whether a daemon is answering this node's requests. A daemon holds the presence lock for as long as it runs.
     pub fn is_running(&self) -> bool {
         match self.open_lock_file(PRESENCE_LOCK) {
             Ok(file) => file.try_lock_shared().is_err(),
@@ -74,7 +76,9 @@ impl Node {
 }
 
 impl Daemon {
-    /// Takes the node over, and catches up with what has happened since a daemon last ran.
+    /// Takes the daemon's locks, and catches up with what has happened since a daemon last ran.
+    ///
+    /// It ends the calls that an earlier daemon left running, renews old offers, and exchanges messages with relays.
     pub fn new(node: Node, timeouts: Timeouts) -> Result<Self> {
         let exclusion_lock = node.open_lock_file(EXCLUSION_LOCK)?;
         exclusion_lock.try_lock().map_err(|_| StartError::AlreadyRunning)?;
@@ -99,6 +103,8 @@ impl Daemon {
     }
 
     /// Answers requests until SIGTERM or Ctrl-C.
+    ///
+    /// Running calls then get a moment to finish. Any that do not are ended as `unknown`, and the answers are sent.
     pub fn run(mut self) -> Result<()> {
         self.serve_until_stopped()?;
 
@@ -145,7 +151,9 @@ impl Daemon {
         self.mailer.connect_to_all_relays()
     }
 
-    /// Sends what is queued, and wakes the worker of each request that needs work, starting it if need be.
+    /// Starts to send the queued messages, and wakes the worker of each request that needs work.
+    ///
+    /// A worker is started when its first request is seen.
     fn dispatch(&mut self) -> Result<()> {
         self.mailer.start_delivery()?;
 
@@ -200,7 +208,9 @@ fn is_any_offer_due_for_renewal(tx: &Tx<'_>) -> StoreResult<bool> {
     Ok(capabilities.iter().any(|capability| is_due_for_renewal(capability, &tx.now)))
 }
 
-/// Whether its offer is old, or seems to have been made in the future, as it does when the clock has gone back.
+/// Whether the capability's offer is older than [`RENEWAL_AGE`].
+///
+/// An offer that seems to have been made in the future is due too. That happens when the clock has been set back.
 fn is_due_for_renewal(capability: &Capability, now: &Time) -> bool {
     let Some(expires_at) = &capability.expires_at else {
         return false;

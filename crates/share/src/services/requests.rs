@@ -40,7 +40,9 @@ pub fn send(tx: &Tx<'_>, peer: &Peer, request: &Request) -> StoreResult<()> {
     tx.queue_message(peer, body)
 }
 
-/// Stores a request that has just arrived. If it is refused, it is answered at once.
+/// Checks and stores a request that has just arrived.
+///
+/// If it is allowed, it waits in the store for the daemon. If it is refused, it is ended and answered at once.
 pub fn admit(tx: &Tx<'_>, mut request: Request, arguments: &Value) -> StoreResult<()> {
     request.is_received = true;
     request.stage = Some(Stage::Arrived);
@@ -110,7 +112,7 @@ pub fn end(tx: &Tx<'_>, mut request: Request, mut outcome: Outcome) -> StoreResu
     if !request.is_open() {
         return Ok(());
     }
-    // The reason may come from a server or a peer, and is kept for ever.
+    // The reason may come from a server or a peer, and is stored for ever, so its length is limited.
     if let Some(reason) = &mut outcome.reason {
         reason.truncate(reason.floor_char_boundary(TITLE.max));
     }

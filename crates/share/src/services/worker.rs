@@ -73,7 +73,8 @@ pub struct CallWorker {
     node: Node,
     key: WorkerKey,
     timeouts: Timeouts,
-    /// The connection, between calls. A call takes it out, so that a failure or a timeout drops it and ends it.
+    /// The connection to the server, between calls. Each call takes it out, and puts it back only if nothing failed. So
+    /// a failure or a timeout drops the connection, which closes it.
     idle_connection: Option<Connection>,
 }
 
@@ -92,6 +93,7 @@ impl CallWorker {
         Ok(handle)
     }
 
+    /// Serves requests until `stop` is cancelled. A failure of the store is logged, and tried again after a pause.
     async fn run(mut self, new_work: &Notify, stop: &CancellationToken) {
         while !stop.is_cancelled() {
             if let Err(error) = self.serve_next_or_wait(new_work).await {
@@ -136,6 +138,7 @@ impl CallWorker {
             Decision::Refused(outcome) => outcome,
             Decision::Allowed(allowed) => match self.try_call_within_timeout(request, &allowed, arguments).await {
                 Ok(Some(result)) => outcome_of_result(result),
+                // The tool was not called. The request has already ended, or is waiting for approval.
                 Ok(None) => return Ok(()),
                 Err(error) => {
                     log_upstream_error(request, &error);

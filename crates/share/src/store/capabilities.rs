@@ -29,7 +29,8 @@ impl Tx<'_> {
         Ok(capabilities)
     }
 
-    /// A capability's server. It is stored for as long as any of its capabilities is, so a missing one is damage.
+    /// A capability's server. A server is stored as long as any of its capabilities is, so if it is missing the store
+    /// is damaged.
     pub fn server_of(&self, capability: &Capability) -> StoreResult<Server> {
         match self.get(&capability.server_key)? {
             Some(server) => Ok(server),
@@ -52,7 +53,10 @@ impl Tx<'_> {
         Ok(server.and_then(|server| server.sign_in))
     }
 
-    /// Stores a server's tokens, or with `None` signs out. After a sign-out it is not ready until the next sign-in.
+    /// Stores a server's tokens, or with `None` signs out.
+    ///
+    /// Either way the server is marked as needing a sign-in. So after a sign-out it takes no calls until the next
+    /// sign-in.
     pub fn set_sign_in(&self, server_key: &str, sign_in: Option<SignIn>) -> StoreResult<()> {
         self.edit_server(server_key, |server| {
             server.sign_in = sign_in;

@@ -21,7 +21,7 @@ pub(crate) enum StoreError {
     /// A failure of the database, inside a transaction.
     #[error(transparent)]
     Database(#[from] DatabaseError),
-    /// A failure of the database that has ended its transaction, which added the folder.
+    /// A failure of the database, with the store's folder. `Database` becomes this when it leaves its transaction.
     #[error("{}: {source}", .folder.display())]
     DatabaseInFolder { folder: PathBuf, source: DatabaseError },
     /// The clock is outside the years that can be stored.

@@ -61,6 +61,9 @@ impl Record for ReadPosition {
 
 impl Tx<'_> {
     /// Puts a message for a peer in the outbox. It replaces any that is waiting there with the same peer and topic.
+    ///
+    /// All state messages share one topic, so only the latest is sent. The topic of a request or answer is the
+    /// request's id.
     pub fn queue_message(&self, peer: &Peer, body: Body) -> StoreResult<()> {
         let topic = match &body {
             Body::State(_) => "state".to_owned(),
@@ -129,8 +132,12 @@ impl Tx<'_> {
         Ok(())
     }
 
+    /// If the inbox has every part of a message, removes them and returns them in order. `batch` is the id that they
+    /// share.
     fn take_batch_if_complete(&self, sender: &str, batch: RandomId) -> StoreResult<Option<Vec<Vec<u8>>>> {
-        // A batch is complete when its parts are numbered from 0 with no gap, and the one marked last is the highest.
+        // The inner query tests that the batch is complete. Its first condition holds if the parts are numbered from 0
+        // with no gap. Its second holds if the highest part is the one marked last: `last` is 0 or 1, so the sum is
+        // that part's number plus one.
         let sql = "SELECT bytes FROM inbox WHERE peer = ?1 AND batch = ?2 AND (
                        SELECT count(*) = max(part) + 1 AND sum(last * (part + 1)) = count(*)
                        FROM inbox WHERE peer = ?1 AND batch = ?2

@@ -98,6 +98,7 @@ impl Node {
         Ok(value)
     }
 
+    /// Runs `work` in a transaction, which is committed if `work` succeeds and is otherwise rolled back.
     fn transact<T, E: From<StoreError>>(
         &self,
         behavior: TransactionBehavior,
@@ -105,6 +106,7 @@ impl Node {
     ) -> Result<T, E> {
         let mut connection = self.0.connection.lock();
         let transaction = connection.transaction_with_behavior(behavior).map_err(StoreError::from)?;
+        // SQLite would go on using a file that has been removed or replaced, and what it wrote there would be lost.
         self.0.file.check_in_place().map_err(StoreError::from)?;
 
         let tx = Tx::new(&transaction, self.identity())?;
@@ -122,9 +124,11 @@ impl Node {
         Ok(StoreVersion { own_writes, data_version })
     }
 
-    /// Waits for a moment, and returns the store's version then, which may still be `seen`. Call it in a loop.
+    /// Waits until this process has written since `seen`, or for one short polling interval at most. Returns the
+    /// store's version then.
     ///
-    /// The wait ends early if this process has written since `seen`.
+    /// Another process's write does not end the wait, but shows in the result. The result may still equal `seen`, so
+    /// call this in a loop.
     pub fn wait_for_write(&self, seen: StoreVersion) -> Result<StoreVersion, UserError> {
         let mut own_writes = self.0.own_writes.lock();
         self.0.has_written.wait_while_for(&mut own_writes, |count| *count == seen.own_writes, POLL_INTERVAL);
@@ -144,6 +148,7 @@ impl Node {
     }
 }
 
+/// Stores what a new node starts with: its identity, and version 1 of a roster that lists this node alone.
 fn add_first_records(connection: &Connection, identity: &Identity) -> StoreResult<()> {
     let tx = Tx::new(connection, identity)?;
     tx.put(identity)?;

@@ -52,7 +52,9 @@ impl Tx<'_> {
         Ok(accounts)
     }
 
-    /// Whether anyone but `account` has this name, or one that would give their tools the same aliases.
+    /// Whether the owner or a contact, other than `account`, has this name or one too like it.
+    ///
+    /// Names are compared in the form that starts the names of a person's tools, such as `ann` in `ann__search`.
     pub fn is_name_taken_by_other(&self, name: &str, account: AccountId) -> StoreResult<bool> {
         let prefix = alias_prefix(name);
         for KnownAccount { person, .. } in self.known_accounts()? {

@@ -74,7 +74,7 @@ impl Tx<'_> {
         self.query_all("SELECT json FROM requests WHERE instr(id, ?) LIMIT 2", [text])
     }
 
-    /// The received requests that have not ended, oldest first.
+    /// The received requests that have not ended, oldest first. Only a received request has a `counter`.
     pub fn open_received_requests(&self) -> StoreResult<Vec<Request>> {
         let sql = "SELECT json FROM requests INDEXED BY open_requests WHERE is_open AND counter IS NOT NULL ORDER BY n";
         self.query_all(sql, ())
@@ -91,7 +91,7 @@ impl Tx<'_> {
         self.requests_changed_since(self.now.instant() - PAYLOAD_RETENTION)
     }
 
-    /// The last `count` requests that were received, oldest first.
+    /// The last `count` requests that were received, oldest first. Only a received request has a `counter`.
     pub fn last_received_requests(&self, count: usize) -> StoreResult<Vec<Request>> {
         let limit = i64::try_from(count).unwrap_or(i64::MAX);
         let sql = "SELECT json FROM (SELECT n, json FROM requests WHERE counter IS NOT NULL ORDER BY n DESC LIMIT ?)

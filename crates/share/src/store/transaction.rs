@@ -27,16 +27,19 @@ impl<'a> Tx<'a> {
         Ok(Self { sql: Sql(connection), identity, now })
     }
 
-    /// A version that is higher than `last`.
+    /// A version number, for a roster or a state message, that is higher than `last`.
     ///
-    /// It follows the clock where it can, so that a store restored from a backup does not repeat versions that peers
-    /// have already seen.
+    /// It is the time in milliseconds, unless that is not higher than `last`. Using the clock means that a store which
+    /// is restored from a backup does not repeat versions that peers have already seen.
     pub fn version_after(&self, last: i64) -> i64 {
         let clock_millis = self.now.instant().as_millis() as i64;
         clock_millis.max(last.saturating_add(1))
     }
 
-    /// The present time, or if the clock is behind `last`, a time just after that. `last` itself if none is later.
+    /// A time that is later than `last`: the present time, or one microsecond after `last` if the clock is not ahead of
+    /// it.
+    ///
+    /// If `last` is the latest time that can be stored, it is returned unchanged.
     pub fn time_after(&self, last: &Time) -> Time {
         let just_after_last = last.instant() + Instant::from_micros(1);
         let next = self.now.instant().max(just_after_last);

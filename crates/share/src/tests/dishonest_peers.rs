@@ -93,6 +93,7 @@ fn a_made_up_account_brings_no_fresh_limit() {
 fn the_owner_measures_the_arguments_too() {
     let setup = NodeWithContact::new();
 
+    // The text alone fills the limit of 1 MiB, so the JSON around it goes over.
     let request = setup.receive_request(setup.bobs_account(), &"a".repeat(1 << 20));
 
     assert_eq!(request.status, Status::InvalidArguments);
@@ -102,6 +103,7 @@ fn the_owner_measures_the_arguments_too() {
 fn a_refused_request_keeps_its_arguments_only_if_they_are_small() {
     let setup = NodeWithContact::new();
 
+    // The made-up account gets both requests refused. Arguments of up to 4 KiB count as small.
     let small = setup.receive_request(MADE_UP_ACCOUNT, &"a".repeat(100));
     let large = setup.receive_request(MADE_UP_ACCOUNT, &"a".repeat(5000));
 
@@ -127,6 +129,7 @@ fn the_caller_measures_the_result_too() {
     sent.peer = Some(setup.bob.node_id());
     setup.node().write(|tx| tx.save_request(&sent)).unwrap();
 
+    // The text alone fills the limit of 4 MiB, so its quotation marks go over.
     let outcome = Outcome { status: Status::Done, result: Some(json!("a".repeat(4 << 20))), reason: None };
     setup.receive_from_bob(setup.bobs_account(), Body::Answer { id: id.clone(), outcome });
 

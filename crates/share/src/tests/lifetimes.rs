@@ -59,6 +59,7 @@ fn a_call_counts_for_as_long_as_it_waits_and_for_one_window_after_it_ran() {
     assert_eq!(offering.advance(&ran), NextStep::CallTool);
     assert_eq!(offering.advance(&ran), NextStep::Nothing);
 
+    // The limit is two calls an hour. Both calls count: one has waited 600 minutes, and one ran 59 minutes ago.
     offering.age_request(&waiting, 600);
     offering.age_request(&ran, 59);
     assert_eq!(offering.status_of_new_call(), Status::LimitReached);

@@ -38,6 +38,7 @@ fn an_account_has_32_nodes_and_a_node_knows_500_others() {
     let offering = OfferingNode::new();
     let node = &offering.node;
 
+    // The account has one node already. Seeds are three apart, so that no two identities share a key.
     for number in 0..31 {
         node.link_node(&card(&identity(10 + number * 3))).unwrap();
     }

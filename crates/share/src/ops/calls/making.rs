@@ -48,9 +48,10 @@ impl Node {
         Ok(self.read(live_offers)?)
     }
 
-    /// Makes a request of the capability with this id or name. Another node's offer is preferred to this node's own.
+    /// Starts a call to the capability whose id or name is `given`. It does not wait for the answer.
     ///
-    /// If there is no such capability, the request is still recorded, and ends at once as `not_offered`.
+    /// The offers of other nodes are searched first, and then this node's own capabilities. If neither has a match, the
+    /// request is still recorded, and ends at once as `not_offered`.
     pub fn start_call(&self, given: &str, arguments: Map<String, Value>) -> Result<StartedCall> {
         let given = given.trim();
         let arguments = Value::Object(arguments);
@@ -71,6 +72,7 @@ impl Node {
                 send_to_offering_node(tx, request, offer, &arguments)?;
             } else if let Some(own_capability) = find_among(tx.all::<Capability>()?, given)? {
                 request.capability_id = own_capability.id;
+                // A call to this node's own capability is checked and stored as if it had just arrived from a peer.
                 requests::admit(tx, request, &arguments)?;
             } else {
                 record_as_not_offered(tx, request, &arguments)?;
@@ -135,6 +137,7 @@ fn send_to_offering_node(tx: &Tx<'_>, mut request: Request, offer: OfferView, ar
     Ok(())
 }
 
+/// Stores a request that no node can answer, and ends it at once as `not_offered`.
 fn record_as_not_offered(tx: &Tx<'_>, request: Request, arguments: &Value) -> StoreResult<()> {
     tx.add_request(&request, Some(arguments))?;
     let reason = "nobody offers you that now; `braid offers` lists what is on offer";

@@ -23,7 +23,9 @@ impl Node {
         })
     }
 
-    /// The received requests that have not ended. Only each caller's oldest are given, so that none hides another's.
+    /// The received requests that are still pending, oldest first.
+    ///
+    /// At most `max_per_caller` are returned for each caller, so that one busy caller cannot crowd out the others.
     pub fn open_requests(&self, max_per_caller: usize) -> Result<Vec<RequestView>> {
         self.read(|tx| {
             let mut counts: HashMap<AccountId, usize> = HashMap::new();
@@ -54,7 +56,7 @@ impl Node {
         })
     }
 
-    /// Approves a request, and returns its whole id. The daemon makes the checks again before it runs it.
+    /// Approves a request, and returns its whole id. The daemon checks the request again before running it.
     pub fn approve(&self, id: &str) -> Result<String> {
         self.write(|tx| {
             let mut request = find_request_to_decide(tx, id)?;

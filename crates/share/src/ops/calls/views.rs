@@ -181,12 +181,14 @@ impl RequestView {
         })
     }
 
-    /// Whether it was received from someone other than this node's owner.
+    /// Whether the request was received from someone other than this node's owner.
+    ///
+    /// In a received request, `from` is the caller's name and `to` is the owner's.
     pub fn is_from_another_person(&self) -> bool {
         self.direction == Direction::Received && self.from != self.to
     }
 
-    /// Its status, and for one that is pending here, its stage, as in `pending (running)`.
+    /// The request's status. For a received request that is pending, the stage follows, as in `pending (running)`.
     pub fn status_with_stage(&self) -> String {
         let stage = match self.stage {
             None | Some(Stage::Sent) => return self.status.to_string(),

@@ -151,6 +151,7 @@ fn declare_secrets(server: &mut Server, names: &[String]) -> Result<Vec<String>>
     Ok(new_names.cloned().collect())
 }
 
+/// A warning if another capability already has this name, since the name alone will then be ambiguous.
 fn duplicate_name_warning(tx: &Tx<'_>, name: &str) -> Result<Option<Warning>> {
     let capabilities = tx.all::<Capability>()?;
     let Some(other) = capabilities.iter().find(|other| other.is_named(name)) else {
@@ -159,7 +160,9 @@ fn duplicate_name_warning(tx: &Tx<'_>, name: &str) -> Result<Option<Warning>> {
     Ok(Some(Warning::new(format!("{} is also called {name}, so commands will need an id for either", other.id))))
 }
 
-/// A secret with no value stops every call to its server, so a new capability can block those that are on offer.
+/// A warning if the new capability declares new secrets on a server that already has tools on offer.
+///
+/// A declared secret with no value stops every call to its server, and so blocks those tools too.
 fn blocked_offers_warning(tx: &Tx<'_>, new: &Capability) -> Result<Option<Warning>> {
     if new.declared_secrets.is_empty() || tx.published_capabilities_of(&new.server_key)?.is_empty() {
         return Ok(None);

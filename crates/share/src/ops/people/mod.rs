@@ -44,7 +44,9 @@ impl Node {
         Ok(roster.nodes.iter().map(NodeView::of).collect())
     }
 
-    /// Adds the node of this card to the account, and returns the grant that it needs to join.
+    /// Adds the node of this card to the account, and returns a grant.
+    ///
+    /// The grant is a line of text that holds the new roster. The linked node passes it to [`Node::join_account`].
     pub fn link_node(&self, card: &str) -> Result<Granted> {
         let member = Card::decode(card, CardKind::Card)?.member;
 
@@ -136,7 +138,9 @@ impl Node {
     }
 }
 
-/// Takes a grant's roster for this node's own.
+/// Moves this node to the account that made the grant, by storing the grant's roster as the node's own.
+///
+/// If the node is in that account already, the roster is stored only if it is newer.
 fn join(tx: &Tx<'_>, grant: DecodedCard, warnings: &mut Vec<Warning>) -> Result<()> {
     let own_roster = tx.own_roster()?;
     if grant.member.signer != tx.identity.node_id() {
@@ -158,7 +162,7 @@ fn join(tx: &Tx<'_>, grant: DecodedCard, warnings: &mut Vec<Warning>) -> Result<
         warnings.push(Warning::new(format!("now also on offer to {new_callers}: {names}")));
     }
 
-    // The account may have been a contact, and cannot be both that and the owner.
+    // The account that is being joined may have been a contact. It cannot be both a contact and the node's own account.
     tx.delete::<Contact>(grant.roster.signer)?;
     Ok(tx.put(&grant.roster)?)
 }
@@ -200,6 +204,7 @@ fn check_can_add_contact(tx: &Tx<'_>, name: &str, roster: &Signed<Roster>, store
     check_room_for_peers(tx, roster.nodes.len())
 }
 
+/// Fails if `new_peers` more nodes would take this node over its limit on peers.
 fn check_room_for_peers(tx: &Tx<'_>, new_peers: usize) -> Result<()> {
     let known_peers = tx.all::<Peer>()?.len();
     if known_peers + new_peers > MAX_PEERS {

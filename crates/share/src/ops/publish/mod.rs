@@ -34,6 +34,10 @@ struct Attempt {
 
 impl Node {
     /// Puts tools of one server on offer, each as a capability of its own.
+    ///
+    /// `arguments.id` picks the server, by naming any one of its capabilities. The tools come from the server's latest
+    /// discovery, which is the stored list of its tools. If anything is wrong, nothing is shared, and the error lists
+    /// every problem.
     pub fn share_tools(&self, arguments: &ShareTools) -> Result<Warned<Shared>> {
         self.write_with_warnings(|tx, warnings| {
             let (named, server) = find_capability_and_server(tx, &arguments.id)?;
@@ -49,6 +53,7 @@ impl Node {
             }
             match &discovery {
                 Some(discovery) => attempt.share_each(tx, arguments, &named, &earlier_capabilities, discovery)?,
+                // No tool can be shared. The mode still decides whether to report what the server lacks as well.
                 None => attempt.is_any_callable = arguments.settings.mode != Some(Mode::Off),
             }
             if attempt.is_any_callable {
@@ -63,6 +68,8 @@ impl Node {
     }
 
     /// Changes one capability's terms, and nothing else about it.
+    ///
+    /// This fails if the capability is on offer and not fully set up, unless its mode is to be `off`.
     pub fn set_terms(&self, id: &str, changes: &TermChanges) -> Result<Warned<Details>> {
         self.write_with_warnings(|tx, warnings| {
             let mut capability = find_capability(tx, id)?;
@@ -122,7 +129,9 @@ impl Attempt {
         Ok(())
     }
 
-    /// The tools that were shared, or an error that has every problem.
+    /// The tools that were shared, or an error that lists every problem.
+    ///
+    /// A tool whose definition has changed counts as a problem, unless `--accept-changes` was given.
     fn finish(mut self, arguments: &ShareTools) -> Result<Vec<SharedTool>> {
         let unaccepted_diffs = if arguments.accept_changes { "" } else { &self.diffs };
         if !unaccepted_diffs.is_empty() {
@@ -152,12 +161,14 @@ fn publish(
 
     let (mut capability, outcome) = match existing {
         None => (new_capability(tool), Effect::Published),
-        // One from a descriptor has no schema in its manifest. It gives way to a new capability, under a new id.
+        // A capability that was published from a descriptor file has no input schema in its manifest. It is replaced by
+        // a new capability, which has a new id.
         Some(old) if old.is_from_descriptor() => {
             tx.delete::<Capability>(&old.id)?;
             (new_capability(&old.name), Effect::Republished)
         }
         Some(old) if old.is_published() => (old.clone(), Effect::Updated),
+        // The capability was withdrawn, or was never published. On its first publication it takes its tool's name.
         Some(old) => {
             let mut capability = old.clone();
             if !capability.was_ever_published() {
@@ -177,6 +188,7 @@ fn publish(
     Ok(SharedTool { tool: tool.to_owned(), capability: capability.id, outcome })
 }
 
+/// For each missing prerequisite, a clause that says what it is and which command supplies it.
 fn advice_for(missing: &[Prerequisite], capability_id: &str) -> Vec<String> {
     missing.iter().map(|prerequisite| prerequisite.advice(capability_id)).collect()
 }

@@ -11,6 +11,9 @@ use crate::ops::warnings::Warning;
 use crate::store::Tx;
 
 /// The warnings about tools that have just been shared. `earlier` has the server's capabilities as they were before.
+///
+/// There are three kinds: a tool is also on offer as another capability; a withdrawn tool has come back with its old
+/// terms; or no `--access` was given, and so only the owner can call a tool.
 pub fn after_sharing(
     tx: &Tx<'_>,
     given_terms: &TermChanges,
@@ -37,7 +40,8 @@ pub fn after_sharing(
         }
     }
 
-    // Someone with contacts and only one node has probably shared a tool for those contacts.
+    // By default only the owner's own nodes may call. An owner who has contacts and no other node probably meant the
+    // tool for those contacts.
     let has_contacts_and_one_node = tx.own_roster()?.nodes.len() == 1 && !tx.contacts()?.is_empty();
     if has_contacts_and_one_node && !private_by_default.is_empty() {
         let tools = private_by_default.join(", ");
@@ -47,6 +51,7 @@ pub fn after_sharing(
     Ok(warnings)
 }
 
+/// Says that a withdrawn tool is on offer again with the terms that it had before, and lists those terms.
 fn earlier_terms_warning(tx: &Tx<'_>, tool: &str, terms: &Terms) -> Result<Warning> {
     let access = describe_audience(tx, &terms.audience)?;
     let Terms { mode, limit, .. } = terms;

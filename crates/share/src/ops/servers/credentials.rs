@@ -23,12 +23,13 @@ impl Node {
             let (capability, mut server) = find_capability_and_server(tx, id)?;
             let old_secret_count = server.secrets.len();
 
-            // What looked like a demand for a sign-in may have been a demand for this secret.
+            // If the server has refused a request, it may have wanted this secret, and not a sign-in.
             server.forget_unmet_sign_in_demand();
             server.set_secret(name.trim(), value.trim())?;
             tx.put(&server)?;
 
-            // A new name, while a declared secret has no value, is probably that secret's name mistyped.
+            // If the name is new and a declared secret still has no value, the owner has probably mistyped that
+            // secret's name.
             let is_new_name = server.secrets.len() > old_secret_count;
             if is_new_name {
                 for missing in server.missing_secrets() {

@@ -15,7 +15,10 @@ use crate::services::upstream::list_tools_once;
 use crate::store::{Node, Tx};
 
 impl Node {
-    /// Asks a capability's server for its tools, and records them.
+    /// Asks a capability's server for its tools, and stores the list as the server's latest *discovery*.
+    ///
+    /// This also pins each capability that was waiting for its tool to be listed, and warns of each offer whose tool is
+    /// missing or has changed.
     pub fn discover(&self, id: &str) -> Result<Warned<Tools>> {
         let (capability, server) = self.read(|tx| find_capability_and_server(tx, id))?;
         let tools = self.list_tools(&capability, &server)?;
@@ -23,6 +26,7 @@ impl Node {
         self.write_with_warnings(|tx, warnings| {
             // The server is read again, since it may have changed or gone while it was being asked.
             let (_, mut server) = find_capability_and_server(tx, &capability.id)?;
+            // The listing worked, so a server that has no tokens does not need a sign-in after all.
             server.forget_unmet_sign_in_demand();
             tx.put(&server)?;
 
@@ -84,7 +88,9 @@ impl Node {
         })
     }
 
-    /// Asks the server for its tools, in the owner's name. This needs its secrets, but not consent.
+    /// Asks the server for its tools, with the owner as the caller.
+    ///
+    /// Every declared secret must have a value. The owner's consent to send calls to a remote server is not needed.
     fn list_tools(&self, capability: &Capability, server: &Server) -> Result<Vec<Pin>> {
         let missing: Vec<_> = server.missing_secrets().map(|secret| secret.advice(&capability.id)).collect();
         if !missing.is_empty() {
@@ -96,7 +102,9 @@ impl Node {
     }
 }
 
-/// Pins each capability that names a listed tool and has no pin yet, as one from a descriptor does.
+/// Pins each capability that has no pin yet and that names a listed tool.
+///
+/// A capability that was added from a descriptor file is in that state until its tool is first discovered.
 fn pin_newly_listed_tools(tx: &Tx<'_>, server_key: &str, listed: &[Pin]) -> Result<()> {
     for mut capability in tx.capabilities_of(server_key)? {
         if capability.pin.is_none()
@@ -121,7 +129,9 @@ fn broken_offer_warning(capability: &Capability, listed: &[Pin]) -> Option<Warni
     Some(Warning::new(format!("{} is on offer, but calls to it are refused: {problem}", capability.name_and_id())))
 }
 
-/// How a listing differs from a pin: a diff, or a line that says that the tool is gone. `None` if it does not.
+/// How the listed tool differs from its pin: a diff, or a line that says that it is not listed exactly once.
+///
+/// `None` if the tool is unchanged.
 fn describe_drift(pin: &Pin, listed: &[Pin]) -> Option<String> {
     match Pin::find_unique(listed, pin.tool()) {
         Some(current) => pin.diff(current),
@@ -151,7 +161,9 @@ pub fn no_discovery(capability_id: &str) -> UserError {
     UserError::new(format!("the server's tools are not known yet: run `{command}`"))
 }
 
-/// A tool of a discovery. This fails unless it is listed exactly once, and its arguments can be checked.
+/// Finds a tool in a discovery, and checks that it can be shared.
+///
+/// It must be listed exactly once, be within the size limits, and have an input schema that compiles.
 pub fn shareable_tool<'a>(discovery: &'a Discovery, tool: &str, capability_id: &str) -> Result<&'a Pin> {
     let Some(pin) = Pin::find_unique(&discovery.tools, tool) else {
         let is_listed = discovery.tools.iter().any(|pin| pin.tool() == tool);
@@ -162,6 +174,7 @@ pub fn shareable_tool<'a>(discovery: &'a Discovery, tool: &str, capability_id: &
             "the latest discovery has {how_many} tool {tool:?} (it has {listed}): run `{command}`"
         )));
     };
+    // The validator is built only to see that it can be.
     pin.validator()?;
     Ok(pin)
 }
@@ -176,6 +189,8 @@ pub fn capability_for_tool<'a>(capabilities: &'a [Capability], tool: &str, named
 }
 
 /// Shows each discovered tool, with whether it is shared and whether it has changed since it was pinned.
+///
+/// `named` is the capability that the user gave to pick the server.
 fn describe_tools(tx: &Tx<'_>, named: &Capability, discovery: &Discovery) -> Result<Tools> {
     let capabilities = tx.capabilities_of(&named.server_key)?;
 

@@ -7,9 +7,11 @@ use crate::model::offer::OfferedTool;
 use crate::model::people::Peer;
 use crate::store::{StoreResult, Tx};
 
-/// Brings the received offers into line with who the peers now are.
+/// Updates the offers that this node has received, after a change to its peers.
 ///
-/// A forgotten peer's offers are deleted, a stranger's lose their aliases, and the rest get one if they have none.
+/// An alias is a tool's name in `braid mcp --shared`, such as `ann__search`. An offer from the owner or a contact gets
+/// one if it has none, and an offer from anyone else loses its alias. An offer whose node is no longer a peer is
+/// deleted.
 pub fn update_aliases(tx: &Tx<'_>) -> StoreResult<()> {
     let tools = tx.all::<OfferedTool>()?;
     let mut taken: HashSet<String> = tools.iter().filter_map(|tool| tool.alias.clone()).collect();

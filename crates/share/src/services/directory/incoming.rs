@@ -18,9 +18,10 @@ use crate::store::{StoreResult, Tx};
 /// How much longer than [`OFFER_LIFETIME`] an offer may run, since the sender's clock may be ahead.
 const CLOCK_SKEW_ALLOWANCE: Instant = Instant::from_hours(1);
 
-/// Applies a state from a peer that says that it belongs to `account`.
+/// Applies a peer's state: its roster, its offers and, if it is one of the owner's nodes, its contacts.
 ///
-/// The state is ignored if it is no newer than the last one, or if its roster is another account's.
+/// `account` is the account that the peer says that it belongs to. The state is ignored if it is no newer than the
+/// peer's last one, or if its roster is another account's.
 pub fn apply_peer_state(tx: &Tx<'_>, mut peer: Peer, account: AccountId, state: State) -> StoreResult<()> {
     if state.version <= peer.received_state_version || state.roster.signer != account {
         return Ok(());
@@ -39,6 +40,7 @@ pub fn apply_peer_state(tx: &Tx<'_>, mut peer: Peer, account: AccountId, state: 
     peer.received_state_version = state.version;
     peer.claimed_account = Some(account);
     tx.put(&peer)?;
+    // New rosters and contacts may change who the peers are, and what this node has to tell them.
     announce(tx)
 }
 
@@ -60,7 +62,10 @@ pub fn adopt_roster_if_newer(tx: &Tx<'_>, roster: Signed<Roster>) -> StoreResult
     }
 }
 
-/// Merges a contact from another of the owner's nodes. The later change holds, and so does the newer roster.
+/// Merges a contact from another of the owner's nodes into the stored one.
+///
+/// The name and the `removed` flag come from whichever copy was changed later. The roster with the higher version is
+/// kept, whichever copy has it. If the received name is not valid, only the received roster is considered.
 fn merge_contact(tx: &Tx<'_>, mut received: Contact) -> StoreResult<()> {
     let account = received.account();
     let stored = tx.get::<Contact>(account)?;
@@ -94,7 +99,8 @@ fn name_with_account_digits(name: &str, account: AccountId) -> String {
     format!("{kept}-{digits}")
 }
 
-/// Replaces all that a peer offered with the valid ones of `offers`. A tool that is still offered keeps its alias.
+/// Replaces all that a peer offered with the valid ones of `offers`. A tool that is still offered keeps its alias,
+/// which is the name that this node gave it for MCP hosts.
 fn replace_offers(tx: &Tx<'_>, sender: NodeId, offers: Vec<Value>) -> StoreResult<()> {
     let mut old_aliases = BTreeMap::new();
     for old in tx.all::<OfferedTool>()? {

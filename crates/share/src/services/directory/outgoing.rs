@@ -29,13 +29,16 @@ struct Published {
     server: Server,
 }
 
-/// The state for all of one person's nodes, before it is given a version.
+/// The state for all of one person's nodes, before it is given a version. Its hash shows whether it has changed.
 struct UnversionedState {
     state: State,
     hash: Hex<32>,
 }
 
-/// Brings the peers into line with the known rosters, and queues a new state for each whose last one is out of date.
+/// Updates the stored peers from the known rosters, and queues a new state for each peer whose last one is out of date.
+///
+/// A *state* is the message that tells a peer this node's roster, and all that this node offers to that peer. This also
+/// drops removed contacts from audiences, and updates the local names of the tools that others offer.
 pub fn announce(tx: &Tx<'_>) -> StoreResult<()> {
     let accounts = tx.known_accounts()?;
 
@@ -45,7 +48,8 @@ pub fn announce(tx: &Tx<'_>) -> StoreResult<()> {
     }
     let published = published_among(tx, capabilities)?;
 
-    // All of a person's nodes get the same state, so it is signed once. Strangers share the one under `None`.
+    // All of a person's nodes get the same state, so it is built once for each account. The key `None` is for the peers
+    // that belong to neither the owner nor a contact.
     let mut states: BTreeMap<Option<AccountId>, UnversionedState> = BTreeMap::new();
     for mut peer in refresh_peers(tx, &accounts)? {
         let person = peer.person.as_ref();
@@ -60,7 +64,10 @@ pub fn announce(tx: &Tx<'_>) -> StoreResult<()> {
     update_aliases(tx)
 }
 
-/// Keeps only known accounts in an audience that names some. If none is left, only the owner may call.
+/// If the capability's audience is a list of accounts, removes those that are no longer known, and saves the
+/// capability.
+///
+/// If the list becomes empty, only the owner may call.
 fn drop_removed_contacts_from_audience(
     tx: &Tx<'_>,
     capability: &mut Capability,
@@ -76,6 +83,7 @@ fn drop_removed_contacts_from_audience(
     tx.put(capability)
 }
 
+/// Keeps the capabilities that are on offer, and loads the server of each.
 fn published_among(tx: &Tx<'_>, capabilities: Vec<Capability>) -> StoreResult<Vec<Published>> {
     let mut published = Vec::new();
     for capability in capabilities {
@@ -87,10 +95,13 @@ fn published_among(tx: &Tx<'_>, capabilities: Vec<Capability>) -> StoreResult<Ve
     Ok(published)
 }
 
-/// Returns the peers to keep, with their membership updated but not yet saved. The rest are forgotten.
+/// Returns the peers to keep, with their membership updated but not yet saved.
+///
+/// A peer that no roster lists is deleted once it has been unlisted for too long, or if there are too many such peers.
 fn refresh_peers(tx: &Tx<'_>, accounts: &[KnownAccount]) -> StoreResult<Vec<Peer>> {
     let mut peers = stored_and_listed_peers(tx, accounts)?;
-    // Those that have been unlisted for longest go last, so that they are the ones over the limit.
+    // Listed peers come first, and those that have been unlisted for longest come last. So when there are too many
+    // unlisted peers, the loop deletes the oldest.
     peers.sort_by_key(|peer| Reverse(peer.unlisted_since.as_ref().map_or(Instant::MAX, Time::instant)));
 
     let mut kept = Vec::new();
@@ -128,7 +139,10 @@ fn stored_and_listed_peers(tx: &Tx<'_>, accounts: &[KnownAccount]) -> StoreResul
     Ok(peers.into_values().collect())
 }
 
-/// What a person's nodes should know. A stranger, for whom `person` is `None`, is told only the roster.
+/// Builds the state for one person's nodes: this node's roster, the offers to that person and, for the owner, the
+/// contacts.
+///
+/// `person` is `None` for a peer that belongs to neither the owner nor a contact. Such a peer is told only the roster.
 fn state_for(tx: &Tx<'_>, person: Option<&Person>, published: &[Published]) -> StoreResult<UnversionedState> {
     let mut state = State { version: 0, roster: tx.own_roster()?, offers: Vec::new(), contacts: Vec::new() };
 

@@ -16,6 +16,7 @@ pub fn receive_message(tx: &Tx<'_>, sender: Peer, message: PeerMessage) -> Store
     match message.body {
         Body::State(state) => {
             directory::apply_peer_state(tx, sender, message.account, *state)?;
+            // The state may have removed a contact or a node that has requests waiting here.
             requests::end_those_without_access(tx)
         }
         Body::Request { id, capability, arguments, at } => {
@@ -27,20 +28,23 @@ pub fn receive_message(tx: &Tx<'_>, sender: Peer, message: PeerMessage) -> Store
     }
 }
 
-/// Admits a request, unless it is malformed or its id has been seen before.
+/// Checks and stores a peer's request. It is ignored if it is malformed, or if its id has been seen before.
 fn receive_request(tx: &Tx<'_>, mut request: Request, arguments: &Value) -> StoreResult<()> {
     let is_well_formed = Request::is_valid_id(&request.id) && request.capability_id.len() <= NAME.max;
     if !is_well_formed || tx.request(&request.id)?.is_some() {
         return Ok(());
     }
 
-    // A clock that is ahead must not make the request last longer. One dated further ahead is answered `expired`.
+    // A request expires a fixed time after `sent_at`, so a sender whose clock is ahead would make it last longer. A
+    // future date is therefore moved back to now. One that is over a whole lifetime ahead is left as it is, so that the
+    // request is answered `expired`.
     if is_less_than_a_lifetime_ahead(&request.sent_at, &tx.now) {
         request.sent_at = tx.now.clone();
     }
     requests::admit(tx, request, arguments)
 }
 
+/// Whether `time` is `now` or later, by less than [`REQUEST_LIFETIME`].
 fn is_less_than_a_lifetime_ahead(time: &Time, now: &Time) -> bool {
     now.instant() <= time.instant() && time.instant() < now.instant() + REQUEST_LIFETIME
 }
@@ -59,7 +63,9 @@ fn receive_answer(tx: &Tx<'_>, sender: &Peer, request_id: &str, outcome: Outcome
     requests::end(tx, request, outcome)
 }
 
-/// The owner's node should have refused such a result, but the caller does not rely on that.
+/// Replaces an outcome with a failure if its result is too large or too deeply nested.
+///
+/// The node that ran the call should have done this already, but this node does not rely on that.
 fn failure_if_result_is_too_large(outcome: Outcome) -> Outcome {
     match &outcome.result {
         Some(result) if limits::check_json(MAX_RESULT_SIZE, "the result", result).is_err() => {
@@ -71,7 +77,7 @@ fn failure_if_result_is_too_large(outcome: Outcome) -> Outcome {
 
 /// Queues again all that a peer may have missed: this node's state, and its recent requests and answers.
 pub fn resend_to_peer(tx: &Tx<'_>, mut peer: Peer) -> StoreResult<()> {
-    // With no record of the last state, the announcement queues a new one.
+    // `announce` queues a state only if its hash differs from `sent_state_hash`. Clearing the hash forces a new one.
     peer.sent_state_hash = None;
     tx.put(&peer)?;
     directory::announce(tx)?;

@@ -16,7 +16,8 @@ use crate::store::Node;
 /// The daemon does not collect the warnings about its messages while it runs, so only this many are kept.
 const MAX_KEPT_WARNINGS: usize = 8;
 
-/// Messages that an earlier process left get only this fraction of the timeout, since that process has waited already.
+/// The timeout is divided by this for *leftovers*: messages that an earlier process queued and could not deliver. That
+/// process has already waited the full time for them.
 const LEFTOVER_TIMEOUT_DIVISOR: u32 = 10;
 
 /// Sends a node's queued messages, and receives those that are waiting for it. Its connections end when it is dropped.
@@ -73,10 +74,10 @@ impl Mailer {
         Ok(())
     }
 
-    /// Reads the messages that have come, and sends those that are queued.
+    /// Reads the messages that have come, sends those that are queued, and waits for both.
     ///
-    /// A relay that cannot be reached is only a warning, since the messages stay queued. The warnings go to the
-    /// mailer's sink. They are also returned, for a server whose user does not see that.
+    /// A relay that cannot be reached causes only a warning, since the messages stay queued. The warnings go to the
+    /// mailer's sink. They are also returned, for callers such as the MCP server, whose users do not see the sink.
     pub fn send_and_receive(&self) -> Result<Vec<String>> {
         let mut warnings = Vec::new();
 
@@ -90,10 +91,12 @@ impl Mailer {
         self.start_delivery()?;
         for relay in self.node.read(|tx| tx.awaited_relays())? {
             let is_own = relay.url == self.own_relay();
+            // The wait above has already failed and warned for this relay.
             if is_own && is_offline {
                 continue;
             }
-            if is_own || relay.last_sequence > self.last_leftover_sequence {
+            let has_new_messages = relay.last_sequence > self.last_leftover_sequence;
+            if is_own || has_new_messages {
                 warnings.extend(self.wait_until_delivered(&relay.url, relay.last_sequence)?);
             } else {
                 self.wait_briefly_for_leftovers(&relay.url, relay.last_sequence)?;
@@ -104,7 +107,8 @@ impl Mailer {
         Ok(warnings)
     }
 
-    /// Waits until a relay's logs are read and it has every message up to `last_sequence`.
+    /// Waits until this node has read its logs at the relay, and the relay has acknowledged every message for it up to
+    /// `last_sequence`.
     ///
     /// If that does not happen, this emits a warning and returns it.
     fn wait_until_delivered(&self, relay: &str, last_sequence: i64) -> Result<Option<String>> {
@@ -151,7 +155,8 @@ impl Mailer {
         let is_own = relay.trim_end_matches('/') == self.own_relay().trim_end_matches('/');
         // The token is for this node's own relay, and a contact's relay must never see it.
         let token = if is_own { self.own_relay_token() } else { None };
-        // That another node's relay is down matters only to a command that has written to it, which warns for itself.
+        // A failed connection to another node's relay matters only if there is a message for it. `wait_until_delivered`
+        // warns in that case, so the connection's own warnings are ignored.
         let connection_warnings: WarningSink = if is_own { self.warn.clone() } else { Arc::new(|_ignored| {}) };
 
         let remote = Remote { endpoint: Endpoint { url: relay.to_owned(), token }, timeout: self.timeout };

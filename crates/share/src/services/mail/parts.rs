@@ -36,6 +36,7 @@ pub enum UnreadableMessage {
 /// Splits a signed message into parts of at most `part_size` bytes. `sequence` is its place in the outbox.
 pub fn split(signed_message: &[u8], sequence: i64, part_size: u32) -> impl Iterator<Item = OutboxPart> {
     let signature = &signed_message[..SIGNATURE_LENGTH];
+    // Every part carries the same batch id, which is the id of the first part.
     let batch = part_id(signature, part_size, 0);
     let chunks = signed_message.chunks(part_size as usize);
     let part_count = chunks.len() as u32;
@@ -56,7 +57,9 @@ fn part_id(signature: &[u8], part_size: u32, index: u32) -> RandomId {
     *hash.as_bytes().first_chunk().expect("a hash is longer than an id")
 }
 
-/// Decrypts an entry of the log from `sender`. A part of a longer message waits in the inbox for the rest.
+/// Decrypts an entry of the log from `sender`, and returns the message that it completes, if there is one.
+///
+/// If the entry is one of several parts of a message, it is kept in the inbox until the others have come.
 pub fn read_entry(tx: &Tx<'_>, keys: &LogKeys, sender: NodeId, id: EntryId, body: &[u8]) -> StoreResult<Received> {
     let Ok((EntryKind::Part { batch, index, last }, bytes)) = keys.decrypt(id, body) else {
         return Ok(Received::Unreadable(UnreadableMessage::NotAPart));

@@ -35,6 +35,7 @@ impl ProtocolClient for RelayClient {
         Session::new(self.relay.clone(), hello)
     }
 
+    /// Handles the frames that have come from the relay, and returns the frames to send and the progress so far.
     fn advance(&mut self, session: &mut Session, incoming: &[impl AsRef<[u8]>]) -> Result<Step> {
         self.handle_frames(session, incoming)?;
 
@@ -62,6 +63,7 @@ impl RelayClient {
         let mut replies = Vec::new();
         for frame in frames {
             let (reply, body) = wire::decode_frame(frame.as_ref())?;
+            // A `Trimmed` reply needs no action. Leaving it out may save a write transaction.
             if !matches!(reply, Reply::Trimmed { .. }) {
                 replies.push((reply, body));
             }
@@ -78,6 +80,7 @@ impl RelayClient {
         })
     }
 
+    /// Acts on one reply from the relay. A refusal is an error, unless it is of an append to a full or closed log.
     fn handle_reply(&self, tx: &Tx<'_>, session: &mut Session, reply: Reply, body: &[u8]) -> Result<()> {
         match reply {
             Reply::Opened(opened) => {
@@ -112,7 +115,7 @@ impl RelayClient {
         }
         tx.set_read_position(log.keys.address, entry.position)?;
 
-        // This node follows the logs that it writes only so that it notices if the relay loses entries.
+        // An outbound log holds this node's own messages. The node reads it only to notice if the relay loses entries.
         if log.direction == LogDirection::Outbound {
             return Ok(());
         }
@@ -143,10 +146,11 @@ impl RelayClient {
     }
 }
 
-/// Takes the relay's reply to the opening of a log.
+/// Handles the relay's reply to the opening of a log.
 ///
-/// If the relay does not have the position that this node has read to, reading starts again where the relay says. If it
-/// has lost entries that this node wrote, they are sent again.
+/// `opened.agrees` says whether the relay's log has the position that this node has read to. If it does not, reading
+/// starts again from `opened.after`. If the relay has lost entries that this node wrote, the node's state and its
+/// recent requests and answers are queued again.
 fn handle_opened(tx: &Tx<'_>, log: &mut OpenLog, opened: &Opened) -> StoreResult<()> {
     log.head = Some(opened.head);
     if opened.agrees {
@@ -154,7 +158,8 @@ fn handle_opened(tx: &Tx<'_>, log: &mut OpenLog, opened: &Opened) -> StoreResult
         return Ok(());
     }
 
-    // If the log now starts beyond this node's position, its reader has only trimmed it, and nothing is lost.
+    // If the log now starts beyond this node's position, nothing is lost. The log's reader has only had the relay
+    // delete entries that it has read.
     let was_trimmed_past_position = opened.after > tx.read_position(opened.log)?.seq;
     tx.set_read_position(opened.log, LogPosition { seq: opened.after, chain: opened.chain })?;
 

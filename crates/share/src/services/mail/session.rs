@@ -23,7 +23,8 @@ pub struct Session {
     relay: String,
     hello: Hello,
     pub logs: HashMap<LogAddress, OpenLog>,
-    /// Each peer whose logs have been looked for, by id in hex, with the log to it if that is at this relay.
+    /// The peers that `open_new_logs` has handled, by id in hex. The value is the address of the log that this node
+    /// writes to the peer, or `None` if there is no such log at this relay.
     outbound_log_by_peer: HashMap<String, Option<LogAddress>>,
     /// The sequence number of the last message that was taken from the outbox.
     last_sent_sequence: i64,
@@ -47,9 +48,9 @@ pub struct OpenLog {
     pub keys: LogKeys,
     pub peer: NodeId,
     pub direction: LogDirection,
-    /// Its last entry when it was opened. `None` until the relay has said.
+    /// The number of the log's last entry when it was opened. `None` until the relay has replied.
     pub head: Option<i64>,
-    /// The entry up to which it needs no trimming.
+    /// The entries up to this number need no trimming. To trim is to have the relay delete entries that have been read.
     pub trimmed_through: i64,
 }
 
@@ -75,6 +76,9 @@ impl Session {
     }
 
     /// For each peer that is new to this connection, opens those of its two logs that are at this relay.
+    ///
+    /// A log is at the relay of the node that reads it. So the outbound log is here if this is the peer's relay, and
+    /// the inbound log is here if this is our own.
     pub fn open_new_logs(&mut self, tx: &Tx<'_>, frames: &mut Vec<Vec<u8>>) -> StoreResult<()> {
         for peer in tx.all::<Peer>()?.into_iter().take(MAX_PEERS) {
             let peer_hex = peer.id.to_string();
@@ -167,11 +171,13 @@ impl Session {
             }
         }
 
+        // None of the messages before this sequence number is still waiting for this relay.
         let confirmed_before = match tx.first_unacknowledged_sequence(&self.relay)? {
             Some(sequence) => sequence,
             None => tx.last_queued_sequence()? + 1,
         };
         Ok(SyncProgress {
+            // There are many logs, so this is the sum of their read positions.
             applied_seq: entries_read,
             caught_up,
             expects_entries: !caught_up,
@@ -183,7 +189,10 @@ impl Session {
 }
 
 impl OpenLog {
-    /// A trim costs the relay a commit, so it waits for a quiet moment or for the end of catching up.
+    /// Whether to ask the relay now to delete the entries that this node has read. Only an inbound log is trimmed.
+    ///
+    /// Each trim costs the relay a commit. So it is put off until no frames are arriving, or until reading has just
+    /// reached the entry that was last when the log was opened.
     fn is_due_for_trim(&self, read_through: i64, traffic: Traffic) -> bool {
         let Some(head) = self.head else {
             return false;

@@ -41,7 +41,8 @@ pub struct Child {
 
 /// What the readers of a child's stdout and stderr share.
 struct Supervision {
-    /// The watchdog's stdin. Closing it kills the child's process group. The system closes it if this process dies.
+    /// The stdin of the watchdog, a shell that kills the child's process group when this pipe closes. The operating
+    /// system closes the pipe if this process dies.
     watchdog_pipe: Option<ChildStdin>,
     /// How much of its allowance the child has used.
     bytes_written: usize,
@@ -49,6 +50,7 @@ struct Supervision {
 }
 
 impl Supervision {
+    /// Closes the watchdog's stdin, which makes the watchdog kill the child and all that the child started.
     fn kill_process_group(&mut self) {
         self.watchdog_pipe = None;
     }
@@ -72,6 +74,8 @@ impl Supervision {
 
 impl Child {
     /// Starts a server's command. Returns the child, and its stdout and stdin as the pair that rmcp takes.
+    ///
+    /// `words` is the program and then its arguments. All that is read from stdout is also shown to `recorder`.
     pub fn spawn(
         words: &[String],
         folder: &Path,
@@ -101,6 +105,7 @@ impl Child {
         Ok((Self { process, supervision, stderr_reader }, (stdout, stdin)))
     }
 
+    /// Starts the count of the child's output again from zero. A child that writes too much between resets is killed.
     pub fn reset_output_allowance(&self) {
         self.supervision.lock().bytes_written = 0;
     }
@@ -109,9 +114,13 @@ impl Child {
         let _ = self.process.wait().await;
     }
 
-    /// Kills a child that has failed, and says what is known of the cause. The caller must redact that.
+    /// Kills a child that has failed, and returns what is known of the cause: that it wrote too much, or else the last
+    /// lines of its stderr.
+    ///
+    /// The text may contain secrets, so the caller must redact it.
     pub async fn kill_and_explain(&mut self) -> Option<String> {
-        // Until now, only going over the allowance can have closed the pipe. Windows has no pipe at all.
+        // If the watchdog's pipe is already closed, `count_output` closed it because the child wrote too much. That
+        // test works only on Unix, since other systems have no watchdog.
         let wrote_too_much = cfg!(unix) && self.supervision.lock().watchdog_pipe.is_none();
         self.supervision.lock().kill_process_group();
         let _ = timeout(STDERR_DRAIN_TIMEOUT, &mut self.stderr_reader).await;
@@ -130,6 +139,10 @@ impl Drop for Child {
     }
 }
 
+/// Prepares a server's command. `words` is the program and then its arguments, in which `{person}` is replaced by the
+/// caller's name.
+///
+/// The command's environment has only the server's secrets and a fixed list of our own variables.
 fn build_command(words: &[String], folder: &Path, server: &Server, caller_name: &str) -> Command {
     let mut command = Command::new(&words[0]);
     for argument in &words[1..] {
@@ -140,7 +153,8 @@ fn build_command(words: &[String], folder: &Path, server: &Server, caller_name: 
     command.envs(environment::inherited_variables());
     command.envs(server.given_secrets());
 
-    // If its folder is gone it runs in the root, since any other folder might hold a project that was not meant.
+    // If the command's folder is gone, it runs in `/`. Any other folder might hold a project that the owner did not
+    // mean to share.
     let working_folder = if folder.is_dir() { folder } else { Path::new("/") };
     command.current_dir(working_folder);
 
@@ -152,6 +166,7 @@ fn build_command(words: &[String], folder: &Path, server: &Server, caller_name: 
 /// Starts a shell that kills its own process group when its stdin closes, and puts `command` in that group.
 #[cfg(unix)]
 fn start_watchdog(command: &mut Command) -> io::Result<Option<ChildStdin>> {
+    // The script ignores the usual signals, waits until `read` meets the end of stdin, and then kills its own group.
     const SCRIPT: &str = "trap '' HUP INT TERM; read _; kill -s KILL 0";
     const NEW_GROUP: i32 = 0;
 

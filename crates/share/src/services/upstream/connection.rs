@@ -69,7 +69,8 @@ impl Connection {
             legacy_version: Some(ProtocolVersion::V_2025_11_25),
         };
         match Self::open_with(node, server, caller_name, negotiate).await {
-            // Some older servers give up when they are asked which revisions they speak.
+            // Some older servers fail when they are asked which revisions they speak. So try again, with only the older
+            // `initialize` handshake.
             Err(UpstreamError::Failed(_)) => {
                 Self::open_with(node, server, caller_name, ClientLifecycleMode::Initialize).await
             }
@@ -77,6 +78,7 @@ impl Connection {
         }
     }
 
+    /// Makes one attempt to connect. `lifecycle` says which handshake to use.
     async fn open_with(
         node: &Node,
         server: &Server,
@@ -115,9 +117,13 @@ impl Connection {
             && context.caller_name == caller_name
     }
 
-    /// Lists every tool, each with its whole definition as the server sent it.
+    /// Lists every tool, each with its whole definition as the server sent it, but with secrets redacted.
+    ///
+    /// rmcp drops the keys that it does not know, so the definitions come from a recording of the server's raw
+    /// messages.
     pub async fn list_tools(&mut self) -> Result<Vec<Pin>, UpstreamError> {
-        // Every call begins with a listing, so this gives each call a new allowance.
+        // A child process may write only so much for each call. Every call begins with a listing, so the count restarts
+        // here.
         if let Some(child) = &self.context.child {
             child.reset_output_allowance();
         }
@@ -187,7 +193,9 @@ fn client_config() -> ClientConfig {
     config
 }
 
-/// Whether the recorder saw the same tools, in the same order, as rmcp took for the answer to its request.
+/// Whether the recorded definitions name the same tools, in the same order, as the listing that rmcp parsed.
+///
+/// They can differ if the server sent a list of tools that was not the answer to our request.
 fn have_same_names(parsed_tools: &[Tool], definitions: &[Value]) -> bool {
     let parsed_names = parsed_tools.iter().map(|tool| Some(&*tool.name));
     let recorded_names = definitions.iter().map(|definition| definition["name"].as_str());
@@ -219,7 +227,9 @@ impl Context {
         }
     }
 
-    /// The redactor, after adding the tokens that are now stored, since any process may have refreshed them.
+    /// The redactor, which takes the server's secrets out of text.
+    ///
+    /// The tokens that are now in the store are added to it first, since any process may have refreshed them.
     fn current_redactor(&mut self) -> StoreResult<&Redactor> {
         if let Some(server) = self.node.read(|tx| tx.get::<Server>(self.server.key()))? {
             self.redactor.add_secrets_of(&server);
@@ -227,6 +237,7 @@ impl Context {
         Ok(&self.redactor)
     }
 
+    /// Explains a failed handshake. If rmcp fell back to the older handshake, the error of that attempt is used.
     async fn explain_start_failure(&mut self, error: ClientInitializeError) -> UpstreamError {
         let last_attempt = match error {
             ClientInitializeError::LegacyFallbackFailed { fallback, .. } => *fallback,
@@ -238,6 +249,7 @@ impl Context {
         }
     }
 
+    /// Explains a failed request. An error of the transport is unwrapped, so that a demand for a sign-in can be found.
     async fn explain_request_failure(&mut self, error: ServiceError) -> UpstreamError {
         match &error {
             ServiceError::TransportSend(error) => self.explain(error.error.as_ref()).await,
@@ -245,9 +257,10 @@ impl Context {
         }
     }
 
-    /// Turns a failure into a demand for a sign-in, which is also recorded, or else into redacted text.
+    /// Turns a failure into an [`UpstreamError`].
     ///
-    /// If the server is a command, this ends it, and adds the last of its stderr to the text.
+    /// If the server demanded a sign-in, that is recorded in the store. Any other failure becomes redacted text. In
+    /// that case a server that is a command is also killed, and the end of its stderr is added to the text.
     async fn explain(&mut self, error: &(dyn StdError + Send + Sync + 'static)) -> UpstreamError {
         if let Some(demand) = http_client::sign_in_demand(error) {
             return match self.record_sign_in_demand(&demand) {

@@ -40,15 +40,17 @@ pub fn transport(
     let client = AuthorizedClient { http, node: node.clone(), server_key: server.key(), recorder };
 
     let mut config = StreamableHttpClientTransportConfig::with_uri(url);
-    // A new session may have other tools than those that were checked against the pin.
+    // If the session expires, rmcp must not start another by itself. The tools of a new session would not have been
+    // checked against the pin.
     config.reinit_on_expired_session = false;
     Ok(StreamableHttpClientTransport::with_client(client, config))
 }
 
+/// The server's secrets, as the headers to send with each request.
 fn secret_headers(server: &Server) -> HeaderMap {
     let mut headers = HeaderMap::new();
     for (name, value) in server.given_secrets() {
-        // Both were checked when the secret was set.
+        // The name and the value were checked when the secret was set, so neither conversion should fail.
         if let (Ok(name), Ok(value)) = (HeaderName::try_from(name), HeaderValue::try_from(value)) {
             headers.append(name, value);
         }
@@ -69,6 +71,7 @@ pub struct AuthorizedClient {
 impl StreamableHttpClient for AuthorizedClient {
     type Error = reqwest::Error;
 
+    /// Posts one message. A request for the list of tools takes its own path, so that the raw answer can be recorded.
     async fn post_message(
         &self,
         uri: Arc<str>,
@@ -136,7 +139,9 @@ impl AuthorizedClient {
         }
     }
 
-    /// Calls [`tokens::access_token`]. Only an I/O error can carry our own words through rmcp.
+    /// Calls [`tokens::access_token`], and wraps a failure in an `io::Error`.
+    ///
+    /// That is the one kind of error that rmcp passes on with our own message intact.
     async fn access_token(&self, rejected_token: Option<String>) -> io::Result<Option<String>> {
         let token = tokens::access_token(&self.node, &self.server_key, rejected_token).await;
         token.map_err(|error| io::Error::other(UserError::from(error)))

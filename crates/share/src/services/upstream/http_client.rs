@@ -60,9 +60,10 @@ pub fn sign_in_demand(error: &(dyn StdError + 'static)) -> Option<SignInDemand> 
     Some(SignInDemand { challenge })
 }
 
-/// The text of an error's innermost source. That says the most, and unlike the outer errors it does not quote the URL.
+/// The text of an error's innermost source. That is the most specific, and unlike the outer errors it does not quote
+/// the URL, which may hold a secret.
 pub fn root_cause(error: &(dyn StdError + 'static)) -> String {
-    // rmcp does not give the client's error as the source of its own.
+    // `HttpError::Client` wraps a reqwest error but does not return it from `source()`, so it is unwrapped here.
     let mut cause = match error.downcast_ref::<HttpError>() {
         Some(HttpError::Client(client_error)) => client_error,
         _ => error,

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
-/// Is given all that a server sends, and keeps it while a listing is under way. Clones share one recording.
+/// Records what a server sends while a request for its tools is under way. Clones share one recording.
 #[derive(Clone, Default)]
 pub struct ListingRecorder {
     /// The messages so far, one a line. `None` between listings.

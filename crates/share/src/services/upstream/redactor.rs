@@ -9,17 +9,18 @@ use url::{Url, form_urlencoded};
 
 use crate::model::server::Server;
 
-/// Anything shorter is a setting such as `1`, and taking it out of results would only garble them.
+/// A shorter value is taken to be a setting, such as `1`. Redacting it would only garble results.
 const MIN_SECRET_BYTES: usize = 4;
 
 /// A parameter of a URL whose name ends with one of these holds a secret. Others are settings, and are left alone.
 const SECRET_NAME_ENDINGS: [&str; 5] = ["key", "token", "secret", "password", "auth"];
-/// Nobody declared such a parameter a secret, and a short value is more likely a word, as in `sort_key=name`.
+/// The shortest value of such a parameter that is treated as a secret. The name is only a hint, and a short value is
+/// more likely to be an ordinary word, as in `sort_key=name`.
 const MIN_SECRET_BYTES_IN_URL: usize = 12;
 
 /// Takes a server's secrets and tokens out of what it sends back.
 pub struct Redactor {
-    /// Every spelling of every secret. None is ever removed, since a server may repeat a token that has been replaced.
+    /// Every spelling of every secret. The set only grows, since a server may repeat a token that has been replaced.
     secrets: BTreeSet<String>,
 }
 
@@ -99,6 +100,7 @@ fn stored_secrets(server: &Server) -> Vec<&String> {
 /// A secret as it is, and as the usual encoders write it inside JSON text.
 fn spellings(secret: &str) -> [String; 4] {
     let quoted = Value::from(secret).to_string();
+    // Drop the quotation mark at each end.
     let escaped = quoted[1..quoted.len() - 1].to_owned();
 
     // Python and PHP escape all that is not ASCII, and PHP the slash too.

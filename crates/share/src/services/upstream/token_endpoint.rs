@@ -64,6 +64,7 @@ async fn send(http: &reqwest::Client, request: HttpRequest) -> Result<HttpRespon
     let status = response.status();
     let body = match read_body(&mut response).await {
         Ok(body) => body,
+        // A successful answer that was cut off probably held new tokens, which replace the one that was sent.
         Err(_) if status.is_success() => return Err(ExchangeError::MaybeSpent),
         Err(_) => Vec::new(),
     };
@@ -84,7 +85,10 @@ fn classify_send_failure(error: reqwest::Error) -> ExchangeError {
     }
 }
 
-/// The body decides and the status does not, since some servers send an error with status 200, as do maintenance pages.
+/// Fails unless the token endpoint's answer has an `access_token`. The error says whether the refresh token is still
+/// good.
+///
+/// The HTTP status is only quoted, and decides nothing. Some servers send errors and maintenance pages with status 200.
 fn check_has_tokens(body: &[u8], status: StatusCode) -> Result<(), ExchangeError> {
     let json: Value = serde_json::from_slice(body).unwrap_or_default();
     if json.get("access_token").is_some() {
@@ -103,6 +107,7 @@ fn check_has_tokens(body: &[u8], status: StatusCode) -> Result<(), ExchangeError
     }
 }
 
+/// Reads a response's body, and stops early once it has [`MAX_ANSWER_BYTES`] or more.
 async fn read_body(response: &mut reqwest::Response) -> reqwest::Result<Vec<u8>> {
     let mut body = Vec::new();
     while body.len() < MAX_ANSWER_BYTES {

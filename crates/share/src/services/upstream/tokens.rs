@@ -69,7 +69,8 @@ pub async fn access_token(
     let refresh = tokio::task::spawn_blocking(move || refresh_with_lock(&node, &server_key, rejected_token.as_deref()));
 
     match refresh.await.map_err(io::Error::from)? {
-        // A token is refreshed a little before it expires, so the old one may still work.
+        // The refresh failed, but the server has not rejected the old token. A token is refreshed a little before it
+        // expires, so it may still work.
         Err(_) if !was_rejected => Ok(Some(sign_in.access_token)),
         outcome => outcome,
     }
@@ -101,7 +102,10 @@ fn refresh_with_lock(
     }
 }
 
-/// Spends the refresh token, or signs out if there is none that can be used. Returns the access token now in force.
+/// Trades the refresh token for new tokens, and stores them. Returns the access token that is now in force.
+///
+/// This signs out if there is no refresh token, or if it is invalid or may have been used up. If the exchange fails and
+/// the token is known to be unused, the old sign-in is put back.
 fn refresh(node: &Node, server_key: &str, old: &SignIn) -> Result<Option<String>, RefreshError> {
     let store = |new| replace_sign_in(node, server_key, old, new);
 
@@ -112,6 +116,7 @@ fn refresh(node: &Node, server_key: &str, old: &SignIn) -> Result<Option<String>
     let http = http_client::build(HeaderMap::new())?;
     let runtime = braid_system::runtime::single_threaded()?;
 
+    // The refresh token leaves the store before it is sent, so that a crash cannot lead to its being sent twice.
     store(Some(SignIn { refresh_token: None, ..old.clone() }))?;
     match runtime.block_on(token_endpoint::exchange(&http, old, refresh_token)) {
         Ok(tokens) => Ok(store(Some(with_new_tokens(old.clone(), &tokens)))?),
@@ -125,8 +130,8 @@ fn refresh(node: &Node, server_key: &str, old: &SignIn) -> Result<Option<String>
 
 /// Stores `new` in place of `old`, where `None` signs out. Returns the access token that is now in force.
 ///
-/// If the owner has signed in or out in the meantime, this changes nothing. They do not wait for a refresh, and a
-/// refresh must not undo what they did.
+/// If the stored access token is no longer that of `old`, nothing is changed. The owner has then signed in or out
+/// during the refresh, which they can do without its lock, and the refresh must not undo that.
 fn replace_sign_in(node: &Node, server_key: &str, old: &SignIn, new: Option<SignIn>) -> StoreResult<Option<String>> {
     node.write_and_announce(|tx| {
         let stored_token = tx.sign_in_of(server_key)?.map(|sign_in| sign_in.access_token);

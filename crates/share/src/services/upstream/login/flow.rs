@@ -49,7 +49,10 @@ struct Client {
 }
 
 impl Flow {
-    /// Does all that comes before the browser. `challenge` is the `WWW-Authenticate` header of the server at `url`.
+    /// Does all that comes before the browser: finds the authorisation server, chooses the scopes and the OAuth client,
+    /// and builds the URL where the person signs in.
+    ///
+    /// `challenge` is the `WWW-Authenticate` header that the MCP server at `url` sent, if it sent one.
     pub async fn prepare(
         url: &str,
         server: &Server,
@@ -99,9 +102,11 @@ impl Flow {
         }
     }
 
-    /// Whether an answer names the right issuer, or names none and was not promised to (RFC 9207).
+    /// Whether the callback's `iss` parameter names the authorisation server that was asked (RFC 9207). A callback with
+    /// no `iss` passes, unless the server's metadata says that it sends one.
     ///
-    /// rmcp checks this only in an answer that has a code. But another server's error must not pass for this one's.
+    /// rmcp makes this check only for a callback that has a code. We make it for errors too, so that another server's
+    /// error cannot pass for this server's.
     fn is_from_issuer(&self, callback_url: &str) -> bool {
         match query_parameter(callback_url, "iss") {
             Some(issuer) => Some(issuer) == self.metadata.issuer,
@@ -110,9 +115,10 @@ impl Flow {
     }
 }
 
-/// Makes rmcp's OAuth client. It may reach private addresses only if the server that the owner named is at one.
+/// Makes rmcp's OAuth client. It may reach private addresses only if the MCP server at `url` is itself on a private
+/// network.
 ///
-/// A server on the internet could otherwise have this machine make requests to its neighbours.
+/// A server on the internet could otherwise direct this machine to make requests inside its local network.
 async fn new_manager(url: &str) -> Result<AuthorizationManager, AuthError> {
     if is_on_private_network(url).await? {
         AuthorizationManager::new_allowing_private_addresses(url).await
@@ -127,12 +133,13 @@ async fn is_on_private_network(url: &str) -> Result<bool, AuthError> {
     // An IPv6 address is in brackets in a URL, and not in a lookup.
     let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
 
-    // A name that only a proxy can look up is left to that proxy.
+    // If the lookup fails or times out, the host counts as public. It may be a name that only a proxy can look up.
     let Ok(Ok(mut addresses)) = timeout(HOST_LOOKUP_TIMEOUT, lookup_host((host, 0))).await else {
         return Ok(false);
     };
 
-    // rmcp's policy for a server on the internet allows exactly the public addresses.
+    // rmcp's policy for a server on the internet allows exactly the public addresses. So the policy for a made-up
+    // public URL serves as a test of whether an address is public.
     let public_only = OAuthAddressPolicy::new(&Url::parse("https://server.example")?);
     let has_public_address = addresses.any(|address| public_only.allows_resolved_ip(address.ip()));
     Ok(!has_public_address)
@@ -145,8 +152,9 @@ async fn discover_metadata(
 ) -> Result<AuthorizationMetadata, AuthError> {
     let resolved = manager.resolve_metadata_from_challenge(challenge).await?;
 
-    // A server that does not know PKCE ignores the challenge, so MCP has clients refuse one that does not advertise
-    // it. One with no metadata at all follows revision 2025-03-26, which requires PKCE of every server.
+    // A server that does not support PKCE silently ignores the code challenge. So MCP requires clients to refuse a
+    // server whose metadata does not advertise PKCE. A server that publishes no metadata is accepted: it follows MCP
+    // revision 2025-03-26, which requires every server to support PKCE.
     let methods = resolved.metadata.code_challenge_methods_supported.as_deref().unwrap_or_default();
     let advertises_pkce = methods.iter().any(|method| method == "S256");
     if resolved.source.is_discovered() && !advertises_pkce {
@@ -155,7 +163,11 @@ async fn discover_metadata(
     Ok(resolved.metadata)
 }
 
-/// The scopes to ask for, sorted. A sign-in that widens an earlier one starts from that one's scopes, and no others.
+/// The scopes to ask for, sorted.
+///
+/// If there is a sign-in already and the server has asked for more scopes, the list starts with that sign-in's scopes.
+/// Otherwise it starts with those that rmcp selects for a first sign-in. The scopes that the server has asked for are
+/// then added, and so are `extra_scopes`.
 async fn choose_scopes(manager: &mut AuthorizationManager, server: &Server, extra_scopes: &[String]) -> Vec<String> {
     let mut scopes = match &server.sign_in {
         Some(sign_in) if !server.wanted_scopes.is_empty() => sign_in.scopes.clone(),

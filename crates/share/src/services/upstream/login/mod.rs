@@ -50,7 +50,8 @@ impl Login {
     ) -> Result<Self, LoginError> {
         let url = server.url().ok_or(LoginError::NotRemote)?.to_owned();
 
-        // A refusal says where to sign in. It may also add to the server's wanted scopes, so the server is read again.
+        // Try a request, because the server's refusal has a `WWW-Authenticate` header that says where to sign in. The
+        // refusal may also add to the stored server's `wanted_scopes`, so the server is then read again.
         let challenge = match list_tools_once(node, &server, owner_name) {
             Err(UpstreamError::SignInRequired(demand)) => demand.challenge,
             _ => None,
@@ -76,9 +77,10 @@ impl Login {
         self.flow.authorisation_url()
     }
 
-    /// A URL that leads to [`Login::authorisation_url`], and is safe to put on a browser's command line.
+    /// A loopback URL that redirects to [`Login::authorisation_url`], and is safe to put on a browser's command line.
     ///
-    /// The authorisation URL is not. Another user who read it there could sign the node in to an account of their own.
+    /// The authorisation URL itself is not safe there. Other users of the machine can read command lines, and could use
+    /// it to sign this node in to an account of their own.
     pub fn browser_url(&self) -> String {
         format!("http://{}/start?ticket={}", self.address, self.ticket.secret())
     }
@@ -101,6 +103,7 @@ impl Login {
     }
 }
 
+/// Trades the code in `callback_url` for tokens, and stores them. This fails if the server has since been removed.
 async fn complete_and_save(node: &Node, server: &Server, flow: Flow, callback_url: &str) -> Result<(), LoginError> {
     let sign_in = flow.complete(callback_url, server).await?;
 

@@ -63,7 +63,7 @@ impl CallbackServer {
         Self { callbacks: receiver, stop, task: tokio::spawn(serving.into_future()) }
     }
 
-    /// Waits for a browser that has the `state` of this sign-in.
+    /// Waits for a browser to come back with the OAuth `state` parameter of this sign-in.
     pub async fn next_callback(&mut self) -> Option<Callback> {
         self.callbacks.recv().await
     }
@@ -82,7 +82,8 @@ impl Callback {
     }
 }
 
-/// Sends a browser that has the ticket on to the authorisation server.
+/// Redirects the browser to the authorisation server, if its URL has the ticket. The ticket is a secret that admits one
+/// browser.
 async fn start_page(
     State(pages): State<Arc<Pages>>,
     ConnectInfo(client): ConnectInfo<SocketAddr>,
@@ -100,7 +101,8 @@ async fn start_page(
 async fn callback_page(State(pages): State<Arc<Pages>>, uri: Uri) -> (StatusCode, &'static str) {
     let unexpected = (StatusCode::BAD_REQUEST, "This is not the sign-in that braid is waiting for.\n");
 
-    // Anything on the machine can reach this port, but only the browser that was sent from here has the state.
+    // Any program on the machine can reach this port. Only the browser that went to our authorisation URL knows the
+    // random `state` parameter in it.
     let url = absolute_url(&uri);
     if query_parameter(&url, "state") != query_parameter(&pages.authorisation_url, "state") {
         return unexpected;
@@ -118,7 +120,7 @@ async fn callback_page(State(pages): State<Arc<Pages>>, uri: Uri) -> (StatusCode
     }
 }
 
-/// A request has only a path and a query, and the URL parser also needs an origin.
+/// Makes a request's path and query into a whole URL, which the URL parser needs. The origin is only a placeholder.
 fn absolute_url(uri: &Uri) -> String {
     format!("http://localhost{uri}")
 }
