@@ -52,6 +52,8 @@ struct Client {
 }
 
 impl Client {
+    /// Greets the client, and then answers its requests, sends it new entries, and pings it when it is silent. It
+    /// returns only when the connection must end, and the error says why.
     async fn run_session(&mut self, relay: &Arc<Relay>, stopping: &CancellationToken) -> Result<Infallible, Ending> {
         let database_lost = relay.storage.subscriptions.database_lost_token();
         let (mut session, greeting) = Session::start(relay.clone());
@@ -70,7 +72,8 @@ impl Client {
                     let started = Instant::now();
                     let entries = session.next_page().await?;
                     self.send_frames(entries.unwrap_or_default()).await?;
-                    // A ping waits behind the entries, so the time spent on them is not the client's silence.
+                    // The client could not be pinged or heard while entries were being sent, so that time does not
+                    // count as silence.
                     last_heard += started.elapsed();
                 }
                 () = sleep_until(next_ping) => {
@@ -131,7 +134,7 @@ impl Client {
     }
 }
 
-/// Ends the connection if a write fails, or if the client takes no data for the whole of the time limit.
+/// Waits for one write to the socket. The connection ends if the write fails, or does not finish within the time limit.
 async fn write_within(
     time_limit: Duration,
     write: impl Future<Output = Result<(), axum::Error>>,

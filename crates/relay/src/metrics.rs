@@ -20,7 +20,7 @@ impl Metrics {
         self.refusals.fetch_add(1, Ordering::Relaxed);
     }
 
-    /// The totals, after the number of clients that are connected now.
+    /// The body of the answer to `GET /metrics`. `connections` is the number of clients that are connected now.
     pub(crate) fn render(&self, connections: usize) -> String {
         let appends = self.appends.load(Ordering::Relaxed);
         let appended_bytes = self.appended_bytes.load(Ordering::Relaxed);

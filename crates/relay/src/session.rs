@@ -40,7 +40,7 @@ pub struct Session {
     relay: Arc<Relay>,
     /// What the client must sign to open a log.
     challenge: Hex<32>,
-    /// The logs whose keys the client has proved, each with the number of the last entry that it was sent.
+    /// The logs that the client has opened, each with the number of the last entry that the client was sent.
     open_logs: HashMap<LogAddress, i64>,
     unread_logs: Arc<UnreadLogs>,
 }
@@ -82,7 +82,8 @@ impl Session {
         self.unread_logs.wait_until_not_empty().await;
     }
 
-    /// The frames of some entries that the client has not been sent, or `None` if no log has grown.
+    /// The frames of the next *page*: a limited run of one log's entries that the client has not been sent. `None` if
+    /// no log has grown.
     pub async fn next_page(&mut self) -> Result<Option<Vec<Vec<u8>>>, Refused> {
         let Some(log) = self.unread_logs.pop() else {
             return Ok(None);
@@ -95,13 +96,15 @@ impl Session {
         if let Some(ReplyFrame { header: Reply::Entry { seq, .. }, .. }) = page.last() {
             self.open_logs.insert(log, *seq);
         }
+        // The log may have more entries, so it goes to the back of the queue for another turn.
         if is_full_page(&page) {
             self.unread_logs.push(log);
         }
         Ok(Some(encode_all(page)))
     }
 
-    /// Refuses a request for a log whose key the client has not proved, and one that is past a limit.
+    /// Refuses a request unless the client has proved that it holds the log's key. An `open` proves that by signing the
+    /// challenge, and any other request needs the log to be open. It also refuses a request that is past a limit.
     fn check_allowed(&self, request: &Request, body: &[u8]) -> Result<(), Refused> {
         let (log, has_proved_key) = match *request {
             Request::Open { log, proof, .. } => (log, wire::is_valid_proof(proof, self.challenge, log)),
@@ -125,7 +128,7 @@ impl Session {
         Refused::new(RefusalCode::TooLarge, format!("an entry may have {} bytes", self.relay.limits.max_entry_bytes))
     }
 
-    /// Runs a job on the database. The cause of a failure is logged there, and is not for clients to see.
+    /// Runs a job on the database. `Storage::run` logs the cause of a failure, and the client is not told it.
     async fn run(&self, job: Job) -> Result<Vec<ReplyFrame>, Refused> {
         let outcome = self.relay.storage.run(job).await;
         outcome.map_err(|_| Refused::new(RefusalCode::Unavailable, "the relay's database is not available"))
@@ -138,6 +141,7 @@ impl Session {
             Reply::Opened(opened) => {
                 self.open_logs.insert(opened.log, opened.after);
                 subscriptions.subscribe(opened.log, &self.unread_logs);
+                // The log may already have entries that the client lacks.
                 self.unread_logs.push(opened.log);
             }
             Reply::Appended { log, fresh: true, .. } => {

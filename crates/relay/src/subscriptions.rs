@@ -21,7 +21,7 @@ pub(crate) struct Subscriptions {
 /// The sessions that have one log open, each under its [`subscriber_key`].
 type Subscribers = HashMap<usize, Arc<UnreadLogs>>;
 
-/// A session is known by where its queue is in memory.
+/// A number that identifies a session: the address of its queue in memory.
 fn subscriber_key(subscriber: &Arc<UnreadLogs>) -> usize {
     Arc::as_ptr(subscriber).addr()
 }
@@ -56,7 +56,8 @@ impl Subscriptions {
         }
     }
 
-    /// Has every session look at all its logs. This is for when news of another relay's appends may have been missed.
+    /// Makes every session check all its open logs for new entries. This is for when notifications of another relay's
+    /// appends may have been missed.
     pub(crate) fn notify_all(&self) {
         for (log, subscribers) in self.by_log.lock().iter() {
             for subscriber in subscribers.values() {

@@ -17,7 +17,8 @@ use crate::subscriptions::Subscriptions;
 pub struct Storage {
     /// The id that was drawn when the tables were made.
     pub(crate) id: RelayId,
-    /// These are kept here because PostgreSQL also tells them of other relays' appends.
+    /// Which sessions have which logs open. It is kept here because the PostgreSQL listener also uses it, to pass on
+    /// news of other relays' appends.
     pub(crate) subscriptions: Arc<Subscriptions>,
     engine: Engine,
 }
@@ -59,7 +60,7 @@ impl Storage {
         outcome
     }
 
-    /// Whether the database answers a read that can find nothing.
+    /// Whether the database answers. The test is a cheap read, of entries that cannot exist.
     pub(crate) async fn is_up(&self) -> bool {
         let empty_read = Job::Read { log: Hex([0; 32]), after: i64::MAX };
         self.run(empty_read).await.is_ok()

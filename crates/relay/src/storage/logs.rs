@@ -2,6 +2,9 @@
 //!
 //! An append numbers its entry while it holds a lock on the log's row, and keeps that lock until it commits. So entries
 //! become visible in order, and no reader can pass over a late one.
+//!
+//! A log's *head* is the number of its last entry. Its *chain* is a running hash of its entries, by which a client and
+//! the relay can tell that they have the same history. To *trim* a log is to drop its oldest entries.
 
 use braid_log::wire::{Append, AppendEffect, Chain, Closed, LogAddress, Opened, RefusalCode, Refused, Reply};
 
@@ -148,6 +151,7 @@ impl LogState {
     /// Why the log will not take this entry, if it will not.
     fn refusal(&self, append: &Append, entry_size: i64, max_log_bytes: i64) -> Option<Refused> {
         let is_closed = self.closed_at.is_some();
+        // A sealed log takes nothing. A paused log takes only an entry that pauses, resumes or seals it.
         if self.is_sealed || (is_closed && append.effect.is_none()) {
             return Some(Refused::new(RefusalCode::Closed, "the log is closed"));
         }
@@ -155,7 +159,8 @@ impl LogState {
             return Some(Refused::new(RefusalCode::HeadMoved, "the log has grown since it was read"));
         }
 
-        // A full log can still say where its skein has gone, but only once.
+        // A full log still takes the entry that closes it, which tells clients where the skein has gone. A log that is
+        // already paused gets no such exception for another pause, or it could grow without limit.
         let may_exceed_quota = match append.effect {
             Some(AppendEffect::Seal) => true,
             Some(AppendEffect::Pause) => !is_closed,
@@ -170,7 +175,10 @@ impl LogState {
     }
 }
 
-/// Answers an `open`. The client is to be sent the entries after its own position, or all if the log lacks that.
+/// Answers an `open`, which says where the client's entries will start. If the log has the client's position, they
+/// start after it. Otherwise they start at the first entry that the log still has.
+///
+/// If the log is closed, the reply's body is the entry that closed it.
 async fn open_log(sql: &impl Sql, log: LogAddress, client_seq: i64, client_chain: Chain) -> Result<ReplyFrame> {
     let state = LogState::read(sql, log).await?;
     let agrees = chain_at(sql, log, &state, client_seq).await? == Some(client_chain);
@@ -205,6 +213,7 @@ async fn chain_at(sql: &impl Sql, log: LogAddress, state: &LogState, seq: i64) -
     }
 }
 
+/// Reads the entries whose numbers are above `after`, as far as the limits of a page allow.
 async fn read_page(sql: &impl Sql, log: LogAddress, after: i64) -> Result<Vec<ReplyFrame>> {
     // `f` is the page's first entry, and `e` is each entry that is near enough to it, by number and by bytes.
     let select = "SELECT e.seq, e.id, e.chain, e.body
@@ -221,6 +230,8 @@ async fn read_page(sql: &impl Sql, log: LogAddress, after: i64) -> Result<Vec<Re
     Ok(page)
 }
 
+/// Adds an entry to the end of its log. If the log has the entry's id already, the reply gives that earlier entry's
+/// number, and is not `fresh`. A refusal is a reply too, and not an error.
 async fn append_entry(sql: &impl Sql, append: Append, body: Vec<u8>, max_log_bytes: i64) -> Result<Reply> {
     let Append { log, id, effect, .. } = append;
     let state = LogState::lock(sql, log).await?;
@@ -251,6 +262,8 @@ async fn append_entry(sql: &impl Sql, append: Append, body: Vec<u8>, max_log_byt
     Ok(Reply::Appended { log, id, seq, fresh: true })
 }
 
+/// Drops a log's entries up to and including `requested_through`, so that they no longer count against its quota. The
+/// reply says how far the log is now trimmed.
 async fn trim_log(sql: &impl Sql, log: LogAddress, requested_through: i64) -> Result<Reply> {
     let state = LogState::lock(sql, log).await?;
     // The entry that closed the log is kept, since every `open` is answered with it.
@@ -266,6 +279,7 @@ async fn trim_log(sql: &impl Sql, log: LogAddress, requested_through: i64) -> Re
         return Ok(Reply::Trimmed { log, through: state.trimmed });
     };
     let trimmed_chain = last_dropped.next_bytes()?;
+    // `start` is the size of all the earlier entries, so this is the size of the log up to the end of this one.
     let freed = last_dropped.next_number()? + ENTRY_OVERHEAD_BYTES;
 
     let update = "UPDATE braid_logs SET trimmed = $2, trimmed_chain = $3, freed = $4 WHERE address = $1";

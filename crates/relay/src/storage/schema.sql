@@ -3,6 +3,8 @@
 -- One row: the version of these tables, and the id that the relay gives in its greeting.
 CREATE TABLE braid_relay (format BIGINT NOT NULL, id BYTEA NOT NULL);
 
+-- One row for each log. A chain is a running hash of a log's entries, up to and including one of them. Sizes count each
+-- entry's body and a fixed overhead.
 CREATE TABLE braid_logs (
     address       BYTEA PRIMARY KEY,
     head          BIGINT NOT NULL, -- the number of the last entry, or 0

@@ -44,6 +44,7 @@ impl Sqlite {
         Self::lock_and_start(path).map_err(|error| OpenError::InFile { path: path.to_owned(), source: Box::new(error) })
     }
 
+    /// Locks the file against other relays, opens it, and starts the thread that runs jobs on it.
     fn lock_and_start(path: &Path) -> Result<(Self, RelayId), OpenError> {
         let absolute_path = std::path::absolute(path)?;
         fs::create_dir_all(absolute_path.parent().unwrap_or(path))?;
@@ -86,7 +87,8 @@ impl Drop for Sqlite {
         if let Some(thread) = self.thread.take() {
             thread.join().ok();
         }
-        // Closing the file is not enough: a child process that another thread is starting has a copy until it executes.
+        // Unlock explicitly, since closing the file may not release the lock. If another thread is starting a child
+        // process, the child holds a copy of the handle until it calls `exec`.
         self.lock_file.unlock().ok();
     }
 }
@@ -112,7 +114,8 @@ fn read_relay_id(connection: &Connection) -> Result<RelayId, DatabaseFailure> {
     Ok(Hex(id))
 }
 
-/// The thread's work. It ends when the queue's sender is dropped.
+/// The thread's loop. It takes the jobs that are waiting, runs them in one transaction, and sends each its outcome. It
+/// ends when the queue's sender is dropped.
 fn run_queued_jobs(connection: &Connection, queue: &mpsc::Receiver<QueuedJob>) {
     while let Ok(first) = queue.recv() {
         let mut jobs = Vec::new();
@@ -139,7 +142,7 @@ fn run_queued_jobs(connection: &Connection, queue: &mpsc::Receiver<QueuedJob>) {
     }
 }
 
-/// Returns each job's replies, in the order of the jobs.
+/// Runs the jobs and commits. Returns each job's replies, in the order of the jobs. If one job fails, all of them do.
 fn perform_in_one_transaction(
     connection: &Connection,
     jobs: Vec<Job>,

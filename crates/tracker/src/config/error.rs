@@ -116,6 +116,7 @@ pub enum RecoveryOption {
 }
 
 impl RecoveryOption {
+    /// What to add to the "no skein here" message. It is empty unless the project has lost its `.braid.toml`.
     fn as_further_clause(&self) -> String {
         match self {
             Self::LostProjectFile { folder, .. } => {
@@ -141,6 +142,7 @@ impl RecoveryOption {
     }
 }
 
+/// Puts `; ` before each clause, so that the result can be added to the end of a message.
 fn as_further_clauses(clauses: &[String]) -> String {
     clauses.iter().map(|clause| format!("; {clause}")).collect()
 }

@@ -70,7 +70,7 @@ pub fn store_names() -> Result<Vec<String>, ConfigError> {
     Ok(names)
 }
 
-/// A folder that does not exist counts as empty.
+/// The names of a folder's entries. A folder that does not exist counts as empty.
 fn names_in(folder: &Path) -> io::Result<Vec<String>> {
     let mut names = Vec::new();
     if folder.try_exists()? {

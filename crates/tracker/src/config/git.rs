@@ -55,6 +55,7 @@ pub fn find_secret(folder: &Path, secret: &str, file_name: &str) -> Result<Optio
     let head = run(folder, &["rev-parse", "--quiet", "--verify", "HEAD"], "")?;
     let commits = run(folder, &["log", "--all", "--format=%h", "--", &files_of_that_name], "")?;
 
+    // Each scope is the arguments that tell `git grep` where to look: first the working files, then the staged ones.
     let mut scopes = vec![vec!["--", WHOLE_CHECKOUT], vec!["--cached", "--", WHOLE_CHECKOUT]];
     if !head.is_empty() {
         scopes.push(vec!["HEAD", "--", WHOLE_CHECKOUT]);
@@ -64,7 +65,8 @@ pub fn find_secret(folder: &Path, secret: &str, file_name: &str) -> Result<Optio
     }
 
     for scope in scopes {
-        // The secret is passed on stdin (`-f -`), because other users can read a command line.
+        // `-lFi` lists the files that contain a fixed string, in any letter case. The secret is passed on stdin (`-f
+        // -`), because other users can read a command line.
         let mut arguments = vec!["grep", "-lFi", "--full-name", "-f", "-"];
         arguments.extend(scope);
 
@@ -76,7 +78,8 @@ pub fn find_secret(folder: &Path, secret: &str, file_name: &str) -> Result<Optio
     Ok(None)
 }
 
-/// Has the checkout around `folder` ignore files of this name, without changing any file that is committed.
+/// Makes git ignore files of this name in the checkout around `folder`. It uses the repository's `info/exclude`, so
+/// that no committed file changes.
 ///
 /// Returns the path of git's exclude file, or `None` outside a checkout.
 pub fn add_to_exclude_file(folder: &Path, file_name: &str) -> io::Result<Option<PathBuf>> {
@@ -98,7 +101,8 @@ pub fn add_to_exclude_file(folder: &Path, file_name: &str) -> io::Result<Option<
     Ok(Some(path))
 }
 
-/// The top of the main worktree, if `folder` is the top of a linked one.
+/// The top of the main worktree, if `folder` is the top of a *linked* worktree, which is one that `git worktree add`
+/// made.
 pub(super) fn main_worktree(folder: &Path) -> Option<PathBuf> {
     let repository = repository_of_linked_worktree(folder)?;
     if repository.ends_with(".git") {
@@ -110,7 +114,8 @@ pub(super) fn main_worktree(folder: &Path) -> Option<PathBuf> {
     repository.join(worktree).canonicalize().ok()
 }
 
-/// The tops of the other worktrees, if `folder` is the top of one whose repository is bare, and so has no main one.
+/// The tops of the repository's other worktrees, sorted. It is empty unless `folder` is the top of a worktree of a bare
+/// repository. Such a repository has no main worktree to look in.
 pub(super) fn sibling_worktrees(folder: &Path) -> Vec<PathBuf> {
     let Some(repository) = repository_of_linked_worktree(folder) else {
         return Vec::new();
@@ -128,7 +133,8 @@ pub(super) fn sibling_worktrees(folder: &Path) -> Vec<PathBuf> {
     siblings
 }
 
-/// A name for a folder that is the same in every worktree: its repository's path, then its own within the checkout.
+/// A name for a folder that is the same in every worktree: the repository's path, followed by the folder's path within
+/// its checkout.
 pub(super) fn place_in_repository(folder: &Path) -> Option<PathBuf> {
     let checkout = Checkout::around(folder)?;
     let within_checkout = folder.strip_prefix(checkout.top).ok()?;
@@ -148,6 +154,7 @@ impl<'a> Checkout<'a> {
         folder.ancestors().find_map(Self::at)
     }
 
+    /// The checkout whose top is exactly this folder, if there is one.
     fn at(top: &'a Path) -> Option<Self> {
         let dot_git = top.join(".git");
         let git_folder = if dot_git.is_dir() { dot_git } else { linked_git_folder(top)? };
@@ -164,20 +171,21 @@ fn repository_of_linked_worktree(top: &Path) -> Option<PathBuf> {
     shared_repository(&linked_git_folder(top)?)
 }
 
-/// In a linked worktree or a submodule, `.git` is a file that names the real git folder.
+/// The git folder of a linked worktree or a submodule. There, `.git` is a file that gives the folder's path.
 fn linked_git_folder(top: &Path) -> Option<PathBuf> {
     let text = fs::read_to_string(top.join(".git")).ok()?;
     let target = text.strip_prefix("gitdir:")?.trim();
     Some(top.join(target))
 }
 
-/// A linked worktree's git folder has a file that names the repository. Other git folders have none.
+/// The repository that a linked worktree's git folder names in its `commondir` file. `None` for any other git folder.
 fn shared_repository(git_folder: &Path) -> Option<PathBuf> {
     let text = fs::read_to_string(git_folder.join("commondir")).ok()?;
     git_folder.join(text.trim()).canonicalize().ok()
 }
 
-/// A linked worktree's git folder also has a file that names the `.git` file at the worktree's top.
+/// The top of the linked worktree that has this git folder. The folder's `gitdir` file gives the path of the `.git`
+/// file at that top.
 fn top_of_worktree(git_folder: &Path) -> Option<PathBuf> {
     let text = fs::read_to_string(git_folder.join("gitdir")).ok()?;
     let dot_git = git_folder.join(text.trim());

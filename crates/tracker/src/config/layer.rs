@@ -61,7 +61,7 @@ impl Layer {
         Self::from_table(table, &source, &location)
     }
 
-    /// `source` is what messages call the table.
+    /// Reads the settings in one TOML table. An unknown key gives a warning. `source` is what messages call the table.
     fn from_table(table: &dyn TableLike, source: &str, location: &SettingLocation) -> Result<Self, ConfigError> {
         let known_keys = KEYS_AND_VARIABLES.map(|(key, _)| key);
 
@@ -102,7 +102,7 @@ fn project_table<'a>(user_settings: &'a DocumentMut, name: &str) -> Option<&'a d
 pub(super) fn read_toml(file: &Path) -> Result<DocumentMut, ConfigError> {
     let text = read_text(file)?;
     text.parse().map_err(|error: TomlError| {
-        // The parser's own error is not kept, because it quotes the line.
+        // The parser's own error is not kept, because it quotes the line, which may hold the doc id.
         let cause = text::toml_error(&text, error.span(), error.message());
         ConfigError::NotToml { file: file.to_owned(), cause }
     })

@@ -29,7 +29,7 @@ pub struct Config {
     pub relay_token: Option<Setting<String>>,
     /// The user's own token, if it is not to be sent because they did not choose that server.
     pub withheld_token: Option<Setting<String>>,
-    /// How long to wait for the relay while nothing is moving.
+    /// How long to wait for the relay while sync makes no progress.
     pub sync_timeout: Setting<Duration>,
     /// The folder of this skein's store.
     pub store_folder: PathBuf,
@@ -55,7 +55,8 @@ impl Config {
 
         let withheld_token = layers.token_to_withhold();
         let relay_token = match withheld_token {
-            // A token that is in the same file as the server is that server's own, and can be sent instead.
+            // The user's own token is withheld from a server that only `.braid.toml` names. If that file has a token
+            // too, it is meant for that server, and is sent instead.
             Some(_) => layers.all("relay_token").find(Setting::is_from_project_file),
             None => layers.first("relay_token"),
         };
@@ -141,7 +142,8 @@ struct Layers {
 }
 
 impl Layers {
-    /// Finds and reads the layers. On the way, it brings the spare of the `.braid.toml` up to date.
+    /// Finds and reads the layers. It also updates the spare copy of `.braid.toml`, from which a lost file is
+    /// recovered.
     fn read(project: &Path) -> Result<Self, ConfigError> {
         let environment_layer = Layer::from_environment();
         let name_file = search::nearest(project, PROJECT_NAME_FILE);
@@ -155,7 +157,7 @@ impl Layers {
         let mut by_priority = vec![environment_layer];
         if let Some(file) = &project_file {
             let layer = Layer::from_project_file(file)?;
-            // A query must work where nothing can be written. `init` and `doctor` report this failure.
+            // A failure is ignored, since a query must work on a read-only disk. `init` and `doctor` do report it.
             spare::save_layer(file, &layer).ok();
             by_priority.push(layer);
         }
@@ -182,7 +184,9 @@ impl Layers {
         self.by_priority.iter().flat_map(|layer| layer.warnings.clone()).collect()
     }
 
-    /// The token in force, if it is the user's own and the server in force is not one that they chose.
+    /// The relay token in force, if it must not be sent: it is the user's own, and they have not chosen the server.
+    ///
+    /// A `.braid.toml` may have come with a cloned folder, and could name a server that is there to collect tokens.
     fn token_to_withhold(&self) -> Option<Setting<String>> {
         let token = self.first("relay_token")?;
         let server = self.first("sync_server")?;
@@ -209,6 +213,7 @@ impl Layers {
     }
 }
 
+/// What `braid init --recover` could bring back for a folder that has no skein.
 fn recovery_option(project: &Path) -> RecoveryOption {
     if let Some((_, record)) = spare::project_around(project) {
         return RecoveryOption::LostProjectFile { is_replaced: record.has_project_file(), folder: record.folder };

@@ -6,8 +6,8 @@
 //! 2. the nearest `.braid.toml`;
 //! 3. the table of the user's `projects.toml` that the nearest `.braid-project` names.
 //!
-//! Two things are remembered between commands: a [`spare`] of each `.braid.toml`, and the [`servers`] that the user
-//! has chosen. Loading fails with a [`ConfigError`].
+//! Two things are remembered between commands: a [`spare`] copy of each `.braid.toml`, and the [`servers`] that the
+//! user has chosen. Loading fails with a [`ConfigError`].
 
 mod error;
 mod folders;

@@ -23,12 +23,13 @@ impl SettingLocation {
             .map_err(|cause| ConfigError::Unwritable { file: self.file.clone(), cause })?;
 
         if self.is_project_file() {
-            // If this fails, the next command that reads the file tries again.
+            // Update the file's spare copy. If that fails, the next command that reads the file tries again.
             spare::save(&self.file).ok();
         }
         Ok(())
     }
 
+    /// The table that this location means: `[projects.NAME]` in the user's file, or the whole of a `.braid.toml`.
     fn table_in<'a>(&self, document: &'a mut DocumentMut) -> Option<&'a mut dyn TableLike> {
         let table = match &self.project_name {
             Some(name) => document.get_mut("projects")?.get_mut(name)?,

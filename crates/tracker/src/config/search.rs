@@ -28,7 +28,8 @@ pub(super) fn nearest(start: &Path, name: &str) -> Option<PathBuf> {
     None
 }
 
-/// The `.braid.toml` of another worktree of a bare repository. All of those that have one must name the same skein.
+/// Looks for a `.braid.toml` in the other worktrees, if `start` is in a worktree of a bare repository. It fails if the
+/// files that it finds name different skeins.
 pub(super) fn project_file_of_sibling_worktree(start: &Path) -> Result<Option<PathBuf>, ConfigError> {
     let mut files = Vec::new();
     for folder in start.ancestors() {
@@ -50,7 +51,8 @@ pub(super) fn project_file_of_sibling_worktree(start: &Path) -> Result<Option<Pa
     Ok(files.into_iter().next())
 }
 
-/// The nearest file of this name in another worktree, searching up from the relative path `start` to its top.
+/// The nearest file of this name in `worktree`. The search goes up from `start`, which is relative to the worktree's
+/// top, and ends at that top.
 fn nearest_in_worktree(worktree: &Path, start: &Path, name: &str) -> Option<PathBuf> {
     let mut candidates = start.ancestors().map(|folder| worktree.join(folder).join(name));
     candidates.find(|file| file.exists())

@@ -32,7 +32,7 @@ fn markers_folder() -> Option<PathBuf> {
     Some(data_folder.join("chosen-servers"))
 }
 
-/// The name is a hash, because a URL may hold a password.
+/// The name of the empty file that records the choice of this server. It is a hash, because a URL may hold a password.
 fn marker_name(url: &str) -> String {
     blake3::hash(url.trim().as_bytes()).to_hex().to_string()
 }

@@ -33,7 +33,7 @@ const SUCCESSORS_FOLDER: &str = "successors";
 const PROJECTS_FOLDER: &str = "projects";
 /// The format of the files that this release reads and writes.
 const FORMAT: u32 = 1;
-/// How many hex digits of a hash of its folder name a project's record.
+/// A project's record is named by this many hex digits of the hash of the project's path.
 const PROJECT_HASH_DIGITS: usize = 32;
 
 /// Every file here is JSON with a format number.
@@ -136,7 +136,8 @@ pub fn save_successor(old: &DocId, new: &DocId) -> Result<(), ConfigError> {
     write(&path, &Successor { store: store_name(new) }, Overwrite::Always)
 }
 
-/// The store that has taken this one's place, after every rotation that was made or adopted on this machine.
+/// The name of the store that has replaced `store`, following every rotation that was made or adopted on this machine.
+/// It is `store` itself if there was none.
 pub fn latest_store(store: &str) -> String {
     let mut latest = store.to_owned();
     // The files could name each other in a circle.
@@ -162,6 +163,7 @@ pub fn doc_id_of_store(store: &str) -> Option<DocId> {
     let spare: Spare = read(&path)?;
     let doc_id = DocId::parse(&spare.doc_id).ok()?;
 
+    // A store's name is derived from its doc id, so a mismatch means that the spare is damaged.
     if store_name(&doc_id) == store { Some(doc_id) } else { None }
 }
 
@@ -184,7 +186,8 @@ pub fn project_at(folder: &Path) -> Option<ProjectRecord> {
 
 /// The record of the project that `start` is in, with the folder where its `.braid.toml` belongs.
 ///
-/// That is the nearest folder that has had such a file. Failing that, it is one in another worktree that has lost it.
+/// That is the nearest folder at or above `start` that has had such a file. If there is none, it is the matching folder
+/// in another worktree of the repository, provided that its `.braid.toml` is now missing.
 pub fn project_around(start: &Path) -> Option<(PathBuf, ProjectRecord)> {
     for folder in start.ancestors() {
         if let Some(record) = project_at(folder) {
@@ -263,6 +266,7 @@ fn write(path: &Path, content: &impl Serialize, overwrite: Overwrite) -> Result<
     }
 }
 
+/// Writes `content` as JSON to a new temporary file in `folder`, and waits until it is on disk.
 fn write_temporary_file(folder: &Path, content: &impl Serialize) -> io::Result<NamedTempFile> {
     let json = serde_json::to_vec(&Versioned { format: FORMAT, content })?;
 

@@ -12,13 +12,13 @@ use braid_system::sqlite::{DatabaseError, Sql};
 
 use super::error::BatchError;
 
-/// No strand's history comes near this, so a length above it is false.
+/// No strand's history comes near this size, so a greater length means that the batch is malformed.
 const MAX_FIELD_BYTES: u32 = 256 << 20;
 
 /// A strand's id and an update to its document, or a fact's key and its value.
 pub type BatchItem = (String, Vec<u8>);
 
-/// An item, as the bytes that a batch has for it.
+/// Encodes one item of a batch: the key and then the value, each with its length in front.
 pub fn encode_item(key: &str, value: &[u8]) -> Vec<u8> {
     let key_length = (key.len() as u32).to_be_bytes();
     let value_length = (value.len() as u32).to_be_bytes();
@@ -49,7 +49,7 @@ fn read_field(bytes: &mut impl Read) -> Result<Vec<u8>, BatchError> {
         return Err(BatchError::WrongLength);
     }
 
-    // The buffer grows only as bytes arrive, so a false length takes no memory.
+    // The buffer grows only as bytes arrive, so a length that is overstated wastes no memory.
     let mut field = Vec::new();
     bytes.take(length.into()).read_to_end(&mut field)?;
     if field.len() < length as usize {
@@ -68,7 +68,7 @@ pub(super) struct OutgoingBatch {
     part: Vec<u8>,
 }
 
-/// Whether more of its batch follows a part.
+/// Whether a part is the last of its batch.
 #[derive(PartialEq)]
 enum PartPosition {
     NotLast,
@@ -107,6 +107,7 @@ impl OutgoingBatch {
         self.save_part(db, PartPosition::Last)
     }
 
+    /// Moves the part that is being filled to the outbox, and starts the next one.
     fn save_part(&mut self, db: Sql<'_>, position: PartPosition) -> Result<(), DatabaseError> {
         let entry_id: RandomId = rand::random();
         let is_last = position == PartPosition::Last;

@@ -26,7 +26,8 @@ pub struct Store {
 impl Store {
     /// Makes a store in `folder`, unless there is one.
     ///
-    /// With a header it is the store of a new skein. With none it is empty, and waits to be fetched from a relay.
+    /// With a header, which holds the skein's name and id prefix, it is the store of a new skein. With none it is
+    /// empty, and the skein must be fetched from a relay.
     pub fn create(folder: &Path, header: Option<&Header>) -> Result<()> {
         LAYOUT.create(folder, |connection| fill_new_store(Sql(connection), header))?;
         Ok(())
@@ -73,7 +74,7 @@ impl Store {
         let database = match &mut self.database {
             Some(database) => database,
             None => {
-                // There may be room on the disk by now.
+                // The disk was read-only or full when the store was opened, but it may be writable by now.
                 let connection = LAYOUT.connect(&self.folder)?;
                 self.database.insert(WritableDatabase::new(connection, &self.folder)?)
             }
@@ -96,17 +97,21 @@ impl WritableDatabase {
         Ok(Self { connection, file })
     }
 
+    /// Runs `read` in a transaction. It fails if the store's file has been removed or replaced since it was opened.
     fn read<T>(&self, read: impl FnOnce(&Reader<'_>) -> Result<T>) -> Result<T> {
         self.file.check_in_place()?;
         read_in_transaction(&self.connection, read)
     }
 
+    /// Waits for the write lock, runs `write`, and commits. `indicator` shows the wait to other threads.
+    ///
     /// A transaction that is dropped is rolled back, so every early return here leaves the store as it was.
     fn write<T>(&mut self, indicator: &WaitIndicator, write: impl FnOnce(&mut Writer<'_>) -> Result<T>) -> Result<T> {
         let wait = indicator.begin();
         let transaction =
             self.connection.transaction_with_behavior(TransactionBehavior::Immediate).map_err(DatabaseError::from)?;
         drop(wait);
+        // If the file has been removed or replaced, no other process would ever see this write.
         self.file.check_in_place()?;
 
         let mut writer = Writer::new(Sql(&transaction));

@@ -17,7 +17,8 @@ use super::reader::Reader;
 /// Every document has changed since this revision.
 const BEFORE_FIRST_REVISION: i64 = -1;
 
-/// A document's bytes. Unlike a transaction they can be sent to another thread, and be loaded there.
+/// A document's bytes, as read from the store. They borrow nothing from the transaction, so another thread can load
+/// them.
 pub struct StoredDocument {
     /// The id of its strand.
     pub id: String,
@@ -30,7 +31,8 @@ impl StoredDocument {
         Ok(Self { id: row.get(0)?, history: row.get(1)?, pending: row.get(2)? })
     }
 
-    /// Has Loro read the bytes. It read them before they were stored, so a failure means damage.
+    /// Decodes the bytes as a Loro document. They were decoded once before they were stored, so a failure means that
+    /// the store is damaged.
     pub fn load(&self) -> Result<Document> {
         load_document(&self.history, self.pending()).map_err(|error| {
             let cause = UserError::from(error).context(&self.id);
@@ -38,7 +40,7 @@ impl StoredDocument {
         })
     }
 
-    /// The updates that wait for an earlier one.
+    /// The updates that cannot be applied yet, because they depend on one that has not arrived.
     pub(super) fn pending(&self) -> Option<&[u8]> {
         self.pending.as_deref()
     }
@@ -59,7 +61,7 @@ struct LiveStrand {
 }
 
 impl DocumentRows {
-    /// `loaded` must be the document that was read from `history` and `pending`.
+    /// Reads the strand and its claims from `loaded`, which must be the document that `history` and `pending` encode.
     pub fn new(loaded: &Document, history: Vec<u8>, pending: Option<Vec<u8>>) -> Result<Self, DocumentError> {
         let Some((strand, claims)) = loaded.strand_and_claims()? else {
             return Ok(Self { history, pending, live: None, claims: Claims::default() });
@@ -75,8 +77,8 @@ impl DocumentRows {
 
     /// Encodes a document, and checks that the bytes read back as the same strand.
     ///
-    /// Loro accepts some forged updates that it then saves as bytes which it refuses, or reads differently. Storing
-    /// those would damage the store.
+    /// Loro accepts some forged updates, but then saves the document as bytes that it cannot load, or that load as a
+    /// different strand. Storing such bytes would damage the store.
     pub fn save_and_verify(document: Document) -> Result<Self, BatchError> {
         catch_loro_panic(move || {
             let history = document.save()?;

@@ -31,7 +31,8 @@ pub enum BatchError {
 impl From<BatchError> for UserError {
     fn from(error: BatchError) -> Self {
         match error {
-            // A batch may be read from the inbox, and then this conversion gets back the store's own failure.
+            // When a batch is read from the inbox, a failure of the store is wrapped in an `io::Error`. This conversion
+            // unwraps it.
             BatchError::Read(error) => error.into(),
             BatchError::Document(error) => error.into(),
             error => Self::new(error.to_string()),

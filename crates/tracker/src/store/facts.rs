@@ -11,7 +11,7 @@ use super::writer::Writer;
 
 /// The key of the skein's [`Header`].
 pub const HEADER_KEY: &str = ":skein";
-/// With an id after it, the key of the fact that an import skipped that id as deleted.
+/// This prefix and a strand's id make the key of a fact: that an import skipped the id, because it was a tombstone.
 const TOMBSTONE_KEY_PREFIX: &str = ":tombstone/";
 
 /// Whether a key in a batch names a fact, and not a strand.
@@ -49,7 +49,8 @@ impl Reader<'_> {
 }
 
 impl Writer<'_> {
-    /// Records a fact here, and sends it to the other replicas. It does nothing if the value that is stored wins.
+    /// Records a fact here, and queues it for the other replicas. It does nothing if the stored value is equal, or wins
+    /// by the rule of `merge_fact`.
     pub fn set_fact(&mut self, key: &str, value: &[u8]) -> Result<()> {
         if self.merge_fact(key, value)? == Winner::NewValue {
             self.add_to_outbox(key, value)?;
@@ -57,11 +58,11 @@ impl Writer<'_> {
         Ok(())
     }
 
-    /// Stores a value if it beats the one that is there. The longer wins, and then the greater, so that all replicas
-    /// end with the same one, in whatever order they get them.
+    /// Stores a value unless the key has an equal or a winning one. The longer value wins, and of two of one length,
+    /// the one with the greater bytes. So all replicas end with the same value, in whatever order they get them.
     pub(super) fn merge_fact(&mut self, key: &str, value: &[u8]) -> Result<Winner> {
         if key == HEADER_KEY {
-            // Once stored, a header that does not parse would make the store look damaged.
+            // Refuse a header that does not parse. Once stored, it would make the store look damaged.
             serde_json::from_slice::<Header>(value)?;
         }
 
@@ -76,12 +77,14 @@ impl Writer<'_> {
         Ok(Winner::NewValue)
     }
 
-    /// Remembers that an import skipped this id as deleted, so that it is never taken for a fragment of another id.
+    /// Remembers that an import skipped this id as deleted. Users may give a fragment of an id, and without this record
+    /// the id could be taken for a fragment of another strand's.
     pub fn record_tombstone(&mut self, id: &str) -> Result<()> {
         self.set_fact(&format!("{TOMBSTONE_KEY_PREFIX}{id}"), &[])
     }
 
-    /// Starts the skein here, in a store that has nowhere to fetch it from. A header that is there already is kept.
+    /// Starts a skein in a store that has no relay to fetch one from, and marks the store as fetched. If the store has
+    /// a header already, that is kept.
     pub fn start_skein(&mut self, header: &Header) -> Result<()> {
         if self.fact(HEADER_KEY)?.is_none() {
             self.set_fact(HEADER_KEY, &serde_json::to_vec(header)?)?;

@@ -15,11 +15,12 @@ impl Reader<'_> {
 }
 
 impl Writer<'_> {
-    /// Keeps a part, unless it is there already. If its batch is now whole, returns how many parts that has.
+    /// Keeps a part, unless the inbox has it already. Returns the batch's number of parts if all of them are now here,
+    /// and otherwise `None`.
     pub fn add_to_inbox(&mut self, batch: RandomId, index: u32, is_last: bool, bytes: &[u8]) -> Result<Option<u32>> {
         self.sql().execute("INSERT OR IGNORE INTO inbox VALUES (?, ?, ?, ?)", (batch, index, is_last, bytes))?;
 
-        // Parts count from 0, so a batch is whole when its last part has as many before it as its own index.
+        // Parts are numbered from 0. So if the last part is number N, the batch is whole when N parts come before it.
         let part_count_if_whole = "SELECT part + 1 FROM inbox
             WHERE batch = ?1 AND last
               AND part = (SELECT count(*) FROM inbox AS earlier WHERE batch = ?1 AND earlier.part < inbox.part)";

@@ -13,7 +13,7 @@ use super::facts::is_fact_key;
 use super::reader::Reader;
 use super::writer::Writer;
 
-/// What became of a batch, in a store that is itself sound.
+/// What became of a batch. A failure of the store itself is an error, and not one of these.
 #[derive(Debug)]
 pub enum BatchOutcome {
     /// All of it was merged. An update that came before one that it depends on is kept for later.
@@ -29,7 +29,7 @@ struct LoadedItem {
     stored: Option<StoredDocument>,
 }
 
-/// An item for which the slow work is done, so that only saving it is left.
+/// An item whose update has been merged into its document in memory, which is the slow step. It is yet to be saved.
 struct PreparedItem {
     key: String,
     value: Vec<u8>,
@@ -53,8 +53,10 @@ impl Writer<'_> {
         Ok(outcome)
     }
 
-    /// Loads and saves on this thread, which has the connection, and leaves Loro's work to other threads.
+    /// Loads each item's document, merges the update into it, and saves it. Other threads do the merging. Loading and
+    /// saving stay on this thread, which has the connection.
     fn merge_items(&mut self, items: impl Iterator<Item = Result<BatchItem>>) -> Result<()> {
+        // A copy of the writer's reader can load items while `self` is borrowed to save them.
         let reader: Reader<'_> = **self;
         let loaded_items = items.map(|item| load_item(&reader, item?));
 
@@ -66,7 +68,7 @@ impl Writer<'_> {
         )
     }
 
-    /// `saved_ids` holds the strands that earlier items of this batch have changed.
+    /// Saves a fact or a merged document. `saved_ids` holds the strands that earlier items of this batch have changed.
     fn save_item(&mut self, item: PreparedItem, saved_ids: &mut HashSet<String>) -> Result<()> {
         if is_fact_key(&item.key) {
             self.merge_fact(&item.key, &item.value)?;
@@ -75,7 +77,8 @@ impl Writer<'_> {
 
         let id = item.key;
         let merged = if saved_ids.contains(&id) {
-            // The item may have been prepared from the document as it was before that change.
+            // An earlier item changed this strand, perhaps after this item's document was loaded. So merge again, into
+            // the document as it is now.
             let stored = self.stored_document(&id)?;
             merge_update(&id, stored.as_ref(), &item.value)?
         } else {
@@ -117,6 +120,8 @@ fn merge_update(id: &str, stored: Option<&StoredDocument>, update: &[u8]) -> Res
     Ok(Some(rows))
 }
 
+/// Merges `update` into `document`, and returns the rows to save. `None` if the update brought nothing new.
+///
 /// `document` is what `stored` holds, or is empty if nothing is stored.
 fn rows_after_update(
     document: Document,
@@ -124,6 +129,7 @@ fn rows_after_update(
     update: &[u8],
 ) -> Result<Option<DocumentRows>, BatchError> {
     let outcome = document.merge(update)?;
+    // An update is pending if it depends on one that has not arrived. It changes nothing yet, but it must be saved.
     let pending = document.pending()?;
 
     let pending_before = stored.and_then(StoredDocument::pending);
@@ -131,7 +137,8 @@ fn rows_after_update(
         return Ok(None);
     }
 
-    // Loro has just read the update as a whole document, so it can be stored as it is. This makes a first fetch fast.
+    // If the strand is new here and nothing is pending, the update is its whole history, and Loro has just read it. So
+    // it can be stored as it is, which makes a first fetch fast.
     if stored.is_none() && pending.is_none() {
         return Ok(Some(DocumentRows::new(&document, update.to_vec(), None)?));
     }

@@ -29,7 +29,10 @@ const VFS_WITHOUT_LOCKS: &str = if cfg!(windows) { "win32-none" } else { "unix-n
 /// Closing any handle of a file drops all of the process's POSIX locks on it, so only one thread reads at a time.
 static ONE_THREAD_AT_A_TIME: ReentrantMutex<()> = ReentrantMutex::new(());
 
-/// Lends `read` a connection that sees every write committed so far. It is good for one transaction.
+/// Lends `read` a connection that sees every write committed so far. The connection is good for one transaction.
+///
+/// It reads through the shared index if there is one, and otherwise reads the files directly. Neither is possible while
+/// a writer is closing the store, so then it waits and tries again.
 pub fn with_connection<T>(folder: &Path, read: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
     let _guard = ONE_THREAD_AT_A_TIME.lock();
     let file = folder.join(LAYOUT.file);
@@ -46,8 +49,8 @@ pub fn with_connection<T>(folder: &Path, read: impl FnOnce(&Connection) -> Resul
     Err(DatabaseError::HeldByWriter.into())
 }
 
-/// While another process has the store open, the WAL and its index exist, and SQLite's own locks work. `None` if they
-/// are missing or cannot be used.
+/// Connects through the WAL and its shared index, so that SQLite's own locks protect the read. Both files exist while
+/// another process has the store open. `None` if they are missing or cannot be used.
 fn connect_through_shared_index(file: &Path) -> Result<Option<Connection>> {
     let has_wal_and_index = file.with_extension("db-shm").exists() && file.with_extension("db-wal").exists();
     if !has_wal_and_index {
@@ -59,8 +62,9 @@ fn connect_through_shared_index(file: &Path) -> Result<Option<Connection>> {
     Ok(is_readable.then_some(connection))
 }
 
-/// No writer knows of a reader that does not use the shared index. So this checks afterwards that none changed the
-/// file.
+/// Runs `read` without the shared index, and fails if a writer changed the database meanwhile.
+///
+/// The check is needed because writers learn of readers only through that index.
 fn read_without_shared_index<T>(file: &Path, read: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
     let wal_header = wal_header_of(file);
     let has_wal = !wal_header.is_empty();
@@ -72,7 +76,8 @@ fn read_without_shared_index<T>(file: &Path, read: impl FnOnce(&Connection) -> R
         Err(error) => Err(error.into()),
     };
 
-    // A very large write moves its WAL into the database in spite of the lock.
+    // The caller's lock stops only the checkpoint that a writer makes as it closes. A very large write makes one
+    // earlier, which changes the database and may start the WAL again.
     let was_wal_restarted = has_wal && wal_header_of(file) != wal_header;
     if was_wal_restarted || modified_time_of(file) != modified_time {
         return Err(DatabaseError::ChangedDuringRead.into());
@@ -80,7 +85,8 @@ fn read_without_shared_index<T>(file: &Path, read: impl FnOnce(&Connection) -> R
     outcome
 }
 
-/// For a WAL that a killed process left commits in. In exclusive mode SQLite indexes it in its own memory.
+/// Connects to a database that has a WAL but no usable shared index, as a killed process can leave it. The WAL may hold
+/// commits, so it must be read. In exclusive mode SQLite builds an index of the WAL in its own memory.
 fn connect_with_private_index(file: &Path) -> Result<Connection> {
     let connection = connect(file, &format!("vfs={VFS_WITHOUT_LOCKS}"))?;
     connection.pragma_update(None, "locking_mode", "EXCLUSIVE").map_err(DatabaseError::from)?;
@@ -102,8 +108,10 @@ fn connect_to_uri(uri: &str) -> Result<Connection, DatabaseError> {
     Ok(connection)
 }
 
-/// Takes the shared lock that any reader has, which stops a writer from moving its WAL into the database as it closes.
-/// The lock lasts until the handle is dropped. `None` if a writer is closing now.
+/// Takes the shared lock that any SQLite reader holds. It stops a writer that is closing the store from making a
+/// *checkpoint*, which copies the WAL into the database.
+///
+/// The lock lasts until the handle is dropped. `None` if a writer is closing the store now.
 fn try_lock_against_checkpoints(file: &Path) -> Result<Option<File>> {
     let handle = File::open(file)?;
     #[cfg(unix)]

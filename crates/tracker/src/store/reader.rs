@@ -99,7 +99,7 @@ impl Reader<'_> {
         })
     }
 
-    /// A live strand's line of an export.
+    /// The record of a live strand, as the line of JSON that an export has for it.
     pub fn export_line(&self, id: &str) -> Result<Option<String>> {
         Ok(self.sql().one("SELECT json FROM strands JOIN records USING (n) WHERE id = ?", [id])?)
     }
@@ -112,8 +112,8 @@ impl Reader<'_> {
         }
     }
 
-    /// The ids that `is_wanted` accepts, sorted: those of live and deleted strands, and of tombstones that an import
-    /// skipped. It reads every id.
+    /// The ids that `is_wanted` accepts, sorted. It tests the id of every live strand, every deleted strand, and every
+    /// tombstone that an import skipped.
     pub fn known_ids(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<StrandId>> {
         let mut ids = self.document_ids(&is_wanted)?;
         for id in self.tombstone_ids()? {
@@ -126,7 +126,7 @@ impl Reader<'_> {
         Ok(ids)
     }
 
-    /// Tests each id where SQLite has it, so that only the wanted ones are copied.
+    /// The ids of documents that `is_wanted` accepts. Each is tested in SQLite's own buffer, so only those are copied.
     fn document_ids(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<StrandId>, DatabaseError> {
         let mut statement = self.db.prepare_cached("SELECT id FROM documents ORDER BY id")?;
         let mut rows = statement.query(())?;

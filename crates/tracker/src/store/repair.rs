@@ -23,6 +23,7 @@ impl Store {
     /// The first few faults that SQLite finds in the file.
     pub fn integrity_problems(&self) -> Result<Vec<String>> {
         self.read(|reader| {
+            // SQLite reports at most five faults, or the single line `ok`.
             let mut lines: Vec<String> = reader.sql().all("PRAGMA integrity_check(5)", (), |row| row.get(0))?;
             lines.retain(|line| line != "ok");
             Ok(lines)
@@ -49,7 +50,11 @@ impl Store {
     }
 }
 
+/// Replaces the index with one that is built from the documents, and says whether the old one had the same rows.
+///
+/// `reader` must belong to a write transaction.
 fn rebuild_and_compare(reader: &Reader<'_>) -> Result<IndexHealth> {
+    // An index that cannot be read has no hash, and so counts as wrong.
     let old_hash = hash_index(reader.sql()).ok();
     clear_index(reader.sql())?;
     index_all_documents(reader)?;
@@ -58,7 +63,7 @@ fn rebuild_and_compare(reader: &Reader<'_>) -> Result<IndexHealth> {
     Ok(if old_hash == Some(new_hash) { IndexHealth::Correct } else { IndexHealth::Wrong })
 }
 
-/// Drops the tables and makes them again, since damage may have removed or altered one.
+/// Empties the index. It drops the tables and makes them again, since damage may have removed or altered one.
 fn clear_index(db: Sql<'_>) -> Result<(), DatabaseError> {
     for table in INDEX_TABLES {
         db.execute_batch(&format!("DROP TABLE IF EXISTS {table}"))?;
@@ -67,6 +72,7 @@ fn clear_index(db: Sql<'_>) -> Result<(), DatabaseError> {
     Ok(())
 }
 
+/// Fills an empty index. Other threads decode the documents, and this one writes their rows.
 fn index_all_documents(reader: &Reader<'_>) -> Result<()> {
     reader.all_documents(|documents| {
         parallel::map_in_order(documents, read_document, |document| {
@@ -92,6 +98,7 @@ fn hash_index(db: Sql<'_>) -> Result<blake3::Hash, DatabaseError> {
     for table in INDEX_TABLES {
         // A total of zero means the same as a missing row.
         let filter = if table == "totals" { "WHERE count <> 0" } else { "" };
+        // `NOT INDEXED` makes SQLite read the table itself, so the rows always come in order of their key.
         let mut statement = db.prepare(&format!("SELECT * FROM {table} NOT INDEXED {filter}"))?;
         let column_count = statement.column_count();
 
@@ -114,7 +121,7 @@ fn hash_cell(hasher: &mut blake3::Hasher, cell: ValueRef<'_>) {
             spelled_out.as_bytes()
         }
     };
-    // The length keeps the end of one cell from passing for the start of the next.
+    // The length is hashed too, so that the cells `ab`, `c` do not give the same hash as `a`, `bc`.
     hasher.update(&bytes.len().to_le_bytes());
     hasher.update(bytes);
 }

@@ -1,4 +1,6 @@
 -- One row, with the state that this replica does not share with others.
+--
+-- `fetched` is true if the skein was made here, or once its log has been read to the end.
 CREATE TABLE skein (
     revision   INTEGER NOT NULL, -- counts the transactions that changed what readers see
     fetched    INTEGER NOT NULL,
@@ -22,7 +24,8 @@ CREATE TABLE documents (
 CREATE INDEX by_revision ON documents (revision);
 CREATE INDEX waiting ON documents (n) WHERE pending IS NOT NULL;
 
--- The parts of this replica's batches. Each stays until it has been read back from the log.
+-- The parts of this replica's batches. Each stays until it has been read back from the log. `id` is the id of the
+-- part's entry, `part` is its number in its batch, and `last` says whether it ends the batch.
 CREATE TABLE outbox (
     n        INTEGER PRIMARY KEY AUTOINCREMENT,
     revision INTEGER NOT NULL,
@@ -43,7 +46,8 @@ CREATE TABLE inbox (
 ) STRICT;
 CREATE INDEX last_parts ON inbox (batch, part) WHERE last;
 
--- The latest claim that each author made on each strand from here, and once it is lost, to whom and when (in seconds).
+-- The latest claim that each author made on each strand from this replica. `token` identifies the claim in the strand's
+-- document. If the claim is lost, `lost_to` says to whom, and `lost_at` when, in seconds since 1970.
 CREATE TABLE own_claims (
     id      TEXT,
     author  TEXT,

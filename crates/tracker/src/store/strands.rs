@@ -13,7 +13,8 @@ use super::writer::Writer;
 impl Writer<'_> {
     /// Makes the stored strand equal to `strand`, whether it is new, live or deleted. Returns the document's update.
     ///
-    /// `export_line` is the strand as JSON, which the caller has made already to check it.
+    /// `export_line` is the strand as JSON. It is passed in because the caller has already made it, to check the
+    /// strand.
     pub fn put(&mut self, strand: &Strand, export_line: &str, stamp: &ChangeStamp<'_>) -> Result<Vec<u8>> {
         let Some(document) = self.document(&strand.id)? else {
             let first_content = Document::first_content(strand, FIRST_GENERATION)?;
@@ -27,8 +28,10 @@ impl Writer<'_> {
         Ok(update)
     }
 
-    /// Saves a strand whose id has no document yet. `first_content` is from [`Document::first_content`], which a bulk
-    /// import runs on other threads.
+    /// Saves a strand whose id has no document yet.
+    ///
+    /// `first_content` is the update that starts the document and fills in the strand, from
+    /// [`Document::first_content`]. It is passed in so that a bulk import can make it on other threads.
     pub fn insert(&mut self, strand: &Strand, export_line: &str, first_content: &[u8]) -> Result<()> {
         let number = self.insert_document(&strand.id, first_content, None)?;
         index_new_strand(self.sql(), number, strand, export_line)?;
@@ -77,7 +80,7 @@ impl Writer<'_> {
         rows.update_index(self.sql(), number, id)
     }
 
-    /// Returns the number of the new row, by which the index refers to the document.
+    /// Adds a row to `documents`. Returns the row's number, by which the index refers to the document.
     fn insert_document(&mut self, id: &str, history: &[u8], pending: Option<&[u8]>) -> Result<i64> {
         self.count_saved_document()?;
         let revision = self.mark_changed()?;

@@ -36,7 +36,8 @@ impl Reader<'_> {
 }
 
 impl Writer<'_> {
-    /// Notes that the log has been read to its end. A log with no header is no skein yet, so that does not count.
+    /// Notes that the log has been read to its end. It does nothing while the store lacks the skein's header (its name
+    /// and id prefix), since the log then holds no skein yet.
     pub fn record_fetched(&mut self) -> Result<()> {
         if self.is_fetched()? || self.fact(HEADER_KEY)?.is_none() {
             return Ok(());

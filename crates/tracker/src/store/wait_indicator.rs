@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-/// A wait this long is more than writers need to take ordinary turns.
+/// A wait counts as long after this time. Writers that are only taking turns wait for less.
 pub const LONG_WAIT: Duration = Duration::from_secs(1);
 
 /// Shows whether a wait is under way. Its clones all show the same wait.

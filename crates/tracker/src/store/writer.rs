@@ -32,7 +32,7 @@ impl<'a> Writer<'a> {
         Self { reader: Reader::new(db), new_revision: None, batch: None, documents_saved: 0, is_discarded: false }
     }
 
-    /// Has the transaction end in a rollback, even if it succeeds.
+    /// Makes the transaction end in a rollback, even if it succeeds.
     pub fn discard(&mut self) {
         self.is_discarded = true;
     }
@@ -50,6 +50,8 @@ impl<'a> Writer<'a> {
     }
 
     /// Notes that the transaction changes what readers see, and returns the revision that it makes.
+    ///
+    /// The first call also starts the transaction's batch, if the store keeps an outbox.
     pub(super) fn mark_changed(&mut self) -> Result<i64> {
         if let Some(revision) = self.new_revision {
             return Ok(revision);

@@ -39,7 +39,7 @@ enum EntryOutcome {
     TooNew(UserError),
 }
 
-/// An entry that was passed over, with the batch that it ended.
+/// An entry that was skipped, because it could not be read or because the batch that it completed was rejected.
 struct PassedOver {
     seq: i64,
     fault: UserError,
@@ -54,6 +54,7 @@ pub(super) fn apply_entries(
     let mut passed_over = Vec::new();
     let next = replica.store.write(|writer| {
         let saved_cursor: SyncCursor = writer.sync_cursor()?;
+        // Since this connection opened the log, another process may have started the store on a new log, or sealed it.
         if saved_cursor.epoch != log.epoch || writer.seal()?.is_some() {
             return Ok(AfterApplying::Reopen);
         }
@@ -80,7 +81,10 @@ pub(super) fn apply_entries(
     Ok(next)
 }
 
-/// Applies each entry that comes next for the store, and moves `cursor` past it.
+/// Applies the entries that the store does not have yet, and moves `cursor` past each. Those that cannot be read are
+/// added to `passed_over`.
+///
+/// It stops early at an entry that does not follow on from `cursor`, at a seal, and at an entry in a newer format.
 fn apply_in_order(
     writer: &mut Writer<'_>,
     keys: &LogKeys,
@@ -94,6 +98,7 @@ fn apply_in_order(
         let previous = log.last_received;
         log.last_received = position;
 
+        // A position is an entry's number with a hash of the log up to it. So equal positions mean equal histories.
         let is_already_applied = cursor.position.seq > position.seq || cursor.position == position;
         if is_already_applied {
             continue;
@@ -112,7 +117,8 @@ fn apply_in_order(
             }
             EntryOutcome::MoveNotice => {
                 cursor.mid_batch = false;
-                // Only the relay knows whether a new notice still closes the log. Opening the log again asks it.
+                // A notice that the skein has moved holds only while it closes the log, which only the relay knows. If
+                // the notice was appended after the log was opened, open the log again to ask.
                 if position.seq > log.head_when_opened {
                     next = AfterApplying::Reopen;
                 }
@@ -128,6 +134,7 @@ fn apply_in_order(
     Ok(next)
 }
 
+/// Decrypts one entry and acts on it. An entry that cannot be decrypted counts as a rejected batch.
 fn apply_entry(writer: &mut Writer<'_>, keys: &LogKeys, entry: &EncryptedEntry) -> Result<EntryOutcome> {
     let (kind, body) = match keys.decrypt(entry.id, &entry.body) {
         Ok(plaintext) => plaintext,

@@ -43,13 +43,14 @@ enum Phase {
 
 struct Following {
     log: OpenLog,
-    /// The place in the outbox of the last part that was sent.
+    /// The outbox's sequence number for the last part that this connection sent.
     last_sent: i64,
     unanswered_appends: usize,
     acknowledged_appends: usize,
     /// The highest number among the entries that the relay has sent.
     highest_received: i64,
-    /// The last entry that the store is waiting for: the head when the log was opened, or its own latest append.
+    /// The number of the last entry that the store is waiting for. That is the log's last entry when it was opened, or
+    /// else this connection's latest append.
     last_awaited: i64,
     /// Why the log takes no more appends, if it does not.
     refusal: Option<UserError>,
@@ -77,7 +78,7 @@ impl ProtocolClient for Replica {
         }
         connection.apply(self, &entries)?;
 
-        // What is sent and what is reported come from one state of the store.
+        // One transaction decides both what to send and what progress to report, so the two agree.
         let progress = self.store.read(|reader| connection.send_what_is_due(reader, &self.keys))?;
         if !matches!(connection.phase, Phase::Unopened | Phase::Opening(_)) {
             connection.has_been_open = true;
@@ -89,7 +90,8 @@ impl ProtocolClient for Replica {
 }
 
 impl ReplicaConnection {
-    /// Acts on one frame from the relay. An entry is only added to `entries`.
+    /// Acts on one frame from the relay. A log entry is not applied here: it is added to `entries`, for the caller to
+    /// apply.
     fn handle_reply(
         &mut self,
         replica: &mut Replica,
@@ -116,6 +118,8 @@ impl ReplicaConnection {
         Ok(())
     }
 
+    /// Acts on a refusal from the relay. The connection survives a log that is full or closed. Any other refusal is an
+    /// error, which ends it.
     fn handle_refusal(&mut self, refused: Refused) -> Result<()> {
         match (refused.code, &mut self.phase) {
             (RefusalCode::Full, Phase::Following(following)) => {
@@ -134,7 +138,9 @@ impl ReplicaConnection {
         Ok(())
     }
 
-    /// Takes the relay's answer to opening the log at `cursor`, and returns the next phase.
+    /// Acts on the relay's answer to opening the log at `cursor`, and returns the next phase.
+    ///
+    /// If the log is closed, `closing_entry` is the encrypted body of the entry that closed it.
     fn handle_opened(
         &mut self,
         replica: &mut Replica,
@@ -151,7 +157,8 @@ impl ReplicaConnection {
             if let Ok((EntryKind::Moved { to, .. }, _body)) = replica.keys.decrypt(closed.id, closing_entry) {
                 return Err(moved_error(&to));
             }
-            // If a rotation closed the log, reading on to its seal replaces this with the right error.
+            // A rotation also closes the log. In that case the store will reach the seal as it reads on, and the error
+            // for a rotated skein then replaces this one.
             let message = "someone who has the doc id closed the log; run `braid rotate --revoke` to start a new one";
             refusal = Some(UserError::new(message));
         }
@@ -162,7 +169,9 @@ impl ReplicaConnection {
         }
     }
 
-    /// A relay that was wiped has forgotten a rotation, and would let other replicas go on with the old skein.
+    /// Sends the store's seal to the relay if the log there lacks one, and returns the next phase.
+    ///
+    /// A relay that was wiped has forgotten the rotation, and would let other replicas go on with the old skein.
     fn restore_seal_if_missing(&mut self, keys: &LogKeys, opened: &Opened, seal: &[u8]) -> Phase {
         let relay_has_seal = opened.closed.is_some_and(|closed| closed.sealed);
         if !relay_has_seal && let Some(seal) = EncryptedEntry::from_bytes(seal) {
@@ -172,7 +181,8 @@ impl ReplicaConnection {
         Phase::Sealed
     }
 
-    /// Applies the entries of this step, unless a later frame has meant that the log must be opened again.
+    /// Applies the entries that this step received. They are dropped if the connection has stopped following the log
+    /// since they came, because opening it again will fetch them again.
     fn apply(&mut self, replica: &mut Replica, entries: &[ReceivedEntry]) -> Result<()> {
         let Phase::Following(following) = &mut self.phase else {
             return Ok(());
@@ -192,9 +202,11 @@ impl ReplicaConnection {
     fn send_what_is_due(&mut self, store: &Reader<'_>, keys: &LogKeys) -> Result<SyncProgress> {
         let cursor: SyncCursor = store.sync_cursor()?;
         let seal = store.seal()?;
+        // This reports the cursor's position, and claims nothing else.
         let no_progress = SyncProgress { applied_seq: cursor.position.seq, ..SyncProgress::default() };
 
-        // Another process may have started the store on a new log, or have seen a rotation.
+        // Open the log again if the store has been sealed, or has been restarted on a new log, which changes its epoch.
+        // Another process may have done either.
         if let Phase::Following(following) = &self.phase
             && (following.log.epoch != cursor.epoch || seal.is_some())
         {
@@ -209,7 +221,8 @@ impl ReplicaConnection {
             }
             Phase::Opening(_) | Phase::Sealing => Ok(no_progress),
             Phase::Following(following) => {
-                // The log is read first, since the parts that are found in it need not be sent again.
+                // Nothing is sent until the store has caught up. Some parts in the outbox may be in the log already,
+                // and reading them back removes them from the outbox.
                 if following.has_caught_up(&cursor) {
                     following.send_outbox(store, keys, &mut self.frames_to_send)?;
                 }
@@ -239,6 +252,7 @@ impl Following {
         }
     }
 
+    /// Whether the store has applied every entry that the log had when it was opened.
     fn has_caught_up(&self, cursor: &SyncCursor) -> bool {
         cursor.position.seq >= self.log.head_when_opened
     }
@@ -250,7 +264,8 @@ impl Following {
         self.last_awaited = self.last_awaited.max(seq);
     }
 
-    /// Sends the parts that this connection has not sent yet, whichever process wrote them.
+    /// Sends the parts that this connection has not sent yet, whichever process wrote them. It stops when
+    /// `MAX_UNANSWERED_APPENDS` are waiting for an answer, and sends nothing if the log is full or closed.
     fn send_outbox(&mut self, store: &Reader<'_>, keys: &LogKeys, frames_to_send: &mut Vec<Vec<u8>>) -> Result<()> {
         if self.refusal.is_some() {
             return Ok(());

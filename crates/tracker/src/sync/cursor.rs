@@ -1,10 +1,12 @@
-//! What a store remembers of the log that it follows, and what a connection does.
+//! What a store remembers of the log that it follows, and what one connection knows of that log.
 
 use braid_log::LogPosition;
 use braid_log::wire::{Hex, RelayId};
 use serde::{Deserialize, Serialize};
 
-/// Which log a store follows, and how far it has applied it. It is saved with the entries that move it, as JSON.
+/// Which log a store follows, and how far it has applied it.
+///
+/// It is saved as JSON, in the same transaction as the entries that advance it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct SyncCursor {
@@ -15,9 +17,10 @@ pub(crate) struct SyncCursor {
     /// The URL at which the store met that relay.
     #[serde(rename = "via")]
     pub url_hash: Option<UrlHash>,
-    /// Whether that URL is sent the relay token only once the user has chosen it.
+    /// Whether the user must have chosen that URL before the relay token is sent to it.
     ///
-    /// It is false only in a store from the first release, which sent the token to any server and lacks this key.
+    /// Once a store has met a relay, this is false only if the first release made the cursor. That release sent the
+    /// token to any server, and did not write this key.
     #[serde(rename = "via_needs_choice")]
     pub url_needs_choice: bool,
     /// The last entry that the store has applied.

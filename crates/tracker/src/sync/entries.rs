@@ -12,6 +12,8 @@ pub fn log_keys_of(doc_id: &DocId) -> LogKeys {
 }
 
 /// The entry that contends for one claim slot of a strand. It is a whole batch, with this one update in it.
+///
+/// `generation` is that of the strand's document: it goes up each time that a deleted strand is brought back.
 pub fn encrypt_claim(
     keys: &LogKeys,
     doc_id: &DocId,
@@ -32,16 +34,19 @@ pub fn encrypt_claim(
     Ok(keys.encrypt_part(&part)?)
 }
 
-/// Every contender for a slot arrives at this same id. A log takes each id once, so the claim has one winner.
+/// The id of the entry that claims this slot. Every contender for the slot derives the same id, and a log takes each id
+/// once, so the claim has one winner.
 ///
 /// The hash is keyed, so that the relay cannot tell which strand is being claimed.
 fn claim_entry_id(doc_id: &DocId, strand_id: &str, generation: u64, slot: i64) -> RandomId {
     let slot_name = [generation.to_be_bytes().as_slice(), &slot.to_be_bytes(), strand_id.as_bytes()].concat();
     let hash = blake3::keyed_hash(&doc_id.derive_key("braid 1 claim slot"), &slot_name);
+    // An id is shorter than the hash, and takes its first bytes.
     std::array::from_fn(|index| hash.as_bytes()[index])
 }
 
-/// The doc id that a store's seal points to. `None` after a revocation, whose seal has no pointer.
+/// The doc id of the new skein, as the old skein's seal gives it. `None` if the seal cannot be read, or if it was made
+/// by `braid rotate --revoke`, which leaves the new doc id out.
 pub(crate) fn successor_doc_id(keys: &LogKeys, seal: &[u8]) -> Option<DocId> {
     let entry = EncryptedEntry::from_bytes(seal)?;
     match keys.decrypt(entry.id, &entry.body) {

@@ -21,7 +21,7 @@ pub(super) struct IncomingPart<'a> {
     pub(super) packed: &'a [u8],
 }
 
-/// Where a part leaves its batch.
+/// The state of a batch after one of its parts has been read.
 pub(super) enum PartOutcome {
     MorePartsToCome,
     /// The batch is whole, and the store has all its changes.
@@ -40,6 +40,8 @@ impl From<BatchOutcome> for PartOutcome {
 }
 
 impl IncomingPart<'_> {
+    /// Removes the part from the outbox if it is this store's own. Otherwise merges its batch, once that is whole.
+    ///
     /// An error is a failure of the store, and says nothing about the part.
     pub(super) fn apply(&self, writer: &mut Writer<'_>) -> Result<PartOutcome> {
         let is_own_part = writer.remove_from_outbox(self.entry_id)?;
@@ -52,6 +54,7 @@ impl IncomingPart<'_> {
         if is_whole_batch { self.merge_alone(writer) } else { self.merge_through_inbox(writer) }
     }
 
+    /// Merges a batch that has only this part, and so has no need of the inbox.
     fn merge_alone(&self, writer: &mut Writer<'_>) -> Result<PartOutcome> {
         let bytes = match unpack_part(self.packed) {
             Ok(bytes) => bytes,

@@ -26,10 +26,13 @@ impl Replica {
         Ok(Self { store, keys, report, last_relay: cursor.relay })
     }
 
-    /// Readies the store to follow a log that the relay has just opened. `cursor` is what the store asked with.
+    /// Readies the store to follow a log that the relay has just opened. `cursor` is the one that the request gave.
     ///
-    /// If that is not the log that the store knows, the store starts again: it reads the log from the beginning, and
-    /// sends all that it has. Returns `None` if another process has just done that, and the log must be opened anew.
+    /// The log may not be the one that the store knows: the relay may be a different one, or may have lost entries.
+    /// Then the store *restarts*: it reads the log from the beginning, and sends all that it has. Each restart adds one
+    /// to the cursor's `epoch`.
+    ///
+    /// Returns `None` if another process has just restarted the store. The caller must then open the log again.
     pub(super) fn start_following(
         &mut self,
         hello: &Hello,
@@ -59,19 +62,24 @@ impl Replica {
         Ok(Some(OpenLog { epoch, last_received: start, head_when_opened: opened.head }))
     }
 
-    /// Refuses to take the store back to this process's relay once another process has taken it elsewhere.
+    /// Fails if this process was following `relay`, and another process has since moved the store to a different relay.
     ///
-    /// Two processes with different settings would otherwise take turns to upload everything.
+    /// Without this check, two processes with different settings would move the store back and forth, and upload the
+    /// whole skein each time.
     fn check_not_moved_by_another_process(&self, relay: RelayId, url_hash: UrlHash, cursor: &SyncCursor) -> Result<()> {
         let store_has_left_relay = self.last_relay == Some(relay) && cursor.relay != Some(relay);
-        // If the URL is the same, it is the relay that has changed and changed back: it was wiped, and then restored.
+        // If the URL is the same, no process moved the store. The relay's id changed when it was wiped, and changed
+        // back when it was restored.
         if store_has_left_relay && cursor.url_hash != Some(url_hash) {
             return Err(UserError::new("another process has moved this store to a different relay: restart this one"));
         }
         Ok(())
     }
 
-    /// Saves the size of part that the relay takes. Given a new cursor, it also starts the store again from there.
+    /// Saves the largest size of part that the relay takes. Given a new cursor, it also restarts the store from there,
+    /// which empties the inbox and queues the whole skein.
+    ///
+    /// It saves nothing if the store's epoch is no longer `expected_epoch`.
     fn save_log_settings(
         &mut self,
         expected_epoch: u64,

@@ -20,7 +20,7 @@ use crate::store::Reader;
 ///
 /// A change leaves the outbox only when it is read back from the log, so the outbox is the evidence.
 pub(super) fn first_unconfirmed_revision(store: &Reader<'_>, cursor: &SyncCursor) -> Result<i64> {
-    // A store that has never met a relay keeps no outbox, so there an empty one proves nothing.
+    // Epoch 0 means that the store has never met a relay. It keeps no outbox, so none of its changes is confirmed.
     if cursor.epoch == 0 {
         return Ok(0);
     }
@@ -43,7 +43,8 @@ pub(crate) enum WriteOutcome {
 }
 
 impl WriteOutcome {
-    /// Judges the write that made `revision`, from what came of waiting until that was settled.
+    /// Decides what to report of the write that made `revision`. `wait` is the result of waiting for the relay to
+    /// confirm or refuse that write.
     pub(crate) fn of(revision: i64, wait: Result<SyncProgress, WaitFailure>) -> Self {
         let progress = match wait {
             Ok(progress) => progress,
@@ -103,7 +104,9 @@ impl ConnectionStatus {
     }
 }
 
-/// Asks the store, and not only the sync thread, since another process may have written just now.
+/// Whether the store has applied the whole log, has no batch or update left incomplete, and has nothing to send.
+///
+/// It asks the store as well as `progress`, since another process may have written since the sync thread last looked.
 fn is_in_sync(progress: &SyncProgress, store: &Reader<'_>) -> Result<bool> {
     let cursor: SyncCursor = store.sync_cursor()?;
     let has_read_whole_log = progress.caught_up && cursor.position.seq >= progress.known_head;

@@ -33,7 +33,7 @@ pub(super) async fn start(
     timeout(START_TIMEOUT, is_listening.notified()).await.map_err(|_elapsed| DatabaseFailure::new("LISTEN failed"))
 }
 
-/// Listens on one connection after another, for ever.
+/// Listens for ever, and connects again whenever the connection fails. Each such failure ends all clients' connections.
 async fn keep_listening(settings: ConnectionSettings, subscriptions: Arc<Subscriptions>, is_listening: Arc<Notify>) {
     loop {
         let connecting = settings.config.connect(settings.tls.clone());
@@ -50,7 +50,9 @@ async fn keep_listening(settings: ConnectionSettings, subscriptions: Arc<Subscri
     }
 }
 
-/// Tells the sessions of each log that has grown. Polling the connection is also what carries the client's statements.
+/// Passes on to the sessions each notification that a log has grown, until the connection fails.
+///
+/// The driver runs a `Client`'s statements only while its connection is polled, so the heartbeat depends on this too.
 async fn forward_notifications(
     connection: &mut Connection<Socket, impl AsyncRead + AsyncWrite + Unpin>,
     subscriptions: &Subscriptions,
@@ -64,7 +66,8 @@ async fn forward_notifications(
     }
 }
 
-/// Asks to listen, and then asks again at intervals. Asking again changes nothing, and so serves as the heartbeat.
+/// Runs `LISTEN`, and then repeats it at intervals until it fails. Repeating it changes nothing, but shows that the
+/// database still answers.
 async fn listen_with_heartbeat(client: &Client, subscriptions: &Subscriptions, is_listening: &Notify) {
     if !listen_succeeds(client).await {
         return;

@@ -33,7 +33,8 @@ pub(crate) struct Postgres {
 }
 
 impl Postgres {
-    /// Connects, makes the tables if there are none, and starts to listen. Returns the id that its relays share too.
+    /// Connects, makes the tables if there are none, and starts to listen for other relays' appends. It also returns
+    /// the relay id, which all the relays on this database share.
     pub(crate) async fn open(url: &str, subscriptions: Arc<Subscriptions>) -> Result<(Self, RelayId), OpenError> {
         let mut settings = ConnectionSettings::from_url(url)?;
         if settings.config.get_connect_timeout().is_none() {
@@ -42,7 +43,7 @@ impl Postgres {
         let manager = Manager::new(settings.config.clone(), settings.tls.clone());
         let pool = Pool::builder(manager).max_size(POOL_SIZE).build().map_err(DatabaseFailure::from_postgres)?;
 
-        // The driver's own timeout ends once TCP has connected.
+        // The driver's timeout covers only the TCP connection, so this one covers the handshake and the statements.
         let id = match timeout(JOB_TIMEOUT, prepare_database(&pool)).await {
             Ok(Ok(id)) => id,
             // These are the first statements, so the likely cause is the URL or the server's certificate.
@@ -100,7 +101,7 @@ async fn create_tables_if_new(transaction: &Transaction<'_>) -> Result<(), Datab
     Ok(())
 }
 
-/// The id is given in hex.
+/// Reads the version of the tables, and the relay id in hex.
 async fn read_format_and_id(transaction: &Transaction<'_>) -> Result<(i64, String), DatabaseFailure> {
     let row = transaction.query_one("SELECT format, encode(id, 'hex') FROM braid_relay", &[]).await?;
     Ok((row.try_get(0)?, row.try_get(1)?))

@@ -1,7 +1,8 @@
 //! Reads a `postgres://` URL, with the TLS parameters of libpq that the driver does not know.
 //!
-//! They mean what they mean to libpq, with one difference. Where libpq would check no certificate, because it was given
-//! no authority, braid checks it against the system's authorities.
+//! libpq is PostgreSQL's own client library, and the parameters mean the same here, with one difference. When libpq is
+//! given no certificate authority, it does not check the server's certificate. braid then checks it against the
+//! system's authorities.
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -48,7 +49,8 @@ impl ConnectionSettings {
         config.ssl_mode(mode.for_driver());
 
         let mut tls = parameters.client_config(mode)?;
-        // A server that is greeted with TLS at once wants to be told which protocol is inside it.
+        // With `sslnegotiation=direct` the connection starts with TLS, and the server then requires ALPN to name the
+        // protocol.
         if config.get_ssl_negotiation() == SslNegotiation::Direct {
             tls.alpn_protocols = vec![b"postgresql".to_vec()];
         }
@@ -82,7 +84,7 @@ fn parse_url(url: &str) -> Result<(Config, TlsParameters), UrlError> {
     Ok((config, tls_parameters))
 }
 
-/// An empty value counts as none.
+/// Percent-decodes the value of the parameter `name`. An empty value counts as none.
 fn decode_value(name: &str, encoded: &str) -> Result<Option<String>, UrlError> {
     let Ok(value) = percent_decode_str(encoded).decode_utf8() else {
         return Err(UrlError::NotUtf8(name.to_owned()));
@@ -113,7 +115,7 @@ impl SslMode {
         }
     }
 
-    /// The driver decides only whether to use TLS. The checks are the [`Verifier`]'s.
+    /// The mode to give the driver, which decides only whether to use TLS. The [`Verifier`] checks the certificate.
     fn for_driver(self) -> config::SslMode {
         match self {
             Self::Disable => config::SslMode::Disable,
@@ -147,6 +149,8 @@ impl TlsParameters {
         }
     }
 
+    /// The URL's `sslmode`, or the default. As in libpq, `sslrootcert=system` implies `verify-full`, and allows no
+    /// other.
     fn ssl_mode(&self) -> Result<SslMode, UrlError> {
         let uses_system_roots = self.sslrootcert.as_deref() == Some(SYSTEM_ROOTS);
         let mode = match &self.sslmode {
@@ -180,6 +184,7 @@ impl TlsParameters {
         }
     }
 
+    /// Chooses which authorities to trust, and whether the server's certificate must name the host.
     fn verifier(&self, mode: SslMode) -> Result<Verifier, UrlError> {
         let Some(file) = self.authorities_file(mode) else {
             // Anyone can get a certificate from a public authority, so only the name on it proves anything.

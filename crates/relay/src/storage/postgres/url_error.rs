@@ -45,7 +45,8 @@ impl UrlError {
     }
 }
 
-/// The driver's cause names the parameter that is at fault, and never its value.
+/// A colon and the cause of the driver's error, or nothing if it has none. The cause is safe to show: it names the
+/// parameter that is at fault, and never its value.
 fn cause_after_colon(error: &tokio_postgres::Error) -> String {
     match error.source() {
         Some(cause) => format!(": {cause}"),

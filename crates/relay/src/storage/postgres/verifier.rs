@@ -48,8 +48,9 @@ impl ServerCertVerifier for Verifier {
         let parsed = ParsedCertificate::try_from(certificate)?;
         match verify_server_cert_signed_by_trust_anchor(&parsed, &self.roots, intermediates, now, self.algorithms.all) {
             Ok(()) => {}
-            // `openssl req -x509` marks what it makes as an authority, and rustls lets no server present one. rustls
-            // checks the dates first and has other errors for those, so an expired certificate is still refused.
+            // Accept a certificate that is itself one of the trusted ones. `openssl req -x509` marks a self-signed
+            // certificate as an authority, and rustls refuses that from a server with this error. An expired one is
+            // still refused, since rustls checks the dates first and has other errors for them.
             Err(Error::InvalidCertificate(CertificateError::Other(_))) if self.trusted.contains(certificate) => {}
             Err(error) => return Err(error),
         }

@@ -1,7 +1,8 @@
 //! Claims as the store has them: the lease in force on each strand, and each [`LostClaim`] of this replica's authors.
 //!
 //! The table `holds` has the leases, and is derived from the documents. The table `own_claims` remembers which claims
-//! were made here. No document says that, since two agents on different replicas may share a name.
+//! were made here. No document says that, since two agents on different replicas may share a name. A *token* is the key
+//! that identifies one claim in its strand's document.
 
 use braid_base::error::Result;
 use braid_core::{ChangeStamp, ClaimSlot, Claims, Instant, Lease, StrandId};
@@ -58,7 +59,7 @@ impl Reader<'_> {
     }
 }
 
-/// In seconds since 1970, as `lost_at` is.
+/// The time before which a lost claim is no longer reported. It is in seconds since 1970, as `lost_at` is.
 fn oldest_loss_to_report(now: Instant) -> i64 {
     (now - REMIND_OF_LOSS_FOR).as_secs()
 }
@@ -66,7 +67,7 @@ fn oldest_loss_to_report(now: Instant) -> i64 {
 impl Writer<'_> {
     /// Adds a claim record to a strand, as an ordinary edit. It does nothing if the id has no document.
     ///
-    /// Only a rotation, which carries a claim over from another skein, gives a slot that is not provisional.
+    /// `slot` is provisional, except when a rotation copies a granted claim from the old skein.
     pub fn add_claim_record(
         &mut self,
         id: &str,
@@ -82,8 +83,8 @@ impl Writer<'_> {
         self.save_edited(id, document, &update)
     }
 
-    /// Remembers that a claim was made here, in place of the author's last on this strand, so that they can be told if
-    /// it is lost. `claims` are the strand's, with the new one among them.
+    /// Remembers that `author` made the claim `token` on this replica, so that they can be told if it is lost. It
+    /// replaces their previous claim on the strand. `claims` are all the strand's claims, including the new one.
     pub fn remember_own_claim(&mut self, id: &str, author: &str, token: &str, claims: &Claims) -> Result<()> {
         let insert = "INSERT OR REPLACE INTO own_claims (id, author, token) VALUES (?, ?, ?)";
         self.sql().execute(insert, (id, author, token))?;
@@ -91,8 +92,10 @@ impl Writer<'_> {
     }
 }
 
-/// Writes what a strand's claims say to both tables. Only a strand that `is_open`, so neither closed nor deleted, has a
-/// lease. It must follow [`reindex_strand`](super::update::reindex_strand), which removes the old lease.
+/// Saves a strand's lease in `holds`, and marks its lost claims in `own_claims`.
+///
+/// `is_open` means that the strand is neither closed nor deleted. Only then is the lease saved. Call this after
+/// [`reindex_strand`](super::update::reindex_strand), which removes the old lease.
 pub(in crate::store) fn index_claims(db: Sql<'_>, id: &str, claims: &Claims, is_open: bool) -> Result<()> {
     let Some((_, record)) = claims.in_force() else {
         return Ok(());

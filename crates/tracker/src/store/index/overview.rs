@@ -105,7 +105,7 @@ impl Reader<'_> {
     }
 
     /// The strands, open or in progress, that were last changed before `untouched_since` or whose lease has lapsed.
-    /// Those in progress come first, and then the oldest.
+    /// Those in progress come first. Within a status, those that were changed longest ago come first.
     pub fn stale_ids(&self, untouched_since: Instant, now: Instant) -> Result<Vec<StrandId>> {
         let query = "SELECT id FROM strands LEFT JOIN holds USING (id)
                      WHERE status IN ('open', 'in_progress') AND (changed_at < ? OR until <= ?)

@@ -72,8 +72,9 @@ impl Reader<'_> {
         ClaimRule::new(*self, author, now)
     }
 
-    /// The first open children of a strand, enough for a message. This is [`is_open_child`] in SQL, so that it can stop
-    /// early among thousands of children.
+    /// The first few open children of a strand: as many as a message can name, and one more.
+    ///
+    /// This is [`is_open_child`] in SQL, so that it can stop early among thousands of children.
     pub fn first_open_children(&self, id: &str) -> Result<Vec<StrandId>> {
         let query = "SELECT source FROM edges CROSS JOIN strands ON id = source
                      WHERE target = ? AND blocks = 0 AND type = ? AND status <> 'closed' LIMIT ?";
@@ -89,10 +90,11 @@ impl Reader<'_> {
         Ok(self.sql().all(query, (), |row| text_column(row, 0))?)
     }
 
-    /// A shortest deadlock that this strand is part of.
+    /// A shortest deadlock that this strand is part of. A *deadlock* is a cycle of strands that wait on each other, so
+    /// that none of them can ever be claimed.
     pub fn deadlock_through(&self, id: &StrandId) -> Result<Option<Cycle>> {
-        // Only a parent or a dependent can wait for a strand. Most new strands have neither, however much they wait
-        // for.
+        // A strand is in a deadlock only if another waits for it, and only a parent or a dependent can. Most new
+        // strands have neither, so this spares a search through everything that they wait for.
         if self.all_parents(id)?.is_empty() && self.dependents(id)?.is_empty() {
             return Ok(None);
         }
@@ -104,7 +106,7 @@ impl Reader<'_> {
         deadlock::in_whole_skein(&self.snapshot()?, |number| self.id_of_number(number))
     }
 
-    /// The relations that can be part of a deadlock.
+    /// Loads into memory the edges that can be part of a deadlock.
     ///
     /// Most of a skein is closed, and a closed strand matters here only as a link between its children and its parents.
     /// So the query leaves out the edges of closed strands that have no children.
@@ -147,6 +149,7 @@ impl CompactEdge {
         })
     }
 
+    /// Adds the edge to the snapshot. `open` stands for any unclosed status, and `blocks` for any blocking type.
     fn add_to(&self, builder: &mut SnapshotBuilder) {
         let source_status = if self.is_source_closed { Status::CLOSED } else { Status::OPEN };
         let target_status = if self.is_target_closed { Status::CLOSED } else { Status::OPEN };

@@ -26,9 +26,10 @@ pub fn reindex_strand(db: Sql<'_>, number: i64, id: &str, live: Option<(&Strand,
     Ok(())
 }
 
-/// Indexes a strand of which the index says nothing yet. It spares an import the search for old rows.
+/// Indexes a strand that has no rows in the index yet. Unlike [`reindex_strand`] it does not look for old rows to
+/// remove, which makes an import faster.
 pub fn index_new_strand(db: Sql<'_>, number: i64, strand: &Strand, export_line: &str) -> Result<()> {
-    // Edges to its id may be there already, and stop dangling now.
+    // Other strands may already have edges to this id, so the new strand may block them.
     update_dependents(db, &strand.id, None, Some(&strand.status))?;
     insert_rows(db, number, strand, export_line)
 }
@@ -45,14 +46,15 @@ impl Counted {
     }
 }
 
-/// Adds `change` to the total of the strands that have this status, and like `blockers` have some blockers or none.
+/// Adds `change` to one row of `totals`: the row that counts a strand with this status and this number of blockers.
 fn adjust_total(db: Sql<'_>, status: &str, blockers: i64, change: i64) -> Result<(), DatabaseError> {
     let upsert = "INSERT INTO totals (status, is_blocked, count) VALUES (?1, ?2, ?3)
                   ON CONFLICT DO UPDATE SET count = count + ?3";
     db.execute(upsert, (status, blockers > 0, change))
 }
 
-/// If a strand has started or stopped being a blocker, corrects the counts of the strands with a blocking edge to it.
+/// If the strand `id` has started or stopped being a blocker, corrects `blockers` for each strand that has a blocking
+/// edge to it, and corrects `totals` to match. A status of `None` means that the strand is not in the index.
 ///
 /// Each count goes up or down by one. Counting again would cost every dependent a look at all its edges.
 fn update_dependents(
@@ -117,7 +119,7 @@ fn insert_rows(db: Sql<'_>, number: i64, strand: &Strand, export_line: &str) -> 
         db.execute("INSERT INTO edges (source, target, type, blocks) VALUES (?, ?, ?, ?)", row)?;
     }
 
-    // This reads the edges that were just written.
+    // `Reader::blockers` reads the edges that were just written, so it must come after them.
     let blockers = if strand.dependencies.is_empty() { 0 } else { Reader::new(db).blockers(&strand.id)?.len() as i64 };
     insert_main_row(db, number, strand, blockers)?;
     adjust_total(db, &strand.status, blockers, 1)?;

@@ -2,17 +2,18 @@
 
 use braid_base::error::Result;
 use braid_base::parallel;
-use braid_core::{ChangeStamp, ClaimSlot, Document, Time};
+use braid_core::{ChangeStamp, ClaimSlot, Document, FIRST_GENERATION, Time};
 use braid_log::LogKeys;
 
 use super::facts::{COPY_RECORD_PREFIX, CopyRecord, hash_export_line, record_descent};
 use super::old_strand::{LiveStrand, OldStrand};
 use crate::store::{Presence, Reader, StoredDocument, Writer};
 
-/// A strand's documents are numbered from this, and a copy in a new skein starts again.
-const FIRST_GENERATION: u64 = 1;
+/// Every document has changed since this revision.
+const BEFORE_FIRST_REVISION: i64 = -1;
 
-/// Brings `new` up to date with what has changed in `old` after a revision, or with all of it if none is given.
+/// Copies to `new` the facts of `old`, and the strands that have changed there since `after_revision`. With no
+/// revision, it copies every strand.
 ///
 /// Repeating it is harmless, so a rotation that was interrupted can simply run again.
 pub(crate) fn copy_skein(
@@ -23,13 +24,14 @@ pub(crate) fn copy_skein(
     author: &str,
     time: &Time,
 ) -> Result<()> {
-    // The old skein's own copy records are not copied as they are, but are folded into the new ones.
+    // A `CopyRecord` is a fact that says which changes of a strand a rotation copied. Those that earlier rotations left
+    // in `old` are skipped here, since `PreparedCopy::save` merges them into the new ones.
     for (key, value) in old.facts_without_prefix(COPY_RECORD_PREFIX)? {
         new.set_fact(&key, &value)?;
     }
     record_descent(new, old_keys)?;
 
-    old.documents_since(after_revision.unwrap_or(-1), |documents| {
+    old.documents_since(after_revision.unwrap_or(BEFORE_FIRST_REVISION), |documents| {
         parallel::map_in_order(
             documents,
             |stored| PreparedCopy::new(stored?),
@@ -41,10 +43,10 @@ pub(crate) fn copy_skein(
     })
 }
 
-/// A strand for which the slow work is done, so that only saving it is left.
+/// A strand whose old document has been decoded and whose new one has been built. It is yet to be saved.
 struct PreparedCopy {
     source: OldStrand,
-    /// The document with which it starts in the new skein. `None` if it has been deleted.
+    /// The update that starts its document in the new skein. `None` if the strand has been deleted.
     first_content: Option<Vec<u8>>,
 }
 
@@ -58,9 +60,10 @@ impl PreparedCopy {
         Ok(Self { source, first_content })
     }
 
+    /// Copies the strand and its claim to `new`, or marks it as deleted there. Then records which changes were copied.
     fn save(self, old: &Reader<'_>, new: &mut Writer<'_>, stamp: &ChangeStamp<'_>) -> Result<()> {
         let Self { source, first_content } = self;
-        // Such a document has nothing but updates that wait for a missing one.
+        // A document with no applied changes holds only updates that wait for a missing one. There is nothing to copy.
         if source.change_ids.is_empty() {
             return Ok(());
         }
@@ -74,7 +77,8 @@ impl PreparedCopy {
             new.delete(&source.id, stamp)?;
         }
 
-        // What earlier rotations copied is in this copy too, and a replica that has missed several needs to know that.
+        // The record also lists the changes that earlier rotations copied. A replica that has missed several rotations
+        // needs them, to tell which of its changes are in this skein.
         let mut change_ids = CopyRecord::read(old, &source.id)?.change_ids;
         change_ids.extend(&source.change_ids);
         let record = CopyRecord { line_hash: hash_export_line(source.export_line()), change_ids };

@@ -14,7 +14,7 @@ pub(super) const COPY_RECORD_PREFIX: &str = ":cut/";
 pub(super) struct CopyRecord {
     /// The [`hash_export_line`] of the strand as it was copied.
     pub(super) line_hash: [u8; 32],
-    /// The changes that had gone into it, in the skein that it was copied from and in those before.
+    /// The ids of the changes that the copy includes, from the old skein and from any skeins before that one.
     pub(super) change_ids: BTreeSet<u64>,
 }
 
@@ -31,6 +31,7 @@ impl CopyRecord {
         Ok(Self { line_hash: *line_hash, change_ids })
     }
 
+    /// Saves the record as a fact: the hash, and then each change's id as eight big-endian bytes.
     pub(super) fn write(&self, store: &mut Writer<'_>, strand_id: &str) -> Result<()> {
         let mut bytes = self.line_hash.to_vec();
         for change_id in &self.change_ids {

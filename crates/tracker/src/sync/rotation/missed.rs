@@ -26,7 +26,7 @@ pub struct MissedChanges {
 /// Compares every strand of the old skein with what the new one says was copied.
 pub(crate) fn find_missed_changes(old: &Reader<'_>, new: &Reader<'_>) -> Result<MissedChanges> {
     let mut missed = MissedChanges::default();
-    old.documents_since(-1, |documents| {
+    old.all_documents(|documents| {
         parallel::map_in_order(
             documents,
             |stored| OldStrand::load(stored?),
@@ -42,15 +42,17 @@ pub(crate) fn find_missed_changes(old: &Reader<'_>, new: &Reader<'_>) -> Result<
 }
 
 impl MissedChanges {
+    /// Adds a strand of the old skein to the lists if it has a change, or a deletion, that the new skein lacks.
     fn add_if_missed(&mut self, old: OldStrand, new: &Reader<'_>) -> Result<()> {
         let copied = CopyRecord::read(new, &old.id)?;
         let new_line = new.export_line(&old.id)?;
 
-        // Nothing is lost if the changes were all copied, or came to what was copied or to what the new skein now has.
-        let is_nothing_lost = old.change_ids.is_subset(&copied.change_ids)
-            || hash_export_line(old.export_line()) == copied.line_hash
-            || old.export_line() == new_line.as_deref();
-        if is_nothing_lost {
+        // A change that was not copied loses nothing if the strand equals its copy, either as it was made or as it is
+        // now.
+        let were_all_changes_copied = old.change_ids.is_subset(&copied.change_ids);
+        let equals_copy_as_made = hash_export_line(old.export_line()) == copied.line_hash;
+        let equals_copy_now = old.export_line() == new_line.as_deref();
+        if were_all_changes_copied || equals_copy_as_made || equals_copy_now {
             return Ok(());
         }
         let Some(live) = old.live else {
@@ -58,6 +60,7 @@ impl MissedChanges {
             return Ok(());
         };
 
+        // In either of these cases, importing the straggler would overwrite changes that this replica has not seen.
         let was_edited_after_copy = hash_export_line(new_line.as_deref()) != copied.line_hash;
         let copy_has_unseen_changes = !copied.change_ids.is_subset(&old.change_ids);
         if was_edited_after_copy || copy_has_unseen_changes {

@@ -32,6 +32,7 @@ impl Reader<'_> {
             return Ok(count.unwrap_or(0) as usize);
         };
 
+        // SQL finds only which strands are ready. The claim rule decides which of those the author may claim.
         let ready_ids: Vec<StrandId> =
             self.sql().all(&format!("SELECT id {from_where}"), sql.params(), |row| text_column(row, 0))?;
         let mut rule = self.claim_rule(author, *now);
@@ -56,8 +57,8 @@ impl Reader<'_> {
 
     /// Calls `visit` with the position and the JSON record of each strand in turn, until it breaks.
     ///
-    /// A scan that starts `after` a position goes on from there, whatever has been written since. An empty position
-    /// comes before all others.
+    /// A *position* is a strand's sort key in the selection's order. The scan visits only strands whose position is
+    /// greater than `after`, so a caller can resume a scan even after writes. An empty `after` starts at the beginning.
     pub fn scan_records(
         &self,
         selection: &Selection,
@@ -68,7 +69,8 @@ impl Reader<'_> {
             return self.scan_column(selection, after, Column::Record, &mut visit);
         };
 
-        // Each record is a page of its own to read from disk, so it is fetched only once the rule allows the strand.
+        // SQL finds the ready strands, and the claim rule then tests each one. Reading a record costs a disk page, so
+        // the scan reads only ids, and fetches a record once the rule has allowed its strand.
         let mut rule = self.claim_rule(author, *now);
         self.scan_column(selection, after, Column::Id, &mut |position, id| {
             let id = StrandId::try_from(id.to_owned()).map_err(DatabaseError::damaged)?;

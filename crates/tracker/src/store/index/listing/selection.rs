@@ -45,7 +45,8 @@ pub struct Selection {
 }
 
 impl Selection {
-    /// The sort order, as SQL. The checksum of a cursor covers this text.
+    /// The sort order, as SQL. This text also goes into the checksum of a listing's page cursor, so changing it makes
+    /// existing cursors invalid.
     pub(crate) fn order_by(&self) -> &'static str {
         match self.scope {
             StrandScope::AllById => "id",

@@ -44,7 +44,9 @@ impl SelectionSql {
         params_from_iter(&self.params)
     }
 
-    /// SQLite uses a partial index only if the query spells out its condition, so some of these look redundant.
+    /// Adds the conditions that keep only the strands in `scope`.
+    ///
+    /// Some look redundant. They are there because SQLite uses a partial index only if the query repeats its condition.
     fn require_scope(&mut self, scope: &StrandScope) {
         match scope {
             StrandScope::All | StrandScope::AllById => {}
@@ -52,7 +54,7 @@ impl SelectionSql {
             StrandScope::RecentlyClosed => self.conditions.push("status = 'closed'"),
             StrandScope::Status(status) if *status == Status::CLOSED => self.conditions.push("status = 'closed'"),
             StrandScope::Status(status) => self.require("status <> 'closed' AND status = ?", status.to_string()),
-            // This is `Readiness::Ready`. For claimable strands it is a prefilter, and the scan applies the whole rule.
+            // This is `Readiness::Ready`. A claimable strand must be ready, and the scan checks the rest of that rule.
             StrandScope::Ready(now) | StrandScope::Claimable(now, _) => {
                 self.require("blockers = 0 AND awake_at <= ?", micros(*now));
             }
@@ -61,10 +63,12 @@ impl SelectionSql {
         }
     }
 
+    /// Adds a condition for each filter that the selection has.
+    ///
     /// A list is passed as one JSON array, so that the SQL is the same for any length and is prepared once.
     fn require_filters(&mut self, selection: &Selection) {
         if let Some(text) = &selection.text {
-            // The `+` keeps SQLite scanning in order of rank, where it would look up each match and then sort.
+            // The `+` makes SQLite scan in order of rank. Without it, SQLite would look up each match and then sort.
             let has_text = "+strands.n IN (SELECT n FROM haystacks WHERE contains(folded, ?))";
             self.require(has_text, search::fold_case(text).into_bytes());
         }
@@ -95,7 +99,8 @@ impl SelectionSql {
     }
 }
 
-/// The table of strands, with the index that has this scope in order. Naming it keeps SQLite from choosing to sort.
+/// The table of strands, with the SQL index that lists this scope in order. Naming the SQL index keeps SQLite from
+/// choosing another and then sorting.
 fn table_for(scope: &StrandScope) -> &'static str {
     match scope {
         StrandScope::AllById => "strands",
@@ -114,6 +119,7 @@ pub fn register_sql_functions(connection: &Connection) -> Result<(), DatabaseErr
     Ok(())
 }
 
+/// The body of the SQL function `contains`: whether its first argument has the second in it.
 fn contains(call: &mut Context<'_>) -> rusqlite::Result<bool> {
     const HAYSTACK: usize = 0;
     const NEEDLE: i32 = 1;
