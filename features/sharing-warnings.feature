@@ -67,6 +67,13 @@ Feature: A sharing command that does something surprising says so
     When alice runs `braid mcp secret server API_KEY --remove`
     Then the diagnostics contain "still on offer", "${cap:write}"
 
+  @KEY-1
+  Scenario: A header's secret is removed by its name in any letter case
+    Given alice has run `braid capability add remote --url http://127.0.0.1:1/mcp --secret Authorization`
+    When alice runs `braid mcp secret remote authorization --remove`
+    And alice runs `braid capability show remote`
+    Then the output lacks "Authorization"
+
   @NOTE-1
   Scenario: A discovery finds that offers no longer work
     Given alice has shared `--all --access contacts`

@@ -227,7 +227,7 @@ impl Server {
     }
 
     /// The spelling to store a secret under. Headers ignore letter case, so a known header keeps its first spelling.
-    fn stored_secret_name(&self, name: &str) -> String {
+    pub fn stored_secret_name(&self, name: &str) -> String {
         match self.secrets.keys().find(|known| known.eq_ignore_ascii_case(name)) {
             Some(known) if self.is_remote() => known.clone(),
             _ => name.to_owned(),

@@ -45,7 +45,8 @@ impl Node {
     pub fn remove_secret(&self, id: &str, name: &str) -> Result<Warned<Details>> {
         self.write_with_warnings(|tx, warnings| {
             let (capability, mut server) = find_capability_and_server(tx, id)?;
-            let removed = server.secrets.remove(name.trim());
+            let stored_name = server.stored_secret_name(name.trim());
+            let removed = server.secrets.remove(&stored_name);
             if removed.is_none() {
                 return Err(UserError::not_found("the server has no secret of that name")
                     .hint("`braid capability show` lists them"));
