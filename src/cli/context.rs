@@ -44,7 +44,7 @@ impl From<Exit> for ExitCode {
     }
 }
 
-/// What a command runs in: the way to its skein, its output, and its exit code.
+/// What every command is given. It opens the project's skein, and holds the output and the exit code.
 pub struct CommandContext {
     /// Where the result goes.
     pub out: Output,

@@ -32,22 +32,30 @@ pub fn open(path: &Path) -> Result<Box<dyn Read>> {
     Ok(Box::new(file))
 }
 
-/// Reads a file's text, with Unix line ends. A file that is sure to be over the limit is refused, and not read whole.
+/// Reads a file's text, and gives it Unix line ends.
+///
+/// `limit` applies to the text after that conversion, and is checked only roughly here: a file is refused, without
+/// being read whole, if it is too large to fit however many of its line ends shrink.
 pub fn read_text(path: &Path, limit: Limit) -> Result<String> {
-    // The limit is on the text after its line ends are changed, and a file of nothing but CRLFs shrinks by half.
-    let max_bytes = 2 * limit.max as u64;
+    // At most, the text shrinks by half. That happens to a file of nothing but CRLFs.
+    const MAX_SHRINK_FACTOR: usize = 2;
+
+    // One byte more than could fit is read, so that a file which is too large fails the check below.
+    let max_bytes = MAX_SHRINK_FACTOR as u64 * limit.max as u64;
     let mut reader = text::decode_by_bom(open(path)?).take(max_bytes + 1);
     let mut bytes = Vec::new();
     reader.read_to_end(&mut bytes).context(name_of(path))?;
 
-    let smallest_possible_size = bytes.len().div_ceil(2);
+    let smallest_possible_size = bytes.len().div_ceil(MAX_SHRINK_FACTOR);
     limit.check("the text", smallest_possible_size).context(name_of(path))?;
 
     let text = text::utf8(&bytes).context(name_of(path))?;
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
-/// The text of an argument that holds a doc id. It can come from stdin, since other users can read a command line.
+/// Returns `argument` itself or, if it is `-`, the doc id that is typed or piped on stdin.
+///
+/// Stdin is the safer way to give the secret, since other users can read a command line.
 pub fn read_doc_id(argument: &str) -> Result<String> {
     if argument != STDIN {
         return Ok(argument.to_owned());
@@ -55,6 +63,7 @@ pub fn read_doc_id(argument: &str) -> Result<String> {
     if io::stdin().is_terminal() {
         return prompt_without_echo("Doc id (hidden): ");
     }
+    // A doc id is short, so the limit on a title is ample for it.
     read_text(Path::new(STDIN), limits::TITLE)
 }
 
@@ -118,7 +127,10 @@ impl ProseReader {
         Ok(text)
     }
 
-    /// A blank file counts as not given. It is what a failed command in a pipeline leaves, and must not wipe a field.
+    /// Reads a field's text from a file, or from stdin if no other field has used it.
+    ///
+    /// A blank file gives a warning and `None`, as if the field had not been given. A failed command in a pipeline
+    /// leaves blank input, and that must not wipe a field.
     fn read_file(&mut self, path: &Path) -> Result<Option<String>> {
         if path == STDIN {
             if self.has_read_stdin {

@@ -83,8 +83,8 @@ impl Output {
 
     /// Writes a piece of JSON.
     ///
-    /// JSON escapes most control characters itself. The rest are escaped only on a terminal, so that an export into a
-    /// file keeps its exact bytes.
+    /// JSON escapes only the control characters below U+0020. On a terminal the others are escaped too. Elsewhere they
+    /// are left alone, so that an export into a file keeps its exact bytes.
     pub fn write_json(&mut self, json: &str) -> Result<()> {
         if self.is_terminal { self.write(&escape_controls(json, "\n")) } else { self.write(json) }
     }
@@ -122,7 +122,10 @@ impl Output {
     }
 }
 
-/// Every other error means that nothing was changed, so this one has to say that it is different.
+/// The error for a failure to write to stdout.
+///
+/// Any other error means that the command changed nothing. This one can come after a change was saved, so its hint says
+/// so.
 fn write_error(error: io::Error) -> UserError {
     UserError::from(error).context("cannot write the output").hint("any change that the command made is saved")
 }

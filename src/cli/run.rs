@@ -35,7 +35,8 @@ fn run(cli: Cli) -> Exit {
 
     match outcome {
         Ok(()) => context.exit,
-        // A reader such as `head` has seen enough. That is no failure, and must not hide the command's own exit code.
+        // The program that reads stdout, such as `head`, has closed it. That is not a failure of the command, so the
+        // command's own exit code stands.
         Err(error) if error.kind == FailureKind::ClosedPipe => context.exit,
         Err(error) => report_refusal(&error),
     }
@@ -104,9 +105,11 @@ fn report_refusal(error: &UserError) -> Exit {
     Exit::Failure
 }
 
-/// clap gives an error for bad usage, and also for `--help` and `--version`.
+/// Prints what clap returned in place of a parsed command line, and gives the exit code for it.
+///
+/// clap returns an error for bad usage, and also for `--help` and `--version`, which are successes.
 fn report_parse_error(error: &clap::Error) -> Exit {
-    // A value that one of braid's own rules turned down is a refusal like any other.
+    // One of braid's own value parsers may have rejected an argument. That is reported as a refusal, not as bad usage.
     let refusal = error.source().and_then(|source| source.downcast_ref::<UserError>());
     if let Some(refusal) = refusal {
         return report_refusal(refusal);

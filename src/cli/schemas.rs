@@ -8,7 +8,9 @@ use serde_json::{Value, json};
 
 use super::{commands, output};
 
-/// The schema of each result that is neither a strand's record nor a tool's result, by the commands that print it.
+/// The JSON Schemas of the commands' `--json` results, keyed by the commands that print them.
+///
+/// A result is left out if it is a strand's record or an MCP tool's result, since those have schemas elsewhere.
 pub fn result_schemas() -> Value {
     json!({
         "init": schema_of::<init::Initialised>(),

@@ -12,7 +12,7 @@ use unicode_width::UnicodeWidthStr;
 /// The spaces between two columns of a table.
 pub const COLUMN_GAP: usize = 2;
 
-/// Text that must stay on one line.
+/// Escapes every control character, newlines included, so that the text stays on one line.
 pub fn line(text: impl Display) -> String {
     escape_controls(&text.to_string(), "").into_owned()
 }
@@ -28,7 +28,7 @@ pub fn id_lines<'a>(strands: impl IntoIterator<Item = &'a Strand>) -> String {
     lines(strands.into_iter().map(|strand| &strand.id))
 }
 
-/// Prose, which keeps its newlines and tabs.
+/// Escapes the control characters of a longer text, but keeps its newlines and tabs. Trailing white space is dropped.
 pub fn prose(text: &str) -> String {
     let with_unix_line_ends = text.replace("\r\n", "\n");
     escape_controls(with_unix_line_ends.trim_end(), "\n\t").into_owned()

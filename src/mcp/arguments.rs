@@ -27,7 +27,8 @@ impl ArgumentSchema {
     pub(super) fn new(mut schema: JsonObject) -> Self {
         let properties = schema.get("properties").and_then(Value::as_object).cloned().unwrap_or_default();
 
-        // Some hosts reject bounds, so the published schema has this one only in its description.
+        // `limit` must be at least 1. Some hosts reject a schema with `minimum`, so the published schema says that only
+        // in words, and the bound is added here for validation.
         if let Some(limit) = schema.get_mut("properties").and_then(|properties| properties.get_mut("limit")) {
             limit["minimum"] = Value::from(1);
         }
@@ -47,6 +48,7 @@ impl ArgumentSchema {
 
     /// An error that names the argument at fault, with its description as the hint.
     fn explain(&self, violation: &ValidationError<'_>) -> UserError {
+        // The path is a JSON Pointer, such as `/strands/2/title`. Its leading slash gives an empty first segment.
         let mut path: Vec<&str> = violation.instance_path().as_str().split('/').skip(1).collect();
         let problem = match violation.kind() {
             ValidationErrorKind::Required { property } => {
@@ -68,7 +70,7 @@ impl ArgumentSchema {
         }
     }
 
-    /// The description of the argument that [`argument_name`] names.
+    /// The schema's description of the argument at `path`. The path is read as [`argument_name`] reads it.
     fn description_of(&self, path: &[&str]) -> Option<&str> {
         let schema = match *path {
             [list, _index, member, ..] => &self.properties.get(list)?["items"]["properties"][member],
@@ -79,7 +81,9 @@ impl ArgumentSchema {
     }
 }
 
-/// What a message calls the argument at a path: `title`, or `strands[2].title`. A bad item of `labels` is `labels`.
+/// The name that an error message uses for the argument at `path`, such as `title` or `strands[2].title`.
+///
+/// An item of a list of plain values is called by the list's name, such as `labels`.
 fn argument_name(path: &[&str]) -> String {
     match *path {
         [list, index, member, ..] => format!("{list}[{index}].{member}"),
@@ -115,6 +119,7 @@ fn normalize_object(given: JsonObject, properties: &JsonObject, path_prefix: &st
     Ok(normalized)
 }
 
+/// Applies [`normalize_object`] to each item that is an object. Other items are left for the validator to refuse.
 fn normalize_objects_in_list(list_name: &str, items: &mut [Value], properties: &JsonObject) -> Result<()> {
     for (index, item) in items.iter_mut().enumerate() {
         if let Value::Object(object) = item {
@@ -141,7 +146,8 @@ fn is_blank(value: &Value) -> bool {
     }
 }
 
-/// Converts a value to the type that its schema declares. One that cannot be is left for the validator to refuse.
+/// Converts the value of the argument `name` to the type that its schema declares. A value that cannot be converted is
+/// returned as it is, for the validator to refuse.
 fn coerce(name: &str, mut value: Value, schema: &Value) -> Value {
     let declared_type = schema["type"].as_str().unwrap_or_default();
 
@@ -169,6 +175,7 @@ fn parse_as(declared_type: &str, name: &str, text: &str) -> Option<Value> {
             if parsed.is_array() || parsed.is_null() { Some(parsed) } else { None }
         }
         "object" => serde_json::from_str(text).ok(),
+        // A priority may be written as it is shown, such as `P1`.
         "integer" if name == "priority" && text.starts_with(['P', 'p']) => {
             Priority::parse_number(text).ok().map(Value::from)
         }

@@ -39,7 +39,8 @@ impl ToolGate {
 
     /// Whether other people's tools may be served.
     ///
-    /// A read-only server serves none, because it could not enforce another person's word that a tool only reads.
+    /// A read-only server serves none. Such a tool runs on its owner's machine, so this server cannot make sure that it
+    /// only reads.
     pub(super) fn allows_shared_tools(self) -> bool {
         !self.is_read_only()
     }
@@ -53,6 +54,7 @@ impl ToolGate {
     }
 }
 
+/// The error for a tool that is not served. `flags` completes the sentence "the server was started …".
 fn unavailable(tool_name: &str, flags: &str) -> UserError {
     UserError::new(format!("{tool_name} is not available: the server was started {flags}"))
         .hint("only the operator can change that, in the host's settings")

@@ -1,7 +1,10 @@
 //! Parses what a client sends, on either transport: one message, or a [`Batch`].
 //!
-//! JSON-RPC requires three things that rmcp does not do. Text that is not JSON gets an answer, an invalid request is
-//! answered under its own id, and revision 2025-03-26 of MCP has batches. A [`Refusal`] is such an answer.
+//! This module does three things that the protocol requires and rmcp does not do:
+//!
+//! - It answers text that is not JSON, with a [`Refusal`].
+//! - It answers an invalid request under that request's own id, also with a [`Refusal`].
+//! - It accepts batches, which revision 2025-03-26 of MCP has.
 
 use std::borrow::Cow;
 use std::collections::HashSet;
@@ -20,7 +23,7 @@ use serde_json::{Value, json};
 /// The size of one message, or of a whole batch.
 pub(super) const MAX_MESSAGE_SIZE: Limit = Limit { max: 16 << 20, description: "16 MiB" };
 
-/// All of a batch's replies are held in memory until the last one is ready.
+/// The most messages in a batch. There is a limit because all its replies are held in memory until the last is ready.
 const MAX_BATCH_LENGTH: Limit = Limit { max: 1000, description: "1,000 messages" };
 
 /// The only revision of MCP that has batches.
@@ -63,7 +66,8 @@ impl Refusal {
 /// JavaScript writes such an escape for text that was cut inside a character, and serde_json would refuse it.
 pub(super) fn replace_lone_surrogates(json: &[u8]) -> Cow<'_, [u8]> {
     static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
-        // The first two are matched only so that no part of them is taken for a lone half.
+        // Escaped backslashes and whole pairs are matched too, and then kept as they are. Otherwise a part of one could
+        // be mistaken for a lone half.
         let escaped_backslash = r"\\\\";
         let whole_pair = r"\\ud[89ab]\w\w\\ud[c-f]\w\w";
         let lone_half = r"\\ud[89a-f]\w\w";
@@ -76,6 +80,7 @@ pub(super) fn replace_lone_surrogates(json: &[u8]) -> Cow<'_, [u8]> {
     }
     ESCAPE.replace_all(json, |escape: &Captures<'_>| match escape.name("lone_half") {
         Some(_) => br"\ufffd".to_vec(),
+        // Group 0 is the whole match.
         None => escape[0].to_vec(),
     })
 }
@@ -108,7 +113,8 @@ fn deserialize_message(json: &[u8]) -> Result<ClientJsonRpcMessage> {
     Ok(serde_json::from_slice(json)?)
 }
 
-/// What can be read of any message, however faulty or deeply nested the rest of it is.
+/// The top-level members of a JSON-RPC message. They can be read even if its parameters are faulty or too deeply
+/// nested.
 #[derive(Deserialize)]
 struct Envelope {
     /// `Some(Value::Null)` for `"id": null`, and `None` if there is no id.
@@ -119,6 +125,7 @@ struct Envelope {
     error: Option<IgnoredAny>,
 }
 
+/// Reads `null` as `Some(Value::Null)`. serde's default would read it as `None`, the same as a member that is absent.
 fn deserialize_keeping_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Value>, D::Error> {
     Value::deserialize(deserializer).map(Some)
 }
@@ -130,7 +137,8 @@ impl Envelope {
 
     /// The id to answer under, if the message has a valid one.
     fn into_request_id(self) -> Option<RequestId> {
-        // The id in a response is the server's. In an answer, the client would take it for one of its own.
+        // A response carries an id that the server chose. If a refusal used that id, the client would take it for the
+        // answer to a request of its own.
         let is_response = self.result.is_some() || self.error.is_some();
         if is_response {
             return None;
@@ -173,6 +181,9 @@ impl Batch {
         Ok(batch)
     }
 
+    /// Parses one member and adds it to the batch. A faulty notification is dropped, since it gets no answer.
+    ///
+    /// Fails if the member is invalid, is an `initialize` request, or repeats the id of an earlier request.
     fn add_member(&mut self, member: &RawValue) -> Result<(), Refusal> {
         let Some(message) = parse_message(member.get().as_bytes())? else {
             return Ok(());

@@ -37,7 +37,7 @@ impl Redactor {
         text
     }
 
-    /// Returns the text that was held back. Call it at the end of the stream.
+    /// Redacts and returns all the text that is held back. The caller must call it at the end of the stream.
     pub(super) fn flush(&mut self) -> String {
         let bytes = mem::take(&mut self.held_back);
         let text = String::from_utf8_lossy(&bytes);
@@ -48,7 +48,8 @@ impl Redactor {
     }
 }
 
-/// Whether a byte is ASCII white space or punctuation, which is never part of a doc id or of a longer character.
+/// Whether a byte is ASCII, but not a letter or digit. Such a byte is never part of a doc id or of a multi-byte
+/// character, so the stream can safely be cut after it.
 fn is_separator(byte: u8) -> bool {
     byte.is_ascii() && !byte.is_ascii_alphanumeric()
 }

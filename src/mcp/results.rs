@@ -5,7 +5,7 @@ use braid_core::doc_id::redact_lookalikes;
 use rmcp::model::{CallToolResult, ContentBlock, ErrorData};
 use serde_json::Value;
 
-/// A larger result is not repeated as text, because the two copies together could pass a host's limit of 10 MiB.
+/// The largest result that is repeated as text. Two copies of a larger one could exceed a host's limit of 10 MiB.
 const MAX_TEXT_COPY_BYTES: usize = 4_500_000;
 
 /// The reply to a call that succeeded.

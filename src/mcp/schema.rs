@@ -35,6 +35,7 @@ pub(super) fn output(derive: DeriveSchema) -> JsonObject {
     mem::take(schema.ensure_object())
 }
 
+/// Derives a type's schema with every `$ref` inlined, and applies [`make_portable`] at every level of it.
 fn derive_portable(derive: DeriveSchema, mut settings: SchemaSettings) -> Schema {
     settings.inline_subschemas = true;
     let mut schema = derive(&mut settings.into_generator());
@@ -42,13 +43,15 @@ fn derive_portable(derive: DeriveSchema, mut settings: SchemaSettings) -> Schema
     schema
 }
 
-/// Removes what some host rejects from one schema, but not from the schemas inside it.
+/// Removes the keywords and the nulls that some host rejects. It changes only the top level of `schema`, so the caller
+/// applies it recursively.
 fn make_portable(schema: &mut Schema) {
     let Some(object) = schema.as_object_mut() else {
         return;
     };
 
     object.retain(|keyword, value| {
+        // As a schema, `true` allows anything, so leaving its keyword out means the same.
         let is_boolean_schema = *value == Value::Bool(true);
         PORTABLE_KEYWORDS.contains(&keyword.as_str()) && !is_boolean_schema
     });

@@ -41,7 +41,7 @@ pub(crate) struct McpServer {
     skein: Option<Arc<ServedSkein>>,
     /// `None` without `--shared`.
     shared_tools: Option<Arc<SharedTools>>,
-    /// Tells this client's subscriptions from another's.
+    /// Distinguishes this client's subscriptions from those of other clients.
     client_id: ClientId,
     /// The transport cancels this when it stops, to end the requests that would otherwise go on waiting.
     pub(super) shutdown: CancellationToken,
@@ -88,6 +88,10 @@ impl McpServer {
         if self.gate.allows_shared_tools() { self.shared_tools.clone() } else { None }
     }
 
+    /// Runs one of the skein's tools when its turn on the store comes.
+    ///
+    /// An operation that then has to wait, as for the relay, returns a continuation. That runs after the turn has
+    /// ended, so that it holds up no other call.
     async fn call_skein_tool(
         &self,
         tool: &'static Tool,
@@ -118,6 +122,7 @@ impl McpServer {
         run_blocking(move || continuation(&stop_waiting)).await
     }
 
+    /// Calls a tool that another person shares, if the gate allows it.
     async fn call_shared_tool(
         &self,
         shared_tools: Arc<SharedTools>,
@@ -126,7 +131,7 @@ impl McpServer {
         cancelled: CancellationToken,
     ) -> Result<CallToolResult> {
         self.gate.check_shared_tool(&name)?;
-        // The arguments go to another person's machine.
+        // The arguments go to another person's machine, so they must not hold the doc id.
         if let Some(skein) = &self.skein {
             skein.doc_id.check_absent_from(&serde_json::to_string(&arguments)?)?;
         }
@@ -139,7 +144,10 @@ impl McpServer {
         Ok(ReadResourceResult::new(vec![contents]))
     }
 
-    /// Tells a listen request of each change to the shared tools. It never returns, since the request has other uses.
+    /// Notifies a `subscriptions/listen` request each time that the list of shared tools changes.
+    ///
+    /// It never returns, even if there are no shared tools or a notification fails. Returning would end the request,
+    /// which may also be subscribed to resources.
     async fn notify_of_tool_changes(&self, sink: &SubscriptionSink) {
         if let Some(shared_tools) = self.served_shared_tools() {
             let mut offers = shared_tools.subscribe();
@@ -152,12 +160,14 @@ impl McpServer {
         std::future::pending().await
     }
 
+    /// The features of MCP that this server announces. These are not the capabilities of tool sharing.
     fn capabilities(&self) -> ServerCapabilities {
         let mut builder = ServerCapabilities::builder().enable_tools().enable_resources().enable_resources_subscribe();
         if self.served_shared_tools().is_some() {
             builder = builder.enable_tool_list_changed();
         }
 
+        // Only a skein has resources, so without one they are taken out again.
         let mut capabilities = builder.build();
         if self.skein.is_none() {
             capabilities.resources = None;
@@ -184,7 +194,8 @@ impl ServerHandler for McpServer {
             .with_instructions(self.instructions())
     }
 
-    /// A client that opens a session is told of each change to the shared tools, until it has gone.
+    /// Starts a task that notifies this client each time that the list of shared tools changes. The task ends when a
+    /// notification fails, which means that the client has gone.
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
         let Some(shared_tools) = self.served_shared_tools() else {
             return;
@@ -284,7 +295,7 @@ impl ServerHandler for McpServer {
         }
     }
 
-    /// The part of a listen request that this server will serve.
+    /// Picks which of the notifications that a `subscriptions/listen` request asks for this server will send.
     fn accepted_subscription_filter(&self, requested: &SubscriptionFilter) -> Option<SubscriptionFilter> {
         let mut accepted = match &self.skein {
             Some(skein) => skein.subscriptions.accept_listen(requested),
@@ -296,7 +307,7 @@ impl ServerHandler for McpServer {
         Some(accepted)
     }
 
-    /// Serves a listen request until the client cancels it, or the server stops.
+    /// Serves a `subscriptions/listen` request until the client cancels it, or the server stops.
     async fn listen(&self, context: SubscriptionContext) -> Reply<()> {
         let _unsubscribe_on_drop = self.skein.as_ref().map(|skein| skein.subscriptions.listen(context.sink()));
         tokio::select! {

@@ -12,13 +12,16 @@ use tokio::sync::Mutex;
 use super::blocking::run_blocking;
 use super::subscriptions::Subscriptions;
 
+/// How many times in each [`LONG_WAIT`] a waiting query checks whether the running call has stalled.
+const CHECKS_PER_LONG_WAIT: u32 = 10;
+
 /// An open skein, shared by all of a server's clients.
 pub(super) struct ServedSkein {
     /// The lock is fair, so pipelined calls run in the order in which they came.
     session: Arc<Mutex<Session>>,
     /// Shows when the call that has `session` is waiting for another process or for the relay.
     wait_indicator: WaitIndicator,
-    /// Opens another session, for a query that should not wait too.
+    /// Opens another session, so that a query need not wait behind a stalled call.
     opener: SessionOpener,
     /// The clients that want to know when the skein changes.
     pub subscriptions: Arc<Subscriptions>,
@@ -42,7 +45,8 @@ impl ServedSkein {
 
     /// Runs `work` on a blocking thread, once the calls before it have finished.
     ///
-    /// The exception is a query behind a call that has been stalled for long. It goes ahead, on a session of its own.
+    /// There is one exception. If the running call has waited [`LONG_WAIT`] for another process or for the relay, a
+    /// query does not wait for it, and runs on a new session of its own.
     pub(super) async fn run_in_turn<T: Send + 'static>(
         &self,
         tier: Tier,
@@ -50,6 +54,7 @@ impl ServedSkein {
     ) -> Result<T> {
         let may_go_ahead = tier == Tier::Query;
         tokio::select! {
+            // Try the lock first, so that a query goes ahead only if the shared session is busy.
             biased;
             mut session = self.session.clone().lock_owned() => {
                 run_blocking(move || work(&mut session)).await
@@ -64,7 +69,7 @@ impl ServedSkein {
     /// Returns once the call that has the session has waited long for another process or for the relay.
     async fn until_stalled(&self) {
         while !self.wait_indicator.is_long() {
-            tokio::time::sleep(LONG_WAIT / 10).await;
+            tokio::time::sleep(LONG_WAIT / CHECKS_PER_LONG_WAIT).await;
         }
     }
 }

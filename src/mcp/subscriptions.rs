@@ -22,7 +22,7 @@ use super::resources::{SCHEME, STATUS_URI, unknown_resource};
 /// How often the store is checked while anyone is subscribed.
 const POLL_INTERVAL: Duration = Duration::from_millis(25);
 
-/// Tells one client of a server from another.
+/// Identifies one of a server's clients.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct ClientId(u64);
 
@@ -45,9 +45,11 @@ struct State {
     store: Store,
     sync_handle: Option<SyncHandle>,
     subscriptions: Vec<Subscription>,
-    /// The version at which each listen request was accepted, until that request starts to listen.
+    /// The skein's version when each `subscriptions/listen` request was accepted, oldest first. An entry is removed
+    /// when its request starts to listen.
     ///
-    /// rmcp acknowledges the request between those two steps, and a write just after that must not be missed.
+    /// rmcp acknowledges the request between those two steps. The client must be told of any write after that
+    /// acknowledgement, so its subscriptions start from this earlier version.
     accepted_at: VecDeque<Version>,
 }
 
@@ -121,7 +123,8 @@ impl Subscriptions {
         self.state.lock().subscriptions.retain(|subscription| !subscription.is_for(uri, client_id));
     }
 
-    /// The first step of a listen request: returns those of its resources that will be served.
+    /// The first step of a `subscriptions/listen` request. Records the skein's version for [`Self::listen`] to start
+    /// from, and returns the requested resources whose URIs start with `braid://`.
     pub(super) fn accept_listen(&self, requested: &SubscriptionFilter) -> SubscriptionFilter {
         let mut state = self.state.lock();
         let version = state.current_version();
@@ -135,12 +138,14 @@ impl Subscriptions {
         accepted
     }
 
-    /// The second step of a listen request: subscribes it to the accepted resources, until the guard is dropped.
+    /// The second step of a `subscriptions/listen` request. Subscribes it to the resources that [`Self::accept_listen`]
+    /// accepted, until the guard is dropped.
     pub(super) fn listen(&self, sink: &SubscriptionSink) -> ListenGuard<'_> {
         let sink = Arc::new(sink.clone());
         let uris = sink.accepted().resource_subscriptions.clone().unwrap_or_default();
 
         let mut state = self.state.lock();
+        // If no version was recorded, `Unreadable` differs from every readable one, so the client is notified at once.
         let version = state.accepted_at.pop_front().unwrap_or(Version::Unreadable);
         for uri in uris {
             let subscriber = Subscriber::Listener(sink.clone());
@@ -168,6 +173,7 @@ impl Subscriptions {
 }
 
 impl State {
+    /// Reads the skein's version now. Any failure to read the store gives [`Version::Unreadable`].
     fn current_version(&self) -> Version {
         let sync_handle = self.sync_handle.as_ref();
         let version: Result<Version> = self.store.read(|reader| {
@@ -218,6 +224,9 @@ impl Subscription {
     }
 
     /// Whether the resource may differ from when it was last seen.
+    ///
+    /// Any change to the store counts, for every resource. A change in the connection to the relay counts only for
+    /// [`STATUS_URI`], which shows it. The store becoming unreadable, or readable again, counts too.
     fn has_changed(&self, current: &Version) -> bool {
         match (&self.last_seen, current) {
             (

@@ -121,7 +121,8 @@ pub(super) fn parse_optional<T: FromStr<Err: Into<UserError>>>(text: Option<Stri
     Ok(Some(value))
 }
 
-/// The URL of the page about one strand or capability. An id may have any character, so it is never part of a path.
+/// The URL of the page about one strand or capability. The id goes in the query, because it may hold any character,
+/// even a slash.
 pub(super) fn url_with_id(path: &str, id: &str) -> String {
     Fields::default().with("id", id).to_url(path)
 }

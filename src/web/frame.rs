@@ -40,7 +40,9 @@ pub(super) fn document(server: &WebServer, page: &Page, version: &str) -> Markup
     }
 }
 
-/// The skein's name, the tabs and the state of sync. Whatever cannot be read is left out, so that an error page has it.
+/// The bar with the skein's name, the tabs and the state of sync.
+///
+/// It leaves out whatever it cannot read, and never fails, because error pages have this bar too.
 fn top_bar(server: &WebServer, current_tab: Option<Tab>) -> Markup {
     let skein = read_skein_summary(server).ok();
     let name = skein.as_ref().map_or("braid", |skein| skein.name.as_str());
@@ -66,7 +68,8 @@ fn read_skein_summary(server: &WebServer) -> Result<SkeinSummary> {
     })
 }
 
-/// The tabs that apply here. Sharing is always among them, since its page is where a node is made.
+/// The links to the tabs. The tracker's tabs need a skein, and the last three need a node. Sharing is always shown,
+/// since its page has the form that makes a node.
 fn tab_links(server: &WebServer, current_tab: Option<Tab>) -> Markup {
     let mut tabs = Vec::new();
     if server.has_skein() {
@@ -97,6 +100,7 @@ fn tab_links(server: &WebServer, current_tab: Option<Tab>) -> Markup {
     }
 }
 
+/// A coloured word or two on the connection to the relay. The details show on hover.
 fn sync_state(skein: &SkeinSummary) -> Markup {
     let (colour_class, text) = match skein.connection.in_sync {
         _ if !skein.has_sync_server => ("", "Local only"),

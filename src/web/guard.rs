@@ -135,7 +135,9 @@ impl Guard {
         self.is_own_host(host) && has_only_own_origin
     }
 
-    /// Whether a `Host` is `localhost`, or an IP address of this server. Any other name could be an attacker's.
+    /// Whether a `Host` is `localhost`, or an IP address at which this server may be reached.
+    ///
+    /// Any other name is refused, because an attacker could point a name of their own at this server (DNS rebinding).
     fn is_own_host(&self, host: &str) -> bool {
         let Ok(authority) = host.parse::<Authority>() else {
             return false;
@@ -155,6 +157,9 @@ impl Guard {
         is_same_secret(given.as_bytes(), &self.token)
     }
 
+    /// Whether `given` is the unused ticket, sent by the user who runs this server. If so, the ticket is used up.
+    ///
+    /// The two addresses of the request's connection are what identify that user.
     fn redeem_ticket(&self, given: &str, request: &Request) -> bool {
         match request.extensions().get::<Endpoints>() {
             Some(connection) => self.ticket.redeem(given, *connection),
@@ -162,7 +167,8 @@ impl Guard {
         }
     }
 
-    /// A browser sends a host's cookies to all of its ports, so the name has the port to keep two servers apart.
+    /// The name of this server's cookie. It includes the port, because a browser sends a host's cookies to all of its
+    /// ports, and two servers would otherwise overwrite each other's cookie.
     fn cookie_name(&self) -> String {
         format!("braid_{}", self.address.port())
     }

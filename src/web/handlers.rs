@@ -51,6 +51,7 @@ pub(super) fn action(
     })
 }
 
+/// Fails if any field of the form holds the skein's doc id, a secret that must not be stored or sent to anyone.
 fn check_doc_id_absent(server: &WebServer, form: &Fields) -> Result<()> {
     if let Some(doc_id) = &server.doc_id {
         for value in form.values() {
@@ -74,7 +75,8 @@ pub(super) fn skein_page(render: fn(&View<'_>, &Fields) -> Result<Page>) -> Rout
 /// Serves an action that is one transaction on the skein. It waits for the relay to confirm the change.
 pub(super) fn skein_action(apply: fn(&mut Edit<'_, '_>, &Fields) -> Result<ActionOutcome>) -> Route {
     action(move |server, form| {
-        // It gets a session of its own, because a write may wait for another process, and the pages must not.
+        // The action opens a session of its own. A write may have to wait for another process, and if it held the
+        // shared session meanwhile, no page could load.
         let mut session = server.session()?.opener().open()?;
         let saved = session.edit(|edit| apply(edit, form))?.confirm()?;
 
@@ -97,7 +99,7 @@ pub(super) fn node_page(render: fn(&WebServer, &Fields) -> Result<Page>) -> Rout
     })
 }
 
-/// Serves an action on this machine's node. As a command does, it then sends the messages that the action wrote.
+/// Serves an action on this machine's node, and then sends to other nodes the messages that the action has queued.
 pub(super) fn node_action(run: fn(&WebServer, &Fields) -> Result<ActionOutcome>) -> Route {
     action(move |server, form| {
         let mut outcome = run(server, form)?;

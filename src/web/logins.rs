@@ -32,6 +32,7 @@ impl Logins {
         Ok(())
     }
 
+    /// Blocks until a sign-in ends. Then it forgets the sign-in if it succeeded, or records why it failed.
     fn wait_for(&self, capability_id: String, login: Login) {
         let result = login.finish();
 

@@ -45,7 +45,8 @@ pub(super) fn page_response(server: &WebServer, result: Result<Page>, version: &
     html_response(server, StatusCode::OK, &page.with_notes(notes), version)
 }
 
-/// The response to a POST. The script asks for JSON, and a browser without it gets a redirect or an error page.
+/// The response to a POST. It is JSON if the page's script sent the form. A browser with no script gets an error page,
+/// or a redirect to a page that will show the action's warnings.
 pub(super) fn action_response(server: &WebServer, result: Result<ActionOutcome>, headers: &HeaderMap) -> Response {
     let wants_json = headers.get(header::ACCEPT).is_some_and(|accept| accept == "application/json");
     if wants_json {
@@ -69,7 +70,7 @@ fn referring_page(headers: &HeaderMap) -> Option<String> {
     Some(url.path_and_query()?.to_string())
 }
 
-/// The JSON that `assets/app.js` calls a `Reply`.
+/// The response to a form that the script sent. `assets/app.js` describes this JSON as its type `Reply`.
 fn json_response(server: &WebServer, result: Result<ActionOutcome>) -> Response {
     let (status, reply) = match result {
         Ok(outcome) => {

@@ -94,7 +94,8 @@ fn sharing_routes() -> Router<Arc<WebServer>> {
         .route("/contact/remove", node_action(actions::remove_contact))
 }
 
-/// Every body is read as a form, whatever type its client gave it. axum's `Form` would refuse any other with a 415.
+/// Sets every request's `Content-Type` to that of a form, so that its body is read as one. axum's `Form` would answer
+/// any other type with status 415.
 async fn declare_body_as_form(mut request: Request) -> Request {
     let form_type = HeaderValue::from_static("application/x-www-form-urlencoded");
     request.headers_mut().insert(header::CONTENT_TYPE, form_type);

@@ -58,7 +58,8 @@ impl WebServer {
         Ok(session.lock())
     }
 
-    /// The mailer of this machine's node. Fails with `NotFound` if the node has not been made yet.
+    /// The mailer, which holds this machine's node and exchanges its messages with the relays. It is opened at the
+    /// first call. Fails with `NotFound` if the node has not been made yet.
     pub(super) fn mailer(&self) -> Result<Arc<Mailer>> {
         let mut opened = self.mailer.lock();
         if let Some(mailer) = &*opened {
@@ -72,7 +73,7 @@ impl WebServer {
         Ok(mailer)
     }
 
-    /// This machine's node. Asking for it also keeps its messages moving in the background.
+    /// This machine's node. It also starts sending and receiving the node's messages in the background.
     pub(super) fn node(&self) -> Result<Node> {
         let mailer = self.mailer()?;
         mailer.start_delivery()?;
@@ -83,14 +84,14 @@ impl WebServer {
     pub(super) fn version(&self) -> String {
         let mut hasher = DefaultHasher::new();
 
-        // A store that cannot be read has a version too, so that a page follows it into failure and out again.
+        // An error is hashed too, so that an open page reloads when the store becomes unreadable, and when it recovers.
         self.skein_version().map_err(|error| error.message).hash(&mut hasher);
         if let Ok(node) = self.node() {
             node.store_version().ok().hash(&mut hasher);
             node.is_running().hash(&mut hasher);
         }
         self.logins.snapshot().hash(&mut hasher);
-        // Pages show times such as "3 min ago".
+        // Pages show times such as "3 min ago", so the version changes every minute.
         clock::now().as_mins().hash(&mut hasher);
 
         format!("{:x}", hasher.finish())

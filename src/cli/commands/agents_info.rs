@@ -1,4 +1,5 @@
-//! `braid agents-info` prints the usage guide for agents, or installs it as a skill.
+//! `braid agents-info` prints the usage guide for agents, or installs it as a skill: a `SKILL.md` file of
+//! instructions that an agent's host loads.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -59,7 +60,7 @@ fn create_skill_file(folder: &Path, file: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Replaces the marked block, and keeps the rest of the file.
+/// Replaces the text from [`BEGIN_MARK`] to [`END_MARK`] with the current guide, and keeps the rest of the file.
 fn update_skill_file(file: &Path) -> Result<()> {
     let no_marks = || {
         UserError::new("the file has no block marked as braid's, so it was left alone").hint(format!(
@@ -75,6 +76,7 @@ fn update_skill_file(file: &Path) -> Result<()> {
     Ok(())
 }
 
+/// The guide between its two marks, which let a later `--install` find it and replace it.
 fn marked_guide() -> String {
     format!("{BEGIN_MARK}: `braid agents-info --install` rewrites this block -->\n{GUIDE}{END_MARK}")
 }

@@ -24,11 +24,13 @@ pub fn run(context: &mut CommandContext, limit: LimitFlag) -> Result<()> {
     })
 }
 
+/// Writes one item of the JSON array: a strand's stored record, with its blockers added.
 fn write_with_blockers(out: &mut Output, view: &View<'_>, record: &str) -> Result<()> {
     let strand = BlockedStrand::from_record(view, Detail::Full, record)?;
     out.write_json(&serde_json::to_string(&strand)?)
 }
 
+/// The text that follows a strand's title in the table.
 fn blockers_remark(view: &View<'_>, id: &str) -> Result<String> {
     let blockers = view.store.blockers(id)?;
     Ok(format!("  [blocked by {}]", text::comma_separated(blockers)))

@@ -34,7 +34,8 @@ pub fn run(context: &mut CommandContext, args: CallArgs) -> Result<()> {
     let tool_arguments = read_tool_arguments(args.args)?;
     let mailer = open_mailer()?;
 
-    // The first exchange fetches the latest offers, and the second sends the request.
+    // The first exchange with the relays fetches the latest offers. `start_call` only queues the request, and the
+    // second exchange sends it.
     mailer.send_and_receive()?;
     let call = mailer.node.start_call(&args.capability, tool_arguments)?;
     mailer.send_and_receive()?;
@@ -74,7 +75,8 @@ fn parse_json_object(json: &str) -> Result<Map<String, Value>> {
     Ok(serde_json::from_value(value)?)
 }
 
-/// The tool's result. A call that is still pending gives its request's id, for a script to ask about later.
+/// The tool's result as text. For a call that is still pending, it is the request's id, which a script can pass to
+/// `braid request show` later.
 fn called_text(called: &Called) -> String {
     match &called.result {
         Some(result) => tool_result_text(result),

@@ -92,6 +92,7 @@ fn add(context: &mut CommandContext, args: AddArgs) -> Result<()> {
     context.out.print(&added, || added.capability.id.clone())
 }
 
+/// Adds and publishes a capability from a descriptor, which is a TOML file that describes it.
 fn add_from_descriptor(file: &Path, folder: &Path) -> Result<Details> {
     change_warn_and_send(|node| {
         let toml = input::read_text(file, limits::MAX_DEFINITION_SIZE)?;
@@ -99,6 +100,7 @@ fn add_from_descriptor(file: &Path, folder: &Path) -> Result<Details> {
     })
 }
 
+/// Adds an unpublished capability for the server whose URL or command is on the command line.
 fn add_from_flags(args: AddArgs, folder: &Path) -> Result<Details> {
     let mut url = args.url;
     if url.as_deref() == Some(input::STDIN) {
@@ -111,6 +113,7 @@ fn add_from_flags(args: AddArgs, folder: &Path) -> Result<Details> {
     change_warn_and_send(|node| node.add_capability(capability))
 }
 
+/// Checks the signature of the manifest in `file`, and prints which node signed it.
 fn verify(context: &mut CommandContext, file: &Path) -> Result<()> {
     let manifest = input::read_text(file, limits::MAX_PEER_MESSAGE_SIZE)?;
     let verified = verify_manifest(&manifest).context(file.display())?;
@@ -120,6 +123,7 @@ fn verify(context: &mut CommandContext, file: &Path) -> Result<()> {
     })
 }
 
+/// One row of `braid capability list`: the id, the name, the tool, and the terms on which it is shared.
 fn capability_row(capability: &CapabilityView) -> [String; 4] {
     let mut state = if capability.published {
         format!("{}, {}, {}", capability.access, capability.mode, capability.limit)

@@ -19,7 +19,7 @@ pub struct Completions {
     script: String,
 }
 
-/// `command_line` is the definition of every command, which the script is generated from.
+/// Prints the completion script. It is generated from `command_line`, which is clap's definition of every command.
 pub fn run(context: &mut CommandContext, args: CompletionsArgs, mut command_line: clap::Command) -> Result<()> {
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut command_line, "braid", &mut script);

@@ -33,6 +33,7 @@ pub struct Settings {
 
 pub fn run(context: &mut CommandContext) -> Result<()> {
     let config = context.load_config()?;
+    // If the skein has moved to a new doc id, most commands fail. This one only warns.
     if let Some(notice) = rotation_notice(&config) {
         warn(&notice.on_one_line());
     }
@@ -43,7 +44,8 @@ pub fn run(context: &mut CommandContext) -> Result<()> {
 
 impl Settings {
     fn from_config(config: &Config) -> Result<Self> {
-        // A token that is withheld is still set. The warning that it is not sent has been printed already.
+        // A token is withheld from a sync server that the user did not choose. It is still a setting, so it is shown.
+        // Loading the settings has already warned that it is not sent.
         let relay_token = config.relay_token.as_ref().or(config.withheld_token.as_ref());
         let timeout_seconds = config.sync_timeout.value.as_secs_f64();
 

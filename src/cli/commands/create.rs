@@ -20,7 +20,8 @@ pub fn run(context: &mut CommandContext, args: CreateArgs) -> Result<()> {
     let mut request = args.request;
     request.prose = ProseReader::default().read_fields(request.prose, args.files)?;
 
-    // The JSON is the bare record, with no `sync`, so that it passes the strand schema.
+    // Other writes add a `sync` field to their JSON. This one prints only the strand's record, so that its output is
+    // valid against the strand schema.
     let strand = context.mutate(request)?.result;
     context.out.print(&strand, || text::line(&strand.id))
 }

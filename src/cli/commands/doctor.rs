@@ -9,7 +9,8 @@ use crate::cli::progress::with_spinner;
 use crate::cli::text;
 
 pub fn run(context: &mut CommandContext, request: Doctor) -> Result<()> {
-    // A failure to load the settings, or a warning about them, is a finding. So neither is printed here.
+    // `context.load_config` would print warnings, and fail on bad settings. The doctor reports both among its checks
+    // instead, so the settings are loaded directly.
     let config = settings::load(&context.project_folder()?);
     if let Ok(config) = &config {
         context.out.redact(config.doc_id.value.clone());

@@ -1,6 +1,7 @@
 //! `braid export` prints every strand's record, one on each line.
 //!
-//! With `--json` it prints what the tool gives, `{"jsonl": "…"}`. That too is written one record at a time.
+//! With `--json` it prints `{"jsonl": "…"}`, as the MCP tool does, with the whole export in that one string. Either
+//! form is written one record at a time, so the export is never held in memory.
 
 use std::path::PathBuf;
 
@@ -40,6 +41,7 @@ pub fn run(context: &mut CommandContext, args: ExportArgs) -> Result<()> {
 /// Writes an export. It writes nothing before the first record, so that a refusal leaves stdout empty.
 struct ExportWriter<'a> {
     out: &'a mut Output,
+    /// Whether the start of the JSON form, up to the opening quote of its string, has been written.
     has_opened_json: bool,
 }
 
@@ -48,6 +50,7 @@ impl<'a> ExportWriter<'a> {
         Self { out, has_opened_json: false }
     }
 
+    /// Writes one record as a line of the export. It warns if the line is too long for `braid import` to read back.
     fn write_record(&mut self, record: &str) -> Result<()> {
         if record.len() > EXPORTED_LINE.max {
             let id = StrandSummary::from_record(record)?.id;
@@ -59,11 +62,13 @@ impl<'a> ExportWriter<'a> {
         }
 
         self.open_json_once()?;
+        // The line is only a piece of the one long JSON string, so it is escaped but gets no quotes of its own.
         let quoted = serde_json::to_string(&format!("{record}\n"))?;
         let without_quotes = &quoted[1..quoted.len() - 1];
         self.out.write_json(without_quotes)
     }
 
+    /// With `--json`, closes the string and the object. An export with no records has to open them first.
     fn finish(mut self) -> Result<()> {
         if self.out.is_json() {
             self.open_json_once()?;

@@ -1,6 +1,7 @@
 //! `braid graph` prints the dependency graph as Mermaid or DOT. An arrow points from a strand to what it depends on.
 //!
-//! The nodes are called `n0`, `n1` and so on. That keeps all that users wrote, ids included, inside quoted labels.
+//! The nodes are called `n0`, `n1` and so on. So any text that users wrote, even a strand's id, appears only inside
+//! a quoted label, where it cannot be read as syntax.
 
 use std::collections::HashMap;
 
@@ -58,6 +59,7 @@ pub fn run(context: &mut CommandContext, args: GraphArgs) -> Result<()> {
 }
 
 impl Language {
+    /// The whole text of the graph in this language: a line for each node, and then a line for each edge.
     fn write_graph(self, subgraph: &Subgraph) -> String {
         let mut lines = vec![self.opening().to_owned()];
 
@@ -88,7 +90,7 @@ impl Language {
         }
     }
 
-    /// A closed strand is drawn faint.
+    /// The line that declares the node `n{number}`, labelled with its id and title. A closed strand is drawn faint.
     fn node_line(self, number: usize, node: &GraphNode) -> String {
         let label = self.quoted(&format!("{}: {}", node.id, shortened(&node.title, MAX_TITLE_BYTES)));
         let is_closed = node.status == Status::CLOSED;
@@ -101,7 +103,9 @@ impl Language {
         }
     }
 
-    /// Every edge but a plain `blocks` is labelled with its type. One that does not block is dashed.
+    /// The line that draws an arrow between the nodes numbered `from` and `to`.
+    ///
+    /// The arrow is labelled with the edge's type, unless that is `blocks`. It is dashed if the type does not block.
     fn edge_line(self, from: usize, to: usize, edge_type: &EdgeType) -> String {
         let label = self.quoted(edge_type);
         let is_plain = *edge_type == EdgeType::BLOCKS;
@@ -127,7 +131,7 @@ impl Language {
     }
 }
 
-/// Mermaid writes a character by its number, as in `#34;`.
+/// Replaces each punctuation mark that Mermaid could read as syntax with its numeric escape, such as `#34;` for `"`.
 fn escape_for_mermaid(label: &str) -> String {
     let mut escaped = String::new();
     for character in label.chars() {

@@ -18,6 +18,7 @@ fn history_text(history: &Changes) -> String {
     sections.join("\n\n")
 }
 
+/// A heading for one change, and under it the lines that the change added to or removed from each field.
 fn change_text(change: &Change) -> String {
     let mut heading = format!("{}  {}  {}", change.version, change.time, change.author);
     if let Some(event) = change.event {

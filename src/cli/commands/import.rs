@@ -24,6 +24,8 @@ pub struct ImportArgs {
 
 pub fn run(context: &mut CommandContext, args: ImportArgs) -> Result<()> {
     let config = context.load_config()?;
+    // The file may be the backup of a store that was lost. If so, and there is no sync server to fetch the skein from,
+    // this makes an empty store to import into.
     recover::prepare_for_backup(&config)?;
     let mut session = Session::open(config, SessionMode::Command, warning_sink())?;
 
@@ -42,12 +44,14 @@ pub fn run(context: &mut CommandContext, args: ImportArgs) -> Result<()> {
     context.out.print(&saved, || summary_line(&saved.result, &args.file))
 }
 
+/// Reads and parses the whole file, and shows how many bytes have been read.
 fn read_with_progress(file: &Path, doc_id: &DocId) -> Result<ImportBatch> {
     let source = input::open(file)?;
     let bar = progress_bar(None, "{spinner} reading {bytes}");
     read_import_batch(bar.wrap_read(source), doc_id).context(input::name_of(file))
 }
 
+/// Saves the records in the store, with a progress bar. The caller still has to wait for the relay to confirm them.
 fn save_with_progress(
     session: &mut Session,
     batch: ImportBatch,
@@ -58,7 +62,7 @@ fn save_with_progress(
     recover::import(session, Import { batch, options, progress: &|| bar.inc(1) })
 }
 
-/// Prints the counts that the summary leaves out. The JSON has them as fields.
+/// Prints on stderr the counts that [`summary_line`] leaves out. `--json` has them as fields instead.
 fn print_notes(report: &Imported) {
     note(&format!("{} new, {} changed, {} unchanged", report.new, report.changed, report.unchanged));
 

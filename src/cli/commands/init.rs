@@ -26,6 +26,7 @@ pub fn run(context: &mut CommandContext, request: Init) -> Result<()> {
     }
 }
 
+/// Says what was done and which file was written, and reminds the user to keep that file out of git.
 fn written_text(origin: &SkeinOrigin, file: &WrittenFile) -> String {
     let what_was_done = match origin {
         SkeinOrigin::Created { name } => format!("created skein {name}"),

@@ -91,6 +91,8 @@ pub fn run(context: &mut CommandContext, command: NodeCommand) -> Result<()> {
     }
 }
 
+/// Makes this installation's node and account, and then has the node exchange messages with its relay for the first
+/// time.
 fn init(context: &mut CommandContext, name: &str, relay: &str) -> Result<()> {
     let relay_token = environment::variable("BRAID_RELAY_TOKEN");
     let card = Node::init(&environment::node_folder()?, name, relay, relay_token)?.card()?;

@@ -27,11 +27,14 @@ pub fn run(context: &mut CommandContext, args: PlanArgs) -> Result<()> {
     context.out.print(&saved, || planned_text(&saved.result))
 }
 
-/// A plan that works as a tool's arguments must work as a file too, and a mistake must get the same message.
+/// Coerces and validates a plan exactly as the MCP tool `braid_plan` does its arguments.
+///
+/// So a file and a tool call accept the same plans, and give the same message for a mistake.
 fn normalize_as_tool_does(arguments: Map<String, Value>) -> Result<Value> {
     tools::find("braid_plan")?.normalize_arguments(arguments)
 }
 
+/// A line for each new strand: the key that the plan gave it, and then its id.
 fn planned_text(planned: &Planned) -> String {
     text::lines(planned.ids.iter().map(|(key, id)| format!("{key}  {}", json_name(id))))
 }

@@ -52,7 +52,10 @@ pub fn run(context: &mut CommandContext, command: RequestCommand) -> Result<()> 
     }
 }
 
-/// Approves or denies a request, and prints where it then stands. `record_decision` returns the request's whole id.
+/// Approves or denies a request, and prints its status afterwards.
+///
+/// `record_decision` saves the approval or denial, and returns the request's full id. Messages are exchanged with the
+/// relays before it, to fetch the request, and again at the end, to tell the caller.
 fn decide(context: &mut CommandContext, record_decision: impl FnOnce(&Node) -> Result<String>) -> Result<()> {
     let mailer = open_mailer()?;
     mailer.send_and_receive()?;

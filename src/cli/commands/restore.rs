@@ -7,7 +7,8 @@ use crate::cli::context::CommandContext;
 use crate::cli::text;
 
 pub fn run(context: &mut CommandContext, request: Restore) -> Result<()> {
-    // The JSON is the bare record, with no `sync`, so that it passes the strand schema.
+    // Other writes add a `sync` field to their JSON. This one prints only the strand's record, so that its output is
+    // valid against the strand schema.
     let strand = context.mutate(request)?.result;
     context.out.print(&strand, || text::line(&strand.id))
 }

@@ -11,6 +11,8 @@ use crate::cli::{input, text};
 
 pub fn run(context: &mut CommandContext, mut request: Rotate) -> Result<()> {
     let config = context.load_config()?;
+    // The outer `Some` means that `--adopt` was given, and the inner one that it has a value: a doc id, or `-` for
+    // stdin.
     if let Some(Some(argument)) = &mut request.adopt {
         *argument = input::read_doc_id(argument)?;
     }
@@ -19,6 +21,7 @@ pub fn run(context: &mut CommandContext, mut request: Rotate) -> Result<()> {
     let outcome = with_spinner_and_warnings("rotating", |report| request.run(config, report));
     let rotated = WithWarnings { result: outcome.result?, warnings: outcome.warnings };
 
+    // The result has the new doc id only if it was not written to a settings file.
     if rotated.result.doc_id.is_some() {
         warn("no file holds the new doc id: keep it, and set BRAID_DOC_ID to it; it gives read/write access");
     }

@@ -12,8 +12,9 @@ pub const DOC_ID_WARNING: &str =
     "this doc id gives read/write access to the whole skein; share it as you would a password";
 
 pub fn run(context: &mut CommandContext) -> Result<()> {
-    // The context's own way to load the settings would redact the doc id.
+    // `context.load_config` would redact the doc id from the output, and this command exists to print it.
     let config = load_config_and_warn(&context.project_folder()?)?;
+    // If the skein has moved to a new doc id, warn that the one printed here is out of date.
     if let Some(notice) = rotation_notice(&config) {
         warn(&notice.on_one_line());
     }

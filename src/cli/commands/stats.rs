@@ -24,6 +24,7 @@ fn figures_text(figures: &Figures) -> String {
         [epic.id.to_string(), progress, epic.title.clone()]
     });
     let stale_rows = figures.stale.iter().map(|strand| {
+        // The precision cuts the time down to its date.
         let state = format!("{} since {:.DATE_LENGTH$}", strand.status, strand.updated_at.to_string());
         [strand.id.to_string(), state, strand.title.clone()]
     });

@@ -26,7 +26,9 @@ fn store_row(summary: &StoreSummary) -> [String; 5] {
     ]
 }
 
-/// The one thing that someone who wants the store back most needs to know.
+/// A few words on a store's state, for someone who wants to recover it. The first case that applies is shown.
+///
+/// A "spare id" is a copy of the doc id that is kept on this machine, which `braid init --recover` needs.
 fn state_of(summary: &StoreSummary) -> &str {
     match summary {
         StoreSummary { error: Some(error), .. } => error,

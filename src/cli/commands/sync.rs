@@ -9,7 +9,8 @@ use crate::cli::progress::with_spinner_and_warnings;
 use crate::cli::text;
 
 pub fn run(context: &mut CommandContext, request: SyncNow) -> Result<()> {
-    // This comes before the settings are loaded, because the choice decides whether they include the relay token.
+    // The settings give the relay token only to a server that the user has chosen. So a server that `--server` names
+    // must be recorded as chosen before they are loaded.
     request.record_server_choice();
     let config = context.load_config()?;
 

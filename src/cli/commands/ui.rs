@@ -25,6 +25,8 @@ pub fn run(context: &mut CommandContext, args: UiArgs) -> Result<()> {
     let server = WebServer::open(session, context.project_folder()?);
 
     server.serve(&args.listen, |urls| {
+        // The browser gets a URL that works once, because other users can read its command line. The URL that is
+        // printed works for as long as the server runs.
         if !args.no_browser {
             open_browser(&urls.with_ticket);
         }
@@ -32,7 +34,8 @@ pub fn run(context: &mut CommandContext, args: UiArgs) -> Result<()> {
     })
 }
 
-/// Opens the project's skein. It is no error to have none if there is a node, whose pages can still be served.
+/// Opens the project's skein. If there is no skein but this machine has a node, returns `None` instead of an error,
+/// because the sharing pages can still be served.
 fn open_skein_if_any(context: &mut CommandContext) -> Result<Option<Session>> {
     let no_skein_error = match context.load_config() {
         Ok(config) => return Ok(Some(Session::open(config, SessionMode::Server, warning_sink())?)),

@@ -27,7 +27,8 @@ pub fn run(context: &mut CommandContext, args: UpdateArgs) -> Result<()> {
     request.prose = reader.read_fields(request.prose, args.files)?;
     request.append_notes = reader.read(request.append_notes, args.append_notes_file)?;
 
-    // The JSON is the bare record, with no `sync`, so that it passes the strand schema.
+    // Other writes add a `sync` field to their JSON. This one prints only the strand's record, so that its output is
+    // valid against the strand schema.
     let strand = context.mutate(request)?.result;
     context.out.print(&strand, || text::line(&strand.id))
 }

@@ -34,7 +34,8 @@ pub fn run(context: &mut CommandContext, args: WaitArgs) -> Result<()> {
     context.out.print(&waited, || waited_text(&waited))
 }
 
-/// After a timeout no ids are printed, since a script would take them for strands that are closed.
+/// The ids of the strands that ended the wait. After a timeout it is empty, since a script would take any id that it
+/// read for a strand that is closed.
 fn waited_text(waited: &Waited) -> String {
     if waited.timed_out { String::new() } else { text::id_lines(&waited.strands) }
 }

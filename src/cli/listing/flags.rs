@@ -23,7 +23,7 @@ pub struct LimitFlag {
 }
 
 impl LimitFlag {
-    /// The most items to list. Without the flag, it is more than there can be.
+    /// The most items to list. Without the flag it is `usize::MAX`, which lists them all.
     pub fn max_items(&self) -> usize {
         self.limit.map_or(usize::MAX, NonZeroUsize::get)
     }

@@ -11,7 +11,7 @@ use super::table::{self, Row};
 use crate::cli::context::CommandContext;
 use crate::cli::output::{Output, warn_each};
 
-/// Prints the strands that a listing selects, with nothing added to them.
+/// Prints the strands that a listing selects: as a JSON array with `--json`, and otherwise as a table.
 pub fn print_listing(context: &mut CommandContext, args: ListingArgs<impl Listing + Args>) -> Result<()> {
     let session = context.open_session()?;
     let out = &mut context.out;

@@ -18,10 +18,13 @@ pub struct Records<'a> {
 }
 
 impl Records<'_> {
-    /// Gives each record to `visit`, and returns how many there were.
+    /// Gives each record to `visit`, up to the limit, and returns how many it gave.
+    ///
+    /// If nothing matches, it warns of any filter that looks mistyped.
     pub fn for_each(&self, mut visit: impl FnMut(&str) -> Result<()>) -> Result<usize> {
         let mut count = 0;
-        self.view.store.scan_records(&self.selection, &[], |_, record| {
+        // The empty position starts the scan at the first strand.
+        self.view.store.scan_records(&self.selection, &[], |_position, record| {
             visit(record)?;
             count += 1;
             if count == self.limit { Ok(ControlFlow::Break(())) } else { Ok(ControlFlow::Continue(())) }
@@ -33,7 +36,9 @@ impl Records<'_> {
         Ok(count)
     }
 
-    /// How many strands the whole selection has, given that [`Records::for_each`] visited `visited` of them.
+    /// How many strands the selection has, ignoring the limit.
+    ///
+    /// `visited` is what [`Records::for_each`] returned. The store is asked only if that scan stopped at the limit.
     pub fn total(&self, visited: usize) -> Result<usize> {
         if visited < self.limit {
             return Ok(visited);

@@ -38,6 +38,7 @@ impl Row {
     }
 }
 
+/// Writes the rows with their columns aligned, and in colour if that is on.
 pub(super) fn write_rows(out: &mut Output, rows: &[Row]) -> Result<()> {
     let widths = column_widths(rows.iter().map(|row| &row.cells));
 
@@ -46,7 +47,8 @@ pub(super) fn write_rows(out: &mut Output, rows: &[Row]) -> Result<()> {
         for (column, cell) in row.cells.iter().enumerate() {
             let style = out.style_if_coloured(style_of(column, cell));
             let padding = widths[column] - cell.width() + COLUMN_GAP;
-            // A style prints as the code that starts it, and with `#` as the code that ends it.
+            // `{style}` prints the escape code that starts the style, and `{style:#}` the one that ends it. The last
+            // placeholder pads an empty string, to print `padding` spaces.
             text += &format!("{style}{cell}{style:#}{:padding$}", "");
         }
         out.write(&format!("{text}{}\n", row.rest))?;
@@ -63,6 +65,7 @@ pub(super) fn write_count(out: &mut Output, shown: usize, total: usize) -> Resul
     out.write(&format!("{dimmed}{text}{dimmed:#}\n"))
 }
 
+/// The style of one cell. The cells of the heading row are recognised by their text.
 fn style_of(column: usize, cell: &str) -> Style {
     if HEADINGS.contains(&cell) {
         return Style::new().dimmed();

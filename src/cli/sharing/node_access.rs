@@ -1,7 +1,7 @@
 //! Opens this installation's node for one command.
 //!
-//! The daemon may not be running, so a command exchanges messages with the relays itself. One that reads what others
-//! sent does that first, and one that changes something does it afterwards.
+//! The daemon, `braid node run`, may not be running, so a command exchanges messages with the relays itself. A command
+//! that reads what others have sent exchanges them first. A command that changes something exchanges them afterwards.
 
 use braid_base::error::Result;
 use braid_share::ops::Warned;
@@ -16,7 +16,7 @@ pub fn open_node() -> Result<Node> {
     Node::open(&environment::node_folder()?)
 }
 
-/// Opens the node, with the means to exchange its messages.
+/// Opens the node inside a [`Mailer`], which sends and receives the node's messages through the relays.
 pub fn open_mailer() -> Result<Mailer> {
     Mailer::new(open_node()?, warning_sink())
 }
@@ -57,7 +57,7 @@ pub fn note_if_not_running(node: &Node) {
     }
 }
 
-/// What a command applies to, given the value of its `--all` flag.
+/// What a command applies to: with `--all`, every capability of the same server, and otherwise only the one named.
 pub fn scope_of_flag(all: bool) -> Scope {
     if all { Scope::Server } else { Scope::Capability }
 }

@@ -28,7 +28,8 @@ pub(super) async fn redact_response(State(mut redactor): State<Redactor>, respon
     // Redaction changes the length.
     head.headers.remove(header::CONTENT_LENGTH);
 
-    // `None` marks the end of the body, where the redactor must give up what it has held back.
+    // Each chunk is wrapped in `Some`, and one `None` is added to mark the end of the body. There the redactor is
+    // flushed, since it holds back the last word of a chunk in case that is the start of a doc id.
     let chunks = body.into_data_stream().map(Some).chain(stream::iter([None]));
     let redacted_chunks = chunks.map(move |chunk| match chunk {
         Some(Ok(bytes)) => Ok(redactor.push(&bytes)),

@@ -38,11 +38,13 @@ pub(super) async fn preprocess(request: Request, next: Next) -> Response {
     {
         return serve_batch(&head, batch, next).await;
     }
-    // rmcp refuses any other array, once it has checked the headers.
+    // This is a single message, or an array that cannot be served as a batch. rmcp checks the headers, and then serves
+    // the message or refuses the array.
     next.run(Request::from_parts(head, Body::from(json))).await
 }
 
-/// Reads a whole body, and repairs its text. Fails if it has too many bytes, or too many JSON values.
+/// Reads a whole body, and replaces any escape that is half of a surrogate pair, which serde_json would refuse. Fails
+/// if the body has too many bytes, or too many JSON values.
 async fn read_body(body: Body) -> Result<Vec<u8>> {
     let Ok(bytes) = to_bytes(body, MAX_MESSAGE_SIZE.max).await else {
         let limit = MAX_MESSAGE_SIZE.description;
@@ -52,10 +54,11 @@ async fn read_body(body: Body) -> Result<Vec<u8>> {
     Ok(incoming::replace_lone_surrogates(&bytes).into_owned())
 }
 
-/// Whether a request may hold a batch: it must be in an open session, of the revision that has batches.
+/// Whether a request may hold a batch. It must belong to a session, and use [`BATCH_REVISION`] of MCP.
 fn allows_batch(headers: &HeaderMap) -> bool {
     let is_in_session = headers.contains_key("mcp-session-id");
-    // That revision did not have this header yet. Every later one names itself in it.
+    // This header is newer than `BATCH_REVISION`, and clients of every later revision send it. So a request without it
+    // is taken to use `BATCH_REVISION`.
     let revision = headers.get("mcp-protocol-version");
     is_in_session && revision.is_none_or(|revision| revision == BATCH_REVISION.as_str())
 }
@@ -70,7 +73,8 @@ async fn serve_batch(head: &Parts, batch: Batch, next: Next) -> Response {
             StatusCode::OK => event_streams.push(response.into_body()),
             // The member is a notification, which has no reply.
             StatusCode::ACCEPTED => {}
-            // The fault is in the headers or the session, which all the members share.
+            // Any other status is a fault in the headers or the session. All the members share those, so this response
+            // answers the whole batch.
             _ => return response,
         }
     }

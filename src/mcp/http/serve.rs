@@ -61,6 +61,7 @@ async fn serve(server: McpServer, options: HttpOptions, on_listening: impl FnOnc
     Ok(())
 }
 
+/// The one route, `/mcp`: rmcp's HTTP service, behind the middleware of `guards` and `posts`.
 fn routes(server: McpServer, address: SocketAddr, options: HttpOptions) -> Router {
     let hosts = allowed_hosts(address, options.extra_hosts);
     let config = StreamableHttpServerConfig::default()
@@ -84,7 +85,9 @@ fn routes(server: McpServer, address: SocketAddr, options: HttpOptions) -> Route
     }
 }
 
-/// The values that a request's `Host` may have. Any other could be a site whose name has been pointed at this server.
+/// The values that a request's `Host` may have: loopback, the address that the server listens on, and `extra_hosts`.
+///
+/// This stops DNS rebinding, in which a web site points its own name at this server so that its pages can call it.
 fn allowed_hosts(address: SocketAddr, extra_hosts: Vec<String>) -> Vec<String> {
     let mut hosts = vec!["localhost".to_owned(), "127.0.0.1".to_owned(), "[::1]".to_owned()];
     if let Some((own_host, _port)) = address.to_string().rsplit_once(':') {
@@ -94,7 +97,8 @@ fn allowed_hosts(address: SocketAddr, extra_hosts: Vec<String>) -> Vec<String> {
     hosts
 }
 
-/// The values that a request's `Origin` may have: each host by HTTP or HTTPS, on any port unless the host names one.
+/// The values that a request's `Origin` may have: each of `hosts`, with `http` or `https`. A host that names no port is
+/// allowed on any port.
 fn allowed_origins(hosts: &[String]) -> Vec<String> {
     let mut origins = Vec::new();
     for host in hosts {

@@ -27,7 +27,10 @@ pub struct PortableSchema {
 }
 
 impl PortableSchema {
-    /// Simplifies a tool's input schema. Returns `None` if it requires an argument whose name hosts reject.
+    /// Simplifies a tool's input schema, keeping as much detail as fits in `MAX_SCHEMA_BYTES`.
+    ///
+    /// An optional argument whose name hosts reject is left out. If a required one has such a name, the tool could not
+    /// be called, and the result is `None`.
     pub fn from_schema(schema: &Value) -> Option<Self> {
         let mut arguments = Vec::new();
         for detail in DETAIL_LEVELS {
@@ -50,8 +53,11 @@ impl PortableSchema {
         object_schema(&self.arguments)
     }
 
-    /// Turns arguments that a host wrote for this schema into arguments for the original one.
+    /// Turns arguments that a host wrote for this simplified schema into arguments for the tool's original schema.
+    ///
+    /// Values that were sent as JSON text are parsed, and blanks that stand for a missing argument are dropped.
     pub fn restore_arguments(&self, mut arguments: JsonObject) -> JsonObject {
+        // Gemini CLI adds this argument to every call. It is passed on only if the tool has an argument of that name.
         let tool_declares_it = self.arguments.iter().any(|argument| argument.name == IGNORED_ARGUMENT);
         if !tool_declares_it {
             arguments.shift_remove(IGNORED_ARGUMENT);

@@ -11,7 +11,9 @@ use crate::mcp::results::tool_success;
 /// The name of the tool that fetches the result of a call that was pending.
 pub(super) const RESULT_TOOL: &str = "shared_result";
 
-/// The reply for a request as it stands. `warnings` are included only if it is still pending.
+/// The reply for a call in its present state: pending, done, or failed. `warnings` are included only if it is pending.
+///
+/// A call that has ended with no result, such as one that was denied, gives an `Err`.
 pub(super) fn reply_for(outcome: Called, warnings: Vec<String>) -> Result<CallToolResult> {
     let Called { request, status, result, reason } = outcome;
     if status == Status::Pending {
@@ -34,6 +36,7 @@ pub(super) fn reply_for(outcome: Called, warnings: Vec<String>) -> Result<CallTo
     Ok(reply)
 }
 
+/// A successful reply that tells the agent to fetch the result later with [`RESULT_TOOL`], and not to call again.
 fn pending_reply(request_id: &str, warnings: Vec<String>) -> CallToolResult {
     let next_step =
         format!("The call is waiting for the tool's owner. Do not repeat it: call {RESULT_TOOL} with this request.");
@@ -46,7 +49,8 @@ fn pending_reply(request_id: &str, warnings: Vec<String>) -> CallToolResult {
 
 /// The content blocks of a result from another person's server.
 ///
-/// If they are malformed, the whole result is given as text. If there are none, its structured content is.
+/// If the blocks are malformed, returns the whole result as one block of text. If there are no blocks, returns the
+/// result's structured content as one block of text.
 fn content_of(result: &Value) -> Vec<ContentBlock> {
     let Ok(blocks) = serde_json::from_value::<Vec<ContentBlock>>(result["content"].clone()) else {
         return vec![ContentBlock::text(result.to_string())];

@@ -52,7 +52,10 @@ impl Shape {
         }
     }
 
-    /// Parses whatever was sent as text but is not meant as text, at any depth. Hosts do that to values of any type.
+    /// Turns a value that a host sent for this shape into the value that the tool expects.
+    ///
+    /// Wherever the shape is not plain text, a string that holds JSON is parsed, at any depth. That is how
+    /// [`Shape::JsonText`] is meant to be sent, and hosts also send values of other types as strings.
     fn restore(&self, mut value: Value) -> Value {
         let expects_text = matches!(self, Self::Text | Self::Choice(_));
         if !expects_text
@@ -73,7 +76,9 @@ impl Shape {
 }
 
 impl Field {
-    /// Whether a value is a blank that a host sends for an optional argument which it means to leave out.
+    /// Whether the host sent `value` only as a way to leave this optional field out.
+    ///
+    /// That is so for null, unless the field is nullable, and for an empty string, unless the field is free text.
     fn is_left_out(&self, value: &Value) -> bool {
         if self.is_required {
             return false;

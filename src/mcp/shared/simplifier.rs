@@ -21,7 +21,7 @@ const DESCRIBED_KEYWORDS: [&str; 9] =
 pub(super) struct Detail {
     /// How many levels of values are spelt out. At 1, any argument that is a list or an object becomes JSON text.
     pub max_depth: usize,
-    /// The length at which a description is cut, and also the notes that follow it.
+    /// The most bytes of a field's description. The notes that follow it are cut to the same length, separately.
     pub max_description_length: usize,
 }
 
@@ -41,7 +41,10 @@ impl<'a> Simplifier<'a> {
         simplifier.fields_of(&parts, detail.max_depth)
     }
 
-    /// The schema itself, then each that also applies: its `$ref`, its `allOf`, and `X` in a union of `X` and null.
+    /// Collects every schema that applies to the same value as `schema`, starting with `schema` itself.
+    ///
+    /// From each part it follows the `$ref`, the members of `allOf`, and the branch of a union that has only one branch
+    /// apart from null. It stops early once [`MAX_VISITS`] is reached.
     fn parts_of(&mut self, schema: &'a Value) -> Vec<&'a Value> {
         let mut parts = vec![schema];
         let mut next_to_visit = 0;
@@ -68,7 +71,10 @@ impl<'a> Simplifier<'a> {
         self.root.pointer(pointer)
     }
 
-    /// The fields of an object. Those of each branch of a union are included, as optional ones.
+    /// The fields of the object that `parts` describe. If a name is declared more than once, the first is used.
+    ///
+    /// The fields of each branch of a union are included too. A branch's own `required` is ignored, since another
+    /// branch may be the one that applies.
     fn fields_of(&mut self, parts: &[&'a Value], depth_left: usize) -> Vec<Field> {
         let mut parts_and_branches = parts.to_vec();
         for part in parts {
@@ -95,6 +101,8 @@ impl<'a> Simplifier<'a> {
         fields
     }
 
+    /// Builds the field for one property. It is marked as optional, because only the enclosing object says what is
+    /// required.
     fn optional_field(&mut self, name: &str, schema: &'a Value, depth_left: usize) -> Field {
         let parts = self.parts_of(schema);
         let shape = self.shape_of(&parts, depth_left);
@@ -107,6 +115,9 @@ impl<'a> Simplifier<'a> {
         }
     }
 
+    /// The shape of the value that `parts` describe, or [`Shape::JsonText`] if no other shape fits.
+    ///
+    /// `depth_left` counts this value's own level, so at 1 a list or an object becomes JSON text.
     fn shape_of(&mut self, parts: &[&'a Value], depth_left: usize) -> Shape {
         let choices = choices_of(parts);
         if !choices.is_empty() && choices.iter().all(|choice| choice.is_string()) {
@@ -122,13 +133,13 @@ impl<'a> Simplifier<'a> {
             ["number"] => Shape::Number,
             ["boolean"] => Shape::Boolean,
             ["array"] if may_nest => self.array_shape(parts, depth_left - 1),
-            // A schema with no type is taken for an object's.
+            // A schema with no `type` is treated as describing an object.
             ["object"] | [] if may_nest => self.object_shape(parts, depth_left - 1),
             _ => Shape::JsonText,
         }
     }
 
-    /// A list of portable items, or else JSON text for the whole list.
+    /// The shape of a list. If its items would be JSON text, the whole list is asked for as one JSON text instead.
     fn array_shape(&mut self, parts: &[&'a Value], depth_left: usize) -> Shape {
         let item_parts = self.parts_of(first_keyword(parts, "items"));
         match self.shape_of(&item_parts, depth_left) {
@@ -137,7 +148,8 @@ impl<'a> Simplifier<'a> {
         }
     }
 
-    /// An object with known members, or else JSON text: for a union, a map, or a member whose name hosts reject.
+    /// The shape of an object. It is JSON text if the object is a union, declares no members (as a map does), or has a
+    /// member whose name hosts reject.
     fn object_shape(&mut self, parts: &[&'a Value], depth_left: usize) -> Shape {
         let is_union = parts.iter().any(|part| non_null_branches(part).len() > 1);
         if is_union {
@@ -170,9 +182,10 @@ pub(super) fn is_portable_name(name: &str) -> bool {
     !name.is_empty() && name.len() <= MAX_NAME_BYTES && name.chars().all(is_allowed)
 }
 
-/// What the original schema says of a value and its shape does not, such as `minimum 1`.
+/// Notes for a field's description, such as `minimum 1`, on the constraints that its `shape` cannot express.
 fn constraint_notes(parts: &[&Value], shape: &Shape) -> Vec<String> {
-    // The last part is the one that the references lead to.
+    // JSON text expresses nothing, so the note quotes a whole schema. It quotes the last part, because the first may be
+    // only a `$ref` that leads to it.
     if let Shape::JsonText = shape
         && let Some(schema) = parts.last()
     {
@@ -187,7 +200,7 @@ fn constraint_notes(parts: &[&Value], shape: &Shape) -> Vec<String> {
         }
     }
 
-    // Only choices that are all strings can be published as an `enum`.
+    // A `Shape::Choice` publishes its choices as an `enum`, but holds only strings. Other choices go in a note.
     if matches!(shape, Shape::Text | Shape::Integer | Shape::Number | Shape::Boolean) {
         let choices = choices_of(parts);
         if !choices.is_empty() {

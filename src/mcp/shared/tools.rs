@@ -69,7 +69,7 @@ impl SharedTools {
 
     /// The definitions of the tools, for `tools/list`.
     pub(in crate::mcp) fn list(&self) -> Result<Vec<Tool>> {
-        // Some hosts never ask twice, so the list waits for whatever is at the relay.
+        // Some hosts ask for the list only once, so first fetch any offers that are waiting at the relay.
         self.mailer.send_and_receive()?;
 
         let mut definitions = Vec::new();
@@ -116,6 +116,8 @@ impl SharedTools {
         self.wait_for_reply(&call.request_id, call.default_wait, cancelled)
     }
 
+    /// Serves [`RESULT_TOOL`]: waits a while for the result of an earlier call. It refuses a request that another
+    /// person made.
     fn call_result_tool(&self, arguments: JsonObject, cancelled: &CancellationToken) -> Result<CallToolResult> {
         let schema = ArgumentSchema::new(schema::input(ResultArguments::json_schema));
         let ResultArguments { request, wait } = serde_json::from_value(schema.normalize(arguments)?)?;
@@ -139,14 +141,15 @@ impl SharedTools {
             return reply_for(outcome, Vec::new());
         }
 
-        // The delay may be a relay's and not the owner's. The agent does not see this server's stderr, so any warning
-        // of that goes in the reply.
+        // The call may be pending because a relay cannot be reached. One more exchange finds that out, and its warnings
+        // go in the reply, since the agent does not see this server's stderr. The exchange may also bring the result.
         let warnings = self.mailer.send_and_receive()?;
         let outcome = self.mailer.wait_for_outcome(request_id, Duration::ZERO, cancelled)?;
         reply_for(outcome, warnings)
     }
 
-    /// The offer behind a tool's name. If none is known, the relay is checked first, since one may be waiting there.
+    /// Finds the offer that is served as the tool `name`. If the node has none, it fetches its messages from the relay
+    /// and looks once more before it fails.
     fn require_offer(&self, name: &str) -> Result<OfferView> {
         if let Some(offer) = self.find_known_offer(name)? {
             return Ok(offer);
@@ -167,7 +170,8 @@ impl SharedTools {
         Ok(offers.into_iter().find(|offer| offer.tool == name))
     }
 
-    /// Keeps the node's messages moving, reads the offers again, and wakes the subscribers if they differ.
+    /// Starts sending and receiving the node's messages in the background, and reads the offers again. If they have
+    /// changed, it wakes the subscribers.
     fn refresh_offers(&self) -> Result<()> {
         self.mailer.start_delivery()?;
         thread::sleep(REFRESH_DELAY);
@@ -213,12 +217,15 @@ impl OfferWatcher {
     }
 }
 
+/// An offer's input schema, simplified for hosts. An offer with no schema is treated as declaring no arguments.
+///
 /// `None` if the tool requires an argument whose name hosts reject.
 fn portable_schema_of(offer: &OfferView) -> Option<PortableSchema> {
     let no_arguments = json!({});
     PortableSchema::from_schema(offer.input_schema.as_ref().unwrap_or(&no_arguments))
 }
 
+/// The entry in `tools/list` for an offer. Its description ends by saying who shares the tool.
 fn offer_definition(offer: OfferView, schema: &PortableSchema) -> Tool {
     let owners_description = shortened(&offer.description, MAX_DESCRIPTION_LENGTH);
     let mode_note = match offer.mode {

@@ -78,6 +78,8 @@ impl Reader {
         }
     }
 
+    /// Passes one message to the server. First it notes the client's revision of MCP, and tells the writer of any
+    /// cancellation, so that no batch waits for a reply that will not come.
     async fn forward_message(&mut self, message: ClientJsonRpcMessage) {
         if let ClientJsonRpcMessage::Request(request) = &message {
             self.record_revision(&request.request);
@@ -86,10 +88,13 @@ impl Reader {
             self.send_to_writer(WriterEvent::RequestCancelled(id.clone())).await;
         }
 
-        // This fails only when the server has ended, and then the process is about to.
+        // Sending fails only if the server has ended, and then the process is about to exit anyway.
         self.to_server.send(message).await.ok();
     }
 
+    /// Remembers which revision of MCP the client speaks. That decides whether it may send batches, and how a refusal
+    /// is written.
+    ///
     /// A client names its revision in `initialize` or, from revision 2026-07-28, in the `_meta` of each request.
     fn record_revision(&mut self, request: &ClientRequest) {
         if let ClientRequest::InitializeRequest(initialize) = request {
@@ -155,11 +160,13 @@ async fn skip_line_and_find_id(
         }
         chunk = read_bounded_line(stdin).await?;
     }
+    // Closing the pipe tells the parser that its input has ended.
     drop(to_parser);
 
     Ok(parser.await.unwrap_or(None))
 }
 
+/// Reads the `id` of a JSON object, and skips its other members without keeping them.
 fn parse_request_id(json: impl io::Read) -> Option<RequestId> {
     #[derive(Deserialize)]
     struct Request {

@@ -33,6 +33,7 @@ async fn serve(server: McpServer) -> Result<()> {
     let (to_writer, writer_events) = mpsc::channel(1);
 
     let reader = Reader::new(to_server, to_writer.downgrade());
+    // Dropping this guard cancels `server.shutdown`. So when stdin ends, the requests that are still waiting end too.
     let shutdown_on_drop = server.shutdown.clone().drop_guard();
     tokio::spawn(async move {
         // A stdin that cannot be read is treated like one that was closed.

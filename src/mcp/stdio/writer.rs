@@ -107,9 +107,9 @@ impl<W: AsyncWrite + Unpin> Writer<W> {
 
     async fn write_line(&mut self, message: impl Serialize) -> Result<()> {
         let mut line = serde_json::to_vec(&message)?;
-        // The message may be large, and the client may be slow to read it.
+        // Free the message now. It may be large, and the writes below may wait long for a slow client.
         drop(message);
-        // The line end also makes the redactor hold nothing back.
+        // The redactor holds back an unfinished word. The newline finishes the last one, so no flush of it is needed.
         line.push(b'\n');
 
         for chunk in line.chunks(CHUNK_BYTES) {

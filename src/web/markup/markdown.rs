@@ -33,7 +33,8 @@ pub(in crate::web) fn markdown(text: &str) -> Markup {
     html! { div.prose { (PreEscaped(sanitised)) } }
 }
 
-/// Replaces what a page must not or cannot show with the nearest thing that it can.
+/// Adapts one piece of parsed Markdown for the page. Raw HTML becomes text or a code block, an image becomes a link, a
+/// task's checkbox becomes a symbol, and a single newline becomes a line break.
 fn rewrite_event(event: Event<'_>) -> Event<'_> {
     match event {
         Event::Html(text) | Event::InlineHtml(text) => Event::Text(text),

@@ -78,7 +78,8 @@ pub(in crate::web) fn relative_time(time: &Time) -> Markup {
     html! { time datetime=(time) title=(time) { (text) } }
 }
 
-/// A duration in minutes, or to the nearest hour from an hour and a half, or to the nearest day from two days.
+/// A duration in words. It is in minutes if it is under an hour and a half, in hours if it is under two days, and
+/// otherwise in days. Hours and days are rounded to the nearest.
 fn rounded_duration(minutes: u64) -> String {
     let rounded_to = |unit: u64| (minutes + unit / 2) / unit;
     if minutes < MINUTES_PER_HOUR * 3 / 2 {

@@ -27,7 +27,7 @@ pub(in crate::web) fn make_node(_server: &WebServer, form: &Fields) -> Result<Ac
 pub(in crate::web) fn connect_server(server: &WebServer, form: &Fields) -> Result<ActionOutcome> {
     let node = server.node()?;
 
-    // A command line may hold a URL too, as one of its arguments.
+    // A target with a space is a command line, even if it has `://`, since one of its arguments may be a URL.
     let url = form.non_blank("target").filter(|target| target.contains("://") && !target.contains(' '));
     let command = if url.is_some() { Vec::new() } else { split_command_line(form.text("target"))? };
     let added = node.add_capability(NewCapability {
@@ -174,7 +174,8 @@ pub(in crate::web) fn remove_contact(server: &WebServer, form: &Fields) -> Resul
     Ok(ActionOutcome::new("Contact removed"))
 }
 
-/// The terms that the person changed. One that is blank stays as it is.
+/// The terms of sharing that the person changed in the form. A term that is unchanged or blank is `None`, which leaves
+/// it as it is.
 fn changed_terms(form: &Fields) -> Result<TermChanges> {
     let changed = |name| form.changed(name).filter(|text| !text.trim().is_empty());
     Ok(TermChanges {

@@ -27,7 +27,8 @@ pub(in crate::web) fn page(server: &WebServer, query: &Fields) -> Result<Page> {
         } @else {
             (entry_table(&entries))
             @if may_have_more {
-                @let url = query.with("last", limit.saturating_mul(2)).to_url("/audit");
+                @let doubled_limit = limit.saturating_mul(2);
+                @let url = query.with("last", doubled_limit).to_url("/audit");
                 p { a href=(url) { "Show more" } }
             }
         }

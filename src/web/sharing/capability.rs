@@ -20,7 +20,7 @@ use crate::web::server::WebServer;
 /// A unified diff starts with a line that names each of its two sides.
 const DIFF_HEADER_LINES: usize = 2;
 
-/// `/capability?id=…`.
+/// The page of one capability, at `/capability?id=…`.
 pub(in crate::web) fn page(server: &WebServer, query: &Fields) -> Result<Page> {
     let node = server.node()?;
     let details = node.capability_details(query.text("id"))?;
@@ -28,6 +28,7 @@ pub(in crate::web) fn page(server: &WebServer, query: &Fields) -> Result<Page> {
 
     let has_discovered = details.server.discovered_at.is_some();
     let tools = if has_discovered { Some(node.discovered_tools(&capability.id)?.tools) } else { None };
+    // A capability's siblings are the other capabilities of the same server.
     let siblings = node.sibling_capabilities(&capability.id)?;
     let login = server.logins.state_of(&capability.id);
     let audiences = audience_choices(&node)?;
@@ -150,7 +151,8 @@ fn signed_lines(unified_diff: &str) -> Vec<(char, &str)> {
     lines
 }
 
-/// What decides whether a call runs: what the capability still lacks, the owner's consent, and the terms.
+/// The panel titled Autopilot, which shows what decides whether a call runs: what the capability still lacks, whether
+/// the owner allows calls to a remote server, and the terms of sharing.
 fn autopilot_panel(details: &Details, audiences: &[Choice]) -> Markup {
     let is_remote = details.server.url.is_some();
     html! {
@@ -186,6 +188,8 @@ fn consent_control(details: &Details) -> Markup {
     }
 }
 
+/// The form that changes who may call, the mode, and the limit. It records each value as it is now, so that saving
+/// writes only those that the person changed.
 fn terms_form(capability: &CapabilityView, audiences: &[Choice]) -> Markup {
     let access = capability.access.to_string();
     let mode = capability.mode.to_string();
@@ -203,7 +207,8 @@ fn terms_form(capability: &CapabilityView, audiences: &[Choice]) -> Markup {
     action_form("/capability/terms", &capability.id, "fields", content)
 }
 
-/// The server's other capabilities, which **Withdraw** and **Remove** leave alone, and the buttons that end them all.
+/// Lists the other capabilities of the same server, with buttons that withdraw or remove all of that server's
+/// capabilities. The buttons in the page's heading act on only this one.
 fn siblings_panel(capability: &CapabilityView, siblings: &[CapabilityView]) -> Markup {
     let id = &capability.id;
     let is_any_published = capability.published || siblings.iter().any(|sibling| sibling.published);

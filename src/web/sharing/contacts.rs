@@ -12,7 +12,7 @@ use crate::web::server::WebServer;
 /// How many hex digits of an account's key are shown. The whole key shows on hover.
 const ACCOUNT_DIGITS_SHOWN: usize = 16;
 
-/// `/contacts`.
+/// The Contacts page, at `/contacts`.
 pub(in crate::web) fn page(server: &WebServer, _query: &Fields) -> Result<Page> {
     let node = server.node()?;
     let contacts = node.contacts()?;

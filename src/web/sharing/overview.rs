@@ -12,7 +12,7 @@ use crate::web::markup::{action_form, empty_state, one_line, text_input};
 use crate::web::page::{Page, Tab};
 use crate::web::server::WebServer;
 
-/// `/capabilities`.
+/// The Sharing page, at `/capabilities`.
 pub(in crate::web) fn page(server: &WebServer, _query: &Fields) -> Result<Page> {
     let node = server.node()?;
     let capabilities = node.capabilities()?;

@@ -14,7 +14,7 @@ use crate::web::server::WebServer;
 
 const MAX_REQUESTS: usize = 50;
 
-/// `/requests`.
+/// The Requests page, at `/requests`.
 pub(in crate::web) fn page(server: &WebServer, _query: &Fields) -> Result<Page> {
     let node = server.node()?;
     let requests = node.open_requests(MAX_REQUESTS)?;

@@ -85,6 +85,7 @@ fn secret_form(capability_id: &str, secret: &SecretView) -> Markup {
     action_form("/capability/secret", capability_id, "line", content)
 }
 
+/// The step that signs in to a remote server with OAuth. `login` is the latest attempt, if it is waiting or has failed.
 fn sign_in_step(details: &Details, login: Option<LoginState>) -> Step {
     let id = &details.capability.id;
     let server = &details.server;
@@ -118,6 +119,7 @@ fn sign_in_step(details: &Details, login: Option<LoginState>) -> Step {
     Step { name: "Sign-in", is_done: server.signed_in || needs_no_sign_in, content }
 }
 
+/// The step that asks the server for its tools. `tools` is `None` until that has been done.
 fn discover_step(details: &Details, tools: Option<&[ToolView]>) -> Step {
     let is_done = tools.is_some();
     let tool_count = tools.unwrap_or_default().len();

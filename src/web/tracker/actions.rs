@@ -66,7 +66,8 @@ pub(in crate::web) fn release(edit: &mut Edit<'_, '_>, form: &Fields) -> Result<
     Ok(ActionOutcome::new("Released"))
 }
 
-/// Adds an edge from `id` to `target`, or from `target` to `id` if `way` is `in`.
+/// Adds an edge from the strand in the form's `id` to the one in its `target`. If the form's `way` is `in`, the edge
+/// points the other way.
 pub(in crate::web) fn add_edge(edit: &mut Edit<'_, '_>, form: &Fields) -> Result<ActionOutcome> {
     let this_strand = form.text("id").to_owned();
     let other_strand = form.text("target").to_owned();
@@ -87,7 +88,7 @@ pub(in crate::web) fn remove_edge(edit: &mut Edit<'_, '_>, form: &Fields) -> Res
     Ok(ActionOutcome::new("Edge removed"))
 }
 
-/// Brings back the version `to`: all of it, or only the fields that the form names.
+/// Restores a strand to the version in the form's `to`. If the form names any `field`, only those fields are restored.
 pub(in crate::web) fn restore(edit: &mut Edit<'_, '_>, form: &Fields) -> Result<ActionOutcome> {
     let mut fields = Vec::new();
     for name in form.repeated("field") {

@@ -10,6 +10,9 @@ pub(super) const WAITING_CLASS: &str = "waiting";
 /// The CSS class that colours a status which braid does not know, or a strand which has been deleted.
 pub(super) const OTHER_CLASS: &str = "other";
 
+const HIGHEST_PRIORITY: i64 = 0;
+const LOWEST_PRIORITY: i64 = 4;
+
 /// Whether a status is one of braid's own, and not a word that a team made up.
 pub(super) fn is_known_status(status: &Status) -> bool {
     status.warning_if_unknown().is_none()
@@ -28,7 +31,7 @@ pub(super) fn status_badge(status: &Status) -> Markup {
 
 /// The CSS class that gives a priority its colour. An imported priority may be out of range, and gets the nearest.
 pub(super) fn priority_class(priority: i64) -> String {
-    format!("p{}", priority.clamp(0, 4))
+    format!("p{}", priority.clamp(HIGHEST_PRIORITY, LOWEST_PRIORITY))
 }
 
 /// The options of a drop-down list of priorities.

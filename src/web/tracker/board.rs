@@ -1,4 +1,6 @@
-//! The board: the first few strands of every [`Lane`], or one lane a page at a time.
+//! The board, which shows strands as cards in columns. A column is a [`Lane`].
+//!
+//! It shows either the first few strands of every lane, or one lane alone, a page at a time.
 
 use std::ops::ControlFlow;
 
@@ -25,7 +27,7 @@ const CARDS_PER_PAGE: usize = 60;
 /// The fields of the query that narrow what the lanes show. `q` is the text to search for.
 const FILTER_FIELDS: [&str; 5] = ["q", "type", "priority", "label", "assignee"];
 
-/// `/`. The query may have filters, and may name one `lane` and a `page` of it.
+/// The board, at `/`. The query may have filters. It may also name one `lane` to show alone, and a `page` of that lane.
 pub(in crate::web) fn page(view: &View<'_>, query: &Fields) -> Result<Page> {
     let board = Board::read(view, query)?;
 
@@ -67,6 +69,7 @@ struct Board<'a> {
 }
 
 impl<'a> Board<'a> {
+    /// Reads the store's totals, and takes from the query which lane and page to show.
     fn read(view: &'a View<'a>, query: &'a Fields) -> Result<Self> {
         let totals = view.store.status_totals()?;
         let only_lane = query.non_blank("lane");
@@ -123,7 +126,8 @@ impl<'a> Board<'a> {
         Ok(selection)
     }
 
-    /// How many strands a lane has on all its pages. The store is asked only if the totals cannot say.
+    /// How many strands a lane has on all its pages. The totals give that unless a filter is set, and only then does
+    /// the store have to count them.
     fn count_strands(&self, lane: &Lane, selection: &Selection) -> Result<usize> {
         let unfiltered_count = lane.unfiltered_count(&self.totals);
         let has_filter = FILTER_FIELDS.iter().any(|name| self.query.non_blank(name).is_some());
@@ -143,6 +147,7 @@ impl<'a> Board<'a> {
         }
 
         let mut cards = Vec::new();
+        // The empty position starts the scan at the first strand, so the strands of earlier pages are skipped here.
         self.view.store.scan_records(selection, &[], |_position, json| {
             if left_to_skip > 0 {
                 left_to_skip -= 1;
@@ -154,7 +159,8 @@ impl<'a> Board<'a> {
         Ok(cards)
     }
 
-    /// The links under a lane: to its previous and next pages if it is alone, and otherwise to the lane alone.
+    /// The links under a lane. A lane that is shown alone links to its previous and next pages. A lane that is beside
+    /// the others, and has more strands than fit, links to the view of it alone.
     fn pager(&self, lane: &Lane, strand_count: usize) -> Markup {
         let url_of_page = |number: usize| self.query.with("lane", &lane.key).with("page", number).to_url("/");
         let has_more = strand_count > (self.page_number + 1) * self.page_size;

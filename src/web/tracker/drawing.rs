@@ -1,4 +1,4 @@
-//! Draws one cluster of the dependency graph as SVG.
+//! Draws one cluster of the dependency graph as SVG. A cluster is a set of strands that edges join to each other.
 
 use braid_base::error::Result;
 use braid_core::{EdgeType, Status, StrandId};
@@ -31,6 +31,7 @@ pub(super) fn draw_cluster(view: &View<'_>, cluster: &Cluster<'_>, centre: Optio
 
     Ok(html! {
         svg width=(width) height=(height) viewBox=(view_box) role="group" aria-label="Linked strands" {
+            // The arrowhead, which each arrow refers to by its id.
             marker #head viewBox="0 0 10 10" refX="9" refY="5" markerWidth="6" markerHeight="6"
                 orient="auto-start-reverse" {
                 path d="M0 0L10 5L0 10z" {}
@@ -59,6 +60,8 @@ fn draw_box(view: &View<'_>, placed_box: &PlacedBox<'_>, centre: Option<&StrandI
         a.node.(priority_class(node.priority)).done[is_closed].centre[is_centre] href=(url) {
             title { (node.title) }
             g transform={ "translate(" (top_left.x) " " (top_left.y) ")" } {
+                // In order: the box, the stripe in the priority's colour, the dot in the status's colour, and the two
+                // lines of text. Positions are in pixels from the box's top left corner.
                 rect.box width=(BOX_WIDTH) height=(BOX_HEIGHT) rx="8" {}
                 rect.stripe x="0" y=(STRIPE_INSET) width="3" height=(BOX_HEIGHT - 2.0 * STRIPE_INSET) rx="1.5" {}
                 circle.dot.(colour_class) cx="17" cy="17" r="4" {}
@@ -101,10 +104,12 @@ fn arrow_path(arrow: &PlacedArrow<'_>) -> String {
     let direction = (arrow.head.x - arrow.tail.x).signum();
     let half_column = direction * BOX_WIDTH / 2.0;
 
+    // The points that the arrow passes after its tail, in the order in which it reaches them.
     let mut stops = arrow.waypoints.clone();
     stops.sort_by(|one, other| (direction * one.x).total_cmp(&(direction * other.x)));
     stops.push(arrow.head);
 
+    // In an SVG path, `M` moves to a point, `H` draws a horizontal line, and `C` draws a curve.
     let mut path = format!("M{:.0} {:.0}", arrow.tail.x + half_column, arrow.tail.y);
     let mut previous = arrow.tail;
     for next in stops {

@@ -12,14 +12,14 @@ use crate::web::markup::{Choice, action_form, hidden_input, one_line, select, te
 
 const MAX_EDGES_PER_GROUP: usize = 200;
 
-/// How the strands in one part of the panel are related to the strand whose page it is.
+/// How the strands in one part of the panel are related to the page's own strand.
 #[derive(Clone, Copy, PartialEq)]
 enum Group {
-    /// It has an edge to each of them.
+    /// The page's strand has an edge to each of them.
     Dependencies,
-    /// Each of them has an edge to it, of any type but `parent-child`.
+    /// Each of them has an edge to the page's strand, of any type but `parent-child`.
     Dependents,
-    /// Each of them has a `parent-child` edge to it.
+    /// Each of them has a `parent-child` edge to the page's strand.
     Children,
 }
 

@@ -13,6 +13,10 @@ use crate::web::fields::{Fields, url_with_id};
 use crate::web::markup::{Choice, action_form, field_heading, one_line, original_value, select, text_input};
 use crate::web::page::{Page, Tab};
 
+// The heights of the text areas, in lines.
+const DESCRIPTION_ROWS: usize = 7;
+const OTHER_PROSE_ROWS: usize = 3;
+
 /// What the form is for. The two forms differ in a few fields.
 #[derive(Clone, Copy, PartialEq)]
 enum Purpose {
@@ -20,7 +24,7 @@ enum Purpose {
     Edit,
 }
 
-/// `/new`.
+/// The page with the form that makes a strand, at `/new`.
 pub(in crate::web) fn new_strand_page(view: &View<'_>, _query: &Fields) -> Result<Page> {
     // The form takes its defaults from a blank strand, which is never saved.
     let placeholder_id = StrandId::try_from("new".to_owned())?;
@@ -33,7 +37,7 @@ pub(in crate::web) fn new_strand_page(view: &View<'_>, _query: &Fields) -> Resul
     Ok(Page::new("New strand", Tab::Board, body))
 }
 
-/// `/edit?id=…`.
+/// The page with the form that edits a strand, at `/edit?id=…`.
 pub(in crate::web) fn edit_strand_page(view: &View<'_>, query: &Fields) -> Result<Page> {
     let strand = view.resolve(query.text("id"))?;
     let body = html! {
@@ -43,7 +47,8 @@ pub(in crate::web) fn edit_strand_page(view: &View<'_>, query: &Fields) -> Resul
     Ok(Page::new(format!("Edit {}", strand.id), Tab::Board, body))
 }
 
-/// A value as a one-line field sends it back. A browser drops the line ends from such a field.
+/// Removes the line ends from a value, as a browser does in a one-line field. Without this, such a value would seem to
+/// have been edited when the form came back.
 pub(super) fn without_line_ends(value: &str) -> String {
     value.replace(['\r', '\n'], "")
 }
@@ -74,6 +79,7 @@ fn form_content(strand: &Strand, purpose: Purpose) -> Markup {
     }
 }
 
+/// A field for one line of text, with a hidden copy of the value that it starts with.
 fn line_field(label: &str, name: &str, value: &str, placeholder: &str) -> Markup {
     let value = without_line_ends(value);
     html! {
@@ -82,6 +88,7 @@ fn line_field(label: &str, name: &str, value: &str, placeholder: &str) -> Markup
     }
 }
 
+/// A drop-down list, with a hidden copy of the value that it starts with.
 fn choice_field(label: &str, name: &str, value: &str, choices: &[Choice]) -> Markup {
     html! {
         (select(label, name, value, choices))
@@ -89,12 +96,14 @@ fn choice_field(label: &str, name: &str, value: &str, choices: &[Choice]) -> Mar
     }
 }
 
+/// A text area for one of a strand's prose fields, with a hidden copy of the text that it starts with.
 fn prose_field(name: &str, text: &str) -> Markup {
-    let rows = if name == "description" { 7 } else { 3 };
+    let rows = if name == "description" { DESCRIPTION_ROWS } else { OTHER_PROSE_ROWS };
     html! {
         label {
             span { (field_heading(name)) }
-            // A browser drops a newline at the start of a text area. This one goes in place of the text's own.
+            // A browser drops the first newline of a text area. An extra one is put there for it to drop, so that a
+            // text which starts with a newline keeps it.
             textarea name=(name) rows=(rows) { "\n" (text) }
         }
         (original_value(name, text))

@@ -10,7 +10,7 @@ use crate::web::fields::{Fields, url_with_id};
 use crate::web::markup::{empty_state, one_line};
 use crate::web::page::{Page, Tab};
 
-/// `/epics`.
+/// The Epics page, at `/epics`.
 pub(in crate::web) fn page(view: &View<'_>, _query: &Fields) -> Result<Page> {
     let epics = open_epics(view)?;
     let body = html! {

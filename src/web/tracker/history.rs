@@ -32,7 +32,8 @@ impl Location {
     }
 }
 
-/// `/history?id=…`. If the query has `before`, that is the cursor of an earlier page of changes.
+/// The page of a strand's history, at `/history?id=…`. The query's `before`, if it has one, is a cursor that selects a
+/// page of earlier changes.
 pub(in crate::web) fn page(view: &View<'_>, query: &Fields) -> Result<Page> {
     let strand = view.resolve(query.text("id"))?;
     let changes = change_list(view, &strand.id, Location::HistoryPage, query.non_blank("before"))?;
@@ -52,7 +53,7 @@ pub(super) fn latest_changes(view: &View<'_>, strand: &Strand) -> Result<Markup>
     change_list(view, &strand.id, Location::StrandPage, None)
 }
 
-/// One page of changes, and a link to the page of earlier ones if there is one.
+/// One page of changes, newest first. If there are earlier changes, a link to them follows.
 fn change_list(view: &View<'_>, id: &StrandId, location: Location, cursor: Option<String>) -> Result<Markup> {
     let is_first_page = cursor.is_none();
     let limit = NonZeroUsize::new(location.max_changes());

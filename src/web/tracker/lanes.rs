@@ -28,7 +28,7 @@ impl Lane {
         ];
 
         for StatusTotal { status, .. } in totals {
-            // A status has two totals if only some of its strands are blocked.
+            // Blocked and unblocked strands are totalled separately, so one status may come up twice.
             let has_lane = lanes.iter().any(|lane| lane.status == *status);
             if !is_known_status(status) && !has_lane {
                 lanes.push(Self::new(&format!("status:{status}"), status, status.clone()));
@@ -57,6 +57,7 @@ impl Lane {
         totals.iter().filter(|total| self.includes(total)).map(|total| total.count).sum()
     }
 
+    /// Whether the strands that `total` counts belong in this lane.
     fn includes(&self, total: &StatusTotal) -> bool {
         total.status == self.status && self.is_blocked.is_none_or(|is_blocked| is_blocked == total.is_blocked)
     }

@@ -20,6 +20,8 @@ pub(super) const BOX_WIDTH: f64 = 208.0;
 pub(super) const BOX_HEIGHT: f64 = 54.0;
 const GAP_BETWEEN_COLUMNS: f64 = 72.0;
 const GAP_BETWEEN_ROWS: f64 = 16.0;
+/// Whether the library's `bbox` is to count the gaps around a box as part of it.
+const INCLUDE_GAPS: bool = false;
 
 /// Strands that are joined to each other by edges, and those edges.
 #[derive(Default)]
@@ -85,12 +87,15 @@ impl<'a> Placement<'a> {
         }
 
         let mut recorder = RouteRecorder::default();
-        // The flags are off for debug output, for skipping the optimiser, and for skipping the layout.
-        graph.do_it(false, false, false, &mut recorder);
+        let debug_output = false;
+        let skip_optimiser = false;
+        let skip_layout = false;
+        // This places the boxes, and then "draws" the graph on the recorder, which keeps the route of each arrow.
+        graph.do_it(debug_output, skip_optimiser, skip_layout, &mut recorder);
 
         let mut boxes = Vec::new();
         for &node in &cluster.nodes {
-            let (top_left, _) = graph.pos(handle_of[&node.id]).bbox(false);
+            let (top_left, _) = graph.pos(handle_of[&node.id]).bbox(INCLUDE_GAPS);
             boxes.push(PlacedBox { node, top_left });
         }
 
@@ -109,13 +114,15 @@ impl<'a> Placement<'a> {
     }
 }
 
-/// The strands at the tail and at the head of an edge's arrow.
+/// The strands at the tail and at the head of an edge's arrow. An arrow points from earlier work to later work.
 ///
-/// An edge points at what its strand waits for, so the arrow is its reverse. But a child comes before its parent.
+/// Most edges point from the strand that waits to the one that it waits for, so their arrows are reversed. A
+/// `parent-child` edge points from the child, which is finished first, so its arrow is not.
 fn arrow_ends(edge: &GraphEdge) -> (&StrandId, &StrandId) {
     if edge.r#type == EdgeType::PARENT_CHILD { (&edge.from, &edge.to) } else { (&edge.to, &edge.from) }
 }
 
+/// A box with no label, of the size of a strand's box, and with the gaps that the layout must leave around it.
 fn empty_box() -> Element {
     let size = Point::new(BOX_WIDTH, BOX_HEIGHT);
     let gaps = Point::new(GAP_BETWEEN_COLUMNS, GAP_BETWEEN_ROWS);
@@ -127,7 +134,7 @@ fn empty_box() -> Element {
 /// The smallest rectangle around a graph's nodes. Those include one that the library adds for each waypoint.
 fn bounds_of(graph: &VisualGraph) -> Rectangle {
     let rectangles = graph.iter_nodes().map(|handle| {
-        let (top_left, bottom_right) = graph.pos(handle).bbox(false);
+        let (top_left, bottom_right) = graph.pos(handle).bbox(INCLUDE_GAPS);
         Rectangle { top_left, bottom_right }
     });
     rectangles.reduce(Rectangle::union).unwrap_or(Rectangle { top_left: Point::zero(), bottom_right: Point::zero() })
@@ -152,7 +159,10 @@ struct RouteRecorder {
 }
 
 impl RenderBackend for RouteRecorder {
-    /// The first and last pairs of `path` are the arrow's ends. Each between them is a control point and a waypoint.
+    /// Records an arrow's waypoints under its `properties`, which hold the index of its edge.
+    ///
+    /// The first and last pairs of `path` are the arrow's ends. Each other pair is a curve's control point and a
+    /// waypoint.
     fn draw_arrow(
         &mut self,
         path: &[(Point, Point)],

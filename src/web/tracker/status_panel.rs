@@ -15,7 +15,8 @@ pub(super) fn status_panel(view: &View<'_>, strand: &Strand) -> Result<Markup> {
     let lease = view.store.lease(&strand.id)?;
     let closed_at = if strand.is_closed() { strand.closed_at.as_ref() } else { None };
 
-    // For a strand that is held or closed, the first reason says just that, and the panel has its own line for it.
+    // If the strand is held or closed, the first of the explanation's reasons says so. The panel has its own line for
+    // that, so the reason is skipped.
     let is_held = lease.as_ref().is_some_and(|lease| !lease.has_lapsed(view.now));
     let reasons_to_skip = if is_held || strand.is_closed() { 1 } else { 0 };
 

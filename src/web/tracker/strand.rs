@@ -13,7 +13,7 @@ use crate::web::fields::{Fields, url_with_id};
 use crate::web::markup::{action_form, field_heading, markdown, one_line, relative_time};
 use crate::web::page::{Page, Tab};
 
-/// `/strand?id=…`.
+/// The page of one strand, at `/strand?id=…`.
 pub(in crate::web) fn page(view: &View<'_>, query: &Fields) -> Result<Page> {
     let strand = view.resolve(query.text("id"))?;
     let body = html! {

@@ -57,7 +57,7 @@ fn merge_changed_prose(edit: &mut Edit<'_, '_>, form: &Fields, stored: &Strand) 
             continue;
         };
 
-        // A form's values have LF for every line end.
+        // `Fields` has turned each CRLF in the form into LF. The stored text needs the same, to be compared with it.
         let stored_text = stored_text.replace("\r\n", "\n");
         if stored_text != original_text {
             *edited_text = merge_prose(original_text, &stored_text, edited_text)?;
@@ -89,9 +89,9 @@ fn warn_of_replaced_values(edit: &mut Edit<'_, '_>, form: &Fields, stored: &Stra
     }
 }
 
-/// The strand's labels that go, given the items that the person deleted from the form's list.
+/// The stored labels to remove, given the items that the person deleted from the form's comma-separated list.
 ///
-/// The form shows a label that holds a comma as several items. Deleting any one of those removes the label.
+/// A label that itself holds a comma appears in that list as several items. Deleting any of them removes the label.
 fn labels_to_remove(stored: &Strand, deleted_items: &[String]) -> Vec<String> {
     let is_deleted = |item: &str| deleted_items.iter().any(|deleted| deleted == item.trim());
     let to_remove = stored.labels.iter().filter(|label| label.split(',').any(is_deleted));

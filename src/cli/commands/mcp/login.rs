@@ -56,20 +56,22 @@ pub(super) fn run(context: &mut CommandContext, args: LoginArgs) -> Result<()> {
             open_browser(&login.browser_url());
         }
 
-        // This waits for the browser to come back.
+        // This blocks until the user has signed in, and the browser has been redirected back to this process.
         login.finish()?;
         node.capability_details(&args.id)
     })?;
     context.out.print(&details, || "signed in".to_owned())
 }
 
-/// Prints the URL at once: on stdout, unless that is kept for a JSON result.
+/// Prints the URL at which to sign in, without waiting for the command to end. It goes to stdout, or to stderr with
+/// `--json`, where stdout must hold only the result.
 fn print_sign_in_url(out: &mut Output, url: &str) -> Result<()> {
     note("sign in at this address, in a browser on this machine");
     let url = text::line(url);
 
     if out.is_json() {
-        // The usual way to stderr could spoil the URL, since its challenge may look like a doc id and be redacted.
+        // `print_to_stderr` redacts whatever looks like a doc id, and the random OAuth challenge in the URL may look
+        // like one. So the URL is printed directly.
         eprintln!("{url}");
         return Ok(());
     }

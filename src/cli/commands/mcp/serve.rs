@@ -43,12 +43,14 @@ pub(super) struct ServeArgs {
 }
 
 impl ServeArgs {
-    /// The flags that are not tested here can only be given with `--http`.
+    /// Whether any flag for serving was given. `--no-auth` and `--allow-host` need no test, since they require
+    /// `--http`.
     pub(super) fn has_any_flag(&self) -> bool {
         let chooses_tools = self.read_only || self.enable_destructive || self.extended || self.shared;
         chooses_tools || self.author.is_some() || self.http.is_some()
     }
 
+    /// The highest tier of tools that the flags allow.
     fn tier(&self) -> Tier {
         if self.read_only {
             Tier::Query
@@ -74,7 +76,8 @@ pub(super) fn run(context: &mut CommandContext, args: ServeArgs) -> Result<()> {
     server.serve_http(options, |url| context.out.print_listening_url(url))
 }
 
-/// Opens the project's skein. It is no error to have none with `--shared`, which has other tools to serve.
+/// Opens the project's skein. With `--shared`, a project that has no skein gives `None` instead of an error, because
+/// the server still has other people's tools to serve.
 fn open_skein_if_any(context: &mut CommandContext, args: &ServeArgs) -> Result<Option<Session>> {
     let mut config = match load_config_for_host(context) {
         Ok(config) => config,
@@ -89,7 +92,10 @@ fn open_skein_if_any(context: &mut CommandContext, args: &ServeArgs) -> Result<O
     Ok(Some(session))
 }
 
-/// Some hosts start a server outside the project, and name the project's folder only in a variable.
+/// Loads the project's settings. If no skein is found and `--project` was not given, tries the folder in
+/// `CLAUDE_PROJECT_DIR`.
+///
+/// Some hosts start a server outside the project, and name the project's folder only in that variable.
 fn load_config_for_host(context: &mut CommandContext) -> Result<Config> {
     let loaded = context.load_config();
     let found_no_skein = matches!(&loaded, Err(error) if error.kind == FailureKind::NotFound);

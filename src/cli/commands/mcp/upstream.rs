@@ -82,6 +82,8 @@ fn check(context: &mut CommandContext, id: &str) -> Result<()> {
     context.out.print(&checked, || checked_text(&checked))
 }
 
+/// Says whether a capability is ready, and what it lacks. If its tool's definition has changed since it was pinned,
+/// which is called drift, the diff follows.
 fn checked_text(checked: &Checked) -> String {
     const DRIFT_HEADING: &str = "drift: the tool has changed; \
         `braid mcp discover`, then `braid share tools` with --accept-changes, accepts the change";

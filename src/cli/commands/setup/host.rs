@@ -23,7 +23,7 @@ pub(super) enum Host {
 }
 
 impl Host {
-    /// The path of its settings file from the top of a project. `None` if its settings are per user.
+    /// The path of this host's settings file, relative to the project's root. `None` if its settings are per user.
     pub(super) fn settings_file(self) -> Option<&'static str> {
         match self {
             Self::ClaudeCode => Some(".mcp.json"),
@@ -35,7 +35,7 @@ impl Host {
         }
     }
 
-    /// The text of its settings file, which may be empty, with braid added as a server.
+    /// Takes the text of this host's settings file, which may be empty, and returns it with braid added as a server.
     pub(super) fn add_braid(self, settings: &str, project_root: &Path) -> Result<String> {
         match self {
             Self::ClaudeCode | Self::Cursor | Self::Gemini => {
@@ -46,7 +46,8 @@ impl Host {
                 add_to_json(settings, "servers", &entry)
             }
             Self::ClaudeDesktop => {
-                // It is not started from a shell in the project, so it needs both paths in full.
+                // Claude Desktop does not start servers from a shell in the project. So it needs the full path of the
+                // program, and that of the project.
                 let program = env::current_exe()?.display().to_string();
                 let project = project_root.display().to_string();
                 let entry = json!({"command": program, "args": ["mcp", EXTENDED_FLAG, "--project", project]});

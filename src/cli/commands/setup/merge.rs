@@ -39,6 +39,7 @@ fn json_entry_for_braid<'a>(settings: &'a mut Value, servers_key: &str) -> Optio
     entry.as_object_mut()
 }
 
+/// Adds to `entry` each member of `wanted_entry` that it lacks, and makes sure that its `args` has `--extended`.
 fn complete_json_entry(entry: &mut Map<String, Value>, wanted_entry: &Value) -> Result<()> {
     if let Some(wanted_members) = wanted_entry.as_object() {
         for (name, value) in wanted_members {
@@ -53,7 +54,7 @@ fn complete_json_entry(entry: &mut Map<String, Value>, wanted_entry: &Value) -> 
     Ok(())
 }
 
-/// The indent of the first line that has one.
+/// The indent of the first indented line, so that the file keeps its style. [`DEFAULT_INDENT`] if there is none.
 fn indent_of(text: &str) -> &str {
     for line in text.lines() {
         let indent_length = line.len() - line.trim_start().len();
@@ -100,6 +101,7 @@ fn toml_entry_for_braid(document: &mut DocumentMut) -> Option<&mut dyn TableLike
     entry.as_table_like_mut()
 }
 
+/// Gives `entry` a `command` and `args` if it lacks them, and makes sure that its `args` has `--extended`.
 fn complete_toml_entry(entry: &mut dyn TableLike) -> Result<()> {
     entry.entry("command").or_insert(toml_edit::value("braid"));
 
