@@ -119,10 +119,11 @@ pub fn cargo_test_settings(checkout: &Checkout) -> Option<Settings> {
     settings.junit_file.get_or_insert_with(|| checkout.junit_file.clone());
     settings.sound_binary = checkout.binary.clone();
 
+    // A plain `cargo test` also runs the self-check, unless it filters the scenarios by name.
     let is_plain_cargo_test = tests_this_build && settings.selection.tags.is_none();
     if is_plain_cargo_test && settings.self_check == SelfCheck::Skip {
         if settings.selection.filters_by_name() {
-            // Cargo hands the filter to every test binary, so it may be meant for another.
+            // Cargo hands the filter to every test binary. It may be meant for another, and match no scenario.
             settings.allows_empty_selection = true;
         } else {
             settings.self_check = SelfCheck::AfterScenarios;

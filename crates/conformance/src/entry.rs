@@ -40,6 +40,7 @@ fn act_as_helper_if_asked() {
     }
 }
 
+/// Runs the scenarios, then the self-check if it is wanted, and reports the results.
 async fn run(settings: &Settings) -> ExitCode {
     let mut run = match Run::execute(settings).await {
         Ok(run) => run,

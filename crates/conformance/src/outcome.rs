@@ -1,4 +1,6 @@
 //! An [`Outcome`] is what an action gave back, in one form for the command line and for MCP.
+//!
+//! An *action* is a command or a request that the scenario's user makes.
 
 use std::fmt;
 use std::process::Output;
@@ -109,7 +111,8 @@ impl Outcome {
         ids
     }
 
-    /// A command prints a bare array, while a tool or a resource wraps it in an object.
+    /// The items of a listing in JSON. A command prints a bare array, while a tool or a resource puts the array in an
+    /// object, under `strands` or `blocked`.
     fn listed_items(&self) -> &[Value] {
         if let Some(strands) = self.result.get("strands") {
             let strands = strands.as_array().expect("a listing");

@@ -16,7 +16,8 @@ pub fn machine_names(list: &str) -> Vec<String> {
     list_items(&with_commas).into_iter().map(String::from).collect()
 }
 
-/// `count` copies of a template, joined. In each copy, `#` counts from 1 and `#+1` from 2.
+/// `count` copies of a template, joined. In each copy, `#` becomes the copy's number, counted from 1, and `#+1` becomes
+/// the next number.
 pub fn numbered_copies(count: usize, template: &str) -> String {
     // Some scenarios ask for millions of copies of one character.
     if !template.contains('#') {

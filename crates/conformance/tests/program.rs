@@ -168,6 +168,7 @@ fn a_run_that_selects_nothing_fails() {
 #[test]
 fn records_are_held_to_the_schema_of_the_chosen_suite() {
     let project = Project::new();
+    // The script echoes this JSON. The runner takes an object with a title and more than four keys for a record.
     project.add_scenario("A record", r#"When I run `braid '{"title": "T", "a": 1, "b": 2, "c": 3, "d": 4}'`"#);
 
     project.run("./my-braid --suite small record").assert(1, &["breaks the strand schema", "colour"]);
@@ -330,10 +331,10 @@ fn run_on_terminal(mut command: Command) -> String {
 
     command.stdin(Stdio::null()).stdout(device.try_clone().unwrap()).stderr(device);
     let mut child = command.spawn().unwrap();
-    // The reading ends only once this process has closed its copies of the device.
+    // `command` holds this process's copies of the device. The read below ends only once they are closed.
     drop(command);
 
-    // Linux reports that end as an error, and keeps what was read before it.
+    // On Linux the read ends with an error when the device is closed. `shown` keeps what was read before that.
     let mut shown = Vec::new();
     let _ = File::from(controller).read_to_end(&mut shown);
     child.wait().unwrap();

@@ -14,7 +14,8 @@ pub struct Entry {
     pub value: String,
 }
 
-/// The names and values that the form sends once the `entries` are made. Other controls keep their defaults.
+/// The names and values that a browser would send for `form`, once a person has filled in the `entries`. Controls that
+/// have no entry keep their defaults.
 pub fn fields_to_send(form: &Element, entries: &[Entry]) -> Vec<(String, String)> {
     let entered: Vec<_> = entries.iter().map(|entry| (labelled_control(form, &entry.label), &entry.value)).collect();
 
@@ -41,7 +42,7 @@ fn labelled_control<'a>(form: &'a Element, words: &str) -> &'a Element {
     controls.first().unwrap_or_else(|| panic!("the label {words:?} holds no control"))
 }
 
-/// What a control sends. `None` is for a checkbox that is not ticked, which sends nothing.
+/// The value that a control sends. Returns `None` for a checkbox that is not ticked, which sends nothing.
 fn value_to_send(control: &Element, entered_value: Option<&str>) -> Option<String> {
     if control.name == "select" {
         return Some(chosen_value(control, entered_value));

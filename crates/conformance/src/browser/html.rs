@@ -26,7 +26,8 @@ enum Node {
 impl Element {
     /// Parses a page into a root element that has no name.
     ///
-    /// An end tag also closes any element that is still open inside its own. A stray end tag is ignored.
+    /// An end tag closes its element, and any elements that are still open inside it. An end tag that matches no open
+    /// element is ignored.
     pub fn parse(html: &str) -> Self {
         let mut open_elements = vec![Self::default()];
 
@@ -51,6 +52,7 @@ impl Element {
             }
         }
 
+        // Close everything but the root.
         close_down_to(&mut open_elements, 1);
         open_elements.remove(0)
     }

@@ -67,7 +67,8 @@ impl Browser {
         self.navigate(Request::get(target.as_str()), String::new()).await;
     }
 
-    /// Makes the `entries` in the form that has this button, and posts it.
+    /// Fills in the `entries` in the form that has this button, and posts the form. A `heading` picks the form that is
+    /// under that heading.
     pub async fn press(&mut self, button: &str, heading: Option<&str>, entries: &[Entry]) {
         let form = self.find_form(button, heading);
         let target = self.url.join(form.attribute("action").unwrap_or_default()).unwrap();
@@ -81,7 +82,7 @@ impl Browser {
         self.navigate(request, body).await;
     }
 
-    /// The first form with this button. If a `heading` is given, it must be the last one before the form.
+    /// The first form with this button. If a `heading` is given, it must be the nearest heading above the form.
     fn find_form(&self, button: &str, heading: Option<&str>) -> &Element {
         let mut last_heading = String::new();
         for element in self.page.find_all(&[&HEADINGS[..], &["form"]].concat()) {
@@ -99,7 +100,8 @@ impl Browser {
         panic!("the page has no button {button:?} under {heading:?}: {}", self.page_text());
     }
 
-    /// Sends a request, follows its redirects, and opens the page at their end, even if that is an error's.
+    /// Sends a request, follows its redirects, and makes the final response the open page, even if its status is an
+    /// error.
     async fn navigate(&mut self, request: Builder, body: String) {
         let mut response = self.send(request, body).await;
         for _ in 0..MAX_REDIRECTS {

@@ -48,7 +48,9 @@ pub fn matches(actual: &Value, pattern: &Value) -> bool {
     compare(Some(actual), pattern, ExtraKeys::Allowed, "").is_ok()
 }
 
-/// The error describes the first difference. `actual` is `None` for a missing key, and `pointer` says where it is.
+/// Compares `actual` with `pattern`, and returns a description of the first difference as the error.
+///
+/// `actual` is `None` for a missing key. `pointer` is the JSON pointer of `actual` within the whole value.
 fn compare(actual: Option<&Value>, pattern: &Value, extra_keys: ExtraKeys, pointer: &str) -> Result<(), String> {
     let is_match = match (pattern, actual) {
         (Value::String(expected), _) => matches_string_pattern(actual, expected),
@@ -74,6 +76,7 @@ fn compare(actual: Option<&Value>, pattern: &Value, extra_keys: ExtraKeys, point
     Err(format!("at \"{pointer}\" expected {pattern}, found {found}"))
 }
 
+/// Whether `actual` matches a string in a pattern: one of the special strings in the table above, or else literal text.
 fn matches_string_pattern(actual: Option<&Value>, pattern: &str) -> bool {
     match (pattern, actual) {
         ("(absent)", _) => actual.is_none(),

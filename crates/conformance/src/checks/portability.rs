@@ -54,6 +54,7 @@ struct Lint {
 }
 
 impl Lint {
+    /// Records the problem "`place` needs `needed`", unless `holds` is true.
     fn require(&mut self, holds: bool, place: &str, needed: &str) {
         if !holds {
             self.problems.push(format!("{place} needs {needed}"));
@@ -67,7 +68,7 @@ impl Lint {
         self.check_children(schema, role, place);
     }
 
-    /// Unlike the root, an object inside an input may not have an empty list of properties.
+    /// Checks a schema below the root. In an input schema, a nested object must list at least one property.
     fn check_nested(&mut self, schema: &Value, role: Role, place: &str) {
         self.check_keywords(schema, role, place);
         if role == Role::Input && schema["type"] == "object" {
@@ -77,6 +78,7 @@ impl Lint {
         self.check_children(schema, role, place);
     }
 
+    /// Checks one schema's own keywords: it has a single type, no banned keyword, and only strings in any `enum`.
     fn check_keywords(&mut self, schema: &Value, role: Role, place: &str) {
         let type_name = schema["type"].as_str().unwrap_or_default();
         self.require(TYPES.contains(&type_name), place, "exactly one type");

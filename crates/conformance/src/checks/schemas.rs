@@ -21,11 +21,12 @@ pub fn assert_records_valid(value: &Value) {
     match value {
         Value::Array(items) => items.iter().for_each(assert_records_valid),
         Value::Object(object) if looks_like_record(object) => {
-            // The result of a change is the record with these two keys added.
+            // A mutation returns the record with `sync` and `warnings` added. The strand schema has neither key.
             let mut record = object.clone();
             record.retain(|key, _| key != "sync" && key != "warnings");
             assert_record_valid(&record.into());
         }
+        // The export tool returns its records as lines of text, under `jsonl`.
         Value::Object(object) => match object.get("jsonl") {
             Some(Value::String(jsonl)) => assert_export_valid(jsonl),
             _ => object.values().for_each(assert_records_valid),
@@ -34,7 +35,8 @@ pub fn assert_records_valid(value: &Value) {
     }
 }
 
-/// Apart from records, only summaries and the nodes of a dependency tree have titles.
+/// Whether `object` is a whole strand record. Three kinds of object have a title: records, short summaries of strands,
+/// and the nodes of a dependency tree.
 fn looks_like_record(object: &Map<String, Value>) -> bool {
     let has_title = object.get("title").is_some_and(Value::is_string);
     let is_summary = object.len() <= MOST_KEYS_OF_SUMMARY;

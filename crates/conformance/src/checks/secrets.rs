@@ -35,7 +35,8 @@ impl Secrets {
         }
     }
 
-    /// What to search for in binary data: each half of each form of each doc id, and the start of every other secret.
+    /// The byte strings that would show a leak in binary data: the prefix of the runner's secrets, and both halves of
+    /// each doc id, as text, as hex and as raw bytes.
     pub fn fragments(&self) -> Vec<Vec<u8>> {
         let mut fragments = vec![SECRET_PREFIX.into()];
         for doc_id in &self.doc_ids {
@@ -59,7 +60,8 @@ fn forms_of(doc_id: &str) -> Vec<Vec<u8>> {
     forms
 }
 
-/// Checks that none of `texts` is in the files or traffic that `observer` has seen, even behind a WebSocket's mask.
+/// Checks that none of `texts` occurs in `observed`, even in bytes that a WebSocket client has masked. `observed` holds
+/// the files or traffic that `observer` has seen.
 ///
 /// Each text needs ten bytes or more, or it may be found by chance.
 pub fn assert_unseen(observer: &str, observed: &[Vec<u8>], texts: &[Vec<u8>]) {
@@ -71,8 +73,10 @@ pub fn assert_unseen(observer: &str, observed: &[Vec<u8>], texts: &[Vec<u8>]) {
     }
 }
 
-/// XORs each byte with the one a mask's length later. A mask changes both bytes alike, so the result is the same
-/// whether or not the bytes were masked, and whatever the key was.
+/// Transforms `bytes` so that the result is the same whether or not a WebSocket client has masked them.
+///
+/// Masking XORs the bytes with a key that repeats every `MASK_LENGTH` bytes. Two bytes that are that far apart were
+/// masked with the same byte of the key, so XORing them with each other cancels it.
 fn cancel_mask(bytes: &[u8]) -> Vec<u8> {
     bytes.windows(MASK_LENGTH + 1).map(|window| window[0] ^ window[MASK_LENGTH]).collect()
 }

@@ -1,4 +1,7 @@
 //! An [`HttpSession`] is a running `braid mcp --http`, and the runner's conversation with it.
+//!
+//! A *modern* revision of MCP has no `initialize` handshake. Each of its requests carries the revision in `_meta`. A
+//! *notice* is a notification from the server.
 
 use std::process::Output;
 
@@ -70,7 +73,7 @@ impl HttpSession {
 
     fn set_standard_headers(&mut self, token: Option<&str>) {
         self.set_header("Accept", "application/json, text/event-stream");
-        // This header came with the revision after the one with batches.
+        // `MCP-Protocol-Version` is newer than `BATCHING_REVISION`, so a client of that revision does not send it.
         if self.revision != BATCHING_REVISION {
             self.set_header("MCP-Protocol-Version", &self.revision.clone());
         }
@@ -79,6 +82,7 @@ impl HttpSession {
         }
     }
 
+    /// Does the handshake of an older revision. If the server gives a session id, every later request carries it.
     async fn initialize(&mut self) {
         let params = messages::initialize_params(&self.revision);
         let mut body = self.post_message("initialize", params).await.expect("a session");
@@ -132,7 +136,8 @@ impl HttpSession {
         self.notices = Some(stream);
     }
 
-    /// In a modern revision, the notices come in the response to the request for them.
+    /// Subscribes in a modern revision, and returns the stream of notices. That stream is the response to
+    /// `subscriptions/listen`.
     async fn subscribe_by_listening(&mut self, uri: &str) -> MessageBody {
         let params = json!({"notifications": {"resourceSubscriptions": [uri]}});
         let mut stream = self.post_message("subscriptions/listen", params).await.expect("a stream");
@@ -140,7 +145,7 @@ impl HttpSession {
         stream
     }
 
-    /// In an older revision, the notices come on a stream that a `GET` opens.
+    /// Subscribes in an older revision, and returns the stream of notices. A separate `GET` opens that stream.
     async fn subscribe_on_session_stream(&mut self, uri: &str) -> MessageBody {
         let stream = self.send_for_messages(Request::get(self.url.as_str()), String::new()).await.expect("a stream");
         let reply = self.request("resources/subscribe", json!({"uri": uri})).await;
@@ -161,7 +166,8 @@ impl HttpSession {
         process::finish(self.server).await
     }
 
-    /// Posts a request or, if `method` is one for notifications, a notification.
+    /// Posts a JSON-RPC message. It is a notification if `method` begins with `notifications/`, and otherwise a request
+    /// with a new id. For an HTTP error, the error is `{status, error}`.
     async fn post_message(&mut self, method: &str, mut params: Value) -> Result<MessageBody, Value> {
         let mut post = self.new_post();
         if is_modern(&self.revision) {
@@ -185,7 +191,8 @@ impl HttpSession {
         Request::post(self.url.as_str()).header(CONTENT_TYPE, "application/json")
     }
 
-    /// A status other than success gives `{status, error}`, which steps take for a JSON-RPC error.
+    /// Sends a request, and returns its body to be read as MCP messages. For an HTTP error, the error is `{status,
+    /// error}`, which steps treat as a JSON-RPC error.
     async fn send_for_messages(&self, request: Builder, body: String) -> Result<MessageBody, Value> {
         let response = self.send(request, body).await;
         let status = response.status();

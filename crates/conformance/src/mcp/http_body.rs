@@ -28,7 +28,8 @@ impl MessageBody {
         self.response.headers()
     }
 
-    /// In a stream, the next message that `is_wanted`. In any other body, the only message.
+    /// If the body is a stream of events, returns the next message that satisfies `is_wanted`, and discards those
+    /// before it. Any other body holds one message, which is returned without that test.
     pub async fn receive(&mut self, is_wanted: impl Fn(&Value) -> bool) -> Value {
         let is_stream = self.headers()[CONTENT_TYPE].as_bytes().starts_with(b"text/event-stream");
         if is_stream {

@@ -1,4 +1,7 @@
 //! A [`StdioSession`] is a running `braid mcp`, and the runner's conversation with it.
+//!
+//! A *modern* revision of MCP has no `initialize` handshake. Each of its requests carries the revision in `_meta`. A
+//! *notice* is a notification from the server.
 
 use std::collections::HashMap;
 use std::process::Output;
@@ -161,7 +164,8 @@ impl StdioSession {
         }
     }
 
-    /// Asks to be told when the tools change. In an older revision those notices come unasked.
+    /// Subscribes to changes in the list of tools. A server of an older revision sends those notices without a
+    /// subscription, so then this does nothing.
     pub async fn subscribe_to_tools(&mut self) {
         if is_modern(&self.revision) {
             self.listen(TOOLS_TOPIC, json!({"toolsListChanged": true})).await;
@@ -180,13 +184,13 @@ impl StdioSession {
         answer
     }
 
-    /// Unsubscribes from a resource, and returns a reply that the server sent after it had read that.
+    /// Unsubscribes from a resource. Returns a reply that shows that the server has read the request to unsubscribe.
     pub async fn unsubscribe(&mut self, uri: &str) -> Value {
         if !is_modern(&self.revision) {
             return self.request("resources/unsubscribe", json!({"uri": uri})).await;
         }
         self.cancel(self.subscription_ids[uri]).await;
-        // A cancellation has no reply, so any later request stands in for it.
+        // A cancellation has no reply. The reply to any later request shows that the server has read it.
         self.request("resources/list", json!({})).await
     }
 
@@ -200,7 +204,8 @@ impl StdioSession {
         self.await_notice(TOOLS_TOPIC, |message| message["method"] == "notifications/tools/list_changed").await;
     }
 
-    /// In a modern revision, the notice must also name the request that asked for it.
+    /// Takes the next message that satisfies `is_notice`. If `topic` was subscribed to with `subscriptions/listen`, the
+    /// notice must carry the id of that request.
     async fn await_notice(&mut self, topic: &str, is_notice: impl Fn(&Value) -> bool) {
         let notice = self.receive(&format!("a notice of {topic}"), is_notice).await;
         if let Some(&id) = self.subscription_ids.get(topic) {

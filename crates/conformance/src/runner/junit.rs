@@ -1,6 +1,8 @@
 //! Writes a [`Report`] as JUnit XML.
 //!
 //! There is a `testsuite` for each profile, and one named `run` for the problems of the run as a whole.
+//!
+//! A *profile* is a part of the spec that an implementation may claim to meet, such as `core` or `sync`.
 
 use maud::{Markup, html};
 

@@ -21,7 +21,8 @@ impl KnownFailures {
         let text = fs::read_to_string(path)
             .map_err(|source| StartError::UnreadableKnownFailures { path: path.to_owned(), source })?;
 
-        // An entry may be pasted from a report, with a line number that will go stale.
+        // An entry that was pasted from a report has the form `FILE:LINE: NAME`. The line number is dropped, since it
+        // changes whenever the feature file is edited.
         let file_and_line_number = Regex::new(r"^([^:]+):\d+:").unwrap();
         let mut entries = Vec::new();
         for line in text.lines().map(str::trim) {
@@ -49,7 +50,8 @@ impl KnownFailures {
     }
 }
 
-/// Whether `entry` names `scenario`. An outline's title alone names each of its examples.
+/// Whether `entry` refers to `scenario`. An entry with only the title of a scenario outline refers to all of that
+/// outline's examples.
 fn entry_names(entry: &str, scenario: &Scenario) -> bool {
     let Some((file, name)) = entry.split_once(": ") else {
         return false;

@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 /// Moves to the start of the terminal's line, and erases it.
 const ERASE_LINE: &str = "\r\x1b[K";
 
-/// A log gets a line as each of this many equal parts of the run ends.
+/// The run is divided into this many equal parts. A log gets a line of progress at the end of each.
 const LOGGED_PARTS: usize = 10;
-/// In a slow part, a log also gets a line when a scenario ends this long after the last line.
+/// A log also gets a line when a scenario ends, if this much time has passed since the last line.
 const LOG_INTERVAL: Duration = Duration::from_secs(15);
 
 /// Where stderr leads.
@@ -70,6 +70,7 @@ impl Progress {
         eprint!("{ERASE_LINE}{}", self.line());
     }
 
+    /// Prints a line if the latest scenario completed one of the `LOGGED_PARTS`, or if `LOG_INTERVAL` has passed.
     fn log_if_due(&mut self) {
         let parts_done = |finished: usize| finished * LOGGED_PARTS / self.total;
         let has_ended_a_part = parts_done(self.finished) > parts_done(self.finished - 1);
@@ -80,7 +81,8 @@ impl Progress {
         }
     }
 
-    /// Such as `[1:05] 120 of 800 done (15%), 2 failed`. It is short because a line that wraps cannot be redrawn.
+    /// The line of progress, such as `[1:05] 120 of 800 done (15%), 2 failed`. It is short because a line that wraps
+    /// cannot be redrawn.
     fn line(&self) -> String {
         let Self { total, finished, failed, .. } = self;
         let percent = finished * 100 / total;

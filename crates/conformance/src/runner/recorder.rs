@@ -69,8 +69,9 @@ impl Recorder {
         }
     }
 
-    /// `place` is the step or hook that failed.
+    /// Keeps the reason for a failure, unless the scenario has already failed. `place` is the step or hook that failed.
     fn record_failure(&mut self, scenario: &Scenario, place: &str, error: &StepError, world: Option<&World>) {
+        // A step that ran fails by panicking. Any other error means that the step has no definition, or several.
         let is_fault_of_suite = !matches!(error, StepError::Panic(_));
         if is_fault_of_suite {
             self.add_problem(format!("{scenario}: needs exactly one definition of: {place}"));
@@ -82,6 +83,7 @@ impl Recorder {
         running.first_failure.get_or_insert(format!("{place}\n  {reason}{last_outcome}"));
     }
 
+    /// Gives a finished scenario its verdict, and adds it to the report.
     fn record_end(&mut self, scenario: Scenario) {
         let running = self.running.remove(&scenario).expect("a scenario starts before it ends");
         let is_known_failure = self.known_failures.contains(&scenario);

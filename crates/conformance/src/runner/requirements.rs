@@ -1,4 +1,7 @@
 //! The [`Requirements`] that the spec defines: where the scenarios disagree with them, and which a run has met.
+//!
+//! A *profile* is a part of the spec that an implementation may claim to meet, such as `core` or `sync`. Each
+//! requirement and each scenario belongs to one. A scenario *cites* a requirement by having its id as a tag.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;

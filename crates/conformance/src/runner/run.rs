@@ -97,6 +97,7 @@ fn find_executable(binary: &Path) -> Result<PathBuf, StartError> {
     Ok(binary)
 }
 
+/// The words of the command that starts a relay: those of `chosen`, or by default `braid relay`.
 fn split_relay_command(chosen: Option<&OsStr>) -> Result<Vec<String>, StartError> {
     let line = chosen.unwrap_or(OsStr::new("braid relay"));
     match line.to_str().and_then(shlex::split) {
@@ -129,7 +130,7 @@ async fn run_scenarios(
     recorder.into_report()
 }
 
-/// Makes a scenario's final checks. After a failed step they would only add noise.
+/// Makes a scenario's final checks, if all its steps passed. After a failed step, those checks would only add noise.
 async fn finish_if_passed(ending: &ScenarioFinished, world: Option<&mut World>) {
     if let (ScenarioFinished::StepPassed, Some(world)) = (ending, world) {
         world.finish_scenario().await;

@@ -4,7 +4,8 @@ use std::fmt;
 
 use cucumber::gherkin::{self, Feature, Rule};
 
-/// The tags that name a profile. Every other tag is the id of a requirement.
+/// The tags that name a *profile*, which is a part of the spec that an implementation may claim to meet. Every other
+/// tag is the id of a requirement.
 pub const PROFILES: [&str; 4] = ["core", "sync", "sharing", "extended"];
 
 /// A scenario, or one example of an outline. It is displayed as `FILE:LINE: NAME`.
@@ -81,7 +82,9 @@ impl Scenario {
     }
 }
 
-/// The example's cells on one line. When cucumber expands an outline, it leaves each scenario only its own row.
+/// For an example of an outline, its cells joined on one line. `None` for an ordinary scenario.
+///
+/// When cucumber expands an outline, it leaves each scenario a table whose last row is that scenario's example.
 fn example_cells(scenario: &gherkin::Scenario) -> Option<String> {
     let table = scenario.examples.first()?.table.as_ref()?;
     let cells = table.rows.last()?;

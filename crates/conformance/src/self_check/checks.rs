@@ -1,4 +1,7 @@
 //! Each [`Check`] is a run of the suite against a faulty braid, and what must come of it.
+//!
+//! A faulty braid wraps a *sound* one, which has no faults, and breaks one behaviour. Each check runs two scenarios:
+//! one that the fault must fail, and one that must still pass.
 
 use std::os::unix::fs::symlink;
 use std::path::{self, Path};
@@ -52,10 +55,13 @@ fn all_checks() -> Vec<Check> {
     checks
 }
 
+/// The check that `fault` fails its scenario for the right reason, and that the summary shows its requirement as not
+/// met.
 fn fault_is_caught(fault: &'static Fault) -> Check {
     let scenario = regex::escape(fault.failing_scenario);
     let failure_text = regex::escape(fault.failure_text);
     let fails_for_the_fault = format!("(?s)FAILED [^\n]*{scenario}.*{failure_text}");
+    // A row of the summary table: the profile, one of two scenarios passed, and last the requirements not met.
     let requirement_is_not_met = format!(r"(?m)^\w+ +1 of 2 .* {}(,|$)", fault.requirement);
 
     Check {
@@ -83,14 +89,15 @@ fn junit_is_complete() -> Check {
     }
 }
 
-/// Each of these lists the leak as a known failure, and one entry more.
+/// The checks of how a run treats known failures. Each one's file lists the scenario that `LEAK` fails, and one more
+/// entry, which is the case that it tests.
 fn known_failure_checks() -> [Check; 3] {
-    let leak_and = |entry: &str| format!("# It leaks.\n\nsecret.feature:1: {}\n{entry}", LEAK.failing_scenario);
+    let leak_and_entry = |entry: &str| format!("# It leaks.\n\nsecret.feature:1: {}\n{entry}", LEAK.failing_scenario);
     [
         Check {
             name: "a known failure is excused but not met, and one that did not run is not judged".into(),
             fault: &LEAK,
-            known_failures: leak_and("mcp-tiers.feature: The hints are honest"),
+            known_failures: leak_and_entry("mcp-tiers.feature: The hints are honest"),
             exit_code: 0,
             output_patterns: vec!["(?s) SECRET-2\n.*1 passed, 0 failed, 1 known to fail".into()],
             junit_patterns: vec![r#"failures="0" skipped="1""#, r#"<skipped message="known failure">"#],
@@ -98,7 +105,7 @@ fn known_failure_checks() -> [Check; 3] {
         Check {
             name: "a known failure that passes fails the run".into(),
             fault: &LEAK,
-            known_failures: leak_and("mcp-resources.feature: A strand is read by its id or a fragment"),
+            known_failures: leak_and_entry("mcp-resources.feature: A strand is read by its id or a fragment"),
             exit_code: 1,
             output_patterns: vec!["(?s)take it out of the known failures.*0 passed, 1 failed".into()],
             junit_patterns: vec![r#"failures="1" skipped="1""#],
@@ -106,7 +113,7 @@ fn known_failure_checks() -> [Check; 3] {
         Check {
             name: "a known failure that names no scenario fails the run".into(),
             fault: &LEAK,
-            known_failures: leak_and("secret.feature: A whole session never shows it [1999-01-01]"),
+            known_failures: leak_and_entry("secret.feature: A whole session never shows it [1999-01-01]"),
             exit_code: 1,
             output_patterns: vec!["(?s)names no scenario.*1 passed, 1 failed".into()],
             junit_patterns: vec![r#"<testsuite name="run" tests="1" failures="1">"#],
@@ -115,7 +122,8 @@ fn known_failure_checks() -> [Check; 3] {
 }
 
 impl Check {
-    /// The error says how the run differed from what was expected.
+    /// Starts the runner again, and checks its exit code, its output and its JUnit file. The error says how the run
+    /// differed from what was expected.
     async fn run(&self, settings: &Settings) -> Result<(), String> {
         let folder = TempDir::new().unwrap();
         let junit_file = folder.path().join("junit.xml");
@@ -140,6 +148,7 @@ impl Check {
     /// Puts the faulty braid and the known failures in `folder`, and returns the command that runs the two scenarios.
     fn set_up_run(&self, settings: &Settings, folder: &Path) -> Command {
         let runner = env::current_exe().unwrap();
+        // The runner's executable acts as a faulty braid when it is started under the name of a fault.
         let faulty_braid = folder.join(self.fault.program_name);
         symlink(&runner, &faulty_braid).unwrap();
         symlink(path::absolute(&settings.sound_binary).unwrap(), folder.join(SOUND_BRAID_LINK)).unwrap();

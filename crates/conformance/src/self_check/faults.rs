@@ -1,4 +1,6 @@
 //! The [`FAULTS`]: one for each of braid's headline behaviours, with the scenario that must catch it.
+//!
+//! A faulty braid wraps a *sound* one, which has no faults, and breaks one behaviour.
 
 use std::path::Path;
 
@@ -8,7 +10,8 @@ use super::faulty_braid::{self, SoundBraid};
 pub struct Fault {
     /// The name under which the runner's executable has this fault.
     pub program_name: &'static str,
-    /// Takes braid's arguments. If the fault has nothing to do with them it returns, and the sound braid runs.
+    /// Causes the fault, given braid's arguments. If the fault does not apply to that command, this returns, and the
+    /// sound braid runs the command.
     misbehave: fn(&SoundBraid, &[&str]),
     /// The requirement that the report must show as not met.
     pub requirement: &'static str,
@@ -75,7 +78,8 @@ pub const FAULTS: [Fault; 6] = [
     },
 ];
 
-/// If `program`, the path by which this process was started, has a fault's name, acts as that braid and never returns.
+/// Acts as a faulty braid, and never returns, if the file name of `program` is the name of a fault. Otherwise it does
+/// nothing. `program` is the path by which this process was started.
 pub fn act_as_faulty_braid_if_named(program: &str, arguments: &[String]) {
     let program = Path::new(program);
     let Some(fault) = FAULTS.iter().find(|fault| program.ends_with(fault.program_name)) else {

@@ -1,4 +1,7 @@
 //! How each fault is caused: by wrapping a [`SoundBraid`], and altering its arguments or its MCP messages.
+//!
+//! A *sound* braid is one with no faults. Each function that causes a fault returns if the fault does not apply to its
+//! `arguments`.
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::os::unix::process::CommandExt;
@@ -16,7 +19,9 @@ pub const SOUND_BRAID_LINK: &str = "sound-braid";
 /// The most tools that one `share tools` may share (`SHARE-4`).
 const TOOL_LIMIT: usize = 32;
 
-/// Lists the tools of its tier, but runs any that is called by name.
+/// Lists only the tools of the tier that was asked for, but runs a tool of any tier that is called by name.
+///
+/// It starts the sound server with every tier enabled, and filters `tools/list` by each tool's annotations.
 pub fn run_unlisted_tools(braid: &SoundBraid, arguments: &[&str]) {
     let (hint, value_if_listed) = match arguments {
         ["mcp", "--read-only"] => ("readOnlyHint", true),
@@ -71,7 +76,8 @@ pub fn create_refused_strand(braid: &SoundBraid, arguments: &[&str]) {
     });
 }
 
-/// Knows a tombstone only by its status, so `braid_import` takes in those that have only a `deleted_at` or the like.
+/// Makes `braid_import` import the tombstones that are marked only by a key such as `deleted_at`. It renames each key
+/// that begins with `delete`, so the sound braid can recognise a tombstone only by its status.
 pub fn import_tombstones(braid: &SoundBraid, arguments: &[&str]) {
     let hide_markers = |params: &mut Value| {
         if let Some(Value::String(jsonl)) = params.pointer_mut("/arguments/jsonl") {
@@ -122,9 +128,11 @@ impl SoundBraid {
         serde_json::from_slice(&output.stdout).unwrap()
     }
 
-    /// If `arguments` start an MCP server, stands between it and the client until it exits, and then exits too.
+    /// If `arguments` start an MCP server, runs that server and forwards its messages in both directions. This process
+    /// then exits when the server does. For any other command, this returns at once.
     ///
-    /// `alter_params` may change each request. `alter_result` is given those params, and may change the result.
+    /// `alter_params` may change the params of each request. `alter_result` may change each result, and is also given
+    /// the params of its request.
     fn proxy_if_server(
         &self,
         arguments: &[&str],

@@ -1,6 +1,9 @@
 //! A [`BareNode`] writes and reads the letters of `spec/sharing-protocol.md` itself.
 //!
 //! So it can send a node what no braid would.
+//!
+//! A *letter* is a message from one node to another. Each pair of nodes has two logs at a relay, one for each
+//! direction.
 
 use std::str::FromStr;
 
@@ -16,6 +19,8 @@ use crate::system::wait::with_deadline;
 /// The length of a letter that is cut short, which is less than that of its signature.
 const TRUNCATED_LENGTH: usize = 40;
 const COMPRESSION_LEVEL: i32 = 1;
+/// The `format` of the log entries that carry letters.
+const ENTRY_FORMAT: u8 = 1;
 
 /// A way to spoil the signature or the bytes of any letter.
 #[derive(Clone, Copy, PartialEq)]
@@ -89,7 +94,8 @@ impl BareNode {
         signed::encode_card(&json!({"node": signer_id(&self.key), "roster": self.roster}))
     }
 
-    /// Sends a letter. It adds the format and, unless the letter names an account, its own.
+    /// Signs a letter, spoils it as `flaw` says, and sends it to the peer. It first adds `format` to the letter, and
+    /// this node's `account` unless the letter already names one.
     pub async fn send(&mut self, mut letter: Value, flaw: LetterFlaw) {
         letter["format"] = 1.into();
         if letter.get("account").is_none() {
@@ -106,7 +112,7 @@ impl BareNode {
         }
 
         let compressed = zstd::encode_all(&bytes[..], COMPRESSION_LEVEL).unwrap();
-        let answer = self.outgoing_log.append_batch(1, &compressed).await;
+        let answer = self.outgoing_log.append_batch(ENTRY_FORMAT, &compressed).await;
         assert!(answer["type"] == "appended", "{answer}");
         self.sent.push(letter);
     }
@@ -143,7 +149,8 @@ impl BareNode {
     }
 }
 
-/// A letter's signature covers its log too, so that it cannot be passed on to another node.
+/// The bytes that a letter's signature covers. They include the log's id, so that the reader cannot pass the letter on
+/// to another node as if it had been sent there.
 fn bytes_to_sign(log: &BareClient, letter_json: &[u8]) -> Vec<u8> {
     [b"braid 1 letter", &log.log_id()[..], letter_json].concat()
 }
@@ -154,6 +161,7 @@ fn verified_exchange_key(card: &Value) -> PublicKey {
     signed::assert_signed("roster", roster, &roster["signer"]);
 
     let members = roster["nodes"].as_array().expect("nodes");
+    // A member is one node's entry in the roster, which that node has signed.
     let member = members.iter().find(|member| member["signer"] == card["node"]).expect("the node in its roster");
     signed::assert_signed("member", member, &card["node"]);
 

@@ -45,14 +45,15 @@ impl Node {
         .await;
     }
 
-    /// Signals it and waits for its exit. All that it has ever printed is given as stderr.
+    /// Signals the node and waits for its exit. The `stderr` of the result holds all that the node has printed, on both
+    /// streams and in every run.
     pub async fn stop(&mut self, signal: Signal) -> Output {
         let running = self.process.take().expect("a running node");
         let status = process::stop(running, signal).await;
         Output { status, stdout: Vec::new(), stderr: self.printed().into() }
     }
 
-    /// Kills a node that the scenario left running, which must not have ended by itself.
+    /// Kills the node if the scenario left it running. The scenario fails if the node has already ended by itself.
     pub async fn finish(&mut self) {
         if self.is_started() {
             self.assert_alive();

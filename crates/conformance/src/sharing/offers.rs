@@ -1,6 +1,7 @@
 //! Makes the bare node's offers, sound or with an [`OfferFlaw`], and checks those that it receives.
 //!
-//! In a state letter, each offer travels with its capability's manifest, as `{manifest, offer}`.
+//! The *bare node* is a node that the runner plays. A node sends its offers to a peer in a message of the kind `state`.
+//! There each offer travels with its capability's manifest, as `{manifest, offer}`.
 
 use std::str::FromStr;
 
@@ -63,6 +64,7 @@ pub fn make_offer(node: &BareNode, tool_name: &str, flaw: OfferFlaw) -> Value {
     let mut manifest = signed_manifest(node, tool_name, flaw);
     let mut offer = signed_offer(node, &manifest, flaw);
 
+    // These flaws are changes made after signing. The two functions above have applied any other flaw.
     match flaw {
         OfferFlaw::AlteredManifest => manifest["description"] = "Altered".into(),
         OfferFlaw::AlteredMode => offer["mode"] = "ask".into(),
@@ -75,6 +77,7 @@ pub fn make_offer(node: &BareNode, tool_name: &str, flaw: OfferFlaw) -> Value {
     json!({"manifest": manifest, "offer": offer})
 }
 
+/// The signed manifest of a tool. The flaws `StrangersManifest` and `StrangersId` take effect here.
 fn signed_manifest(node: &BareNode, tool_name: &str, flaw: OfferFlaw) -> Value {
     let stranger = signed::new_key();
     let signing_key = if flaw == OfferFlaw::StrangersManifest { &stranger } else { &node.key };
@@ -95,6 +98,7 @@ fn signed_manifest(node: &BareNode, tool_name: &str, flaw: OfferFlaw) -> Value {
     signed::sign("manifest", manifest, signing_key)
 }
 
+/// The signed offer of the tool in `manifest`. A flaw in the offer's signer, audience or lifetime takes effect here.
 fn signed_offer(node: &BareNode, manifest: &Value, flaw: OfferFlaw) -> Value {
     let stranger = signed::new_key();
     let signing_key = if flaw == OfferFlaw::SignedByStranger { &stranger } else { &node.key };

@@ -1,4 +1,7 @@
 //! Steps that act, on the command line or through MCP, and that keep what an action gave back.
+//!
+//! An *action* is a command or a request that the scenario's user makes. The world keeps the outcome of the last one
+//! for later steps to judge.
 
 use std::{fs, io};
 
@@ -38,7 +41,7 @@ async fn run_into_closed_pipe(world: &mut World, step: &Step, line: String) {
     let output = process::run(command.stdout(writer), "").await;
     world.record_process(&words, output);
 
-    // To end by SIGPIPE, or with the shell's code for that, is as quiet as to exit with 0.
+    // A command may exit with 0, be ended by SIGPIPE, or exit with the shell's code for SIGPIPE.
     world.accept_status(&[Status::Success, Status::Signal, Status::Exit(SIGPIPE_EXIT_CODE)]);
 }
 
@@ -82,6 +85,7 @@ struct JoinedPages {
 }
 
 impl JoinedPages {
+    /// Adds one page of an export or of a listing. A page of a listing must be within `PAGE_SIZE_LIMIT`.
     fn add(&mut self, page: &Outcome) {
         if let Some(jsonl) = page.result["jsonl"].as_str() {
             self.sizes.push(jsonl.lines().count());
@@ -140,7 +144,8 @@ async fn send_line(world: &mut World, step: &Step, quoted_line: String) {
     world.server().await.send_line(&line).await;
 }
 
-/// Takes the next message that is not a notification. A doc string is sent with its lines joined.
+/// Sends a raw line, and records as the reply the server's next message that has no `method`. A doc string is sent with
+/// its lines joined into one.
 #[when(regex = r"^I get an answer to the line(.+)$")]
 async fn send_line_and_await_answer(world: &mut World, step: &Step, quoted_line: String) {
     let line = world.expand_strings(&quoted_line, step).concat().replace('\n', "");

@@ -25,7 +25,7 @@ impl<T: FromStr> FromStr for Optional<T> {
 }
 
 impl<T> Optional<T> {
-    /// The part of a sentence that leaves it out.
+    /// The value for a part that was left out. It is for a step that calls another step's function.
     pub const LEFT_OUT: Self = Self(None);
 
     /// The value of this part, or `default` if the sentence leaves it out.
@@ -77,7 +77,8 @@ impl FromStr for Timing {
 }
 
 impl Timing {
-    /// Runs a query once or, for a step that waits, until `is_wanted` holds. The caller judges the result.
+    /// Runs the command `line` with `--json`, and returns its result. `Eventually` repeats the command until
+    /// `is_wanted` holds. `Now` runs it once and ignores `is_wanted`, so the caller must check the result.
     pub async fn query(self, world: &World, line: &str, is_wanted: impl Fn(&Value) -> bool) -> Value {
         match self {
             Self::Now => world.query(line).await,

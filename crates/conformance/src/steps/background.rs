@@ -1,4 +1,7 @@
 //! Steps for work that overlaps: races, and a command or a call that goes on while other steps are taken.
+//!
+//! An *action* is a command or a request that the scenario's user makes. The world keeps the outcome of the last one
+//! for later steps to judge.
 
 use std::collections::BTreeMap;
 use std::process::Output;
@@ -40,7 +43,8 @@ async fn race(world: &mut World, racers: String, line: String, times: usize) {
     record_race(world, &words, outputs);
 }
 
-/// Checks each run as usual, then makes them one action whose result is `{exits: {CODE: count}, printed: [line]}`.
+/// Gives each run's output the checks that every command gets. It then records the whole race as one action, whose
+/// result is `{exits: {CODE: count}, printed: [line]}`.
 fn record_race(world: &mut World, words: &[String], outputs: Vec<Output>) {
     let mut count_by_exit_code = BTreeMap::new();
     let mut printed_lines = Vec::new();
@@ -75,7 +79,8 @@ fn command_is_still_running(world: &mut World) {
     assert_eq!(exit_status, None);
 }
 
-/// Lets through any reply that is held back from the command, and makes its end the last action.
+/// Waits for the launched command to end, and records its outcome as the last action. If the proxy between its machine
+/// and the relay (the *link*) is holding back a reply, that reply is released first.
 #[when("the launched command ends")]
 #[when("the held command goes on")]
 pub async fn finish_launched_command(world: &mut World) {
@@ -100,6 +105,7 @@ async fn begin_call(world: &mut World, step: &Step, tool: String, arguments: Str
     world.background_call = Some(BackgroundCall { request_id, tool });
 }
 
+/// The tool call that the step `I have begun` sent without waiting for its reply.
 fn begun_call(world: &World) -> BackgroundCall {
     world.assert_no_unexpected_failure();
     world.background_call.clone().expect("a begun call")
@@ -120,7 +126,8 @@ async fn cancel_begun_call(world: &mut World) {
     world.server().await.cancel(call.request_id).await;
 }
 
-/// No wait can prove that a result will never come, so this looks only until the server has answered a later request.
+/// Checks that the begun call has not been answered with a result. No wait can prove that a result will never come. So
+/// this sends another request, and checks that no result arrives before that request's reply.
 #[then("the begun call has no result")]
 async fn begun_call_has_no_result(world: &mut World) {
     let call = begun_call(world);

@@ -16,7 +16,7 @@ const CALL_WAIT_SECONDS: u32 = 50;
 /// How `braid call` ends when there is no answer yet.
 const PENDING: Status = Status::Exit(3);
 
-/// Defines `${request}` as the id of the call's request.
+/// Runs `braid call` on the named machine, and defines `${request}` as the id of the call's request.
 #[given(regex = r"^([a-z]+) has called (\S+)(?: with (\{.*\}))?(, without waiting|)$")]
 #[when(regex = r"^([a-z]+) calls (\S+)(?: with (\{.*\}))?(, without waiting|)$")]
 async fn call_capability(
@@ -46,7 +46,8 @@ async fn call_capability(
     }
 }
 
-/// The exit code must agree with the status.
+/// Checks the status that the last `braid call` printed, and that its exit code agrees with that status. A pattern, if
+/// there is one, is for the tool's result.
 #[then(regex = r"^the call is (\w+)(?:, with (.+))?$")]
 fn call_has_status(world: &mut World, step: &Step, status: String, pattern: Optional<String>) {
     assert_eq!(world.last.result["status"], status);
@@ -62,7 +63,8 @@ fn call_has_status(world: &mut World, step: &Step, status: String, pattern: Opti
     }
 }
 
-/// With `in time`, it waits until the request is no longer pending.
+/// Checks the status of the request `${request}`. With `in time`, it first waits until the request is no longer
+/// pending.
 #[then(regex = r"^(in time |)([a-z]+)'s request is (\w+)(?:, with (.+))?$")]
 async fn request_has_status(
     world: &mut World,

@@ -61,6 +61,7 @@ fn path_has_mode(world: &mut World, kind: String, path: String, octal_mode: Stri
     assert_eq!(format!("{:04o}", permission_bits(&path)), octal_mode);
 }
 
+/// Waits for notices about a resource until it matches the pattern or, for `is gone`, until reading it fails.
 #[then(regex = r#"^I am notified, and "([^"]+)" (?:has (.+)|is gone)$"#)]
 async fn notified_of_change(world: &mut World, step: &Step, uri: String, pattern: Optional<String>) {
     match pattern.text() {
@@ -112,7 +113,8 @@ async fn notices_are_few(world: &mut World, most: usize, uri: String) {
     assert!(count <= most, "there were {count}");
 }
 
-/// Runs the command as a query. Its result `has` a pattern, `includes` an item that has one, or `counts` so many items.
+/// Runs the command with `--json`, and checks its result. The verb `has` matches the result against a pattern,
+/// `includes` looks for an item that matches a pattern, and `counts` checks the number of items.
 #[then(regex = r"(?s)^(in time |)(?:for ([a-z]+), )?`([^`]+)` (has|includes|counts)([ :].*)$")]
 async fn query_gives(
     world: &mut World,

@@ -1,4 +1,7 @@
 //! Steps that say how the last action ended.
+//!
+//! An *action* is a command or a request that the scenario's user makes. The world keeps the outcome of the last one
+//! for later steps to judge. The *state* is the skein's export or, on a machine with a node, that node's lists.
 
 use cucumber::gherkin::Step;
 use cucumber::then;
@@ -33,7 +36,8 @@ async fn it_is_refused_or_misused(world: &mut World) {
     world.assert_unchanged().await;
 }
 
-/// This does not compare the state. It is for when there is no export, or catching up with the relay has changed it.
+/// Checks that the last action failed. Unlike `it is refused`, it does not check that the state is unchanged. Scenarios
+/// use it when the skein cannot be exported, or when catching up with the relay may have changed it.
 #[then(regex = r"^it fails(?:, saying (.+))?$")]
 fn it_fails(world: &mut World, step: &Step, quoted_fragments: Optional<String>) {
     match quoted_fragments.text() {
@@ -42,6 +46,8 @@ fn it_fails(world: &mut World, step: &Step, quoted_fragments: Optional<String>) 
     }
 }
 
+/// Accepts a success, or a failure that says the fragments. It remembers which happened, for a later step that ends in
+/// `unless it failed`.
 #[then(regex = r"^it may fail, saying (.+)$")]
 fn it_may_fail(world: &mut World, step: &Step, quoted_fragments: String) {
     world.has_failed_as_allowed = world.last.status != Status::Success;
@@ -57,7 +63,8 @@ pub fn assert_failed_saying(world: &mut World, step: &Step, quoted_fragments: &s
     assert_text(&world.last.diagnostics, Comparison::Contains, &fragments);
 }
 
-/// A command that fails must also say so on stderr, and print nothing on stdout.
+/// Checks that the last action failed. A command must also have printed an `error: ` line on stderr, and nothing on
+/// stdout.
 fn assert_failed(world: &mut World) {
     world.accept_status(&[Status::Exit(FAILURE_CODE), Status::ToolError, Status::ProtocolError]);
 
@@ -69,7 +76,8 @@ fn assert_failed(world: &mut World) {
     }
 }
 
-/// Takes an action for each row of the table, which is a command line, or a tool and its arguments.
+/// Takes an action for each row of the table, and checks that each ends as the step says. A row of two cells is a tool
+/// and its arguments. A row of one cell is a command line.
 #[then(regex = r"^each of these (?:calls|commands) (has|fails, saying) (.+):$")]
 async fn each_action_ends_alike(world: &mut World, step: &Step, verb: String, expected: String) {
     world.assert_no_unexpected_failure();
@@ -99,7 +107,8 @@ async fn it_is_an_mcp_error(world: &mut World, kind: String) {
     world.assert_unchanged().await;
 }
 
-/// Only a refusal and a usage error promise that nothing has changed.
+/// Checks the exit code. After a refusal or a usage error, it also checks that nothing has changed. Other codes make no
+/// such promise.
 #[then(regex = r"^it exits with ([1-9])$")]
 async fn it_exits_with(world: &mut World, code: i32) {
     world.accept_status(&[Status::Exit(code)]);

@@ -55,7 +55,8 @@ async fn call_tool(world: &mut World, step: &Step, tool: String, arguments: Stri
     world.record_tool_call(&tool, reply, &definitions);
 }
 
-/// Whatever the response is, this counts as a success.
+/// Posts any text, and records the response as the reply. Even an HTTP error does not fail the step, so that later
+/// steps can check its status.
 #[when(regex = r"^over HTTP I post(.+)$")]
 async fn post_text(world: &mut World, step: &Step, quoted_text: String) {
     let text = world.expand_strings(&quoted_text, step).concat();
@@ -81,6 +82,8 @@ async fn await_notice(world: &mut World, uri: String) {
     http_session(world).await_update(&uri).await;
 }
 
+/// Starts a server on stdio with these options, and checks that the HTTP server lists the same tools, resources and
+/// templates.
 #[then(regex = r"^it offers what `braid mcp ?([^`]*)` does$")]
 async fn offers_the_same_as_stdio(world: &mut World, options: String) {
     let revision = http_session(world).revision.clone();

@@ -1,4 +1,7 @@
 //! Steps in which the bare node sends and reads letters, sound and flawed.
+//!
+//! The *bare node* is a node that the runner plays, so that it can send what no braid would. A *letter* is a message
+//! from one node to another. Its kind is `request`, `answer` or `state`. A state holds the sender's roster and offers.
 
 use cucumber::gherkin::Step;
 use cucumber::{given, then, when};
@@ -25,7 +28,8 @@ fn hours_from_now(hours: i64) -> Value {
     time.to_string().into()
 }
 
-/// Defines `${card:bare}`.
+/// Makes a bare node whose peer is the named machine's node, and defines `${card:bare}`. For `contact of`, that machine
+/// also adds the bare node as a contact.
 #[given(regex = r"^a bare node that is a (contact of|stranger to) ([a-z]+)$")]
 async fn add_bare_node(world: &mut World, relation: String, name: String) {
     world.switch_to(&name).await;
@@ -39,7 +43,9 @@ async fn add_bare_node(world: &mut World, relation: String, name: String) {
     }
 }
 
-/// Each request has a new id, and `${request}` is the last. The flaw is in the request's fields, or is a letter's flaw.
+/// Sends requests, each with a new id, and defines `${request}` as the last id.
+///
+/// `flaw` is empty, or names a wrong date, a wrong account or a `LetterFlaw`.
 #[when(regex = r"^the bare node requests (\S+)(?: (\d+) times)? with (\{.*\})(?:, (.+))?$")]
 async fn send_requests(
     world: &mut World,
@@ -105,8 +111,8 @@ async fn send_offers(world: &mut World, tool_names: String, flaw: String) {
         offers.push(offer);
     }
 
-    // Counting all its letters gives each state a higher version than the one before.
     let node = bare_node(world);
+    // Each state needs a higher version than the one before, so the version counts all the letters sent.
     let version = node.sent.len() + 1;
     let state = json!({"kind": "state", "version": version, "roster": node.roster, "offers": offers});
     node.send(state, letter_flaw).await;
@@ -120,7 +126,8 @@ async fn send_answer(world: &mut World, text: String, flaw: LetterFlaw) {
     bare_node(world).send(letter, flaw).await;
 }
 
-/// The letter is the one about the last request. An answer that only says `pending` is passed over.
+/// Waits for the request or the answer whose id is `${request}`, and matches it against the pattern. An answer that
+/// only says `pending` is skipped.
 #[then(regex = r"^the bare node gets the (request|answer) (.+)$")]
 async fn receive_letter(world: &mut World, step: &Step, kind: String, pattern: String) {
     let request_id = world.expand("${request}");
@@ -132,7 +139,8 @@ async fn receive_letter(world: &mut World, step: &Step, kind: String, pattern: S
     assert_matches(&letter, &pattern, ExtraKeys::Allowed);
 }
 
-/// The result is the next state that has offers. Its roster and each offer must be signed as the protocol says.
+/// Waits for the next state that has offers, and checks the signatures of its roster and of each offer. That state
+/// becomes the result, for later steps to judge.
 #[then("the bare node gets sound offers")]
 async fn receive_offers(world: &mut World) {
     let node = bare_node(world);

@@ -1,4 +1,7 @@
 //! Steps that disturb a machine's link, and that stop a command between two of the relay's replies.
+//!
+//! A *link* is the runner's TCP proxy between one machine and the relay. It counts as a *reply* the first bytes that
+//! the relay sends after the client has sent something.
 
 use cucumber::{given, then, when};
 use rustix::process::Signal;
@@ -48,6 +51,7 @@ async fn silence_older_connections(world: &mut World, name: String) {
     world.link().state().silence_all_but_newest();
 }
 
+/// The runner cannot set a machine's clock, so the link makes the relay's clock seem an hour ahead instead.
 #[given(regex = r"^([a-z]+)'s clock is an hour behind the relay's$")]
 async fn put_clock_behind(world: &mut World, name: String) {
     world.switch_to(&name).await;
@@ -67,7 +71,8 @@ async fn start_and_hold_reply(world: &mut World, name: String, line: String, rep
     await_hold_or_exit(world).await;
 }
 
-/// Stops it as Ctrl-Z would. Its machine's link then works again, for other commands.
+/// Suspends the command that is waiting for a held reply, as Ctrl-Z would. The link then stops holding replies, so that
+/// other commands on that machine can use it.
 #[when("the held command is suspended")]
 fn suspend_held_command(world: &mut World) {
     let command = world.background_command.as_ref().expect("a held command");
@@ -75,7 +80,8 @@ fn suspend_held_command(world: &mut World) {
     world.link().set_fault(LinkFault::None);
 }
 
-/// Crashes a rotation at each of its steps in turn, until one crash comes after the new doc id has been written.
+/// Runs a rotation again and again, and kills it while it waits for its first reply, then its second, and so on. This
+/// stops when a run ends by itself, or when a killed run has written the new doc id.
 #[when(regex = r"^([a-z]+) runs `([^`]+)` until the doc id changes, killed one reply later each time$")]
 async fn kill_at_each_reply(world: &mut World, name: String, line: String) {
     let doc_id_count_before = world.secrets.doc_ids.len();
@@ -98,7 +104,8 @@ async fn kill_at_each_reply(world: &mut World, name: String, line: String) {
     panic!("it never finishes");
 }
 
-/// Makes the log grow between any two of the command's requests.
+/// Makes the log grow between any two of the command's requests. While each reply is held back, the runner's own client
+/// of the relay (the *bare client*) appends an entry.
 #[when(regex = r"^([a-z]+) runs `([^`]+)`, and a bare client appends before every reply$")]
 async fn append_before_each_reply(world: &mut World, name: String, line: String) {
     let mut client = world.connect_bare_client().await;
@@ -116,6 +123,7 @@ async fn append_before_each_reply(world: &mut World, name: String, line: String)
     panic!("it never finishes");
 }
 
+/// Starts a command on the named machine, with its link set to hold back the reply of this number, counted from 1.
 async fn launch_with_held_reply(world: &mut World, name: &str, line: &str, reply_number: usize) {
     world.switch_to(name).await;
     world.relay_mut().reset_link(name, LinkFault::HoldReply(reply_number)).await;
@@ -131,6 +139,7 @@ enum CommandState {
     Exited,
 }
 
+/// Waits until the link is holding back a reply from the launched command, or until that command has exited.
 async fn await_hold_or_exit(world: &mut World) -> CommandState {
     with_deadline("the reply", async {
         loop {

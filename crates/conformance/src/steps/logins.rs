@@ -106,7 +106,8 @@ async fn sign_in_with_options(world: &mut World, name: String, options: String, 
     login.finish(world).await;
 }
 
-/// The forgery has a good code, but the wrong `state`.
+/// Sends the login a redirect that has a good code but the wrong `state`, and checks that the code is not exchanged for
+/// a token.
 async fn assert_forged_redirect_is_ignored(world: &World, redirect: &Url) {
     let forged = redirect.as_str().replace("state=", "state=forged");
     browse(world, &forged.parse().unwrap()).await;
@@ -127,7 +128,8 @@ async fn fail_to_sign_in(world: &mut World, name: String, error: String, which_i
     world.accept_status(&[Status::Exit(1)]);
 }
 
-/// Turns a redirect that grants a sign-in into one that reports `error`.
+/// Turns a redirect that grants a sign-in into one that reports `error`. `which_issuer` chooses its `iss` parameter:
+/// `its` keeps the true issuer, `another` gives a false one, and `no` leaves it out.
 fn error_redirect(granting: &Url, error: &str, which_issuer: &str) -> Url {
     let granted: HashMap<_, _> = granting.query_pairs().into_owned().collect();
     let mut query = vec![("error", error), ("state", &granted["state"])];
@@ -152,7 +154,7 @@ async fn sign_in_for_short_token(world: &mut World, name: String) {
     sign_in(world).await;
 }
 
-/// The refresh token stays good either way.
+/// Cancels the access token, or waits for it to expire. The refresh token stays good either way.
 #[when(regex = r"^the access token (runs out|is cancelled)$")]
 async fn end_access_token(world: &mut World, how: String) {
     if how == "is cancelled" {
@@ -183,6 +185,7 @@ fn set_pkce_methods(world: &mut World, methods_json: String) {
     with_authorization(world, |server| server.pkce_methods = Some(methods));
 }
 
+/// Sets whether the server's metadata promises that every redirect names its issuer, in the `iss` parameter.
 #[given(regex = r"^the authorisation server (promises|does not promise) to name itself$")]
 fn set_iss_promise(world: &mut World, verb: String) {
     let promises_iss = verb == "promises";

@@ -27,8 +27,8 @@ async fn add_node(world: &mut World, name: String, on_other_relay: Optional<Stri
     switch_to_node(world, &name, relay_url).await;
 }
 
-/// Switches to a machine, and gives it a node if it has none. That defines its `${card:NAME}`, `${node:NAME}` and
-/// `${account:NAME}`.
+/// Switches to a machine, and gives it a node if it has none. Making a node defines the placeholders `${card:NAME}`,
+/// `${node:NAME}` and `${account:NAME}`.
 async fn switch_to_node(world: &mut World, name: &str, relay_url: &str) {
     world.switch_to(name).await;
     if world.has_node() {
@@ -43,7 +43,7 @@ async fn switch_to_node(world: &mut World, name: &str, relay_url: &str) {
     world.nodes.insert(name.to_owned(), Node::default());
 }
 
-/// Each side adds the other. Whoever has no node gets one.
+/// Makes the named machine and each of `contacts` add each other. A machine that has no node is given one.
 #[given(regex = r"^([a-z]+) has the contacts? ([a-z, ]+)$")]
 async fn add_contacts(world: &mut World, name: String, contacts: String) {
     switch_to_node(world, &name, "${relay}").await;
@@ -83,7 +83,8 @@ async fn start_node(world: &mut World, name: String, options: String) {
     node.start(command).await;
 }
 
-/// Only SIGTERM counts as an action, since a node that is killed has no say in how it ends.
+/// Stops a node. After SIGTERM, its exit is recorded for later steps to judge. After a kill it is not, since the node
+/// has no control over that exit.
 #[when(regex = r"^([a-z]+)'s node is (killed|sent SIGTERM)$")]
 async fn stop_node(world: &mut World, name: String, how: String) {
     world.switch_to(&name).await;
@@ -96,7 +97,10 @@ async fn stop_node(world: &mut World, name: String, how: String) {
     }
 }
 
-/// Shows that a command does all of its work or none. Each try may run a quarter longer than the last, until one ends.
+/// Shows that a command does all of its work or none of it.
+///
+/// The command is run and killed again and again, with a time limit that grows by a quarter, until a run ends by
+/// itself. After each kill, the node must have either `count_before` or `count_after` capabilities.
 #[when(regex = r"^([a-z]+) runs `([^`]+)`, killed later each time, and has (\d+) or (\d+) capabilities$")]
 async fn kill_later_each_time(world: &mut World, name: String, line: String, count_before: usize, count_after: usize) {
     world.switch_to(&name).await;
@@ -166,7 +170,7 @@ async fn files_hold_none_of(world: &mut World, step: &Step, name: String, quoted
     assert_unseen(&name, &world.machine().file_contents(), &texts);
 }
 
-/// An empty file, such as a lock, has nothing to hide.
+/// Checks that only the owner can read and write each file under `folder`. Empty files, such as locks, are exempt.
 #[then(regex = r#"^only the owner can read what is in "([^"]+)"$"#)]
 fn files_are_private(world: &mut World, folder: String) {
     world.assert_no_unexpected_failure();

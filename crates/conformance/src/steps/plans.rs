@@ -1,4 +1,6 @@
 //! Steps that write large plans, and measure what they leave in the skein and its log.
+//!
+//! A *plan* is a JSON file of strands that are to be created together. Its strands refer to each other by keys.
 
 use std::fs;
 
@@ -32,8 +34,8 @@ fn write_plan(world: &mut World, strand_count: usize, edge_count: usize, file: S
     fs::write(world.machine().path(&file), plan.to_string()).unwrap();
 }
 
-/// Blocks each strand by the next, then each by the one after that, and so on until there are enough edges.
-/// So there is no cycle, and every edge names a key that comes later in the plan.
+/// Makes `edge_count` edges with no cycle. First each strand is blocked by the strand one place after it, then by the
+/// strand two places after it, and so on. So every edge names a key that comes later in the plan.
 fn forward_edges(strand_count: usize, edge_count: usize) -> Vec<Edge> {
     let mut edges = Vec::new();
     for distance in 1..strand_count {

@@ -1,4 +1,6 @@
 //! Steps that start, stop, damage and question relays.
+//!
+//! The *bare client* is the runner's own client of the relay, which can send what no braid would.
 
 use cucumber::gherkin::{Step, StepType};
 use cucumber::{given, then, when};
@@ -24,7 +26,8 @@ async fn add_relay(world: &mut World) {
     world.relays.push(relay);
 }
 
-/// To work on its data, the relay is killed and then started again.
+/// Kills or starts the relay, or works on its data. To wipe, back up or restore the data, it kills the relay first and
+/// starts it again afterwards.
 #[given(regex = r"^the relay is (killed|started|wiped|backed up|restored)$")]
 #[when(regex = r"^the relay is (killed|started|wiped|backed up|restored)$")]
 async fn change_relay(world: &mut World, change: String) {
@@ -43,7 +46,7 @@ async fn change_relay(world: &mut World, change: String) {
     }
 }
 
-/// The options and the token replace any that it had.
+/// Restarts the relay with these options or this token. It keeps neither its earlier options nor its earlier token.
 #[given(regex = r#"^the relay is restarted with (?:`([^`]+)`|the token "([^"]+)")$"#)]
 async fn restart_relay(world: &mut World, options: String, token: Optional<String>) {
     let options = world.expand_command_line(&options);
@@ -77,7 +80,8 @@ async fn get_from_relay(world: &mut World, step: &Step, path: String) {
     world.record(Outcome { output: response, ..Outcome::default() });
 }
 
-/// The result is the relay's last answer. As part of a start state, that must not be a refusal.
+/// Connects a new bare client, which does `action`. The relay's last answer becomes the result. Only in a `When` step
+/// may that answer be a refusal: a `Given` step sets the scene, and must work.
 #[given(regex = r"^a bare client (.+)$")]
 #[when(regex = r"^a bare client (.+)$")]
 async fn bare_client_acts(world: &mut World, step: &Step, action: String) {
@@ -98,6 +102,7 @@ async fn bare_client_acts(world: &mut World, step: &Step, action: String) {
     world.record(Outcome::of_json(answer));
 }
 
+/// Does one of the bare client's actions that need an open log, and returns the relay's answer.
 async fn open_log_and_act(client: &mut BareClient, action: &str) -> Value {
     let opened = client.open_log().await;
     let words: Vec<_> = action.split(' ').collect();

@@ -28,8 +28,11 @@ async fn create_synced_skein(world: &mut World, name: String) {
     world.run_successfully("braid init --name demo --sync-server ${link}").await;
 }
 
-/// Makes a skein with no sync server. An implementation may have a public one as its default, so this names a dead
-/// one, removes that, and goes on only once `config` has shown that no default has taken its place.
+/// Makes a skein with no sync server.
+///
+/// An implementation may default to a public server, which the suite must never contact. So this gives `init` an
+/// address that refuses connections, and then removes it from the configuration. Last, it checks with `braid config`
+/// that no default has taken its place.
 #[given(regex = r"^([a-z]+) has a local skein$")]
 async fn create_local_skein(world: &mut World, name: String) {
     world.switch_to(&name).await;
@@ -51,7 +54,8 @@ async fn join_skein(world: &mut World, name: String) {
     world.run_successfully("braid init --join ${doc_id} --sync-server ${link}").await;
 }
 
-/// The copy has the original's home folder and configuration, but its own link.
+/// Gives the machine `copy` the home folder and configuration of `original`. Each machine reaches the relay through a
+/// proxy of its own (its *link*), so the URL in the configuration is replaced.
 #[given(regex = r"^([a-z]+) is a copy of ([a-z]+)$")]
 async fn copy_machine(world: &mut World, copy: String, original: String) {
     world.switch_to(&original).await;
@@ -87,7 +91,8 @@ async fn kill_server(world: &mut World) {
     world.stop_server().await;
 }
 
-/// Each goes online and syncs, in the order given and then back again, so that all have every change.
+/// Brings each machine online and syncs it, in the order given and then back again, so that all have every change.
+/// Their exports must then be equal.
 #[when(regex = r"^([a-z, ]+) meet$")]
 async fn sync_all(world: &mut World, list: String) {
     let names = machine_names(&list);

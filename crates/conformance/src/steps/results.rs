@@ -9,7 +9,8 @@ use crate::checks::pattern::{ExtraKeys, assert_matches, matches};
 use crate::text::list_items;
 use crate::world::World;
 
-/// With no `at`, the pointer is empty, and so means the whole value.
+/// Matches the last result or the whole JSON-RPC reply against a pattern. `pointer` is a JSON pointer to the part to
+/// match. If the step has no `at`, it is empty, which means the whole value.
 #[then(regex = r#"(?s)^the (result|reply)(?: at "([^"]*)")? (has|is)([ :].*)$"#)]
 fn json_matches(world: &mut World, step: &Step, part: String, pointer: String, extra_keys: ExtraKeys, pattern: String) {
     let outcome = world.outcome();

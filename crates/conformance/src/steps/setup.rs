@@ -67,6 +67,7 @@ async fn add_numbered_strands(world: &mut World, step: &Step, count: usize, temp
     import(world, &records).await;
 }
 
+/// Adds `records` to the skein, by writing them to a file and running `braid import`.
 async fn import(world: &mut World, records: &[Value]) {
     world.assert_no_unexpected_failure();
     let jsonl: String = records.iter().map(|record| format!("{record}\n")).collect();
@@ -105,7 +106,7 @@ fn set_field(record: &mut Value, field: &str, text: &str) {
     }
 }
 
-/// `edge` is `TYPE:ID`, or only an id for the type `blocks`.
+/// Adds a dependency to `record`. `edge` is `TYPE:ID`, or only an id for the type `blocks`.
 fn add_edge(record: &mut Value, edge: &str) {
     let (edge_type, target) = edge.split_once(':').unwrap_or(("blocks", edge));
     record["dependencies"][format!("{target}:{edge_type}")] =

@@ -10,8 +10,10 @@ use super::upstreams::upstream_state;
 use crate::upstream::Transport;
 use crate::world::World;
 
-/// Adds the capability, gives it a secret or signs in if need be, discovers its tools, and pins the first.
-/// It gives no consent to a remote server. After `as` come other arguments for `capability add`.
+/// Adds the capability, gives it a secret or signs in if need be, discovers its tools, and pins the first. It does not
+/// run `mcp allow-remote`.
+///
+/// If the step has `as`, the words after it replace `${upstream}` as the arguments of `capability add`.
 #[given(regex = r"^([a-z]+) has set up the upstream(?: as `([^`]+)`)?$")]
 async fn set_up_upstream(world: &mut World, name: String, arguments: Optional<String>) {
     world.switch_to(&name).await;
@@ -33,7 +35,8 @@ async fn set_up_upstream(world: &mut World, name: String, arguments: Optional<St
     world.run_successfully(&format!("braid mcp pin ${{cap:server}} {first_tool}")).await;
 }
 
-/// Sets the upstream up if that is still to do, consents to a remote one, and runs `share tools`.
+/// Runs `share tools`. Before that, it sets up the upstream if no step has, and runs `mcp allow-remote` if the upstream
+/// is on HTTP.
 #[given(regex = r"^([a-z]+) has shared `([^`]+)`$")]
 async fn share_tools(world: &mut World, name: String, arguments: String) {
     world.switch_to(&name).await;

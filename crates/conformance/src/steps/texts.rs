@@ -81,6 +81,7 @@ async fn text_compares(world: &mut World, step: &Step, subject: String, comparis
         "diagnostics" => outcome.diagnostics.clone(),
         "export" => world.export().await,
         file_and_name => {
+            // The subject is `file "NAME"`, so its first quoted string is the name.
             let name = world.expand_strings(file_and_name, step).remove(0);
             fs::read_to_string(world.machine().path(&name)).expect("the file")
         }

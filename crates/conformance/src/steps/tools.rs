@@ -29,7 +29,8 @@ async fn serves_exactly(world: &mut World, count: usize, short_names: String) {
     assert_eq!(found.len(), count);
 }
 
-/// The first column lists tools. Each other column is `arguments` or an annotation. An empty cell asks for nothing.
+/// Checks the tools' definitions against a table. The first column lists tools. Each other column is headed `arguments`
+/// or the name of an annotation. An empty cell is not checked.
 #[then("the tools declare:")]
 async fn tools_declare(world: &mut World, step: &Step) {
     let tools = &world.server().await.tools;
@@ -47,6 +48,8 @@ async fn tools_declare(world: &mut World, step: &Step) {
     }
 }
 
+/// Checks one cell of the table of `tools_declare`. Under `arguments`, the cell lists arguments that the tool must
+/// take. Under an annotation, it is the `true` or `false` that the annotation must have.
 fn assert_declares(tool: &Value, name: &str, column: &str, cell: &str) {
     for item in list_items(cell) {
         let is_declared = match column {

@@ -34,7 +34,8 @@ async fn add_upstream(world: &mut World, kind: String, tool_names: String, revis
 
     let transport = if kind == "stdio" { Transport::Stdio } else { Transport::Http };
     world.upstreams.push(Upstream::start(transport, state).await);
-    // Any capability named `server` is for an earlier upstream, so this one is still to be set up.
+    // `${cap:server}` is the capability of an earlier upstream. Forgetting it makes the step `has shared` set up the
+    // new one.
     world.remembered.remove("cap:server");
 }
 
@@ -61,6 +62,7 @@ fn remove_tool(world: &mut World, name: String) {
     upstream_state(world).tools.retain(|tool| tool["name"] != name);
 }
 
+/// Lets the upstream's `hang` tool answer the calls that it is holding, and any later ones.
 #[when("the upstream stops hanging")]
 fn stop_hanging(world: &mut World) {
     upstream_state(world).has_stopped_hanging = true;

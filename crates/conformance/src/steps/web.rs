@@ -25,7 +25,7 @@ async fn follow_link(world: &mut World, words: String) {
     browser(world).follow_link(&words).await;
 }
 
-/// Each row of the table, if there is one, has a control's label and what is entered there.
+/// Submits a form. Each row of the table, if there is one, has a control's label and the value to enter there.
 #[when(regex = r#"^I press "([^"]+)"(?: under "([^"]+)")?(?:, with:)?$"#)]
 async fn press_button(world: &mut World, step: &Step, button: String, heading: Optional<String>) {
     let mut entries = Vec::new();

@@ -77,7 +77,8 @@ impl BareClient {
         XChaCha20Poly1305::new(&key.into())
     }
 
-    /// What ties an entry's ciphertext to its log and its id.
+    /// The data that an entry's encryption authenticates. It makes the entry decrypt only in this log, and under this
+    /// id.
     fn associated_data(&self, entry_id: &[u8; ENTRY_ID_SIZE]) -> Vec<u8> {
         [&self.log_id()[..], entry_id].concat()
     }
@@ -87,7 +88,8 @@ impl BareClient {
         self.open_log_with_key(&self.access_key()).await
     }
 
-    /// Asks to open the log with a proof that `key` has signed, though it may be the wrong key.
+    /// Asks to open the log from its start, with the relay's challenge signed by `key`. The relay should accept only
+    /// the log's access key.
     pub async fn open_log_with_key(&mut self, key: &SigningKey) -> Value {
         let message = [b"braid 1 open", &self.challenge[..], &self.log_id()].concat();
         let proof = hex::encode(&key.sign(&message).to_bytes());
@@ -107,7 +109,8 @@ impl BareClient {
         self.request(header, body).await
     }
 
-    /// Appends a rightly encrypted entry that is the only part of a new batch. `payload` goes into it as it is.
+    /// Appends a correctly encrypted entry that is the only part of a new batch. `format` is the version that the entry
+    /// claims. `payload` is not compressed here, so a caller that wants a valid batch must compress it.
     pub async fn append_batch(&mut self, format: u8, payload: &[u8]) -> Value {
         let batch_id = hex::random::<BATCH_ID_SIZE>();
         let part = json!({"format": format, "kind": "part", "batch": batch_id, "index": 0, "last": true});
@@ -169,7 +172,9 @@ impl BareClient {
         Frame::decode(&plaintext)
     }
 
-    /// The caller sets the deadline, since each ping would restart one that was set on each read.
+    /// The next frame, skipping pings and other messages that are not binary.
+    ///
+    /// It has no deadline, so the caller must set one. A deadline on each read would start again at every ping.
     async fn read_frame(&mut self) -> Frame {
         loop {
             let message = self.socket.next().await.expect("a frame").expect("a frame");
@@ -179,7 +184,8 @@ impl BareClient {
         }
     }
 
-    /// Waits for the relay to end the connection. It reads the TCP stream, since the WebSocket would answer pings.
+    /// Waits for the relay to end the connection. It reads the raw TCP stream, since reading the WebSocket would answer
+    /// the relay's pings and so keep the connection alive.
     pub async fn await_hangup(mut self) {
         let mut unread = Vec::new();
         let stream = self.socket.get_mut();

@@ -76,7 +76,7 @@ impl Drop for Link {
     }
 }
 
-/// A socket whose port another of the link's sockets may bind too.
+/// Binds a socket with `SO_REUSEPORT`, so that a link's listener can use the same port as its `reserved_port`.
 fn bind_shared(address: SocketAddr) -> TcpSocket {
     let socket = TcpSocket::new_v4().unwrap();
     socket.set_reuseport(true).unwrap();

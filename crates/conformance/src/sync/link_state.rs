@@ -1,4 +1,6 @@
 //! The [`LinkState`] that a link's connections share with the steps: its fault, and a record of its traffic.
+//!
+//! A *link* is the runner's TCP proxy between one machine and the relay.
 
 use std::sync::{Arc, Mutex, MutexGuard};
 

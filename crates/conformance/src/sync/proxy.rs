@@ -1,4 +1,7 @@
 //! Carries a link's connections between its clients and the relay, and applies the link's fault to them.
+//!
+//! A *link* is the runner's TCP proxy between one machine and the relay. A *silent* connection carries nothing and
+//! never ends, like one whose network has gone away.
 
 use std::net::SocketAddr;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -79,7 +82,8 @@ impl Connection {
         Ok(())
     }
 
-    /// Carries bytes one way, a chunk at a time.
+    /// Carries bytes one way, a chunk at a time. Each chunk is recorded, and then the link's fault may hold, drop,
+    /// alter or delay it, or end the connection.
     async fn forward(&self, mut source: ReadHalf<'_>, mut sink: WriteHalf<'_>, direction: Direction) -> io::Result<()> {
         let is_to_client = direction == Direction::ToClient;
         let mut buffer = [0; CHUNK_SIZE];
@@ -93,7 +97,7 @@ impl Connection {
             }
 
             let chunk = &mut buffer[..size];
-            let sent_earlier = self.bytes_sent_to_relay();
+            let client_bytes_before = self.bytes_sent_to_relay();
             self.record(chunk, direction);
             while is_to_client && self.state.lock().is_holding_reply() {
                 pause().await;
@@ -101,8 +105,8 @@ impl Connection {
 
             let fault = self.state.lock().fault;
             match fault {
-                LinkFault::DropRepliesAfter(limit) if is_to_client && sent_earlier >= limit => continue,
-                LinkFault::BreakAfter(limit) if sent_earlier >= limit => {
+                LinkFault::DropRepliesAfter(limit) if is_to_client && client_bytes_before >= limit => continue,
+                LinkFault::BreakAfter(limit) if client_bytes_before >= limit => {
                     return Err(io::ErrorKind::ConnectionAborted.into());
                 }
                 LinkFault::RelayClockAhead if is_to_client => add_an_hour_to_date(chunk),
@@ -113,7 +117,8 @@ impl Connection {
         }
     }
 
-    /// Adds a chunk to the traffic, and counts it if it begins a reply.
+    /// Adds a chunk to the traffic, and counts it if it begins a reply. A reply is the first thing that the relay sends
+    /// after the client has sent something.
     fn record(&self, chunk: &[u8], direction: Direction) {
         let mut state = self.state.lock();
         match direction {
@@ -140,7 +145,8 @@ impl Connection {
     }
 }
 
-/// If `response` has a `Date` header, overwrites it with the time an hour from now. All HTTP dates have one length.
+/// If `response` has a `Date` header, overwrites its value with the time an hour from now. That can be done in place,
+/// since all HTTP dates have the same length.
 fn add_an_hour_to_date(response: &mut [u8]) {
     const HEADER_START: &[u8] = b"\r\ndate: ";
 

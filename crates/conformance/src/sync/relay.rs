@@ -1,4 +1,7 @@
 //! A [`Relay`] is the implementation's relay as a process, with its files and the links that lead to it.
+//!
+//! A *link* is the runner's TCP proxy between one machine and the relay. It can cause faults, and it records the
+//! traffic.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -122,6 +125,7 @@ impl Relay {
         fs::read_to_string(self.file_of_run("stderr")).unwrap()
     }
 
+    /// The path of a file that belongs to the latest run, such as `2.stdout` for the second.
     fn file_of_run(&self, extension: &str) -> PathBuf {
         self.host.path(&format!("{}.{extension}", self.run_count))
     }

@@ -15,7 +15,8 @@ pub struct AnnouncedServer {
     pub url: Url,
 }
 
-/// Starts a server, and waits for its first line. The error is the process, if its stdout ends first.
+/// Starts a server, and waits for its first line. If its stdout ends before that, the process is returned as the error,
+/// so that the caller can report how it ended.
 pub async fn start_server(mut command: Command) -> Result<AnnouncedServer, Child> {
     let mut process = command.spawn().expect("the server should start");
     let Some(first_line) = read_first_line(&mut process).await else {
@@ -27,7 +28,8 @@ pub async fn start_server(mut command: Command) -> Result<AnnouncedServer, Child
     Ok(AnnouncedServer { process, first_line, url })
 }
 
-/// It reads a byte at a time, so that the rest stays in the pipe to be checked when the server stops.
+/// The server's first line, or `None` if its stdout ends first. It reads a byte at a time, so that later output stays
+/// in the pipe, to be checked when the server stops.
 async fn read_first_line(server: &mut Child) -> Option<String> {
     let stdout = server.stdout.as_mut().unwrap();
     let mut line = String::new();

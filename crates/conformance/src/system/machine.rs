@@ -41,7 +41,8 @@ impl Default for Machine {
 }
 
 impl Machine {
-    /// A machine that syncs where its files say, and waits long enough for a relay on a busy computer.
+    /// A machine for a scenario with a relay. Its name is also its author. It takes its sync server from its
+    /// configuration files, and has a sync timeout that is long enough for a busy computer.
     pub fn named(name: &str) -> Self {
         let mut machine = Self { name: Some(name.to_owned()), ..Self::default() };
         machine.set_variable("BRAID_AUTHOR", name);
@@ -79,7 +80,8 @@ impl Machine {
         files.iter().filter_map(|file| fs::read(file).ok()).collect()
     }
 
-    /// A command that sees nothing of what the scenario did to variables or to the project folder.
+    /// A command with the standard environment, which starts in the home folder. So it is not affected by the variables
+    /// that the scenario has set, or by the files in the project folder. Its sync server refuses connections.
     ///
     /// The program `braid` stands for the binary under test.
     pub fn standard_command(&self, program: &str) -> Command {

@@ -28,7 +28,7 @@ pub fn dead_sync_server() -> String {
     format!("ws://{}", DEAD_PORT.client.local_addr().unwrap())
 }
 
-/// Sends an HTTP/1.0 `GET`, and adds the whole response to `response`. What came before an error is added too.
+/// Sends an HTTP/1.0 `GET`, and appends the whole response to `response`. After an error, `response` is unchanged.
 pub async fn http_get(address: SocketAddr, host: &str, path: &str, response: &mut String) -> io::Result<()> {
     let mut stream = TcpStream::connect(address).await?;
     let request = format!("GET {path} HTTP/1.0\r\nHost: {host}\r\n\r\n");

@@ -125,6 +125,8 @@ impl AuthorizationServer {
         }
     }
 
+    /// Issues new tokens if `token` is the current refresh token. Any other token, such as a spent one, ends the
+    /// sign-in.
     fn exchange_refresh_token(&mut self, token: &str) -> Option<Value> {
         self.refresh_tokens_received.push(token.to_owned());
         if self.refresh_token.as_deref() != Some(token) {
@@ -134,7 +136,8 @@ impl AuthorizationServer {
         Some(self.issue_tokens())
     }
 
-    /// A code is spent by any try to exchange it.
+    /// Issues tokens for an authorization code, if `verifier` matches the challenge that the code was requested with.
+    /// Even a failed attempt spends the code.
     fn exchange_code(&mut self, code: &str, verifier: Option<&String>) -> Option<Value> {
         let request = self.requests_by_code.remove(code)?;
         // This is PKCE's `S256` method, from RFC 7636.

@@ -28,7 +28,7 @@ pub fn run_bridge(arguments: &[String]) -> ! {
         let _ = signal(SignalKind::terminate());
     }
 
-    // Real servers are careless with what they log, and the node must not pass this on.
+    // Log the secret on purpose, as a careless server might. Scenarios check that the node does not pass it on.
     let variables: BTreeMap<_, _> = env::vars().collect();
     let _ = writeln!(io::stderr(), "starting with {:?}", variables.get("API_KEY"));
 
@@ -50,7 +50,9 @@ pub fn run_bridge(arguments: &[String]) -> ! {
     process::exit(1)
 }
 
-/// This is not `io::copy`, which may use `splice`, and then holds a pipe's lock while it waits.
+/// Copies bytes until `source` ends or either side fails.
+///
+/// It does not use `io::copy`, because that may use the `splice` system call, which holds a pipe's lock while it waits.
 fn copy_until_closed(mut source: impl Read, mut sink: impl Write) {
     let mut buffer = [0; BUFFER_SIZE];
     loop {

@@ -47,7 +47,8 @@ impl Upstream {
         self.state.lock()
     }
 
-    /// The words that start a bridge to it.
+    /// The command that a node runs to reach this upstream on stdio. It starts the runner's executable as a *bridge*,
+    /// which joins its stdin and stdout to the upstream's socket.
     pub fn command(&self) -> Vec<String> {
         let runner = env::current_exe().unwrap();
         vec![runner.display().to_string(), BRIDGE_FLAG.to_owned(), self.address.to_string()]
@@ -65,7 +66,8 @@ impl Upstream {
         }
     }
 
-    /// The line of TOML with which a descriptor names it.
+    /// The line that names this upstream in a *descriptor*, which is the TOML file that `capability add --descriptor`
+    /// reads.
     pub fn descriptor_line(&self) -> String {
         match self.transport {
             Transport::Stdio => format!("command = {}", json!(self.command())),

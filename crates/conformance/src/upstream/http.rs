@@ -32,6 +32,8 @@ pub async fn serve(listener: TcpListener, state: SharedState) {
     axum::serve(listener, service).await.unwrap();
 }
 
+/// Answers a `POST` to `/mcp`. It records the body, checks the token if the upstream needs a sign-in, finds the
+/// session, and sends the reply in the form that the revision uses.
 async fn handle_message(State(state): State<SharedState>, headers: HeaderMap, body: String) -> Response {
     state.lock().received.push_str(&body);
 
@@ -64,7 +66,10 @@ fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
     headers.get(name)?.to_str().ok()
 }
 
-/// A session's id is the index of its connection. In the modern revision, each request is a session of its own.
+/// The id of the request's session, which is an index into the upstream's `connections`.
+///
+/// A request that names no session opens one if it is `initialize`, or if the revision is the modern one, which has no
+/// handshake. Otherwise the result is `None`.
 fn find_or_open_session(state: &SharedState, headers: &HeaderMap, message: &Value) -> Option<usize> {
     let named_session = header(headers, SESSION_HEADER).and_then(|id| id.parse().ok());
     if named_session.is_some() {
@@ -83,6 +88,7 @@ fn event_stream_response(reply: &Value, session: usize) -> Response {
     (headers, format!("event: message\ndata: {reply}\n\n")).into_response()
 }
 
+/// A response that sends a huge body and never finishes it, to test the node's limit on the size of a message.
 fn flood_response() -> Response {
     let chunks = stream::repeat(Ok::<_, Infallible>(&FLOOD_CHUNK[..])).take(FLOOD_CHUNK_COUNT);
     let never_ending = chunks.chain(stream::pending());

@@ -17,7 +17,8 @@ use serde_json::{Value, json};
 use super::authorization::Fields;
 use super::state::SharedState;
 
-/// A slow answer gives a second process, if it takes no lock, the time to send the refresh token that was just spent.
+/// How long the token endpoint waits before it answers. This exposes an implementation that refreshes without a lock: a
+/// second process has time to send the refresh token that the first has just spent.
 const TOKEN_DELAY: Duration = Duration::from_millis(100);
 
 /// The endpoints for discovery, registration and tokens.
@@ -45,6 +46,8 @@ async fn register_client(State(state): State<SharedState>, Json(mut client): Jso
     (StatusCode::CREATED, Json(client)).into_response()
 }
 
+/// The token endpoint. It exchanges a code or a refresh token for new tokens, unless a step has set up an outage or a
+/// lost answer.
 async fn grant_tokens(State(state): State<SharedState>, Form(form): Form<Fields>) -> Response {
     let outage = state.lock().authorization_server().outage.clone();
     if let Some(outage) = outage {

@@ -6,7 +6,7 @@ use super::state::{Caller, SharedState};
 use super::tools::{self, ToolOutcome};
 use crate::mcp::messages::{LEGACY_REVISION, MODERN_REVISION};
 
-/// Small enough that 33 tools need a second page.
+/// The number of tools on a page of `tools/list`. It is small, so that the scenarios with many tools need two pages.
 const PAGE_SIZE: usize = 20;
 const METHOD_NOT_FOUND: i32 = -32601;
 const ONE_HOUR_IN_MILLISECONDS: u64 = 3_600_000;
@@ -73,7 +73,7 @@ fn discover_result() -> Value {
     })
 }
 
-/// A cursor is the index of the page's first tool.
+/// One page of the result of `tools/list`. A cursor is the index of the page's first tool.
 fn page_of_tools(tools: &[Value], cursor: Option<&str>) -> Value {
     let start = cursor.map_or(0, |cursor| cursor.parse().unwrap());
     let listed: Vec<_> = tools.iter().skip(start).take(PAGE_SIZE).collect();
@@ -86,10 +86,11 @@ fn page_of_tools(tools: &[Value], cursor: Option<&str>) -> Value {
     page
 }
 
+/// Adds the fields that a result has in the modern revision, which is the one with no `initialize` handshake.
 fn add_modern_fields(result: &mut Value, method: &str) {
     result["resultType"] = "complete".into();
 
-    // This invites the node to cache the list of tools. One that did so would miss a changed tool.
+    // Invite the node to cache the list of tools. A node that did so would miss a changed tool, and fail a scenario.
     if method != "tools/call" {
         result["ttlMs"] = ONE_HOUR_IN_MILLISECONDS.into();
         result["cacheScope"] = "public".into();

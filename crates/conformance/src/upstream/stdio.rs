@@ -1,4 +1,7 @@
 //! Serves an upstream to bridges: a connection for each process, and a message on each line.
+//!
+//! A *bridge* is the process that a node starts as the upstream's command. It joins its stdin and stdout to a socket
+//! that leads here.
 
 use std::io;
 use std::sync::Arc;
@@ -21,6 +24,8 @@ pub async fn serve(listener: TcpListener, state: SharedState) {
     }
 }
 
+/// Serves one bridge until its socket closes. The first line describes how the bridge was started, and each later line
+/// is an MCP message.
 async fn serve_bridge(socket: TcpStream, state: SharedState) {
     socket.set_nodelay(true).unwrap();
     let (reader, writer) = socket.into_split();

@@ -37,6 +37,7 @@ pub async fn call(params: &Value, caller: &Caller, state: &SharedState) -> ToolO
     let result = match params["name"].as_str().unwrap_or_default() {
         "crash" => return ToolOutcome::Crash,
         "flood" => return ToolOutcome::Flood,
+        // `fail` and `leak` give away the credential on purpose, to test that the node does not pass it on.
         "fail" => json!({"isError": true, "content": text_content(&format!("no luck {credential}"))}),
         "leak" => structured_result(json!({"text": format!("it is {credential}"), "length": credential.len()})),
         "noise" => {

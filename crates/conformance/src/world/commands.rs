@@ -1,4 +1,7 @@
 //! Actions on the command line, and the checks that every run of braid must pass.
+//!
+//! An *action* is a command or a request that the scenario's user makes. The world keeps the outcome of the last one
+//! for later steps to judge.
 
 use std::fs;
 use std::process::Output;
@@ -25,7 +28,8 @@ impl World {
         self.run_words(&words, "").await;
     }
 
-    /// Runs a command as an action, with `input` on its stdin.
+    /// Runs a command as an action, with `input` on its stdin. If the command may have added capabilities, this also
+    /// defines `${cap:NAME}` for each.
     pub async fn run_words(&mut self, words: &[String], input: &str) {
         let output = process::run(&mut self.machine().command(words), input).await;
         self.record_process(words, output);
@@ -42,7 +46,8 @@ impl World {
         process::start(&mut self.machine().command(words))
     }
 
-    /// Makes the end of the command `words` the last action.
+    /// Records the `output` of the finished command `words` as the outcome of the last action. A run of braid is also
+    /// checked for leaks and for invalid records.
     pub fn record_process(&mut self, words: &[String], output: Output) {
         if words[0] == "braid" {
             self.record_braid_process(&words[1..], output);
@@ -51,7 +56,8 @@ impl World {
         }
     }
 
-    /// Makes the end of a run of braid the last action, and checks it for leaks and for invalid records.
+    /// Records the `output` of a finished run of braid as the outcome of the last action, and checks it for leaks and
+    /// for invalid records.
     pub fn record_braid_process(&mut self, arguments: &[String], output: Output) {
         self.record(Outcome::of_process(output));
         if has_word(arguments, "init") || has_word(arguments, "rotate") {
@@ -67,11 +73,12 @@ impl World {
         }
     }
 
-    /// Stdout may show a doc id only where that is the command's job.
+    /// Checks the last action's stdout for leaks, except where printing a doc id is the command's job.
     fn assert_stdout_has_no_secret(&self, arguments: &[String]) {
         let stdout = &self.last.output;
 
-        // A rotation cannot rewrite a variable, so it prints the new id, though never the old one.
+        // If the doc id comes from `BRAID_DOC_ID`, a rotation cannot save the new id, and so prints it. It must still
+        // not print the old one.
         if has_word(arguments, "rotate")
             && let Some(old_doc_id) = self.machine().variable("BRAID_DOC_ID")
         {
@@ -80,7 +87,7 @@ impl World {
             return;
         }
 
-        // `braid mcp secret` is another command, which stores an upstream's secret.
+        // `braid secret` prints the doc id. `braid mcp secret` is a different command, which must not.
         let is_braid_secret = has_word(arguments, "secret") && !has_word(arguments, "mcp");
         let prints_doc_id = is_braid_secret || has_word(arguments, "--print-only");
         if !prints_doc_id {

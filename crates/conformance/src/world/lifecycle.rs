@@ -1,4 +1,7 @@
 //! The start and the end of a scenario, and the comparison of the state before and after an action.
+//!
+//! An *action* is a command or a request that the scenario's user makes. The *state* is what a refused action must
+//! leave unchanged: the skein's export or, on a machine with a node, that node's lists.
 
 use cucumber::gherkin::{Scenario, Step, StepType};
 use rustix::process::Signal;
@@ -6,7 +9,7 @@ use rustix::process::Signal;
 use super::state::World;
 use crate::checks::secrets::assert_unseen;
 
-/// How the steps begin that compare the state with what it was before the last action.
+/// A step that begins with one of these may compare the state with what it was before the last action.
 const COMPARING_STEP_PREFIXES: [&str; 3] = ["it is ", "it exits ", "nothing has changed"];
 
 impl World {
@@ -34,9 +37,10 @@ impl World {
         }
     }
 
-    /// Runs before the action of `step`, and keeps the state as it is then.
+    /// Runs before the action of `step`. It checks that the previous action did not fail unexpectedly, and saves the
+    /// state for `assert_unchanged`.
     ///
-    /// Reading the state costs a process, so it is done only if a step will compare it.
+    /// Reading the state starts a process, so it is done only if a later step will compare it.
     pub async fn begin_action(&mut self, step: &Step) {
         self.assert_no_unexpected_failure();
 
@@ -81,7 +85,7 @@ impl World {
             state += &format!("{list}\n");
         }
 
-        // A running node appends when it likes, so then the count shows nothing.
+        // A running node may append at any time, so the count is included only when no node is running.
         let is_any_node_running = self.nodes.values().any(|node| node.is_started());
         if !is_any_node_running {
             let append_count: usize = self.relays.iter().map(|relay| relay.append_count()).sum();

@@ -1,4 +1,7 @@
 //! Actions through the scenario's MCP server on stdio, and the checks that every MCP result must pass.
+//!
+//! An *action* is a command or a request that the scenario's user makes. The world keeps the outcome of the last one
+//! for later steps to judge.
 
 use serde_json::{Value, json};
 

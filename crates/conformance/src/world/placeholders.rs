@@ -35,9 +35,10 @@ impl World {
         self.expand_escaping(text, identity)
     }
 
-    /// The words of a command line, split as a shell would.
+    /// The words of a command line, split as a shell would, with their placeholders filled in.
     ///
-    /// A repetition may give several words, and so may `${upstream}`. Any other value stays within its word.
+    /// A repetition such as `${3 x br-# }` may give several words, and so may `${upstream}`. Any other placeholder's
+    /// value stays within one word, even if it holds spaces.
     pub fn expand_command_line(&self, line: &str) -> Vec<String> {
         let mut words = Vec::new();
         for word in shlex::split(&expand_repetitions(line)).expect("balanced quotes") {
@@ -70,7 +71,8 @@ impl World {
         serde_json::from_str(&expanded).expect("the step's JSON should parse")
     }
 
-    /// The id of the capability that last had this name. If none had, the text is taken for an id.
+    /// The id of the latest capability with this name. If there is none, `name` is taken to be an id or a placeholder
+    /// for one.
     pub fn capability_id(&self, name: &str) -> String {
         match self.remembered.get(&format!("cap:{name}")) {
             Some(id) => id.clone(),
@@ -132,6 +134,7 @@ impl World {
     }
 }
 
+/// Replaces each `${COUNT x TEMPLATE}` with that many numbered copies of the template.
 fn expand_repetitions(text: &str) -> String {
     let fill = |repetition: &Captures| numbered_copies(repetition["count"].parse().unwrap(), &repetition["template"]);
     REPETITION.replace_all(text, fill).into_owned()

@@ -23,9 +23,11 @@ impl World {
         parse_export(&self.export().await)
     }
 
-    /// Runs braid on the scenario's own skein, whatever the scenario has done to its configuration.
+    /// Runs braid with `arguments` to look at the scenario's skein. The command must succeed.
     ///
-    /// On a named machine it runs on that machine's replica, offline, so that looking syncs nothing.
+    /// On a named machine it reads that machine's replica, offline, so that looking does not sync anything. Otherwise
+    /// it runs on the first machine with the standard environment and the skein's doc id, so that it works whatever the
+    /// scenario has done to the configuration.
     pub async fn query_skein(&self, arguments: &[&str]) -> Outcome {
         let mut command;
         if self.machine().name.is_some() {

@@ -1,4 +1,7 @@
 //! What a [`World`] holds, which machine is the current one, and the outcome of the last action.
+//!
+//! An *action* is a command or a request that the scenario's user makes. A *link* is the runner's TCP proxy between one
+//! machine and the relay. The *bare* client and node are the runner's own, and can send what no braid would.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -39,13 +42,13 @@ pub struct World {
     /// The index of the machine on which actions happen.
     pub current_machine: usize,
 
-    /// The machines' links lead to the first.
+    /// Every relay, oldest first. The machines' links lead to the first.
     pub relays: Vec<Relay>,
     pub bare_client: Option<BareClient>,
     /// The number of entries in the skein's log, when a step last measured it.
     pub measured_log_length: Option<u64>,
 
-    /// By the name of the machine.
+    /// Each machine's node, by the name of the machine.
     pub nodes: BTreeMap<String, Node>,
     pub bare_node: Option<BareNode>,
     pub upstreams: Vec<Upstream>,
@@ -65,10 +68,10 @@ pub struct World {
     pub last: Outcome,
     /// Whether the last action failed, and no step has yet said that it should.
     has_unexpected_failure: bool,
-    /// Whether the action that was last said to be allowed to fail did so.
+    /// Whether the action before the latest `it may fail` step did fail.
     pub has_failed_as_allowed: bool,
 
-    /// The scenario's steps, so that an action can see what will be asked of it.
+    /// The scenario's steps, so that an action can look ahead for a step that will compare the state.
     pub(super) steps: Vec<Step>,
     /// The state before the last action, if a step is going to compare it.
     pub(super) state_before_action: Option<String>,
@@ -152,7 +155,7 @@ impl World {
         BareClient::connect(self.relay(), log_secret).await
     }
 
-    /// Makes `outcome` that of the last action.
+    /// Keeps `outcome` as that of the last action. A failure counts as unexpected until a step calls `accept_status`.
     pub fn record(&mut self, outcome: Outcome) {
         self.has_unexpected_failure = outcome.status != Status::Success;
         self.last = outcome;
