@@ -69,7 +69,8 @@ Feature: A sharing command that does something surprising says so
 
   @KEY-1
   Scenario: A header's secret is removed by its name in any letter case
-    Given alice has run `braid capability add remote --url http://127.0.0.1:1/mcp --secret Authorization`
+    Given an HTTP upstream with the tool "echo"
+    And alice has run `braid capability add remote --secret Authorization ${upstream}`
     When alice runs `braid mcp secret remote authorization --remove`
     And alice runs `braid capability show remote`
     Then the output lacks "Authorization"

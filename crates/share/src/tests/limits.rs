@@ -54,7 +54,11 @@ fn an_account_has_32_nodes_and_a_node_knows_500_others() {
     }
     // The node now knows 31 + 14 × 32 = 479 others.
     assert!(add_contact(14, 22).is_err_and(|error| error.message.contains("500")));
-    add_contact(14, 21).unwrap();
+    let last_card = card_of_large_account(&identity(120 + 14 * 3), 1, 21);
+    node.add_contact("c14", &last_card).unwrap();
+
+    // The node is now at its limit, but a card that brings no new node is still accepted.
+    node.add_contact("c14", &last_card).unwrap();
 }
 
 #[test]

@@ -201,7 +201,11 @@ fn check_can_add_contact(tx: &Tx<'_>, name: &str, roster: &Signed<Roster>, store
         return Err(UserError::new(format!("the name {name}, or one that looks too like it, is in use"))
             .hint("choose another, or remove that contact first"));
     }
-    check_room_for_peers(tx, roster.nodes.len())
+
+    // A contact's card may be added again, and their known nodes take no more room.
+    let peers = tx.all::<Peer>()?;
+    let new_nodes = roster.nodes.iter().filter(|node| !peers.iter().any(|peer| peer.id == node.signer));
+    check_room_for_peers(tx, new_nodes.count())
 }
 
 /// Fails if `new_peers` more nodes would take this node over its limit on peers.
