@@ -28,11 +28,16 @@ pub fn dead_sync_server() -> String {
     format!("ws://{}", DEAD_PORT.client.local_addr().unwrap())
 }
 
-/// Sends an HTTP/1.0 `GET`, and appends the whole response to `response`. After an error, `response` is unchanged.
+/// Sends an HTTP/1.0 `GET`, and appends the whole response to `response`. What came before an error is appended too.
 pub async fn http_get(address: SocketAddr, host: &str, path: &str, response: &mut String) -> io::Result<()> {
     let mut stream = TcpStream::connect(address).await?;
     let request = format!("GET {path} HTTP/1.0\r\nHost: {host}\r\n\r\n");
     stream.write_all(request.as_bytes()).await?;
-    with_deadline("the response", stream.read_to_string(response)).await?;
+
+    // `read_to_string` would discard what it had read if the connection were reset.
+    let mut bytes = Vec::new();
+    let read = with_deadline("the response", stream.read_to_end(&mut bytes)).await;
+    response.push_str(&String::from_utf8_lossy(&bytes));
+    read?;
     Ok(())
 }

@@ -143,12 +143,14 @@ impl Reader<'_> {
         self.sql().one("SELECT n FROM documents WHERE id = ?", [id])
     }
 
-    /// Lends `consume` an iterator over the documents that have changed since `revision`. It reads one at a time.
+    /// Lends `consume` an iterator over the documents that have changed since `revision`, or over all of them if
+    /// that is `None`. It reads one at a time.
     pub fn documents_since<T>(
         &self,
-        revision: i64,
+        revision: Option<i64>,
         consume: impl FnOnce(&mut dyn Iterator<Item = Result<StoredDocument>>) -> Result<T>,
     ) -> Result<T> {
+        let revision = revision.unwrap_or(BEFORE_FIRST_REVISION);
         let db = self.sql();
         let query = "SELECT id, history, pending FROM documents WHERE revision > ?";
         let mut statement = db.prepare_cached(query).map_err(DatabaseError::from)?;
@@ -163,7 +165,7 @@ impl Reader<'_> {
         &self,
         consume: impl FnOnce(&mut dyn Iterator<Item = Result<StoredDocument>>) -> Result<T>,
     ) -> Result<T> {
-        self.documents_since(BEFORE_FIRST_REVISION, consume)
+        self.documents_since(None, consume)
     }
 
     /// How many documents have an update that waits for a missing one.

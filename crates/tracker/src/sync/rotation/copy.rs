@@ -9,9 +9,6 @@ use super::facts::{COPY_RECORD_PREFIX, CopyRecord, hash_export_line, record_desc
 use super::old_strand::{LiveStrand, OldStrand};
 use crate::store::{Presence, Reader, StoredDocument, Writer};
 
-/// Every document has changed since this revision.
-const BEFORE_FIRST_REVISION: i64 = -1;
-
 /// Copies to `new` the facts of `old`, and the strands that have changed there since `after_revision`. With no
 /// revision, it copies every strand.
 ///
@@ -31,7 +28,7 @@ pub(crate) fn copy_skein(
     }
     record_descent(new, old_keys)?;
 
-    old.documents_since(after_revision.unwrap_or(BEFORE_FIRST_REVISION), |documents| {
+    old.documents_since(after_revision, |documents| {
         parallel::map_in_order(
             documents,
             |stored| PreparedCopy::new(stored?),
