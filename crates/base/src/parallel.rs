@@ -22,7 +22,8 @@ pub fn map_in_order<T: Send, U: Send>(
     map_sized_in_order(items, |_| 0, work, consume)
 }
 
-/// A [`pipeline`] for items that may be large. `size_of` gives the bytes of one.
+/// As [`map_in_order`], for items that may be large. `size_of` gives the size of one item in bytes, which is used to
+/// limit the size of a chunk.
 pub fn map_sized_in_order<T: Send, U: Send>(
     mut items: impl Iterator<Item = T>,
     size_of: impl Fn(&T) -> usize,
@@ -53,6 +54,7 @@ enum Chunk<T> {
     Last(Vec<T>),
 }
 
+/// Takes items until the chunk reaches `CHUNK_ITEMS` or `CHUNK_BYTES`, or the items run out.
 fn next_chunk<T>(items: &mut impl Iterator<Item = T>, size_of: impl Fn(&T) -> usize) -> Chunk<T> {
     let mut chunk = Vec::new();
     let mut bytes = 0;

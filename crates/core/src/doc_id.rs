@@ -28,7 +28,8 @@ const PAYLOAD_LENGTH: usize = 52;
 /// Text that has the prefix and the length of a doc id.
 static WHOLE_DOC_ID: LazyLock<Regex> =
     LazyLock::new(|| Regex::new("(?i-u)braid1[0-9a-z]{58}").expect("a valid pattern"));
-/// A good part of a doc id with its prefix, or a payload's length of bech32's alphabet without it.
+/// Text that may be a mistyped or partial doc id: the prefix and at least 16 more characters, or a run of bech32's
+/// alphabet that is as long as a payload.
 static LOOKALIKE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new("(?i-u)braid1[0-9a-z]{16,}|[02-9ac-hj-np-z]{52,}").expect("a valid pattern"));
 
@@ -103,7 +104,8 @@ impl DocId {
 
     /// Each whole doc id in the text, of any skein.
     pub fn find_all_in(text: &str) -> impl Iterator<Item = Self> {
-        // Compiling the pattern would cost a small command a tenth of its time, and it is seldom needed.
+        // The pattern is compiled at its first use, which would cost a small command a tenth of its time. Most text
+        // lacks the prefix, so look for that first.
         let has_prefix = memmem::find(text.to_ascii_lowercase().as_bytes(), PREFIX.as_bytes()).is_some();
         let candidates = if has_prefix { Some(WHOLE_DOC_ID.find_iter(text)) } else { None };
 
@@ -148,6 +150,7 @@ impl DocId {
         any_spelling.replace_all(text, REDACTED)
     }
 
+    /// Whether `text` contains this doc id's payload, in any letter case.
     fn is_in(&self, text: &str) -> bool {
         self.payload_finder.find(text.to_ascii_lowercase().as_bytes()).is_some()
     }

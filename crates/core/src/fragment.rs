@@ -84,7 +84,8 @@ pub fn needs_warning(fragment: &str, id: &str, position: ArgumentPosition) -> bo
     may_be_a_stray_word || may_match_by_chance(fragment, id)
 }
 
-/// Whether a fragment has only letters, and is not all that follows the id's prefix.
+/// Whether a fragment may be an ordinary word: it has only letters, and is not the whole of what follows the id's
+/// prefix.
 fn may_be_a_word(fragment: &str, id: &str) -> bool {
     let is_all_after_prefix = id.split_once('-').is_some_and(|(_prefix, rest)| rest == fragment);
     fragment.chars().all(char::is_alphabetic) && !is_all_after_prefix
@@ -99,13 +100,15 @@ fn may_match_by_chance(fragment: &str, id: &str) -> bool {
     is_inner_word || is_nearly_whole
 }
 
+/// Whether a fragment could hardly be a word: it has a hyphen or a dot, or it has a digit and is not short.
 fn looks_like_an_id(fragment: &str) -> bool {
     let is_random_run = has_digit(fragment) && length(fragment) >= MIN_RANDOM_RUN_LENGTH;
     is_random_run || fragment.contains(['-', '.'])
 }
 
-/// Whether `fragment` starts the id's last part, and that part is random. The parts before it are a slug, whose words
-/// may well be those of a reason.
+/// Whether `fragment` is the start of the id's random part, such as `k3j9` in `br-fix-login-k3j9x0aa`.
+///
+/// The *slug*, which is `fix-login` here, does not count. Its words may well be in a reason that the user typed too.
 fn is_start_of_random_part(fragment: &str, id: &str) -> bool {
     let (earlier_parts, last_part) = id.rsplit_once('-').unwrap_or(("", id));
     if !is_start_of_part(fragment, last_part) {
@@ -115,7 +118,7 @@ fn is_start_of_random_part(fragment: &str, id: &str) -> bool {
         return true;
     }
 
-    // In an id that was made by hand, the slug may run to the end.
+    // An id that was made by hand, such as `br-fix-login`, has no random part: its last part is a word of the slug.
     let has_slug = earlier_parts.contains('-');
     let is_last_part_a_word = has_slug && !has_digit(last_part) && last_part.len() != RANDOM_PART_LENGTH;
     !is_last_part_a_word && length(fragment) >= MIN_RANDOM_RUN_LENGTH
@@ -126,11 +129,12 @@ fn is_start_of_part(fragment: &str, part: &str) -> bool {
     part == fragment || (part.starts_with(fragment) && length(fragment) >= MIN_WORD_LENGTH)
 }
 
+/// Whether `fragment` is an end of `part` that is long enough to count.
 fn is_end_of_part(fragment: &str, part: &str) -> bool {
     part.ends_with(fragment) && length(fragment) >= MIN_WORD_LENGTH
 }
 
-/// Whether the byte `offset` falls between two digits of a part that has nothing but digits.
+/// Whether the byte `offset` falls inside a part of `id` that is all digits, as between the `1` and `2` of `bd-12`.
 fn is_inside_number(id: &str, offset: usize) -> bool {
     let is_separator = |character: char| !character.is_alphanumeric();
     let part_before = id[..offset].rsplit(is_separator).next().unwrap_or_default();

@@ -52,10 +52,10 @@ impl Time {
         Self { text: "1970-01-01T00:00:00.000000Z".to_owned(), instant: Instant::ZERO }
     }
 
-    /// Reads a time from an imported file. One with no zone is taken as UTC.
+    /// Reads a time from an imported file. A time with no zone is taken as UTC.
     ///
-    /// RFC 3339 keeps its spelling, and a near miss is corrected. Any other form, such as a date, gets braid's
-    /// spelling.
+    /// Valid RFC 3339 keeps its spelling. A near miss, such as a space in place of the `T`, is corrected. Any other
+    /// form, such as a date alone, is spelled as [`Time::at`] spells it.
     pub fn parse_imported(text: &str) -> Result<Self> {
         let Self { text, instant } = Self::try_from(text.trim().to_owned())?;
         match corrected_to_rfc_3339(&text) {
@@ -135,7 +135,9 @@ fn corrected_to_rfc_3339(text: &str) -> Option<String> {
     Some(corrected)
 }
 
-/// A time of day with no offset is refused, since the user may mean either their own zone or UTC.
+/// Reads a date alone, or a date and time with an offset from UTC.
+///
+/// A time of day with no offset gives `None`, since the user may mean either their own zone or UTC.
 fn parse_date_or_zoned_time(text: &str) -> Option<Instant> {
     let pieces = Pieces::parse(text).ok()?;
     if pieces.time().is_some() != pieces.offset().is_some() {
@@ -154,7 +156,7 @@ fn parse_span_from(start: Instant, text: &str) -> Option<Instant> {
     start.checked_add(duration)
 }
 
-/// With no time of day it is midnight, and with no offset it is UTC.
+/// The instant that a parsed date and time stand for. A missing time of day means midnight, and a missing offset UTC.
 fn instant_of(pieces: Pieces<'_>) -> Option<Instant> {
     let offset_seconds = match pieces.to_numeric_offset() {
         Some(offset) => offset.seconds(),

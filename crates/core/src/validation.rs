@@ -9,6 +9,8 @@ use crate::{Status, Strand, limits};
 
 impl Strand {
     /// The strand as a line of an export, if it keeps to every limit. `before` is the strand before this edit.
+    ///
+    /// If `before` was already over the limit on a line, the higher limit on exported lines applies.
     pub fn to_checked_json(&self, before: Option<&Self>) -> Result<String> {
         self.check_fields(before)?;
 

@@ -90,6 +90,7 @@ pub(crate) async fn run_connection(
     }
 }
 
+/// Connects to the relay, and gives up after `time_limit`. The transport tells `handle` whenever bytes arrive.
 async fn connect(remote: &Remote, handle: &SyncHandle, time_limit: Duration) -> Result<Connection, ConnectionError> {
     let transport = remote.endpoint.transport();
     let handle = handle.clone();
@@ -133,18 +134,22 @@ struct Received {
 }
 
 impl Receiver<'_> {
+    /// Gives the client the frames that have come, checks the connection, and waits for more, until the connection
+    /// fails. The first step has no frames, which lets the client send its opening requests.
     async fn run(
         mut self,
         mut advance_client: impl FnMut(&[Bytes]) -> Result<Step, UserError>,
     ) -> Result<Infallible, ConnectionError> {
         let mut received = Received::default();
         loop {
-            // The last frames of a connection may say why it ended, so the client sees them first.
+            // The last frames of a connection may say why it ended, so the client gets them before `ending` is acted
+            // on.
             let Received { frames, ending } = received;
             self.run_step(|| advance_client(&frames))?;
             drop(frames);
 
-            // The clock offset is wrong once this machine's clock has been set, and connecting again measures it anew.
+            // The offset from the relay's clock is measured only on connecting. If this machine's clock has been set
+            // since then, the offset is wrong, so end the connection and let the next one measure it.
             if self.clock.has_jumped() {
                 return Err(ConnectionError::ClockJumped);
             }
@@ -185,7 +190,8 @@ impl Receiver<'_> {
         self.outgoing.send(outgoing).ok();
     }
 
-    /// Waits for something from the relay. Returns nothing if the thread is woken, or it is time to poll the store.
+    /// Waits for frames from the relay. The result is empty if another thread wakes this one first, or if
+    /// `POLL_INTERVAL` passes.
     async fn receive(&mut self) -> Received {
         let events = tokio::select! {
             events = self.incoming.next() => events,
@@ -227,6 +233,7 @@ impl Heartbeat {
         Self { ping_interval: sync_timeout.max(SHORTEST_PING_INTERVAL), ping_sent: false }
     }
 
+    /// How long the relay may be silent before it is given up: one interval before the ping, and one after it.
     fn longest_silence(&self) -> Duration {
         2 * self.ping_interval
     }

@@ -15,7 +15,7 @@ use crate::warnings::{WarningSink, offline_warning};
 /// The reason for being offline when the settings name no sync server.
 pub const NO_SERVER: &str = "no sync server is set";
 
-/// How often a wait looks again at what wakes nobody, such as the store's lock.
+/// How often a wait checks conditions that send no notification, such as whether the store is locked.
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 /// Whether the sync thread has a connection.
@@ -133,20 +133,22 @@ impl SyncHandle {
             let time_left = deadline.saturating_duration_since(Instant::now());
             if time_left.is_zero() && !state.is_using_store {
                 let cause = UserError::from(NoAnswer { timeout });
-                // Later waits then fail at once, in place of waiting as long again for the first connection.
+                // The first attempt to connect has still not ended. Count it as offline, so that later waits fail at
+                // once and do not each wait for a whole timeout.
                 if matches!(state.connection, ConnectionState::Connecting) {
                     state.connection = ConnectionState::Offline(cause.clone());
                 }
                 break (WaitFailureKind::TimedOut, cause);
             }
 
+            // If no time is left, the wait goes on only because the sync thread is busy with the store.
             let pause = if time_left.is_zero() { POLL_INTERVAL } else { time_left.min(POLL_INTERVAL) };
             self.0.state_changed.wait_for(&mut state, pause);
         };
         Err(WaitFailure { kind, was_connected, cause })
     }
 
-    /// Has the sync thread look for something to send now, and not only at its next poll.
+    /// Tells the sync thread to look for something to send now, without waiting for its next poll.
     pub fn wake(&self) {
         self.0.wake_signal.notify_one();
     }
@@ -218,7 +220,8 @@ impl SyncHandle {
         self.0.wake_signal.notified().await;
     }
 
-    /// Notes that bytes have come from the relay. They put off timeouts only if entries are expected.
+    /// Notes that bytes have come from the relay. If the store is waiting for entries, this also counts as progress,
+    /// and so restarts the timeout of every wait.
     pub(crate) fn record_activity(&self) {
         let mut state = self.0.state.lock();
         state.last_activity = Instant::now();
@@ -227,7 +230,7 @@ impl SyncHandle {
         }
     }
 
-    /// Notes that the relay has received more of a large frame, which puts off timeouts.
+    /// Notes that the relay has received more of a large frame. This restarts the timeout of every wait.
     pub(crate) fn record_upload_advance(&self) {
         let mut state = self.0.state.lock();
         state.last_activity = Instant::now();
@@ -248,7 +251,7 @@ impl SyncHandle {
     pub(crate) fn end_step(&self, time_taken: Duration, progress: Option<SyncProgress>) {
         let mut state = self.0.state.lock();
         state.is_using_store = false;
-        // Nothing was read from the relay in that time, so it does not count as the relay's silence.
+        // Nothing is read from the relay during a step, so `time_taken` must not count as the relay's silence.
         state.last_activity += time_taken;
         if let Some(progress) = progress {
             state.record_progress(progress);
@@ -261,7 +264,7 @@ impl SyncHandle {
         self.warn_offline(&cause);
         let mut state = self.0.state.lock();
         state.connection = ConnectionState::Offline(cause);
-        // A step that panicked has left this set.
+        // If a step panicked, `end_step` was never called to clear this flag.
         state.is_using_store = false;
         self.0.state_changed.notify_all();
     }
@@ -276,6 +279,7 @@ impl SyncHandle {
 }
 
 impl State {
+    /// Marks the connection as online with this progress. If it has advanced, the timeout of every wait restarts.
     fn record_progress(&mut self, progress: SyncProgress) {
         let has_advanced = match &self.connection {
             ConnectionState::Online(earlier) => progress.has_advanced_since(earlier),

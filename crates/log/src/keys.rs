@@ -49,7 +49,8 @@ impl LogKeys {
         wire::encode_frame(&request, &[])
     }
 
-    /// The frame that appends an entry. [`Append`] says what `effect` and `head` mean.
+    /// The frame that appends an entry. `effect` makes the entry pause, resume or seal the log. With `head`, the relay
+    /// appends it only if that is the number of the last entry.
     pub fn append_frame(&self, entry: &EncryptedEntry, effect: Option<AppendEffect>, head: Option<i64>) -> Vec<u8> {
         let request = Request::Append(Append { log: self.address, id: entry.id, head, effect });
         wire::encode_frame(&request, &entry.body)

@@ -1,6 +1,8 @@
 //! A short connection that appends one claim or notice to a log, and blocks until it has the relay's answer.
 //!
-//! The sync thread sends only what is in the outbox. These entries are not, because the caller acts on the answer.
+//! A *notice* is an entry which says that the skein was rotated, has moved to another relay, or has moved back. Claims
+//! and notices do not go through the outbox and the sync thread, because the caller must have the relay's answer before
+//! it can go on.
 
 use std::io;
 use std::time::Duration;
@@ -20,7 +22,7 @@ use crate::wire::{self, AppendEffect, FrameError, RefusalCode, Refused, RelayId,
 pub struct OneShotClient<'a> {
     connection: BlockingConnection,
     keys: &'a LogKeys,
-    /// The entry that a notice must directly follow, if it must.
+    /// If set, a notice is appended only if this is the number of the log's last entry.
     required_head: Option<i64>,
     /// Whether the relay's log is the one that the caller has read. Nothing is appended to another.
     is_expected_log: bool,
@@ -78,16 +80,21 @@ impl From<OneShotError> for UserError {
 }
 
 impl<'a> OneShotClient<'a> {
-    /// Opens the log, to append to it whatever it holds.
+    /// Opens the log, with no condition on which entries it already has.
     pub fn open(remote: &Remote, keys: &'a LogKeys) -> Result<Self, OneShotError> {
         Self::open_log(remote, keys, None)
     }
 
-    /// Opens the log, to append to it only if it has `position`. A notice then goes in only right after that position.
+    /// Opens the log that the caller has read up to `position`.
+    ///
+    /// Nothing is appended if the relay's log does not contain that position. A notice is appended only if the log also
+    /// still ends there.
     pub fn open_at(remote: &Remote, keys: &'a LogKeys, position: LogPosition) -> Result<Self, OneShotError> {
         Self::open_log(remote, keys, Some(position))
     }
 
+    /// Connects and opens the log. From the relay's answer it notes whether the log contains `position`, and which
+    /// entry closed the log, if any did.
     fn open_log(remote: &Remote, keys: &'a LogKeys, position: Option<LogPosition>) -> Result<Self, OneShotError> {
         let mut connection = BlockingConnection::open(remote)?;
         let request = keys.open_frame(&connection.inner.hello, position.unwrap_or_default());

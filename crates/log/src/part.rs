@@ -16,6 +16,8 @@ const MAX_UNPACKED_BYTES: u64 = 32 << 20;
 const MIN_ENTRY_BYTES: usize = 1024;
 /// Room in an entry for its nonce, its header and its authentication tag.
 const ENTRY_OVERHEAD_BYTES: usize = 512;
+/// Compression makes random bytes grow a little, so one byte in this many is kept free.
+const GROWTH_MARGIN_DIVISOR: usize = 64;
 const COMPRESSION_LEVEL: i32 = 1;
 
 /// The id of a part or of a batch.
@@ -63,8 +65,7 @@ pub fn max_part_bytes(hello: &Hello) -> Result<u32, PartError> {
         return Err(PartError::EntryLimitTooSmall);
     }
     let room = hello.max_entry_bytes - ENTRY_OVERHEAD_BYTES;
-    // Compression makes random bytes grow a little, so one 64th is kept free.
-    let room_before_compression = room / 64 * 63;
+    let room_before_compression = room / GROWTH_MARGIN_DIVISOR * (GROWTH_MARGIN_DIVISOR - 1);
     Ok(room_before_compression.min(PREFERRED_PART_BYTES) as u32)
 }
 

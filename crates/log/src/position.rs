@@ -9,7 +9,7 @@ use crate::wire::Chain;
 pub struct LogPosition {
     /// The entry's number, or 0 at the start of the log.
     pub seq: i64,
-    /// The log's chain after that entry.
+    /// The running hash of the log's entries, up to and including that one.
     pub chain: Chain,
 }
 

@@ -29,15 +29,16 @@ impl SyncProgress {
         revision < self.confirmed_before
     }
 
-    /// Whether the log has been read, and the changes up to this revision are in it or never will be.
+    /// Whether there is nothing left to wait for: the store has caught up with the log, and its changes up to
+    /// `revision` are either confirmed or stopped by a refusal.
     pub fn is_settled(&self, revision: i64) -> bool {
         self.caught_up && (self.is_confirmed(revision) || self.refusal.is_some())
     }
 
     /// Whether anything that a waiting command cares about has moved since `earlier`.
     ///
-    /// Once the store has caught up, others' entries do not count. In a busy log they would keep a command waiting for
-    /// ever on a change that is stuck on its way out.
+    /// Once the store has caught up, reading more entries does not count. Otherwise a busy log would keep restarting
+    /// the timeout of a command whose own change is stuck, and that command would wait for ever.
     pub(crate) fn has_advanced_since(&self, earlier: &Self) -> bool {
         let has_sent_more = self.confirmed_before != earlier.confirmed_before
             || self.acknowledged_appends != earlier.acknowledged_appends;

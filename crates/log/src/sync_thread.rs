@@ -62,7 +62,8 @@ impl SyncThread {
 }
 
 impl Drop for SyncThread {
-    /// Gives the thread a moment to close its store. If it is busy it is left, since its work is all in transactions.
+    /// Tells the thread to stop, and waits up to `STOP_TIMEOUT` for it to close its store. A thread that is still busy
+    /// is abandoned. That is safe, because it changes the store only in transactions.
     fn drop(&mut self) {
         self.stop.cancel();
         self.has_ended.recv_timeout(STOP_TIMEOUT).ok();
@@ -96,7 +97,8 @@ async fn stay_connected(
     }
 }
 
-/// A panic must not end the thread, or nothing would tell the threads that are waiting on it.
+/// Runs one connection, and returns why it ended. A panic is returned as an error, because if it ended the sync thread,
+/// the threads that wait on `handle` would never be told.
 async fn run_connection_catching_panics(
     client: &mut impl ProtocolClient,
     remote: &Remote,

@@ -51,7 +51,8 @@ pub fn lock_within(file: File, timeout: Duration) -> io::Result<Option<File>> {
     }
 }
 
-/// Replaces a file's text whole or not at all, and keeps its mode. The file may hold someone's own writing.
+/// Replaces a file's text, and keeps its mode. The file may hold someone's own writing, so the new text is written to a
+/// temporary file and renamed into place: a failure leaves the old text whole.
 pub fn replace_file(path: &Path, text: &str) -> io::Result<()> {
     // A symbolic link is followed, since it may be how several clones share one file.
     let Ok(target) = path.canonicalize() else {

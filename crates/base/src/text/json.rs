@@ -38,7 +38,8 @@ pub fn parse_exact_json(text: &str) -> Result<Value> {
         return Err(UserError::new("an object has the same key twice"));
     }
     for (given, kept) in literals(text).zip(literals(&rewritten)) {
-        // A number may only have been spelled another way, as 1e2 is by 100.0.
+        // A literal may differ only in its spelling, as when 1e2 is rewritten as 100.0. It is refused only if it also
+        // has more digits than a float keeps.
         if given != kept && significant_digits(given) > MAX_FLOAT_DIGITS {
             let number = shortened(given, MAX_QUOTED_BYTES);
             return Err(UserError::new(format!("the number {number} has more digits than can be kept")));
@@ -47,6 +48,7 @@ pub fn parse_exact_json(text: &str) -> Result<Value> {
     Ok(value)
 }
 
+/// Each string and each number in JSON text, in order. The keys of objects count as strings.
 fn literals(json: &str) -> impl Iterator<Item = &str> {
     LITERAL.find_iter(json).map(|literal| literal.as_str())
 }

@@ -14,10 +14,11 @@ pub fn is_within_line_edits(old: &str, new: &str, max_edits: usize) -> bool {
         return false;
     }
 
-    // After a round, `furthest[d]` is how many old lines can be got through with that round's number of edits, if
-    // `d` of the edits are deletions and the rest are insertions.
-    let mut furthest = vec![count_equal_lines(&old, &new, 0, 0)];
-    if furthest[0] == old.len() && furthest[0] == new.len() {
+    // Each round allows one more edit. After a round, `furthest[d]` is the furthest position in `old` that can be
+    // reached if `d` of the edits are deletions and the rest are insertions. Equal lines are passed for free.
+    let equal_first_lines = count_equal_lines(&old, &new, 0, 0);
+    let mut furthest = vec![equal_first_lines];
+    if equal_first_lines == old.len() && equal_first_lines == new.len() {
         return true;
     }
 

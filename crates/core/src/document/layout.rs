@@ -82,7 +82,9 @@ pub fn remove_added_newline(stored: &mut String) {
     }
 }
 
-/// Reads a record as it is written, with no claim applied to the strand. Keys from a later layout are passed over.
+/// Reads a record into a strand and its claim records. Unknown keys, which a later layout may add, are ignored.
+///
+/// The strand has the status and assignee that are stored, even if a claim in force overrides them.
 pub fn read_record(record: Value) -> Result<(Strand, Claims), DocumentError> {
     let entries = match record {
         Value::Object(entries) => entries,
@@ -102,7 +104,8 @@ pub fn read_record(record: Value) -> Result<(Strand, Claims), DocumentError> {
             let comment: Comment = serde_json::from_value(value)?;
             strand.comments.insert(comment.id.clone(), comment);
         } else if let Some(token) = key.strip_prefix(CLAIM_PREFIX) {
-            // A granted record with the same token wins, whichever of the two is read first.
+            // `or_insert` leaves a granted record with the same token in place, and the `insert` below replaces a
+            // provisional one. So the granted record wins, whichever is read first.
             let claim = serde_json::from_value(value)?;
             claims.entry(token.to_owned()).or_insert(claim);
         } else if let Some(token) = key.strip_prefix(GRANT_PREFIX) {
@@ -119,7 +122,8 @@ fn read_fields(mut fields: Map<String, Value>) -> Result<Strand, DocumentError> 
     let status_fields: StatusFields = serde_json::from_value(state)?;
     fields.insert("status".to_owned(), json!(status_fields.status));
 
-    // These are fields of a `Strand` but no part of the layout, so they count as unknown keys.
+    // The layout has no keys by these names, so they must be ignored like any unknown key. If they were left in, serde
+    // would read them into the fields of `Strand` that have the same names.
     fields.retain(|key, _| !matches!(key.as_str(), "labels" | "dependencies" | "comments"));
 
     let mut strand: Strand = serde_json::from_value(Value::Object(fields))?;

@@ -34,6 +34,7 @@ pub fn write_prose(record: &LoroMap, key: &str, text: &str) -> Result<(), Docume
     Ok(())
 }
 
+/// The Loro text that holds the prose field `key`. It is created if the record has none.
 fn text_container(record: &LoroMap, key: &str) -> Result<LoroText, DocumentError> {
     match record.get(key) {
         Some(ValueOrContainer::Container(Container::Text(container))) => Ok(container),
@@ -60,9 +61,10 @@ impl<'a> ChangedRegion<'a> {
         Self { unchanged_start, old: &old[..old.len() - end_bytes], new: &new[..new.len() - end_bytes] }
     }
 
+    /// Whether a diff of the region would stay within `MAX_EDITED_LINES` and `MAX_DIFF_STEPS`.
     fn is_cheap_to_diff(&self) -> bool {
         let line_count = lines(self.old).count() + lines(self.new).count();
-        // Most edits are within both limits even if every line of the region has changed.
+        // `D` is at most `N`, so a region this small is within both limits even if all its lines have changed.
         if line_count <= MAX_EDITED_LINES {
             return true;
         }
@@ -85,12 +87,16 @@ fn bytes_in_common<'a>(old_lines: impl Iterator<Item = &'a str>, new_lines: impl
 
 /// Merges two rewrites of `base`, just as they would merge if two replicas had made them.
 pub fn merge_prose(base: &str, one: &str, other: &str) -> Result<String, DocumentError> {
+    const BASE_PEER: PeerID = 1;
+    const FIRST_PEER: PeerID = 2;
+    const SECOND_PEER: PeerID = 3;
+
     let first_replica = LoroDoc::new();
-    write_scratch_text(&first_replica, 1, base)?;
+    write_scratch_text(&first_replica, BASE_PEER, base)?;
     let second_replica = first_replica.fork();
 
-    write_scratch_text(&first_replica, 2, one)?;
-    write_scratch_text(&second_replica, 3, other)?;
+    write_scratch_text(&first_replica, FIRST_PEER, one)?;
+    write_scratch_text(&second_replica, SECOND_PEER, other)?;
     first_replica.import(&second_replica.export(ExportMode::all_updates())?)?;
 
     let mut merged = text_container(&first_replica.get_map(layout::ROOT), SCRATCH_KEY)?.to_string();

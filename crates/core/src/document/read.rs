@@ -75,12 +75,14 @@ impl Document {
         }
     }
 
-    /// Who holds the claim in force, unless the strand had been assigned to them before they claimed it.
+    /// The holder of the claim in force, if it was the claim that made them the assignee.
+    ///
+    /// `None` if no claim is in force, or if the strand was already assigned to the holder and was not in progress.
     pub(crate) fn holder_assigned_by_claim(&self) -> Result<Option<String>, DocumentError> {
         let Some(record) = self.record(self.generation()) else {
             return Ok(None);
         };
-        // A claim writes neither the status nor the assignee, so the record has those from before it.
+        // A claim writes neither the status nor the assignee, so the record still has the values from before the claim.
         let (before_claim, claims) = layout::read_record(record.get_deep_value().into())?;
         let Some(lease) = claims.current_lease() else {
             return Ok(None);

@@ -1,4 +1,7 @@
 //! The changes that can be made to a [`Document`]: first content, edits, claims and deletes.
+//!
+//! A strand's *first content* is the change that writes all its fields, when it is created or is brought back after a
+//! delete. Each such life of a strand is a *generation*, and has a Loro map of its own, called its *record*.
 
 use std::collections::BTreeMap;
 
@@ -100,8 +103,8 @@ impl Document {
                 && new.differs_in_status_or_assignee(&old)
             {
                 end_claim(record, &claims, lease, new, stamp)?;
-                // The old status and assignee came from the claim, and the record's own may be anything. Null equals
-                // no real value, so both keys get written.
+                // `old` has the status and assignee that the claim gave it, which may not be the stored ones. So both
+                // keys must be written even if they look unchanged. Null forces that, since no real value equals it.
                 old_values.insert(layout::STATE.to_owned(), Value::Null);
                 old_values.insert(layout::ASSIGNEE.to_owned(), Value::Null);
             }
@@ -162,7 +165,7 @@ impl Document {
     }
 }
 
-/// A record that follows the one in force. It is provisional and has no lease, until the caller says otherwise.
+/// A claim record that follows the one in force. It is provisional and has no lease, until the caller sets those.
 fn next_claim_record(claims: &Claims, stamp: &ChangeStamp<'_>) -> ClaimRecord {
     let token_in_force = claims.in_force().map(|(token, _claim)| token.clone());
     ClaimRecord {

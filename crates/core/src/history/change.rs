@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 
 use crate::{ClaimKind, Claims, Strand, Time};
 
-/// These fields say nothing about a change that its author and time do not.
+/// The fields that [`Change::fields`] leaves out, because they add nothing to the change's own author and time.
 const OMITTED_FIELDS: [&str; 4] = ["id", "created_at", "created_by", "updated_at"];
 
 /// A strand and its claims at one point of its history. `None` before it was created, and after it was deleted.
@@ -104,8 +104,10 @@ fn field_names(fields: &Value) -> impl Iterator<Item = &String> {
     fields.as_object().into_iter().flat_map(Map::keys)
 }
 
-/// An object of comments or edges, less those that `other` has too, or null if that leaves none. Any other value is
-/// returned whole.
+/// Reduces one side of a changed field to what differs from the `other` side.
+///
+/// If `value` is an object of comments or edges, this drops the members that `other` has too, and gives null if none is
+/// left. Any other value is returned whole.
 fn without_shared_members(value: &Value, other: &Value) -> Value {
     let Value::Object(members) = value else {
         return value.clone();

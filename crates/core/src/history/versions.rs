@@ -22,7 +22,7 @@ impl fmt::Display for ChangeId {
     }
 }
 
-/// The commit message of an edit. A strand's first content has none.
+/// The commit message of an edit. A strand's *first content*, the change that creates it or brings it back, has none.
 #[derive(Deserialize)]
 struct CommitMessage {
     at: Time,
@@ -90,9 +90,10 @@ impl Document {
         let message = metadata.as_ref().and_then(CommitMessage::of);
 
         let before = match (&metadata, &message) {
-            // The delete of a strand that never had content follows an empty record, which cannot be read.
+            // If this deletes a strand that never had content, the record before it is empty and cannot be read. That
+            // error is taken to mean that there was no strand.
             (Some(edit), Some(_)) => self.check_out(&edit.deps).unwrap_or(None),
-            // With no message it is first content, and no strand came before it.
+            // A change with no message is first content, so there was no strand before it.
             _ => None,
         };
         let after = self.check_out_after(version)?;
@@ -107,8 +108,10 @@ impl Document {
         })
     }
 
-    /// Whether the strand has its assignee only because of a claim: the one in force, or the one that closing the
-    /// strand ended. It takes the document, since it may check out an earlier state.
+    /// Whether it was a claim, and not an assignment, that gave the strand its assignee. For a closed strand, this
+    /// looks at the claim that was in force just before the close.
+    ///
+    /// It consumes the document, because it may check out an earlier state.
     pub fn has_assignee_only_by_claim(self) -> Result<bool, DocumentError> {
         let Some((strand, claims)) = self.strand_and_claims()? else {
             return Ok(false);
@@ -123,6 +126,7 @@ impl Document {
         Ok(self.holder_assigned_by_claim()? == Some(strand.assignee))
     }
 
+    /// Checks out one version after another, newest first, and stops at the first in which the strand is not closed.
     fn check_out_last_unclosed_state(&self) -> Result<(), DocumentError> {
         for version in self.versions().into_iter().rev() {
             let state = self.check_out_after(version)?;
@@ -134,7 +138,7 @@ impl Document {
         Ok(())
     }
 
-    /// A peer id has only one change, which starts at that peer's operation 0.
+    /// Loro's metadata for a change. Each peer id has only one change, which starts at that peer's operation 0.
     fn change_metadata(&self, ChangeId(peer): ChangeId) -> Option<ChangeMeta> {
         self.loro.get_change(ID::new(peer, 0))
     }
@@ -148,6 +152,7 @@ impl Document {
         self.check_out(&Frontiers::from(ID::new(peer, last_operation)))
     }
 
+    /// Checks out a version and reads the strand there. Loro names a version by its last operations, its *frontiers*.
     fn check_out(&self, frontiers: &Frontiers) -> Result<StrandState, DocumentError> {
         self.loro.checkout(frontiers)?;
         let generation = peer::latest_generation(&self.loro.state_vv());

@@ -47,7 +47,8 @@ struct NumberedLine {
 impl ImportBatch {
     /// Reads UTF-8 lines, and fails at the first one that is refused.
     ///
-    /// `check_text` may refuse a line too. It sees each as it is written, and again as it would be stored.
+    /// `check_text` lets the caller refuse a line too. It is called with the line as the file has it, and then with the
+    /// line that would be stored for the strand.
     pub fn read(input: impl BufRead, check_text: impl Fn(&str) -> Result<()> + Sync) -> Result<Self> {
         let lines = Lines::new(input).zip(1..).map(|(bytes, number)| NumberedLine { number, bytes });
         let size_of = |line: &NumberedLine| line.bytes.as_ref().map_or(0, Vec::len);
@@ -126,14 +127,14 @@ impl ImportBatch {
         self.entries.push(entry);
     }
 
-    /// Returns where the text now is.
+    /// Appends `text` to `self.text`, and returns the range that it takes up there.
     fn append_text(&mut self, text: &str) -> Range<usize> {
         let start = self.text.len();
         self.text.push_str(text);
         start..self.text.len()
     }
 
-    /// Sorts the entries by id, and warns of each id that is on more than one line.
+    /// Sorts the entries by id. If an id is on several lines, this warns and keeps only the last of them.
     fn keep_last_entry_for_each_id(&mut self) {
         // The sort is stable, so the entries for one id stay in the order of their lines.
         self.entries.sort_by_key(|entry| entry.id_in(&self.text));

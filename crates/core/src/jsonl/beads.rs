@@ -39,7 +39,9 @@ fn resolve_status_synonym(strand: &mut Strand, warnings: &mut Vec<String>) {
     }
 }
 
-/// An edge's type is a part of its key, so an edge whose type changes is taken out and put back.
+/// Replaces each edge type that is a synonym, such as `blocked-by`, with braid's word for it.
+///
+/// An edge's type is a part of its key, so such an edge is taken out and put back under its new key.
 fn resolve_edge_type_synonyms(strand: &mut Strand, warnings: &mut Vec<String>) {
     let has_synonym = |_key: &String, edge: &mut Edge| edge.r#type.resolve_synonym() != edge.r#type;
     let taken_out: Vec<(String, Edge)> = strand.dependencies.extract_if(.., has_synonym).collect();
@@ -52,6 +54,10 @@ fn resolve_edge_type_synonyms(strand: &mut Strand, warnings: &mut Vec<String>) {
     }
 }
 
+/// Defers a strand that braid would list as ready and beads would not. There are two such cases.
+///
+/// A record that is not work is deferred with no end. Examples are a template, and a *molecule*, which is a workflow
+/// whose children are its steps. An open record with a `defer_until` is deferred until that time.
 fn defer_what_beads_does_not_offer(strand: &mut Strand, flags: Flags, warnings: &mut Vec<String>) {
     let is_not_work = flags == Flags::NotWork || strand.issue_type.is_no_work_in_beads();
     let would_be_offered = strand.status != Status::IN_PROGRESS && strand.awake_from().is_some();
@@ -69,8 +75,10 @@ fn defer_what_beads_does_not_offer(strand: &mut Strand, flags: Flags, warnings: 
     }
 }
 
-/// This looks at `updated_at` and not at the clock, so that one file always gives the same strands. If the deferral
-/// has ended since, it holds nothing back.
+/// Whether `defer_until` was still in the future when the strand was last updated.
+///
+/// This does not ask the clock, so that one file always gives the same strands. If that time has passed by now,
+/// deferring the strand does no harm, since it is awake at once.
 fn was_deferred_when_last_updated(strand: &Strand) -> bool {
     strand.defer_until.as_ref().is_some_and(|until| until.instant() > strand.updated_at.instant())
 }

@@ -62,7 +62,7 @@ impl From<LineError> for UserError {
     }
 }
 
-/// The parser saw only one line, so its own line number would mislead.
+/// The parser's message without its line number. The parser is given one line at a time, so it always says line 1.
 fn without_line_number(error: &serde_json::Error) -> String {
     error.to_string().replace(" at line 1 column", " at column")
 }

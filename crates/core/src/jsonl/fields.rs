@@ -88,6 +88,7 @@ impl<'a> Fields<'a> {
         self.take_with(&[key], text_of)?.ok_or(LineError::MissingField(key))
     }
 
+    /// Takes the name of an author. If the field is absent, the name is `UNKNOWN_AUTHOR`.
     pub fn take_author(&mut self, key: &'static str) -> Result<String, LineError> {
         let author = self.take_with(&[key], text_of)?;
         Ok(author.unwrap_or_else(|| UNKNOWN_AUTHOR.to_owned()))

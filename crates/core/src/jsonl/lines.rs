@@ -35,7 +35,8 @@ impl<R: BufRead> Lines<R> {
         Self { input, has_ended: false }
     }
 
-    /// Reads up to and including the next newline, or up to the limit.
+    /// Reads up to and including the next newline, or up to the limit. A line that starts as an exported line does is
+    /// read up to the higher limit.
     fn read_line(&mut self) -> io::Result<Vec<u8>> {
         let max_bytes = limits::LINE.max + "\r\n".len();
         let mut line = Vec::new();
@@ -83,6 +84,9 @@ pub struct ParsedLine {
 }
 
 /// Reads one line. `None` if it is blank.
+///
+/// A line that is over `limits::LINE` is refused, unless it is byte for byte what an export of its strand would be.
+/// Merging can make a record that long, and a backup must still restore.
 pub fn parse_line(line: &[u8], check_text: TextCheck<'_>) -> Result<Option<ParsedLine>, LineError> {
     let Err(too_long) = limits::LINE.check("the line", line.len()) else {
         return parse_line_of_any_length(line, check_text);
@@ -110,7 +114,8 @@ fn parse_line_of_any_length(line: &[u8], check_text: TextCheck<'_>) -> Result<Op
     let mut report = LineReport::default();
     let record = read_record(parse_json(text)?, &mut report)?;
 
-    // Escapes can hide text from the first check. The line that will be stored has only those that JSON requires.
+    // JSON's `\u` escapes can hide text from the first `check_text`. The line that will be stored has no needless
+    // escapes, so it is checked too.
     if let Record::Strand { export_line, .. } = &record {
         check_text(export_line)?;
     }
@@ -125,7 +130,7 @@ fn parse_json(text: &str) -> Result<&RawValue, LineError> {
     if text.starts_with('[') {
         return Err(LineError::ArrayInPlaceOfLines);
     }
-    // The parser sets no limit on the depth of a value that it only passes over.
+    // The parser does not limit the depth of a `RawValue`, so the depth is checked here.
     if shape::is_deeper_than(text.as_bytes(), MAX_NESTING) {
         return Err(LineError::TooDeep);
     }

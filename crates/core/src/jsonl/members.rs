@@ -89,17 +89,20 @@ impl Members {
     }
 }
 
-/// A short line can list more members than any record could hold. This refuses it before they fill the memory.
+/// Refuses a line that lists more members than a record could hold, before they fill the memory.
+///
+/// The limit on lines does not catch this, because a member can be written in far fewer bytes than an export gives it.
 fn check_member_count(member_count: usize, line_length: usize) -> Result<(), LineError> {
     let least_exported_bytes = member_count * MIN_EXPORTED_MEMBER_BYTES;
-    // A line that really is that long may be from an export, which is allowed past the limit.
+    // If the line is long enough to hold its members in exported form, it may be from braid's own export. Such a line
+    // is allowed past the limit, so it is not checked here.
     if least_exported_bytes > line_length {
         limits::LINE.check("the whole record", least_exported_bytes)?;
     }
     Ok(())
 }
 
-/// `None` if the edge has no target that can be an id. It then points at nothing, so the record is kept without it.
+/// Reads one edge of the strand `owner`. If its target is missing or is not a valid id, this warns and gives `None`.
 fn read_edge(value: &RawValue, owner: &str, report: &mut LineReport) -> Result<Option<ImportedEdge>, LineError> {
     let mut fields = member_fields(value, "depends_on_id", owner).unwrap_or_default();
     let Some(target) = read_target(fields.take("depends_on_id"), owner, &mut report.warnings) else {
@@ -135,7 +138,8 @@ fn read_target(value: Option<&RawValue>, owner: &str, warnings: &mut Vec<String>
     Some(target)
 }
 
-/// `key` is the comment's key, if the comments are an object.
+/// Reads one comment of the strand `owner`. If the file lists comments in an object, `key` is this comment's key there,
+/// and serves as its id if it has no other.
 fn read_comment(
     key: Option<Key<'_>>,
     value: &RawValue,
@@ -185,6 +189,7 @@ fn add_edges(strand: &mut Strand, edges: Vec<ImportedEdge>, warnings: &mut Vec<S
     }
 }
 
+/// Adds each comment that has text. A comment whose id is missing, or is taken already, gets a derived one.
 fn add_comments(
     strand: &mut Strand,
     comments: Vec<ImportedComment>,
@@ -216,6 +221,8 @@ struct DerivedCommentIds {
 }
 
 impl DerivedCommentIds {
+    /// An id that no comment of `strand` has yet. It is made from a hash of the comment, plus a count that goes up
+    /// until the id is free.
     fn next_unused(&mut self, strand: &Strand, author: &str, time: &Time, text: &str) -> Result<String, LineError> {
         let content = serde_json::to_vec(&(&strand.id, author, time, text))?;
         let hash = derive_number("braid 1 imported comment id", &content);

@@ -1,4 +1,4 @@
-//! Looks into JSON values that are still the text that they are in the line.
+//! Inspects JSON values that have not been parsed, and are still slices of the line.
 //!
 //! A tree of parsed values can take forty times the memory of its text, and most of it may be of no use. So a value
 //! stays a [`RawValue`] until it is asked for.
@@ -112,6 +112,7 @@ impl<'a, F: FnMut(Option<Key<'a>>, &'a RawValue) -> Result<(), LineError>> Visit
     }
 }
 
-/// serde copies the text of a bare `Cow`, and borrows it only in a field that is marked so.
+/// An object's key that borrows its text from the line. serde always copies into a bare `Cow`, and borrows only for a
+/// field that is marked `#[serde(borrow)]`.
 #[derive(Deserialize)]
 struct BorrowedKey<'a>(#[serde(borrow)] Cow<'a, str>);

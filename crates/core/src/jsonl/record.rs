@@ -53,8 +53,9 @@ fn read_issue(fields: Fields<'_>, line: &str, report: &mut LineReport) -> Result
 
     let is_own_export = export_line == line;
     if is_own_export {
-        // Merging may have taken it past the limits on prose and on the whole record, and a backup must still restore.
-        // Checking a strand against itself lets all its prose pass as unchanged.
+        // Merging may have taken the strand past the limits on prose and on the whole record, and a backup must still
+        // restore. `check_fields` skips prose that is the same as in the strand that it is given, so giving it this
+        // strand skips all the prose.
         strand.check_fields(Some(&strand))?;
         return Ok(Record::Strand { id: strand.id, export_line });
     }
@@ -71,6 +72,7 @@ fn read_issue(fields: Fields<'_>, line: &str, report: &mut LineReport) -> Result
     Ok(Record::Strand { id: strand.id, export_line })
 }
 
+/// Builds a strand from the fields of a record, and counts those that are left over as dropped.
 fn read_strand(mut fields: Fields<'_>, line_length: usize, report: &mut LineReport) -> Result<Strand, LineError> {
     let id = StrandId::try_from(fields.take_required_text("id")?)?;
     let members = Members::take_from(&mut fields, &id, line_length, report)?;
@@ -96,8 +98,10 @@ struct Times {
 }
 
 impl Times {
-    /// A record that lacks `created_at` gets the earliest time that it or its members have, and one that lacks
-    /// `updated_at` the latest. The clock is not asked, so that one file always gives the same strands.
+    /// Takes the times out of `fields`, and fills in those that are missing.
+    ///
+    /// A missing `created_at` becomes the earliest time in the record, its edges and its comments. A missing
+    /// `updated_at` becomes the latest. The clock is not asked, so that one file always gives the same strands.
     fn take_from(fields: &mut Fields<'_>, members: &Members) -> Result<Self, LineError> {
         let created = fields.take_time("created_at")?;
         let updated = fields.take_time("updated_at")?;

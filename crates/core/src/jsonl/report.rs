@@ -26,6 +26,8 @@ pub struct DroppedFields {
 }
 
 impl DroppedFields {
+    /// Adds `count` to the total for a field. Once `MAX_DROPPED_NAMES` names are known, any new one counts as
+    /// `(others)`.
     pub(super) fn add(&mut self, name: &str, count: usize) {
         let name = shortened(name, limits::NAME.max);
         let has_room = self.counts.len() < MAX_DROPPED_NAMES || self.counts.contains_key(&name);

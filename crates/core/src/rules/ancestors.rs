@@ -29,9 +29,11 @@ impl AncestorSearch {
         Self { now, causes: HashMap::new() }
     }
 
-    /// A strand that holds back the descendants of `start`: that strand itself, or one of its ancestors.
+    /// Finds the *cause* that holds back the descendants of `start`: a blocked or sleeping strand that is `start`
+    /// itself or one of its ancestors. `None` if there is no such strand.
     ///
-    /// It goes up until it meets such strands, and then passes each answer back down the edges that it came by.
+    /// The first loop climbs from `start` through parents, and stops on each path at a strand whose cause is known. The
+    /// second loop records that cause for every strand that the climb passed on the way there.
     pub fn cause_at_or_above<S: WorkStates>(
         &mut self,
         skein: &S,
@@ -44,6 +46,7 @@ impl AncestorSearch {
         while let Some(id) = to_visit.pop() {
             match self.causes.get(&id) {
                 Some(Some(cause)) => held_back.push(HeldBack { id, cause: cause.clone() }),
+                // This strand was visited before, and has no cause so far.
                 Some(None) => {}
                 None if holds_back_descendants(skein, &id, self.now)? => {
                     self.causes.insert(id.clone(), Some(id.clone()));
@@ -54,7 +57,7 @@ impl AncestorSearch {
                         children_visited.entry(parent.clone()).or_default().push(id.clone());
                         to_visit.push(parent);
                     }
-                    // This stands unless a cause is passed down from above.
+                    // Record that it has no cause. `pass_down` overwrites this if an ancestor turns out to be one.
                     self.causes.insert(id, None);
                 }
             }
@@ -66,7 +69,9 @@ impl AncestorSearch {
         Ok(self.causes.get(start).cloned().flatten())
     }
 
-    /// Records a cause for a strand and all that were visited below it. It uses up each edge, so a cycle ends.
+    /// Records `from.cause` for `from.id`, and for every strand that was visited below it.
+    ///
+    /// Each entry of `children_visited` is removed as it is followed, so this ends even if parents form a cycle.
     fn pass_down(&mut self, from: HeldBack, children_visited: &mut HashMap<StrandId, Vec<StrandId>>) {
         let mut to_mark = vec![from.id];
         while let Some(id) = to_mark.pop() {
@@ -92,7 +97,10 @@ fn holds_back_descendants<S: WorkStates>(skein: &S, id: &StrandId, now: Instant)
     Ok(!outside_blockers(skein, id)?.is_empty())
 }
 
-/// An import defers a beads molecule with no wake time, since it is no work itself. Its steps still are work.
+/// Whether the strand is a molecule (a workflow from beads) that is deferred with no wake time.
+///
+/// An import defers a molecule in this way because it is not work itself. Its children are work, so it must not hold
+/// them back.
 fn is_parked_molecule(state: &WorkState) -> bool {
     *state.issue_type == *MOLECULE && state.status == Status::DEFERRED && state.awake_from.is_none()
 }

@@ -83,16 +83,18 @@ pub enum ClaimKind {
 pub struct Claims(pub(crate) BTreeMap<String, ClaimRecord>);
 
 impl Claims {
-    /// The record in force, with its token.
+    /// The record in force, with its token. It is the last record of a chain.
     ///
-    /// The chain starts at the granted record in the highest slot, or with none granted, at a record that follows
-    /// nothing. It goes on through whatever follows that. Among rivals the earliest wins, then the smallest token.
+    /// The chain starts at the granted record with the highest slot. If no record is granted, it starts at a record
+    /// with no `after`. Each step goes to the record whose `after` names the current one. Wherever several records
+    /// qualify, the earliest is chosen, and then the one with the smallest token.
     pub fn in_force(&self) -> Option<(&String, &ClaimRecord)> {
         // The sort is stable, so records of one instant stay in order of token.
         let mut earliest_first: Vec<_> = self.0.iter().collect();
         earliest_first.sort_by_key(|(_, record)| record.at.instant());
 
-        // Of equal keys `min_by_key` gives the first, where `max_by_key` would give the last.
+        // This finds the highest slot. On a tie `min_by_key` gives the earliest record, where `max_by_key` would give
+        // the latest.
         let granted = earliest_first.iter().copied().filter(|(_, record)| record.granted);
         let mut current = granted.min_by_key(|(_, record)| Reverse(record.slot));
 
@@ -102,8 +104,7 @@ impl Claims {
         }
         loop {
             let current_token = current.map(|(token, _)| token);
-            // Each follower is removed as it is used, so that records which follow each other in a cycle come to an
-            // end.
+            // Each follower is removed as it is used, so the loop ends even if records follow each other in a cycle.
             match first_follower_of.remove(&current_token) {
                 Some(follower) => current = Some(follower),
                 None => return current,
@@ -119,15 +120,17 @@ impl Claims {
 
     /// The slot that the next claim asks the relay for.
     ///
-    /// Only granted records count. Contenders may have seen different provisional ones, and must still ask for one
-    /// slot.
+    /// Only granted records count. Rival claimants may have seen different provisional records, and they must all ask
+    /// for the same slot, so that the relay grants it to only one of them.
     pub fn next_slot(&self) -> i64 {
         let granted = self.0.values().filter(|record| record.granted);
         let highest_slot = granted.map(|record| record.slot).max().unwrap_or(0);
         highest_slot.saturating_add(1)
     }
 
-    /// Who beat the claim with this token, or took the strand from it. `None` if it stands, or was given up.
+    /// The author to whom the claim with this token lost the strand.
+    ///
+    /// `None` if the token is unknown, if the claim still stands, or if it ended with nobody taking the strand away.
     pub fn lost_to(&self, token: &str) -> Option<&str> {
         if !self.0.contains_key(token) {
             return None;
@@ -135,9 +138,9 @@ impl Claims {
 
         let chain = self.chain_latest_first();
         let winner = match chain.iter().position(|(other_token, _)| *other_token == token) {
-            // The claim was once in force, and the first later record that is no renewal ended it.
+            // The claim is in the chain, so it took effect. The first later record that is not a renewal ended it.
             Some(position) => chain[..position].iter().rev().find(|(_, record)| !record.is_renewal()),
-            // A rival beat it, so it is lost to the latest holder.
+            // The claim is not in the chain, so a rival beat it. It counts as lost to the latest holder.
             None => chain.iter().find(|(_, record)| record.lease.is_some()),
         };
         let (_, record) = winner?;

@@ -50,7 +50,7 @@ impl<'a, S: WorkStates> ClaimRule<'a, S> {
         Self { skein, author, now, ancestors: AncestorSearch::new(now) }
     }
 
-    /// Every reason why the strand cannot be claimed. A closed strand has only that one.
+    /// Every reason why the strand cannot be claimed. For a closed strand, the only reason given is its status.
     pub fn obstacles(&mut self, strand: &Strand) -> Result<Vec<Obstacle>, S::Error> {
         let state = WorkState::of(&self.skein, strand)?;
         let mut obstacles = self.own_obstacles(&strand.id, state)?;
@@ -65,7 +65,8 @@ impl<'a, S: WorkStates> ClaimRule<'a, S> {
         let Some(state) = self.skein.work_state(id)? else {
             return Ok(false);
         };
-        // The head of a queue is mostly taken already, and finding that out needs no look at the graph.
+        // Most strands at the head of a queue are taken already. Checking the strand's own state first saves looking at
+        // its children and ancestors.
         if !self.own_obstacles(id, state)?.is_empty() {
             return Ok(false);
         }
@@ -127,6 +128,7 @@ impl<'a, S: WorkStates> ClaimRule<'a, S> {
         Ok(obstacles)
     }
 
+    /// An ancestor that keeps this strand from being claimed, by being blocked or asleep.
     fn ancestor_holding_back(&mut self, id: &StrandId) -> Result<Option<StrandId>, S::Error> {
         for parent in self.skein.all_parents(id)? {
             // In a cycle of parents a strand is its own ancestor, and its own obstacles are listed already.

@@ -53,7 +53,7 @@ pub fn through_strand<R: Relations<Id = StrandId>>(relations: &R, id: &StrandId)
     for start in [Milestone::Finished(id.clone()), Milestone::Unblocked(id.clone())] {
         let path = graph::shortest_path(&start, &start, |milestone| prerequisites(relations, milestone))?;
         let Some(mut milestones) = path else { continue };
-        // The path starts with the milestone that it ends with.
+        // The path has `start` at both ends, and a cycle should list it once.
         milestones.remove(0);
         if let Some(deadlock) = as_deadlock(milestones) {
             return Ok(Some(deadlock));
@@ -91,9 +91,9 @@ fn milestone_edges(snapshot: &Snapshot) -> Vec<(u32, u32)> {
     edges
 }
 
-/// The strands of a cycle of milestones, if it is a deadlock.
+/// The strands of a cycle of milestones, or `None` if the cycle is not a deadlock.
 ///
-/// Closed strands that are each other's parents make a cycle with nothing to finish, which is none.
+/// A cycle with no `Finished` milestone holds up no work. Closed strands that are parents of each other make one.
 fn as_deadlock(cycle: Vec<Milestone<StrandId>>) -> Option<Cycle> {
     let has_work_to_finish = cycle.iter().any(|milestone| matches!(milestone, Milestone::Finished(_)));
     if !has_work_to_finish {

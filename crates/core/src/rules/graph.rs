@@ -46,10 +46,11 @@ pub fn shortest_cycles<Id: Clone + Ord + Hash, E>(
     Ok(cycles)
 }
 
-/// The graph of these edges, less the nodes that a topological sort can place. Each node keeps its number as its
-/// weight.
+/// The graph of these edges, without the nodes that a topological sort can place. The remaining nodes get new indices,
+/// so each keeps its original number as its weight.
 ///
-/// Those nodes are in no cycle, and they are most of a skein. The search for components would make a list for each.
+/// The removed nodes are in no cycle, and they are most of a skein. Removing them saves `kosaraju_scc` from allocating
+/// a one-node component for each.
 fn without_sortable_nodes(edges: Vec<(u32, u32)>) -> DiGraph<u32, ()> {
     let whole = DiGraph::<(), ()>::from_edges(edges);
     let mut is_sortable = vec![false; whole.node_count()];
@@ -67,8 +68,8 @@ fn cycle_through_smallest_id<Id: Clone + Ord + Hash>(
     graph: &DiGraph<u32, ()>,
     ids: &HashMap<NodeIndex, Id>,
 ) -> Option<Vec<Id>> {
-    // Replicas number their strands differently. Going in order of id makes all choose the same of equally short
-    // cycles.
+    // Replicas number their strands differently, so targets are visited in order of id. Then every replica chooses the
+    // same cycle when several are equally short.
     let targets_in_order_of_id = |node: &NodeIndex| {
         let mut targets = BTreeSet::new();
         for target in graph.neighbors(*node) {

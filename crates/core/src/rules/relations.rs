@@ -63,7 +63,8 @@ impl WorkState {
 
 /// The blockers of a strand that are not its own descendants.
 ///
-/// Only these hold back its descendants too. An epic that is blocked by its child needs that child to be worked on.
+/// Only these blockers hold back the strand's descendants too. Otherwise an epic that is blocked by its own child would
+/// keep that child from ever being claimed.
 pub fn outside_blockers<R: Relations>(relations: &R, id: &R::Id) -> Result<Vec<R::Id>, R::Error> {
     let mut outside = Vec::new();
     for blocker in relations.open_blockers(id)? {

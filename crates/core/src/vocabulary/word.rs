@@ -19,8 +19,8 @@ pub struct Vocabulary {
     /// These are read as the known word everywhere, in stored documents too. Every replica must read a document alike,
     /// so this list cannot grow.
     pub aliases: Spellings,
-    /// These are read as the known word only in new input. Released replicas keep them as written, so a stored one
-    /// stays.
+    /// These are read as the known word only in new input. One that is already stored is read as it is written, because
+    /// that is how replicas on earlier releases read it.
     pub synonyms: Spellings,
     /// These are kept as written, and the warning suggests the known word.
     pub near_misses: Spellings,
@@ -29,7 +29,7 @@ pub struct Vocabulary {
 }
 
 impl Vocabulary {
-    /// The known word that `text` spells, or else `text` as it is.
+    /// The known word that `text` spells or is an alias of, or else `text` as it is. Blank or overlong text is refused.
     pub fn parse(&self, text: &str) -> Result<Cow<'static, str>> {
         limits::NAME.check_not_blank(self.name_with_article, text)?;
 

@@ -9,7 +9,7 @@ const UNCERTAINTY: SignedDuration = SignedDuration::from_secs(2);
 /// What to add to this machine's time to get the relay's. `None` if the header is not a date.
 ///
 /// The relay wrote the header at some moment between `asked_at` and `answered_at`, which are by this machine's clock.
-/// If that is enough to explain the date, the clocks are taken to agree, and the offset is zero.
+/// If the date falls in that span, give or take `UNCERTAINTY`, the clocks are taken to agree and the offset is zero.
 pub(super) fn clock_offset(
     date_header: &str,
     asked_at: SignedDuration,

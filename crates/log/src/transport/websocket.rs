@@ -28,7 +28,7 @@ const READ_BUFFER_BYTES: usize = 32 << 10;
 /// The payload of the pings between fragments, which the relay's pongs repeat.
 const UPLOAD_PING: &[u8] = b"upload";
 
-/// Is shown all the bytes that are read from the TCP stream.
+/// A callback that is given all the bytes that are read from the TCP stream.
 type ReadObserver = Box<dyn FnMut(&[u8]) + Send>;
 type Socket = WebSocketStream<MaybeTlsStream<InspectReader<TcpStream, ReadObserver>>>;
 

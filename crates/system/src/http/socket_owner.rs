@@ -7,6 +7,8 @@ use super::server::Endpoints;
 
 /// The state of a connection that is open at both ends. One that is closing is listed as root's, whoever opened it.
 const ESTABLISHED: &str = "01";
+/// The tables write an IP address as words of 32 bits, each in this many hexadecimal digits.
+const DIGITS_PER_WORD: usize = 8;
 
 /// The user id behind the client's socket. `None` if that is not on this machine.
 pub(super) fn of_client(connection: Endpoints) -> Option<u32> {
@@ -30,12 +32,13 @@ fn owner_if_client(row: &str, connection: Endpoints) -> Option<u32> {
     if is_client { owner.parse().ok() } else { None }
 }
 
-/// Reads `0100007F:1F90`. The address is in hexadecimal words of 32 bits, each in the machine's own byte order.
+/// Reads an address and port such as `0100007F:1F90`, which is 127.0.0.1:8080 on a little-endian machine. Each word of
+/// the address is in the machine's own byte order.
 fn parse_address(text: &str) -> Option<SocketAddr> {
     let (words, port) = text.split_once(':')?;
     let mut bytes = Vec::new();
-    for start in (0..words.len()).step_by(8) {
-        let word = u32::from_str_radix(words.get(start..start + 8)?, 16).ok()?;
+    for start in (0..words.len()).step_by(DIGITS_PER_WORD) {
+        let word = u32::from_str_radix(words.get(start..start + DIGITS_PER_WORD)?, 16).ok()?;
         bytes.extend(word.to_ne_bytes());
     }
     let ip = match <[u8; 4]>::try_from(bytes.as_slice()) {
@@ -46,7 +49,8 @@ fn parse_address(text: &str) -> Option<SocketAddr> {
     Some(canonical(SocketAddr::new(ip, port)))
 }
 
-/// An IPv6 socket may carry an IPv4 connection, and then the two ends spell its addresses differently.
+/// Turns an IPv4-mapped IPv6 address into plain IPv4, so that addresses can be compared. An IPv6 socket may carry an
+/// IPv4 connection, and then the two ends spell the same address differently.
 fn canonical(address: SocketAddr) -> SocketAddr {
     SocketAddr::new(address.ip().to_canonical(), address.port())
 }

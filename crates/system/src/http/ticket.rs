@@ -52,15 +52,18 @@ impl Ticket {
 fn is_from_this_user(connection: Endpoints) -> bool {
     use std::os::unix::fs::MetadataExt;
 
+    const ROOT_UID: u32 = 0;
+
     let Ok(this_process) = std::fs::metadata("/proc/self") else { return false };
     match super::socket_owner::of_client(connection) {
-        Some(owner) => owner == this_process.uid() || owner == 0,
+        Some(owner) => owner == this_process.uid() || owner == ROOT_UID,
         // Under WSL the browser is a Windows program, whose sockets Linux does not list.
         None => connection.client.ip().is_loopback() && std::env::var_os("WSL_DISTRO_NAME").is_some(),
     }
 }
 
-/// macOS hands a browser its address without a command line, and Windows keeps command lines from other users.
+/// Other systems need no check, because other users cannot see the ticket. macOS hands a browser its URL without a
+/// command line, and Windows hides command lines from other users.
 #[cfg(not(target_os = "linux"))]
 fn is_from_this_user(_: Endpoints) -> bool {
     true

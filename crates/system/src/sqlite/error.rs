@@ -91,7 +91,8 @@ impl From<rusqlite::Error> for DatabaseError {
     }
 }
 
-/// Whether the disk refused a write. SQLite has one code for failed reads and writes, so the reads are set apart.
+/// Whether the error means that the store cannot be written. `SystemIoFailure` covers failed reads too, so those are
+/// excluded by their extended code.
 fn is_unwritable(error: &rusqlite::Error) -> bool {
     use ErrorCode::{CannotOpen, DiskFull, PermissionDenied, ReadOnly, SystemIoFailure};
 
@@ -102,6 +103,7 @@ fn is_unwritable(error: &rusqlite::Error) -> bool {
     !is_failed_read && matches!(failure.code, DiskFull | SystemIoFailure | ReadOnly | CannotOpen | PermissionDenied)
 }
 
+/// Whether the file is corrupt, or a row that braid wrote is missing or holds the wrong kind of value.
 fn is_damage(error: &rusqlite::Error) -> bool {
     use rusqlite::Error::{FromSqlConversionFailure, IntegralValueOutOfRange, InvalidColumnType, QueryReturnedNoRows};
 

@@ -17,6 +17,8 @@ use crate::files::{create_private_folder, private_file};
 const CONNECTION_SETTINGS: &str = "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA temp_store = MEMORY;
                                    PRAGMA journal_size_limit = 8388608;";
 const CACHED_STATEMENTS: usize = 64;
+/// The longest sleep between two attempts to take the write lock.
+const MAX_LOCK_PAUSE_MILLIS: i32 = 5;
 /// At 5 ms each, these come to about five minutes, which another process's very large import may need.
 const MAX_LOCK_ATTEMPTS: i32 = 60_000;
 
@@ -45,8 +47,8 @@ pub enum Connected {
 impl Layout {
     /// Makes the store unless its folder exists, and returns whether it did. `fill` adds the first rows.
     ///
-    /// The folder is built under another name and then moved into place. So a folder of this name has always held a
-    /// whole store, and an empty one is damage.
+    /// The folder is built under another name and then moved into place, so it is never seen half made. If the folder
+    /// exists and its database is missing or empty, the store has been damaged.
     pub fn create(&self, folder: &Path, fill: impl FnOnce(&Connection) -> Result<()>) -> Result<bool> {
         if folder.exists() {
             return Ok(false);
@@ -62,7 +64,7 @@ impl Layout {
         create_private_folder(parent)?;
         let draft = private_temporary_folder(parent)?;
         let file = draft.path().join(self.file);
-        // SQLite would make the file readable by other users.
+        // Create the file here with private permissions. If SQLite created it, other users could read it.
         private_file(&file)?;
 
         let connection = self.begin_new_database(&file)?;
@@ -105,6 +107,7 @@ impl Layout {
         self.open(&folder.join(self.file)).map_err(|error| self.explain(error.into(), folder))
     }
 
+    /// Opens the database file, checks its format, and applies the connection settings.
     fn open(&self, file: &Path) -> Result<Connected, DatabaseError> {
         self.check_not_empty(file)?;
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
@@ -119,7 +122,8 @@ impl Layout {
         }
 
         if let Err(refusal) = self.check_format(&connection) {
-            // The file is not ours to change, and closing it would fold the other program's log into it.
+            // A refused file must be left as it is. Closing the connection would copy the contents of its write-ahead
+            // log into it, so that checkpoint is turned off if the log has any.
             let has_log = fs::metadata(file.with_extension("db-wal")).is_ok_and(|log| log.len() > 0);
             connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_log)?;
             return Err(refusal);
@@ -130,7 +134,8 @@ impl Layout {
         Ok(Connected::Writable(connection))
     }
 
-    /// SQLite takes an empty file for a new database, which would hide the loss of the old one.
+    /// Reports a missing or empty file as damage. SQLite would take an empty file for a new database, which would hide
+    /// the loss of the old one.
     fn check_not_empty(&self, file: &Path) -> Result<(), DatabaseError> {
         match fs::metadata(file) {
             Ok(metadata) if metadata.len() > 0 => Ok(()),
@@ -157,6 +162,7 @@ impl Layout {
         if error.kind != FailureKind::Store {
             return error;
         }
+        // Damage is the only `DatabaseError` that comes without a hint.
         if error.hint.is_none() {
             let remedy = self.damage_remedy;
             error = error.hint(format!("it was left as it is; restore its folder from a backup, or {remedy}"));
@@ -172,6 +178,7 @@ fn private_temporary_folder(parent: &Path) -> io::Result<TempDir> {
     builder.tempdir_in(parent)
 }
 
+/// Commits the transaction that `begin_new_database` left open, turns on WAL mode, and closes the file.
 fn finish_new_database(connection: Connection) -> Result<(), DatabaseError> {
     connection.execute_batch("COMMIT; PRAGMA journal_mode = WAL;")?;
     connection.close().map_err(|(_connection, error)| error.into())
@@ -185,7 +192,7 @@ fn read_pragma(connection: &Connection, name: &str) -> Result<i32, DatabaseError
 ///
 /// SQLite's own back-off grows to 100 ms, which lets newcomers starve those who have waited longest.
 fn wait_for_lock(attempts: i32) -> bool {
-    let pause = Duration::from_millis(attempts.clamp(1, 5) as u64);
+    let pause = Duration::from_millis(attempts.clamp(1, MAX_LOCK_PAUSE_MILLIS) as u64);
     thread::sleep(pause);
     attempts < MAX_LOCK_ATTEMPTS
 }
