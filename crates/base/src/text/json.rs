@@ -58,9 +58,9 @@ fn significant_digits(literal: &str) -> usize {
     if literal.starts_with('"') {
         return 0;
     }
-    let trimmed = literal.trim_matches(['-', '0', '.']);
-    let mantissa = trimmed.split(['e', 'E']).next().unwrap_or_default();
-    mantissa.bytes().filter(u8::is_ascii_digit).count()
+    let mantissa = literal.split(['e', 'E']).next().unwrap_or_default();
+    let trimmed = mantissa.trim_matches(['-', '0', '.']);
+    trimmed.bytes().filter(u8::is_ascii_digit).count()
 }
 
 /// Indented JSON for a person to approve, in which no character can hide, or reorder what is around it.
@@ -73,4 +73,15 @@ pub fn json_for_approval(value: &Value) -> String {
 /// JSON's `\uXXXX` escapes, which count in UTF-16 units.
 fn as_unicode_escapes(text: &str) -> String {
     text.encode_utf16().map(|unit| format!("\\u{unit:04x}")).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::parse_exact_json;
+
+    #[test]
+    fn zeros_before_an_exponent_are_not_digits_that_would_be_lost() {
+        assert_eq!(parse_exact_json("1.000000000000000000e5").unwrap(), 100_000.0);
+        assert!(parse_exact_json("1.000000000000000001e5").is_err());
+    }
 }
