@@ -30,6 +30,7 @@ use super::commands::import::ImportArgs;
 use super::commands::mcp::McpArgs;
 use super::commands::node::NodeCommand;
 use super::commands::plan::PlanArgs;
+use super::commands::relay::RelayArgs;
 use super::commands::request::RequestCommand;
 use super::commands::setup::SetupArgs;
 use super::commands::share::ShareCommand;
@@ -38,7 +39,6 @@ use super::commands::update::UpdateArgs;
 use super::commands::wait::WaitArgs;
 use super::context::GlobalOptions;
 use super::listing::{LimitFlag, ListingArgs};
-use super::relay::Relay;
 
 /// A local-first issue tracker for coding agents
 #[derive(Parser)]
@@ -150,7 +150,7 @@ pub enum Command {
     #[command(mut_arg("limit", |limit| limit.help("List only the last N")))]
     Audit(LimitFlag),
     /// Run a sync server, which cannot read what it keeps
-    Relay(Relay),
+    Relay(RelayArgs),
     /// Print a completion script for a shell
     Completions(CompletionsArgs),
 }

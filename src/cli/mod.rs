@@ -12,7 +12,6 @@ mod input;
 mod listing;
 mod output;
 mod progress;
-mod relay;
 mod run;
 mod schemas;
 mod sharing;

@@ -89,7 +89,7 @@ fn dispatch(context: &mut CommandContext, command: Command) -> Result<()> {
         Command::Call(args) => commands::call::run(context, args),
         Command::Request(command) => commands::request::run(context, command),
         Command::Audit(args) => commands::audit::run(context, args),
-        Command::Relay(relay) => relay.run(&mut context.out),
+        Command::Relay(args) => commands::relay::run(context, args),
         Command::Completions(args) => commands::completions::run(context, args, Cli::command()),
     }
 }

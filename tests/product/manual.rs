@@ -92,8 +92,9 @@ fn argument_rows(prefix: &str, schema: &Value) -> String {
         let description = text_or_empty(&argument["description"]);
         rows += &format!("| {bold}`{prefix}{name}`{bold} | {} | {description} |\n", type_in_words(argument));
 
-        let element = argument.get("items").unwrap_or(argument);
-        rows += &argument_rows(&format!("{name}[]."), element);
+        if let Some(element) = argument.get("items") {
+            rows += &argument_rows(&format!("{prefix}{name}[]."), element);
+        }
     }
     rows
 }

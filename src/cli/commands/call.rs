@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use braid_base::error::{Result, UserError};
-use braid_base::text::parse_exact_json;
+use braid_base::text::parse_exact_json_object;
 use braid_share::ops::calls::Called;
 use braid_share::{Status, limits};
 use braid_system::environment::parse_seconds;
@@ -65,14 +65,9 @@ fn read_tool_arguments(flag: String) -> Result<Map<String, Value>> {
         _ => flag,
     };
 
-    parse_json_object(&json).map_err(|error| {
+    parse_exact_json_object(&json).map_err(|error| {
         UserError::new(format!("--args is not a JSON object: {error}")).hint(r#"write it like '{"name": "value"}'"#)
     })
-}
-
-fn parse_json_object(json: &str) -> Result<Map<String, Value>> {
-    let value = parse_exact_json(json)?;
-    Ok(serde_json::from_value(value)?)
 }
 
 /// The tool's result as text. For a call that is still pending, it is the request's id, which a script can pass to

@@ -31,6 +31,7 @@ pub mod offers;
 pub mod plan;
 pub mod prime;
 pub mod ready;
+pub mod relay;
 pub mod release;
 pub mod reopen;
 pub mod request;

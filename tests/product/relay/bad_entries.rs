@@ -89,15 +89,18 @@ fn plaintext_with_items(items: &[(&str, &[u8])]) -> Vec<u8> {
 #[test]
 fn a_batch_written_from_the_spec_is_applied_once_it_is_whole() {
     let skein = SyncedSkein::new();
-    let batch = encode_batch(&[(":unknown fact", b"kept"), ("forged", &forged_update())]);
+    // A key that starts with a colon is a fact. One that braid does not know must not spoil the batch.
+    let batch = encode_batch(&[(":unknown fact", b"anything"), ("forged", &forged_update())]);
     let (first_half, second_half) = batch.split_at(batch.len() / 2);
-
-    for (index, half) in [first_half, second_half].into_iter().enumerate() {
-        assert_eq!(skein.alice.titles(), ["first"]);
+    let append_part = |index: usize, bytes: &[u8]| {
         let header = json!({"format": 1, "kind": "part", "batch": "ab".repeat(16), "index": index, "last": index == 1});
-        skein.append_encrypted(&Frame::encode(&header, &compress(half)));
-    }
+        skein.append_encrypted(&Frame::encode(&header, &compress(bytes)));
+    };
 
+    append_part(0, first_half);
+    assert_eq!(skein.alice.titles(), ["first"], "half a batch must change nothing");
+
+    append_part(1, second_half);
     assert_eq!(skein.alice.warnings_of(&["sync"]), "");
     skein.assert_sync_still_works(&["first", "forged", "last"]);
 }

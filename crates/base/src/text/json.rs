@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::output::{escape_controls, shortened};
 use crate::error::{Result, UserError};
@@ -46,6 +46,12 @@ pub fn parse_exact_json(text: &str) -> Result<Value> {
         }
     }
     Ok(value)
+}
+
+/// As [`parse_exact_json`], for JSON that must be an object.
+pub fn parse_exact_json_object(text: &str) -> Result<Map<String, Value>> {
+    let value = parse_exact_json(text)?;
+    Ok(serde_json::from_value(value)?)
 }
 
 /// Each string and each number in JSON text, in order. The keys of objects count as strings.

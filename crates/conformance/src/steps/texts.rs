@@ -24,7 +24,8 @@ pub enum Comparison {
     Avoids,
 }
 
-/// Reads the stem of a step's verb.
+/// Cucumber calls this on the verb that a step's regular expression captures. The capture leaves out a final "s" or
+/// "es", so "contains" arrives as "contain", and "matches" as "match".
 impl FromStr for Comparison {
     type Err = String;
 

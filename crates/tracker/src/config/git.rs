@@ -114,8 +114,10 @@ pub(super) fn main_worktree(folder: &Path) -> Option<PathBuf> {
     repository.join(worktree).canonicalize().ok()
 }
 
-/// The tops of the repository's other worktrees, sorted. It is empty unless `folder` is the top of a worktree of a bare
-/// repository. Such a repository has no main worktree to look in.
+/// The tops of the other worktrees, sorted, if `folder` is the top of a worktree of a bare repository. Otherwise empty.
+///
+/// A linked worktree with no `.braid.toml` uses the main worktree's. A bare repository has no main worktree, so the
+/// file is looked for in these.
 pub(super) fn sibling_worktrees(folder: &Path) -> Vec<PathBuf> {
     let Some(repository) = repository_of_linked_worktree(folder) else {
         return Vec::new();

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::convert::Infallible;
 
 use braid_base::error::{Context, Result, UserError};
-use braid_base::text::parse_exact_json;
+use braid_base::text::parse_exact_json_object;
 use braid_core::rules::{edges, graph};
 use braid_core::{EdgeType, Instant, StrandId, Time, limits, shape};
 use schemars::JsonSchema;
@@ -47,15 +47,10 @@ impl Plan {
     /// and validates that JSON as the MCP door does for a tool call.
     pub fn from_json(text: &str, normalize: impl FnOnce(Map<String, Value>) -> Result<Value>) -> Result<Self> {
         shape::check_value_count(text.as_bytes())?;
-        let arguments = parse_json_object(text).context(r#"a plan is JSON of the form {"strands": […]}"#)?;
+        let arguments = parse_exact_json_object(text).context(r#"a plan is JSON of the form {"strands": […]}"#)?;
         let arguments = normalize(arguments)?;
         Ok(serde_json::from_value(arguments)?)
     }
-}
-
-fn parse_json_object(text: &str) -> Result<Map<String, Value>> {
-    let value = parse_exact_json(text)?;
-    Ok(serde_json::from_value(value)?)
 }
 
 impl Mutation for Plan {

@@ -1,7 +1,8 @@
 //! Warns of the changes in a transaction that succeed, but may not do what their author expects.
 //!
 //! Every edit of a strand is noted as a [`StrandChange`], and all pass through [`review_changes`] as the transaction
-//! ends. So a warning does not depend on which command made the change.
+//! ends. So a warning does not depend on which command made the change. Imports and deletions are not edits in this
+//! sense, and have warnings of their own.
 //!
 //! A *deadlock* is a ring of strands that wait for each other. A strand waits for its blockers, and a parent for its
 //! children.

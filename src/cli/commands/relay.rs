@@ -9,14 +9,14 @@ use braid_relay::{Limits, Options, Storage};
 use braid_system::environment;
 use clap::{Args, value_parser};
 
-use super::output::Output;
+use crate::cli::context::CommandContext;
 
 /// With a shorter idle timeout than this, the relay would do little but send pings.
 const SHORTEST_IDLE_TIMEOUT: Duration = Duration::from_millis(10);
 
 /// The flags of `braid relay`.
 #[derive(Args)]
-pub struct Relay {
+pub struct RelayArgs {
     /// Where to listen; port 0 picks a free one
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7733")]
     listen: String,
@@ -38,20 +38,17 @@ pub struct Relay {
     idle_timeout: Duration,
 }
 
-impl Relay {
-    /// Serves until the process is told to stop.
-    pub fn run(self, out: &mut Output) -> Result<()> {
-        let limits = Limits { max_entry_bytes: self.max_entry_bytes as usize, max_log_bytes: self.max_log_bytes };
-        let options = Options {
-            listen_address: self.listen,
-            database: choose_database(self.database)?,
-            token: environment::variable("BRAID_RELAY_TOKEN"),
-            limits,
-            max_connections: self.max_connections.get() as usize,
-            idle_timeout: self.idle_timeout.max(SHORTEST_IDLE_TIMEOUT),
-        };
-        braid_relay::serve(options, |url| out.print_listening_url(url))
-    }
+pub fn run(context: &mut CommandContext, args: RelayArgs) -> Result<()> {
+    let limits = Limits { max_entry_bytes: args.max_entry_bytes as usize, max_log_bytes: args.max_log_bytes };
+    let options = Options {
+        listen_address: args.listen,
+        database: choose_database(args.database)?,
+        token: environment::variable("BRAID_RELAY_TOKEN"),
+        limits,
+        max_connections: args.max_connections.get() as usize,
+        idle_timeout: args.idle_timeout.max(SHORTEST_IDLE_TIMEOUT),
+    };
+    braid_relay::serve(options, |url| context.out.print_listening_url(url))
 }
 
 /// The database that the flag names, or else the environment, or else a file in the data folder.
