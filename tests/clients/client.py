@@ -1,4 +1,6 @@
-"""Works through a skein with the official Python SDK.
+"""Drives `braid mcp` with the official Python SDK.
+
+It lists, calls, reads and subscribes, and then prints the MCP revision that it spoke.
 
 Usage: client.py PATH_TO_BRAID
 """
@@ -11,23 +13,30 @@ import anyio
 from mcp import Client, StdioServerParameters
 from mcp.types import TextResourceContents
 
+TIMEOUT_SECONDS = 60
+
 
 async def call(client: Client, tool: str, **arguments: object) -> Any:
+    """Calls a tool that must succeed, and returns its structured result."""
     result = await client.call_tool(f"braid_{tool}", arguments)
     assert not result.is_error, result
     return result.structured_content
 
 
 async def read(client: Client, uri: str) -> Any:
-    [content] = (await client.read_resource(uri)).contents
+    """Reads a resource that must be one JSON document."""
+    resource = await client.read_resource(uri)
+    [content] = resource.contents
     assert isinstance(content, TextResourceContents)
     assert content.mime_type == "application/json"
     return json.loads(content.text)
 
 
-async def work(client: Client, braid: str) -> None:
-    assert len((await client.list_tools()).tools) == 18
-    assert len((await client.list_resources()).resources) == 2
+async def check_tools_and_resources(client: Client, braid: str) -> None:
+    tools = (await client.list_tools()).tools
+    assert len(tools) == 18
+    resources = (await client.list_resources()).resources
+    assert len(resources) == 2
 
     first = await call(client, "create", title="First")
     assert first["sync"] == "offline"
@@ -35,24 +44,31 @@ async def work(client: Client, braid: str) -> None:
     [blocked] = (await call(client, "blocked"))["blocked"]
     assert blocked["blocked_by"] == [first["id"]]
 
-    gated = await client.call_tool("braid_delete", {"ids": [second["id"]]})
-    assert gated.is_error and "--enable-destructive" in str(gated.content)
+    # The server was started without the flag that allows deletion.
+    refusal = await client.call_tool("braid_delete", {"ids": [second["id"]]})
+    assert refusal.is_error
+    assert "--enable-destructive" in str(refusal.content)
 
-    assert (await read(client, "braid://skein"))["counts"]["ready"] == 1
-    assert (await read(client, f"braid://strand/{second['id']}"))["title"] == "Second"
+    skein = await read(client, "braid://skein")
+    assert skein["counts"]["ready"] == 1
+    strand = await read(client, f"braid://strand/{second['id']}")
+    assert strand["title"] == "Second"
 
+    # Another process closes the blocker, and the subscriber is told of it.
     async with client.listen(resource_subscriptions=["braid://ready"]) as events:
-        close = [braid, "close", first["id"], "--reason", "closed by the client"]
-        await anyio.run_process(close)
-        assert "braid://ready" in str(await anext(events))
+        command = [braid, "close", first["id"], "--reason", "closed by the client"]
+        await anyio.run_process(command)
+        event = await anext(events)
+        assert "braid://ready" in str(event)
     [ready] = (await read(client, "braid://ready"))["strands"]
     assert ready["id"] == second["id"]
 
 
 async def main(braid: str) -> None:
-    with anyio.fail_after(60):
-        async with Client(StdioServerParameters(command=braid, args=["mcp"])) as client:
-            await work(client, braid)
+    with anyio.fail_after(TIMEOUT_SECONDS):
+        server = StdioServerParameters(command=braid, args=["mcp"])
+        async with Client(server) as client:
+            await check_tools_and_resources(client, braid)
             print(client.protocol_version)
 
 

@@ -1,4 +1,4 @@
-"""The client against the published vectors, and against a real braid on a real relay."""
+"""Tests the client against the published vectors, and beside a real braid on a loopback relay."""
 
 import json
 import os
@@ -23,17 +23,28 @@ from wire import Json, Keys, Refusal
 HERE = Path(__file__).parent
 BRAID = os.environ["BRAID_UNDER_TEST"]
 MAX_ENTRY_BYTES = 65536
-AWKWARD = 'café 🧵 "quoted" \\ / \t \x1b \x7f \x85 \u2028 end'
-# In UTF-16 the last two would change places.
-SORTED = ["Z", "a", "é", "\uff5e", "🧵"]
+# Characters that JSON encoders escape in different ways.
+AWKWARD_TEXT = 'café 🧵 "quoted" \\ / \t \x1b \x7f \x85 \u2028 end'
+# These are in UTF-8 order. In UTF-16 order the last two would change places.
+SORTED_NAMES = ["Z", "a", "é", "\uff5e", "🧵"]
 
 
 def paragraphs(snapshot: str) -> list[str]:
+    """Returns the paragraphs that follow the front matter of a file in `snapshots/`."""
     text = (HERE.parent.parent / "snapshots" / snapshot).read_text(encoding="utf-8")
-    return text.split("---\n", 2)[2].strip().split("\n\n")
+    _, _front_matter, body = text.split("---\n", 2)
+    return body.strip().split("\n\n")
+
+
+def published_record() -> Json:
+    """Returns the record that the vector for first content starts from."""
+    export_line = paragraphs("first_content.snap")[0]
+    record: Json = json.loads(export_line)
+    return record
 
 
 def noise(length: int) -> str:
+    """Returns random hex digits, which are the same on each run and compress only by half."""
     return random.Random(length).randbytes(length // 2).hex()
 
 
@@ -44,6 +55,7 @@ def load(update: bytes) -> LoroDoc:
 
 
 def operations(doc: LoroDoc) -> Any:
+    """Returns the document's whole history as JSON, so that two histories can be compared."""
     return json.loads(doc.export_json_updates(VersionVector(), doc.oplog_vv))
 
 
@@ -54,9 +66,10 @@ class Machine:
     home: Path
     url: str
     doc_id: str = ""
-    may_pass_over: bool = False
+    may_skip_entries: bool = False
 
     def run(self, *command: str, stdin: str = "", url: str | None = None) -> bytes:
+        """Returns the stdout of a command that must succeed. `url` overrides the relay's."""
         self.home.mkdir(exist_ok=True)
         env = {
             "PATH": os.environ["PATH"],
@@ -66,12 +79,12 @@ class Machine:
             "BRAID_SYNC_URL": self.url if url is None else url,
             "BRAID_SYNC_TIMEOUT": "30",
         }
-        done = subprocess.run(
+        result = subprocess.run(
             command, input=stdin.encode(), env=env, cwd=self.home, capture_output=True, timeout=60
         )
-        assert done.returncode == 0, done.stderr.decode()
-        assert self.may_pass_over or b"passed over" not in done.stderr
-        return done.stdout
+        assert result.returncode == 0, result.stderr.decode()
+        assert self.may_skip_entries or b"passed over" not in result.stderr
+        return result.stdout
 
     def braid(self, *args: str, stdin: str = "") -> str:
         return self.run(BRAID, *args, stdin=stdin).decode().strip()
@@ -86,16 +99,18 @@ class Machine:
     def join(self) -> AbstractContextManager[Skein]:
         return join(self.doc_id, self.url, "peer")
 
-    def agreed(self) -> dict[str, Json]:
-        """The records by id, once both exports are seen to be the same bytes."""
+    def agreed_records(self) -> dict[str, Json]:
+        """Checks that braid and the client export the same bytes. Returns the records by id."""
         self.braid("sync")
         export = self.run(BRAID, "export")
         assert self.client("export") == export
-        return {record["id"]: record for record in map(json.loads, export.splitlines())}
+        records = [json.loads(line) for line in export.splitlines()]
+        return {record["id"]: record for record in records}
 
 
 @pytest.fixture
 def relay(tmp_path: Path) -> Iterator[str]:
+    """Runs a relay on a free port, and yields its URL."""
     command = [BRAID, "relay", "--listen", "127.0.0.1:0", "--database", str(tmp_path / "relay.db")]
     command += ["--max-entry-bytes", str(MAX_ENTRY_BYTES)]
     env = {"HOME": str(tmp_path), "PATH": os.environ["PATH"]}
@@ -111,87 +126,117 @@ def relay(tmp_path: Path) -> Iterator[str]:
 
 @pytest.fixture
 def alice(tmp_path: Path, relay: str) -> Machine:
+    """A machine with a new, empty skein that the relay already has."""
     machine = Machine(tmp_path / "alice", relay)
-    made = machine.braid("init", "--prefix", "demo", "--print-only", "--json")
-    machine.doc_id = json.loads(made)["doc_id"]
+    output = machine.braid("init", "--prefix", "demo", "--print-only", "--json")
+    machine.doc_id = json.loads(output)["doc_id"]
     machine.braid("sync")
     return machine
 
 
 def test_protocol_vectors() -> None:
+    # Each paragraph is a caption, a colon, and a value on the next line.
     vectors = [paragraph.split(":\n")[1] for paragraph in paragraphs("protocol_vectors.snap")]
-    doc_id, access, entry, address, hello, opening, batch, packed, *rest = vectors
-    append, body, chain, claim, seal, seal_body = rest
-    assert wire.decode_doc_id(doc_id) == wire.decode_doc_id(doc_id.upper()) == bytes(range(32))
+    (
+        doc_id, access_key, entry_key, address, hello_frame, open_frame, batch, compressed_batch,
+        append_frame, entry_body, chain, claim_id, seal_frame, seal_body,
+    ) = vectors  # fmt: skip
+
+    # The doc id, and the keys that are derived from it.
+    assert wire.decode_doc_id(doc_id) == bytes(range(32))
+    assert wire.decode_doc_id(doc_id.upper()) == bytes(range(32))
     keys = Keys(doc_id)
-    assert bytes(keys.access).hex() == access
-    assert bytes(keys.entry).hex() == entry
+    assert bytes(keys.access_key).hex() == access_key
+    assert bytes(keys.entry_cipher).hex() == entry_key
     assert keys.address.hex() == address
-    challenge = bytes.fromhex(json.loads(hello)["challenge"])
-    assert wire.compact(keys.open_request(challenge)).decode() == opening
 
-    [(key, fact)] = items = wire.split_items(bytes.fromhex(batch))
-    assert (key, json.loads(fact)["id_prefix"]) == (":skein", "br")
-    assert wire.join_items(items).hex() == wire.unpack(bytes.fromhex(packed)).hex() == batch
+    # Opening the log.
+    challenge = bytes.fromhex(json.loads(hello_frame)["challenge"])
+    assert wire.compact_json(keys.open_request(challenge)).decode() == open_frame
 
-    entry_id = bytes.fromhex(json.loads(append)["id"])
-    part = dict(format=1, kind="part", batch="55" * 16, index=0, last=True)
-    plaintext = wire.frame(part, bytes.fromhex(packed))
-    assert keys.encrypt(entry_id, plaintext, nonce=b"\x22" * 24).hex() == body
-    assert wire.next_chain(wire.NO_CHAIN, entry_id, bytes.fromhex(body)).hex() == chain
-    assert keys.claim_id("br-a", 1, 2).hex() == claim
-    rotation = keys.decrypt(bytes.fromhex(json.loads(seal)["id"]), bytes.fromhex(seal_body))
-    assert rotation == ({"format": 1, "kind": "rotated"}, b"")
+    # A batch that holds one fact.
+    items = wire.split_items(bytes.fromhex(batch))
+    [(key, fact)] = items
+    assert key == ":skein"
+    assert json.loads(fact)["id_prefix"] == "br"
+    assert wire.join_items(items).hex() == batch
+    assert wire.decompress(bytes.fromhex(compressed_batch)).hex() == batch
 
+    # The entry that carries the batch.
+    entry_id = bytes.fromhex(json.loads(append_frame)["id"])
+    part_header = dict(format=1, kind="part", batch="55" * 16, index=0, last=True)
+    plaintext = wire.frame(part_header, bytes.fromhex(compressed_batch))
+    assert keys.encrypt(entry_id, plaintext, nonce=b"\x22" * 24).hex() == entry_body
+    assert wire.next_chain(wire.EMPTY_LOG_CHAIN, entry_id, bytes.fromhex(entry_body)).hex() == chain
+
+    assert keys.claim_id("br-a", generation=1, slot=2).hex() == claim_id
+
+    # The seal, which ends the log of a rotated skein.
+    seal_id = bytes.fromhex(json.loads(seal_frame)["id"])
+    seal = keys.decrypt(seal_id, bytes.fromhex(seal_body))
+    assert seal == ({"format": 1, "kind": "rotated"}, b"")
+
+    # A changed last character breaks the doc id's checksum.
     with pytest.raises(Refusal):
         Keys(doc_id[:-1] + "q")
 
 
 def test_first_content_vector() -> None:
-    line, listed, encoding = paragraphs("first_content.snap")
-    ours = load(strand.first_content(json.loads(line)))
-    published = load(bytes.fromhex(encoding))
-    from_list = LoroDoc()
-    from_list.import_json_updates(listed)
-    assert operations(ours) == operations(published) == operations(from_list)
-    assert wire.compact(strand.read(published)).decode() == line
+    export_line, operations_json, update_hex = paragraphs("first_content.snap")
+    ours = load(strand.first_content(json.loads(export_line)))
+    published = load(bytes.fromhex(update_hex))
+    from_json = LoroDoc()
+    from_json.import_json_updates(operations_json)
+    assert operations(ours) == operations(published) == operations(from_json)
+    assert wire.compact_json(strand.read_record(published)).decode() == export_line
 
 
 def test_the_exports_are_the_same_bytes(alice: Machine) -> None:
-    assert alice.agreed() == {}
+    assert alice.agreed_records() == {}
+
+    # braid makes every kind of change.
     epic = alice.braid("create", "Epic", "-t", "epic", "-d", "one\ntwo\nthree", "--notes", "old")
-    child = alice.braid("create", "Child 🧵", "--parent", epic, "-p", "0", "--design", AWKWARD)
-    closed, deleted, claimed, deferred = (alice.braid("create", title) for title in "ABCD")
+    child = alice.braid("create", "Child 🧵", "--parent", epic, "-p", "0", "--design", AWKWARD_TEXT)
+    closed = alice.braid("create", "A")
+    deleted = alice.braid("create", "B")
+    claimed = alice.braid("create", "C")
+    deferred = alice.braid("create", "D")
     alice.braid("update", epic, "-d", "one\n2\nthree\n\n", "--design", "late", "--notes", "")
     alice.braid("update", epic, "--assignee", "bob", "--external-ref", "ref", "--add-label", "x")
     alice.braid("update", epic, "--assignee", "", "--remove-label", "x")
-    alice.braid("update", child, *(f"--add-label={label}" for label in reversed(SORTED)))
+    add_labels = [f"--add-label={label}" for label in reversed(SORTED_NAMES)]
+    alice.braid("update", child, *add_labels)
     for target in (closed, deleted, deferred):
         alice.braid("dep", "add", child, target)
     alice.braid("dep", "remove", child, deferred)
-    alice.braid("comment", child, AWKWARD)
+    alice.braid("comment", child, AWKWARD_TEXT)
     alice.braid("comment", child, "Another")
     alice.braid("close", closed, "--reason", "Done")
     alice.braid("delete", deleted, "--force")
     alice.braid("claim", claimed)
     alice.braid("defer", deferred, "--until", "7d")
-    lines = (json.dumps({"id": f"x-{name}", "title": name}) for name in SORTED)
+    lines = (json.dumps({"id": f"x-{name}", "title": name}) for name in SORTED_NAMES)
     alice.braid("import", "-", stdin="\n".join(lines))
 
+    # braid also writes a batch that takes several entries.
     with alice.join() as skein:
-        before = skein.seq
-    long = noise(4 * MAX_ENTRY_BYTES)
-    alice.braid("update", child, "--notes-file", "-", stdin=long)
+        seq_before = skein.seq
+    long_text = noise(4 * MAX_ENTRY_BYTES)
+    alice.braid("update", child, "--notes-file", "-", stdin=long_text)
     with alice.join() as skein:
-        assert skein.seq - before >= 3
+        assert skein.seq - seq_before >= 3
 
-    records = alice.agreed()
-    assert len(records) == 5 + len(SORTED) and deleted not in records
+    records = alice.agreed_records()
+    assert len(records) == 5 + len(SORTED_NAMES)
+    assert deleted not in records
     assert records[epic]["description"] == "one\n2\nthree\n\n"
-    assert (records[child]["labels"], records[child]["notes"]) == (SORTED, long)
-    assert len(records[child]["dependencies"]) == 3 and len(records[child]["comments"]) == 2
+    assert records[child]["labels"] == SORTED_NAMES
+    assert records[child]["notes"] == long_text
+    assert len(records[child]["dependencies"]) == 3
+    assert len(records[child]["comments"]) == 2
     assert records[closed]["close_reason"] == "Done"
-    assert (records[claimed]["status"], records[claimed]["assignee"]) == ("in_progress", "alice")
+    assert records[claimed]["status"] == "in_progress"
+    assert records[claimed]["assignee"] == "alice"
 
 
 def test_a_deleted_strand_comes_back_in_its_next_generation(alice: Machine) -> None:
@@ -200,140 +245,169 @@ def test_a_deleted_strand_comes_back_in_its_next_generation(alice: Machine) -> N
     alice.braid("import", "-", stdin='{"id":"x-1","title":"Second"}')
     alice.client("edit", "x-1", "design", "new")
     alice.client("claim", "x-1")
-    record = alice.agreed()["x-1"]
-    assert (record["title"], record["design"], record.get("notes")) == ("Second", "new", None)
+    record = alice.agreed_records()["x-1"]
+    assert record["title"] == "Second"
+    assert record["design"] == "new"
+    assert record.get("notes") is None
 
 
 def test_braid_shows_and_edits_what_the_client_created(alice: Machine) -> None:
-    made = alice.client("create", "From Python", "--description", AWKWARD).decode().strip()
-    assert re.fullmatch("demo-[0-9a-z]{8}", made)
-    shown = json.loads(alice.braid("show", made, "--json"))
-    assert (shown["title"], shown["description"]) == ("From Python", AWKWARD)
-    alice.braid("update", made, "--title", "From both", "-d", AWKWARD + "\nmore")
-    record = alice.agreed()[made]
-    assert (record["title"], record["description"]) == ("From both", AWKWARD + "\nmore")
+    output = alice.client("create", "From Python", "--description", AWKWARD_TEXT)
+    strand_id = output.decode().strip()
+    assert re.fullmatch("demo-[0-9a-z]{8}", strand_id)
+    shown = json.loads(alice.braid("show", strand_id, "--json"))
+    assert shown["title"] == "From Python"
+    assert shown["description"] == AWKWARD_TEXT
+    alice.braid("update", strand_id, "--title", "From both", "-d", AWKWARD_TEXT + "\nmore")
+    record = alice.agreed_records()[strand_id]
+    assert record["title"] == "From both"
+    assert record["description"] == AWKWARD_TEXT + "\nmore"
 
 
 def test_braid_reads_a_batch_of_several_entries(alice: Machine) -> None:
-    long = noise(4 * MAX_ENTRY_BYTES)
+    long_text = noise(4 * MAX_ENTRY_BYTES)
     with alice.join() as skein:
-        before = skein.seq
-        made = skein.create("Long", long)
-        assert skein.seq - before >= 3
-    assert alice.agreed()[made]["description"] == long
+        seq_before = skein.seq
+        strand_id = skein.create("Long", long_text)
+        assert skein.seq - seq_before >= 3
+    assert alice.agreed_records()[strand_id]["description"] == long_text
 
 
 def test_parts_and_updates_may_come_in_any_order(alice: Machine) -> None:
-    record = json.loads(paragraphs("first_content.snap")[0])
-    birth = strand.first_content(record)
-    later = strand.edit(load(birth), {"title": "Later"}, "peer", record["updated_at"])
-    batch = wire.join_items([(record["id"], later), (record["id"], birth)])
+    record = published_record()
+    creation = strand.first_content(record)
+    retitling = strand.edit(load(creation), {"title": "Later"}, "peer", record["updated_at"])
+    batch = wire.join_items([(record["id"], retitling), (record["id"], creation)])
     with alice.join() as skein:
-        for plaintext in reversed(list(wire.parts(batch, max_entry_bytes=512))):
-            skein.append(os.urandom(16), plaintext)
-    assert alice.agreed()[record["id"]]["title"] == "Later"
+        parts = list(wire.parts(batch, max_entry_bytes=512))
+        for plaintext in reversed(parts):
+            skein.append(os.urandom(wire.ENTRY_ID_BYTES), plaintext)
+    assert alice.agreed_records()[record["id"]]["title"] == "Later"
 
 
 def test_a_record_born_in_both_is_one_copy(alice: Machine) -> None:
-    record = json.loads(paragraphs("first_content.snap")[0])
-    record |= dict(notes=AWKWARD, design="two\nlines\n", labels=SORTED, external_ref="ref")
+    record = published_record()
+    record |= dict(
+        notes=AWKWARD_TEXT, design="two\nlines\n", labels=SORTED_NAMES, external_ref="ref"
+    )
     record |= dict(status="closed", closed_at=record["updated_at"], close_reason="Done")
     alice.offline("import", "-", stdin=json.dumps(record))
     alice.offline("update", record["id"], "--append-notes", "from braid")
     with alice.join() as skein:
         assert skein.export() == b""
-        skein.send([(record["id"], strand.first_content(record))])
-        skein.edit(record["id"], {"notes": "from Python\n" + AWKWARD})
+        skein.send_batch([(record["id"], strand.first_content(record))])
+        skein.edit(record["id"], {"notes": "from Python\n" + AWKWARD_TEXT})
 
-    [merged] = alice.agreed().values()
-    assert merged["notes"] == f"from Python\n{AWKWARD}\nfrom braid"
+    [merged] = alice.agreed_records().values()
+    assert merged["notes"] == f"from Python\n{AWKWARD_TEXT}\nfrom braid"
     assert merged["description"] == record["description"]
     with alice.join() as skein:
-        # The generation, one first content, and the two edits.
-        assert len(skein.docs[record["id"]].oplog_vv.to_spans().inner()) == 4
+        # One peer id each for the generation, the shared first content, and the two edits.
+        peer_ids = skein.docs[record["id"]].oplog_vv.to_spans().inner()
+        assert len(peer_ids) == 4
 
 
 def test_concurrent_first_fills_both_survive(alice: Machine) -> None:
-    made = alice.braid("create", "Empty")
-    alice.offline("update", made, "--notes", "from braid")
-    alice.client("edit", made, "notes", "from Python")
-    assert sorted(alice.agreed()[made]["notes"].split("\n")) == ["from Python", "from braid"]
-    changes = json.loads(alice.braid("history", made, "--json"))["changes"]
+    strand_id = alice.braid("create", "Empty")
+    alice.offline("update", strand_id, "--notes", "from braid")
+    alice.client("edit", strand_id, "notes", "from Python")
+    notes = alice.agreed_records()[strand_id]["notes"]
+    assert sorted(notes.split("\n")) == ["from Python", "from braid"]
+    changes = json.loads(alice.braid("history", strand_id, "--json"))["changes"]
     assert [change["author"] for change in changes] == ["alice"] * 3
-    alice.client("edit", made, "notes", "")
-    assert "notes" not in alice.agreed()[made]
+    alice.client("edit", strand_id, "notes", "")
+    assert "notes" not in alice.agreed_records()[strand_id]
 
 
 def test_a_claim_passes_between_the_client_and_braid(alice: Machine) -> None:
-    made = alice.braid("create", "Work")
+    strand_id = alice.braid("create", "Work")
     for _ in range(2):
         with alice.join() as skein:
-            skein.claim(made)
-        assert alice.agreed()[made]["assignee"] == "peer"
+            skein.claim(strand_id)
+        assert alice.agreed_records()[strand_id]["assignee"] == "peer"
+        # braid refuses and names the holder, which fails the assertion in `Machine.run`.
         with pytest.raises(AssertionError, match="peer"):
-            alice.braid("claim", made)
-        alice.braid("claim", made, "--steal")
-        assert alice.agreed()[made]["assignee"] == "alice"
-        alice.braid("release", made)
-        assert alice.agreed()[made]["status"] == "open"
+            alice.braid("claim", strand_id)
+        alice.braid("claim", strand_id, "--steal")
+        assert alice.agreed_records()[strand_id]["assignee"] == "alice"
+        alice.braid("release", strand_id)
+        assert alice.agreed_records()[strand_id]["status"] == "open"
 
 
 def test_the_relay_gives_a_slot_to_one_contender(alice: Machine) -> None:
-    made = alice.braid("create", "Work")
+    strand_id = alice.braid("create", "Work")
     with alice.join() as skein:
-        alice.braid("claim", made)
-        assert skein.record(made)["status"] == "open"
+        alice.braid("claim", strand_id)
+        # The client has not read braid's claim yet, so it asks for the same slot.
+        assert skein.record(strand_id)["status"] == "open"
         with pytest.raises(Refusal, match="alice"):
-            skein.claim(made)
-        assert len(strand.under(strand.stored(skein.docs[made]), "grant/")) == 1
-    assert alice.agreed()[made]["assignee"] == "alice"
+            skein.claim(strand_id)
+        fields = strand.current_fields(skein.docs[strand_id])
+        assert len(strand.with_prefix(fields, "grant/")) == 1
+    assert alice.agreed_records()[strand_id]["assignee"] == "alice"
 
 
 def test_a_granted_claim_beats_an_earlier_offline_one(alice: Machine) -> None:
-    made = alice.braid("create", "Work")
-    alice.offline("claim", made)
+    strand_id = alice.braid("create", "Work")
+    alice.offline("claim", strand_id)
     with alice.join() as skein:
-        skein.claim(made)
-    assert alice.agreed()[made]["assignee"] == "peer"
+        skein.claim(strand_id)
+    assert alice.agreed_records()[strand_id]["assignee"] == "peer"
 
 
 def test_a_claim_hides_a_concurrent_deferral(alice: Machine) -> None:
-    made = alice.braid("create", "Work")
-    alice.offline("defer", made, "--until", "7d")
-    alice.client("claim", made)
-    record = alice.agreed()[made]
-    assert (record["status"], record.get("defer_until")) == ("in_progress", None)
+    strand_id = alice.braid("create", "Work")
+    alice.offline("defer", strand_id, "--until", "7d")
+    alice.client("claim", strand_id)
+    record = alice.agreed_records()[strand_id]
+    assert record["status"] == "in_progress"
+    assert record.get("defer_until") is None
 
 
 def test_rival_claims_compare_as_instants(alice: Machine) -> None:
-    made = alice.braid("create", "Work")
+    strand_id = alice.braid("create", "Work")
+    # The time of `b` is the later as text, but the earlier as an instant.
     times = {"a": "2026-01-01T01:00:00Z", "b": "2026-01-01T02:00:00+05:00"}
-    claims = {f"claim/{t}": dict(slot=1, at=at, holder=t, how="claimed") for t, at in times.items()}
+    claims = {
+        f"claim/{holder}": dict(slot=1, at=time, holder=holder, how="claimed")
+        for holder, time in times.items()
+    }
     with alice.join() as skein:
-        skein.edit(made, claims)
-    assert alice.agreed()[made]["assignee"] == "b"
+        skein.edit(strand_id, claims)
+    assert alice.agreed_records()[strand_id]["assignee"] == "b"
 
 
 def test_both_pass_over_the_whole_of_a_batch_that_cannot_be_read(alice: Machine) -> None:
-    made = alice.braid("create", "Sound")
+    strand_id = alice.braid("create", "Sound")
     with alice.join() as skein:
-        skein.append(bytes(16), b"noise")
-        doc, now = skein.docs[made], skein.record(made)["updated_at"]
-        flaws: list[Json] = [{"priority": "high"}, {"title": None}, {"id": "x"}, {"grant/a": 1}]
-        flaws += [{"assignee": 3}, {"created_at": "yesterday"}]
-        other = strand.first_content(skein.record(made) | {"id": "other"})
-        for update in [b"noise", *(strand.edit(doc, flaw, "peer", now) for flaw in flaws)]:
-            skein.send([("other", other), (made, update)])
-        skein.edit(made, {"notes": "later"})
-    alice.may_pass_over = True
-    [record] = alice.agreed().values()
-    assert (record["title"], record["notes"]) == ("Sound", "later")
+        skein.append(bytes(wire.ENTRY_ID_BYTES), b"noise")
+        doc = skein.docs[strand_id]
+        now = skein.record(strand_id)["updated_at"]
+        flaws: list[Json] = [
+            {"priority": "high"},
+            {"title": None},
+            {"id": "x"},
+            {"grant/a": 1},
+            {"assignee": 3},
+            {"created_at": "yesterday"},
+        ]
+        flawed_updates = [strand.edit(doc, flaw, "peer", now) for flaw in flaws]
+        # Each bad update shares its batch with a good one, which must be skipped too.
+        good_update = strand.first_content(skein.record(strand_id) | {"id": "other"})
+        for bad_update in [b"noise", *flawed_updates]:
+            skein.send_batch([("other", good_update), (strand_id, bad_update)])
+        skein.edit(strand_id, {"notes": "later"})
+    alice.may_skip_entries = True
+    [record] = alice.agreed_records().values()
+    assert record["title"] == "Sound"
+    assert record["notes"] == "later"
 
 
 def test_the_client_stops_at_a_rotation_and_reads_the_new_skein(alice: Machine) -> None:
-    made = alice.braid("create", "Work")
-    alice.client("claim", made)
-    new_id = json.loads(alice.braid("rotate", "--json"))["doc_id"]
+    strand_id = alice.braid("create", "Work")
+    alice.client("claim", strand_id)
+    new_doc_id = json.loads(alice.braid("rotate", "--json"))["doc_id"]
     with pytest.raises(Refusal, match="rotated"), alice.join():
         pass
-    assert replace(alice, doc_id=new_id).agreed()[made]["assignee"] == "alice"
+    after_rotation = replace(alice, doc_id=new_doc_id)
+    assert after_rotation.agreed_records()[strand_id]["assignee"] == "alice"

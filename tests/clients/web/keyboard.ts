@@ -1,26 +1,32 @@
-// The main flows, with no pointer.
+// Browser tests of the main flows, using only the keyboard.
 
 import assert from "node:assert/strict";
 import type { Locator } from "playwright-core";
 import * as ui from "./support.js";
 import { becomes, button, field, fold, hasFocus, heading, lane, link, page, scenario, sees } from "./support.js";
-import { sharing, tool } from "./upstream.js";
+import { tool, withSharing } from "./upstream.js";
+
+const MAX_TABS = 100;
 
 const press = (key: string) => page.keyboard.press(key);
 
-/** Tabs to a control, which must then show that it has the focus, and types. */
+/** Presses Tab until `control` has the focus, checks that the focus is visible, and then types `keys`. */
 async function tabTo(control: Locator, keys: string): Promise<void> {
   await control.waitFor();
   await page.waitForLoadState();
   for (let tabs = 0; !(await hasFocus(control)); tabs++) {
-    assert.ok(tabs < 100, `Tab never reaches ${control}`);
+    assert.ok(tabs < MAX_TABS, `Tab never reaches ${control}`);
     await press("Tab");
   }
-  const ring = await control.evaluate((it) => `${getComputedStyle(it).outlineStyle} ${getComputedStyle(it).boxShadow}`);
-  assert.notEqual(ring, "none none", `${control} does not show its focus`);
+  const focusRing = await control.evaluate((element) => {
+    const { outlineStyle, boxShadow } = getComputedStyle(element);
+    return `${outlineStyle} ${boxShadow}`;
+  });
+  assert.notEqual(focusRing, "none none", `${control} does not show its focus`);
   await page.keyboard.type(keys);
 }
 
+/** Waits until a page with this heading has loaded. */
 async function arriveAt(title: string): Promise<void> {
   await heading(title).first().waitFor({ state: "attached" });
   await page.waitForLoadState();
@@ -33,7 +39,7 @@ scenario("a strand is created, edited, commented on, closed and reopened", async
   await tabTo(field("Title"), "Roof\n");
   await arriveAt("Roof");
   const [{ id }] = await ada.json("list");
-  await press("e");
+  await press("e"); // The shortcut for Edit.
   await tabTo(field("Notes"), "Use slate");
   await press("Control+Enter");
   await arriveAt("Roof");
@@ -53,15 +59,22 @@ scenario(
     const ada = await ui.withSkein();
     await ada.import([{ title: "first", priority: 0 }, { title: "second" }, { title: "third", status: "closed" }]);
     await ada.browse();
-    for (const [key, card] of Object.entries({ Down: "first", Right: "third", Left: "first" })) {
-      await press(`Arrow${key}`);
+    const moves = [
+      { key: "ArrowDown", card: "first" },
+      { key: "ArrowRight", card: "third" },
+      { key: "ArrowLeft", card: "first" },
+    ];
+    for (const { key, card } of moves) {
+      await press(key);
       assert.ok(await hasFocus(link(card)), key);
     }
     await press("ArrowDown");
     await ada.ok("claim", "second");
     await becomes(() => hasFocus(link("second", lane("In progress"))), true);
+
+    // `/` is the shortcut for the search box, and `c` for a new strand.
     await page.keyboard.type("/thi");
-    await becomes(ui.strands, ["third"]);
+    await becomes(ui.linkedStrands, ["third"]);
     await tabTo(link("third"), "c");
     await arriveAt("New strand");
   },
@@ -71,24 +84,25 @@ scenario("Ctrl+Enter on a button does no more than that button does", async () =
   const ada = await ui.withSkein();
   const id = await ada.ok("create", "First", "--notes", "Precious");
   await ada.ok("update", id, "--title", "Second", "--notes", "Wiped");
-  await ada.browse(ui.about("strand", id));
+  await ada.browse(ui.pathTo("strand", id));
   await tabTo(fold("created"), "\n");
   await tabTo(button("Only its notes"), "");
   await press("Control+Enter");
   await press("Enter");
   await ada.has(["show", id], { notes: "Precious" });
-  assert.equal((await ada.json("show", id)).title, "Second");
+  const strand = await ada.json("show", id);
+  assert.equal(strand.title, "Second");
 });
 
 scenario("a tool is shared, and a request for it approved", async () => {
-  const { ada, bob, offered, call } = await sharing([tool("echo")]);
+  const { ada, bob, waitForOffers, call } = await withSharing([tool("echo")]);
   await ada.browse();
   await tabTo(link("mock"), "\n");
   await tabTo(page.getByRole("checkbox", { name: "echo" }), " ");
   await tabTo(ui.menu("Who may call", ui.panel("Share more")), "All");
   await tabTo(button("Share tools"), "\n");
-  await offered("echo ask");
-  const { request } = await call("{}", "0");
+  await waitForOffers("echo ask");
+  const { request } = await call("{}", { waitSeconds: 0 });
   await tabTo(link("Requests"), "\n");
   await tabTo(button("Approve"), "\n");
   await bob.has(["request", "show", request], { status: "done" });

@@ -1,4 +1,4 @@
-// What the browser tests share: people with their own folders, a relay, and a watched page.
+// What the browser tests share: people with their own folders, a relay, and a page that is watched for faults.
 // Run one file with: BRAID=PATH_TO_BRAID node dist/web/board.js
 
 import assert from "node:assert/strict";
@@ -10,42 +10,70 @@ import { delimiter, join } from "node:path";
 import { createInterface } from "node:readline";
 import { after, test } from "node:test";
 import { setTimeout } from "node:timers/promises";
-import { chromium, type Locator, type Page } from "playwright-core";
+import { type BrowserContext, chromium, type Locator, type Page } from "playwright-core";
 
 /** Only a test that has failed waits this long. */
-const PATIENCE_MS = 20_000;
+const TIMEOUT_MS = 20_000;
+const POLL_INTERVAL_MS = 25;
 
 export const BRAID = process.env.BRAID ?? assert.fail("BRAID must name the binary");
-const folders = (process.env.PATH ?? "").split(delimiter);
-const executablePath = folders.map((folder) => join(folder, "chromium")).find((path) => existsSync(path));
-const browser = await chromium.launch({ executablePath: executablePath ?? assert.fail("no chromium is on PATH") });
+
+function findChromium(): string {
+  const folders = (process.env.PATH ?? "").split(delimiter);
+  const candidates = folders.map((folder) => join(folder, "chromium"));
+  return candidates.find((path) => existsSync(path)) ?? assert.fail("no chromium is on PATH");
+}
+
+const browser = await chromium.launch({ executablePath: findChromium() });
 after(() => browser.close());
 
-/** The open page of the test that is running. Tests of one file run one at a time. */
+// The state of the test that is running. The tests of one file run one at a time, and `scenario` resets it for each.
 export let page: Page;
-let root: string;
+let testFolder: string;
 let cleanups: (() => unknown)[];
 let faults: string[];
-let origins: Set<string>;
-let excuses: RegExp[];
+let allowedOrigins: Set<string>;
+let allowedFaults: RegExp[];
 
-/** A test that also fails on a console error, a CSP violation, an alert, or a request to another origin. */
+function recordFault(text: string): void {
+  const isAllowed = allowedFaults.some((pattern) => pattern.test(text));
+  if (!isAllowed) faults.push(text);
+}
+
+/** Records each fault that a page shows, and accepts every dialog. */
+async function watchForFaults(context: BrowserContext): Promise<void> {
+  context.on("console", (message) => {
+    if (message.type() === "error") recordFault(`${message.text()} ${message.location().url}`);
+  });
+  context.on("weberror", (error) => recordFault(String(error.error())));
+  context.on("request", (request) => {
+    const { origin } = new URL(request.url());
+    if (!allowedOrigins.has(origin)) recordFault(`left: ${request.url()}`);
+  });
+  context.on("dialog", (dialog) => {
+    if (dialog.type() !== "confirm") recordFault(`dialog: ${dialog.message()}`);
+    return dialog.accept();
+  });
+  await context.addInitScript(() => {
+    addEventListener("securitypolicyviolation", (event) => console.error(`CSP: ${event.violatedDirective}`));
+  });
+}
+
+/**
+ * Declares a test that has a fresh folder and page. It also fails on any fault: a console error, an uncaught error,
+ * a violation of the content security policy, a dialog other than a confirmation, or a request to another origin.
+ */
 export function scenario(name: string, body: () => Promise<void>): void {
   test(name, async () => {
-    [root, cleanups, faults, origins, excuses] = [mkdtempSync(join(tmpdir(), "braid-web-")), [], [], new Set(), []];
+    testFolder = mkdtempSync(join(tmpdir(), "braid-web-"));
+    cleanups = [];
+    faults = [];
+    allowedOrigins = new Set();
+    allowedFaults = [];
+
     const context = await browser.newContext({ viewport: { width: 1440, height: 900 } });
-    context.setDefaultTimeout(PATIENCE_MS);
-    const fault = (text: string) => excuses.some((excuse) => excuse.test(text)) || faults.push(text);
-    context.on("console", (line) => line.type() === "error" && fault(`${line.text()} ${line.location().url}`));
-    context.on("weberror", (error) => fault(String(error.error())));
-    context.on("request", (request) => origins.has(new URL(request.url()).origin) || fault(`left: ${request.url()}`));
-    context.on("dialog", (dialog) => {
-      if (dialog.type() !== "confirm") fault(`dialog: ${dialog.message()}`);
-      return dialog.accept();
-    });
-    await context.addInitScript(() => {
-      addEventListener("securitypolicyviolation", (event) => console.error(`CSP: ${event.violatedDirective}`));
-    });
+    context.setDefaultTimeout(TIMEOUT_MS);
+    await watchForFaults(context);
     page = await context.newPage();
     try {
       await body();
@@ -56,36 +84,48 @@ export function scenario(name: string, body: () => Promise<void>): void {
     } finally {
       await context.close();
       for (const cleanup of cleanups.reverse()) await cleanup();
-      rmSync(root, { recursive: true, maxRetries: 5 });
+      rmSync(testFolder, { recursive: true, maxRetries: 5 });
     }
   });
 }
 
-export const atEnd = (cleanup: () => unknown) => cleanups.push(cleanup);
-export const excuse = (fault: RegExp) => excuses.push(fault);
+/** Runs `cleanup` when the current test ends. */
+export function atEnd(cleanup: () => unknown): void {
+  cleanups.push(cleanup);
+}
 
-/** Repeats `read` until it gives `expected`. */
+/** From now on, a fault that matches `pattern` does not fail the current test. */
+export function allowFault(pattern: RegExp): void {
+  allowedFaults.push(pattern);
+}
+
+/** Repeats `read` until it returns `expected`, and fails if that takes too long. */
 export async function becomes<T>(read: () => T | Promise<T>, expected: T): Promise<void> {
-  for (const deadline = Date.now() + PATIENCE_MS; ; await setTimeout(25)) {
+  const deadline = Date.now() + TIMEOUT_MS;
+  while (true) {
     try {
-      return assert.deepEqual(await read(), expected);
+      assert.deepEqual(await read(), expected);
+      return;
     } catch (error) {
       if (Date.now() > deadline) throw error;
     }
+    await setTimeout(POLL_INTERVAL_MS);
   }
 }
 
+/** Someone who runs braid, with their own home and project folder. */
 export class Person {
   readonly folder: string;
   private readonly options;
 
   constructor(readonly name: string) {
-    const home = join(root, name);
+    const home = join(testFolder, name);
     this.folder = join(home, "demo");
     mkdirSync(this.folder, { recursive: true });
     this.options = { cwd: this.folder, env: { PATH: process.env.PATH, HOME: home, BRAID_AUTHOR: name } };
   }
 
+  /** Runs a braid command that may fail, with `env` added to its environment. */
   run(args: string[], env = {}): Promise<{ failed: boolean; stdout: string; stderr: string }> {
     const options = { ...this.options, env: { ...this.options.env, ...env } };
     return new Promise((resolve) => {
@@ -93,29 +133,33 @@ export class Person {
     });
   }
 
-  /** The stdout of a command that must succeed. */
+  /** Runs a braid command that must succeed, and returns its stdout. */
   ok(...args: string[]): Promise<string> {
     return this.as(this.name, ...args);
   }
 
+  /** Like `ok`, but under another author's name. */
   async as(author: string, ...args: string[]): Promise<string> {
     const { failed, stdout, stderr } = await this.run(args, { BRAID_AUTHOR: author });
     assert.ok(!failed, `braid ${args.join(" ")}: ${stderr}`);
     return stdout.trimEnd();
   }
 
+  /** Like `ok`, but adds `--json` and parses the output. */
   async json(...args: string[]) {
     return JSON.parse(await this.ok(...args, "--json"));
   }
 
-  /** Waits until the JSON of a command has these values. */
+  /** Waits until the JSON of a command has these values. Its other keys are ignored. */
   has(command: string[], values: Record<string, unknown>): Promise<void> {
     return becomes(async () => {
-      const all = await this.json(...command);
-      return Object.fromEntries(Object.keys(values).map((key) => [key, all[key]]));
+      const output = await this.json(...command);
+      const entries = Object.keys(values).map((key) => [key, output[key]]);
+      return Object.fromEntries(entries);
     }, values);
   }
 
+  /** Writes a file in the project folder, and returns its name. */
   write(name: string, text: string): string {
     writeFileSync(join(this.folder, name), text);
     return name;
@@ -123,20 +167,24 @@ export class Person {
 
   /** Imports strands. A title is also the id, unless one is given. */
   import(strands: { title: string; [field: string]: unknown }[]): Promise<string> {
-    const usual = { status: "open", priority: 2, issue_type: "task", created_at: "2026-01-01T00:00:00Z" };
-    const lines = strands.map((strand) => `${JSON.stringify({ id: strand.title, ...usual, ...strand })}\n`);
-    return this.ok("import", this.write("seed.jsonl", lines.join("")));
+    const defaults = { status: "open", priority: 2, issue_type: "task", created_at: "2026-01-01T00:00:00Z" };
+    const lines = strands.map((strand) => `${JSON.stringify({ id: strand.title, ...defaults, ...strand })}\n`);
+    const file = this.write("seed.jsonl", lines.join(""));
+    return this.ok("import", file);
   }
 
-  /** Starts a server, and gives the part of its output that says it is ready. */
-  async start(ready: RegExp, ...args: string[]): Promise<{ said: string; stop: () => Promise<unknown> }> {
+  /** Starts a server, and waits for a line that matches `ready`. `announced` is the text that matched. */
+  async start(ready: RegExp, ...args: string[]): Promise<{ announced: string; stop: () => Promise<unknown> }> {
     const child = spawn(BRAID, args, { ...this.options, stdio: ["ignore", "pipe", "inherit"] });
     const ended = once(child, "exit");
-    const stop = () => (child.kill() ? ended : Promise.resolve());
+    const stop = async () => {
+      const wasRunning = child.kill();
+      if (wasRunning) await ended;
+    };
     atEnd(stop);
     for await (const line of createInterface(child.stdout)) {
-      const said = line.match(ready)?.[0];
-      if (said) return { said, stop };
+      const announced = line.match(ready)?.[0];
+      if (announced) return { announced, stop };
     }
     assert.fail(`braid ${args.join(" ")} ended early`);
   }
@@ -144,66 +192,81 @@ export class Person {
   /** Starts `braid ui`, opens the URL that it prints, and goes on to `path`. */
   async browse(path?: string) {
     const ui = await this.start(/(?<=^listening on ).+/, "ui", "--no-browser");
-    origins.add(new URL(ui.said).origin);
-    await page.goto(ui.said);
+    allowedOrigins.add(new URL(ui.announced).origin);
+    await page.goto(ui.announced);
     if (path) await visit(path);
     return ui;
   }
 }
 
+/** Returns Ada, who has run `braid init` with these flags. */
 export async function withSkein(...flags: string[]): Promise<Person> {
   const ada = new Person("ada");
   await ada.ok("init", ...flags);
   return ada;
 }
 
+/** Starts a relay. The result's `announced` is its URL. */
 export function startRelay(address = "127.0.0.1:0") {
   return new Person("relay").start(/ws:\S+/, "relay", "--listen", address, "--database", "relay.db");
 }
 
 export const visit = (path: string) => page.goto(new URL(path, page.url()).href);
-export const about = (kind: string, id: string) => `/${kind}?${new URLSearchParams({ id })}`;
+/** The path of a page that shows one thing, such as `/strand?id=roof`. */
+export const pathTo = (kind: string, id: string) => `/${kind}?${new URLSearchParams({ id })}`;
+
+// Ways to find things on the page. A name that goes through `startsWith` is a pattern, and its case is ignored.
 
 type Scope = Page | Locator;
-const starting = (name: string) => new RegExp(`^${name}`, "i");
+const startsWith = (name: string) => new RegExp(`^${name}`, "i");
 
 export const button = (name: string, scope: Scope = page) => scope.getByRole("button", { name, exact: true });
 export const link = (name: string | RegExp, scope: Scope = page) => scope.getByRole("link", { name });
-export const field = (name: string, scope: Scope = page) => scope.getByRole("textbox", { name: starting(name) });
-export const menu = (name: string, scope: Scope = page) => scope.getByRole("combobox", { name: starting(name) });
-export const heading = (name: string) => page.getByRole("heading", { name: starting(name) });
+export const field = (name: string, scope: Scope = page) => scope.getByRole("textbox", { name: startsWith(name) });
+export const menu = (name: string, scope: Scope = page) => scope.getByRole("combobox", { name: startsWith(name) });
+export const heading = (name: string) => page.getByRole("heading", { name: startsWith(name) });
 export const panel = (name: string) => page.locator("section", { has: heading(name) });
-export const lane = (name: string) => page.getByRole("region", { name: starting(name) });
+/** One column of the board. */
+export const lane = (name: string) => page.getByRole("region", { name: startsWith(name) });
+/** The line that opens a collapsed section when it is clicked. */
 export const fold = (name: string) => page.locator("summary", { hasText: name });
-export const go = (name: string) => link(name, page.getByRole("navigation")).click();
+
+/** Follows a link in the navigation bar. */
+export const navigate = (name: string) => link(name, page.getByRole("navigation")).click();
+/** Waits until `text` is visible. */
 export const sees = (text: string | RegExp, scope: Scope = page) => scope.getByText(text).first().waitFor();
 
+/** Fills in text fields. Each key is the start of a field's name. */
 export async function fill(values: Record<string, string>, scope: Scope = page): Promise<void> {
   for (const [name, value] of Object.entries(values)) await field(name, scope).fill(value);
 }
 
 /** The ids of the strands that are linked from `scope`, in order. */
-export function strands(scope: Locator = page.getByRole("main")): Promise<string[]> {
-  const hrefs = scope.locator('a[href^="/strand?"]').evaluateAll((all) => all.map((a) => a.getAttribute("href")));
-  return hrefs.then((all) => all.map((href) => new URL(href ?? "", page.url()).searchParams.get("id") ?? ""));
+export async function linkedStrands(scope: Locator = page.getByRole("main")): Promise<string[]> {
+  const links = scope.locator('a[href^="/strand?"]');
+  const hrefs = await links.evaluateAll((anchors) => anchors.map((anchor) => anchor.getAttribute("href")));
+  const urls = hrefs.map((href) => new URL(href ?? "", page.url()));
+  return urls.map((url) => url.searchParams.get("id") ?? "");
 }
 
 /** Presses a button whose form braid must accept, and waits until the page says that it is done. */
 export async function submit(control: Locator): Promise<void> {
+  // Clear the earlier messages, so that any text that appears is about this form.
   await page.getByRole("status").evaluate((toasts) => toasts.replaceChildren());
-  const [answer] = await Promise.all([page.waitForResponse((r) => r.request().method() === "POST"), control.click()]);
-  if (!answer.ok()) assert.fail(await answer.text());
+  const posted = page.waitForResponse((response) => response.request().method() === "POST");
+  const [response] = await Promise.all([posted, control.click()]);
+  if (!response.ok()) assert.fail(await response.text());
   await sees(/\S/, page.getByRole("status"));
 }
 
 /** Presses a button whose form braid must refuse, for this reason. */
 export async function refused(control: Locator, reason: RegExp): Promise<void> {
-  excuse(/status of (404|422)/);
+  allowFault(/status of (404|422)/);
   await control.click();
   await sees(reason, page.getByRole("alert"));
 }
 
-/** Makes a change behind the page's back, and waits until the page has caught up. */
+/** Makes a change from outside the browser, and waits until the page has caught up. */
 export async function meanwhile(change: () => Promise<unknown>): Promise<void> {
   const version = () => page.locator("body").getAttribute("data-version");
   const before = await version();
