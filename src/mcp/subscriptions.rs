@@ -45,8 +45,8 @@ struct State {
     store: Store,
     sync_handle: Option<SyncHandle>,
     subscriptions: Vec<Subscription>,
-    /// The skein's version when each `subscriptions/listen` request was accepted, oldest first. An entry is removed
-    /// when its request starts to listen.
+    /// The skein's version when each `subscriptions/listen` request was accepted, oldest first. There are as many
+    /// as there are requests that have been accepted and have not started to listen.
     ///
     /// rmcp acknowledges the request between those two steps. The client must be told of any write after that
     /// acknowledgement, so its subscriptions start from this earlier version.
@@ -145,8 +145,10 @@ impl Subscriptions {
         let uris = sink.accepted().resource_subscriptions.clone().unwrap_or_default();
 
         let mut state = self.state.lock();
-        // If no version was recorded, `Unreadable` differs from every readable one, so the client is notified at once.
-        let version = state.accepted_at.pop_front().unwrap_or(Version::Unreadable);
+        // rmcp does not say which of the accepted requests this is. So it starts from the oldest version, and leaves
+        // that for the others too. At worst a client gets one needless notification.
+        let version = state.accepted_at.front().cloned().unwrap_or(Version::Unreadable);
+        state.accepted_at.pop_back();
         for uri in uris {
             let subscriber = Subscriber::Listener(sink.clone());
             state.subscriptions.push(Subscription { uri, last_seen: version.clone(), subscriber });

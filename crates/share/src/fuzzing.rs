@@ -94,7 +94,8 @@ impl FuzzedNode {
         Ok(tx.put(&capability)?)
     }
 
-    /// Delivers each line as a message, checks that the node would run only what it should, and then undoes it all.
+    /// Delivers each line twice as a message. Checks that the repeat changes nothing, and that the node would run only
+    /// what it should. Then it undoes it all.
     ///
     /// A line's first byte picks its sender: `1` is the outsider, and any other the insider. The rest is JSON, in which
     /// `@0` and `@1` stand for the insider's and the outsider's accounts, `@R` for the sender's roster, `@C` for the
@@ -105,7 +106,7 @@ impl FuzzedNode {
                 self.check_line(tx, line);
             }
             self.check_pending_requests(tx);
-            check_directory_is_unchanged(tx);
+            check_offers_and_people_are_unchanged(tx);
 
             // Failing rolls the transaction back, so that the next input meets the same node.
             Err(UserError::not_found("roll back"))
@@ -174,8 +175,8 @@ fn deliver(tx: &Tx<'_>, sender: &Identity, json: &str) -> Option<Value> {
 
 /// Checks that the node has the same received offers, number of contacts and account as when it was made.
 ///
-/// The fuzzer's input cannot sign anything, so it should not be able to change these.
-fn check_directory_is_unchanged(tx: &Tx<'_>) {
+/// The only signed thing that an input can hold is its sender's own roster, which should change none of these.
+fn check_offers_and_people_are_unchanged(tx: &Tx<'_>) {
     assert!(tx.all::<OfferedTool>().unwrap().is_empty());
     assert_eq!(tx.contacts().unwrap().len(), 2);
     assert_eq!(tx.own_account().unwrap(), tx.identity.original_account());

@@ -42,7 +42,8 @@ fn a_relay_sees_no_doc_id_and_no_text(database: &Database) {
     }
 }
 
-/// Has two replicas make each kind of write. Returns the skein's doc ids from before and after its rotation.
+/// Has two replicas create, comment, import, claim, close and resend, with [`WORD`] in every text, and then rotate.
+/// Returns the doc ids from before and after the rotation.
 fn use_a_skein_and_rotate_it(relay_url: &str) -> [String; 2] {
     let alice = Replica::with_variables(&[("BRAID_AUTHOR", WORD)]);
     alice.run(&["init", "--name", WORD, "--prefix", WORD, "--sync-server", relay_url]);
@@ -54,6 +55,7 @@ fn use_a_skein_and_rotate_it(relay_url: &str) -> [String; 2] {
     bob.project.write_jsonl("more.jsonl", records);
     bob.run_confirmed(&["import", "more.jsonl"]);
 
+    alice.run_confirmed(&["claim", &id]);
     alice.run_confirmed(&["close", &id, "--reason", WORD]);
     alice.run(&["sync", "--resend"]);
 

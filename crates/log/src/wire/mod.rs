@@ -1,7 +1,8 @@
 //! The frames that a client and a relay exchange, as `spec/protocol.md` specifies them.
 //!
 //! A frame is a header in JSON and a body of bytes. The header is a [`Request`] from the client or a [`Reply`] from the
-//! relay. [`encode_frame`] and [`decode_frame`] convert frames to and from bytes, and [`prove`] signs for access to a log.
+//! relay. [`encode_frame`] and [`decode_frame`] convert frames to and from bytes, and [`prove`] signs for access to a
+//! log.
 
 mod frame;
 mod hex;

@@ -107,12 +107,15 @@ fn is_same_skein(old: &SyncedStore, new: &SyncedStore) -> bool {
     old.keys.address == new.keys.address
 }
 
-/// Returns how many strands the new skein has. It fails unless that skein has been fetched, and was made by rotating
-/// the old one.
+/// Returns how many strands the new skein has, and warns if it has been rotated too.
+///
+/// It fails if that skein has not been fetched, or is neither the old skein nor made from it by a rotation.
 fn check_successor_and_count_strands(old: &SyncedStore, new: &SyncedStore, report: &WarningSink) -> Result<usize> {
     new.store.read(|reader| {
         let is_rotated_too = reader.seal()?.is_some();
-        if !reader.is_fetched()? && !is_rotated_too {
+        // A seal ends a log, so a store that has read one has all of the skein that there is.
+        let has_whole_skein = reader.is_fetched()? || is_rotated_too;
+        if !has_whole_skein {
             return Err(not_fetched_error(&new.config));
         }
         if !is_same_skein(old, new) && !descends_from(reader, &old.keys)? {
