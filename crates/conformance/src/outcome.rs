@@ -66,13 +66,18 @@ impl Outcome {
     /// The outcome of `tools/call`.
     pub fn of_tool_call(reply: Value) -> Self {
         let mut outcome = Self::of_request(reply);
+        if outcome.status != Status::Success {
+            // The server answered with a JSON-RPC error, so no tool gave a result.
+            return outcome;
+        }
+
         let mut tool_result = outcome.result.take();
         let text = joined_text(&tool_result["content"]);
 
         if tool_result["isError"] == true {
             outcome.status = Status::ToolError;
             outcome.diagnostics = text;
-        } else if outcome.status == Status::Success {
+        } else {
             outcome.output = text;
             outcome.result = tool_result["structuredContent"].take();
             if let Some(warnings) = outcome.result.get("warnings") {

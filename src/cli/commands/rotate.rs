@@ -74,12 +74,12 @@ fn missed_changes_lines(rotated: &Rotated) -> Vec<String> {
         let count = counted(missed.stragglers.len(), "straggler");
         lines.push(format!("{count} had changes that the rotation did not copy: {}", missed.stragglers.join(", ")));
     }
-    if let Some(file) = &rotated.stragglers_file {
-        lines.push(format!("review them in {file}, then `braid import` it"));
-    }
     if !missed.changed_since.is_empty() {
         let ids = missed.changed_since.join(", ");
-        lines.push(format!("changed since in the new skein, which importing would overwrite: {ids}"));
+        lines.push(format!("of these, the new skein has other changes to {ids}; importing would overwrite those"));
+    }
+    if let Some(file) = &rotated.stragglers_file {
+        lines.push(format!("review the stragglers in {file}, then `braid import` it"));
     }
     if !missed.missed_deletes.is_empty() {
         let ids = missed.missed_deletes.join(", ");

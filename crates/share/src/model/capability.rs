@@ -113,7 +113,9 @@ impl Capability {
         Ok(())
     }
 
-    /// Gives it a new manifest, in place of any that it had.
+    /// Signs a new manifest with the node's key, in place of any that it had.
+    ///
+    /// `input_schema` is `None` only for a capability from a descriptor. [`Self::is_from_descriptor`] relies on that.
     pub fn sign_manifest(
         &mut self,
         description: &str,

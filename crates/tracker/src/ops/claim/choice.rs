@@ -36,6 +36,8 @@ pub(super) fn choose(view: &View<'_>, claim: &Claim) -> Result<Option<Choice>> {
     choose_named(view, claim, strand, lease).map(Some)
 }
 
+/// Chooses the strand that `braid ready --claimable` would list first, with the claim's filters. If there is none, it
+/// warns of any filter that may be mistyped.
 fn choose_first_claimable(view: &View<'_>, claim: &Claim, lease: Lease) -> Result<Option<Choice>> {
     let claimable = Ready { filters: claim.filters.clone(), claimable: true }.selection(view)?;
     let Some(strand) = view.store.first_strands(&claimable, 1)?.pop() else {

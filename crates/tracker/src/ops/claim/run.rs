@@ -115,8 +115,9 @@ impl Claim {
     /// Saves a provisional claim, with a warning. It chooses the strand again, since the store may have changed during
     /// the wait for the relay.
     ///
-    /// The unanswered bid may still turn out to be in the log. So this claim reuses the bid's token, and also its lease
-    /// if the strand is the same. The two then merge into one claim, and do not compete.
+    /// The unanswered bid may still reach the log. If the same strand is chosen, this claim has the bid's token and
+    /// lease, so the two count as one claim. If another is chosen, or none, the bid may still give the author the first
+    /// strand, which `braid prime` then lists among their claims.
     fn save_provisional_claim(
         &self,
         edit: &mut Edit<'_, '_>,
@@ -164,7 +165,10 @@ fn nothing_to_claim(session: &mut Session, mut warnings: Vec<String>) -> Result<
     Ok(Saved { result: saved.result, sync: saved.sync, warnings })
 }
 
-/// The result of a bid that the log took. `None` if the strand has been closed or taken over since.
+/// Records a bid that the log took as the author's own claim, and returns the result to give them. The claim has
+/// already been read back from the log, so it is confirmed with no further wait.
+///
+/// `None` if the strand has since been closed, deleted or taken over. The caller then chooses again.
 fn accept_grant(session: &mut Session, choice: &Choice, token: &str) -> Result<Option<Saved<Claimed>>> {
     let pending = session.edit(|edit| acknowledge_if_in_force(edit, choice, token))?;
     let saved = pending.skip_confirmation();
