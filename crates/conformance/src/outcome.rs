@@ -27,6 +27,8 @@ pub enum Status {
 /// What an action gave back. The fields have the names that steps use for them.
 #[derive(Debug, Default)]
 pub struct Outcome {
+    /// The command line, if the action was a command.
+    pub command: Option<String>,
     pub status: Status,
     /// Stdout, or the text of a tool's result or of a resource.
     pub output: String,
@@ -50,7 +52,7 @@ impl Outcome {
         let diagnostics = String::from_utf8(process.stderr).expect("stderr is UTF-8");
         let result = serde_json::from_str(&output).unwrap_or_default();
 
-        Self { status, output, diagnostics, result, reply: Value::Null }
+        Self { command: None, status, output, diagnostics, result, reply: Value::Null }
     }
 
     /// The outcome of any JSON-RPC request.
@@ -142,19 +144,40 @@ fn joined_text(blocks: &Value) -> String {
 }
 
 /// The lines that end the report of a failure. Each begins with a line break.
+impl fmt::Display for Status {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Success => write!(formatter, "success"),
+            Self::Exit(code) => write!(formatter, "exit code {code}"),
+            Self::Signal => write!(formatter, "ended by a signal"),
+            Self::ToolError => write!(formatter, "tool error"),
+            Self::ProtocolError => write!(formatter, "JSON-RPC error"),
+        }
+    }
+}
+
 impl fmt::Display for Outcome {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "\n  last status: {:?}", self.status)?;
+        if let Some(command) = &self.command {
+            write_report_line(formatter, "command", command)?;
+        }
+        write_report_line(formatter, "status", &self.status.to_string())?;
 
         if !self.output.is_empty() {
-            write!(formatter, "\n  last output: {}", abridge(&self.output))?;
+            write_report_line(formatter, "output", &self.output)?;
         } else if self.reply.is_object() {
-            write!(formatter, "\n  last output: {}", abridge(&self.reply.to_string()))?;
+            write_report_line(formatter, "output", &self.reply.to_string())?;
         }
 
         if !self.diagnostics.is_empty() {
-            write!(formatter, "\n  last diagnostics: {}", abridge(&self.diagnostics))?;
+            write_report_line(formatter, "diagnostics", &self.diagnostics)?;
         }
         Ok(())
     }
+}
+
+/// Writes one part of an outcome as a failure's report shows it. Any further lines of `text` are indented under it.
+fn write_report_line(formatter: &mut fmt::Formatter, part: &str, text: &str) -> fmt::Result {
+    let indented = abridge(text.trim_end()).replace('\n', "\n    ");
+    write!(formatter, "\n  last {part}: {indented}")
 }

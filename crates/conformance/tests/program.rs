@@ -3,12 +3,14 @@
 //! A shell script stands in for the implementation, so these tests need no braid.
 
 use std::fs::{self, File};
-use std::io::Read;
+use std::io::{BufRead, BufReader, Read};
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use rustix::fs::{Mode, OFlags};
+use rustix::process::{Pid, Signal, kill_process_group};
 use rustix::pty::{self, OpenptFlags};
 use tempfile::TempDir;
 
@@ -339,4 +341,35 @@ fn run_on_terminal(mut command: Command) -> String {
     let _ = File::from(controller).read_to_end(&mut shown);
     child.wait().unwrap();
     String::from_utf8(shown).unwrap()
+}
+
+#[test]
+fn a_failure_names_the_last_command_and_quotes_the_requirement() {
+    let run = Project::new().run("./my-braid --suite small");
+
+    run.assert(1, &["last command: braid hello\n", "last status: success\n", "ECHO-2 requires: It shouts\n"]);
+    assert!(!run.stdout.contains("ECHO-1 requires"), "{}", run.stdout);
+}
+
+#[test]
+fn a_name_or_tag_that_matches_nothing_is_warned_of() {
+    let run = Project::new().run("./my-braid --suite small --tags '@core or @snyc' echoes whispers");
+
+    run.assert(0, &["warning: the tag @snyc matches no", "warning: the name \"whispers\" matches no"]);
+    assert_eq!(run.stderr.matches("warning:").count(), 2, "{}", run.stderr);
+}
+
+#[test]
+fn a_log_gets_progress_while_no_scenario_ends() {
+    let project = Project::new();
+    project.add_scenario("It is slow", "    When I run `sleep 50`");
+    let mut command = project.command("./my-braid --suite small slow");
+    let mut runner = command.stdout(Stdio::null()).stderr(Stdio::piped()).process_group(0).spawn().unwrap();
+
+    let mut lines = BufReader::new(runner.stderr.take().unwrap()).lines();
+    let line_after_the_announcement = lines.nth(1).unwrap().unwrap();
+    kill_process_group(Pid::from_child(&runner), Signal::KILL).unwrap();
+    runner.wait().unwrap();
+
+    assert!(line_after_the_announcement.contains("0 of 1 done"), "{line_after_the_announcement}");
 }

@@ -14,6 +14,7 @@ use crate::cli::{input, text};
 use crate::mcp::tools;
 
 #[derive(Args)]
+#[allow(rustdoc::broken_intra_doc_links, reason = "the brackets in the help are JSON")]
 pub struct PlanArgs {
     /// JSON of the form {"strands": [{"key": …, "title": …, "blocked_by": [KEY]}]}, or - for stdin
     file: PathBuf,

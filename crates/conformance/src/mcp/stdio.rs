@@ -48,7 +48,7 @@ impl StdioSession {
     pub async fn open(mut command: Command, revision: &str, secrets: Secrets) -> Self {
         let stderr_file = NamedTempFile::new().unwrap();
         command.stderr(stderr_file.reopen().unwrap());
-        let mut process = command.spawn().expect("the server should start");
+        let mut process = process::start(&mut command);
 
         let mut session = Self {
             stdin: process.stdin.take(),

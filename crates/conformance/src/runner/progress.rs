@@ -10,7 +10,7 @@ const ERASE_LINE: &str = "\r\x1b[K";
 
 /// The run is divided into this many equal parts. A log gets a line of progress at the end of each.
 const LOGGED_PARTS: usize = 10;
-/// A log also gets a line when a scenario ends, if this much time has passed since the last line.
+/// A log also gets a line when this much time has passed since the last one.
 const LOG_INTERVAL: Duration = Duration::from_secs(15);
 
 /// Where stderr leads.
@@ -55,7 +55,16 @@ impl Progress {
 
         match self.destination {
             Destination::Terminal => self.redraw(),
-            Destination::Log => self.log_if_due(),
+            Destination::Log => self.log_if_part_ended(),
+        }
+    }
+
+    /// Shows that time is passing while no scenario ends, so that a slow one does not look like a hung runner.
+    pub fn tick(&mut self) {
+        match self.destination {
+            Destination::Terminal => self.redraw(),
+            Destination::Log if self.last_logged_at.elapsed() >= LOG_INTERVAL => self.log(),
+            Destination::Log => {}
         }
     }
 
@@ -70,15 +79,17 @@ impl Progress {
         eprint!("{ERASE_LINE}{}", self.line());
     }
 
-    /// Prints a line if the latest scenario completed one of the `LOGGED_PARTS`, or if `LOG_INTERVAL` has passed.
-    fn log_if_due(&mut self) {
+    /// Prints a line if the latest scenario completed one of the `LOGGED_PARTS`.
+    fn log_if_part_ended(&mut self) {
         let parts_done = |finished: usize| finished * LOGGED_PARTS / self.total;
-        let has_ended_a_part = parts_done(self.finished) > parts_done(self.finished - 1);
-
-        if has_ended_a_part || self.last_logged_at.elapsed() >= LOG_INTERVAL {
-            eprintln!("{}", self.line());
-            self.last_logged_at = Instant::now();
+        if parts_done(self.finished) > parts_done(self.finished - 1) {
+            self.log();
         }
+    }
+
+    fn log(&mut self) {
+        eprintln!("{}", self.line());
+        self.last_logged_at = Instant::now();
     }
 
     /// The line of progress, such as `[1:05] 120 of 800 done (15%), 2 failed`. It is short because a line that wraps

@@ -1,6 +1,8 @@
 //! The [`Recorder`] turns cucumber's events into a [`Report`], and keeps the progress up to date.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
+use std::rc::Rc;
 use std::time::Instant;
 
 use cucumber::event::{self, Cucumber, Feature, Hook, Rule, Step, StepError};
@@ -21,7 +23,8 @@ const ASSERT_EQ_REWORDINGS: [(&str, &str); 3] =
 pub struct Recorder {
     report: Report,
     known_failures: KnownFailures,
-    progress: Progress,
+    /// The run shares this, to make it tick.
+    progress: Rc<RefCell<Progress>>,
     running: HashMap<Scenario, RunningScenario>,
 }
 
@@ -32,13 +35,13 @@ struct RunningScenario {
 
 impl Recorder {
     /// A recorder with an empty report.
-    pub fn new(known_failures: KnownFailures, progress: Progress) -> Self {
+    pub fn new(known_failures: KnownFailures, progress: Rc<RefCell<Progress>>) -> Self {
         Self { report: Report::default(), known_failures, progress, running: HashMap::new() }
     }
 
     /// Ends the recording.
     pub fn into_report(self) -> Report {
-        self.progress.erase();
+        self.progress.borrow().erase();
         self.report
     }
 
@@ -94,13 +97,13 @@ impl Recorder {
             Some(reason) => Verdict::Failed(reason),
         };
 
-        self.progress.erase();
+        self.progress.borrow().erase();
         self.report.add_result(ScenarioResult { scenario, verdict, duration: running.started_at.elapsed() });
-        self.progress.advance(self.report.failed_scenario_count());
+        self.progress.borrow_mut().advance(self.report.failed_scenario_count());
     }
 
     fn add_problem(&mut self, problem: String) {
-        self.progress.erase();
+        self.progress.borrow().erase();
         self.report.add_problem(problem);
     }
 }

@@ -13,10 +13,14 @@ use super::scenario::{PROFILES, Scenario};
 
 /// A row of a Markdown table whose first two cells are an id, such as `TIER-2`, and a profile.
 static REQUIREMENT_ROW: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?m)^\| *(?<id>[A-Z]+-\d+) *\| *(?<profile>\w*)").unwrap());
+    LazyLock::new(|| Regex::new(r"(?m)^\| *(?<id>[A-Z]+-\d+) *\| *(?<profile>\w*)(?<rest>.*)").unwrap());
 
 /// For each scenario that ran, whether it passed.
 type PassedByScenario<'a> = HashMap<&'a Scenario, bool>;
+
+fn passed_by_scenario(results: &[ScenarioResult]) -> PassedByScenario<'_> {
+    results.iter().map(|result| (&result.scenario, result.verdict == Verdict::Passed)).collect()
+}
 
 /// Every requirement of the spec, in the order of its pages.
 #[derive(Default)]
@@ -25,6 +29,8 @@ pub struct Requirements(Vec<Requirement>);
 struct Requirement {
     id: String,
     profile: String,
+    /// What it requires, in the words of the spec.
+    text: String,
 }
 
 /// What a run has shown of one requirement.
@@ -60,8 +66,21 @@ impl Requirements {
     /// Adds the requirements in the tables of one page of the spec.
     pub fn add_from_page(&mut self, markdown: &str) {
         for row in REQUIREMENT_ROW.captures_iter(markdown) {
-            self.0.push(Requirement { id: row["id"].to_owned(), profile: row["profile"].to_owned() });
+            let text = row["rest"].trim_matches([' ', '|', '\r']).to_owned();
+            self.0.push(Requirement { id: row["id"].to_owned(), profile: row["profile"].to_owned(), text });
         }
+    }
+
+    /// A paragraph for each requirement that the run has shown not to be met. An installed runner has no spec to read.
+    pub fn unmet_in_full(&self, scenarios: &[Scenario], results: &[ScenarioResult]) -> String {
+        let passed = passed_by_scenario(results);
+        let mut paragraphs = String::new();
+        for requirement in &self.0 {
+            if let RequirementStatus::NotMet = requirement.status(scenarios, &passed) {
+                paragraphs += &format!("{} requires: {}\n\n", requirement.id, requirement.text);
+            }
+        }
+        paragraphs
     }
 
     /// A message for each way in which the spec and the scenarios disagree.
@@ -124,8 +143,7 @@ impl Requirements {
 
     /// The table that ends a run, with a row for each profile. `scenarios` includes those that did not run.
     pub fn summary_table(&self, scenarios: &[Scenario], results: &[ScenarioResult]) -> String {
-        let passed: PassedByScenario =
-            results.iter().map(|result| (&result.scenario, result.verdict == Verdict::Passed)).collect();
+        let passed = passed_by_scenario(results);
 
         let mut table = String::from("Profile   Scenarios passed  Requirements met  Not run  Not met\n");
         for profile in PROFILES {

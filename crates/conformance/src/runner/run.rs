@@ -1,9 +1,13 @@
 //! A [`Run`] joins the suite, cucumber and the report.
 
+use std::cell::RefCell;
 use std::collections::HashSet;
+use std::convert::Infallible;
 use std::ffi::OsStr;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{self, Path, PathBuf};
+use std::rc::Rc;
+use std::time::Duration;
 use std::{fs, vec};
 
 use cucumber::event::ScenarioFinished;
@@ -56,7 +60,13 @@ impl Run {
 
         let selected: HashSet<Scenario> = scenarios.iter().filter(|each| settings.selects(each)).cloned().collect();
         if selected.is_empty() && !settings.allows_empty_selection {
-            problems.push("no scenario was selected".to_owned());
+            let hint = "a name must be part of a scenario's `FILE:LINE: TITLE`, and a tag needs --tags";
+            problems.push(format!("no scenario was selected: {hint}"));
+        }
+        if !settings.allows_empty_selection {
+            for filter in settings.selection.filters_that_match_nothing(&scenarios) {
+                eprintln!("warning: {filter} matches no scenario");
+            }
         }
 
         let mut report = run_scenarios(suite.features, selected, known_failures, settings).await;
@@ -74,9 +84,10 @@ impl Run {
         }
     }
 
-    /// Prints the table of profiles, if any scenario ran, and the totals.
+    /// Prints the unmet requirements and the table of profiles, if any scenario ran, and then the totals.
     pub fn print_summary(&self) {
         if !self.report.results.is_empty() {
+            print!("{}", self.requirements.unmet_in_full(&self.scenarios, &self.report.results));
             println!("{}", self.requirements.summary_table(&self.scenarios, &self.report.results));
         }
         println!("{}", self.report.totals());
@@ -116,18 +127,30 @@ async fn run_scenarios(
         return Report::default();
     }
     let progress = Progress::start(selected.len(), &RunContext::get().binary);
+    let progress = Rc::new(RefCell::new(progress));
 
     let cucumber = World::cucumber::<&Path>()
         .with_parser(AlreadyParsed)
         .max_concurrent_scenarios(settings.concurrency.get())
         .before(|_feature, _rule, scenario, world| Box::pin(async { world.begin_scenario(scenario) }))
         .after(|_feature, _rule, _scenario, ending, world| Box::pin(finish_if_passed(ending, world)))
-        .with_writer(Recorder::new(known_failures, progress))
+        .with_writer(Recorder::new(known_failures, progress.clone()))
         .with_default_cli();
-    let recorder = cucumber
-        .filter_run(features, move |feature, rule, scenario| selected.contains(&Scenario::new(feature, rule, scenario)))
-        .await;
-    recorder.into_report()
+    let scenarios = cucumber.filter_run(features, move |feature, rule, scenario| {
+        selected.contains(&Scenario::new(feature, rule, scenario))
+    });
+
+    tokio::select! {
+        recorder = scenarios => recorder.into_report(),
+        never = tick_every_second(&progress) => match never {},
+    }
+}
+
+async fn tick_every_second(progress: &RefCell<Progress>) -> Infallible {
+    loop {
+        tokio::time::sleep(Duration::from_secs(1)).await;
+        progress.borrow_mut().tick();
+    }
 }
 
 /// Makes a scenario's final checks, if all its steps passed. After a failed step, those checks would only add noise.

@@ -76,6 +76,22 @@ impl Selection {
         !self.included.is_empty() || !self.skipped.is_empty()
     }
 
+    /// The names and tags that were given, and that no scenario has. They are probably mistyped.
+    pub fn filters_that_match_nothing(&self, scenarios: &[Scenario]) -> Vec<String> {
+        let mut unmatched = Vec::new();
+        for part in &self.included {
+            if !scenarios.iter().any(|scenario| scenario.to_string().contains(part)) {
+                unmatched.push(format!("the name {part:?}"));
+            }
+        }
+        for tag in self.tags.iter().flat_map(tags_in) {
+            if !scenarios.iter().any(|scenario| scenario.has_tag(tag)) {
+                unmatched.push(format!("the tag @{tag}"));
+            }
+        }
+        unmatched
+    }
+
     fn contains(&self, scenario: &Scenario) -> bool {
         let full_name = scenario.to_string();
         let is_included = self.included.is_empty() || self.included.iter().any(|part| full_name.contains(part));
@@ -83,5 +99,14 @@ impl Selection {
         let has_the_tags = self.tags.as_ref().is_none_or(|expression| expression.eval(&scenario.tags));
 
         is_included && !is_skipped && has_the_tags
+    }
+}
+
+/// Every tag that an expression names, without its `@`.
+fn tags_in(expression: &TagOperation) -> Vec<&str> {
+    match expression {
+        TagOperation::Tag(tag) => vec![tag],
+        TagOperation::Not(inner) => tags_in(inner),
+        TagOperation::And(left, right) | TagOperation::Or(left, right) => [tags_in(left), tags_in(right)].concat(),
     }
 }

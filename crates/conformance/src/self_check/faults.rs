@@ -41,7 +41,7 @@ pub const FAULTS: [Fault; 6] = [
         misbehave: faulty_braid::run_unlisted_tools,
         requirement: "TIER-2",
         failing_scenario: r#"A call is refused below its tier, and works in it [delete | {"ids": ["br-a"], "force": true}"#,
-        failure_text: "last status: Success",
+        failure_text: "last status: success",
         passing_scenario: "Each tier serves its own tools [2025-11-25]",
     },
     Fault {
@@ -49,7 +49,7 @@ pub const FAULTS: [Fault; 6] = [
         misbehave: faulty_braid::share_too_many_tools,
         requirement: "SHARE-4",
         failing_scenario: "33 tools are refused, but may be shared in two commands [--all]",
-        failure_text: "last status: Success",
+        failure_text: "last status: success",
         passing_scenario: "32 tools pass [--all]",
     },
     Fault {

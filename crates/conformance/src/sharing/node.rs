@@ -33,7 +33,7 @@ impl Node {
         self.logs.push(log);
 
         command.stdout(log_writer.try_clone().unwrap()).stderr(log_writer);
-        self.process = Some(command.spawn().expect("the node should start"));
+        self.process = Some(process::start(&mut command));
 
         wait_until("the node to run", || {
             let is_ready = read_lossy(&log_path).contains("node running");

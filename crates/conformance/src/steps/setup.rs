@@ -23,7 +23,7 @@ const BYTE_ORDER_MARK: char = '\u{feff}';
 #[given("a skein")]
 async fn create_skein(world: &mut World) {
     world.run_successfully("braid init --name demo --sync-server ${sync_server}").await;
-    assert!(!world.secrets.doc_ids.is_empty(), "init wrote no doc id");
+    assert!(!world.secrets.doc_ids.is_empty(), "init wrote no doc id: `.braid.toml` must have the key `doc_id`");
 }
 
 #[given("a skein with the strands:")]

@@ -73,7 +73,7 @@ impl Relay {
             .args(&self.options)
             .stdout(File::create(self.file_of_run("stdout")).unwrap())
             .stderr(File::create(self.file_of_run("stderr")).unwrap());
-        let mut process = command.spawn().expect("the relay should start");
+        let mut process = process::start(&mut command);
 
         let address = with_deadline("the relay to listen", self.await_address(&mut process)).await;
         assert!(address.ip().is_loopback(), "the relay listens on {address}");

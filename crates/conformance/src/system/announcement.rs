@@ -4,6 +4,7 @@ use tokio::io::AsyncReadExt;
 use tokio::process::{Child, Command};
 use url::Url;
 
+use super::process;
 use super::wait::with_deadline;
 
 /// A server that has said where it listens.
@@ -18,7 +19,7 @@ pub struct AnnouncedServer {
 /// Starts a server, and waits for its first line. If its stdout ends before that, the process is returned as the error,
 /// so that the caller can report how it ended.
 pub async fn start_server(mut command: Command) -> Result<AnnouncedServer, Child> {
-    let mut process = command.spawn().expect("the server should start");
+    let mut process = process::start(&mut command);
     let Some(first_line) = read_first_line(&mut process).await else {
         return Err(process);
     };

@@ -10,7 +10,10 @@ use super::wait::with_deadline;
 
 /// Starts a command, and fails the step if it cannot be started.
 pub fn start(command: &mut Command) -> Child {
-    command.spawn().expect("the program should start")
+    match command.spawn() {
+        Ok(child) => child,
+        Err(error) => panic!("cannot start {}: {error}", command.as_std().get_program().display()),
+    }
 }
 
 /// Runs a command to its end, with `input` on its stdin.

@@ -54,6 +54,7 @@ impl World {
         } else {
             self.record(Outcome::of_process(output));
         }
+        self.last.command = Some(words.join(" "));
     }
 
     /// Records the `output` of a finished run of braid as the outcome of the last action, and checks it for leaks and
