@@ -159,9 +159,10 @@ Feature: Nobody is locked out of a skein
     Scenario: Notes that merging took past the limit import again
       Given a relay
       And alice has a skein
+      # These 1,040,000 bytes are four to a character, because the time of a merge grows with the characters.
       And the strands:
-        | id   | notes          |
-        | br-a | ${1040000 x n} |
+        | id   | notes         |
+        | br-a | ${260000 x 𝐧} |
       And bob has joined
       And bob is offline
       And the file "notes" holds "${8000 x b}"

@@ -14,6 +14,7 @@ use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 use super::messages::{self, LISTEN_ACKNOWLEDGED, is_modern, updated_uri};
 use crate::checks::secrets::Secrets;
 use crate::system::files::read_lossy;
+use crate::system::process;
 use crate::system::wait::with_deadline;
 
 /// The topic of the notices about the list of tools. Every other topic is a resource's URI.
