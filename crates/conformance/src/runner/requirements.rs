@@ -105,7 +105,7 @@ impl Requirements {
         let mut faults = Vec::new();
         let mut ids_seen = HashSet::new();
         for requirement in &self.0 {
-            let Requirement { id, profile } = requirement;
+            let Requirement { id, profile, .. } = requirement;
             let is_new_id = ids_seen.insert(id);
             if !is_new_id {
                 faults.push(format!("{id} is defined twice"));
