@@ -58,7 +58,6 @@ fn a_replica_with_a_fast_clock_cannot_take_a_live_lease() {
 fn run_an_hour_fast(replica: &Replica, subcommand: &str) -> Output {
     let mut command = replica.project.program("faketime");
     command.args(["--exclude-monotonic", "-f", "+1h", BRAID, subcommand]);
-    command.env("BRAID_SYNC_TIMEOUT", TIMEOUT.as_secs().to_string());
     command.output().unwrap()
 }
 

@@ -15,6 +15,8 @@ use super::paths::BRAID;
 /// A folder named `demo`, in a temporary home folder. Each project stands for a separate machine.
 pub struct Project {
     home: TempDir,
+    /// Environment variables for each of its commands.
+    pub(super) variables: Vec<(&'static str, String)>,
 }
 
 /// What `COMMAND --help` prints.
@@ -28,7 +30,7 @@ pub struct HelpPage {
 impl Project {
     /// A project with no skein.
     pub fn empty() -> Self {
-        let project = Self { home: TempDir::new().unwrap() };
+        let project = Self { home: TempDir::new().unwrap(), variables: Vec::new() };
         fs::create_dir(project.folder()).unwrap();
         project
     }
@@ -111,6 +113,7 @@ impl Project {
             command.env("PATH", path);
         }
         command.env("HOME", self.home()).env("BRAID_AUTHOR", "tester");
+        command.envs(self.variables.clone());
         command.current_dir(self.folder()).stdin(Stdio::null());
         command
     }

@@ -5,22 +5,22 @@ use std::process::Command;
 use assert_cmd::assert::OutputAssertExt;
 use serde_json::Value;
 
-use super::output::{fields_of, stdout_of};
+use super::output::fields_of;
 use super::project::Project;
 use super::waiting::TIMEOUT;
 
 /// A project whose commands wait as long as a test may for the relay, so that a slow machine fails no test.
 pub struct Replica {
     pub project: Project,
-    /// Environment variables for each of its commands.
-    variables: Vec<(&'static str, String)>,
 }
 
 impl Replica {
     /// A replica with no skein yet, whose commands get these environment variables.
     pub fn with_variables(variables: &[(&'static str, &str)]) -> Self {
-        let variables = variables.iter().map(|&(name, value)| (name, value.to_owned())).collect();
-        Self { project: Project::empty(), variables }
+        let mut project = Project::empty();
+        project.variables.push(("BRAID_SYNC_TIMEOUT", TIMEOUT.as_secs().to_string()));
+        project.variables.extend(variables.iter().map(|&(name, value)| (name, value.to_owned())));
+        Self { project }
     }
 
     /// The first replica of a new skein.
@@ -32,30 +32,27 @@ impl Replica {
 
     /// Joins this skein from another machine, which has the same environment variables.
     pub fn add_replica(&self, relay_url: &str) -> Self {
-        let other = Self { project: Project::empty(), variables: self.variables.clone() };
+        let mut other = Self { project: Project::empty() };
+        other.project.variables = self.project.variables.clone();
         other.run(&["init", "--join", &self.doc_id(), "--sync-server", relay_url]);
         other
     }
 
     /// The command `braid ARGS`.
     pub fn braid(&self, args: &[&str]) -> Command {
-        let mut command = self.project.braid(args);
-        command.env("BRAID_SYNC_TIMEOUT", TIMEOUT.as_secs().to_string());
-        command.envs(self.variables.clone());
-        command
+        self.project.braid(args)
     }
 
     /// Runs a command that must succeed, and returns its stdout.
     #[track_caller]
     pub fn run(&self, args: &[&str]) -> String {
-        stdout_of(&mut self.braid(args))
+        self.project.run(args)
     }
 
     /// Runs a command that must succeed with `--json`, and parses its stdout.
     #[track_caller]
     pub fn run_json(&self, args: &[&str]) -> Value {
-        let stdout = self.run(&[args, &["--json"]].concat());
-        serde_json::from_str(&stdout).unwrap()
+        self.project.run_json(args)
     }
 
     /// Runs a write that the relay must confirm, and returns its stdout.
@@ -72,8 +69,7 @@ impl Replica {
     }
 
     pub fn doc_id(&self) -> String {
-        let secret = self.run_json(&["secret"]);
-        secret["doc_id"].as_str().unwrap().to_owned()
+        self.project.doc_id()
     }
 
     /// The title of each strand, sorted.

@@ -11,10 +11,8 @@ use url::{Url, form_urlencoded};
 use super::form::{Entry, fields_to_send};
 use super::html::Element;
 use crate::checks::secrets::Secrets;
-use crate::outcome::Outcome;
 use crate::system::announcement::start_server;
 use crate::system::http_client::{HttpClient, Response, read_text};
-use crate::system::process;
 
 const MAX_REDIRECTS: usize = 10;
 const HEADINGS: [&str; 6] = ["h1", "h2", "h3", "h4", "h5", "h6"];
@@ -34,10 +32,7 @@ pub struct Browser {
 impl Browser {
     /// Starts a web client, and opens the URL that it prints.
     pub async fn open(command: Command, secrets: Secrets) -> Self {
-        let server = match start_server(command).await {
-            Ok(server) => server,
-            Err(ended) => panic!("the web client ended: {}", Outcome::of_process(process::finish(ended).await)),
-        };
+        let server = start_server(command).await;
 
         let mut browser = Self {
             _server: server.process,

@@ -45,10 +45,7 @@ pub struct HttpSession {
 impl HttpSession {
     /// Starts a server, greets it as `revision` requires, and lists its tools. `token` is sent as a bearer token.
     pub async fn open(command: Command, revision: &str, token: Option<&str>, secrets: Secrets) -> Self {
-        let server = match start_server(command).await {
-            Ok(server) => server,
-            Err(ended) => panic!("the server ended: {}", Outcome::of_process(process::finish(ended).await)),
-        };
+        let server = start_server(command).await;
 
         let mut session = Self {
             server: server.process,

@@ -6,6 +6,7 @@ use url::Url;
 
 use super::process;
 use super::wait::with_deadline;
+use crate::outcome::Outcome;
 
 /// A server that has said where it listens.
 #[derive(Debug)]
@@ -16,17 +17,17 @@ pub struct AnnouncedServer {
     pub url: Url,
 }
 
-/// Starts a server, and waits for its first line. If its stdout ends before that, the process is returned as the error,
-/// so that the caller can report how it ended.
-pub async fn start_server(mut command: Command) -> Result<AnnouncedServer, Child> {
+/// Starts a server, and waits for its first line. Panics, saying how the server ended, if its stdout ends before that.
+pub async fn start_server(mut command: Command) -> AnnouncedServer {
     let mut process = process::start(&mut command);
     let Some(first_line) = read_first_line(&mut process).await else {
-        return Err(process);
+        let output = process::finish(process).await;
+        panic!("the server ended: {}", Outcome::of_process(output));
     };
 
     let url_text = first_line.strip_prefix("listening on ").expect("a URL");
     let url = url_text.trim().parse().expect("a URL");
-    Ok(AnnouncedServer { process, first_line, url })
+    AnnouncedServer { process, first_line, url }
 }
 
 /// The server's first line, or `None` if its stdout ends first. It reads a byte at a time, so that later output stays

@@ -1,6 +1,5 @@
 //! What every operation's result is wrapped in: [`WithWarnings`] for a query, and [`Saved`] for a mutation.
 
-use braid_log::WarningSink;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -32,16 +31,6 @@ pub struct WithWarnings<T> {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[schemars(description = "")]
     pub warnings: Vec<String>,
-}
-
-impl<T> WithWarnings<T> {
-    /// Gives each warning to `report`, and returns the bare result.
-    pub fn emit_warnings(self, report: &WarningSink) -> T {
-        for warning in self.warnings {
-            report(warning);
-        }
-        self.result
-    }
 }
 
 /// A mutation's result, with how far the change has got.
