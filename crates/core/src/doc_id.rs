@@ -13,7 +13,7 @@ use std::sync::LazyLock;
 use bech32::primitives::decode::CheckedHrpstring;
 use bech32::{Bech32m, Hrp};
 use braid_base::error::{Result, UserError};
-use memchr::memmem::{self, Finder};
+use memchr::memmem::Finder;
 use regex::Regex;
 
 /// What is shown in place of a secret.
@@ -104,10 +104,10 @@ impl DocId {
 
     /// Each whole doc id in the text, of any skein.
     pub fn find_all_in(text: &str) -> impl Iterator<Item = Self> {
-        // The pattern is compiled at its first use, which would cost a small command a tenth of its time. Most text
-        // lacks the prefix, so look for that first.
-        let has_prefix = memmem::find(text.to_ascii_lowercase().as_bytes(), PREFIX.as_bytes()).is_some();
-        let candidates = if has_prefix { Some(WHOLE_DOC_ID.find_iter(text)) } else { None };
+        // The pattern is compiled at its first use, which would cost a small command a tenth of its time. So first
+        // look for the parts that a doc id must have.
+        let may_hold_doc_id = may_hold_payload(text) && text.to_ascii_lowercase().contains(PREFIX);
+        let candidates = if may_hold_doc_id { Some(WHOLE_DOC_ID.find_iter(text)) } else { None };
 
         candidates.into_iter().flatten().filter_map(|candidate| Self::parse(candidate.as_str()).ok())
     }
@@ -152,8 +152,17 @@ impl DocId {
 
     /// Whether `text` contains this doc id's payload, in any letter case.
     fn is_in(&self, text: &str) -> bool {
-        self.payload_finder.find(text.to_ascii_lowercase().as_bytes()).is_some()
+        may_hold_payload(text) && self.payload_finder.find(text.to_ascii_lowercase().as_bytes()).is_some()
     }
+}
+
+/// A quick test that spares most text a search, which an export would spend a third of its time on.
+///
+/// It cuts the text into chunks that are half as long as a payload. Wherever a payload starts, it covers at least one
+/// whole chunk, and that chunk then has only letters and digits.
+fn may_hold_payload(text: &str) -> bool {
+    let mut chunks = text.as_bytes().chunks_exact(PAYLOAD_LENGTH / 2);
+    chunks.any(|chunk| chunk.iter().all(u8::is_ascii_alphanumeric))
 }
 
 /// Replaces whatever looks like a doc id, whole or mistyped. It is for errors and warnings, which may be written
@@ -223,6 +232,19 @@ mod tests {
             assert!(doc_id.check_absent_from(&text).is_err());
             assert_eq!(doc_id.redact(&text), "é <[redacted]>");
             assert_eq!(redact_lookalikes(&text), "é <[redacted]>");
+        }
+    }
+
+    #[test]
+    fn a_payload_is_found_wherever_it_starts() {
+        let doc_id = sample();
+        let (payload, _checksum) = payload_and_checksum(&doc_id.text);
+
+        for offset in 0..=PAYLOAD_LENGTH {
+            let spaces = " ".repeat(offset);
+
+            assert!(doc_id.is_in(&format!("{spaces}{payload}")), "{offset}");
+            assert!(doc_id.is_in(&format!("{spaces}{payload}{spaces}")), "{offset}");
         }
     }
 
