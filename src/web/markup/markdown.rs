@@ -1,58 +1,71 @@
 //! Renders the Markdown that people and agents write as HTML that is safe to show.
-
-use std::collections::HashSet;
-use std::sync::LazyLock;
+//!
+//! pulldown-cmark escapes all text and writes only a fixed set of elements. It trusts three things that a writer
+//! controls: raw HTML, the address of a link or image, and the language of a code block. [`rewrite_event`] deals with
+//! each of them.
 
 use maud::{Markup, PreEscaped, html};
-use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{CodeBlockKind, CowStr, Event, LinkType, Options, Parser, Tag, TagEnd};
 
-/// Text that is nested more deeply is shown as it was written, because sanitising costs the square of the depth.
+/// Text that is nested more deeply is shown as it was written, because a browser's work grows with the depth.
 const MAX_DEPTH: usize = 40;
 
-/// Removes images, and every link that is not an absolute one to the web or to an email address.
-static SANITISER: LazyLock<ammonia::Builder<'static>> = LazyLock::new(|| {
-    let mut sanitiser = ammonia::Builder::default();
-    sanitiser.rm_tags(["img"]);
-    sanitiser.url_schemes(HashSet::from(["http", "https", "mailto"]));
-    sanitiser.url_relative(ammonia::UrlRelative::Deny);
-    sanitiser
-});
+/// How a link's address may start. Any other could run a script, or lead to one of the web client's own pages.
+const SAFE_LINK_PREFIXES: [&str; 3] = ["http://", "https://", "mailto:"];
 
 /// Renders Markdown. Any HTML in it is shown as text, and an image becomes a link to that image.
 pub(in crate::web) fn markdown(text: &str) -> Markup {
     let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
     let mut depth = Depth::default();
     let events = Parser::new_ext(text, options).inspect(|event| depth.follow(event)).map(rewrite_event);
-    let mut unsanitised = String::new();
-    pulldown_cmark::html::push_html(&mut unsanitised, events);
+    let mut rendered = String::new();
+    pulldown_cmark::html::push_html(&mut rendered, events);
 
     if depth.deepest > MAX_DEPTH {
         return html! { div.prose { pre { (text) } } };
     }
-    let sanitised = SANITISER.clean(&unsanitised).to_string();
-    html! { div.prose { (PreEscaped(sanitised)) } }
+    html! { div.prose { (PreEscaped(rendered)) } }
 }
 
-/// Adapts one piece of parsed Markdown for the page. Raw HTML becomes text or a code block, an image becomes a link, a
-/// task's checkbox becomes a symbol, and a single newline becomes a line break.
+/// Makes one piece of parsed Markdown safe, and fits it to the page.
 fn rewrite_event(event: Event<'_>) -> Event<'_> {
     match event {
+        // Raw HTML is shown as text, or as a block of code.
         Event::Html(text) | Event::InlineHtml(text) => Event::Text(text),
         Event::Start(Tag::HtmlBlock) => Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)),
         Event::End(TagEnd::HtmlBlock) => Event::End(TagEnd::CodeBlock),
 
-        Event::Start(Tag::Image { link_type, dest_url, title, id }) => {
-            Event::Start(Tag::Link { link_type, dest_url, title, id })
+        // An image becomes a link, so that opening a page fetches nothing from elsewhere.
+        Event::Start(Tag::Link { link_type, dest_url, title, .. } | Tag::Image { link_type, dest_url, title, .. }) => {
+            start_of_link(link_type, dest_url, title)
         }
         Event::End(TagEnd::Image) => Event::End(TagEnd::Link),
 
-        // The sanitiser would remove a real checkbox.
+        // A block's language would become a CSS class, and a column's alignment a `style`, which the page forbids.
+        Event::Start(Tag::CodeBlock(_language)) => Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)),
+        Event::Start(Tag::Table(_alignments)) => Event::Start(Tag::Table(Vec::new())),
+
+        // A real checkbox would look as if it could be ticked.
         Event::TaskListMarker(true) => Event::Text("☑ ".into()),
         Event::TaskListMarker(false) => Event::Text("☐ ".into()),
 
         // Agents write a line for each note, and seldom leave a blank one between them.
         Event::SoftBreak => Event::HardBreak,
         other => other,
+    }
+}
+
+/// The event that opens a link. If the address is not safe, the link is given none, so its text leads nowhere.
+fn start_of_link<'a>(link_type: LinkType, dest_url: CowStr<'a>, title: CowStr<'a>) -> Event<'a> {
+    // The address of a link such as `<ada@example.com>` gets its `mailto:` when it is written out.
+    let is_email = link_type == LinkType::Email;
+    let lower_case_url = dest_url.to_ascii_lowercase();
+    let has_safe_prefix = SAFE_LINK_PREFIXES.iter().any(|prefix| lower_case_url.starts_with(prefix));
+
+    if is_email || has_safe_prefix {
+        Event::Start(Tag::Link { link_type, dest_url, title, id: "".into() })
+    } else {
+        Event::InlineHtml("<a>".into())
     }
 }
 
@@ -71,5 +84,86 @@ impl Depth {
             _ => {}
         }
         self.deepest = self.deepest.max(self.current);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::select;
+    use proptest::test_runner::RngSeed;
+    use regex::Regex;
+
+    use super::*;
+
+    /// The HTML inside the `div` that holds all prose.
+    fn render(text: &str) -> String {
+        let whole = markdown(text).into_string();
+        let inside = whole.strip_prefix(r#"<div class="prose">"#).unwrap().strip_suffix("</div>").unwrap();
+        inside.trim().to_owned()
+    }
+
+    #[test]
+    fn links_to_the_web_and_to_email_are_kept() {
+        for (text, address) in [
+            ("[x](https://example.com/?a=1&b=2)", "https://example.com/?a=1&amp;b=2"),
+            ("[x](HTTP://example.com)", "HTTP://example.com"),
+            ("![x](https://example.com/x.png)", "https://example.com/x.png"),
+            ("[x](mailto:ada@example.com)", "mailto:ada@example.com"),
+            ("<ada@example.com>", "mailto:ada@example.com"),
+        ] {
+            assert!(render(text).starts_with(&format!(r#"<p><a href="{address}">"#)), "{text}");
+        }
+    }
+
+    #[test]
+    fn any_other_link_leads_nowhere() {
+        for text in [
+            "[x](javascript:alert(1))",
+            "[x](JaVaScRiPt:alert(1))",
+            "[x](&#106;avascript:alert(1))",
+            "[x](< https://example.com>)",
+            "![x](data:text/html,x)",
+            "[x](/settings)",
+            "[x](//example.com)",
+            "[x](http:/settings)",
+            "[x]\n\n[x]: javascript:alert(1)",
+        ] {
+            assert_eq!(render(text), "<p><a>x</a></p>", "{text}");
+        }
+    }
+
+    /// Pieces of Markdown and HTML, which are put together at random.
+    #[rustfmt::skip]
+    const PIECES: &[&str] = &[
+        "\n", "\n\n", " ", "\t", "x", "\"", "'", "\\", "<", ">", "&#60;", "&quot;", "*", "~~", "`", "# ", "> ", "- [x] ",
+        "2. ", "---", "[", "![", "]", "](", ")", " \"", "]: ", "[x](", "https://example.com", "ada@example.com",
+        "javascript:", "\n```x\ty", "\n|a|b|\n|:-|-:|\n|", "<script>", "<p onclick=x>", "<!--", "<?", "</div>",
+    ];
+
+    /// Every tag that the rendered HTML may hold.
+    const ALLOWED_TAG: &str = r#"(?x)
+        </?(a|blockquote|code|del|em|h[1-6]|li|ol|p|pre|strong|table|tbody|td|th|thead|tr|ul)>
+        | <(br|hr)\x20/>
+        | <ol\x20start="\d+">
+        | <a\x20href="(https://|mailto:)[^"<>]*"(\x20title="[^"<>]*")?>
+    "#;
+
+    #[test]
+    fn no_text_gives_any_other_element_or_attribute() {
+        let allowed_tag = Regex::new(ALLOWED_TAG).unwrap();
+        let config = ProptestConfig {
+            cases: 5000,
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        };
+
+        proptest!(config, |(pieces in prop::collection::vec(select(PIECES), 0..24))| {
+            let rendered = render(&pieces.concat());
+
+            let without_allowed_tags = allowed_tag.replace_all(&rendered, "");
+            prop_assert!(!without_allowed_tags.contains(['<', '>']), "{rendered}");
+        });
     }
 }

@@ -1,6 +1,6 @@
 //! The pieces that pages are made of: text, Markdown, and the controls of forms.
 //!
-//! maud escapes all text. Only [`markdown()`] turns what someone wrote into markup, and it sanitises the result.
+//! maud escapes all text. Only [`markdown()`] turns what someone wrote into markup, and it lets no HTML through.
 
 mod controls;
 mod markdown;
