@@ -125,7 +125,10 @@ impl<'a> OneShotClient<'a> {
         self.closing_entry.as_ref()
     }
 
-    /// Appends a notice that pauses, resumes or seals the log, and closes the connection.
+    /// Appends a *notice*, which is an entry that pauses, resumes or seals the log. Then it closes the connection.
+    ///
+    /// The outcome is `Rejected` if the log is closed, is not the log that the caller read, or has grown past the
+    /// position given to [`Self::open_at`]. Any other refusal is an error.
     pub fn append_notice(
         mut self,
         notice: &EncryptedEntry,

@@ -13,7 +13,7 @@ const PREFERRED_PART_BYTES: usize = 1 << 20;
 /// The most that a part from another writer may hold once it is unpacked.
 const MAX_UNPACKED_BYTES: u64 = 32 << 20;
 /// The smallest limit on entries that leaves useful room for a part.
-const MIN_ENTRY_BYTES: usize = 1024;
+const SMALLEST_USABLE_ENTRY_LIMIT: usize = 1024;
 /// Room in an entry for its nonce, its header and its authentication tag.
 const ENTRY_OVERHEAD_BYTES: usize = 512;
 /// Compression makes random bytes grow a little, so one byte in this many is kept free.
@@ -61,7 +61,7 @@ impl From<PartError> for UserError {
 
 /// The size of part that is sure to fit in one of this relay's entries.
 pub fn max_part_bytes(hello: &Hello) -> Result<u32, PartError> {
-    if hello.max_entry_bytes < MIN_ENTRY_BYTES {
+    if hello.max_entry_bytes < SMALLEST_USABLE_ENTRY_LIMIT {
         return Err(PartError::EntryLimitTooSmall);
     }
     let room = hello.max_entry_bytes - ENTRY_OVERHEAD_BYTES;

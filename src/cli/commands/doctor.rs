@@ -20,10 +20,10 @@ pub fn run(context: &mut CommandContext, request: Doctor) -> Result<()> {
     if !diagnosis.ok {
         context.exit = Exit::Failure;
     }
-    context.out.print(&diagnosis, || text::table(diagnosis.checks.iter().map(check_row)))
+    context.out.print(&diagnosis, || text::table(diagnosis.checks.iter().map(row_for_check)))
 }
 
-fn check_row(check: &Check) -> [String; 3] {
+fn row_for_check(check: &Check) -> [String; 3] {
     let verdict = if check.ok { "ok" } else { "PROBLEM" };
     let detail = match &check.fix {
         Some(fix) => format!("{} ({fix})", check.detail),

@@ -85,14 +85,14 @@ fn cut_to_width(text: &str, max_columns: usize) -> String {
     line.into_owned()
 }
 
-/// The CSS class that gives an arrow its style in the legend.
+/// The CSS class of an arrow in the graph. The legend uses the same classes.
 fn arrow_class(edge_type: &EdgeType) -> &'static str {
     if *edge_type == EdgeType::PARENT_CHILD {
         "parent"
     } else if edge_type.blocks() {
         "blocks"
     } else {
-        "informs"
+        "relates"
     }
 }
 

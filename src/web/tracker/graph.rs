@@ -72,7 +72,7 @@ fn heading(centre: Option<&Strand>, request: &GraphQuery) -> Markup {
                 span.legend {
                     span.blocks { "comes before" }
                     span.parent { "is part of" }
-                    span.informs { "relates to" }
+                    span.relates { "relates to" }
                 }
                 @if centre.is_some() {
                     a.button href="/graph" { "Whole graph" }

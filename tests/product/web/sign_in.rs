@@ -159,7 +159,7 @@ const PUBLIC_IP: &str = "198.51.100.7";
 
 #[test]
 #[ignore = "needs unshare and ip"]
-fn only_a_server_on_the_intranet_may_send_the_sign_in_there() {
+fn a_public_mcp_server_may_not_name_a_private_authorisation_server() {
     if env::var_os(IN_NAMESPACE).is_none() {
         run_this_test_in_a_network_namespace();
         return;

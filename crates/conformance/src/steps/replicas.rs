@@ -10,7 +10,7 @@ use super::arguments::Optional;
 use crate::checks::pattern::matches;
 use crate::outcome::Status;
 use crate::sync::LinkFault;
-use crate::system::files::copy_folder;
+use crate::system::files::replace_with_copy;
 use crate::system::wait::{pause, with_deadline};
 use crate::text::machine_names;
 use crate::world::World;
@@ -64,7 +64,7 @@ async fn copy_machine(world: &mut World, copy: String, original: String) {
     let original_url = world.link().url();
 
     world.switch_to(&copy).await;
-    copy_folder(&original_home, &world.machine().home).await;
+    replace_with_copy(&original_home, &world.machine().home).await;
     let config = original_config.replace(&original_url, &world.link().url());
     fs::write(world.machine().path(CONFIG_FILE), config).unwrap();
 }

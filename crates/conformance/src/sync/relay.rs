@@ -16,7 +16,7 @@ use tokio::process::Child;
 use super::link::Link;
 use super::link_state::{LinkFault, Traffic};
 use crate::context::RunContext;
-use crate::system::files::copy_folder;
+use crate::system::files::replace_with_copy;
 use crate::system::machine::Machine;
 use crate::system::process;
 use crate::system::wait::{pause, with_deadline};
@@ -140,13 +140,13 @@ impl Relay {
 
     /// Copies the data of a stopped relay.
     pub async fn back_up(&self) {
-        copy_folder(&self.data_folder(), &self.backup_folder()).await;
+        replace_with_copy(&self.data_folder(), &self.backup_folder()).await;
     }
 
     /// Replaces the data of a stopped relay with its backup.
     pub async fn restore(&self) {
         self.wipe();
-        copy_folder(&self.backup_folder(), &self.data_folder()).await;
+        replace_with_copy(&self.backup_folder(), &self.data_folder()).await;
     }
 
     /// Takes away the data of a stopped relay. It is kept under another name, to be searched for leaks.

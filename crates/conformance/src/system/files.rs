@@ -30,7 +30,7 @@ pub fn permission_bits(path: &Path) -> u32 {
 }
 
 /// Replaces the folder `destination`, if there is one, with a copy of `source` that has the same permissions.
-pub async fn copy_folder(source: &Path, destination: &Path) {
+pub async fn replace_with_copy(source: &Path, destination: &Path) {
     if destination.exists() {
         fs::remove_dir_all(destination).unwrap();
     }

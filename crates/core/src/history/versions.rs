@@ -116,6 +116,7 @@ impl Document {
         let Some((strand, claims)) = self.strand_and_claims()? else {
             return Ok(false);
         };
+        // Closing a strand keeps its claim records. So if no record is in force now, none was before the close either.
         if claims.in_force().is_none() {
             return Ok(false);
         }
@@ -123,7 +124,9 @@ impl Document {
         if strand.is_closed() {
             self.check_out_last_unclosed_state()?;
         }
-        Ok(self.holder_assigned_by_claim()? == Some(strand.assignee))
+        let assigned_by_claim = self.holder_assigned_by_claim()?;
+        let present_assignee = strand.assignee;
+        Ok(assigned_by_claim == Some(present_assignee))
     }
 
     /// Checks out one version after another, newest first, and stops at the first in which the strand is not closed.

@@ -45,21 +45,21 @@ impl Node {
 
             for id in ids {
                 let named = find_capability(tx, id)?;
-                let chosen = match scope {
+                let to_withdraw = match scope {
                     Scope::Capability => vec![named.clone()],
                     Scope::Server => tx.published_capabilities_of(&named.server_key)?,
                 };
 
-                // Only the first id of a server can warn, since for a later one its offers are already withdrawn.
+                // With `Scope::Server`, a second id of the same server finds nothing left. That needs no warning.
                 if !servers_seen.contains(&named.server_key) {
-                    if chosen.is_empty() {
+                    if to_withdraw.is_empty() {
                         let name = named.name_and_id();
                         warnings.push(Warning::new(format!("no tool of the server of {name} was on offer")));
                     }
                     servers_seen.push(named.server_key);
                 }
 
-                for capability in chosen {
+                for capability in to_withdraw {
                     if !withdrawn.contains(&capability.id) {
                         withdrawn.push(capability.id.clone());
                         withdraw_one(tx, capability, warnings)?;
@@ -80,11 +80,11 @@ impl Node {
             let (named, server) = find_capability_and_server(tx, id)?;
             let view = CapabilityView::of(tx, &named, &server)?;
 
-            let chosen = match scope {
+            let to_delete = match scope {
                 Scope::Capability => vec![named.clone()],
                 Scope::Server => tx.capabilities_of(&named.server_key)?,
             };
-            for capability in &chosen {
+            for capability in &to_delete {
                 tx.delete::<Capability>(&capability.id)?;
             }
             clean_up_server(tx, &named)?;

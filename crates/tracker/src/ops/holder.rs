@@ -45,10 +45,13 @@ pub(super) fn should_clear_assignee(view: &View<'_>, strand: &Strand, new_status
     Ok(document.has_assignee_only_by_claim()?)
 }
 
-/// Warns an author who is about to end someone else's work on the strand.
-pub(super) fn warn_if_ending_others_claim(view: &View<'_>, strand: &Strand) -> Result<()> {
-    if strand.status == Status::IN_PROGRESS && is_assigned_to_another(view, strand)? {
-        let Strand { id, assignee, .. } = strand;
+/// Warns the author if someone else was working on the strand.
+///
+/// Call it only for an edit that ends a claim: a deletion, or a change of status or assignee. `before` is the strand as
+/// it was before that edit.
+pub(super) fn warn_if_ending_others_claim(view: &View<'_>, before: &Strand) -> Result<()> {
+    if before.status == Status::IN_PROGRESS && is_assigned_to_another(view, before)? {
+        let Strand { id, assignee, .. } = before;
         view.warn([format!("{id} was in progress, held by {assignee}, and this ends that claim")]);
     }
     Ok(())

@@ -70,7 +70,7 @@ impl Mutation for Plan {
             let id = graph.ids[position].clone();
             let created_at = creation_time(&edit.now, position, strand_count)?;
             let resolve_target = |edit: &Edit<'_, '_>, name: &str, edge_type: &EdgeType| {
-                graph.add_edge(&edit.view(), position, name, edge_type)
+                graph.resolve_and_record_edge(&edit.view(), position, name, edge_type)
             };
 
             let created = strand.request.create_with_id(edit, id, created_at, resolve_target);
@@ -125,8 +125,10 @@ impl PlanGraph {
         Ok(())
     }
 
-    /// Returns the id that `target_name` stands for. If that is in the plan, the edge to it is recorded.
-    fn add_edge(
+    /// Returns the id that `target_name` stands for: a key of the plan, or else the whole id of an existing strand.
+    ///
+    /// A blocking or parent-child edge within the plan is also recorded, for [`Self::refuse_cycles`].
+    fn resolve_and_record_edge(
         &mut self,
         view: &View<'_>,
         source: usize,

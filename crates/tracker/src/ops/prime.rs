@@ -86,7 +86,7 @@ struct ClaimLines {
 impl ClaimLines {
     fn of(view: &View<'_>, author: &str) -> Result<Self> {
         let mut lines = Self::default();
-        let losses = view.store.claims_lost_by(author, view.now)?;
+        let losses = view.store.claims_recently_lost_by(author, view.now)?;
         for loss in &losses {
             lines.at_risk.push(lost_claim_warning(&loss.id, &loss.taker));
         }

@@ -7,8 +7,8 @@ use rusqlite::types::ValueRef;
 
 use super::database::Store;
 use super::documents::{DocumentRows, StoredDocument};
-use super::reader::Reader;
 use super::schema::{INDEX_SCHEMA, INDEX_TABLES};
+use super::writer::Writer;
 
 /// Whether the index said the same as one that was built afresh from the documents.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -51,14 +51,12 @@ impl Store {
 }
 
 /// Replaces the index with one that is built from the documents, and says whether the old one had the same rows.
-///
-/// `reader` must belong to a write transaction.
-fn rebuild_and_compare(reader: &Reader<'_>) -> Result<IndexHealth> {
+fn rebuild_and_compare(writer: &Writer<'_>) -> Result<IndexHealth> {
     // An index that cannot be read has no hash, and so counts as wrong.
-    let old_hash = hash_index(reader.sql()).ok();
-    clear_index(reader.sql())?;
-    index_all_documents(reader)?;
-    let new_hash = hash_index(reader.sql())?;
+    let old_hash = hash_index(writer.sql()).ok();
+    clear_index(writer.sql())?;
+    index_all_documents(writer)?;
+    let new_hash = hash_index(writer.sql())?;
 
     Ok(if old_hash == Some(new_hash) { IndexHealth::Correct } else { IndexHealth::Wrong })
 }
@@ -73,20 +71,20 @@ fn clear_index(db: Sql<'_>) -> Result<(), DatabaseError> {
 }
 
 /// Fills an empty index. Other threads decode the documents, and this one writes their rows.
-fn index_all_documents(reader: &Reader<'_>) -> Result<()> {
-    reader.all_documents(|documents| {
-        parallel::map_in_order(documents, read_document, |document| {
-            let (id, rows) = document?;
-            let number = reader
+fn index_all_documents(writer: &Writer<'_>) -> Result<()> {
+    writer.all_documents(|documents| {
+        parallel::map_in_order(documents, decode_document, |decoded| {
+            let (id, rows) = decoded?;
+            let number = writer
                 .document_number(&id)?
                 .ok_or_else(|| UserError::new("a document disappeared while the index was being rebuilt"))?;
-            rows.update_index(reader.sql(), number, &id)
+            rows.update_index(writer.sql(), number, &id)
         })
     })
 }
 
 /// A document's id, and what the index should say of it.
-fn read_document(stored: Result<StoredDocument>) -> Result<(String, DocumentRows)> {
+fn decode_document(stored: Result<StoredDocument>) -> Result<(String, DocumentRows)> {
     let stored = stored?;
     let rows = DocumentRows::from_stored(&stored)?;
     Ok((stored.id, rows))

@@ -58,7 +58,10 @@ fn earlier_terms_warning(tx: &Tx<'_>, tool: &str, terms: &Terms) -> Result<Warni
     Ok(Warning::new(format!("{tool} was withdrawn, and is back on its earlier terms: {access}, {mode}, {limit}")))
 }
 
-/// Names any other capabilities that offer the same tool, since new terms for one do not bind the others.
+/// Names any other capabilities that offer the same tool.
+///
+/// A tool can have several, such as one from `share tools` and one from `capability add`. Each has its own terms, so
+/// tightening one leaves the others as they were.
 pub fn offered_twice_warning(tx: &Tx<'_>, capability: &Capability) -> Result<Option<Warning>> {
     let mut others = tx.published_capabilities_of(&capability.server_key)?;
     others.retain(|other| other.id != capability.id && other.tool == capability.tool);

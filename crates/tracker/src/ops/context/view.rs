@@ -42,10 +42,11 @@ impl View<'_> {
         self.caller.add_warnings(warnings);
     }
 
-    /// If the caller claimed this strand on this machine and has lost the claim, the name of whoever took it.
+    /// Who took this strand from the caller. `None` unless the caller claimed it on this machine, and lost that claim
+    /// in the last three days.
     pub fn claim_lost_to(&self, id: &str) -> Result<Option<String>> {
         // `author` may have to run git. It is called inside the loop because the list is nearly always empty.
-        for lost in self.store.claims_lost_on(id, self.now)? {
+        for lost in self.store.claims_recently_lost_on(id, self.now)? {
             if lost.author == self.author()? {
                 return Ok(Some(lost.taker));
             }

@@ -11,8 +11,8 @@ use rusqlite::Row;
 
 use crate::store::{Reader, Writer};
 
-/// For this long, an author is reminded of a claim that they lost.
-const REMIND_OF_LOSS_FOR: Instant = Instant::from_hours(3 * 24);
+/// For this long after losing a claim, its author is told of the loss by `prime` and when they edit the strand.
+const LOSS_IS_RECENT_FOR: Instant = Instant::from_hours(3 * 24);
 
 /// A claim that was made on this replica, and that someone else has since beaten, taken over or ended.
 pub struct LostClaim {
@@ -46,14 +46,14 @@ impl Reader<'_> {
         Ok(is_granted == Some(true))
     }
 
-    /// The claims on this strand that were lost lately.
-    pub fn claims_lost_on(&self, id: &str, now: Instant) -> Result<Vec<LostClaim>> {
+    /// The claims on this strand that were lost recently.
+    pub fn claims_recently_lost_on(&self, id: &str, now: Instant) -> Result<Vec<LostClaim>> {
         let query = "SELECT id, author, lost_to FROM own_claims WHERE id = ? AND lost_at > ?";
         Ok(self.sql().all(query, (id, oldest_loss_to_report(now)), LostClaim::read)?)
     }
 
-    /// The claims that this author lost lately, latest first.
-    pub fn claims_lost_by(&self, author: &str, now: Instant) -> Result<Vec<LostClaim>> {
+    /// The claims that this author lost recently, latest first.
+    pub fn claims_recently_lost_by(&self, author: &str, now: Instant) -> Result<Vec<LostClaim>> {
         let query = "SELECT id, author, lost_to FROM own_claims WHERE lost_at > ? AND author = ? ORDER BY lost_at DESC";
         Ok(self.sql().all(query, (oldest_loss_to_report(now), author), LostClaim::read)?)
     }
@@ -61,7 +61,7 @@ impl Reader<'_> {
 
 /// The time before which a lost claim is no longer reported. It is in seconds since 1970, as `lost_at` is.
 fn oldest_loss_to_report(now: Instant) -> i64 {
-    (now - REMIND_OF_LOSS_FOR).as_secs()
+    (now - LOSS_IS_RECENT_FOR).as_secs()
 }
 
 impl Writer<'_> {

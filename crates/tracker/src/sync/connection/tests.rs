@@ -36,6 +36,11 @@ impl Fixture {
         self.replica.advance(&mut self.connection, frames).unwrap().progress
     }
 
+    /// Lets the connection take its first step, which needs no frame from the relay.
+    fn ask_to_open_log(&mut self) -> Option<SyncProgress> {
+        self.receive(&[])
+    }
+
     /// Receives the relay's answer that the log is empty.
     fn receive_opened(&mut self, closed: Option<Closed>) -> Option<SyncProgress> {
         let log = self.replica.keys.address;
@@ -48,18 +53,21 @@ impl Fixture {
 fn a_greeting_alone_is_not_being_online() {
     let mut fixture = Fixture::new();
 
-    assert!(fixture.receive(&[]).is_none());
+    assert!(fixture.ask_to_open_log().is_none());
     assert!(fixture.receive_opened(None).is_some());
 }
 
+/// Such a store's outbox is empty because it never kept one. That must not be taken as the relay having its changes.
 #[test]
 fn a_store_that_was_sealed_before_it_met_a_relay_confirms_nothing() {
     let mut fixture = Fixture::new();
-    fixture.replica.store.write(|writer| writer.set_seal(&[2; 64])).unwrap();
+    let any_seal = [2; 64];
+    fixture.replica.store.write(|writer| writer.set_seal(&any_seal)).unwrap();
 
-    fixture.receive(&[]);
+    fixture.ask_to_open_log();
     let progress = fixture.receive_opened(Some(Closed { id: Hex([2; 16]), sealed: true })).unwrap();
 
     assert!(progress.is_rotated);
-    assert!(!progress.is_confirmed(0));
+    let first_revision = 0;
+    assert!(!progress.is_confirmed(first_revision));
 }
