@@ -21,7 +21,6 @@ use super::upstream::{Connection, UpstreamError};
 use crate::model::limits::{self, MAX_RESULT_SIZE};
 use crate::model::pin::Pin;
 use crate::model::request::{Outcome, Request, Status};
-use crate::model::server::Server;
 use crate::model::signed::AccountId;
 use crate::store::{Node, StoreError, StoreResult, Tx};
 
@@ -177,7 +176,7 @@ impl CallWorker {
         allowed: &AllowedCall,
         arguments: Value,
     ) -> Result<Option<Value>, UpstreamError> {
-        let (mut connection, listed_tools) = self.connect_and_list(&allowed.server, &request.caller_name).await?;
+        let (mut connection, listed_tools) = self.connect_and_list(allowed, &request.caller_name).await?;
 
         let next_step = self.node.write(|tx| requests::advance(tx, &request.id, &arguments, &listed_tools))?;
         let result = match next_step {
@@ -189,23 +188,27 @@ impl CallWorker {
         Ok(result)
     }
 
-    /// Lists the tools on the idle connection, or on a new one if that is missing, out of date or dead.
+    /// Gets the called tool's present definition, by listing the server's tools. It uses the idle connection, or a new
+    /// one if that is missing, out of date or dead.
     ///
     /// Listing has no effect on the server, so it is the one step that may be tried twice.
     async fn connect_and_list(
         &mut self,
-        server: &Server,
+        allowed: &AllowedCall,
         caller_name: &str,
     ) -> Result<(Connection, Vec<Pin>), UpstreamError> {
+        let server = &allowed.server;
+        let tool_name = allowed.pin.tool();
+
         if let Some(mut connection) = self.idle_connection.take()
             && connection.was_made_for(server, caller_name)
-            && let Ok(tools) = connection.list_tools().await
+            && let Ok(tools) = connection.list_tools_named(tool_name).await
         {
             return Ok((connection, tools));
         }
 
         let mut connection = Connection::open(&self.node, server, caller_name).await?;
-        let tools = connection.list_tools().await?;
+        let tools = connection.list_tools_named(tool_name).await?;
         Ok((connection, tools))
     }
 

@@ -47,9 +47,9 @@ struct Context {
 pub fn list_tools_once(node: &Node, server: &Server, caller_name: &str) -> Result<Vec<Pin>, UpstreamError> {
     let listing = async {
         let mut connection = Connection::open(node, server, caller_name).await?;
-        let tools = connection.list_tools().await;
+        let definitions = connection.list_definitions().await;
         connection.close().await;
-        tools
+        pin_each(definitions?)
     };
 
     let runtime = braid_system::runtime::single_threaded()?;
@@ -117,11 +117,20 @@ impl Connection {
             && context.caller_name == caller_name
     }
 
-    /// Lists every tool, each with its whole definition as the server sent it, but with secrets redacted.
+    /// Lists the tools, and pins those that have this name. A sound server lists one at most.
+    ///
+    /// The others are not pinned, since that would be a large part of the cost of every call.
+    pub async fn list_tools_named(&mut self, name: &str) -> Result<Vec<Pin>, UpstreamError> {
+        let mut definitions = self.list_definitions().await?;
+        definitions.retain(|definition| definition["name"] == name);
+        pin_each(definitions)
+    }
+
+    /// Lists the whole definition of every tool as the server sent it, but with secrets redacted.
     ///
     /// rmcp drops the keys that it does not know, so the definitions come from a recording of the server's raw
     /// messages.
-    pub async fn list_tools(&mut self) -> Result<Vec<Pin>, UpstreamError> {
+    async fn list_definitions(&mut self) -> Result<Vec<Value>, UpstreamError> {
         // A child process may write only so much for each call. Every call begins with a listing, so the count restarts
         // here.
         if let Some(child) = &self.context.child {
@@ -141,12 +150,7 @@ impl Connection {
         }
 
         let redactor = self.context.current_redactor()?;
-        let mut pins = Vec::new();
-        for definition in definitions {
-            let pin = Pin::new(redactor.redact_json(definition));
-            pins.push(pin.map_err(|error| UpstreamError::Failed(error.to_string()))?);
-        }
-        Ok(pins)
+        Ok(definitions.into_iter().map(|definition| redactor.redact_json(definition)).collect())
     }
 
     /// Calls a tool, and returns its result. The call is sent once, and never retried.
@@ -191,6 +195,11 @@ fn client_config() -> ClientConfig {
     config.client_info = Implementation::new("braid", env!("CARGO_PKG_VERSION"));
     config.protocol_version = ProtocolVersion::V_2025_11_25;
     config
+}
+
+fn pin_each(definitions: Vec<Value>) -> Result<Vec<Pin>, UpstreamError> {
+    let pins: serde_json::Result<Vec<Pin>> = definitions.into_iter().map(Pin::new).collect();
+    pins.map_err(|error| UpstreamError::Failed(error.to_string()))
 }
 
 /// Whether the recorded definitions name the same tools, in the same order, as the listing that rmcp parsed.
