@@ -32,7 +32,7 @@ impl Reader<'_> {
             return Ok(count.unwrap_or(0) as usize);
         };
 
-        // SQL finds only which strands are ready. The claim rule decides which of those the author may claim.
+        // SQL finds the ready strands that nobody holds. The claim rule decides which of those the author may claim.
         let ready_ids: Vec<StrandId> =
             self.sql().all(&format!("SELECT id {from_where}"), sql.params(), |row| text_column(row, 0))?;
         let mut rule = self.claim_rule(author, *now);
@@ -69,8 +69,8 @@ impl Reader<'_> {
             return self.scan_column(selection, after, Column::Record, &mut visit);
         };
 
-        // SQL finds the ready strands, and the claim rule then tests each one. Reading a record costs a disk page, so
-        // the scan reads only ids, and fetches a record once the rule has allowed its strand.
+        // The claim rule tests each strand that the SQL finds. Reading a record costs a disk page, so the scan reads
+        // only ids, and fetches a record once the rule has allowed its strand.
         let mut rule = self.claim_rule(author, *now);
         self.scan_column(selection, after, Column::Id, &mut |position, id| {
             let id = StrandId::try_from(id.to_owned()).map_err(DatabaseError::damaged)?;

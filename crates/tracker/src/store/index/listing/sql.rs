@@ -54,9 +54,15 @@ impl SelectionSql {
             StrandScope::RecentlyClosed => self.conditions.push("status = 'closed'"),
             StrandScope::Status(status) if *status == Status::CLOSED => self.conditions.push("status = 'closed'"),
             StrandScope::Status(status) => self.require("status <> 'closed' AND status = ?", status.to_string()),
-            // This is `Readiness::Ready`. A claimable strand must be ready, and the scan checks the rest of that rule.
-            StrandScope::Ready(now) | StrandScope::Claimable(now, _) => {
-                self.require("blockers = 0 AND awake_at <= ?", micros(*now));
+            // This is `Readiness::Ready`.
+            StrandScope::Ready(now) => self.require("blockers = 0 AND awake_at <= ?", micros(*now)),
+            // This only prefilters, and the scan applies the claim rule to what is left. The strands that are held are
+            // left out here because they gather at the front of the queue, where every claim must pass them.
+            StrandScope::Claimable(now, _) => {
+                self.require_scope(&StrandScope::Ready(*now));
+                let is_not_held = "(status <> 'in_progress'
+                                    OR EXISTS (SELECT 1 FROM holds WHERE holds.id = strands.id AND until <= ?))";
+                self.require(is_not_held, micros(*now));
             }
             // This is `Readiness::Blocked`.
             StrandScope::Blocked(now) => self.require("blockers > 0 AND awake_at <= ?", micros(*now)),
