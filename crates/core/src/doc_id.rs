@@ -13,6 +13,7 @@ use std::sync::LazyLock;
 use bech32::primitives::decode::CheckedHrpstring;
 use bech32::{Bech32m, Hrp};
 use braid_base::error::{Result, UserError};
+use memchr::memchr2;
 use memchr::memmem::Finder;
 use regex::Regex;
 
@@ -78,11 +79,10 @@ impl DocId {
             return Err(UserError::new("the doc id is blank").hint(hint));
         }
         if !text.contains(PREFIX) {
-            let message =
-                format!("the doc id does not start with `{PREFIX}`; ids made by braid 0.5 are not carried over");
-            let hint = "run `braid export` with braid 0.5, move the old config aside, then `braid init` and \
+            let hint = "copy it from `braid secret` on a machine that has the skein. An id from braid 0.5 is not \
+                        carried over: run `braid export` with 0.5, move the old config aside, then `braid init` and \
                         `braid import` here";
-            return Err(UserError::new(message).hint(hint));
+            return Err(UserError::new(format!("the doc id does not start with `{PREFIX}`")).hint(hint));
         }
 
         let word = if text.starts_with(PREFIX) { &text } else { only_word_with_prefix(&text)? };
@@ -156,13 +156,19 @@ impl DocId {
     }
 }
 
-/// A quick test that spares most text a search, which an export would spend a third of its time on.
+/// A quick test that spares most text a search, which an export would spend much of its time on.
 ///
 /// It cuts the text into chunks that are half as long as a payload. Wherever a payload starts, it covers at least one
 /// whole chunk, and that chunk then has only letters and digits.
 fn may_hold_payload(text: &str) -> bool {
-    let mut chunks = text.as_bytes().chunks_exact(PAYLOAD_LENGTH / 2);
-    chunks.any(|chunk| chunk.iter().all(u8::is_ascii_alphanumeric))
+    for chunk in text.as_bytes().chunks_exact(PAYLOAD_LENGTH / 2) {
+        // Nearly every chunk of prose or JSON has one of these, and `memchr2` looks at many bytes at once.
+        let has_space_or_quote = memchr2(b' ', b'"', chunk).is_some();
+        if !has_space_or_quote && chunk.iter().all(u8::is_ascii_alphanumeric) {
+            return true;
+        }
+    }
+    false
 }
 
 /// Replaces whatever looks like a doc id, whole or mistyped. It is for errors and warnings, which may be written

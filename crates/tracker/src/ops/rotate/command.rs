@@ -15,10 +15,10 @@ use crate::ops::sync::SyncedStore;
 /// The request of `braid rotate`.
 #[derive(Args)]
 pub struct Rotate {
-    /// For a leaked doc id: leave no pointer to the new one
+    /// For a leaked doc id: do not leave the new id in the old log
     #[arg(long, conflicts_with = "adopt")]
     revoke: bool,
-    /// Follow a rotation made elsewhere: to this doc id (- for stdin), or by its pointer
+    /// Follow a rotation made elsewhere: to this doc id (- for stdin), or else to the one left in the old log
     #[arg(long, value_name = "DOC_ID")]
     pub adopt: Option<Option<String>>,
 }
