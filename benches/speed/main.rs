@@ -1,6 +1,6 @@
 //! Measures each speed target of `docs/performance.md` as a ratio within one run, on data that it makes itself.
 //!
-//! `cargo bench` uses skeins of 1,000, 10,000 and 100,000 strands, and `cargo bench -- 500 5000` uses those sizes.
+//! `cargo bench --bench speed` uses skeins of 1,000, 10,000 and 100,000 strands. Add `-- 500 5000` for other sizes.
 //!
 //! - [`data`] makes the strands, and a [`Skein`] holds them on disk.
 //! - [`bare`] has the baselines, [`measure`] times processes, and a [`Report`] prints the figures.

@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 /// A point in time, as the time since 1970 began in UTC.
 ///
 /// It is not a `jiff::Timestamp`, because that stops short of `9999-12-31`, which people use for "never".
+/// A length of time has the same type, and is always written as `SignedDuration`.
 pub type Instant = SignedDuration;
 
 const EPOCH: DateTime = civil::datetime(1970, 1, 1, 0, 0, 0, 0);

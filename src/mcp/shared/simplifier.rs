@@ -148,8 +148,10 @@ impl<'a> Simplifier<'a> {
         }
     }
 
-    /// The shape of an object. It is JSON text if the object is a union, declares no members (as a map does), or has a
-    /// member whose name hosts reject.
+    /// The shape of an object, given all the schemas that apply to it.
+    ///
+    /// It falls back to asking for a string that contains JSON if the object is a union, has no named fields (as a map
+    /// has none), or has a field whose name hosts reject.
     fn object_shape(&mut self, parts: &[&'a Value], depth_left: usize) -> Shape {
         let is_union = parts.iter().any(|part| non_null_branches(part).len() > 1);
         if is_union {

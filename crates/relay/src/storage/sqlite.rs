@@ -93,7 +93,7 @@ impl Drop for Sqlite {
     }
 }
 
-/// Makes the tables if the database has none, and returns their format.
+/// If the database is new, makes its tables and a random id for the relay. Returns the version of its format.
 fn create_tables_if_new(connection: &Connection) -> Result<i64, DatabaseFailure> {
     let format = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
     if format != 0 {
@@ -102,7 +102,7 @@ fn create_tables_if_new(connection: &Connection) -> Result<i64, DatabaseFailure>
     connection.execute_batch(&format!(
         "BEGIN;
          {SCHEMA}
-         INSERT INTO braid_relay VALUES ({FORMAT}, randomblob(16));
+         INSERT INTO braid_relay (format, id) VALUES ({FORMAT}, randomblob(16));
          PRAGMA user_version = {FORMAT};
          COMMIT;"
     ))?;

@@ -1,8 +1,8 @@
 //! The limits on what is shared, and on what is sent.
 
 use braid_base::error::UserError;
-use braid_core::Instant;
 use braid_core::limits::Limit;
+use jiff::SignedDuration;
 use serde_json::Value;
 
 /// The most tools that one command may share.
@@ -13,9 +13,9 @@ pub(crate) const MAX_NODES_IN_ACCOUNT: usize = 32;
 pub(crate) const MAX_PEERS: usize = 500;
 
 /// How long an offer lasts unless it is renewed.
-pub(crate) const OFFER_LIFETIME: Instant = Instant::from_hours(24);
+pub(crate) const OFFER_LIFETIME: SignedDuration = SignedDuration::from_hours(24);
 /// How long a request may wait to be run.
-pub(crate) const REQUEST_LIFETIME: Instant = Instant::from_hours(24);
+pub(crate) const REQUEST_LIFETIME: SignedDuration = SignedDuration::from_hours(24);
 
 /// The limit on a tool's definition, description or input schema, and on a descriptor.
 pub const MAX_DEFINITION_SIZE: Limit = Limit { max: 128 << 10, description: "128 KiB" };

@@ -6,7 +6,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use braid_base::error::UserError;
-use braid_core::Instant;
+use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
 
 use super::signed::AccountId;
@@ -71,10 +71,10 @@ enum Period {
 
 impl RateLimit {
     /// How far back calls are counted.
-    pub(crate) fn window(self) -> Instant {
+    pub(crate) fn window(self) -> SignedDuration {
         match self.period {
-            Period::Hour => Instant::from_hours(1),
-            Period::Day => Instant::from_hours(24),
+            Period::Hour => SignedDuration::from_hours(1),
+            Period::Day => SignedDuration::from_hours(24),
         }
     }
 }

@@ -7,8 +7,9 @@ use std::sync::Arc;
 use std::time::{self, Duration};
 
 use braid_base::error::{Result, UserError};
-use braid_core::{Instant, Time};
+use braid_core::Time;
 use braid_log::WarningSink;
+use jiff::SignedDuration;
 use tokio_util::sync::CancellationToken;
 
 use super::mail::Mailer;
@@ -20,7 +21,7 @@ use crate::model::request::{Outcome, Request, Status};
 use crate::store::{Node, StoreResult, Tx};
 
 /// How old an offer gets before it is renewed.
-const RENEWAL_AGE: Instant = Instant::from_hours(1);
+const RENEWAL_AGE: SignedDuration = SignedDuration::from_hours(1);
 /// How often offers and connections are looked after.
 const MAINTENANCE_INTERVAL: Duration = Duration::from_secs(10);
 /// How long a stopping daemon waits for the calls that are running.

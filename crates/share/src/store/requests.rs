@@ -4,13 +4,14 @@
 
 use braid_core::Instant;
 use braid_system::sqlite::micros;
+use jiff::SignedDuration;
 use serde_json::Value;
 
 use super::error::StoreResult;
 use super::transaction::Tx;
 use crate::model::request::Request;
 
-const PAYLOAD_RETENTION: Instant = Instant::from_hours(7 * 24);
+const PAYLOAD_RETENTION: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 // The values of `payloads.kind`.
 const ARGUMENTS: &str = "arguments";

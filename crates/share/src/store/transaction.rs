@@ -1,9 +1,10 @@
 //! [`Tx`], one transaction on a node's store, and the times and versions that it hands out.
 
 use braid_base::error::UserError;
-use braid_core::{Instant, Time};
+use braid_core::Time;
 use braid_system::clock;
 use braid_system::sqlite::{Sql, parse_json};
+use jiff::SignedDuration;
 use rusqlite::{Connection, Params};
 use serde::de::DeserializeOwned;
 
@@ -41,7 +42,7 @@ impl<'a> Tx<'a> {
     ///
     /// If `last` is the latest time that can be stored, it is returned unchanged.
     pub fn time_after(&self, last: &Time) -> Time {
-        let just_after_last = last.instant() + Instant::from_micros(1);
+        let just_after_last = last.instant() + SignedDuration::from_micros(1);
         let next = self.now.instant().max(just_after_last);
         Time::at(next).unwrap_or_else(|_| last.clone())
     }

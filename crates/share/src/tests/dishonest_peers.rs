@@ -3,6 +3,7 @@
 use braid_core::{Instant, Time};
 use braid_log::wire::Hex;
 use braid_system::clock;
+use jiff::SignedDuration;
 use serde_json::{Map, json};
 
 use super::support::OfferingNode;
@@ -111,10 +112,11 @@ fn a_refused_request_keeps_its_arguments_only_if_they_are_small() {
     assert!(setup.node().request(&large.id).unwrap().arguments.is_none());
 }
 
+/// A request expires 24 hours after its date, so a sender could otherwise make one last longer.
 #[test]
-fn a_request_dated_ahead_lasts_no_longer() {
+fn a_future_date_on_a_request_is_moved_back_to_now() {
     let setup = NodeWithContact::new();
-    let in_23_hours = clock::now() + Instant::from_hours(23);
+    let in_23_hours = clock::now() + SignedDuration::from_hours(23);
 
     let request = setup.receive_request_dated(setup.bobs_account(), "", in_23_hours);
 

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use braid_core::{Instant, Time};
+use braid_core::Time;
+use jiff::SignedDuration;
 use serde_json::{Map, json};
 use tempfile::TempDir;
 
@@ -69,7 +70,7 @@ impl OfferingNode {
 
     /// Moves the times at which a request was sent and run into the past.
     pub fn age_request(&self, request_id: &str, minutes: i64) {
-        let earlier = |time: &Time| Time::at(time.instant() - Instant::from_mins(minutes)).unwrap();
+        let earlier = |time: &Time| Time::at(time.instant() - SignedDuration::from_mins(minutes)).unwrap();
 
         let mut request = self.node.read(|tx| tx.request(request_id)).unwrap().unwrap();
         request.sent_at = earlier(&request.sent_at);

@@ -9,7 +9,8 @@ use std::convert::Infallible;
 use braid_base::error::{Context, Result, UserError};
 use braid_base::text::parse_exact_json_object;
 use braid_core::rules::{edges, graph};
-use braid_core::{EdgeType, Instant, StrandId, Time, limits, shape};
+use braid_core::{EdgeType, StrandId, Time, limits, shape};
+use jiff::SignedDuration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -86,7 +87,7 @@ impl Mutation for Plan {
 /// than the next. Listings sort by priority and then by age, so strands of one priority keep the order of the plan.
 fn creation_time(now: &Time, position: usize, strand_count: usize) -> Result<Time> {
     let strands_after = strand_count - 1 - position;
-    let time = Time::at(now.instant() - Instant::from_micros(strands_after as i64))?;
+    let time = Time::at(now.instant() - SignedDuration::from_micros(strands_after as i64))?;
     Ok(time)
 }
 

@@ -4,6 +4,7 @@ use braid_base::error::Result;
 use braid_base::text::{is_control, shortened};
 use braid_core::{Instant, Lease, Status, Strand, StrandId};
 use clap::Args;
+use jiff::SignedDuration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +14,7 @@ use crate::store::{Selection, StrandScope};
 use crate::sync::ConnectionStatus;
 
 /// An agent is told to renew a lease that ends within this time.
-const LAPSES_SOON: Instant = Instant::from_hours(1);
+const LAPSES_SOON: SignedDuration = SignedDuration::from_hours(1);
 
 // How many strands are read for each section. Fewer may fit.
 const MAX_HELD_STRANDS: usize = 100;

@@ -6,15 +6,16 @@
 use std::collections::BTreeMap;
 
 use braid_base::error::Result;
-use braid_core::{Instant, Status, Strand, StrandId, Time};
+use braid_core::{Status, Strand, StrandId, Time};
 use clap::Args;
+use jiff::SignedDuration;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Query, View};
 use crate::store::{Counts, StrandScope};
 
-const STALE_AFTER: Instant = Instant::from_hours(14 * 24);
+const STALE_AFTER: SignedDuration = SignedDuration::from_hours(14 * 24);
 
 /// Asks for the skein's [`Figures`].
 #[derive(Args)]

@@ -188,27 +188,28 @@ pub fn capability_for_tool<'a>(capabilities: &'a [Capability], tool: &str, named
     with_tool.min_by_key(|capability| (!capability.is_published(), capability.id != named_id))
 }
 
-/// Shows each discovered tool, with whether it is shared and whether it has changed since it was pinned.
+/// Builds a view of each discovered tool, with whether it is shared and whether it has changed since it was pinned.
 ///
-/// `named` is the capability that the user gave to pick the server.
-fn describe_tools(tx: &Tx<'_>, named: &Capability, discovery: &Discovery) -> Result<Tools> {
-    let capabilities = tx.capabilities_of(&named.server_key)?;
+/// `requested` is the capability that the user named to pick the server. If several capabilities have one tool, it also
+/// breaks the tie between them.
+fn describe_tools(tx: &Tx<'_>, requested: &Capability, discovery: &Discovery) -> Result<Tools> {
+    let capabilities = tx.capabilities_of(&requested.server_key)?;
 
     let mut tools = Vec::new();
-    for current in &discovery.tools {
-        let capability = capability_for_tool(&capabilities, current.tool(), &named.id);
-        let drift = capability.and_then(|capability| capability.diff_from_pin(current));
+    for listed_tool in &discovery.tools {
+        let capability = capability_for_tool(&capabilities, listed_tool.tool(), &requested.id);
+        let drift = capability.and_then(|capability| capability.diff_from_pin(listed_tool));
         let shared_as = capability.filter(|capability| capability.is_published());
 
         tools.push(ToolView {
-            name: current.tool().to_owned(),
-            description: current.description().to_owned(),
-            input_schema: current.input_schema().clone(),
+            name: listed_tool.tool().to_owned(),
+            description: listed_tool.description().to_owned(),
+            input_schema: listed_tool.input_schema().clone(),
             shared: shared_as.is_some(),
             capability: shared_as.map(|capability| capability.id.clone()),
             changed: drift.is_some(),
             drift,
         });
     }
-    Ok(Tools { capability: named.id.clone(), tools })
+    Ok(Tools { capability: requested.id.clone(), tools })
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use braid_core::Instant;
+use jiff::SignedDuration;
 use serde_json::Value;
 
 use super::outgoing::announce;
@@ -16,7 +16,7 @@ use crate::model::signed::{AccountId, NodeId, Signed};
 use crate::store::{StoreResult, Tx};
 
 /// How much longer than [`OFFER_LIFETIME`] an offer may run, since the sender's clock may be ahead.
-const CLOCK_SKEW_ALLOWANCE: Instant = Instant::from_hours(1);
+const CLOCK_SKEW_ALLOWANCE: SignedDuration = SignedDuration::from_hours(1);
 
 /// Applies a peer's state: its roster, its offers and, if it is one of the owner's nodes, its contacts.
 ///

@@ -6,6 +6,7 @@ use std::collections::btree_map::Entry;
 
 use braid_core::{Instant, Time};
 use braid_log::wire::Hex;
+use jiff::SignedDuration;
 use serde_json::json;
 
 use super::aliases::update_aliases;
@@ -19,7 +20,7 @@ use crate::model::terms::Audience;
 use crate::store::{StoreResult, Tx};
 
 /// How long a peer is kept once no roster lists it, so that its requests are still answered `not_offered`.
-const UNLISTED_PEER_RETENTION: Instant = Instant::from_hours(24);
+const UNLISTED_PEER_RETENTION: SignedDuration = SignedDuration::from_hours(24);
 /// How many such peers are kept. Without a limit, one contact could list and drop any number of nodes in turn.
 const MAX_UNLISTED_PEERS: usize = 64;
 

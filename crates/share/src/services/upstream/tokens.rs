@@ -9,8 +9,9 @@ use std::io;
 use std::time::Duration;
 
 use braid_base::error::UserError;
-use braid_core::{Instant, Time};
+use braid_core::Time;
 use braid_system::clock;
+use jiff::SignedDuration;
 use oauth2::TokenResponse;
 use reqwest::header::HeaderMap;
 
@@ -158,7 +159,7 @@ pub fn with_new_tokens(mut sign_in: SignIn, tokens: &impl TokenResponse) -> Sign
 /// When to refresh a token that was issued just now. `None` if that is too far off to be stored.
 fn when_to_refresh(lifetime: Duration) -> Option<Time> {
     let margin = REFRESH_MARGIN.min(lifetime / 2);
-    let fresh_for = Instant::try_from(lifetime - margin).ok()?;
+    let fresh_for = SignedDuration::try_from(lifetime - margin).ok()?;
     let stale_at = clock::now().checked_add(fresh_for)?;
     Time::at(stale_at).ok()
 }

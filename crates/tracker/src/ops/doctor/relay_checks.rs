@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use braid_base::error::{Result, UserError};
-use braid_core::Instant;
+use jiff::SignedDuration;
 
 use super::diagnosis::NOT_CHECKED;
 use crate::config::Config;
 use crate::ops::sync::{SyncedStore, missing_update_error};
 
 /// A lease of a few minutes is still judged about right by a clock that is off by no more than this.
-const MAX_CLOCK_SKEW: Instant = Instant::from_secs(30);
+const MAX_CLOCK_SKEW: SignedDuration = SignedDuration::from_secs(30);
 
 /// What came of trying to sync. Both checks use the one attempt.
 pub(super) enum RelayState {
@@ -72,7 +72,7 @@ pub(super) fn check_clock(relay: &RelayState) -> Result<String> {
     }
 
     let direction = if relay_lead.is_negative() { "ahead of" } else { "behind" };
-    let skew_in_whole_seconds = Instant::from_secs(relay_lead.as_secs().abs());
+    let skew_in_whole_seconds = SignedDuration::from_secs(relay_lead.as_secs().abs());
     Err(UserError::new(format!("this machine's clock is {skew_in_whole_seconds:#} {direction} the relay's"))
         .hint("set the clock that is wrong; offline, leases are judged by this one"))
 }

@@ -31,7 +31,7 @@ pub(super) fn check_file_modes(config: &Config, on_problem: OnProblem) -> Result
         let exists = path.try_exists().context(path.display()).context(NOT_CHECKED)?;
         if exists && is_open_to_others(&path)? {
             if on_problem == OnProblem::Repair {
-                close_to_others(&path)?;
+                make_private(&path)?;
             }
             exposed.push(path.display().to_string());
         }
@@ -78,7 +78,7 @@ fn is_open_to_others(path: &Path) -> Result<bool> {
 }
 
 #[cfg(unix)]
-fn close_to_others(path: &Path) -> Result<()> {
+fn make_private(path: &Path) -> Result<()> {
     use std::os::unix::fs::PermissionsExt;
     const OWNER_BITS: u32 = 0o700;
 
@@ -94,7 +94,7 @@ fn is_open_to_others(_: &Path) -> Result<bool> {
 }
 
 #[cfg(not(unix))]
-fn close_to_others(_: &Path) -> Result<()> {
+fn make_private(_: &Path) -> Result<()> {
     Ok(())
 }
 

@@ -6,6 +6,7 @@ use braid_base::error::{Result, counted, list_first_few};
 use braid_core::jsonl::GroupedWarnings;
 use braid_core::rules::edges::can_be_in_cycle;
 use braid_core::{Document, FIRST_GENERATION, Instant, Status, Strand, StrandId};
+use jiff::SignedDuration;
 
 use super::options::{ImportOptions, Imported};
 use crate::ops::review::warn_of_deadlocks;
@@ -13,7 +14,7 @@ use crate::ops::{Edit, View};
 use crate::store::Presence;
 
 /// The furthest that a local time, wrongly marked as UTC, can lie ahead of the true time.
-const MAX_ZONE_OFFSET: Instant = Instant::from_hours(14);
+const MAX_ZONE_OFFSET: SignedDuration = SignedDuration::from_hours(14);
 
 /// A record that has been parsed, and turned into a document update. Those steps are slow but need no store, so other
 /// threads can do them.

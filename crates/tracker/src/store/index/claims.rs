@@ -7,12 +7,13 @@
 use braid_base::error::Result;
 use braid_core::{ChangeStamp, ClaimSlot, Claims, Instant, Lease, StrandId};
 use braid_system::sqlite::{DatabaseError, Sql, micros, parse_json, text_column};
+use jiff::SignedDuration;
 use rusqlite::Row;
 
 use crate::store::{Reader, Writer};
 
 /// For this long after losing a claim, its author is told of the loss by `prime` and when they edit the strand.
-const LOSS_IS_RECENT_FOR: Instant = Instant::from_hours(3 * 24);
+const LOSS_IS_RECENT_FOR: SignedDuration = SignedDuration::from_hours(3 * 24);
 
 /// A claim that was made on this replica, and that someone else has since beaten, taken over or ended.
 pub struct LostClaim {

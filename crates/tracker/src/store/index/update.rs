@@ -91,7 +91,9 @@ fn update_dependents(
     Ok(())
 }
 
-/// Removes a strand's own rows, and returns the status that it had. `None` if it was not in the index.
+/// Removes a strand's rows, its outgoing edges and its lease (in `holds`), and takes it out of the totals.
+///
+/// Returns the status that it had, or `None` if it was not in the index.
 fn remove_rows(db: Sql<'_>, number: i64, id: &str) -> Result<Option<Status>, DatabaseError> {
     let query = "SELECT status, blockers FROM strands WHERE n = ?";
     let Some(old) = Reader::new(db).first_row(query, [number], Counted::read)? else {
