@@ -17,7 +17,11 @@ const SAFE_LINK_PREFIXES: [&str; 3] = ["http://", "https://", "mailto:"];
 pub(in crate::web) fn markdown(text: &str) -> Markup {
     let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
     let mut depth = Depth::default();
-    let events = Parser::new_ext(text, options).inspect(|event| depth.follow(event)).map(rewrite_event);
+    let mut open_links = OpenLinks::default();
+    let events = Parser::new_ext(text, options)
+        .inspect(|event| depth.follow(event))
+        .filter(|event| open_links.keeps(event))
+        .map(rewrite_event);
     let mut rendered = String::new();
     pulldown_cmark::html::push_html(&mut rendered, events);
 
@@ -69,6 +73,28 @@ fn start_of_link<'a>(link_type: LinkType, dest_url: CowStr<'a>, title: CowStr<'a
     }
 }
 
+/// Counts the links and images that have started and not yet ended, as a document's events go by.
+#[derive(Default)]
+struct OpenLinks(usize);
+
+impl OpenLinks {
+    /// False for the start and the end of an image inside a link, such as a badge. HTML allows no link inside another,
+    /// so only that image's text is kept.
+    fn keeps(&mut self, event: &Event<'_>) -> bool {
+        match event {
+            Event::Start(Tag::Link { .. } | Tag::Image { .. }) => {
+                self.0 += 1;
+                self.0 == 1
+            }
+            Event::End(TagEnd::Link | TagEnd::Image) => {
+                self.0 -= 1;
+                self.0 == 0
+            }
+            _ => true,
+        }
+    }
+}
+
 /// Measures how deeply a document's elements are nested, as its events go by.
 #[derive(Default)]
 struct Depth {
@@ -114,6 +140,13 @@ mod tests {
         ] {
             assert!(render(text).starts_with(&format!(r#"<p><a href="{address}">"#)), "{text}");
         }
+    }
+
+    #[test]
+    fn a_badge_links_to_its_target_and_not_to_its_image() {
+        let badge = "[![CI](https://example.com/ci.svg) passes](https://example.com/ci)";
+
+        assert_eq!(render(badge), r#"<p><a href="https://example.com/ci">CI passes</a></p>"#);
     }
 
     #[test]
