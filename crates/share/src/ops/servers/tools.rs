@@ -122,8 +122,10 @@ fn pin_newly_listed_tools(tx: &Tx<'_>, server_key: &str, listed: &[Pin]) -> Resu
 fn broken_offer_warning(capability: &Capability, listed: &[Pin]) -> Option<Warning> {
     let current = Pin::find_unique(listed, capability.tool.as_ref()?);
     let problem = match (&capability.pin, current) {
-        (_, None) => "the server does not list its tool",
-        (Some(pin), Some(current)) if pin.hash != current.hash => "its tool has changed; `braid share tools` shows how",
+        (_, None) => "the server does not list its tool".to_owned(),
+        (Some(pin), Some(current)) if pin.hash != current.hash => {
+            format!("its tool has changed; `braid mcp check {}` shows the difference", capability.id)
+        }
         _ => return None,
     };
     Some(Warning::new(format!("{} is on offer, but calls to it are refused: {problem}", capability.name_and_id())))
