@@ -13,6 +13,7 @@ use braid_base::text::escape_controls;
 use braid_core::DocId;
 use braid_core::doc_id::redact_lookalikes;
 use braid_log::WarningSink;
+use braid_system::platform;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -47,6 +48,9 @@ impl Output {
         let stdout = io::stdout();
         let is_terminal = stdout.is_terminal();
         let uses_colour = is_terminal && AutoStream::choice(&stdout) != ColorChoice::Never;
+        if uses_colour {
+            platform::enable_terminal_colour();
+        }
 
         let stdout = BufWriter::with_capacity(STDOUT_BUFFER_BYTES, stdout);
         Self { format, is_terminal, uses_colour, redacted_doc_id: None, stdout }

@@ -1,11 +1,12 @@
 //! The settings that come from the environment alone: variables, and the user's folders.
 
 use std::env;
-use std::path::{self, PathBuf};
+use std::path::{self, Path, PathBuf};
 use std::time::Duration;
 
 use braid_base::error::{Context, Result, UserError};
-use etcetera::BaseStrategy;
+
+use crate::platform::{HOME_VARIABLE, UserFolders};
 
 /// The variable that says how long to wait for a relay while nothing is moving.
 pub const SYNC_TIMEOUT_VARIABLE: &str = "BRAID_SYNC_TIMEOUT";
@@ -22,22 +23,54 @@ pub fn variable(name: &str) -> Option<String> {
 }
 
 /// The user's folders for settings, data and state, by this system's convention.
-pub fn user_folders() -> Result<impl BaseStrategy> {
-    etcetera::choose_base_strategy()
-        .map_err(|_| UserError::new("cannot find the home folder").hint("set HOME, or BRAID_DATA_DIR"))
+pub fn user_folders() -> Result<UserFolders> {
+    UserFolders::find().ok_or_else(|| {
+        UserError::new("cannot find the home folder").hint(format!("set {HOME_VARIABLE}, or BRAID_DATA_DIR"))
+    })
 }
 
-/// The folder that holds every store on this machine.
-pub fn data_folder() -> Result<PathBuf> {
-    match env::var_os("BRAID_DATA_DIR") {
-        Some(folder) if !folder.is_empty() => Ok(path::absolute(folder)?),
-        _ => Ok(user_folders()?.data_dir().join("braid")),
+/// The folders that hold every store on this machine.
+pub struct DataFolders {
+    /// Where new things go.
+    pub current: PathBuf,
+    /// Where earlier releases put things on this system, if that was somewhere else.
+    pub former: Option<PathBuf>,
+}
+
+impl DataFolders {
+    /// The folder that `BRAID_DATA_DIR` names, or else braid's among the user's folders.
+    pub fn find() -> Result<Self> {
+        match env::var_os("BRAID_DATA_DIR") {
+            Some(folder) if !folder.is_empty() => Ok(Self { current: path::absolute(folder)?, former: None }),
+            _ => Ok(Self::among(&user_folders()?)),
+        }
     }
+
+    fn among(user_folders: &UserFolders) -> Self {
+        let former = user_folders.former_data.as_ref().map(|folder| folder.join("braid"));
+        Self { current: user_folders.data.join("braid"), former }
+    }
+
+    /// The full path of a file or folder. It is in the current folder, unless only the former one has it.
+    ///
+    /// Nothing is ever moved from the former folder, since an earlier release may have it open.
+    pub fn locate(&self, relative_path: impl AsRef<Path>) -> PathBuf {
+        let current = self.current.join(&relative_path);
+        match self.former.as_ref().map(|folder| folder.join(&relative_path)) {
+            Some(former) if !current.exists() && former.exists() => former,
+            _ => current,
+        }
+    }
+}
+
+/// The full path of a file or folder of braid's data, which need not exist. See [`DataFolders::locate`].
+pub fn data_path(relative_path: impl AsRef<Path>) -> Result<PathBuf> {
+    Ok(DataFolders::find()?.locate(relative_path))
 }
 
 /// The folder of this installation's node, which shares tools.
 pub fn node_folder() -> Result<PathBuf> {
-    Ok(data_folder()?.join("node"))
+    data_path("node")
 }
 
 /// The value of [`SYNC_TIMEOUT_VARIABLE`], if it is set.
@@ -55,4 +88,28 @@ pub fn parse_seconds(text: &str) -> Result<Duration> {
     let number: f64 = text.parse().map_err(|_| not_seconds())?;
     let wait = Duration::try_from_secs_f64(number).map_err(|_| not_seconds())?;
     Ok(wait.min(MAX_WAIT))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn on_windows_new_stores_are_local_and_those_in_the_roaming_folder_are_still_found() {
+        let app_data = tempfile::tempdir().unwrap();
+        let full = |path: &str| app_data.path().join(path);
+        for folder in ["Roaming/braid/node", "Roaming/braid/skeins/old", "Roaming/braid/skeins/both"] {
+            fs::create_dir_all(full(folder)).unwrap();
+        }
+        fs::create_dir_all(full("Local/braid/skeins/both")).unwrap();
+
+        let folders = DataFolders::among(&UserFolders::on_windows(&full("Roaming"), &full("Local")));
+
+        assert_eq!(folders.locate("node"), full("Roaming/braid/node"));
+        assert_eq!(folders.locate("skeins/old"), full("Roaming/braid/skeins/old"));
+        assert_eq!(folders.locate("skeins/both"), full("Local/braid/skeins/both"));
+        assert_eq!(folders.locate("skeins/new"), full("Local/braid/skeins/new"));
+    }
 }

@@ -5,6 +5,8 @@ use std::{io, thread};
 use tokio::runtime::{Builder, Runtime};
 use tokio_util::sync::CancellationToken;
 
+use crate::platform::listen_for_stop_signal;
+
 /// A runtime with no threads of its own: it works on whichever thread waits on it.
 pub fn single_threaded() -> io::Result<Runtime> {
     Builder::new_current_thread().enable_all().build()
@@ -26,26 +28,4 @@ pub fn stop_token() -> io::Result<CancellationToken> {
         drop(cancel_on_drop);
     })?;
     Ok(token)
-}
-
-/// Sets the signal handlers at once. The future ends when either signal comes.
-fn listen_for_stop_signal() -> io::Result<impl Future<Output = ()>> {
-    #[cfg(unix)]
-    use tokio::signal::unix::{SignalKind, signal};
-    #[cfg(unix)]
-    let mut terminate = signal(SignalKind::terminate())?;
-    #[cfg(unix)]
-    let mut interrupt = signal(SignalKind::interrupt())?;
-
-    #[cfg(windows)]
-    let mut terminate = tokio::signal::windows::ctrl_close()?;
-    #[cfg(windows)]
-    let mut interrupt = tokio::signal::windows::ctrl_c()?;
-
-    Ok(async move {
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
-    })
 }

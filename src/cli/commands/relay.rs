@@ -62,6 +62,6 @@ fn choose_database(flag: Option<String>) -> Result<String> {
     if let Some(database) = environment::variable("BRAID_RELAY_DATABASE") {
         return Ok(database);
     }
-    let file = environment::data_folder()?.join("relay.db");
+    let file = environment::data_path("relay.db")?;
     Ok(file.display().to_string())
 }

@@ -5,6 +5,7 @@ mod imports;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use regex::Regex;
 use toml_edit::DocumentMut;
@@ -90,6 +91,50 @@ fn the_doors_do_not_use_each_other() {
             assert!(!is_forbidden, "{} uses {}", user.display(), used.display());
         }
     }
+}
+
+#[test]
+fn only_the_platform_module_knows_which_system_it_is_on() {
+    let platform_folder = repository().join("crates/system/src/platform");
+    let mut libraries = library_crates();
+    // The suite's runner is no part of the product, and runs only on Unix.
+    libraries.remove("conformance");
+
+    let mut packages = vec![repository().to_owned()];
+    packages.extend(libraries.into_values());
+
+    let mut findings = Vec::new();
+    for package in packages {
+        for file in Crate::read(&package.join("src/lib.rs")).uses().into_keys() {
+            if !file.starts_with(&platform_folder) {
+                findings.extend(platform_code_in(&read(&file)).map(|code| format!("{}: {code}", file.display())));
+            }
+        }
+    }
+    assert!(findings.is_empty(), "use braid_system::platform for these: {findings:#?}");
+}
+
+/// The first code in a file that depends on the system. That includes two calls which go wrong only on Windows: the
+/// standard `canonicalize` gives paths like `\\?\C:\work`, and `persist` fails if the old file is being read.
+fn platform_code_in(source: &str) -> Option<&str> {
+    static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
+        let patterns = [
+            r"\bcfg(_attr|!)?\([^\]{;]*\b(unix|windows|target_os|target_family|target_vendor)\b",
+            r"\bcfg_select!|\bos::(unix|windows|linux|macos|fd)\b|\bconsts::(OS|FAMILY)\b|\b(rustix|libc|etcetera)::",
+            r"\.canonicalize\(\)|\bfs::canonicalize\b|\.persist\(",
+        ];
+        Regex::new(&patterns.join("|")).unwrap()
+    });
+    PATTERN.find(source).map(|found| found.as_str())
+}
+
+#[test]
+fn platform_code_is_found_in_each_of_its_forms() {
+    for code in ["#[cfg(not(unix))]", "if cfg!(windows) {", r#"#[cfg(all(test, target_os = "linux"))]"#, "os::unix::fs"]
+    {
+        assert!(platform_code_in(code).is_some(), "{code}");
+    }
+    assert_eq!(platform_code_in("#[cfg(test)] fn f() { platform::canonicalize(bytes.windows(2)) }"), None);
 }
 
 #[test]

@@ -4,8 +4,6 @@
 
 mod secrets;
 mod server;
-#[cfg(target_os = "linux")]
-mod socket_owner;
 mod ticket;
 
 pub use secrets::{has_bearer, is_same_secret};

@@ -14,6 +14,7 @@ use parking_lot::Mutex;
 
 use super::secrets::is_same_secret;
 use super::server::Endpoints;
+use crate::platform::may_be_from_another_user;
 
 /// Time enough for a browser's first start on a slow machine.
 const LIFETIME: Duration = Duration::from_secs(120);
@@ -39,34 +40,14 @@ impl Ticket {
 
     /// Whether `given` lets this connection in. An attempt that fails does not use the ticket up.
     pub fn redeem(&self, given: &str, connection: Endpoints) -> bool {
-        if !is_same_secret(given.as_bytes(), &self.secret) || !is_from_this_user(connection) {
+        if !is_same_secret(given.as_bytes(), &self.secret)
+            || may_be_from_another_user(connection.client, connection.server)
+        {
             return false;
         }
         let expires_at = self.expires_at.lock().take();
         expires_at.is_some_and(|expires_at| Instant::now() < expires_at)
     }
-}
-
-/// Whether the client's socket belongs to this user, or to root, from whom nothing is secret anyway.
-#[cfg(target_os = "linux")]
-fn is_from_this_user(connection: Endpoints) -> bool {
-    use std::os::unix::fs::MetadataExt;
-
-    const ROOT_UID: u32 = 0;
-
-    let Ok(this_process) = std::fs::metadata("/proc/self") else { return false };
-    match super::socket_owner::of_client(connection) {
-        Some(owner) => owner == this_process.uid() || owner == ROOT_UID,
-        // Under WSL the browser is a Windows program, whose sockets Linux does not list.
-        None => connection.client.ip().is_loopback() && std::env::var_os("WSL_DISTRO_NAME").is_some(),
-    }
-}
-
-/// Other systems need no check, because other users cannot see the ticket. macOS hands a browser its URL without a
-/// command line, and Windows hides command lines from other users.
-#[cfg(not(target_os = "linux"))]
-fn is_from_this_user(_: Endpoints) -> bool {
-    true
 }
 
 #[cfg(test)]

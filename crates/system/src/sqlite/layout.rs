@@ -1,6 +1,6 @@
 //! Makes a store's database, opens it, and checks that it is in a format that this release reads.
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::Path;
 use std::time::Duration;
 use std::{io, thread};
@@ -8,10 +8,10 @@ use std::{io, thread};
 use braid_base::error::{FailureKind, Result, UserError};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags};
-use tempfile::TempDir;
 
 use super::error::DatabaseError;
 use crate::files::{create_private_folder, private_file};
+use crate::platform;
 
 /// A commit is on the disk before it returns, and the write-ahead log shrinks again after a large one.
 const CONNECTION_SETTINGS: &str = "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA temp_store = MEMORY;
@@ -62,7 +62,7 @@ impl Layout {
     fn build_and_move_into_place(&self, folder: &Path, fill: impl FnOnce(&Connection) -> Result<()>) -> Result<bool> {
         let parent = folder.parent().unwrap_or(folder);
         create_private_folder(parent)?;
-        let draft = private_temporary_folder(parent)?;
+        let draft = platform::private_temporary_folder(parent)?;
         let file = draft.path().join(self.file);
         // Create the file here with private permissions. If SQLite created it, other users could read it.
         private_file(&file)?;
@@ -71,16 +71,14 @@ impl Layout {
         fill(&connection)?;
         finish_new_database(connection)?;
 
-        match fs::rename(draft.path(), folder) {
+        match platform::rename(draft.path(), folder) {
             Ok(()) => {}
             // Another process got there first.
             Err(_) if folder.exists() => return Ok(false),
             Err(error) => return Err(error.into()),
         }
-        // The new name is durable only once its parent folder is. Windows cannot open a folder to sync it.
-        if cfg!(unix) {
-            File::open(parent)?.sync_all()?;
-        }
+        // The new name is durable only once its parent folder is.
+        platform::sync_folder(parent)?;
         Ok(true)
     }
 
@@ -169,13 +167,6 @@ impl Layout {
         }
         error.context(folder.display())
     }
-}
-
-fn private_temporary_folder(parent: &Path) -> io::Result<TempDir> {
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    builder.tempdir_in(parent)
 }
 
 /// Commits the transaction that `begin_new_database` left open, turns on WAL mode, and closes the file.

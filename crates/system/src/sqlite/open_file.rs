@@ -3,43 +3,33 @@
 //! On Unix a file that is removed or replaced stays usable by whoever has it open. A server
 //! would go on writing to it, and those writes would be lost when it stopped.
 
-use std::fs::{self, Metadata};
+use std::fs;
 use std::io;
 use std::path::PathBuf;
 
 use super::error::DatabaseError;
+use crate::platform::file_identity;
 
 /// A path, and which file was there when the database was opened.
 pub struct OpenFile {
     path: PathBuf,
-    inode: u64,
+    identity: u64,
 }
 
 impl OpenFile {
     /// Notes which file is at the path. Call this once the file is open for writing: in a container, opening it may
     /// give it another inode.
     pub fn at(path: PathBuf) -> io::Result<Self> {
-        let inode = inode(&fs::metadata(&path)?);
-        Ok(Self { path, inode })
+        let identity = file_identity(&fs::metadata(&path)?);
+        Ok(Self { path, identity })
     }
 
     /// Fails if the file has been removed, or another has taken its place.
     pub fn check_in_place(&self) -> Result<(), DatabaseError> {
         let is_gone = match fs::metadata(&self.path) {
-            Ok(metadata) => inode(&metadata) != self.inode,
+            Ok(metadata) => file_identity(&metadata) != self.identity,
             Err(error) => error.kind() == io::ErrorKind::NotFound,
         };
         if is_gone { Err(DatabaseError::Replaced) } else { Ok(()) }
     }
-}
-
-#[cfg(unix)]
-fn inode(metadata: &Metadata) -> u64 {
-    std::os::unix::fs::MetadataExt::ino(metadata)
-}
-
-/// Windows lets nobody remove a file that SQLite has open, so there is nothing to compare.
-#[cfg(not(unix))]
-fn inode(_: &Metadata) -> u64 {
-    0
 }

@@ -4,7 +4,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use braid_core::DocId;
-use braid_system::environment;
+use braid_system::environment::DataFolders;
+use braid_system::platform;
 use data_encoding::HEXLOWER;
 
 use super::error::ConfigError;
@@ -12,13 +13,15 @@ use super::setting::{PROJECT_FILE, PROJECT_NAME_FILE};
 
 /// A folder that holds any of these is the top of a project.
 const PROJECT_ROOT_MARKERS: [&str; 3] = [PROJECT_FILE, PROJECT_NAME_FILE, ".git"];
+/// The name of the folder of stores, within a data folder.
+const STORES_FOLDER: &str = "skeins";
 /// How many bytes of a key a store's name is made from.
 const STORE_NAME_BYTES: usize = 16;
 
 /// The full path of the folder that a command works from: that of `--project`, or else the working directory.
 pub fn project_folder(flag: Option<&Path>) -> Result<PathBuf, ConfigError> {
     let given = flag.unwrap_or(Path::new("."));
-    match given.canonicalize() {
+    match platform::canonicalize(given) {
         Ok(folder) if folder.is_dir() => Ok(folder),
         _ => Err(ConfigError::NotAFolder(given.to_owned())),
     }
@@ -44,7 +47,12 @@ pub fn default_name(project: &Path) -> String {
 
 /// The folder of a skein's store. It depends only on the doc id, so every clone of a project finds the same one.
 pub fn store_folder(doc_id: &DocId) -> Result<PathBuf, ConfigError> {
-    Ok(stores_folder()?.join(store_name(doc_id)))
+    store_folder_named(store_name(doc_id))
+}
+
+/// The folder of the store of this name, which need not exist.
+pub fn store_folder_named(name: impl AsRef<Path>) -> Result<PathBuf, ConfigError> {
+    Ok(data_folders()?.locate(Path::new(STORES_FOLDER).join(name)))
 }
 
 /// The name of a skein's store. The doc id cannot be worked out from it, so it is safe to show.
@@ -53,20 +61,28 @@ pub fn store_name(doc_id: &DocId) -> String {
     HEXLOWER.encode(&key[..STORE_NAME_BYTES])
 }
 
-/// The folder that holds the stores of all skeins on this machine.
+/// The folder in which new stores are made.
 pub fn stores_folder() -> Result<PathBuf, ConfigError> {
-    let data_folder = environment::data_folder().map_err(ConfigError::Environment)?;
-    Ok(data_folder.join("skeins"))
+    Ok(data_folders()?.current.join(STORES_FOLDER))
+}
+
+fn data_folders() -> Result<DataFolders, ConfigError> {
+    DataFolders::find().map_err(ConfigError::Environment)
 }
 
 /// The names of this machine's stores, in order.
 pub fn store_names() -> Result<Vec<String>, ConfigError> {
-    let folder = stores_folder()?;
-    let mut names = names_in(&folder).map_err(|error| ConfigError::Unreadable { path: folder, cause: error.into() })?;
+    let DataFolders { current, former } = data_folders()?;
+    let mut names = Vec::new();
+    for data_folder in former.into_iter().chain([current]) {
+        let path = data_folder.join(STORES_FOLDER);
+        names.extend(names_in(&path).map_err(|error| ConfigError::Unreadable { path, cause: error.into() })?);
+    }
 
     // A store has a hidden name while it is being built.
     names.retain(|name| !name.starts_with('.'));
     names.sort();
+    names.dedup();
     Ok(names)
 }
 

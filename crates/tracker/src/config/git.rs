@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 
 use braid_base::error::UserError;
+use braid_system::platform::canonicalize;
 
 /// The pathspec for a whole checkout, from any folder in it.
 const WHOLE_CHECKOUT: &str = ":/";
@@ -111,7 +112,7 @@ pub(super) fn main_worktree(folder: &Path) -> Option<PathBuf> {
 
     // A submodule's repository is inside its superproject's, and has a setting that says where its files are.
     let worktree = repository_setting(&repository, "core.worktree")?;
-    repository.join(worktree).canonicalize().ok()
+    canonicalize(&repository.join(worktree)).ok()
 }
 
 /// The tops of the other worktrees, sorted, if `folder` is the top of a worktree of a bare repository. Otherwise empty.
@@ -163,7 +164,7 @@ impl<'a> Checkout<'a> {
 
         let repository = match shared_repository(&git_folder) {
             Some(repository) => repository,
-            None => git_folder.canonicalize().ok()?,
+            None => canonicalize(&git_folder).ok()?,
         };
         Some(Self { top, repository })
     }
@@ -183,7 +184,7 @@ fn linked_git_folder(top: &Path) -> Option<PathBuf> {
 /// The repository that a linked worktree's git folder names in its `commondir` file. `None` for any other git folder.
 fn shared_repository(git_folder: &Path) -> Option<PathBuf> {
     let text = fs::read_to_string(git_folder.join("commondir")).ok()?;
-    git_folder.join(text.trim()).canonicalize().ok()
+    canonicalize(&git_folder.join(text.trim())).ok()
 }
 
 /// The top of the linked worktree that has this git folder. The folder's `gitdir` file gives the path of the `.git`
@@ -191,7 +192,7 @@ fn shared_repository(git_folder: &Path) -> Option<PathBuf> {
 fn top_of_worktree(git_folder: &Path) -> Option<PathBuf> {
     let text = fs::read_to_string(git_folder.join("gitdir")).ok()?;
     let dot_git = git_folder.join(text.trim());
-    dot_git.parent()?.canonicalize().ok()
+    canonicalize(dot_git.parent()?).ok()
 }
 
 /// A value from the repository's own `config` file.

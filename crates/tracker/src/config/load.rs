@@ -7,7 +7,6 @@ use std::time::Duration;
 use braid_base::error::UserError;
 use braid_core::{DocId, limits};
 use braid_system::environment;
-use etcetera::BaseStrategy;
 
 use super::error::{ConfigError, RecoveryOption};
 use super::folders::{store_folder, store_names};
@@ -163,7 +162,7 @@ impl Layers {
         }
         if let Some(name_file) = &name_file {
             let user_folders = environment::user_folders().map_err(ConfigError::Environment)?;
-            let user_file = user_folders.config_dir().join("braid/projects.toml");
+            let user_file = user_folders.settings.join("braid").join("projects.toml");
             by_priority.push(Layer::from_user_file(&user_file, name_file)?);
         }
 

@@ -21,6 +21,9 @@ mod setting;
 pub mod spare;
 
 pub use error::{ConfigError, RecoveryOption};
-pub use folders::{default_name, project_folder, project_root, store_folder, store_name, store_names, stores_folder};
+pub use folders::{
+    default_name, project_folder, project_root, store_folder, store_folder_named, store_name, store_names,
+    stores_folder,
+};
 pub use load::Config;
 pub use setting::{PROJECT_FILE, Setting, SettingLocation};

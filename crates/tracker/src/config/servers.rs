@@ -28,8 +28,7 @@ pub fn record_choice(url: &str) {
 }
 
 fn markers_folder() -> Option<PathBuf> {
-    let data_folder = environment::data_folder().ok()?;
-    Some(data_folder.join("chosen-servers"))
+    environment::data_path("chosen-servers").ok()
 }
 
 /// The name of the empty file that records the choice of this server. It is a hash, because a URL may hold a password.

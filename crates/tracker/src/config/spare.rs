@@ -15,9 +15,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use braid_core::DocId;
-use braid_system::environment;
-use braid_system::files::create_private_folder;
-use etcetera::BaseStrategy;
+use braid_system::files::{create_private_folder, move_into_place};
+use braid_system::{environment, platform};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
@@ -213,20 +212,19 @@ fn lost_project_in_another_worktree(folder: &Path) -> Option<ProjectRecord> {
     projects().into_iter().find(|record| is_at_same_place(record) && !record.has_project_file())
 }
 
-/// The folder that holds the spares. On a system with no folder for state, it is under the one for settings.
+/// The folder that holds the spares.
 pub fn state_folder() -> Result<PathBuf, ConfigError> {
     let user_folders = environment::user_folders().map_err(ConfigError::Environment)?;
-    let base = user_folders.state_dir().unwrap_or_else(|| user_folders.config_dir());
-    Ok(base.join("braid"))
+    Ok(user_folders.state.join("braid"))
 }
 
 fn place_in_repository(folder: &Path) -> Option<String> {
     let place = git::place_in_repository(folder)?;
-    Some(place.display().to_string())
+    Some(platform::verbatim(&place).display().to_string())
 }
 
 fn project_record_path(folder: &Path) -> Result<PathBuf, ConfigError> {
-    let hash = blake3::hash(folder.as_os_str().as_encoded_bytes()).to_hex();
+    let hash = blake3::hash(platform::verbatim(folder).as_os_str().as_encoded_bytes()).to_hex();
     path_of(PROJECTS_FOLDER, &hash[..PROJECT_HASH_DIGITS])
 }
 
@@ -254,15 +252,14 @@ fn write(path: &Path, content: &impl Serialize, overwrite: Overwrite) -> Result<
 
     let temporary = write_temporary_file(folder, content).map_err(not_saved)?;
     let renamed = match overwrite {
-        Overwrite::Never => temporary.persist_noclobber(path),
-        Overwrite::Always => temporary.persist(path),
+        Overwrite::Never => temporary.persist_noclobber(path).map(drop).map_err(io::Error::from),
+        Overwrite::Always => move_into_place(temporary, path),
     };
 
     match renamed {
-        Ok(_) => Ok(()),
         // Another process has just saved the same spare.
-        Err(failure) if failure.error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
-        Err(failure) => Err(not_saved(failure.error)),
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
+        outcome => outcome.map_err(not_saved),
     }
 }
 

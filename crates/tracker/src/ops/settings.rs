@@ -59,7 +59,7 @@ fn lost_inner_skein_warning(config: &Config) -> Option<String> {
     let mut inner_folders = config.project_folder.ancestors().take_while(|folder| !outer_file.starts_with(folder));
     let lost_project = inner_folders.find_map(spare::project_at)?;
     let lost_store_name = spare::latest_store(&lost_project.skeins.first()?.store);
-    let lost_store_folder = config::stores_folder().ok()?.join(lost_store_name);
+    let lost_store_folder = config::store_folder_named(lost_store_name).ok()?;
 
     // An empty skein was most likely started by mistake, and its file removed on purpose.
     if lost_store_folder == config.store_folder || !has_strands(&lost_store_folder).ok()? {

@@ -1,12 +1,12 @@
 //! The stores on this machine. They can be [listed](list) and [exported](export) with no doc id, in case it is lost.
 
 use std::borrow::Cow;
-use std::fs;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use braid_base::error::{Context, Result, UserError};
 use braid_core::DocId;
+use braid_system::platform;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -48,7 +48,7 @@ pub fn list() -> Result<Vec<StoreSummary>> {
 
     let mut summaries = Vec::new();
     for store_name in config::store_names()? {
-        let folder = config::stores_folder()?.join(&store_name);
+        let folder = config::store_folder_named(&store_name)?;
         let mut summary = StoreSummary {
             path: folder.display().to_string(),
             name: None,
@@ -124,12 +124,12 @@ fn redact_own_doc_id<'a>(record: &'a str, store_folder: &Path) -> Cow<'a, str> {
 }
 
 fn find_store_folder(name_or_path: &Path) -> Result<PathBuf> {
-    let folder_by_name = config::stores_folder()?.join(name_or_path);
+    let folder_by_name = config::store_folder_named(name_or_path)?;
     let folder = if folder_by_name.is_dir() { &folder_by_name } else { name_or_path };
     if !folder.is_dir() {
         let message = format!("there is no store {}", name_or_path.display());
         return Err(UserError::not_found(message).hint("`braid stores` lists them"));
     }
 
-    fs::canonicalize(folder).context(name_or_path.display())
+    platform::canonicalize(folder).context(name_or_path.display())
 }

@@ -11,6 +11,7 @@ use std::thread;
 use std::time::{Duration, SystemTime};
 
 use braid_base::error::{Result, UserError};
+use braid_system::platform::{SQLITE_VFS_WITHOUT_LOCKS, try_lock_as_sqlite_reader};
 use braid_system::sqlite::DatabaseError;
 use parking_lot::ReentrantMutex;
 use rusqlite::config::DbConfig;
@@ -24,7 +25,6 @@ const MAX_ATTEMPTS: usize = 500;
 const PAUSE_BETWEEN_ATTEMPTS: Duration = Duration::from_millis(10);
 /// The length of the WAL's header, which changes whenever a writer starts the WAL again.
 const WAL_HEADER_BYTES: u64 = 32;
-const VFS_WITHOUT_LOCKS: &str = if cfg!(windows) { "win32-none" } else { "unix-none" };
 
 /// Closing any handle of a file drops all of the process's POSIX locks on it, so only one thread reads at a time.
 static ONE_THREAD_AT_A_TIME: ReentrantMutex<()> = ReentrantMutex::new(());
@@ -88,7 +88,7 @@ fn read_without_shared_index<T>(file: &Path, read: impl FnOnce(&Connection) -> R
 /// Connects to a database that has a WAL but no usable shared index, as a killed process can leave it. The WAL may hold
 /// commits, so it must be read. In exclusive mode SQLite builds an index of the WAL in its own memory.
 fn connect_with_private_index(file: &Path) -> Result<Connection> {
-    let connection = connect(file, &format!("vfs={VFS_WITHOUT_LOCKS}"))?;
+    let connection = connect(file, &format!("vfs={SQLITE_VFS_WITHOUT_LOCKS}"))?;
     connection.pragma_update(None, "locking_mode", "EXCLUSIVE").map_err(DatabaseError::from)?;
     Ok(connection)
 }
@@ -114,11 +114,7 @@ fn connect_to_uri(uri: &str) -> Result<Connection, DatabaseError> {
 /// The lock lasts until the handle is dropped. `None` if a writer is closing the store now.
 fn try_lock_against_checkpoints(file: &Path) -> Result<Option<File>> {
     let handle = File::open(file)?;
-    #[cfg(unix)]
-    if rustix::fs::fcntl_lock(&handle, rustix::fs::FlockOperation::NonBlockingLockShared).is_err() {
-        return Ok(None);
-    }
-    Ok(Some(handle))
+    Ok(try_lock_as_sqlite_reader(&handle).then_some(handle))
 }
 
 /// The header of the database's WAL, which is empty if there is no WAL.

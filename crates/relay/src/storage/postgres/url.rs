@@ -8,6 +8,7 @@ use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use braid_system::platform::UserFolders;
 use percent_encoding::percent_decode_str;
 use rustls::ClientConfig;
 use rustls::pki_types::pem::PemObject;
@@ -214,7 +215,7 @@ fn default_authorities_file() -> Option<PathBuf> {
     if !variable.is_empty() {
         return Some(variable.into());
     }
-    let file = std::env::home_dir()?.join(".postgresql/root.crt");
+    let file = UserFolders::find()?.postgres.join("root.crt");
     file.exists().then_some(file)
 }
 

@@ -3,6 +3,7 @@
 use braid_base::error::{Result, UserError};
 use braid_base::text::toml_error;
 use braid_core::limits::NAME;
+use braid_system::platform;
 use serde::Deserialize;
 
 use crate::model::terms::{Access, Mode, RateLimit};
@@ -55,7 +56,7 @@ impl CommandLine {
     }
 }
 
-/// The words of a command line, by a shell's rules for quotes.
+/// The words of a command line, by this system's rules for quotes.
 pub fn split_command_line(line: &str) -> Result<Vec<String>> {
-    shlex::split(line).ok_or_else(|| UserError::new("the command has a quote that is not closed"))
+    platform::split_command_line(line).ok_or_else(|| UserError::new("the command has a quote that is not closed"))
 }

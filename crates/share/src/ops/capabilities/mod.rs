@@ -7,6 +7,7 @@ use std::path::Path;
 
 use braid_base::error::{Context, Result, UserError};
 use braid_core::limits::NAME;
+use braid_system::platform;
 use serde_json::{Map, Value};
 
 use super::lookup::{find_capability, find_capability_and_server};
@@ -127,7 +128,7 @@ impl Node {
 /// Stores a new capability. Its server is stored too, unless another capability already has the same one.
 fn add(tx: &Tx<'_>, new: NewCapability<'_>, warnings: &mut Vec<Warning>) -> Result<Capability> {
     let name = new.name.trim().to_owned();
-    let target = Target::new(new.url, new.command, new.folder.to_owned())?;
+    let target = Target::new(new.url, new.command, platform::verbatim(new.folder))?;
     NAME.check_not_blank("a capability's name", &name)?;
     warnings.extend(duplicate_name_warning(tx, &name)?);
 

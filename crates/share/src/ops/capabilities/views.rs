@@ -2,6 +2,7 @@
 
 use braid_base::error::Result;
 use braid_core::Time;
+use braid_system::platform;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -205,7 +206,7 @@ impl ServerView {
     /// Its command, quoted as for a shell. This is empty for a remote server.
     pub fn command_line(&self) -> String {
         let words = self.command.as_deref().unwrap_or_default();
-        shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()
+        platform::join_command_line(words).unwrap_or_default()
     }
 }
 

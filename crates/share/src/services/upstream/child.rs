@@ -1,12 +1,11 @@
 //! A server that is a command. It runs as a [`Child`] process, which gets little of our environment and cannot outlive
 //! this process.
 
-use std::io;
 use std::path::Path;
-use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
 
+use braid_system::platform::{self, KillSwitch, Process, ProcessTree};
 use parking_lot::Mutex;
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::{ChildStderr, ChildStdin, Command};
@@ -32,34 +31,33 @@ const TOO_LONG_LINE_BYTES: usize = 1000;
 /// How long to wait for the rest of a killed child's stderr.
 const STDERR_DRAIN_TIMEOUT: Duration = Duration::from_millis(200);
 
-/// A running command. Dropping it kills the process, and on Unix all that the process started.
+/// A running command. Dropping it kills the process, and all that the process started.
 pub struct Child {
-    process: tokio::process::Child,
+    process: Process,
     supervision: Arc<Mutex<Supervision>>,
     stderr_reader: JoinHandle<()>,
 }
 
 /// What the readers of a child's stdout and stderr share.
 struct Supervision {
-    /// The stdin of the watchdog, a shell that kills the child's process group when this pipe closes. The operating
-    /// system closes the pipe if this process dies.
-    watchdog_pipe: Option<ChildStdin>,
+    /// `None` once the child has been killed.
+    kill_switch: Option<KillSwitch>,
     /// How much of its allowance the child has used.
     bytes_written: usize,
     stderr_tail: Vec<u8>,
 }
 
 impl Supervision {
-    /// Closes the watchdog's stdin, which makes the watchdog kill the child and all that the child started.
-    fn kill_process_group(&mut self) {
-        self.watchdog_pipe = None;
+    /// Kills the child and all that it started.
+    fn kill_process_tree(&mut self) {
+        self.kill_switch = None;
     }
 
     /// Counts output against the allowance, and kills a child that has gone over it.
     fn count_output(&mut self, bytes: &[u8]) {
         self.bytes_written += bytes.len();
         if self.bytes_written > OUTPUT_ALLOWANCE_BYTES {
-            self.kill_process_group();
+            self.kill_process_tree();
         }
     }
 
@@ -83,17 +81,12 @@ impl Child {
         caller_name: &str,
         recorder: ListingRecorder,
     ) -> Result<(Self, (impl AsyncRead + use<>, ChildStdin)), UpstreamError> {
-        let mut command = build_command(words, folder, server, caller_name);
-        let watchdog_pipe = start_watchdog(&mut command)?;
+        let command = build_command(words, folder, server, caller_name);
         let program = &words[0];
-        let mut process =
-            command.spawn().map_err(|error| UpstreamError::Failed(format!("cannot run {program}: {error}")))?;
+        let ProcessTree { root: process, kill_switch, stdin, stdout, stderr } = platform::spawn_tree(command)
+            .map_err(|error| UpstreamError::Failed(format!("cannot run {program}: {error}")))?;
 
-        let stdin = process.stdin.take().expect("stdin is piped");
-        let stdout = process.stdout.take().expect("stdout is piped");
-        let stderr = process.stderr.take().expect("stderr is piped");
-
-        let supervision = Supervision { watchdog_pipe, bytes_written: 0, stderr_tail: Vec::new() };
+        let supervision = Supervision { kill_switch: Some(kill_switch), bytes_written: 0, stderr_tail: Vec::new() };
         let supervision = Arc::new(Mutex::new(supervision));
         let stderr_reader = tokio::spawn(read_stderr(stderr, supervision.clone()));
 
@@ -111,7 +104,7 @@ impl Child {
     }
 
     pub async fn wait_for_exit(mut self) {
-        let _ = self.process.wait().await;
+        self.process.wait().await;
     }
 
     /// Kills a child that has failed, and returns what is known of the cause: that it wrote too much, or else the last
@@ -119,10 +112,9 @@ impl Child {
     ///
     /// The text may contain secrets, so the caller must redact it.
     pub async fn kill_and_explain(&mut self) -> Option<String> {
-        // If the watchdog's pipe is already closed, `count_output` closed it because the child wrote too much. That
-        // test works only on Unix, since other systems have no watchdog.
-        let wrote_too_much = cfg!(unix) && self.supervision.lock().watchdog_pipe.is_none();
-        self.supervision.lock().kill_process_group();
+        // If the child has been killed already, `count_output` did it.
+        let wrote_too_much = self.supervision.lock().kill_switch.is_none();
+        self.supervision.lock().kill_process_tree();
         let _ = timeout(STDERR_DRAIN_TIMEOUT, &mut self.stderr_reader).await;
 
         if wrote_too_much {
@@ -135,7 +127,7 @@ impl Child {
 
 impl Drop for Child {
     fn drop(&mut self) {
-        self.supervision.lock().kill_process_group();
+        self.supervision.lock().kill_process_tree();
     }
 }
 
@@ -144,7 +136,12 @@ impl Drop for Child {
 ///
 /// The command's environment has only the server's secrets and a fixed list of our own variables.
 fn build_command(words: &[String], folder: &Path, server: &Server, caller_name: &str) -> Command {
-    let mut command = Command::new(&words[0]);
+    // If the command's folder is gone, it runs in `/`. Any other folder might hold a project that the owner did not
+    // mean to share.
+    let working_folder = if folder.is_dir() { folder } else { Path::new("/") };
+
+    let mut command = Command::new(platform::find_program(&words[0], working_folder));
+    command.current_dir(working_folder);
     for argument in &words[1..] {
         command.arg(argument.replace("{person}", caller_name));
     }
@@ -152,42 +149,7 @@ fn build_command(words: &[String], folder: &Path, server: &Server, caller_name: 
     command.env_clear();
     command.envs(environment::inherited_variables());
     command.envs(server.given_secrets());
-
-    // If the command's folder is gone, it runs in `/`. Any other folder might hold a project that the owner did not
-    // mean to share.
-    let working_folder = if folder.is_dir() { folder } else { Path::new("/") };
-    command.current_dir(working_folder);
-
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    command.kill_on_drop(true);
     command
-}
-
-/// Starts a shell that kills its own process group when its stdin closes, and puts `command` in that group.
-#[cfg(unix)]
-fn start_watchdog(command: &mut Command) -> io::Result<Option<ChildStdin>> {
-    // The script ignores the usual signals, waits until `read` meets the end of stdin, and then kills its own group.
-    const SCRIPT: &str = "trap '' HUP INT TERM; read _; kill -s KILL 0";
-    const NEW_GROUP: i32 = 0;
-
-    let mut watchdog = Command::new("/bin/sh")
-        .args(["-c", SCRIPT])
-        .env_clear()
-        .process_group(NEW_GROUP)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .spawn()?;
-
-    // A process group's id is that of its first process.
-    let group = watchdog.id().map_or(NEW_GROUP, u32::cast_signed);
-    command.process_group(group);
-    Ok(watchdog.stdin.take())
-}
-
-#[cfg(not(unix))]
-fn start_watchdog(_command: &mut Command) -> io::Result<Option<ChildStdin>> {
-    Ok(None)
 }
 
 /// Reads a child's stderr until it closes.

@@ -3,6 +3,8 @@
 use std::env;
 use std::ffi::OsString;
 
+use braid_system::platform::SYSTEM_VARIABLES;
+
 /// Who the user is, their locale, and where programs and a skein's store are found.
 const BASICS: &[&str] = &[
     "PATH",
@@ -13,7 +15,6 @@ const BASICS: &[&str] = &[
     "LC_ALL",
     "TZ",
     "TMPDIR",
-    "SYSTEMROOT",
     "XDG_CACHE_HOME",
     "XDG_CONFIG_HOME",
     "XDG_DATA_HOME",
@@ -52,7 +53,7 @@ const AUTHORITIES: &[&str] = &[
 /// The name and value of each variable that a command may see, if it is set.
 pub fn inherited_variables() -> Vec<(&'static str, OsString)> {
     let mut variables = Vec::new();
-    for name in [BASICS, PROXIES, AUTHORITIES].concat() {
+    for name in [BASICS, SYSTEM_VARIABLES, PROXIES, AUTHORITIES].concat() {
         if let Some(value) = env::var_os(name) {
             variables.push((name, value));
         }

@@ -1,10 +1,11 @@
 //! The checks of the settings, and of how well the doc id in them is kept: private, out of git, and with a spare copy.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use braid_base::error::{Context, Result, UserError};
 use braid_log::transport::RelayUrl;
 use braid_system::environment;
+use braid_system::platform::{MODE_COVERAGE, ModeCoverage, STATE_FOLDER_VARIABLE, is_open_to_others, make_private};
 
 use super::diagnosis::{NOT_CHECKED, OnProblem, RUN_WITH_FIX};
 use crate::config::{self, Config, git, spare};
@@ -26,19 +27,40 @@ pub(super) fn check_settings(config: &Config) -> Result<String> {
 
 /// Checks that no other user has access to the files and folders that hold secrets.
 pub(super) fn check_file_modes(config: &Config, on_problem: OnProblem) -> Result<String> {
+    check_modes_of(&paths_with_secrets(config)?, MODE_COVERAGE, on_problem)
+}
+
+/// Checks the modes of those paths that exist, and claims no more than modes can show.
+fn check_modes_of(paths: &[PathBuf], coverage: ModeCoverage, on_problem: OnProblem) -> Result<String> {
+    let mut existing = Vec::new();
+    for path in paths {
+        if path.try_exists().context(path.display()).context(NOT_CHECKED)? {
+            existing.push(path);
+        }
+    }
+
+    if coverage == ModeCoverage::Absent {
+        // This passes, since nothing that the user could do would let the check run.
+        let names: Vec<_> = existing.iter().map(|path| path.display().to_string()).collect();
+        let advice = format!("use `icacls` to see who can read {}", names.join(", "));
+        return Ok(format!("{NOT_CHECKED}: braid does not read access control lists; {advice}"));
+    }
+
     let mut exposed = Vec::new();
-    for path in paths_with_secrets(config)? {
-        let exists = path.try_exists().context(path.display()).context(NOT_CHECKED)?;
-        if exists && is_open_to_others(&path)? {
+    for path in existing {
+        if is_open_to_others(path)? {
             if on_problem == OnProblem::Repair {
-                make_private(&path)?;
+                make_private(path)?;
             }
             exposed.push(path.display().to_string());
         }
     }
 
     if exposed.is_empty() {
-        return Ok("only you can read the settings and the store".to_owned());
+        return Ok(match coverage {
+            ModeCoverage::Complete => "only you can read the settings and the store".to_owned(),
+            _ => format!("the settings and the store have private modes; access control lists were {NOT_CHECKED}"),
+        });
     }
     let names = exposed.join(", ");
     match on_problem {
@@ -68,36 +90,6 @@ fn paths_with_secrets(config: &Config) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-#[cfg(unix)]
-fn is_open_to_others(path: &Path) -> Result<bool> {
-    use std::os::unix::fs::PermissionsExt;
-    const GROUP_AND_OTHER_BITS: u32 = 0o077;
-
-    let mode = path.metadata()?.permissions().mode();
-    Ok(mode & GROUP_AND_OTHER_BITS != 0)
-}
-
-#[cfg(unix)]
-fn make_private(path: &Path) -> Result<()> {
-    use std::os::unix::fs::PermissionsExt;
-    const OWNER_BITS: u32 = 0o700;
-
-    let mode = path.metadata()?.permissions().mode();
-    std::fs::set_permissions(path, PermissionsExt::from_mode(mode & OWNER_BITS))?;
-    Ok(())
-}
-
-/// Only Unix has file modes.
-#[cfg(not(unix))]
-fn is_open_to_others(_: &Path) -> Result<bool> {
-    Ok(false)
-}
-
-#[cfg(not(unix))]
-fn make_private(_: &Path) -> Result<()> {
-    Ok(())
-}
-
 /// Checks that the project's git repository does not have the doc id.
 pub(super) fn check_secret_not_in_git(config: &Config) -> Result<String> {
     if !git::is_in_checkout(&config.project_folder) {
@@ -122,7 +114,8 @@ pub(super) fn check_spare_copy(config: &Config) -> Result<String> {
 
     let state_folder = spare::state_folder()?;
     if let Err(error) = spare::save(&location.file) {
-        return Err(UserError::from(error).hint("set XDG_STATE_HOME to a folder that you can write"));
+        let hint = format!("set {STATE_FOLDER_VARIABLE} to a folder that you can write");
+        return Err(UserError::from(error).hint(hint));
     }
 
     let store_name = config::store_name(&config.doc_id.value);
@@ -131,4 +124,21 @@ pub(super) fn check_spare_copy(config: &Config) -> Result<String> {
             .hint("remove the file in `spares` there that is named like the store, and braid will save a new one"));
     }
     Ok(format!("there is a spare of the doc id in {}", state_folder.display()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn privacy_is_vouched_for_only_where_modes_show_it() {
+        let private_file = tempfile::NamedTempFile::new().unwrap();
+        let paths = [private_file.path().to_owned()];
+        let detail = |coverage| check_modes_of(&paths, coverage, OnProblem::Repair).unwrap();
+
+        assert!(detail(ModeCoverage::Complete).starts_with("only you can read"));
+        assert!(detail(ModeCoverage::Partial).ends_with("access control lists were not checked"));
+        assert!(detail(ModeCoverage::Absent).starts_with("not checked: "));
+        assert!(detail(ModeCoverage::Absent).ends_with(paths[0].to_str().unwrap()));
+    }
 }

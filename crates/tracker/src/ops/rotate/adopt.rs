@@ -14,7 +14,7 @@ use braid_base::error::{Context, Result, UserError};
 use braid_core::DocId;
 use braid_log::WarningSink;
 use braid_system::clock::now;
-use braid_system::files::{private_file, read_text};
+use braid_system::files::{append_to_private_file, read_text};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -158,7 +158,7 @@ fn save_stragglers(project_folder: &Path, export_lines: &[String]) -> Result<Opt
 
 /// Adds the lines that the file lacks. It may hold an earlier rotation's stragglers, which have not been imported yet.
 fn append_missing_lines(path: &Path, lines: &[String]) -> Result<()> {
-    let mut file = private_file(path)?;
+    let mut file = append_to_private_file(path)?;
     let existing_text = read_text(path)?;
     let existing_lines: HashSet<&str> = existing_text.lines().collect();
 

@@ -1,21 +1,43 @@
 //! Which user opened a local TCP connection, by Linux's tables of sockets. See `proc_net(5)`.
 
-use std::fs;
 use std::net::{IpAddr, SocketAddr};
+use std::{env, fs};
 
-use super::server::Endpoints;
-
+const ROOT_UID: u32 = 0;
 /// The state of a connection that is open at both ends. One that is closing is listed as root's, whoever opened it.
 const ESTABLISHED: &str = "01";
 /// The tables write an IP address as words of 32 bits, each in this many hexadecimal digits.
 const DIGITS_PER_WORD: usize = 8;
 
+/// Whether a client may be another user, who could have read a secret on a browser's command line. Root does not count,
+/// since nothing is secret from root anyway.
+///
+/// Only Linux lets other users see it. macOS hands a browser its URL without a command line, and Windows hides command
+/// lines from other users.
+pub fn may_be_from_another_user(client: SocketAddr, server: SocketAddr) -> bool {
+    if !cfg!(target_os = "linux") {
+        return false;
+    }
+    match owner_of_client(client, server) {
+        Some(owner) => owner != ROOT_UID && Some(owner) != own_user_id(),
+        // Under WSL the browser is a Windows program, whose sockets Linux does not list.
+        None => !client.ip().is_loopback() || env::var_os("WSL_DISTRO_NAME").is_none(),
+    }
+}
+
+fn own_user_id() -> Option<u32> {
+    cfg_select! {
+        unix => { fs::metadata("/proc/self").ok().map(|process| std::os::unix::fs::MetadataExt::uid(&process)) }
+        windows => { None }
+    }
+}
+
 /// The user id behind the client's socket. `None` if that is not on this machine.
-pub(super) fn of_client(connection: Endpoints) -> Option<u32> {
+fn owner_of_client(client: SocketAddr, server: SocketAddr) -> Option<u32> {
     for table in ["/proc/net/tcp", "/proc/net/tcp6"] {
         // A machine with no IPv6 lacks the second table.
         let rows = fs::read_to_string(table).unwrap_or_default();
-        if let Some(owner) = rows.lines().find_map(|row| owner_if_client(row, connection)) {
+        if let Some(owner) = rows.lines().find_map(|row| owner_if_client(row, client, server)) {
             return Some(owner);
         }
     }
@@ -23,12 +45,12 @@ pub(super) fn of_client(connection: Endpoints) -> Option<u32> {
 }
 
 /// The user id in a row of the table, if that row is the client's end of this connection.
-fn owner_if_client(row: &str, connection: Endpoints) -> Option<u32> {
+fn owner_if_client(row: &str, client: SocketAddr, server: SocketAddr) -> Option<u32> {
     let columns: Vec<_> = row.split_whitespace().collect();
     let [_number, local, remote, state, _queues, _timer, _retransmits, owner, ..] = columns[..] else { return None };
     let is_client = state == ESTABLISHED
-        && parse_address(local)? == canonical(connection.client)
-        && parse_address(remote)? == canonical(connection.server);
+        && parse_address(local)? == canonical(client)
+        && parse_address(remote)? == canonical(server);
     if is_client { owner.parse().ok() } else { None }
 }
 
@@ -62,8 +84,9 @@ mod tests {
     #[test]
     #[cfg(target_endian = "little")]
     fn only_the_open_socket_of_the_client_counts() {
-        let connection = Endpoints { client: "127.0.0.1:16".parse().unwrap(), server: "127.0.0.1:32".parse().unwrap() };
-        let owner = |sockets: &str| owner_if_client(&format!("7: {sockets} 0:0 00:0 0 1000 0 1"), connection);
+        let client = "127.0.0.1:16".parse().unwrap();
+        let server = "127.0.0.1:32".parse().unwrap();
+        let owner = |sockets: &str| owner_if_client(&format!("7: {sockets} 0:0 00:0 0 1000 0 1"), client, server);
         assert_eq!(owner("0100007F:0010 0100007F:0020 01"), Some(1000));
         let mapped = "0000000000000000FFFF00000100007F";
         assert_eq!(owner(&format!("{mapped}:0010 {mapped}:0020 01")), Some(1000));

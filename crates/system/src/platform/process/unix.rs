@@ -1,0 +1,56 @@
+//! On Unix a tree of processes is a process group. Its first member is a *watchdog*: a shell that kills the group when
+//! its stdin closes.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
+
+/// The script ignores the usual signals, waits until `read` meets the end of stdin, and then kills its own group.
+const WATCHDOG_SCRIPT: &str = "trap '' HUP INT TERM; read _; kill -s KILL 0";
+const NEW_GROUP: i32 = 0;
+
+/// The variables that programs need on this system alone. Unix has none.
+pub const SYSTEM_VARIABLES: &[&str] = &[];
+
+/// What to start, in order to run the program of this name in a folder. Unix makes the search itself.
+pub fn find_program(name: &str, _folder: &Path) -> PathBuf {
+    name.into()
+}
+
+/// The first process of a tree.
+pub struct Process(Child);
+
+/// Kills a tree of processes when it is dropped, or when this process dies.
+pub struct KillSwitch {
+    _watchdog_stdin: Option<ChildStdin>,
+}
+
+impl Process {
+    /// Starts a watchdog, and then the command in the watchdog's group.
+    pub(super) fn spawn(mut command: Command) -> io::Result<(Self, KillSwitch)> {
+        let mut watchdog = Command::new("/bin/sh")
+            .args(["-c", WATCHDOG_SCRIPT])
+            .env_clear()
+            .process_group(NEW_GROUP)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()?;
+
+        // A process group's id is that of its first process.
+        let group = watchdog.id().map_or(NEW_GROUP, u32::cast_signed);
+        let child = command.process_group(group).kill_on_drop(true).spawn()?;
+        Ok((Self(child), KillSwitch { _watchdog_stdin: watchdog.stdin.take() }))
+    }
+
+    pub(super) fn take_pipes(&mut self) -> (Option<ChildStdin>, Option<ChildStdout>, Option<ChildStderr>) {
+        (self.0.stdin.take(), self.0.stdout.take(), self.0.stderr.take())
+    }
+
+    /// Waits until this process has ended. The rest of its tree may still be running.
+    pub async fn wait(&mut self) {
+        self.0.wait().await.ok();
+    }
+}
