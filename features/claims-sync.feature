@@ -94,10 +94,8 @@ Feature: Claims across replicas
       Then the output is "br-a"
 
     @GRANT-6
-    Scenario: A bid that lost is never saved, even if the winner cannot be read
-      Given the variable BRAID_SYNC_TIMEOUT is "8"
-      When bob starts `braid claim br-a`, and reply 3 is held back
-      And bob's link goes silent for all but its newest connection
+    Scenario: A bid that lost is never saved
+      When bob starts `braid claim br-a`, and reply 2 is held back
       And alice runs `braid claim br-a --require-sync`
       And the held command goes on
       Then it fails
@@ -108,10 +106,13 @@ Feature: Claims across replicas
     Scenario: A suspended claim holds up no other
       When bob starts `braid claim br-a`, and reply 3 is held back
       And the held command is suspended
-      And bob runs `braid claim br-a --require-sync`
-      Given a server started as `braid mcp --extended`
-      When I call braid_claim
-      Then the result has {"strand": {"id": "br-b"}, "sync": "confirmed"}
+      And bob runs `braid claim br-b --require-sync`
+      Given the strands:
+        | id   |
+        | br-c |
+      And a server started as `braid mcp --extended`
+      When I call braid_claim with {"id": "br-c"}
+      Then the result has {"strand": {"id": "br-c"}, "sync": "confirmed"}
 
     @GRANT-8 @DOCTOR-3
     Scenario: Leases go by the relay's clock, and the doctor reports one that differs

@@ -123,17 +123,36 @@ fn is_equal_but_for_new_keys(actual: &Value, expected: &Value) -> bool {
 fn a_store_that_the_first_release_synced_goes_on_sending_the_token() {
     let relay = Relay::start_with_token("sesame");
     let project = replica_of_format_1();
+    record_url_as_the_first_release_did(&project, &relay);
+    // Setting this up has run today's braid, which a user who has just upgraded has not.
+    fs::remove_dir_all(project.home().join(".local/share/braid/known-stores")).unwrap();
+
+    assert!(can_sync_with_token(&project, &relay));
+}
+
+/// A command in a sandbox can write both the store and `.braid.toml`, and must not get the token sent elsewhere.
+#[test]
+fn a_store_that_claims_so_only_later_is_not_believed() {
+    let relay = Relay::start_with_token("sesame");
+    let project = replica_of_format_1();
+    assert!(!can_sync_with_token(&project, &relay), "the fixture synced with another URL");
+
+    record_url_as_the_first_release_did(&project, &relay);
+
+    assert!(!can_sync_with_token(&project, &relay));
+}
+
+/// Names the relay in `.braid.toml`, and tries to sync with its token in the environment.
+fn can_sync_with_token(project: &Project, relay: &Relay) -> bool {
     let config = format!("doc_id = {:?}\nsync_server = {:?}\n", fixture_text("doc-id"), relay.url());
     project.write_file(".braid.toml", &config);
-    let can_sync = || project.braid(&["sync"]).env("BRAID_RELAY_TOKEN", "sesame").output().unwrap().status.success();
-    assert!(!can_sync(), "the fixture synced with another URL, so the token must not go to this one");
+    project.braid(&["sync"]).env("BRAID_RELAY_TOKEN", "sesame").output().unwrap().status.success()
+}
 
-    // This is how the first release recorded the URL that a store had synced with.
-    let url_hash = blake3::hash(relay.url().as_bytes()).to_hex();
+fn record_url_as_the_first_release_did(project: &Project, relay: &Relay) {
     let store = project.open_store();
+    let url_hash = blake3::hash(relay.url().as_bytes()).to_hex();
     store.execute("UPDATE skein SET place = json_set(place, '$.via', ?)", [url_hash.as_str()]).unwrap();
-
-    assert!(can_sync());
 }
 
 #[test]

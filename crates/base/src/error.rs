@@ -5,6 +5,8 @@
 
 use std::{fmt, io};
 
+use serde::{Deserialize, Serialize};
+
 /// A result whose error is, unless it says otherwise, a [`UserError`].
 pub type Result<T, E = UserError> = std::result::Result<T, E>;
 
@@ -15,7 +17,7 @@ const MAX_ITEMS_NAMED: usize = 10;
 pub const ENOUGH_TO_NAME: usize = MAX_ITEMS_NAMED + 1;
 
 /// What a door needs to know about a failure to choose an exit code, an HTTP status or an MCP error code.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum FailureKind {
     /// The request broke a rule, or could not be carried out.
     Refused,
@@ -28,7 +30,7 @@ pub enum FailureKind {
 }
 
 /// A failure, in words for the person or agent that asked.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct UserError {
     /// What sort of failure it is. Code branches on this, and never on the text.
     pub kind: FailureKind,

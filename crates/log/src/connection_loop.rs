@@ -45,6 +45,9 @@ pub(crate) enum ConnectionError {
     Client(UserError),
     #[error("internal error: sync failed")]
     Panicked,
+    /// This process could not connect for itself, for the reason given, and the link's holder did not answer.
+    #[error("{0}; and the braid server that syncs this store is suspended or busy")]
+    HolderStalled(#[source] Box<Self>),
 }
 
 impl From<ConnectionError> for UserError {
@@ -62,14 +65,30 @@ enum Outgoing {
     Ping,
 }
 
-/// Connects, and runs the client until the connection fails.
-pub(crate) async fn run_connection(
+/// How long a relay may be silent before it is pinged.
+pub(crate) fn ping_interval(sync_timeout: Duration) -> Duration {
+    sync_timeout.max(SHORTEST_PING_INTERVAL)
+}
+
+/// Connects, and runs the client until the connection fails. Returns why it did.
+pub(crate) async fn connect_and_run(
     client: &mut impl ProtocolClient,
     remote: &Remote,
     handle: &SyncHandle,
-) -> Result<Infallible, ConnectionError> {
-    let heartbeat = Heartbeat::new(remote.timeout);
-    let connection = connect(remote, handle, heartbeat.longest_silence()).await?;
+) -> ConnectionError {
+    match connect(remote, handle).await {
+        Ok(connection) => run_connection(connection, client, remote, handle).await,
+        Err(failure) => failure,
+    }
+}
+
+/// Runs the client until the connection fails, and returns why it did.
+pub(crate) async fn run_connection(
+    connection: Connection,
+    client: &mut impl ProtocolClient,
+    remote: &Remote,
+    handle: &SyncHandle,
+) -> ConnectionError {
     handle.set_clock_offset(connection.clock_offset);
 
     let mut client_state = client.new_connection(&remote.endpoint.url, connection.hello);
@@ -78,20 +97,32 @@ pub(crate) async fn run_connection(
         handle,
         incoming: connection.incoming.ready_chunks(MAX_FRAMES_PER_STEP),
         outgoing,
-        heartbeat,
+        heartbeat: Heartbeat::new(remote.timeout),
         clock: ClockJumpDetector::start(),
+    };
+
+    let mut last_job_given = 0;
+    let step = |frames: &[Bytes]| {
+        for job in handle.unfinished_jobs() {
+            if job.number > last_job_given {
+                client.accept_job(&mut client_state, &job);
+                last_job_given = job.number;
+            }
+        }
+        client.advance(&mut client_state, frames)
     };
 
     // Receiving goes on during a long upload, or each side could wait for the other to read.
     tokio::select! {
         biased;
-        failure = receiver.run(|frames| client.advance(&mut client_state, frames)) => failure,
-        Err(error) = send_queued(queue, connection.sender) => Err(error.into()),
+        Err(failure) = receiver.run(step) => failure,
+        Err(error) = send_queued(queue, connection.sender) => error.into(),
     }
 }
 
-/// Connects to the relay, and gives up after `time_limit`. The transport tells `handle` whenever bytes arrive.
-async fn connect(remote: &Remote, handle: &SyncHandle, time_limit: Duration) -> Result<Connection, ConnectionError> {
+/// Connects to the relay, unless it stays silent for too long. The transport tells `handle` whenever bytes arrive.
+pub(crate) async fn connect(remote: &Remote, handle: &SyncHandle) -> Result<Connection, ConnectionError> {
+    let time_limit = Heartbeat::new(remote.timeout).longest_silence();
     let transport = remote.endpoint.transport();
     let handle = handle.clone();
     let on_activity = Box::new(move || handle.record_activity());
@@ -230,7 +261,7 @@ enum HeartbeatAction {
 
 impl Heartbeat {
     fn new(sync_timeout: Duration) -> Self {
-        Self { ping_interval: sync_timeout.max(SHORTEST_PING_INTERVAL), ping_sent: false }
+        Self { ping_interval: ping_interval(sync_timeout), ping_sent: false }
     }
 
     /// How long the relay may be silent before it is given up: one interval before the ping, and one after it.

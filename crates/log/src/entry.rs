@@ -36,6 +36,7 @@ pub enum EntryKind {
 }
 
 /// An entry as the relay has it.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct EncryptedEntry {
     /// The id under which it is appended.
     pub id: EntryId,

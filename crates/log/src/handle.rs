@@ -1,6 +1,6 @@
 //! The state that the sync thread shares with other threads, which read it and wait on it through a [`SyncHandle`].
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use braid_base::error::UserError;
@@ -8,8 +8,9 @@ use jiff::SignedDuration;
 use parking_lot::{Condvar, Mutex};
 use tokio::sync::Notify;
 
+use crate::job::{Job, JobKind};
 use crate::progress::SyncProgress;
-use crate::remote::{NoAnswer, Remote};
+use crate::remote::{Destination, NoAnswer};
 use crate::warnings::{WarningSink, offline_warning};
 
 /// The reason for being offline when the settings name no sync server.
@@ -69,7 +70,12 @@ struct Shared {
 
 struct State {
     connection: ConnectionState,
-    remote: Option<Remote>,
+    destination: Destination,
+    /// The jobs that may be unfinished, oldest first.
+    jobs: Vec<Weak<Job>>,
+    last_job_number: u64,
+    /// How many threads are in a wait.
+    waiters: usize,
     /// As the latest connection measured it.
     clock_offset: Option<SignedDuration>,
     /// When any bytes last came from the relay. The heartbeat goes by this.
@@ -143,9 +149,21 @@ impl SyncHandle {
 
             // If no time is left, the wait goes on only because the sync thread is busy with the store.
             let pause = if time_left.is_zero() { POLL_INTERVAL } else { time_left.min(POLL_INTERVAL) };
+            state.waiters += 1;
             self.0.state_changed.wait_for(&mut state, pause);
+            state.waiters -= 1;
         };
         Err(WaitFailure { kind, was_connected, cause })
+    }
+
+    /// Gives the sync thread a job. Dropping the result withdraws it, unless it has been sent.
+    pub fn submit(&self, kind: JobKind) -> Arc<Job> {
+        let mut state = self.0.state.lock();
+        state.last_job_number += 1;
+        let job = Arc::new(Job::new(kind, state.last_job_number));
+        state.jobs.push(Arc::downgrade(&job));
+        self.wake();
+        job
     }
 
     /// Tells the sync thread to look for something to send now, without waiting for its next poll.
@@ -161,9 +179,9 @@ impl SyncHandle {
         }
     }
 
-    /// The sync server that is set, whether or not it answers.
-    pub fn remote(&self) -> Option<Remote> {
-        self.0.state.lock().remote.clone()
+    /// Whether a sync server is set, whether or not it answers.
+    pub fn has_server(&self) -> bool {
+        !matches!(self.0.state.lock().destination, Destination::NoServer)
     }
 
     /// Whether there is a connection now, and how far it has got.
@@ -188,10 +206,13 @@ impl SyncHandle {
 
 /// What only the sync thread calls.
 impl SyncHandle {
-    pub(crate) fn new(remote: Option<Remote>, report_offline: WarningSink) -> Self {
+    pub(crate) fn new(destination: Destination, report_offline: WarningSink) -> Self {
         let state = State {
             connection: ConnectionState::Connecting,
-            remote,
+            destination,
+            jobs: Vec::new(),
+            last_job_number: 0,
+            waiters: 0,
             clock_offset: None,
             last_activity: Instant::now(),
             last_advance: Instant::now(),
@@ -207,8 +228,21 @@ impl SyncHandle {
         Self(Arc::new(shared))
     }
 
-    pub(crate) fn set_remote(&self, remote: Option<Remote>) {
-        self.0.state.lock().remote = remote;
+    pub(crate) fn destination(&self) -> Destination {
+        self.0.state.lock().destination.clone()
+    }
+
+    pub(crate) fn set_destination(&self, destination: Destination) {
+        self.0.state.lock().destination = destination;
+    }
+
+    /// The jobs that somebody is still waiting for, oldest first. It forgets the others.
+    pub(crate) fn unfinished_jobs(&self) -> Vec<Arc<Job>> {
+        let mut state = self.0.state.lock();
+        let held = state.jobs.iter().filter_map(Weak::upgrade);
+        let unfinished: Vec<_> = held.filter(|job| job.outcome().is_none()).collect();
+        state.jobs = unfinished.iter().map(Arc::downgrade).collect();
+        unfinished
     }
 
     pub(crate) fn set_clock_offset(&self, offset: Option<SignedDuration>) {
@@ -275,6 +309,50 @@ impl SyncHandle {
         state.connection = ConnectionState::NoServer;
         state.last_offline_reason = None;
         self.0.state_changed.notify_all();
+    }
+}
+
+/// What the sync thread calls to share a link, as its holder or as a follower.
+impl SyncHandle {
+    /// How far the connection has got, if there is one.
+    pub(crate) fn progress(&self) -> Option<SyncProgress> {
+        match self.connection_state() {
+            ConnectionState::Online(progress) => Some(progress),
+            _ => None,
+        }
+    }
+
+    /// How long ago an upload or an awaited download last moved on.
+    pub(crate) fn time_since_advance(&self) -> Duration {
+        self.0.state.lock().last_advance.elapsed()
+    }
+
+    /// Whether any thread is in a wait, or any job is unfinished.
+    pub(crate) fn is_awaited(&self) -> bool {
+        let has_waiters = self.0.state.lock().waiters > 0;
+        has_waiters || !self.unfinished_jobs().is_empty()
+    }
+
+    /// Notes that the holder's transfer moved on this long ago. Every wait's timeout then runs from there.
+    pub(crate) fn record_earlier_advance(&self, ago: Duration) {
+        if let Some(time) = Instant::now().checked_sub(ago) {
+            let mut state = self.0.state.lock();
+            state.last_advance = state.last_advance.max(time);
+        }
+    }
+
+    /// Shows the holder's progress to the threads that are waiting.
+    pub(crate) fn record_progress(&self, progress: SyncProgress) {
+        self.0.state.lock().record_progress(progress);
+        self.0.state_changed.notify_all();
+    }
+
+    /// Notes that this process has lost its holder, and is about to try another means. Waits go on.
+    pub(crate) fn record_reconnecting(&self) {
+        let mut state = self.0.state.lock();
+        if matches!(state.connection, ConnectionState::Online(_)) {
+            state.connection = ConnectionState::Connecting;
+        }
     }
 }
 

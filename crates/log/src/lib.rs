@@ -8,12 +8,16 @@
 //! - A [`transport::Transport`] carries frames. The WebSocket is its one implementation.
 //! - A [`ProtocolClient`] is a state machine with no socket: it takes the frames that came, and returns those to send.
 //! - A [`SyncThread`] keeps such a client connected, and other threads wait on its [`SyncHandle`].
-//! - A [`OneShotClient`] makes a short connection of its own, to append one claim or notice.
+//!   They give it a [`Job`] when they need one particular answer from the relay.
+//! - With [`LinkSettings`], the sync threads of several processes share one connection.
+//! - A [`OneShotClient`] makes a short connection of its own, to append one notice.
 
 mod connection_loop;
 mod entry;
 mod handle;
+mod job;
 mod keys;
+mod link;
 mod one_shot;
 mod part;
 mod position;
@@ -27,12 +31,14 @@ pub mod wire;
 
 pub use entry::{EncryptedEntry, EntryKind, Unreadable};
 pub use handle::{ConnectionState, NO_SERVER, SyncHandle, WaitFailure, WaitFailureKind, shared_time};
+pub use job::{Job, JobKind, JobOutcome};
 pub use keys::LogKeys;
-pub use one_shot::{AppendOutcome, NoticeOutcome, OneShotClient, OneShotError};
+pub use link::LinkSettings;
+pub use one_shot::{NoticeOutcome, OneShotClient, OneShotError};
 pub use part::{OutboxPart, PartError, RandomId, max_part_bytes, unpack_part};
 pub use position::LogPosition;
 pub use progress::SyncProgress;
 pub use protocol_client::{ProtocolClient, Step};
-pub use remote::{Endpoint, NoAnswer, Remote};
+pub use remote::{Destination, Endpoint, NoAnswer, Remote};
 pub use sync_thread::SyncThread;
 pub use warnings::{WarningSink, offline_warning};

@@ -1,8 +1,7 @@
-//! A short connection that appends one claim or notice to a log, and blocks until it has the relay's answer.
+//! A short connection that appends one notice to a log, and blocks until it has the relay's answer.
 //!
-//! A *notice* is an entry which says that the skein was rotated, has moved to another relay, or has moved back. Claims
-//! and notices do not go through the outbox and the sync thread, because the caller must have the relay's answer before
-//! it can go on.
+//! A *notice* is an entry which says that the skein was rotated, has moved to another relay, or has moved back. Notices
+//! do not go through the sync thread, because they may be for a relay or a log that it does not follow.
 
 use std::io;
 use std::time::Duration;
@@ -38,15 +37,6 @@ pub enum NoticeOutcome {
     Rejected,
 }
 
-/// What came of [`OneShotClient::append`].
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum AppendOutcome {
-    /// The entry is in the log, with this number.
-    Appended(i64),
-    /// The log already had an entry with the same id, which has this number.
-    IdTaken(i64),
-}
-
 /// How a [`OneShotClient`] fails.
 #[derive(Debug, thiserror::Error)]
 pub enum OneShotError {
@@ -68,9 +58,6 @@ pub enum OneShotError {
     /// The relay refused the request.
     #[error(transparent)]
     Refused(Refused),
-    /// The entry could not go in the log that it was made for.
-    #[error("the log is closed, or is not the one that this replica has read")]
-    LogClosedOrReplaced,
 }
 
 impl From<OneShotError> for UserError {
@@ -142,20 +129,6 @@ impl<'a> OneShotClient<'a> {
         match reply {
             Reply::Appended { .. } => Ok(NoticeOutcome::Appended),
             _ => Ok(NoticeOutcome::Rejected),
-        }
-    }
-
-    /// Appends an entry wherever the log now ends, and closes the connection.
-    pub fn append(mut self, entry: &EncryptedEntry) -> Result<AppendOutcome, OneShotError> {
-        if !self.is_expected_log {
-            return Err(OneShotError::LogClosedOrReplaced);
-        }
-        let request = self.keys.append_frame(entry, None, None);
-        let (reply, _body) = self.connection.request(request)?;
-        match reply {
-            Reply::Appended { seq, fresh: true, .. } => Ok(AppendOutcome::Appended(seq)),
-            Reply::Appended { seq, fresh: false, .. } => Ok(AppendOutcome::IdTaken(seq)),
-            _ => Err(OneShotError::LogClosedOrReplaced),
         }
     }
 }

@@ -1,9 +1,10 @@
 //! How far a connection has got in reading its log and in sending its changes.
 
 use braid_base::error::UserError;
+use serde::{Deserialize, Serialize};
 
 /// What a protocol client reports after each step. The default is a connection that knows nothing yet.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct SyncProgress {
     /// The number of the last entry that the relay is known to have.
     pub known_head: i64,

@@ -1,7 +1,10 @@
 //! What the sync thread needs of the code that reads and writes logs.
 
+use std::sync::Arc;
+
 use braid_base::error::Result;
 
+use crate::job::Job;
 use crate::progress::SyncProgress;
 use crate::wire::Hello;
 
@@ -17,6 +20,9 @@ pub trait ProtocolClient: Send + 'static {
     ///
     /// It is also called with no frames, a few times a second, so that it can look for new changes in its store.
     fn advance(&mut self, connection: &mut Self::Connection, frames: &[impl AsRef<[u8]>]) -> Result<Step>;
+
+    /// Takes on a job, which later steps carry out and finish. A client that is never given one need not implement this.
+    fn accept_job(&mut self, _connection: &mut Self::Connection, _job: &Arc<Job>) {}
 }
 
 /// What came of one call of [`ProtocolClient::advance`].

@@ -6,6 +6,17 @@ use braid_base::error::UserError;
 
 use crate::transport::{Transport, WebSocketTransport};
 
+/// What the settings say that a process should sync with.
+#[derive(Clone)]
+pub enum Destination {
+    /// They name no sync server.
+    NoServer,
+    /// They name this one.
+    Server(Remote),
+    /// They name one that this process must not connect to, for this reason. It works offline.
+    Forbidden(UserError),
+}
+
 /// A sync server, and how long to wait for it.
 #[derive(Clone)]
 pub struct Remote {

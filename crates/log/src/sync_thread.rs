@@ -10,10 +10,11 @@ use futures_util::FutureExt;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
-use crate::connection_loop::{ConnectionError, run_connection};
+use crate::connection_loop::{ConnectionError, connect_and_run};
 use crate::handle::SyncHandle;
+use crate::link::{LinkSettings, sync_through_link};
 use crate::protocol_client::ProtocolClient;
-use crate::remote::Remote;
+use crate::remote::{Destination, Remote};
 use crate::warnings::WarningSink;
 
 const SHORTEST_RETRY_PAUSE: Duration = Duration::from_millis(100);
@@ -33,22 +34,23 @@ pub struct SyncThread {
 impl SyncThread {
     /// Starts the thread, and returns without waiting for a connection.
     ///
-    /// `current_remote` is asked before each attempt to connect, and gives `None` while no sync server is set.
-    /// `report_offline` is given the warning that the relay is out of reach.
+    /// `current_destination` is asked before each attempt to connect. With `link`, the thread shares one connection
+    /// with the other processes on its store. `report_offline` is given the warning that the relay is out of reach.
     pub fn start(
         mut client: impl ProtocolClient,
-        mut current_remote: impl FnMut() -> Option<Remote> + Send + 'static,
+        mut current_destination: Box<dyn FnMut() -> Destination + Send>,
+        link: Option<LinkSettings>,
         report_offline: WarningSink,
     ) -> io::Result<Self> {
         let runtime = braid_system::runtime::single_threaded()?;
-        let handle = SyncHandle::new(current_remote(), report_offline);
+        let handle = SyncHandle::new(current_destination(), report_offline);
         let stop = CancellationToken::new();
         let (still_running, has_ended) = mpsc::channel();
 
         let thread_handle = handle.clone();
         let thread_stop = stop.clone();
         thread::Builder::new().name("sync".into()).spawn(move || {
-            let work = stay_connected(&mut client, current_remote, &thread_handle);
+            let work = stay_connected(&mut client, current_destination, link.as_ref(), &thread_handle);
             runtime.block_on(thread_stop.run_until_cancelled(work));
 
             // Dropping the runtime would wait for a name lookup that may never end.
@@ -73,18 +75,20 @@ impl Drop for SyncThread {
 /// Makes one connection after another, for ever. The pause between them grows while they keep failing quickly.
 async fn stay_connected(
     client: &mut impl ProtocolClient,
-    mut current_remote: impl FnMut() -> Option<Remote>,
+    mut current_destination: impl FnMut() -> Destination,
+    link: Option<&LinkSettings>,
     handle: &SyncHandle,
 ) {
     let mut pause = SHORTEST_RETRY_PAUSE;
     loop {
         let attempt_started = Instant::now();
-        match handle.remote() {
-            Some(remote) => {
-                let failure = run_connection_catching_panics(client, &remote, handle).await;
+        match handle.destination() {
+            Destination::Server(remote) => {
+                let failure = sync_catching_panics(client, &remote, link, handle).await;
                 handle.record_connection_failure(failure.into());
             }
-            None => handle.record_no_server(),
+            Destination::Forbidden(cause) => handle.record_connection_failure(cause),
+            Destination::NoServer => handle.record_no_server(),
         }
 
         let lasted_long = attempt_started.elapsed() > LONGEST_RETRY_PAUSE;
@@ -93,19 +97,23 @@ async fn stay_connected(
         let jitter = rand::random_range(0.5..1.0);
         sleep(pause.mul_f64(jitter)).await;
 
-        handle.set_remote(current_remote());
+        handle.set_destination(current_destination());
     }
 }
 
-/// Runs one connection, and returns why it ended. A panic is returned as an error, because if it ended the sync thread,
-/// the threads that wait on `handle` would never be told.
-async fn run_connection_catching_panics(
+/// Syncs until that fails, and returns why. A panic is returned as an error, because if it ended the sync thread, the
+/// threads that wait on `handle` would never be told.
+async fn sync_catching_panics(
     client: &mut impl ProtocolClient,
     remote: &Remote,
+    link: Option<&LinkSettings>,
     handle: &SyncHandle,
 ) -> ConnectionError {
-    match AssertUnwindSafe(run_connection(client, remote, handle)).catch_unwind().await {
-        Ok(Err(failure)) => failure,
-        Err(_panic) => ConnectionError::Panicked,
-    }
+    let sync = async {
+        match link {
+            Some(link) => sync_through_link(client, remote, handle, link).await,
+            None => connect_and_run(client, remote, handle).await,
+        }
+    };
+    AssertUnwindSafe(sync).catch_unwind().await.unwrap_or(ConnectionError::Panicked)
 }

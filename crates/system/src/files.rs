@@ -24,9 +24,12 @@ pub fn read_text(path: &Path) -> Result<String> {
 
 /// Opens a file to read and write, from its start, making it with mode 0600 if need be.
 ///
-/// It is not opened to append, because Windows could not then truncate it.
+/// It is not opened to append, because Windows could not then truncate it. A symbolic link is not followed: the
+/// file may be in a store's folder, where a sandboxed command could leave a link to a file outside its sandbox.
 pub fn private_file(path: &Path) -> io::Result<File> {
-    platform::private_file_options().read(true).write(true).create(true).truncate(false).open(path)
+    let mut options = platform::private_file_options();
+    platform::never_follow_link(&mut options);
+    options.read(true).write(true).create(true).truncate(false).open(path)
 }
 
 /// Opens a file only to append to, making it with mode 0600 if need be.

@@ -3,6 +3,7 @@
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
 /// The MCP revision in which a connection starts with `initialize`.
@@ -62,6 +63,10 @@ impl Server {
     pub fn call_tool(&mut self, tool: &str, arguments: Value) -> String {
         self.send(&tool_call(1, tool, &arguments));
         self.receive().to_string()
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.process), signal).unwrap();
     }
 
     /// Closes the server's stdin, and waits for it to end by itself.

@@ -6,6 +6,7 @@
 use std::collections::HashMap;
 use std::process::Output;
 
+use rustix::process::Signal;
 use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
@@ -223,6 +224,11 @@ impl StdioSession {
         })
         .await;
         Output { status, stdout: Vec::new(), stderr: self.checked_stderr().into() }
+    }
+
+    /// Sends a signal to the server's process.
+    pub fn signal(&self, signal: Signal) {
+        process::send_signal(&self.process, signal);
     }
 
     /// Ends the server without asking, and checks for leaks in what it had written by then.

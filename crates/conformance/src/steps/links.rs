@@ -38,17 +38,18 @@ async fn set_link_fault(world: &mut World, name: String, kind: String, bytes_sen
     world.link().set_fault(fault);
 }
 
+/// This is how the runner stands in for a sandbox: a server that is connected has a network, and a new command has none.
+#[given(regex = r"^([a-z]+)'s link takes no new connections$")]
+async fn refuse_new_connections(world: &mut World, name: String) {
+    world.switch_to(&name).await;
+    world.link().set_fault(LinkFault::NoNewConnections);
+}
+
 #[given(regex = r"^([a-z]+)'s link goes silent for the connections that it has$")]
 #[when(regex = r"^([a-z]+)'s link goes silent for the connections that it has$")]
 async fn silence_link(world: &mut World, name: String) {
     world.switch_to(&name).await;
     world.link().state().silence_all();
-}
-
-#[when(regex = r"^([a-z]+)'s link goes silent for all but its newest connection$")]
-async fn silence_older_connections(world: &mut World, name: String) {
-    world.switch_to(&name).await;
-    world.link().state().silence_all_but_newest();
 }
 
 /// The runner cannot set a machine's clock, so the link makes the relay's clock seem an hour ahead instead.

@@ -4,6 +4,7 @@ use std::fs;
 
 use cucumber::gherkin::Step;
 use cucumber::{given, then, when};
+use rustix::process::Signal;
 use serde_json::json;
 
 use super::arguments::Optional;
@@ -89,6 +90,13 @@ async fn start_server_and_await_sync(world: &mut World, name: String) {
 #[when("the server is killed")]
 async fn kill_server(world: &mut World) {
     world.stop_server().await;
+}
+
+/// Stops the server as Ctrl-Z would, or lets it go on.
+#[when(regex = r"^the server is (suspended|resumed)$")]
+async fn suspend_or_resume_server(world: &mut World, action: String) {
+    let signal = if action == "suspended" { Signal::STOP } else { Signal::CONT };
+    world.server().await.signal(signal);
 }
 
 /// Brings each machine online and syncs it, in the order given and then back again, so that all have every change.

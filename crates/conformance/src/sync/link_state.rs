@@ -14,6 +14,8 @@ pub enum LinkFault {
     None,
     /// Refuses connections.
     Offline,
+    /// Closes each new connection at once, and carries those that it has.
+    NoNewConnections,
     /// Carries bytes at a low rate.
     Slow,
     /// Drops what the relay sends, on a connection whose client has sent this many bytes.
@@ -59,11 +61,6 @@ impl LinkState {
     /// Silences every connection that the link has now. Later ones work.
     pub fn silence_all(&mut self) {
         self.silent_count = self.traffic.len();
-    }
-
-    /// Silences every connection that the link has now, except the newest.
-    pub fn silence_all_but_newest(&mut self) {
-        self.silent_count = self.traffic.len().saturating_sub(1);
     }
 }
 

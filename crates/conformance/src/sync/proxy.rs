@@ -29,7 +29,9 @@ const CHUNK_SIZE: usize = 4096;
 pub async fn serve(listener: TcpListener, relay: SocketAddr, state: SharedLinkState) {
     let mut connections = JoinSet::new();
     loop {
-        if let Ok((client, _)) = listener.accept().await {
+        if let Ok((client, _)) = listener.accept().await
+            && state.lock().fault != LinkFault::NoNewConnections
+        {
             let connection = Connection::register(state.clone());
             connections.spawn(connection.run(client, relay));
         }

@@ -4,7 +4,7 @@
 //! or written through another. A handle that was opened to append cannot truncate. A database that SQLite has open
 //! cannot be removed or renamed, and nor can its folder.
 
-use std::fs::{self, File, Metadata};
+use std::fs::{self, File, Metadata, OpenOptions};
 use std::path::Path;
 use std::time::Duration;
 use std::{io, thread};
@@ -17,6 +17,19 @@ const FILE_IN_USE_CODES: [i32; 2] = [5, 32];
 /// With the pause below, these come to about a second.
 const RENAME_RETRIES: usize = 50;
 const PAUSE_BETWEEN_RENAMES: Duration = Duration::from_millis(20);
+
+/// Keeps a file from being opened through a symbolic link. Unix then fails, and Windows opens the link itself.
+pub fn never_follow_link(options: &mut OpenOptions) -> &mut OpenOptions {
+    cfg_select! {
+        unix => {
+            std::os::unix::fs::OpenOptionsExt::custom_flags(options, rustix::fs::OFlags::NOFOLLOW.bits().cast_signed())
+        }
+        windows => {
+            const FILE_FLAG_OPEN_REPARSE_POINT: u32 = 0x0020_0000;
+            std::os::windows::fs::OpenOptionsExt::custom_flags(options, FILE_FLAG_OPEN_REPARSE_POINT)
+        }
+    }
+}
 
 /// Renames a file or folder, and replaces any file that has the new name.
 ///

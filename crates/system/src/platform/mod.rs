@@ -14,7 +14,9 @@ mod socket_owner;
 mod terminal;
 
 pub use command_line::{join_command_line, split_command_line};
-pub use files::{SQLITE_VFS_WITHOUT_LOCKS, file_identity, rename, sync_folder, try_lock_as_sqlite_reader};
+pub use files::{
+    SQLITE_VFS_WITHOUT_LOCKS, file_identity, never_follow_link, rename, sync_folder, try_lock_as_sqlite_reader,
+};
 pub use folders::{HOME_VARIABLE, STATE_FOLDER_VARIABLE, UserFolders};
 pub use paths::{canonicalize, verbatim};
 pub use permissions::{

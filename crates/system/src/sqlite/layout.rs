@@ -135,7 +135,11 @@ impl Layout {
     /// Reports a missing or empty file as damage. SQLite would take an empty file for a new database, which would hide
     /// the loss of the old one.
     fn check_not_empty(&self, file: &Path) -> Result<(), DatabaseError> {
-        match fs::metadata(file) {
+        match fs::symlink_metadata(file) {
+            // A sandboxed command could otherwise have a process outside the sandbox write to another store.
+            Ok(metadata) if metadata.is_symlink() => {
+                Err(DatabaseError::damaged(format!("{} is a symbolic link, which only its folder may be", self.file)))
+            }
             Ok(metadata) if metadata.len() > 0 => Ok(()),
             Err(error) if error.kind() != io::ErrorKind::NotFound => Err(DatabaseError::Unwritable(error.into())),
             _ => Err(DatabaseError::damaged(format!("{} is missing or empty", self.file))),

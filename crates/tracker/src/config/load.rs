@@ -74,6 +74,19 @@ impl Config {
         })
     }
 
+    /// The URL of the relay, if there is one.
+    pub fn server_url(&self) -> Option<&str> {
+        self.sync_server.as_ref().map(|server| server.value.as_str())
+    }
+
+    /// False only if a `.braid.toml` names a sync server that the user has never chosen.
+    pub fn is_server_chosen(&self) -> bool {
+        match &self.sync_server {
+            Some(server) if server.is_from_project_file() => servers::is_chosen(&server.value),
+            _ => true,
+        }
+    }
+
     /// If the user's token is withheld, a warning that says so and says how to send it.
     pub fn withheld_token_warning(&self) -> Option<String> {
         let token = self.withheld_token.as_ref()?;

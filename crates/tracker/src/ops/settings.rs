@@ -13,7 +13,7 @@ use crate::sync::{SyncCursor, hash_url};
 /// Loads the settings that apply in the folder `project`.
 pub fn load(project: &Path) -> Result<Config> {
     let mut config = Config::load(project)?;
-    release_token_if_already_sent(&mut config);
+    take_over_earlier_choice(&mut config);
 
     if let Some(warning) = lost_inner_skein_warning(&config) {
         config.warnings.push(warning);
@@ -21,23 +21,32 @@ pub fn load(project: &Path) -> Result<Config> {
     Ok(config)
 }
 
-/// Allows the relay token to be sent to a server that an earlier release of braid synced this store with.
+/// Counts the server as chosen if an earlier release of braid synced this store with it.
 ///
 /// The token is normally withheld from a server unless there is a record that the user chose it. Earlier releases kept
 /// no such record. They have already sent the token to this server, so withholding it would only break a working setup.
-fn release_token_if_already_sent(config: &mut Config) {
-    if config.withheld_token.is_none() {
+///
+/// A store is believed only the first time that it is met. After that, `braid setup` may have let a sandbox write it.
+fn take_over_earlier_choice(config: &mut Config) {
+    let store_name = config::store_name(&config.doc_id.value);
+    if servers::is_store_known(&store_name) {
         return;
     }
-    let Some(server) = &config.sync_server else { return };
-    let Ok(cursor) = read_sync_cursor(&config.store_folder) else { return };
 
-    let synced_with_this_server = cursor.url_hash == Some(hash_url(&server.value));
-    let synced_by_earlier_release = !cursor.url_needs_choice;
-    if synced_with_this_server && synced_by_earlier_release {
-        servers::record_choice(&server.value);
-        config.relay_token = config.withheld_token.take();
+    if let Some(url) = config.server_url()
+        && was_synced_by_earlier_release(&config.store_folder, url)
+    {
+        servers::record_choice(url);
+        if let Some(token) = config.withheld_token.take() {
+            config.relay_token = Some(token);
+        }
     }
+    servers::record_store(&store_name);
+}
+
+fn was_synced_by_earlier_release(store_folder: &Path, url: &str) -> bool {
+    read_sync_cursor(store_folder)
+        .is_ok_and(|cursor| cursor.url_hash == Some(hash_url(url)) && !cursor.url_needs_choice)
 }
 
 fn read_sync_cursor(store_folder: &Path) -> Result<SyncCursor> {

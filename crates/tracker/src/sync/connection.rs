@@ -1,15 +1,19 @@
 //! A replica's side of one connection, as a state machine with no socket or clock: frames in, frames out.
 //!
 //! It opens the log at the store's cursor, applies the entries that come, and once it has caught up sends the outbox.
-//! Whenever what it knows of the log may be out of date, it opens the log again.
+//! Whenever what it knows of the log may be out of date, it opens the log again. That is also how it learns where the
+//! log ends now, for another process that must catch up.
+
+use std::sync::Arc;
 
 use braid_base::error::{Result, UserError};
 use braid_log::wire::{self, AppendEffect, Hello, Opened, RefusalCode, Refused, Reply};
-use braid_log::{EncryptedEntry, EntryKind, LogKeys, LogPosition, ProtocolClient, Step, SyncProgress};
+use braid_log::{EncryptedEntry, EntryKind, Job, LogKeys, LogPosition, ProtocolClient, Step, SyncProgress};
 
 use super::apply::{AfterApplying, ReceivedEntry, apply_entries};
 use super::cursor::{OpenLog, SyncCursor, UrlHash, hash_url};
 use super::entries::{moved_error, rotated_error};
+use super::jobs::Jobs;
 use super::replica::Replica;
 use super::status::first_unconfirmed_revision;
 use crate::store::Reader;
@@ -26,6 +30,9 @@ pub struct ReplicaConnection {
     has_been_open: bool,
     /// The frames that the current step will send.
     frames_to_send: Vec<Vec<u8>>,
+    jobs: Jobs,
+    /// Set while the log is being opened again only for a job. What was known of the log then still holds.
+    progress_while_reopening: Option<SyncProgress>,
 }
 
 enum Phase {
@@ -66,7 +73,13 @@ impl ProtocolClient for Replica {
             phase: Phase::Unopened,
             has_been_open: false,
             frames_to_send: Vec::new(),
+            jobs: Jobs::default(),
+            progress_while_reopening: None,
         }
+    }
+
+    fn accept_job(&mut self, connection: &mut ReplicaConnection, job: &Arc<Job>) {
+        connection.jobs.accept(job);
     }
 
     fn advance(&mut self, connection: &mut ReplicaConnection, frames: &[impl AsRef<[u8]>]) -> Result<Step> {
@@ -99,9 +112,12 @@ impl ReplicaConnection {
         body: &[u8],
         entries: &mut Vec<ReceivedEntry>,
     ) -> Result<()> {
+        self.jobs.finish_append_answered_by(&reply);
+
         match (reply, &mut self.phase) {
             (Reply::Opened(opened), Phase::Opening(cursor)) => {
                 let cursor = *cursor;
+                self.progress_while_reopening = None;
                 self.phase = self.handle_opened(replica, &opened, body, cursor)?;
             }
             (Reply::Entry { seq, id, chain, .. }, Phase::Following(following)) => {
@@ -215,27 +231,43 @@ impl ReplicaConnection {
 
         match &mut self.phase {
             Phase::Unopened => {
-                self.frames_to_send.push(keys.open_frame(&self.hello, cursor.position));
-                self.phase = Phase::Opening(cursor);
+                self.ask_to_open_log(keys, cursor);
                 Ok(no_progress)
             }
-            Phase::Opening(_) | Phase::Sealing => Ok(no_progress),
+            Phase::Opening(_) => Ok(self.progress_while_reopening.clone().unwrap_or(no_progress)),
+            Phase::Sealing => Ok(no_progress),
+            // Nothing is sent until the store has caught up. Some parts in the outbox may be in the log already, and
+            // reading them back removes them from the outbox.
+            Phase::Following(following) if !following.has_caught_up(&cursor) => following.progress(store, &cursor),
             Phase::Following(following) => {
-                // Nothing is sent until the store has caught up. Some parts in the outbox may be in the log already,
-                // and reading them back removes them from the outbox.
-                if following.has_caught_up(&cursor) {
-                    following.send_outbox(store, keys, &mut self.frames_to_send)?;
+                self.jobs.finish_catch_ups();
+                following.send_outbox(store, keys, &mut self.frames_to_send)?;
+                following.unanswered_appends += self.jobs.send_appends(cursor.epoch, keys, &mut self.frames_to_send);
+
+                let progress = following.progress(store, &cursor)?;
+                if self.jobs.need_log_reopened() {
+                    self.ask_to_open_log(keys, cursor);
+                    self.progress_while_reopening = Some(progress.clone());
                 }
-                following.progress(store, &cursor)
+                Ok(progress)
             }
-            Phase::Sealed => Ok(SyncProgress {
-                caught_up: true,
-                confirmed_before: first_unconfirmed_revision(store, &cursor)?,
-                refusal: seal.map(|seal| rotated_error(keys, &seal)),
-                is_rotated: true,
-                ..no_progress
-            }),
+            Phase::Sealed => {
+                self.jobs.finish_all_on_sealed_log();
+                Ok(SyncProgress {
+                    caught_up: true,
+                    confirmed_before: first_unconfirmed_revision(store, &cursor)?,
+                    refusal: seal.map(|seal| rotated_error(keys, &seal)),
+                    is_rotated: true,
+                    ..no_progress
+                })
+            }
         }
+    }
+
+    fn ask_to_open_log(&mut self, keys: &LogKeys, cursor: SyncCursor) {
+        self.frames_to_send.push(keys.open_frame(&self.hello, cursor.position));
+        self.phase = Phase::Opening(cursor);
+        self.jobs.note_log_reopened();
     }
 }
 

@@ -12,6 +12,7 @@ mod connection;
 mod cursor;
 mod entries;
 mod incoming_part;
+mod jobs;
 mod replica;
 pub mod rotation;
 mod status;

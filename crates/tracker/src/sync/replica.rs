@@ -1,6 +1,6 @@
 //! A store as one replica of a skein, and what it does when the relay's log is not the one that it knows.
 //!
-//! Every process on a store has its own [`Replica`] and its own connection. They coordinate only through the store.
+//! Every process on a store has its own [`Replica`], and several may be connected at once. They coordinate only through the store.
 
 use braid_base::error::{Result, UserError};
 use braid_log::wire::{Hello, Opened, RelayId};

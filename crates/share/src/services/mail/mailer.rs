@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use braid_base::error::Result;
-use braid_log::{Endpoint, Remote, SyncHandle, SyncThread, WarningSink, offline_warning};
+use braid_log::{Destination, Endpoint, Remote, SyncHandle, SyncThread, WarningSink, offline_warning};
 use braid_system::environment;
 use parking_lot::Mutex;
 
@@ -161,7 +161,8 @@ impl Mailer {
 
         let remote = Remote { endpoint: Endpoint { url: relay.to_owned(), token }, timeout: self.timeout };
         let client = RelayClient::new(self.node.clone(), relay.to_owned(), self.message_warning_sink());
-        let thread = SyncThread::start(client, move || Some(remote.clone()), connection_warnings)?;
+        let destination = Destination::Server(remote);
+        let thread = SyncThread::start(client, Box::new(move || destination.clone()), None, connection_warnings)?;
         Ok(thread)
     }
 

@@ -15,7 +15,7 @@ use std::path::Path;
 
 use braid_base::error::{Result, UserError};
 use braid_core::StrandId;
-use braid_log::WaitFailure;
+use braid_log::{SyncHandle, WaitFailure};
 use braid_system::files;
 
 use super::bid::{Bid, TakenSlot};
@@ -35,7 +35,7 @@ impl Claim {
         session.catch_up(StoreAccess::Write)?;
         let _shown_as_waiting = session.wait_indicator().begin();
 
-        let has_relay = session.sync_handle().is_some_and(|sync| sync.remote().is_some());
+        let has_relay = session.sync_handle().is_some_and(SyncHandle::has_server);
         if has_relay { self.run_through_relay(session) } else { self.run_without_relay(session) }
     }
 
@@ -55,7 +55,7 @@ impl Claim {
 
         for _ in 0..MAX_BIDS {
             // A long-running process reloads its settings, so they may have stopped naming a relay since the last bid.
-            let Some(online) = session.online().filter(|online| online.sync_handle().remote().is_some()) else {
+            let Some(online) = session.online().filter(|online| online.sync_handle().has_server()) else {
                 return self.run_without_relay(session);
             };
 
@@ -68,12 +68,12 @@ impl Claim {
             };
 
             match online.submit_claim(&bid.entry, bid.revision, session)? {
-                ClaimSubmission::Accepted => {
+                ClaimSubmission::Decided => {
                     if let Some(granted) = accept_grant(session, &bid.choice, &token)? {
                         return Ok(granted);
                     }
+                    last_loss = Some(TakenSlot { id: bid.choice.id, slot: bid.slot });
                 }
-                ClaimSubmission::Lost => last_loss = Some(TakenSlot { id: bid.choice.id, slot: bid.slot }),
                 ClaimSubmission::LostToUnknown(cause) => return Err(unknown_winner_error(&bid.choice.id, &cause)),
                 ClaimSubmission::Undecided(failure) => return self.save_unanswered(session, bid, &token, &failure),
             }
@@ -165,10 +165,10 @@ fn nothing_to_claim(session: &mut Session, mut warnings: Vec<String>) -> Result<
     Ok(Saved { result: saved.result, sync: saved.sync, warnings })
 }
 
-/// Records a bid that the log took as the author's own claim, and returns the result to give them. The claim has
+/// If the bid won its slot, records it as the author's own claim, and returns the result to give them. The claim has
 /// already been read back from the log, so it is confirmed with no further wait.
 ///
-/// `None` if the strand has since been closed, deleted or taken over. The caller then chooses again.
+/// `None` if a rival won, or the strand has since been closed, deleted or taken over. The caller then chooses again.
 fn accept_grant(session: &mut Session, choice: &Choice, token: &str) -> Result<Option<Saved<Claimed>>> {
     let pending = session.edit(|edit| acknowledge_if_in_force(edit, choice, token))?;
     let saved = pending.skip_confirmation();

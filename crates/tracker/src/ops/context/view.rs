@@ -34,7 +34,7 @@ impl View<'_> {
 
     /// Whether a sync server is set, whether or not it answers.
     pub fn has_sync_server(&self) -> bool {
-        self.sync_handle.is_some_and(|handle| handle.remote().is_some())
+        self.sync_handle.is_some_and(SyncHandle::has_server)
     }
 
     /// Adds warnings to the operation's result.

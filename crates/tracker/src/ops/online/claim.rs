@@ -1,21 +1,16 @@
 //! Sends a claim to the log, which takes only the first of all the claims on one slot.
 
 use braid_base::error::{Result, UserError};
-use braid_log::{
-    AppendOutcome, EncryptedEntry, LogKeys, LogPosition, OneShotClient, Remote, SyncProgress, WaitFailure,
-    WaitFailureKind,
-};
+use braid_log::{EncryptedEntry, JobKind, JobOutcome, SyncProgress, WaitFailure, WaitFailureKind};
 
 use super::online_sync::OnlineSync;
 use crate::ops::Session;
-use crate::sync::{SyncCursor, log_keys_of};
+use crate::sync::SyncCursor;
 
 /// What came of sending a claim to the relay.
 pub(crate) enum ClaimSubmission {
-    /// The log took it, and the store has read that far.
-    Accepted,
-    /// The log has another claim in its slot, and the store has read that far.
-    Lost,
+    /// The log has a claim in its slot, and the store has read that far. So the store knows whose it is.
+    Decided,
     /// The log has another claim in its slot, but for this reason the store could not read whose it is.
     LostToUnknown(UserError),
     /// It is not known to have won or lost.
@@ -43,39 +38,33 @@ impl OnlineSync {
             Err(failure) => return Ok(self.undecided(failure)),
         }
 
-        let keys = log_keys_of(&session.config.doc_id.value);
-        match self.append_claim(entry, &keys, cursor.position) {
-            Ok(outcome) => Ok(self.read_back_claim(outcome)),
-            Err(cause) => Ok(undecided_after_connecting(cause)),
-        }
-    }
+        let bid = self.sync_handle().submit(JobKind::Append { entry: entry.clone(), epoch: cursor.epoch });
+        let answered = self.sync_handle().wait(timeout, |_| bid.outcome().is_some());
 
-    /// Appends the entry, on a new connection. It fails if the relay's log does not have `position`, the point up to
-    /// which the store has read: the claim would then be based on a different log.
-    fn append_claim(&self, entry: &EncryptedEntry, keys: &LogKeys, position: LogPosition) -> Result<AppendOutcome> {
-        let Some(remote) = self.sync_handle().remote() else {
-            return Err(UserError::new("the settings no longer name a sync server"));
+        // The answer counts even if the connection failed just after it.
+        let submission = match bid.outcome() {
+            Some(JobOutcome::Appended(seq)) => match self.read_log_through(*seq) {
+                Ok(()) => ClaimSubmission::Decided,
+                Err(failure) => self.undecided(WaitFailure { was_connected: true, ..failure }),
+            },
+            Some(JobOutcome::IdTaken(seq)) => match self.read_log_through(*seq) {
+                Ok(()) => ClaimSubmission::Decided,
+                Err(failure) => ClaimSubmission::LostToUnknown(failure.cause),
+            },
+            Some(JobOutcome::Refused(reason)) => undecided_after_connecting(UserError::new(reason)),
+            Some(JobOutcome::CaughtUp) | None => match answered {
+                Err(failure) => self.undecided(WaitFailure { was_connected: true, ..failure }),
+                Ok(_) => undecided_after_connecting(UserError::new("the answer was not to this claim")),
+            },
         };
-        let remote = Remote { timeout: self.timeout_for_writes(), ..remote };
-        let client = OneShotClient::open_at(&remote, keys, position)?;
-        Ok(client.append(entry)?)
+        Ok(submission)
     }
 
-    /// Waits until the store has applied the entry that won the slot, which is either ours or a rival's. Returns the
-    /// outcome of the claim.
-    fn read_back_claim(&self, outcome: AppendOutcome) -> ClaimSubmission {
-        let (AppendOutcome::Appended(seq) | AppendOutcome::IdTaken(seq)) = outcome;
+    /// Waits until the store has applied the entry that won the slot, which is either ours or a rival's.
+    fn read_log_through(&self, seq: i64) -> Result<(), WaitFailure> {
         let has_read_entry = |progress: &SyncProgress| progress.applied_seq >= seq || progress.is_rotated;
-        let read_back = self.sync_handle().wait(self.timeout_for_writes(), has_read_entry);
-
-        match (outcome, read_back) {
-            (AppendOutcome::Appended(_), Ok(_)) => ClaimSubmission::Accepted,
-            (AppendOutcome::Appended(_), Err(failure)) => {
-                self.undecided(WaitFailure { was_connected: true, ..failure })
-            }
-            (AppendOutcome::IdTaken(_), Ok(_)) => ClaimSubmission::Lost,
-            (AppendOutcome::IdTaken(_), Err(failure)) => ClaimSubmission::LostToUnknown(failure.cause),
-        }
+        self.sync_handle().wait(self.timeout_for_writes(), has_read_entry)?;
+        Ok(())
     }
 
     /// The outcome for a wait that failed. If it timed out, that is recorded so that the next command waits less.

@@ -1,10 +1,10 @@
 //! Starts the sync thread for a skein's settings.
 
 use braid_base::error::Result;
-use braid_log::{Endpoint, Remote, SyncThread, WarningSink};
+use braid_log::{LinkSettings, SyncThread, WarningSink};
 
+use super::destination::{LiveSettings, destination_of};
 use crate::config::{Config, servers};
-use crate::ops::settings;
 use crate::store::Store;
 use crate::sync::{Replica, log_keys_of};
 
@@ -13,20 +13,8 @@ use crate::sync::{Replica, log_keys_of};
 pub enum SessionMode {
     /// It runs one operation and exits, so whatever is to be sent must be sent now.
     Command,
-    /// It runs until it is stopped, and syncs in the background.
+    /// It runs until it is stopped, and syncs in the background, for the other processes on its store too.
     Server,
-}
-
-/// The sync server that the settings name, if they name one.
-pub(crate) fn remote_of(config: &Config) -> Option<Remote> {
-    let server = config.sync_server.as_ref()?;
-    Some(remote_at(&server.value, config))
-}
-
-/// The sync server at `url`, with the token and the timeout that the settings give.
-pub(crate) fn remote_at(url: &str, config: &Config) -> Remote {
-    let token = config.relay_token.as_ref().map(|token| token.value.clone());
-    Remote { endpoint: Endpoint { url: url.to_owned(), token }, timeout: config.sync_timeout.value }
 }
 
 /// Opens the store once more, for the sync thread to have to itself.
@@ -51,23 +39,16 @@ pub(crate) fn start_sync_thread(
         servers::record_choice(&server.value);
     }
 
-    let mut config = config.clone();
-    let current_remote = move || {
-        if mode == SessionMode::Server {
-            reload_settings(&mut config);
+    let link = LinkSettings { store_folder: config.store_folder.clone(), may_hold: mode == SessionMode::Server };
+    let thread = match mode {
+        SessionMode::Command => {
+            let destination = destination_of(config);
+            SyncThread::start(replica, Box::new(move || destination.clone()), Some(link), report_offline)?
         }
-        remote_of(&config)
+        SessionMode::Server => {
+            let mut settings = LiveSettings::new(config.clone());
+            SyncThread::start(replica, Box::new(move || settings.reload()), Some(link), report_offline)?
+        }
     };
-    Ok(SyncThread::start(replica, current_remote, report_offline)?)
-}
-
-/// Reads the settings again, so that a long-running process need not be restarted after `braid sync --server`.
-///
-/// `config` stays as it is if the new settings cannot be read, or are for another skein.
-fn reload_settings(config: &mut Config) {
-    if let Ok(reloaded) = settings::load(&config.project_folder)
-        && reloaded.store_folder == config.store_folder
-    {
-        *config = reloaded;
-    }
+    Ok(thread)
 }

@@ -1,10 +1,11 @@
 //! Remembers between commands that the relay has just failed to answer, so that each need not wait to find that out.
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use braid_log::{WaitFailure, WaitFailureKind};
+use braid_system::files::private_file;
 
 use crate::config::Config;
 
@@ -37,7 +38,7 @@ impl TimeoutMarker {
     /// Sets the marker to now, if what ended the wait was its timeout.
     pub(super) fn set_if_timed_out(&self, failure: &WaitFailure) {
         if failure.kind == WaitFailureKind::TimedOut
-            && let Ok(file) = File::create(&self.file)
+            && let Ok(file) = private_file(&self.file)
         {
             file.set_modified(SystemTime::now()).ok();
         }

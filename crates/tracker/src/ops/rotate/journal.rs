@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{Read, Seek};
 use std::path::Path;
 
-use braid_base::error::{Result, UserError};
+use braid_base::error::{Context, Result, UserError};
 use braid_core::DocId;
 use braid_log::wire::Hex;
 use braid_system::files::private_file;
@@ -39,7 +39,8 @@ enum NewId {
 impl Journal {
     /// Opens the journal and locks it. It fails at once if another rotation has the lock.
     pub(super) fn lock(store_folder: &Path) -> Result<Self> {
-        let file = private_file(&store_folder.join("rotation"))?;
+        let path = store_folder.join("rotation");
+        let file = private_file(&path).context(path.display())?;
         if file.try_lock().is_err() {
             return Err(UserError::new("another rotation of this skein is running").hint("wait for it"));
         }

@@ -1,0 +1,121 @@
+//! Stands in for a connection: it passes this process's jobs to the holder, and shows the holder's progress as its own.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use jiff::SignedDuration;
+use tokio::time::sleep;
+
+use super::folder::LinkFolder;
+use super::messages::{Answer, Ask};
+use crate::handle::SyncHandle;
+use crate::job::{Job, JobKind};
+
+/// How often a follower that is waiting looks for an answer, and how soon after one it asks again.
+const BUSY_POLL_INTERVAL: Duration = Duration::from_millis(1);
+/// How often a follower with nothing to wait for checks that the link is still held.
+const IDLE_POLL_INTERVAL: Duration = Duration::from_millis(100);
+
+/// Why a process has stopped following.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Parting {
+    /// The holder has exited, or has lost its connection.
+    HolderGone,
+    /// The holder did not answer in time. It may be suspended, or waiting for the store.
+    HolderStalled,
+    /// This process cannot write to the store's folder.
+    CannotAsk,
+}
+
+/// A process that syncs through the holder.
+pub(super) struct Follower<'a> {
+    pub link: &'a LinkFolder,
+    pub handle: &'a SyncHandle,
+    /// How long to wait for each answer.
+    pub answer_timeout: Duration,
+    /// How often to ask when nothing is waiting, so as to notice a holder that has stalled.
+    pub ping_interval: Duration,
+}
+
+impl Follower<'_> {
+    /// Follows the holder for as long as it can.
+    pub(super) async fn run(&self) -> Parting {
+        let Err(parting) = self.ask_repeatedly().await;
+        self.handle.record_reconnecting();
+
+        if parting == Parting::HolderStalled && self.link.mark_stalled().is_err() {
+            return Parting::CannotAsk;
+        }
+        parting
+    }
+
+    async fn ask_repeatedly(&self) -> Result<Infallible, Parting> {
+        let follower = rand::random();
+        // The holder's connection may have died without its knowing. So this process counts as online only when the
+        // relay has answered since it began to follow, just as if it had connected for itself.
+        let catch_up = self.handle.submit(JobKind::CatchUp);
+
+        let mut is_urgent = true;
+        loop {
+            let jobs = self.handle.unfinished_jobs();
+            let kinds = jobs.iter().map(|job| (job.number, job.kind.clone())).collect();
+            let answer = self.exchange(&Ask { follower, is_urgent, jobs: kinds }).await?;
+            self.publish(answer, &jobs, &catch_up);
+
+            is_urgent = self.pause().await?;
+        }
+    }
+
+    /// Posts an ask, and waits for its answer.
+    async fn exchange(&self, ask: &Ask) -> Result<Answer, Parting> {
+        let posted = self.link.post(ask).map_err(|_| Parting::CannotAsk)?;
+        let started = Instant::now();
+        loop {
+            sleep(BUSY_POLL_INTERVAL).await;
+            if let Some(answer) = posted.take_answer() {
+                return Ok(answer);
+            }
+            if !self.link.is_held() {
+                return Err(Parting::HolderGone);
+            }
+            if started.elapsed() > self.answer_timeout {
+                return Err(Parting::HolderStalled);
+            }
+        }
+    }
+
+    /// Shows an answer to the threads that are waiting.
+    fn publish(&self, mut answer: Answer, jobs: &[Arc<Job>], catch_up: &Job) {
+        for job in jobs {
+            if let Some(outcome) = answer.outcomes.remove(&job.number) {
+                job.finish(outcome);
+            }
+        }
+
+        self.handle.record_earlier_advance(Duration::from_millis(answer.millis_since_advance));
+        if catch_up.outcome().is_some() {
+            self.handle.set_clock_offset(answer.clock_offset_millis.map(SignedDuration::from_millis));
+            self.handle.record_progress(answer.progress);
+        }
+    }
+
+    /// Waits until there is a reason to ask again, and returns whether that is urgent.
+    async fn pause(&self) -> Result<bool, Parting> {
+        sleep(BUSY_POLL_INTERVAL).await;
+        let started = Instant::now();
+        while started.elapsed() < self.ping_interval {
+            if self.handle.is_awaited() {
+                return Ok(true);
+            }
+            tokio::select! {
+                () = self.handle.woken() => return Ok(true),
+                () = sleep(IDLE_POLL_INTERVAL) => {}
+            }
+            if !self.link.is_held() {
+                return Err(Parting::HolderGone);
+            }
+        }
+        Ok(false)
+    }
+}

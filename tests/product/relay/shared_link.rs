@@ -1,0 +1,199 @@
+//! Several processes on one store share a connection, whatever becomes of the one that holds it.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::PathBuf;
+use std::sync::mpsc;
+
+use rustix::process::Signal;
+use serde_json::{Value, json};
+
+use super::frame_proxy::{FrameProxy, Verdict};
+use crate::support::mcp::Server;
+use crate::support::{Process, Project, Relay, Replica, TIMEOUT, assert_mentions, stderr_of_refusal, wait_until};
+
+/// A skein with the strand `demo-1`, which syncs through a proxy.
+struct Scene {
+    relay: Relay,
+    proxy: FrameProxy,
+    replica: Replica,
+}
+
+impl Scene {
+    fn new() -> Self {
+        let relay = Relay::start();
+        let proxy = FrameProxy::start(relay.url());
+        let replica = Replica::init(&proxy.url);
+        replica.project.write_jsonl("seed.jsonl", [json!({"id": "demo-1", "title": "First"})]);
+        replica.run_confirmed(&["import", "seed.jsonl"]);
+        Self { relay, proxy, replica }
+    }
+
+    /// Starts `braid mcp`, and waits until it is syncing. Its timeout is short, so that it soon notices a stalled holder.
+    fn start_server(&self) -> Server {
+        let mut command = self.replica.braid(&["mcp", "--extended"]);
+        command.env("BRAID_SYNC_TIMEOUT", "5");
+        let mut server = Server::spawn(command);
+        wait_until("a write is confirmed", || sync_status_of_write(&mut server) == "confirmed");
+        server
+    }
+
+    #[track_caller]
+    fn wait_for_connections(&self, count: u64) {
+        wait_until("the relay has that many clients", || self.relay.metric("connections") == count);
+    }
+
+    /// The link's file with this ending.
+    fn link_file(&self, ending: &str) -> PathBuf {
+        let url_hash = blake3::hash(self.proxy.url.as_bytes()).to_hex();
+        self.replica.project.store_folder().join(format!("link1-{}.{ending}", &url_hash[..16]))
+    }
+}
+
+fn sync_status_of_write(server: &mut Server) -> Value {
+    let reply = server.call_tool("braid_comment", json!({"id": "demo-1", "text": "Still here"}));
+    serde_json::from_str::<Value>(&reply).unwrap()["result"]["structuredContent"]["sync"].clone()
+}
+
+#[test]
+fn servers_share_one_connection_and_one_of_them_takes_over_from_a_killed_holder() {
+    let scene = Scene::new();
+    let holder = scene.start_server();
+    let mut others = [scene.start_server(), scene.start_server(), scene.start_server()];
+    scene.wait_for_connections(1);
+
+    holder.kill();
+
+    for server in &mut others {
+        assert_eq!(sync_status_of_write(server), "confirmed");
+    }
+    scene.wait_for_connections(1);
+    scene.proxy.refuse_new_connections();
+    scene.replica.run_confirmed(&["claim", "demo-1"]);
+}
+
+#[test]
+fn another_server_answers_for_a_suspended_holder_until_it_goes_on() {
+    let scene = Scene::new();
+    let holder = scene.start_server();
+    let mut other = scene.start_server();
+    scene.wait_for_connections(1);
+    // A process that is suspended while it writes would keep the store's lock, which is another matter.
+    scene.replica.run(&["sync"]);
+
+    holder.signal(Signal::STOP);
+    assert_eq!(sync_status_of_write(&mut other), "confirmed");
+    scene.proxy.refuse_new_connections();
+    scene.replica.run_confirmed(&["claim", "demo-1"]);
+
+    holder.signal(Signal::CONT);
+    scene.wait_for_connections(1);
+    assert_eq!(sync_status_of_write(&mut other), "confirmed");
+}
+
+#[test]
+fn the_web_client_holds_the_link_too() {
+    let scene = Scene::new();
+    let mut ui = Process::spawn(&mut scene.replica.braid(&["ui", "--no-browser"]));
+    ui.wait_until("it holds the link", |_| scene.link_file("lock").exists());
+    scene.proxy.refuse_new_connections();
+
+    scene.replica.run_confirmed(&["claim", "demo-1"]);
+}
+
+/// The command sends its bid again, and is told that the id is taken. It must see that the entry is its own.
+#[test]
+fn a_bid_that_won_just_as_the_holder_died_is_granted() {
+    let scene = Scene::new();
+    let holder = scene.start_server();
+    let (bid_was_stored, wait_for_bid) = mpsc::channel();
+    let mut is_first_answer = true;
+    scene.proxy.set_rule(move |frame| {
+        if frame["type"] != "appended" || !is_first_answer {
+            return Verdict::Pass;
+        }
+        is_first_answer = false;
+        bid_was_stored.send(()).unwrap();
+        Verdict::Drop
+    });
+
+    let mut claim = Process::spawn(&mut scene.replica.braid(&["claim", "--json", "--require-sync"]));
+    wait_for_bid.recv_timeout(TIMEOUT).unwrap();
+    holder.kill();
+
+    assert!(claim.wait_for_exit().success());
+    let claimed: Value = serde_json::from_str(&claim.stdout()).unwrap();
+    assert_eq!(claimed["strand"]["id"], "demo-1");
+}
+
+#[test]
+fn a_bid_that_lost_is_not_saved_when_the_winner_cannot_be_read() {
+    let scene = Scene::new();
+    let rival = scene.replica.add_replica(&scene.relay.url());
+    scene.proxy.set_rule(move |frame| match frame["type"].as_str().unwrap() {
+        "append" => {
+            rival.run_confirmed(&["claim", "demo-1"]);
+            Verdict::Pass
+        }
+        "appended" => Verdict::PassAndHangUp,
+        "entry" => Verdict::Drop,
+        _ => Verdict::Pass,
+    });
+
+    let refusal = stderr_of_refusal(&mut scene.replica.braid(&["claim", "demo-1"]));
+
+    assert_mentions(&refusal, &["another claim reached the relay first", "do not start on it"]);
+    scene.proxy.refuse_new_connections();
+    assert_eq!(scene.replica.run_json(&["show", "demo-1"])["status"], "open");
+}
+
+/// A sandboxed command can put anything in the store's folder, and the processes outside must not be led elsewhere.
+#[test]
+fn nothing_is_written_through_a_symbolic_link_in_the_store() {
+    let scene = Scene::new();
+    let project = &scene.replica.project;
+    let outside = project.home().join("outside");
+    fs::create_dir(&outside).unwrap();
+    fs::write(outside.join("precious"), "as it was").unwrap();
+
+    let store = project.store_folder();
+    for path in [scene.link_file("1.answer"), scene.link_file("2.ask"), store.join("timed-out"), store.join("rotation")]
+    {
+        symlink(outside.join("precious"), path).unwrap();
+    }
+    for path in [scene.link_file("stalled"), store.join("claims.lock")] {
+        symlink(outside.join("new"), path).unwrap();
+    }
+    fs::write(scene.link_file("1.ask"), r#"{"follower":1,"is_urgent":true,"jobs":{}}"#).unwrap();
+    fs::write(scene.link_file("3.ask"), "nonsense").unwrap();
+
+    let mut holder = scene.start_server();
+    assert_mentions(&holder.call_tool("braid_claim", json!({})), &["confirmed"]);
+    wait_until("the ask is answered", || !scene.link_file("1.answer").is_symlink());
+    holder.kill();
+
+    fs::remove_file(scene.link_file("lock")).unwrap();
+    symlink(outside.join("new"), scene.link_file("lock")).unwrap();
+    scene.start_server().kill();
+
+    stderr_of_refusal(&mut scene.replica.braid(&["rotate"]));
+    scene.proxy.set_rule(|_| Verdict::Drop);
+    scene.replica.braid(&["list"]).env("BRAID_SYNC_TIMEOUT", "0.2").output().unwrap();
+
+    assert_eq!(fs::read_to_string(outside.join("precious")).unwrap(), "as it was");
+    assert!(!outside.join("new").exists());
+}
+
+#[test]
+fn a_store_whose_file_leads_to_another_is_refused() {
+    let scene = Scene::new();
+    let store_file = scene.replica.project.store_file();
+    let other = Project::with_skein();
+    fs::remove_file(&store_file).unwrap();
+    symlink(other.store_file(), &store_file).unwrap();
+
+    let refusal = stderr_of_refusal(&mut scene.replica.braid(&["create", "T"]));
+
+    assert_mentions(&refusal, &["symbolic link"]);
+    assert!(other.export().is_empty());
+}
