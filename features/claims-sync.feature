@@ -208,6 +208,17 @@ Feature: Claims across replicas
       When alice runs `braid claim br-a --renew --require-sync`
       Then it succeeds
 
+    @GRANT-4 @WHO-4
+    Scenario: A claim's agent reaches other replicas, and outlives a rotation
+      Given I am alice
+      And the variable BRAID_AGENT is "first"
+      And alice has run `braid claim br-a --require-sync`
+      And the variable BRAID_AGENT is "second"
+      Then for bob, `braid show br-a --with-claims` has {"claim": {"holder": "alice", "agent": "first"}}
+      When alice runs `braid rotate`
+      And bob runs `braid rotate --adopt`
+      Then for bob, `braid show br-a --with-claims` has {"claim": {"holder": "alice", "agent": "first"}}
+
     @GRANT-4
     Scenario: A claim that a rotation overtakes is not confirmed
       When bob starts `braid claim br-a --require-sync`, and reply 2 is held back

@@ -132,6 +132,7 @@ Feature: Setting up from the command line
       {"doc_id": {"value": "[redacted]", "source": "~[.]braid[.]toml"},
        "sync_server": {"value": "${sync_server}", "source": "~BRAID_SYNC_URL"},
        "author": {"value": "tester", "source": "~BRAID_AUTHOR"},
+       "agent": {"value": "(any)", "source": "(any)"},
        "sync_timeout": {"value": "(any)", "source": "~BRAID_SYNC_TIMEOUT"},
        "store": "~^/"}
       """

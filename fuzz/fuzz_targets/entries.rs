@@ -142,7 +142,7 @@ fn make_fixture() -> Fixture {
     strand.design = "new".into();
     strand.labels.insert("label".into());
     let edit = document.write_strand(&strand, &stamp(&time, 4)).unwrap();
-    let lease = Lease { holder: "bob".into(), until: Some(time.clone()), how: ClaimKind::Claimed };
+    let lease = Lease { holder: "bob".into(), agent: None, until: Some(time.clone()), how: ClaimKind::Claimed };
     let claim = document.add_claim("t", &lease, ClaimSlot::GrantedNext, &stamp(&time, 8)).unwrap();
     // `first_content` makes the update that creates a strand.
     let other_creation = Document::first_content(&new_strand(NEW_ID), FIRST_GENERATION).unwrap();
@@ -160,5 +160,5 @@ fn new_strand(id: &str) -> Strand {
 
 /// `random` becomes the change's Loro peer id, less its two lowest bits. So callers keep their numbers 4 or more apart.
 fn stamp(time: &Time, random: u64) -> ChangeStamp<'_> {
-    ChangeStamp { author: "ann", time, random }
+    ChangeStamp { author: "ann", agent: None, time, random }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use braid_base::error::{Result, UserError};
 use braid_core::doc_id::redact_lookalikes;
 use braid_share::Mailer;
+use braid_tracker::config::AgentOrigin;
 use braid_tracker::ops::Session;
 use braid_tracker::ops::catalog::{Continuation, OperationOutcome, Tier};
 use rmcp::model::{
@@ -43,6 +44,8 @@ pub(crate) struct McpServer {
     shared_tools: Option<Arc<SharedTools>>,
     /// Distinguishes this client's subscriptions from those of other clients.
     client_id: ClientId,
+    /// Makes the origin of a request from its client's name. It differs between stdio and HTTP.
+    origin_of_client: fn(Option<String>) -> AgentOrigin,
     /// The transport cancels this when it stops, to end the requests that would otherwise go on waiting.
     pub(super) shutdown: CancellationToken,
 }
@@ -58,12 +61,24 @@ impl McpServer {
             Some(session) => Some(Arc::new(ServedSkein::new(session)?)),
             None => None,
         };
-        Ok(Self { gate, skein, shared_tools, client_id: ClientId::random(), shutdown: CancellationToken::new() })
+        Ok(Self {
+            gate,
+            skein,
+            shared_tools,
+            client_id: ClientId::random(),
+            origin_of_client: AgentOrigin::StdioClient,
+            shutdown: CancellationToken::new(),
+        })
     }
 
-    /// A handle on the same skein and node, with subscriptions of its own.
+    /// A handle for an HTTP client on the same skein and node, with subscriptions of its own.
     pub(super) fn for_new_client(&self) -> Self {
-        Self { client_id: ClientId::random(), ..self.clone() }
+        Self { client_id: ClientId::random(), origin_of_client: AgentOrigin::HttpClient, ..self.clone() }
+    }
+
+    /// Who sent a request. A client names itself in `initialize` or, in later revisions, in each request.
+    fn origin_of(&self, context: &Context) -> AgentOrigin {
+        (self.origin_of_client)(context.client_info().map(|client| client.name))
     }
 
     /// Starts the task that tells subscribers of changes to the skein.
@@ -95,12 +110,14 @@ impl McpServer {
     async fn call_skein_tool(
         &self,
         tool: &'static Tool,
+        origin: AgentOrigin,
         arguments: JsonObject,
         cancelled: CancellationToken,
     ) -> Result<CallToolResult> {
         let skein = self.require_skein()?;
         let gate = self.gate;
-        let outcome = skein.run_in_turn(tool.tier(), move |session| tool.call(gate, session, arguments)).await?;
+        let outcome =
+            skein.run_in_turn(tool.tier(), origin, move |session| tool.call(gate, session, arguments)).await?;
 
         let result = match outcome {
             OperationOutcome::Finished(result) => result,
@@ -138,9 +155,9 @@ impl McpServer {
         run_blocking(move || shared_tools.call(&name, arguments, &cancelled)).await
     }
 
-    async fn read_skein_resource(&self, uri: String) -> Result<ReadResourceResult> {
+    async fn read_skein_resource(&self, uri: String, origin: AgentOrigin) -> Result<ReadResourceResult> {
         let skein = self.require_skein()?;
-        let contents = skein.run_in_turn(Tier::Query, move |session| resources::read(session, uri)).await?;
+        let contents = skein.run_in_turn(Tier::Query, origin, move |session| resources::read(session, uri)).await?;
         Ok(ReadResourceResult::new(vec![contents]))
     }
 
@@ -225,6 +242,7 @@ impl ServerHandler for McpServer {
     async fn call_tool(&self, request: CallToolRequestParams, context: Context) -> Reply<CallToolResponse> {
         let name = request.name.into_owned();
         let arguments = request.arguments.unwrap_or_default();
+        let origin = self.origin_of(&context);
         let cancelled = context.ct;
 
         let result = match &self.shared_tools {
@@ -233,7 +251,7 @@ impl ServerHandler for McpServer {
             }
             _ => {
                 let tool = tools::find(&name).map_err(protocol_error)?;
-                self.call_skein_tool(tool, arguments, cancelled).await
+                self.call_skein_tool(tool, origin, arguments, cancelled).await
             }
         };
 
@@ -257,9 +275,9 @@ impl ServerHandler for McpServer {
         Ok(ListResourceTemplatesResult::with_all_items(templates))
     }
 
-    async fn read_resource(&self, request: ReadResourceRequestParams, _: Context) -> Reply<ReadResourceResponse> {
+    async fn read_resource(&self, request: ReadResourceRequestParams, context: Context) -> Reply<ReadResourceResponse> {
         let error_details = json!({ "uri": redact_lookalikes(&request.uri) });
-        match self.read_skein_resource(request.uri).await {
+        match self.read_skein_resource(request.uri, self.origin_of(&context)).await {
             Ok(result) => Ok(result.into()),
             Err(error) => Err(ErrorData { data: Some(error_details), ..protocol_error(error) }),
         }

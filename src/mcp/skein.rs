@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use braid_base::error::Result;
 use braid_core::DocId;
+use braid_tracker::config::AgentOrigin;
 use braid_tracker::ops::catalog::Tier;
 use braid_tracker::ops::{Session, SessionOpener};
 use braid_tracker::store::{LONG_WAIT, Store, WaitIndicator};
@@ -43,15 +44,20 @@ impl ServedSkein {
         })
     }
 
-    /// Runs `work` on a blocking thread, once the calls before it have finished.
+    /// Runs `work` for the client `origin` on a blocking thread, once the calls before it have finished.
     ///
     /// There is one exception. If the running call has waited [`LONG_WAIT`] for another process or for the relay, a
     /// query does not wait for it, and runs on a new session of its own.
     pub(super) async fn run_in_turn<T: Send + 'static>(
         &self,
         tier: Tier,
+        origin: AgentOrigin,
         work: impl FnOnce(&mut Session) -> Result<T> + Send + 'static,
     ) -> Result<T> {
+        let work = move |session: &mut Session| {
+            session.config.set_agent_origin(origin);
+            work(session)
+        };
         let may_go_ahead = tier == Tier::Query;
         tokio::select! {
             // Try the lock first, so that a query goes ahead only if the shared session is busy.

@@ -8,6 +8,7 @@ use braid_base::error::{Result, UserError};
 use braid_core::DocId;
 use braid_share::{Mailer, Node};
 use braid_system::{clock, environment};
+use braid_tracker::config::AgentOrigin;
 use braid_tracker::ops::Session;
 use braid_tracker::store::StoreVersion;
 use braid_tracker::sync::ConnectionStatus;
@@ -33,7 +34,10 @@ pub(crate) struct WebServer {
 
 impl WebServer {
     /// Makes a server for the skein of `session`, if there is one, and for this machine's node.
-    pub(crate) fn open(session: Option<Session>, folder: PathBuf) -> Self {
+    pub(crate) fn open(mut session: Option<Session>, folder: PathBuf) -> Self {
+        if let Some(session) = &mut session {
+            session.config.set_agent_origin(AgentOrigin::Web);
+        }
         Self {
             doc_id: session.as_ref().map(|session| session.config.doc_id.value.clone()),
             session: session.map(Mutex::new),

@@ -64,7 +64,7 @@ fn a_corrupt_update_is_refused_or_leaves_a_strand_that_no_edit_damages() {
 fn valid_updates() -> Updates {
     let time = time_at(1);
     // `random` becomes a change's Loro peer id, less its two lowest bits. So the numbers below are 4 apart.
-    let stamp = |random| ChangeStamp { author: "ann", time: &time, random };
+    let stamp = |random| ChangeStamp { author: "ann", agent: None, time: &time, random };
     let document = Document::default();
 
     let mut strand = plain_strand(ID);
@@ -76,7 +76,7 @@ fn valid_updates() -> Updates {
     strand.design = "new".into();
     let edit = document.write_strand(&strand, &stamp(4)).unwrap();
 
-    let lease = Lease { holder: "bob".into(), until: None, how: ClaimKind::Claimed };
+    let lease = Lease { holder: "bob".into(), agent: None, until: None, how: ClaimKind::Claimed };
     document.add_claim("t", &lease, ClaimSlot::GrantedNext, &stamp(8)).unwrap();
 
     Updates { creation, edit, whole_history: document.save().unwrap() }
@@ -128,7 +128,7 @@ fn check_update(writer: &mut Writer<'_>, earlier_update: Option<&[u8]>, update: 
 
     let mut edited: Strand = serde_json::from_str(&record).unwrap();
     edited.notes.insert_str(0, "zero\n");
-    let stamp = ChangeStamp { author: "ann", time: &time_at(1), random: LATER_EDIT_RANDOM };
+    let stamp = ChangeStamp { author: "ann", agent: None, time: &time_at(1), random: LATER_EDIT_RANDOM };
     match writer.put(&edited, &edited.to_json(), &stamp) {
         Ok(_) => assert_eq!(stored_record(writer), Some(edited.to_json())),
         Err(error) => {

@@ -9,13 +9,13 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
 
-use crate::support::{Database, Project, Relay, assert_mentions, in_repository};
+use crate::support::{Database, Project, Relay, assert_mentions, in_repository, stdout_of};
 
 fn fixture_path(name: &str) -> PathBuf {
     in_repository("tests/product/fixtures").join(name)
 }
 
-fn fixture_text(name: &str) -> String {
+pub fn fixture_text(name: &str) -> String {
     fs::read_to_string(fixture_path(name)).unwrap().trim_end().to_owned()
 }
 
@@ -33,7 +33,7 @@ fn new_replica() -> Project {
 }
 
 /// A project whose store is the one that the first release wrote.
-fn replica_of_format_1() -> Project {
+pub fn replica_of_format_1() -> Project {
     let project = new_replica();
     decompress_fixture("skein-1.db.zst", &project.store_file());
     project
@@ -55,6 +55,23 @@ fn a_skein_of_format_1_opens_with_its_history_and_claims() {
     // An index that this release builds from the documents gives the same records.
     project.run(&["doctor", "--fix"]);
     assert_eq!(project.run(&["export"]), fixture_text("skein-1.jsonl"));
+}
+
+/// This is the skein of format 1, after ann's agent `first` claimed `fx-notes` and her agent `second` stole it.
+#[test]
+fn a_skein_of_format_2_opens_with_its_agents() {
+    let project = new_replica();
+    decompress_fixture("skein-2.db.zst", &project.store_file());
+    // A loss is reported for only three days.
+    project
+        .open_store()
+        .execute("UPDATE agent_claims SET lost_at = unixepoch() WHERE lost_at IS NOT NULL", ())
+        .unwrap();
+
+    assert_eq!(project.run(&["export"]), fixture_text("skein-2.jsonl"));
+    assert_eq!(project.run_json(&["history", "fx-notes"])["claim"], json!({"holder": "ann", "agent": "second"}));
+    let briefing = stdout_of(project.braid(&["prime"]).env("BRAID_AUTHOR", "ann").env("BRAID_AGENT", "first"));
+    assert_mentions(&briefing, &["fx-notes was lost to ann (second)", "Your claims\n- fx-held"]);
 }
 
 #[test]

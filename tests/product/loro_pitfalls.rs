@@ -36,7 +36,7 @@ impl Replica {
         let random = self.next_random;
         // A peer id drops the number's two lowest bits, so adding 4 is the smallest step that gives a new one.
         self.next_random = random.wrapping_add(4);
-        ChangeStamp { author: "ann", time, random }
+        ChangeStamp { author: "ann", agent: None, time, random }
     }
 
     /// Makes one change that turns the record into `strand`. It is dated `seconds` after 1970 began.
@@ -55,7 +55,7 @@ impl Replica {
         let time = time_at(seconds);
         let stamp = self.next_stamp(&time);
         let token = stamp.random.to_string();
-        let lease = Lease { holder: holder.into(), until: None, how: ClaimKind::Claimed };
+        let lease = Lease { holder: holder.into(), agent: None, until: None, how: ClaimKind::Claimed };
         self.document.add_claim(&token, &lease, slot, &stamp).unwrap();
     }
 

@@ -4,6 +4,7 @@
 //! Each module covers one subject, and [`support`] has what they share. A test that needs root or another program is
 //! marked `#[ignore]` with the reason, and `.ci/run` runs those too.
 
+mod agents;
 mod architecture;
 mod contention;
 mod convergence;
@@ -16,6 +17,7 @@ mod held_locks;
 mod large_inputs;
 mod loro_pitfalls;
 mod manual;
+mod migration;
 mod official_suite;
 mod reference_servers;
 mod relay;

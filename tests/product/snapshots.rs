@@ -25,6 +25,7 @@ fn assert_snapshot(name: &str, text: &str) {
     settings.add_filter(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z", "[now]");
     settings.add_filter(r"\b(br|c)-(?:([a-z-]+)-)?[0-9a-z]{8}\b", "$1-$2[random]");
     settings.add_filter(r"skeins/[0-9a-f]{32}", "skeins/[folder]");
+    settings.add_filter(r"[\w-]+:demo-[0-9a-f]{6}", "[machine]:demo-[hash]");
     settings.add_filter(r"braid1[0-9a-z]{58}", "[doc id]");
     settings.add_filter(&regex::escape(env!("CARGO_PKG_VERSION")), "[version]");
     settings.bind(|| assert_exact_snapshot(name, text));

@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::support::{BRAID, Project, SmallDisk, assert_mentions, mcp, stderr_of_refusal, stdout_of};
 
 /// The command `braid ARGS`, for which the whole home folder is read-only. Other processes can still write there.
-fn braid_on_read_only_disk(project: &Project, args: &[&str]) -> Command {
+pub fn braid_on_read_only_disk(project: &Project, args: &[&str]) -> Command {
     // The `cd` moves the shell onto the new mount.
     let script = r#"mount --bind -o ro "$HOME" "$HOME" && cd "$PWD" && exec "$@""#;
     let mut command = project.program("unshare");
@@ -18,7 +18,7 @@ fn braid_on_read_only_disk(project: &Project, args: &[&str]) -> Command {
 }
 
 /// The command `braid ARGS`, for which no file can grow.
-fn braid_with_no_space(project: &Project, args: &[&str]) -> Command {
+pub fn braid_with_no_space(project: &Project, args: &[&str]) -> Command {
     project.braid_under_ulimit("-f 0", args)
 }
 

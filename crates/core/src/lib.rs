@@ -30,11 +30,13 @@
 //!
 //! let mut closed = original.clone();
 //! closed.change_status(Status::CLOSED, &now);
-//! let from_ann = anns.write_strand(&closed, &ChangeStamp { author: "ann", time: &now, random: 0x1111 })?;
+//! let by_ann = ChangeStamp { author: "ann", agent: None, time: &now, random: 0x1111 };
+//! let from_ann = anns.write_strand(&closed, &by_ann)?;
 //!
 //! let mut annotated = original.clone();
 //! annotated.append_notes("Only on Safari.");
-//! let from_bob = bobs.write_strand(&annotated, &ChangeStamp { author: "bob", time: &now, random: 0x2222 })?;
+//! let by_bob = ChangeStamp { author: "bob", agent: None, time: &now, random: 0x2222 };
+//! let from_bob = bobs.write_strand(&annotated, &by_bob)?;
 //!
 //! anns.merge(&from_bob)?;
 //! bobs.merge(&from_ann)?;
@@ -46,6 +48,7 @@
 //! # Ok::<(), braid_base::error::UserError>(())
 //! ```
 
+mod agent;
 pub mod doc_id;
 mod document;
 pub mod fragment;
@@ -64,6 +67,7 @@ mod time;
 mod validation;
 mod vocabulary;
 
+pub use agent::Agent;
 pub use doc_id::DocId;
 pub use document::{ChangeStamp, ClaimSlot, Document, DocumentError, FIRST_GENERATION, MergeOutcome, merge_prose};
 pub use header::Header;

@@ -11,7 +11,7 @@ pub struct Limit {
     pub description: &'static str,
 }
 
-/// An id, label, author, status or type.
+/// An id, label, author, agent, status or type.
 pub const NAME: Limit = Limit { max: 256, description: "256 bytes" };
 /// A title or external reference.
 pub const TITLE: Limit = Limit { max: 4 << 10, description: "4 KiB" };

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use braid_base::error::Result;
+use braid_core::Agent;
 use braid_core::doc_id::REDACTED;
 use braid_tracker::config::{Config, Setting};
 use braid_tracker::ops::rotation_notice;
@@ -25,6 +26,7 @@ pub struct Settings {
     #[serde(skip_serializing_if = "Option::is_none")]
     relay_token: Option<Setting<&'static str>>,
     author: Setting<String>,
+    agent: Setting<Agent>,
     /// In seconds.
     sync_timeout: Setting<f64>,
     /// The folder that holds the skein.
@@ -54,6 +56,7 @@ impl Settings {
             sync_server: config.sync_server.clone(),
             relay_token: relay_token.map(|token| token.with_value(REDACTED)),
             author: config.author()?,
+            agent: config.agent()?.clone(),
             sync_timeout: config.sync_timeout.with_value(timeout_seconds),
             store: config.store_folder.display().to_string(),
         })
@@ -71,6 +74,7 @@ impl Settings {
             ("sync_server", sync_server),
             ("relay_token", relay_token.unwrap_or_default()),
             ("author", with_source(&self.author)),
+            ("agent", with_source(&self.agent)),
             ("sync_timeout", with_source(&self.sync_timeout)),
             ("store", self.store.clone()),
         ])

@@ -14,7 +14,10 @@ pub fn run(context: &mut CommandContext, request: History) -> Result<()> {
 }
 
 fn history_text(history: &Changes) -> String {
-    let sections: Vec<String> = history.changes.iter().map(change_text).collect();
+    let mut sections: Vec<String> = history.changes.iter().map(change_text).collect();
+    if let Some(claim) = &history.claim {
+        sections.push(text::line(format!("now held by {claim}")));
+    }
     sections.join("\n\n")
 }
 
@@ -23,6 +26,9 @@ fn change_text(change: &Change) -> String {
     let mut heading = format!("{}  {}  {}", change.version, change.time, change.author);
     if let Some(event) = change.event {
         heading += &format!("  {}", json_name(event));
+    }
+    if let Some(agent) = &change.agent {
+        heading += &format!("  ({agent})");
     }
 
     let mut lines = vec![text::line(heading)];

@@ -1,20 +1,21 @@
 //! `braid show` prints one strand in full.
 
 use braid_base::error::Result;
-use braid_core::Strand;
-use braid_tracker::ops::edit::Show;
+use braid_tracker::ops::edit::{Show, Shown};
 
 use crate::cli::context::CommandContext;
 use crate::cli::text;
 
-pub fn run(context: &mut CommandContext, request: Show) -> Result<()> {
-    let strand = context.query(request)?;
-    context.out.print(&strand, || strand_text(&strand))
+pub fn run(context: &mut CommandContext, mut request: Show) -> Result<()> {
+    request.with_claims |= !context.out.is_json();
+    let shown = context.query(request)?;
+    context.out.print(&shown, || strand_text(&shown))
 }
 
 /// The short fields, then a section for each prose field and each comment.
-fn strand_text(strand: &Strand) -> String {
-    let mut sections = vec![short_fields_text(strand)];
+fn strand_text(shown: &Shown) -> String {
+    let strand = &shown.strand;
+    let mut sections = vec![short_fields_text(shown)];
 
     for (name, prose) in strand.prose() {
         if !prose.is_empty() {
@@ -30,7 +31,7 @@ fn strand_text(strand: &Strand) -> String {
     sections.join("\n\n")
 }
 
-fn short_fields_text(strand: &Strand) -> String {
+fn short_fields_text(Shown { strand, claim }: &Shown) -> String {
     let edges = strand.dependencies.values().map(|edge| format!("{} ({})", edge.depends_on_id, edge.r#type));
 
     text::fields([
@@ -41,6 +42,7 @@ fn short_fields_text(strand: &Strand) -> String {
         ("priority", strand.priority.to_string()),
         ("type", strand.issue_type.to_string()),
         ("assignee", strand.assignee.clone()),
+        ("held_by", text::or_empty(claim.as_ref())),
         ("labels", text::comma_separated(&strand.labels)),
         ("depends_on", text::comma_separated(edges)),
         ("external_ref", strand.external_ref.clone()),

@@ -1,17 +1,20 @@
-//! The `--limit` flag, alone and added to a listing's own arguments.
+//! The flags that listings share.
 
 use std::num::NonZeroUsize;
 
 use braid_base::error::{Result, UserError};
 use clap::Args;
 
-/// A listing's own arguments, and `--limit`.
+/// A listing's own arguments, and the flags that listings share.
 #[derive(Args)]
 pub struct ListingArgs<L: Args> {
     #[command(flatten)]
     pub listing: L,
     #[command(flatten)]
     pub limit: LimitFlag,
+    /// With --json, add `claim` to each held strand: who holds it, and until when
+    #[arg(long)]
+    pub with_claims: bool,
 }
 
 /// The `--limit` flag.

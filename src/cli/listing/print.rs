@@ -1,8 +1,11 @@
 //! Prints a listing's records, as a JSON array or as a table.
 
 use braid_base::error::Result;
+use braid_core::Status;
+use braid_system::sqlite::parse_json;
+use braid_tracker::ops::edit::Shown;
 use braid_tracker::ops::listing::Listing;
-use braid_tracker::ops::{Session, View};
+use braid_tracker::ops::{ClaimSummary, Session, View};
 use clap::Args;
 
 use super::flags::ListingArgs;
@@ -10,6 +13,7 @@ use super::records::{Records, StrandSummary};
 use super::table::{self, Row};
 use crate::cli::context::CommandContext;
 use crate::cli::output::{Output, warn_each};
+use crate::cli::text;
 
 /// Prints the strands that a listing selects: as a JSON array with `--json`, and otherwise as a table.
 pub fn print_listing(context: &mut CommandContext, args: ListingArgs<impl Listing + Args>) -> Result<()> {
@@ -18,12 +22,23 @@ pub fn print_listing(context: &mut CommandContext, args: ListingArgs<impl Listin
 
     read_and_warn(&session, |view| {
         let records = Records { view, selection: args.listing.selection(view)?, limit: args.limit.max_items() };
-        if out.is_json() {
+        if out.is_json() && args.with_claims {
+            print_json_array(out, &records, |out, record| write_with_claim(out, view, record))
+        } else if out.is_json() {
             print_json_array(out, &records, Output::write_json)
         } else {
             print_table(out, &records, |_| Ok(String::new()))
         }
     })
+}
+
+/// Writes one item of the JSON array: a strand's stored record, with its claim added if it has one.
+fn write_with_claim(out: &mut Output, view: &View<'_>, record: &str) -> Result<()> {
+    let Some((_, claim)) = ClaimSummary::of_record(view, record)? else {
+        return out.write_json(record);
+    };
+    let shown = Shown { strand: parse_json(record)?, claim: Some(claim) };
+    out.write_json(&serde_json::to_string(&shown)?)
 }
 
 /// Runs `print` on one consistent state of the skein, and then prints the warnings that it gave.
@@ -56,7 +71,7 @@ pub fn print_table(out: &mut Output, records: &Records<'_>, remark_on: impl Fn(&
     let mut rows = Vec::new();
     let count = records.for_each(|record| {
         let strand = StrandSummary::from_record(record)?;
-        let remark = remark_on(&strand.id)?;
+        let remark = claim_remark(records.view, &strand)? + &remark_on(&strand.id)?;
         rows.push(Row::new(strand, &remark));
         Ok(())
     })?;
@@ -70,4 +85,14 @@ pub fn print_table(out: &mut Output, records: &Records<'_>, remark_on: impl Fn(&
     }
     table::write_rows(out, &rows)?;
     table::write_count(out, count, records.total(count)?)
+}
+
+/// The text that follows the title of a strand that someone holds. For any other strand it is empty.
+fn claim_remark(view: &View<'_>, strand: &StrandSummary) -> Result<String> {
+    if strand.status == *Status::IN_PROGRESS
+        && let Some(claim) = ClaimSummary::of(view, &strand.id)?
+    {
+        return Ok(text::line(format!("  [held by {claim}]")));
+    }
+    Ok(String::new())
 }

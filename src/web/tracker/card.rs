@@ -2,7 +2,7 @@
 
 use braid_base::error::{Result, counted};
 use braid_core::{Status, Strand};
-use braid_tracker::ops::View;
+use braid_tracker::ops::{ClaimSummary, View};
 use maud::{Markup, html};
 
 use super::badges::priority_class;
@@ -35,18 +35,19 @@ pub(super) fn card(view: &View<'_>, strand: &Strand) -> Result<Markup> {
     })
 }
 
-/// Tags for what the strand's lane does not show: its blockers, the end of its deferral, and a lease that has lapsed.
+/// Tags for what the strand's lane does not show: its blockers, the end of its deferral, and its claim.
 fn state_tags(view: &View<'_>, strand: &Strand) -> Result<Markup> {
     let blocker_count = count_blockers(view, strand)?;
     let is_deferred = strand.status == Status::DEFERRED;
     let has_woken = is_deferred && strand.awake_from().is_some_and(|awake_from| awake_from <= view.now);
     let wakes_at = if is_deferred && !has_woken { strand.defer_until.as_ref() } else { None };
+    let claim = if strand.status == Status::IN_PROGRESS { ClaimSummary::of(view, &strand.id)? } else { None };
 
     Ok(html! {
         @if blocker_count > 0 { span.tag.bad { (counted(blocker_count, "blocker")) } }
         @if has_woken && blocker_count == 0 { span.tag.good { "ready" } }
         @if let Some(time) = wakes_at { span.tag { "wakes " (relative_time(time)) } }
-        @if has_lapsed_lease(view, strand)? { span.tag.warn { "lease lapsed" } }
+        @if let Some(claim) = claim { (claim_tags(&claim)) }
     })
 }
 
@@ -58,10 +59,14 @@ fn count_blockers(view: &View<'_>, strand: &Strand) -> Result<usize> {
     Ok(view.store.blockers(&strand.id)?.len())
 }
 
-fn has_lapsed_lease(view: &View<'_>, strand: &Strand) -> Result<bool> {
-    if strand.status != Status::IN_PROGRESS {
-        return Ok(false);
+/// Tags for the agent that holds a strand, and for the end of its lease.
+fn claim_tags(claim: &ClaimSummary) -> Markup {
+    html! {
+        @if let Some(agent) = &claim.agent { span.tag title=(agent) { (one_line(agent.as_str())) } }
+        @match &claim.until {
+            Some(_) if claim.lapsed => span.tag.warn { "lease lapsed" },
+            Some(until) => span.tag { "lease ends " (relative_time(until)) },
+            None => {}
+        }
     }
-    let lease = view.store.lease(&strand.id)?;
-    Ok(lease.is_some_and(|lease| lease.has_lapsed(view.now)))
 }

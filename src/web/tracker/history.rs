@@ -77,7 +77,7 @@ fn change_list(view: &View<'_>, id: &StrandId, location: Location, cursor: Optio
     })
 }
 
-/// Who did what, and when: "ada changed title, notes 3 h ago".
+/// Who did what, when, and through which agent: "ada changed title, notes 3 h ago (codex@laptop:shop-3f9a1c)".
 fn change_summary(change: &Change) -> Markup {
     let what_happened = match change.event {
         Some(event) => json_name(event),
@@ -87,7 +87,10 @@ fn change_summary(change: &Change) -> Markup {
         }
     };
     html! {
-        summary { b { (one_line(&change.author)) } " " (what_happened) " " (relative_time(&change.time)) }
+        summary {
+            b { (one_line(&change.author)) } " " (what_happened) " " (relative_time(&change.time))
+            @if let Some(agent) = &change.agent { " (" (one_line(agent.as_str())) ")" }
+        }
     }
 }
 

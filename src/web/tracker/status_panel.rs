@@ -53,6 +53,7 @@ fn holder_line(view: &View<'_>, id: &StrandId, lease: &Lease) -> Result<Markup> 
     Ok(html! {
         p #holder {
             "Held by " b { (one_line(&lease.holder)) }
+            @if let Some(agent) = &lease.agent { " (" (one_line(agent.as_str())) ")" }
             @if is_provisional { ", provisionally" }
             ". "
             @match &lease.until {

@@ -69,7 +69,7 @@ fn any_write() -> impl Strategy<Value = Write> {
 
 /// Makes one write. `serial` is different for each write, and is used as the change's random number and claim token.
 fn apply(writer: &mut Writer<'_>, id: &str, write: &Write, serial: u64) -> Result<()> {
-    let stamp = ChangeStamp { author: "ann", time: &time_at(7), random: serial };
+    let stamp = ChangeStamp { author: "ann", agent: None, time: &time_at(7), random: serial };
     match (write, writer.strand(id)?) {
         (Write::Edit { changes, issue_type }, before) => {
             let mut strand = before.unwrap_or_else(|| plain_strand(id));
@@ -80,7 +80,8 @@ fn apply(writer: &mut Writer<'_>, id: &str, write: &Write, serial: u64) -> Resul
             writer.put(&strand, &strand.to_json(), &stamp)?;
         }
         (Write::Claim { until }, Some(_)) => {
-            let lease = Lease { holder: "cy".into(), until: Some(time_at(*until)), how: ClaimKind::Claimed };
+            let lease =
+                Lease { holder: "cy".into(), agent: None, until: Some(time_at(*until)), how: ClaimKind::Claimed };
             writer.add_claim_record(id, &format!("token-{serial}"), &lease, ClaimSlot::Provisional, &stamp)?;
         }
         (Write::Delete, Some(_)) => {

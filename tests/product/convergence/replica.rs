@@ -41,7 +41,7 @@ impl Replica {
 
     /// Changes a strand, and first creates it if this replica does not have it.
     pub fn change(&self, id: &'static str, change: &Change, random: u64) -> Update {
-        let stamp = ChangeStamp { author: "ann", time: &time_at(7), random };
+        let stamp = ChangeStamp { author: "ann", agent: None, time: &time_at(7), random };
         let written = self.store().write(|writer| {
             let before = writer.strand(id)?.unwrap_or_else(|| plain_strand(id));
             let after = change.applied_to(before);
@@ -52,7 +52,7 @@ impl Replica {
 
     /// Deletes a strand. `None` if this replica does not have it.
     pub fn delete(&self, id: &'static str, random: u64) -> Option<Update> {
-        let stamp = ChangeStamp { author: "ann", time: &time_at(7), random };
+        let stamp = ChangeStamp { author: "ann", agent: None, time: &time_at(7), random };
         let written = self.store().write(|writer| match writer.strand(id)? {
             Some(_) => writer.delete(id, &stamp).map(Some),
             None => Ok(None),

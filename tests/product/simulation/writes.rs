@@ -88,7 +88,7 @@ impl RandomWrite {
     }
 
     fn stamp(&self, random: &mut StdRng) -> ChangeStamp<'_> {
-        ChangeStamp { author: "ann", time: &self.time, random: random.random() }
+        ChangeStamp { author: "ann", agent: None, time: &self.time, random: random.random() }
     }
 }
 

@@ -65,3 +65,19 @@ fn the_edit_form_removes_a_label_that_holds_a_comma() {
 
     assert_eq!(project.run_json(&["show", &id])["labels"], json!(["ui"]));
 }
+
+#[test]
+fn pages_name_the_holding_agent_and_a_form_is_not_the_agent_that_started_the_server() {
+    let project = Project::with_strands([json!({"id": "a", "title": "A"})]);
+    project.braid(&["claim", "a"]).env("CLAUDECODE", "1").assert().success();
+    let ui = Ui::spawn(project.braid(&["ui", "--no-browser"]).env("CLAUDECODE", "1"));
+    let cookie = ui.log_in();
+
+    for path in ["/", "/strand?id=a"] {
+        assert_mentions(&ui.get(path, &[("Cookie", &cookie)]).text, &["claude-code@", "lease ends"]);
+    }
+    assert_mentions(&ui.get("/history?id=a", &[("Cookie", &cookie)]).text, &["(claude-code@"]);
+
+    let change = ui.post("/strand/release", &[("Cookie", &cookie), ("Accept", "application/json")], "id=a");
+    assert_mentions(&change.text, &["held by tester (claude-code@"]);
+}

@@ -21,9 +21,10 @@ pub fn assert_records_valid(value: &Value) {
     match value {
         Value::Array(items) => items.iter().for_each(assert_records_valid),
         Value::Object(object) if looks_like_record(object) => {
-            // A mutation returns the record with `sync` and `warnings` added. The strand schema has neither key.
+            // A mutation adds `sync` and `warnings` to the record, and a query adds `claim` if it is asked to. The strand
+            // schema has none of these keys.
             let mut record = object.clone();
-            record.retain(|key, _| key != "sync" && key != "warnings");
+            record.retain(|key, _| !matches!(key.as_str(), "sync" | "warnings" | "claim"));
             assert_record_valid(&record.into());
         }
         // The export tool returns its records as lines of text, under `jsonl`.

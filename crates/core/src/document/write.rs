@@ -13,12 +13,14 @@ use super::peer::{self, FIRST_GENERATION};
 use super::read::{Document, read_with_claim_applied};
 use super::{layout, prose};
 use crate::hash::derive_number;
-use crate::{ClaimRecord, Claims, Lease, Strand, Time};
+use crate::{Agent, ClaimRecord, Claims, Lease, Strand, Time};
 
 /// What the caller supplies for each change.
 pub struct ChangeStamp<'a> {
     /// Who makes the change.
     pub author: &'a str,
+    /// Which of their agents makes it, if any does.
+    pub agent: Option<&'a Agent>,
     /// When they make it.
     pub time: &'a Time,
     /// A fresh random number, which becomes the change's peer id.
@@ -44,6 +46,12 @@ impl Document {
     ///
     /// It depends on nothing but its arguments, so replicas that import one file make the very same operations.
     pub fn first_content(strand: &Strand, generation: u64) -> Result<Vec<u8>, DocumentError> {
+        Self::first_content_by(strand, generation, None)
+    }
+
+    /// As [`Document::first_content`], with a message that names the agent who made the strand. The operations are the
+    /// same with or without it.
+    pub fn first_content_by(strand: &Strand, generation: u64, agent: Option<&Agent>) -> Result<Vec<u8>, DocumentError> {
         let entries = layout::keys_and_values(strand);
         let mut texts = Vec::new();
         for (key, text) in strand.prose() {
@@ -65,6 +73,10 @@ impl Document {
             // This is a plain text container. A mergeable one would hold two copies once two differing imports met.
             let container = record.insert_container(key, LoroText::new())?;
             container.insert(0, &text)?;
+        }
+        if let Some(agent) = agent {
+            let message = json!({ "agent": agent }).to_string();
+            document.loro.commit_with(CommitOptions::new().commit_msg(&message));
         }
         document.save()
     }
@@ -158,8 +170,11 @@ impl Document {
 
         self.loro.set_peer_id(peer::from_bits(stamp.random))?;
         write(&record)?;
-        let message = json!({ "at": stamp.time, "by": stamp.author }).to_string();
-        self.loro.commit_with(CommitOptions::new().commit_msg(&message));
+        let mut message = json!({ "at": stamp.time, "by": stamp.author });
+        if let Some(agent) = stamp.agent {
+            message["agent"] = json!(agent);
+        }
+        self.loro.commit_with(CommitOptions::new().commit_msg(&message.to_string()));
 
         Ok(self.loro.export(ExportMode::updates(&version_before))?)
     }
@@ -174,6 +189,7 @@ fn next_claim_record(claims: &Claims, stamp: &ChangeStamp<'_>) -> ClaimRecord {
         granted: false,
         at: stamp.time.clone(),
         by: None,
+        by_agent: None,
         lease: None,
     }
 }
@@ -188,8 +204,9 @@ fn end_claim(
 ) -> Result<(), DocumentError> {
     let mut ending = next_claim_record(claims, stamp);
     // This is how the holder learns who took the strand from them. Closing it takes nothing from anyone.
-    if lease.holder != stamp.author && !new.is_closed() {
+    if !lease.belongs_to(stamp.author, stamp.agent) && !new.is_closed() {
         ending.by = Some(stamp.author.to_owned());
+        ending.by_agent = stamp.agent.cloned();
     }
 
     let token = format!("{:016x}", peer::from_bits(stamp.random));

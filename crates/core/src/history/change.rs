@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use crate::{ClaimKind, Claims, Strand, Time};
+use crate::{Agent, ClaimKind, Claims, Strand, Time};
 
 /// The fields that [`Change::fields`] leaves out, because they add nothing to the change's own author and time.
 const OMITTED_FIELDS: [&str; 4] = ["id", "created_at", "created_by", "updated_at"];
@@ -21,6 +21,9 @@ pub struct Change {
     pub version: String,
     /// Who made it.
     pub author: String,
+    /// Which of their agents made it. Absent if the change names none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent: Option<Agent>,
     /// When they made it.
     pub time: Time,
     /// `None` for an ordinary edit.

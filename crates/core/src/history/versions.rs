@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use super::change::{Change, StrandState, changed_fields, event_between};
 use crate::document::peer;
-use crate::{Document, DocumentError, Instant, Strand, Time};
+use crate::{Agent, Document, DocumentError, Instant, Strand, Time};
 
 /// Names one change, and is the same on every replica. People see it as a *version* of 16 hex digits.
 #[derive(Clone, Copy, PartialEq)]
@@ -22,7 +22,8 @@ impl fmt::Display for ChangeId {
     }
 }
 
-/// The commit message of an edit. A strand's *first content*, the change that creates it or brings it back, has none.
+/// The time and author in the commit message of an edit. A strand's *first content*, the change that creates it or
+/// brings it back, has neither.
 #[derive(Deserialize)]
 struct CommitMessage {
     at: Time,
@@ -41,6 +42,18 @@ impl CommitMessage {
             None => Self { at: Time::epoch(), by: String::new() },
         }
     }
+}
+
+/// The agent in a commit message. First content may name one too.
+#[derive(Deserialize)]
+struct AgentInMessage {
+    #[serde(deserialize_with = "Agent::deserialize_if_valid")]
+    agent: Option<Agent>,
+}
+
+fn agent_of(change: &ChangeMeta) -> Option<Agent> {
+    let message: AgentInMessage = serde_json::from_str(change.message()).ok()?;
+    message.agent
 }
 
 /// A change's place in the history. These are compared field by field, from the top.
@@ -93,7 +106,7 @@ impl Document {
             // If this deletes a strand that never had content, the record before it is empty and cannot be read. That
             // error is taken to mean that there was no strand.
             (Some(edit), Some(_)) => self.check_out(&edit.deps).unwrap_or(None),
-            // A change with no message is first content, so there was no strand before it.
+            // A change with no time and author is first content, so there was no strand before it.
             _ => None,
         };
         let after = self.check_out_after(version)?;
@@ -102,6 +115,7 @@ impl Document {
         Ok(Change {
             version: version.to_string(),
             author: message.by,
+            agent: metadata.as_ref().and_then(agent_of),
             time: message.at,
             event: event_between(&before, &after),
             fields: changed_fields(&before, &after),

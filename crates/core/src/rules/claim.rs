@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Instant, Time};
+use crate::{Agent, Instant, Time};
 
 /// One claim, renewal or release of a strand.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -24,9 +24,12 @@ pub struct ClaimRecord {
     pub granted: bool,
     /// When it was written.
     pub at: Time,
-    /// In a record that ends another author's claim, who ended it. Absent if they did so by closing the strand.
+    /// In a record that ends someone else's claim, the author who ended it. Absent if they closed the strand.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub by: Option<String>,
+    /// The agent of the author in `by`.
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "Agent::deserialize_if_valid")]
+    pub by_agent: Option<Agent>,
     /// Who holds the strand from now on. Absent in a record that ends a claim.
     #[serde(flatten)]
     pub lease: Option<Lease>,
@@ -37,11 +40,11 @@ impl ClaimRecord {
         self.lease.as_ref().is_some_and(|lease| lease.how == ClaimKind::Renewed)
     }
 
-    /// Who took the strand with this record, or ended another's claim with it.
-    fn taker(&self) -> Option<&str> {
+    /// Who took the strand with this record, or ended another's claim with it, in words for a message.
+    fn taker(&self) -> Option<String> {
         match &self.lease {
-            Some(lease) => Some(&lease.holder),
-            None => self.by.as_deref(),
+            Some(lease) => Some(lease.holder_and_agent()),
+            None => Some(Agent::after_author(self.by.as_ref()?, self.by_agent.as_ref())),
         }
     }
 }
@@ -51,6 +54,9 @@ impl ClaimRecord {
 pub struct Lease {
     /// The author who holds it.
     pub holder: String,
+    /// Which of that author's agents holds it. With none, the lease belongs to all of them.
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "Agent::deserialize_if_valid")]
+    pub agent: Option<Agent>,
     /// When the lease lapses, if it does.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub until: Option<Time>,
@@ -59,6 +65,16 @@ pub struct Lease {
 }
 
 impl Lease {
+    /// Whether the lease is that of this author and agent. If either side names no agent, only the authors count.
+    pub fn belongs_to(&self, author: &str, agent: Option<&Agent>) -> bool {
+        self.holder == author && Agent::may_be_same(self.agent.as_ref(), agent)
+    }
+
+    /// Who holds it, in words for a message.
+    pub fn holder_and_agent(&self) -> String {
+        Agent::after_author(&self.holder, self.agent.as_ref())
+    }
+
     /// Whether the lease has run out, so that others may claim the strand.
     pub fn has_lapsed(&self, now: Instant) -> bool {
         self.until.as_ref().is_some_and(|until| until.instant() <= now)
@@ -128,10 +144,10 @@ impl Claims {
         highest_slot.saturating_add(1)
     }
 
-    /// The author to whom the claim with this token lost the strand.
+    /// The author and agent to whom the claim with this token lost the strand, in words for a message.
     ///
     /// `None` if the token is unknown, if the claim still stands, or if it ended with nobody taking the strand away.
-    pub fn lost_to(&self, token: &str) -> Option<&str> {
+    pub fn lost_to(&self, token: &str) -> Option<String> {
         if !self.0.contains_key(token) {
             return None;
         }

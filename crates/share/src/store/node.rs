@@ -98,7 +98,7 @@ impl Node {
         Ok(value)
     }
 
-    /// Runs `work` in a transaction, which is committed if `work` succeeds and is otherwise rolled back.
+    /// Runs `work` in a transaction, which is committed if it is one that writes and `work` succeeds.
     fn transact<T, E: From<StoreError>>(
         &self,
         behavior: TransactionBehavior,
@@ -109,9 +109,15 @@ impl Node {
         // SQLite would go on using a file that has been removed or replaced, and what it wrote there would be lost.
         self.0.file.check_in_place().map_err(StoreError::from)?;
 
+        let is_write = matches!(behavior, TransactionBehavior::Immediate);
+        let prepared = if is_write { LAYOUT.migrate(&transaction) } else { LAYOUT.prepare_to_read(&transaction) };
+        prepared.map_err(StoreError::from)?;
+
         let tx = Tx::new(&transaction, self.identity())?;
         let value = work(&tx)?;
-        transaction.commit().map_err(StoreError::from)?;
+        if is_write {
+            transaction.commit().map_err(StoreError::from)?;
+        }
         Ok(value)
     }
 

@@ -3,6 +3,7 @@
 //! A rule that needs no call to the system is compiled everywhere and chosen with `cfg!`, so that its tests run on any
 //! machine. `docs/platforms.md` describes the differences to users.
 
+mod ancestors;
 mod command_line;
 mod files;
 mod folders;
@@ -13,6 +14,7 @@ mod signals;
 mod socket_owner;
 mod terminal;
 
+pub use ancestors::variable_names_of_ancestors;
 pub use command_line::{join_command_line, split_command_line};
 pub use files::{
     SQLITE_VFS_WITHOUT_LOCKS, file_identity, never_follow_link, rename, sync_folder, try_lock_as_sqlite_reader,

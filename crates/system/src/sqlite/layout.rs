@@ -10,6 +10,7 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags};
 
 use super::error::DatabaseError;
+use super::migration::{self, FIRST_FORMAT, Migration};
 use crate::files::{create_private_folder, private_file};
 use crate::platform;
 
@@ -28,10 +29,10 @@ pub struct Layout {
     pub file: &'static str,
     /// SQLite's `application_id`, which marks the file as this kind of store.
     pub application_id: i32,
-    /// The version of the tables, kept as SQLite's `user_version`.
-    pub format: i32,
-    /// The statements that make the tables.
+    /// The statements that make the tables of the first format.
     pub schema: &'static str,
+    /// The steps to each later format, in order. A new store takes them too, so it is the same as a migrated one.
+    pub migrations: &'static [Migration],
     /// What a user who has no backup can do about damage.
     pub damage_remedy: &'static str,
 }
@@ -88,7 +89,8 @@ impl Layout {
         connection.execute_batch("PRAGMA page_size = 8192; BEGIN;")?;
         connection.execute_batch(self.schema)?;
         connection.pragma_update(None, "application_id", self.application_id)?;
-        connection.pragma_update(None, "user_version", self.format)?;
+        connection.pragma_update(None, "user_version", FIRST_FORMAT)?;
+        self.migrate(&connection)?;
         Ok(connection)
     }
 
@@ -146,17 +148,25 @@ impl Layout {
         }
     }
 
-    /// Fails unless the database is this kind of store, in the format that this release reads.
+    /// Fails unless the database is this kind of store, in a format that this release can use.
     pub fn check_format(&self, connection: &Connection) -> Result<(), DatabaseError> {
         let is_ours = read_pragma(connection, "application_id")? == self.application_id;
-        let format = read_pragma(connection, "user_version")?;
-        if !is_ours || format < self.format {
+        if !is_ours || read_pragma(connection, "user_version")? < FIRST_FORMAT {
             return Err(DatabaseError::damaged(format!("{} is not a braid store", self.file)));
         }
-        if format > self.format {
-            return Err(DatabaseError::NewerFormat { found: format, supported: self.format });
-        }
-        Ok(())
+        migration::check_not_too_new(connection, self.migrations)
+    }
+
+    /// Brings a store of an earlier format up to date. Call it at the start of each transaction that writes, once that
+    /// has the lock.
+    pub fn migrate(&self, transaction: &Connection) -> Result<(), DatabaseError> {
+        migration::migrate(transaction, self.migrations)
+    }
+
+    /// Lets queries run on a store of an earlier format, and changes no file. Call it at the start of each transaction
+    /// that only reads, and end that transaction with a rollback.
+    pub fn prepare_to_read(&self, transaction: &Connection) -> Result<(), DatabaseError> {
+        migration::add_stand_ins(transaction, self.migrations)
     }
 
     /// Adds the store's folder to a failure of the store, and the remedy if it is damage. Other errors pass unchanged.

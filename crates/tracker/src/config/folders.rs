@@ -37,6 +37,11 @@ pub fn project_root(folder: &Path) -> &Path {
     folder
 }
 
+/// Whether this very folder has a file that says which skein is meant.
+pub(super) fn has_settings_file(folder: &Path) -> bool {
+    folder.join(PROJECT_FILE).exists() || folder.join(PROJECT_NAME_FILE).exists()
+}
+
 /// What a skein in this folder is called, unless it is given a name.
 pub fn default_name(project: &Path) -> String {
     match project.file_name() {

@@ -47,6 +47,12 @@ pub fn is_in_checkout(folder: &Path) -> bool {
     folder.ancestors().any(|ancestor| ancestor.join(".git").exists())
 }
 
+/// Whether this folder is the top of a main or linked worktree. The top of a submodule is not.
+pub(super) fn is_top_of_worktree(folder: &Path) -> bool {
+    // A sandbox may put an empty `.git` where there is none, to keep one from being made.
+    folder.join(".git/HEAD").exists() || repository_of_linked_worktree(folder).is_some()
+}
+
 /// Names a place where git has the secret, if there is one.
 ///
 /// It searches every file that is tracked, staged or in `HEAD`. In older commits it searches only the files called

@@ -5,9 +5,10 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use braid_base::error::UserError;
-use braid_core::{DocId, limits};
+use braid_core::{Agent, DocId, limits};
 use braid_system::environment;
 
+use super::agent::{AGENT_VARIABLE, AgentOrigin, default_agent};
 use super::error::{ConfigError, RecoveryOption};
 use super::folders::{store_folder, store_names};
 use super::layer::Layer;
@@ -40,6 +41,10 @@ pub struct Config {
     pub author: Option<Setting<String>>,
     /// What [`Config::author`] found, so that git is run at most once.
     checked_author: OnceLock<Setting<String>>,
+    /// How the present request reached braid.
+    agent_origin: AgentOrigin,
+    /// What [`Config::agent`] found for that origin.
+    checked_agent: OnceLock<Setting<Agent>>,
 }
 
 impl Config {
@@ -71,6 +76,8 @@ impl Config {
             project_folder: project.to_owned(),
             author: layers.first("author"),
             checked_author: OnceLock::new(),
+            agent_origin: AgentOrigin::default(),
+            checked_agent: OnceLock::new(),
         })
     }
 
@@ -120,6 +127,27 @@ impl Config {
         Ok(remembered.clone())
     }
 
+    /// Says how requests reach braid from now on. A server calls it for each request, since it may have many clients.
+    pub fn set_agent_origin(&mut self, origin: AgentOrigin) {
+        if origin != self.agent_origin {
+            self.agent_origin = origin;
+            self.checked_agent = OnceLock::new();
+        }
+    }
+
+    /// Which of the author's agents is asking.
+    pub fn agent(&self) -> Result<&Setting<Agent>, ConfigError> {
+        if let Some(agent) = self.checked_agent.get() {
+            return Ok(agent);
+        }
+
+        let agent = match environment::variable(AGENT_VARIABLE) {
+            Some(name) => chosen_agent(&Setting::new(name, AGENT_VARIABLE))?,
+            None => default_agent(&self.agent_origin, &self.project_folder).map_err(ConfigError::Environment)?,
+        };
+        Ok(self.checked_agent.get_or_init(|| agent))
+    }
+
     fn find_author(&self) -> Setting<String> {
         if let Some(author) = &self.author {
             return author.clone();
@@ -132,6 +160,15 @@ impl Config {
             Err(_) => Setting::new("unknown".to_owned(), DEFAULT_SOURCE),
         }
     }
+}
+
+/// Checks a name that the user gave the agent. It may hold no doc id, whether this skein's, an earlier one or another's.
+fn chosen_agent(name: &Setting<String>) -> Result<Setting<Agent>, ConfigError> {
+    for doc_id in DocId::find_all_in(&name.value) {
+        doc_id.check_absent_from(&name.value).map_err(|cause| invalid_value(name, cause))?;
+    }
+    let agent = Agent::try_from(name.value.clone()).map_err(|cause| invalid_value(name, cause))?;
+    Ok(name.with_value(agent))
 }
 
 fn invalid_value(setting: &Setting<String>, cause: impl Into<UserError>) -> ConfigError {

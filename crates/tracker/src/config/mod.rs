@@ -9,6 +9,7 @@
 //! Two things are remembered between commands: a [`spare`] copy of each `.braid.toml`, and the [`servers`] that the
 //! user has chosen. Loading fails with a [`ConfigError`].
 
+mod agent;
 mod error;
 mod folders;
 pub mod git;
@@ -20,6 +21,7 @@ pub mod servers;
 mod setting;
 pub mod spare;
 
+pub use agent::AgentOrigin;
 pub use error::{ConfigError, RecoveryOption};
 pub use folders::{
     default_name, project_folder, project_root, store_folder, store_folder_named, store_name, store_names,

@@ -11,6 +11,7 @@
 
 pub mod catalog;
 pub mod claim;
+mod claim_summary;
 mod context;
 pub mod deps;
 pub mod doctor;
@@ -43,6 +44,7 @@ mod values;
 pub mod wait;
 pub mod why;
 
+pub use claim_summary::ClaimSummary;
 pub use context::{Edit, View};
 pub use online::SessionMode;
 pub use operation::{Mutation, Query};

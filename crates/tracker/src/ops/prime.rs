@@ -1,15 +1,18 @@
 //! [`Prime`] writes a short [`Briefing`] for an agent that is starting, or has lost its context.
 
+use std::ops::ControlFlow;
+
 use braid_base::error::Result;
 use braid_base::text::{is_control, shortened};
-use braid_core::{Instant, Lease, Status, Strand, StrandId};
+use braid_core::{Agent, Instant, Lease, Status, Strand, StrandId, Time};
+use braid_system::sqlite::parse_json;
 use clap::Args;
 use jiff::SignedDuration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::context::lost_claim_warning;
-use super::{Query, View};
+use super::{Query, View, holder};
 use crate::store::{Selection, StrandScope};
 use crate::sync::ConnectionStatus;
 
@@ -18,6 +21,7 @@ const LAPSES_SOON: SignedDuration = SignedDuration::from_hours(1);
 
 // How many strands are read for each section. Fewer may fit.
 const MAX_HELD_STRANDS: usize = 100;
+const MAX_OTHERS_CLAIMS: u32 = 200;
 const MAX_NEXT_STRANDS: usize = 10;
 const MAX_CLOSED_STRANDS: usize = 5;
 
@@ -30,17 +34,18 @@ const MAX_SYNC_STATE_LENGTH: usize = 200;
 const OWN_CLAIMS: Section = Section { heading: "Your claims", max_bytes: 1000, if_empty: Some("none") };
 const CLAIMS_AT_RISK: Section = Section { heading: "Lost or lapsing claims", max_bytes: 600, if_empty: None };
 const NEXT_TO_CLAIM: Section =
-    Section { heading: "Next to claim", max_bytes: 1200, if_empty: Some("nothing; `wait` returns when there is") };
-const RECENTLY_CLOSED: Section = Section { heading: "Recently closed", max_bytes: 500, if_empty: None };
+    Section { heading: "Next to claim", max_bytes: 950, if_empty: Some("nothing; `wait` returns when there is") };
+const OTHERS_CLAIMS: Section = Section { heading: "Held by others", max_bytes: 500, if_empty: None };
+const RECENTLY_CLOSED: Section = Section { heading: "Recently closed", max_bytes: 400, if_empty: None };
 
-/// Asks for the author's [`Briefing`].
+/// Asks for the caller's [`Briefing`].
 #[derive(Args, Deserialize, JsonSchema)]
 pub struct Prime {}
 
 /// The result of [`Prime`].
 #[derive(Serialize, JsonSchema)]
 pub struct Briefing {
-    /// The author's claims, the next work, what was closed lately and the state of sync, in Markdown.
+    /// This agent's claims, the next work, others' claims, what was closed lately and the state of sync, in Markdown.
     pub briefing: String,
 }
 
@@ -57,6 +62,7 @@ impl Query for Prime {
         briefing += &OWN_CLAIMS.render(&claims.held);
         briefing += &CLAIMS_AT_RISK.render(&claims.at_risk);
         briefing += &NEXT_TO_CLAIM.render(&next);
+        briefing += &OTHERS_CLAIMS.render(&others_claims(view)?);
         briefing += &RECENTLY_CLOSED.render(&closed);
         briefing += "\n\n";
         briefing += &sync_line(view)?;
@@ -66,7 +72,8 @@ impl Query for Prime {
 
 fn title_line(view: &View<'_>, author: &str) -> Result<String> {
     let skein_name = view.store.header()?.name;
-    let line = format!("# {}, as {}", shortened(&skein_name, MAX_NAME_LENGTH), shortened(author, MAX_NAME_LENGTH));
+    let caller = short_name(author, Some(view.agent()?));
+    let line = format!("# {}, as {caller}", shortened(&skein_name, MAX_NAME_LENGTH));
     Ok(on_one_line(&line))
 }
 
@@ -75,10 +82,10 @@ fn sync_line(view: &View<'_>) -> Result<String> {
     Ok(format!("Sync: {}", on_one_line(&shortened(&state, MAX_SYNC_STATE_LENGTH))))
 }
 
-/// What a briefing says of the author's own claims.
+/// What a briefing says of the caller's own claims.
 #[derive(Default)]
 struct ClaimLines {
-    /// A line for each strand that the author has in progress.
+    /// A line for each strand that the caller has in progress.
     held: Vec<String>,
     /// A line for each claim that is lost, provisional, lapsed or about to lapse.
     at_risk: Vec<String>,
@@ -87,9 +94,12 @@ struct ClaimLines {
 impl ClaimLines {
     fn of(view: &View<'_>, author: &str) -> Result<Self> {
         let mut lines = Self::default();
-        let losses = view.store.claims_recently_lost_by(author, view.now)?;
-        for loss in &losses {
-            lines.at_risk.push(lost_claim_warning(&loss.id, &loss.taker));
+        let mut lost_ids = Vec::new();
+        for id in view.store.strands_recently_lost_by(author, view.now)? {
+            if let Some(taker) = view.claim_lost_to(&id)? {
+                lines.at_risk.push(lost_claim_warning(&id, &taker));
+                lost_ids.push(id);
+            }
         }
 
         let in_progress = Selection {
@@ -97,17 +107,18 @@ impl ClaimLines {
             assignee: Some(author.to_owned()),
             ..Selection::default()
         };
-        for strand in view.store.first_strands(&in_progress, MAX_HELD_STRANDS)? {
-            // A strand that was lost to another agent of the same name is still assigned to that name.
-            let is_lost = losses.iter().any(|loss| loss.id == strand.id);
-            if !is_lost {
+        view.store.scan_records(&in_progress, &[], |_, record| {
+            let strand: Strand = parse_json(record)?;
+            // A strand that was lost to an agent of the same name, on another replica, still looks like the caller's.
+            if !lost_ids.contains(&strand.id) && !holder::is_anothers(view, &strand.id, author)? {
                 lines.add_held(view, &strand)?;
             }
-        }
+            Ok(if lines.held.len() < MAX_HELD_STRANDS { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
+        })?;
         Ok(lines)
     }
 
-    /// Adds a line to `held` for a strand that the author has in progress. If the claim is provisional, or its lease
+    /// Adds a line to `held` for a strand that the caller has in progress. If the claim is provisional, or its lease
     /// has lapsed or soon will, it adds to `at_risk` too.
     fn add_held(&mut self, view: &View<'_>, strand: &Strand) -> Result<()> {
         let id = &strand.id;
@@ -117,14 +128,41 @@ impl ClaimLines {
                 self.at_risk.push(format!("{id}: your claim is provisional; renew it online"));
             }
             self.at_risk.extend(lapse_warning(id, &lease, view.now));
-            if let Some(until) = lease.until {
-                // The first 16 characters of a time are its date, hour and minute.
-                line += &format!(" (until {:.16}Z)", until.to_string());
+            if let Some(until) = &lease.until {
+                line += &format!(" (until {})", to_the_minute(until));
             }
         }
         self.held.push(line);
         Ok(())
     }
+}
+
+/// A line for each strand that another author or agent holds, with who that is and until when.
+fn others_claims(view: &View<'_>) -> Result<Vec<String>> {
+    let mut lines = Vec::new();
+    for id in view.store.first_held_ids(MAX_OTHERS_CLAIMS)? {
+        if let Some(lease) = view.store.lease(&id)?
+            && !view.is_own_lease(&lease)?
+        {
+            let end = match &lease.until {
+                Some(until) if lease.has_lapsed(view.now) => format!("lapsed {}", to_the_minute(until)),
+                Some(until) => format!("until {}", to_the_minute(until)),
+                None => "with no end".to_owned(),
+            };
+            lines.push(format!("{id}: {}, {end}", short_name(&lease.holder, lease.agent.as_ref())));
+        }
+    }
+    Ok(lines)
+}
+
+/// An author and their agent, cut to fit a line.
+fn short_name(author: &str, agent: Option<&Agent>) -> String {
+    shortened(&Agent::after_author(&shortened(author, MAX_NAME_LENGTH), agent), 2 * MAX_NAME_LENGTH)
+}
+
+/// The first 16 characters of a time are its date, hour and minute.
+fn to_the_minute(time: &Time) -> String {
+    format!("{:.16}Z", time.to_string())
 }
 
 /// What to say of a lease that has lapsed, or soon will.

@@ -14,7 +14,7 @@ use braid_core::rules::edges::can_be_in_cycle;
 use braid_core::rules::graph::{Cycle, format_cycle};
 use braid_core::{Edge, EdgeType, Status, Strand, StrandId};
 
-use super::View;
+use super::{View, holder};
 use crate::store::LinkedStrand;
 
 /// For more strands than this, one search of the whole skein for deadlocks costs less than a search from each.
@@ -150,18 +150,23 @@ fn warn_if_still_blocked(view: &View<'_>, change: &StrandChange) -> Result<()> {
 
 /// Warns an author who adds a blocker to another's work in progress, since nothing tells that other author.
 fn warn_if_holder_is_now_blocked(view: &View<'_>, change: &StrandChange) -> Result<()> {
-    let Some(holder) = &change.kept_assignee else {
+    let Some(assignee) = &change.kept_assignee else {
         return Ok(());
     };
-    if change.new_status != Status::IN_PROGRESS || change.added_edges.is_empty() || *holder == view.author()? {
+    let id = &change.id;
+    let is_given_edge_in_progress = change.new_status == Status::IN_PROGRESS && !change.added_edges.is_empty();
+    if !is_given_edge_in_progress || !holder::is_anothers(view, id, assignee)? {
         return Ok(());
     }
 
-    let id = &change.id;
     let blockers = view.store.blockers(id)?;
     let leads_to_blocker = |edge: &Edge| edge.r#type.blocks() && blockers.contains(&edge.depends_on_id);
     if change.added_edges.iter().any(leads_to_blocker) {
-        view.warn([format!("{id} is now blocked, but {holder} is at work on it and keeps it")]);
+        let mut warning = format!("{id} is now blocked, but {assignee} is at work on it and keeps it");
+        if let Some(agent) = view.store.lease(id)?.and_then(|lease| lease.agent) {
+            warning += &format!("; their agent is {agent}");
+        }
+        view.warn([warning]);
     }
     Ok(())
 }

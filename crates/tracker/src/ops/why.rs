@@ -91,8 +91,8 @@ pub(super) fn describe_obstacle(obstacle: &Obstacle, strand: &Strand) -> String 
         },
         Obstacle::Blockers(ids) => format!("it is blocked by {}", list_first_few(ids)),
         Obstacle::Held(lease) => match &lease.until {
-            Some(until) => format!("it is held by {} until {until}", lease.holder),
-            None => format!("it is held by {}, with no end", lease.holder),
+            Some(until) => format!("it is held by {} until {until}", lease.holder_and_agent()),
+            None => format!("it is held by {}, with no end", lease.holder_and_agent()),
         },
         Obstacle::InProgress(assignee) if assignee.is_empty() => "it is in_progress, with no lease".to_owned(),
         Obstacle::InProgress(assignee) => format!("it is in_progress, held by {assignee} with no lease"),

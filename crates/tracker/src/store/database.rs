@@ -113,6 +113,7 @@ impl WritableDatabase {
         drop(wait);
         // If the file has been removed or replaced, no other process would ever see this write.
         self.file.check_in_place()?;
+        LAYOUT.migrate(&transaction)?;
 
         let mut writer = Writer::new(Sql(&transaction));
         let result = write(&mut writer)?;
@@ -128,6 +129,7 @@ impl WritableDatabase {
 
 fn read_in_transaction<T>(connection: &Connection, read: impl FnOnce(&Reader<'_>) -> Result<T>) -> Result<T> {
     let transaction = connection.unchecked_transaction().map_err(DatabaseError::from)?;
+    LAYOUT.prepare_to_read(&transaction)?;
     read(&Reader::new(Sql(&transaction)))
 }
 

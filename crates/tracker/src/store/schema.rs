@@ -1,13 +1,16 @@
 //! The name, format and tables of a skein's database.
 
-use braid_system::sqlite::Layout;
+use braid_system::sqlite::{Layout, Migration};
 
 /// Describes the file, with every table but those of the index.
 pub const LAYOUT: Layout = Layout {
     file: "skein.db",
     application_id: i32::from_be_bytes(*b"brai"),
-    format: 1,
     schema: include_str!("schema.sql"),
+    migrations: &[Migration {
+        statements: include_str!("migrations/2.sql"),
+        stand_ins: include_str!("migrations/2-stand-ins.sql"),
+    }],
     damage_remedy: "move it aside, and then run `braid sync`, or with no sync server `braid import` an export",
 };
 

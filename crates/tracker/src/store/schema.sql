@@ -1,3 +1,5 @@
+-- The tables of format 1. `migrations/` has what later formats add.
+
 -- One row, with the state that this replica does not share with others.
 --
 -- `fetched` is true if the skein was made here, or once its log has been read to the end.

@@ -17,7 +17,7 @@ impl Writer<'_> {
     /// strand.
     pub fn put(&mut self, strand: &Strand, export_line: &str, stamp: &ChangeStamp<'_>) -> Result<Vec<u8>> {
         let Some(document) = self.document(&strand.id)? else {
-            let first_content = Document::first_content(strand, FIRST_GENERATION)?;
+            let first_content = Document::first_content_by(strand, FIRST_GENERATION, stamp.agent)?;
             self.insert(strand, export_line, &first_content)?;
             return Ok(first_content);
         };

@@ -39,7 +39,12 @@ impl Bid {
         let slot = slot_to_ask_for(&choice.id, &document, last_loss)?;
 
         let time = Time::at(view.now)?;
-        let stamp = ChangeStamp { author: &choice.lease.holder, time: &time, random: rand::random() };
+        let stamp = ChangeStamp {
+            author: &choice.lease.holder,
+            agent: Some(view.agent()?),
+            time: &time,
+            random: rand::random(),
+        };
         let update = document.add_claim(token, &choice.lease, ClaimSlot::Granted(slot), &stamp)?;
 
         let keys = log_keys_of(view.doc_id);

@@ -17,14 +17,14 @@ pub(super) struct Choice {
     pub id: StrandId,
     pub lease: Lease,
     /// What to tell the author once the strand is theirs, such as whose it was.
-    pub warning: Option<String>,
+    pub warnings: Vec<String>,
 }
 
 /// Picks the strand to claim, and its lease. `None` if the claim names no strand, and none is claimable.
 pub(super) fn choose(view: &View<'_>, claim: &Claim) -> Result<Option<Choice>> {
     let lease_length = claim.lease.as_deref().unwrap_or(DEFAULT_LEASE);
     let until = Time::parse_lease_end(lease_length, view.now)?;
-    let lease = Lease { holder: view.author()?, until, how: ClaimKind::Claimed };
+    let lease = Lease { holder: view.author()?, agent: Some(view.agent()?.clone()), until, how: ClaimKind::Claimed };
 
     let Some(id) = &claim.id else {
         return choose_first_claimable(view, claim, lease);
@@ -45,21 +45,32 @@ fn choose_first_claimable(view: &View<'_>, claim: &Claim, lease: Lease) -> Resul
         return Ok(None);
     };
 
-    let warning = takeover_warning(view, &strand, lease.how)?;
-    Ok(Some(Choice { id: strand.id, lease, warning }))
+    let warnings = Vec::from_iter(takeover_warning(view, &strand, lease.how)?);
+    Ok(Some(Choice { id: strand.id, lease, warnings }))
 }
 
 /// Chooses a strand that the author already holds, with a new lease. A blocker does not prevent that, and only gives a
 /// warning.
-fn choose_to_renew(view: &View<'_>, strand: Strand, lease: Lease) -> Result<Choice> {
+///
+/// A claim of another of the author's agents stays that agent's. Only `--steal` takes it away.
+fn choose_to_renew(view: &View<'_>, strand: Strand, mut lease: Lease) -> Result<Choice> {
     holder::check_author_holds(view, &strand, "claim it again without --renew if it is free")?;
 
-    let blockers = view.store.blockers(&strand.id)?;
-    let mut warning = None;
-    if !blockers.is_empty() {
-        warning = Some(format!("{} is blocked by {}", strand.id, list_first_few(blockers)));
+    let id = strand.id;
+    let mut warnings = Vec::new();
+    if let Some(old_lease) = view.store.lease(&id)?
+        && !view.is_own_lease(&old_lease)?
+    {
+        let holder = old_lease.holder_and_agent();
+        warnings.push(format!("{id} is held by another agent, {holder}, and this renews its claim; it is not yours"));
+        lease.agent = old_lease.agent;
     }
-    Ok(Choice { id: strand.id, lease: Lease { how: ClaimKind::Renewed, ..lease }, warning })
+
+    let blockers = view.store.blockers(&id)?;
+    if !blockers.is_empty() {
+        warnings.push(format!("{id} is blocked by {}", list_first_few(blockers)));
+    }
+    Ok(Choice { id, lease: Lease { how: ClaimKind::Renewed, ..lease }, warnings })
 }
 
 /// Chooses the strand that the claim names, or refuses with every reason against it.
@@ -74,8 +85,8 @@ fn choose_named(view: &View<'_>, claim: &Claim, strand: Strand, mut lease: Lease
         return Err(not_claimable_error(&strand, &obstacles));
     }
 
-    let warning = takeover_warning(view, &strand, lease.how)?;
-    Ok(Choice { id: strand.id, lease, warning })
+    let warnings = Vec::from_iter(takeover_warning(view, &strand, lease.how)?);
+    Ok(Choice { id: strand.id, lease, warnings })
 }
 
 fn not_claimable_error(strand: &Strand, obstacles: &[Obstacle]) -> UserError {
@@ -96,7 +107,7 @@ fn takeover_warning(view: &View<'_>, strand: &Strand, how: ClaimKind) -> Result<
         && old_lease.has_lapsed(view.now)
         && let Some(until) = &old_lease.until
     {
-        let mut warning = format!("{id} was held by {}, whose lease lapsed at {until}", old_lease.holder);
+        let mut warning = format!("{id} was held by {}, whose lease lapsed at {until}", old_lease.holder_and_agent());
         let is_relay_out_of_reach = view.has_sync_server() && !view.sync_handle.is_some_and(SyncHandle::is_connected);
         if is_relay_out_of_reach {
             warning.push_str(" by this machine's clock; if that clock is fast, they may still be at work");
@@ -105,7 +116,7 @@ fn takeover_warning(view: &View<'_>, strand: &Strand, how: ClaimKind) -> Result<
     }
 
     if how == ClaimKind::Stolen && !strand.assignee.is_empty() {
-        return Ok(Some(format!("{id} was taken from {}", strand.assignee)));
+        return Ok(Some(format!("{id} was taken from {}", holder::name_of_holder(view, id, &strand.assignee)?)));
     }
     Ok(None)
 }

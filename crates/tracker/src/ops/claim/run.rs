@@ -200,7 +200,7 @@ fn acknowledge_if_in_force(edit: &mut Edit<'_, '_>, choice: &Choice, token: &str
     }
 
     edit.record_own_claim(&choice.id, token, &claims)?;
-    edit.warn(choice.warning.clone());
+    edit.warn(choice.warnings.clone());
     let lease_until = claims.current_lease().and_then(|lease| lease.until.clone());
     Ok(Some(Claimed { strand: Some(strand), lease_until, provisional: false }))
 }

@@ -1,7 +1,9 @@
 //! The [`Edit`] through which an operation changes a skein.
 
 use braid_base::error::Result;
-use braid_core::{ChangeStamp, ClaimSlot, Claims, DocId, Edge, EdgeType, Instant, Lease, Strand, StrandId, Time};
+use braid_core::{
+    Agent, ChangeStamp, ClaimSlot, Claims, DocId, Edge, EdgeType, Instant, Lease, Strand, StrandId, Time,
+};
 use braid_log::shared_time;
 use braid_system::clock;
 
@@ -12,12 +14,13 @@ use crate::ops::review::{StrandChange, review_changes};
 use crate::store::Writer;
 use crate::sync::{log_keys_of, rotation};
 
-/// One write transaction. It stamps each change with its author and time, and refuses text that holds the doc id.
+/// One write transaction. It stamps each change with its author, agent and time, and refuses text that holds the doc id.
 pub struct Edit<'a, 'store> {
     /// Who the changes are credited to.
     pub author: &'a str,
     /// This machine's time, which the changes are stamped with.
     pub now: Time,
+    agent: &'a Agent,
     store: &'a mut Writer<'store>,
     caller: &'a Caller<'a>,
     /// The value of [`View::now`] for the whole transaction.
@@ -31,7 +34,16 @@ impl<'a, 'store> Edit<'a, 'store> {
     /// in the order in which they commit.
     pub(crate) fn new(store: &'a mut Writer<'store>, caller: &'a Caller<'a>, author: &'a str) -> Result<Self> {
         let now = Time::at(clock::now())?;
-        Ok(Self { author, now, store, caller, shared_time: shared_time(caller.sync_handle), changes: Vec::new() })
+        let agent = &caller.config.agent()?.value;
+        Ok(Self {
+            author,
+            now,
+            agent,
+            store,
+            caller,
+            shared_time: shared_time(caller.sync_handle),
+            changes: Vec::new(),
+        })
     }
 
     /// The skein as it is with the changes made so far.
@@ -88,7 +100,7 @@ impl<'a, 'store> Edit<'a, 'store> {
     /// Saves a strand exactly as it is, with no new `updated_at` and no review. `checked_json` is its record.
     pub fn put(&mut self, strand: &Strand, checked_json: &str) -> Result<()> {
         self.refuse_secrets(checked_json)?;
-        self.store.put(strand, checked_json, &new_stamp(self.author, &self.now))?;
+        self.store.put(strand, checked_json, &new_stamp(self.author, self.agent, &self.now))?;
         Ok(())
     }
 
@@ -101,7 +113,7 @@ impl<'a, 'store> Edit<'a, 'store> {
 
     /// Deletes a strand for good.
     pub fn delete(&mut self, id: &StrandId) -> Result<()> {
-        self.store.delete(id, &new_stamp(self.author, &self.now))?;
+        self.store.delete(id, &new_stamp(self.author, self.agent, &self.now))?;
         Ok(())
     }
 
@@ -113,16 +125,19 @@ impl<'a, 'store> Edit<'a, 'store> {
 
     /// Adds to a strand a claim that no relay has granted. `token` identifies the claim.
     pub fn add_local_claim(&mut self, id: &str, token: &str, lease: &Lease) -> Result<()> {
-        let stamp = new_stamp(self.author, &self.now);
+        let stamp = new_stamp(self.author, self.agent, &self.now);
         self.store.add_claim_record(id, token, lease, ClaimSlot::Provisional, &stamp)
     }
 
-    /// Records that the claim with this token is the author's, so that they are warned if it is ever lost.
+    /// Records that the claim in force, which has this token, was made here, so that its holder is warned if it is ever lost.
     ///
     /// The warnings so far are dropped, because they may be about the loss of the claim that this one replaces.
     pub fn record_own_claim(&mut self, id: &str, token: &str, claims: &Claims) -> Result<()> {
         self.caller.clear_warnings();
-        self.store.remember_own_claim(id, self.author, token, claims)
+        match claims.current_lease() {
+            Some(lease) => self.store.remember_own_claim(id, token, lease, claims),
+            None => Ok(()),
+        }
     }
 
     /// Makes the transaction save nothing, even if the operation succeeds. A dry run uses this.
@@ -152,6 +167,6 @@ impl<'a, 'store> Edit<'a, 'store> {
     }
 }
 
-fn new_stamp<'a>(author: &'a str, time: &'a Time) -> ChangeStamp<'a> {
-    ChangeStamp { author, time, random: rand::random() }
+fn new_stamp<'a>(author: &'a str, agent: &'a Agent, time: &'a Time) -> ChangeStamp<'a> {
+    ChangeStamp { author, agent: Some(agent), time, random: rand::random() }
 }

@@ -1,11 +1,12 @@
 //! The [`View`] through which an operation reads a skein.
 
 use braid_base::error::{Result, UserError};
-use braid_core::{DocId, Document, Instant};
+use braid_core::{Agent, DocId, Document, Instant, Lease};
 use braid_log::SyncHandle;
 
 use super::caller::Caller;
 use crate::store::Reader;
+use crate::store::index::claims::OwnClaim;
 
 /// One consistent state of a skein, as one caller sees it at one time.
 pub struct View<'a> {
@@ -32,6 +33,16 @@ impl View<'_> {
         Ok(self.caller.config.author()?.value)
     }
 
+    /// Which of the author's agents the caller is.
+    pub fn agent(&self) -> Result<&Agent> {
+        Ok(&self.caller.config.agent()?.value)
+    }
+
+    /// Whether the lease is the caller's own, and not that of another author or of another of this author's agents.
+    pub fn is_own_lease(&self, lease: &Lease) -> Result<bool> {
+        Ok(lease.belongs_to(&self.author()?, Some(self.agent()?)))
+    }
+
     /// Whether a sync server is set, whether or not it answers.
     pub fn has_sync_server(&self) -> bool {
         self.sync_handle.is_some_and(SyncHandle::has_server)
@@ -45,13 +56,23 @@ impl View<'_> {
     /// Who took this strand from the caller. `None` unless the caller claimed it on this machine, and lost that claim
     /// in the last three days.
     pub fn claim_lost_to(&self, id: &str) -> Result<Option<String>> {
-        // `author` may have to run git. It is called inside the loop because the list is nearly always empty.
-        for lost in self.store.claims_recently_lost_on(id, self.now)? {
-            if lost.author == self.author()? {
-                return Ok(Some(lost.taker));
+        let claims = self.store.own_claims_on(id, self.now)?;
+        // `author` may have to run git, so it is not called in the usual case that no claim was lost.
+        if claims.iter().all(|claim| claim.lost_to.is_none()) {
+            return Ok(None);
+        }
+
+        for claim in claims {
+            if self.made(&claim)? {
+                return Ok(claim.lost_to);
             }
         }
         Ok(None)
+    }
+
+    /// Whether the caller made this claim. One that names no agent counts for every agent of its author.
+    fn made(&self, claim: &OwnClaim) -> Result<bool> {
+        Ok(claim.author == self.author()? && Agent::may_be_same(claim.agent.as_ref(), Some(self.agent()?)))
     }
 
     /// Loads a strand's whole document, for the few operations that need more than the index holds.

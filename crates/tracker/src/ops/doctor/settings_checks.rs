@@ -10,9 +10,10 @@ use braid_system::platform::{MODE_COVERAGE, ModeCoverage, STATE_FOLDER_VARIABLE,
 use super::diagnosis::{NOT_CHECKED, OnProblem, RUN_WITH_FIX};
 use crate::config::{self, Config, git, spare};
 
-/// Checks that there is an author, that the relay's URL can be read, and that loading the settings gave no warning.
+/// Checks that there is an author and an agent, that the relay's URL can be read, and that loading the settings gave no warning.
 pub(super) fn check_settings(config: &Config) -> Result<String> {
     let author = config.author()?;
+    config.agent()?;
     if let Some(url) = &config.sync_server {
         RelayUrl::parse(&url.value)?;
     }

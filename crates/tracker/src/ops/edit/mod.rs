@@ -9,5 +9,5 @@ mod update;
 pub use comment::{AddComment, Commented};
 pub use create::Create;
 pub use fields::ProseFields;
-pub use show::Show;
+pub use show::{Show, Shown};
 pub use update::{Clearable, Update};

@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use super::version::index_of_version;
 use crate::ops::page::{MAX_PAGE_BYTES, size_in_json_array};
-use crate::ops::{Query, View};
+use crate::ops::{ClaimSummary, Query, View};
 use crate::store::Presence;
 
 /// How many changes an agent gets on a page, unless it asks for another number.
@@ -48,6 +48,9 @@ pub struct Changes {
     pub id: StrandId,
     /// Oldest first.
     pub changes: Vec<Change>,
+    /// Who holds the strand now, if anyone does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub claim: Option<ClaimSummary>,
     /// What to pass as `cursor` for earlier changes, if there are any.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_cursor: Option<String>,
@@ -60,10 +63,11 @@ impl Query for History {
         let id = resolve_live_or_deleted(view, &self.id)?;
         let document = view.document(&id)?;
         let versions = document.versions();
+        let claim = ClaimSummary::of(view, &id)?;
 
         if let Some(given) = &self.version {
             let version = versions[index_of_version(given, &versions)?];
-            return Ok(Changes { id, changes: vec![document.change_at(version)?], next_cursor: None });
+            return Ok(Changes { id, changes: vec![document.change_at(version)?], claim, next_cursor: None });
         }
 
         // A cursor is the version of the oldest change that has been given so far.
@@ -77,7 +81,7 @@ impl Query for History {
             Some(oldest) if changes.len() < remaining.len() => Some(oldest.version.clone()),
             _ => None,
         };
-        Ok(Changes { id, changes, next_cursor })
+        Ok(Changes { id, changes, claim, next_cursor })
     }
 }
 

@@ -83,7 +83,7 @@ fn default_fields(view: &View<'_>, current: &Strand, earlier: &Strand) -> Result
 
     fields.retain(|field| !matches!(field, Field::Status | Field::Assignee));
     if earlier.differs_in_status_or_assignee(current) {
-        let holder = &lease.holder;
+        let holder = lease.holder_and_agent();
         view.warn([format!("{holder} holds it, so its status and assignee stay; name those fields to restore them")]);
     }
     Ok(fields)

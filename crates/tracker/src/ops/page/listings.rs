@@ -1,5 +1,6 @@
 //! The listings as agents call them: [`Paged`] for most, and [`PagedBlocked`], which also names each strand's blockers.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 
 use braid_base::error::Result;
@@ -11,7 +12,7 @@ use serde_json::value::{RawValue, to_raw_value};
 
 use super::fetch::{MAX_PAGE_BYTES, Page, PageItem, PageRequest, size_in_json_array};
 use crate::ops::listing::{Blocked, Listing, warn_of_mistyped_filters};
-use crate::ops::{Query, View};
+use crate::ops::{ClaimSummary, Query, View};
 
 const DEFAULT_LIMIT: usize = 50;
 
@@ -64,6 +65,9 @@ struct PageSummary {
     /// The strands on all pages together.
     total: usize,
     detail: Detail,
+    /// Who holds each of this page's strands that has a claim, by id.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    claims: BTreeMap<String, ClaimSummary>,
     #[serde(skip_serializing_if = "Option::is_none")]
     next_cursor: Option<String>,
 }
@@ -86,8 +90,12 @@ impl Paging {
 
         let Page { items, next_cursor } = request.read_page(view, &selection, |json| {
             let value = render(detail, json)?;
-            Ok(PageItem { bytes: size_in_json_array(&value)?, value })
+            let claim = ClaimSummary::of_record(view, json)?;
+            let claim_bytes = if claim.is_some() { size_in_json_array(&claim)? } else { 0 };
+            Ok(PageItem { bytes: size_in_json_array(&value)? + claim_bytes, value: (value, claim) })
         })?;
+        let (items, claims): (Vec<_>, Vec<_>) = items.into_iter().unzip();
+        let claims = claims.into_iter().flatten().collect();
 
         let is_only_page = self.cursor.is_none() && next_cursor.is_none();
         let total = if is_only_page { items.len() } else { view.store.count_strands(&selection)? };
@@ -95,7 +103,7 @@ impl Paging {
             warn_of_mistyped_filters(view, &selection);
         }
 
-        let summary = PageSummary { count: items.len(), total, detail, next_cursor };
+        let summary = PageSummary { count: items.len(), total, detail, claims, next_cursor };
         Ok((items, summary))
     }
 }

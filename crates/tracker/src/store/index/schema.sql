@@ -25,7 +25,7 @@ CREATE INDEX closings ON strands (changed_at) WHERE status = 'closed';
 CREATE TABLE totals (status TEXT, is_blocked INTEGER, count INTEGER NOT NULL, PRIMARY KEY (status, is_blocked)) STRICT, WITHOUT ROWID;
 
 -- The lease in force on each strand that has one and is not closed. `until` is in microseconds since 1970, `granted`
--- says whether the relay granted the claim, and `json` is the whole lease.
+-- says whether the relay granted the claim, and `json` is the lease without its agent.
 CREATE TABLE holds (id TEXT PRIMARY KEY, until INTEGER, granted INTEGER NOT NULL, json TEXT NOT NULL) STRICT, WITHOUT ROWID;
 CREATE INDEX lapses ON holds (until);
 

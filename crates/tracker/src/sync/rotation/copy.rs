@@ -33,7 +33,7 @@ pub(crate) fn copy_skein(
             documents,
             |stored| PreparedCopy::new(stored?),
             |prepared| {
-                let stamp = ChangeStamp { author, time, random: rand::random() };
+                let stamp = ChangeStamp { author, agent: None, time, random: rand::random() };
                 prepared?.save(old, new, &stamp)
             },
         )
@@ -113,7 +113,12 @@ fn copy_claim(new: &mut Writer<'_>, id: &str, live: &LiveStrand) -> Result<()> {
     }
 
     // The claim is dated as the strand is, so that the copy's export line stays the same.
-    let stamp = ChangeStamp { author: &lease.holder, time: &live.strand.updated_at, random: rand::random() };
+    let stamp = ChangeStamp {
+        author: &lease.holder,
+        agent: lease.agent.as_ref(),
+        time: &live.strand.updated_at,
+        random: rand::random(),
+    };
     let slot = if claim.granted { ClaimSlot::GrantedNext } else { ClaimSlot::Provisional };
     new.add_claim_record(id, token, lease, slot, &stamp)
 }
