@@ -33,6 +33,7 @@ mod frame_proxy;
 mod guards;
 mod node_token;
 mod operating;
+mod outbound_proxies;
 mod proxy_tls;
 mod recording_proxy;
 mod scaling_out;

@@ -11,7 +11,7 @@ use super::arguments::Optional;
 use crate::checks::pattern::matches_regex;
 use crate::checks::secrets::assert_unseen;
 use crate::outcome::Outcome;
-use crate::sync::{BareClient, Relay};
+use crate::sync::{BareClient, Relay, WebProxy};
 use crate::system::network::http_get;
 use crate::text::noise;
 use crate::world::World;
@@ -24,6 +24,15 @@ async fn add_relay(world: &mut World) {
     let mut relay = Relay::default();
     relay.start().await;
     world.relays.push(relay);
+}
+
+/// Starts an HTTP proxy that leads to the relay, and defines `${proxy}`.
+#[given(regex = r#"^a proxy(?: that wants the credentials "([^"]+)")?$"#)]
+async fn add_web_proxy(world: &mut World, credentials: Optional<String>) {
+    let relay = world.relay().address().expect("a running relay");
+    let proxy = WebProxy::start(relay, credentials.text()).await;
+    world.remember("proxy", proxy.address.to_string());
+    world.web_proxy = Some(proxy);
 }
 
 /// Kills or starts the relay, or works on its data. To wipe, back up or restore the data, it kills the relay first and

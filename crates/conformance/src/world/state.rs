@@ -13,7 +13,7 @@ use crate::checks::secrets::{Secrets, new_secret};
 use crate::mcp::{HttpSession, StdioSession};
 use crate::outcome::{Outcome, Status};
 use crate::sharing::{BareNode, Node};
-use crate::sync::{BareClient, Link, LinkFault, Relay};
+use crate::sync::{BareClient, Link, LinkFault, Relay, WebProxy};
 use crate::system::machine::Machine;
 use crate::upstream::Upstream;
 
@@ -45,6 +45,7 @@ pub struct World {
     /// Every relay, oldest first. The machines' links lead to the first.
     pub relays: Vec<Relay>,
     pub bare_client: Option<BareClient>,
+    pub web_proxy: Option<WebProxy>,
     /// The number of entries in the skein's log, when a step last measured it.
     pub measured_log_length: Option<u64>,
 

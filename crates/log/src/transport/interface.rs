@@ -59,13 +59,13 @@ pub type Cause = Box<dyn std::error::Error + Send + Sync>;
 /// How a transport fails. No message quotes a whole URL, since a URL may hold a secret.
 #[derive(Debug, thiserror::Error)]
 pub enum TransportError {
-    /// The URL or the token cannot be used, so no connection was tried.
+    /// The URL, the token or the proxy's setting cannot be used, so no connection was tried.
     #[error("{0}")]
     BadSettings(#[source] Cause),
     /// The far end could not be reached, or did not let the client in.
     #[error("cannot connect to {address}: {cause}")]
     CannotConnect {
-        /// The part of the URL that is safe to show.
+        /// The part of the URL that is safe to show, and the proxy if there is one.
         address: String,
         /// What went wrong.
         #[source]

@@ -4,8 +4,10 @@
 //! To add another, implement the trait and choose it in [`Endpoint::transport`](crate::Endpoint::transport).
 //! `init`, `doctor` and a node's identity check an address with [`RelayUrl::parse`], so they must accept its form too.
 
+mod certificates;
 mod clock;
 mod interface;
+mod proxy;
 mod relay_url;
 mod websocket;
 

@@ -35,4 +35,13 @@ impl RelayUrl {
         let port = uri.port_u16().unwrap_or(default_port);
         Ok(Self { uri, host, port })
     }
+
+    /// `HOST:PORT`, which is the part of the URL that is safe to show.
+    pub(super) fn address(&self) -> String {
+        format!("{}:{}", self.host, self.port)
+    }
+
+    pub(super) fn uses_tls(&self) -> bool {
+        self.uri.scheme_str() == Some("wss")
+    }
 }

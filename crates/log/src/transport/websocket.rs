@@ -3,10 +3,10 @@
 use std::io;
 
 use braid_system::clock::now;
+use braid_system::environment;
 use futures_util::future::BoxFuture;
 use futures_util::stream::SplitSink;
 use futures_util::{SinkExt, StreamExt};
-use tokio::net::TcpStream;
 use tokio_tungstenite::tungstenite::client::IntoClientRequest;
 use tokio_tungstenite::tungstenite::handshake::client::Request;
 use tokio_tungstenite::tungstenite::http::StatusCode;
@@ -17,8 +17,10 @@ use tokio_tungstenite::tungstenite::{self, Bytes, ClientRequestBuilder, Message}
 use tokio_tungstenite::{MaybeTlsStream, WebSocketStream};
 use tokio_util::io::InspectReader;
 
+use super::certificates::explain_untrusted_issuer;
 use super::clock::clock_offset;
 use super::interface::{ActivityListener, Connection, FrameSender, Incoming, Transport, TransportError};
+use super::proxy::{ByteStream, Proxy, TunnelError, choose_proxy, connect_tcp, open_tunnel};
 use super::relay_url::RelayUrl;
 use crate::wire::{self, Hello, Reply};
 
@@ -28,9 +30,9 @@ const READ_BUFFER_BYTES: usize = 32 << 10;
 /// The payload of the pings between fragments, which the relay's pongs repeat.
 const UPLOAD_PING: &[u8] = b"upload";
 
-/// A callback that is given all the bytes that are read from the TCP stream.
+/// A callback that is given all the bytes that are read from the TCP stream or the tunnel.
 type ReadObserver = Box<dyn FnMut(&[u8]) + Send>;
-type Socket = WebSocketStream<MaybeTlsStream<InspectReader<TcpStream, ReadObserver>>>;
+type Socket = WebSocketStream<MaybeTlsStream<InspectReader<Box<dyn ByteStream>, ReadObserver>>>;
 
 /// Reaches the relay at one URL.
 pub(crate) struct WebSocketTransport {
@@ -58,24 +60,30 @@ impl Transport for WebSocketTransport {
         Box::pin(async move {
             let url = RelayUrl::parse(&self.url).map_err(|error| TransportError::BadSettings(error.into()))?;
             let request = self.upgrade_request(&url).map_err(|error| TransportError::BadSettings(error.into()))?;
+            let proxy =
+                choose_proxy(&url, environment::variable).map_err(|error| TransportError::BadSettings(error.into()))?;
 
-            open_connection(&url, request, on_activity).await.map_err(|error| TransportError::CannotConnect {
-                address: format!("{}:{}", url.host, url.port),
-                cause: error.into(),
-            })
+            let address = match &proxy {
+                Some(proxy) => format!("{} through {proxy}", url.address()),
+                None => url.address(),
+            };
+            let connection = open_connection(&url, proxy.as_ref(), request, on_activity).await;
+            connection.map_err(|error| TransportError::CannotConnect { address, cause: error.into() })
         })
     }
 }
 
-/// Connects by TCP, makes the TLS and WebSocket handshakes, and reads the relay's greeting.
+/// Connects by TCP or through the proxy, makes the TLS and WebSocket handshakes, and reads the relay's greeting.
 async fn open_connection(
     url: &RelayUrl,
+    proxy: Option<&Proxy>,
     request: Request,
     mut on_activity: ActivityListener,
 ) -> Result<Connection, WebSocketError> {
-    let bare_host = url.host.trim_matches(['[', ']']);
-    let stream = TcpStream::connect((bare_host, url.port)).await?;
-    stream.set_nodelay(true)?;
+    let stream: Box<dyn ByteStream> = match proxy {
+        Some(proxy) => open_tunnel(proxy, url).await?,
+        None => Box::new(connect_tcp(&url.host, url.port).await?),
+    };
     let observer: ReadObserver = Box::new(move |_bytes| on_activity());
     let stream = InspectReader::new(stream, observer);
 
@@ -165,6 +173,8 @@ enum WebSocketError {
     #[error("it is not a braid relay")]
     NotARelay,
     #[error(transparent)]
+    NoTunnel(#[from] TunnelError),
+    #[error(transparent)]
     Io(#[from] io::Error),
     #[error(transparent)]
     Other(tungstenite::Error),
@@ -175,7 +185,7 @@ impl From<tungstenite::Error> for WebSocketError {
         match error {
             tungstenite::Error::Http(response) if response.status() == StatusCode::UNAUTHORIZED => Self::WrongToken,
             tungstenite::Error::Http(response) => Self::UpgradeRefused(response.status()),
-            tungstenite::Error::Io(error) => Self::Io(error),
+            tungstenite::Error::Io(error) => Self::Io(explain_untrusted_issuer(error)),
             other => Self::Other(other),
         }
     }
