@@ -26,6 +26,16 @@ pub fn run(context: &mut CommandContext, request: Init) -> Result<()> {
     }
 }
 
+/// Gives the project a skein, for `braid mcp --init`. It reports on stderr, since stdout belongs to the protocol.
+pub fn run_unattended(context: &CommandContext) -> Result<()> {
+    let project = context.project_folder()?;
+
+    if let InitOutcome::Written { origin, file, .. } = Init::unattended(&project).run(&project, &Terminal)? {
+        written_text(&origin, &file).lines().for_each(output::note);
+    }
+    Ok(())
+}
+
 /// Says what was done and which file was written, and reminds the user to keep that file out of git.
 fn written_text(origin: &SkeinOrigin, file: &WrittenFile) -> String {
     let what_was_done = match origin {

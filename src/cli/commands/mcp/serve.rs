@@ -9,6 +9,7 @@ use braid_tracker::ops::catalog::Tier;
 use braid_tracker::ops::{Session, SessionMode};
 use clap::Args;
 
+use crate::cli::commands::init;
 use crate::cli::context::{CommandContext, load_config_and_warn};
 use crate::cli::output::warning_sink;
 use crate::cli::sharing::open_mailer;
@@ -28,6 +29,9 @@ pub(super) struct ServeArgs {
     /// Also serve the tools that others offer you; needs no skein
     #[arg(long)]
     shared: bool,
+    /// If the project has no skein, start one, or recover the one that it has lost
+    #[arg(long, conflicts_with = "read_only")]
+    init: bool,
     /// The author of changes; overrides every other setting
     #[arg(long, value_name = "NAME")]
     author: Option<String>,
@@ -47,7 +51,7 @@ impl ServeArgs {
     /// `--http`.
     pub(super) fn has_any_flag(&self) -> bool {
         let chooses_tools = self.read_only || self.enable_destructive || self.extended || self.shared;
-        chooses_tools || self.author.is_some() || self.http.is_some()
+        chooses_tools || self.init || self.author.is_some() || self.http.is_some()
     }
 
     /// The highest tier of tools that the flags allow.
@@ -81,6 +85,7 @@ pub(super) fn run(context: &mut CommandContext, args: ServeArgs) -> Result<()> {
 fn open_skein_if_any(context: &mut CommandContext, args: &ServeArgs) -> Result<Option<Session>> {
     let mut config = match load_config_for_host(context) {
         Ok(config) => config,
+        Err(error) if error.kind == FailureKind::NotFound && args.init => init_and_load_config(context)?,
         Err(error) if error.kind == FailureKind::NotFound && args.shared => return Ok(None),
         Err(error) => return Err(error),
     };
@@ -90,6 +95,15 @@ fn open_skein_if_any(context: &mut CommandContext, args: &ServeArgs) -> Result<O
 
     let session = Session::open(config, SessionMode::Server, warning_sink())?;
     Ok(Some(session))
+}
+
+/// Gives the project a skein, and loads its settings.
+fn init_and_load_config(context: &mut CommandContext) -> Result<Config> {
+    match init::run_unattended(context) {
+        Ok(()) => context.load_config(),
+        // A host may start two servers at once. The one that is second to write the settings uses the other's.
+        Err(error) => context.load_config().map_err(|_still_no_skein| error),
+    }
 }
 
 /// Loads the project's settings. If no skein is found and `--project` was not given, tries the folder in

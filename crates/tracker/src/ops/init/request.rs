@@ -12,12 +12,12 @@ use super::console::InitConsole;
 use super::outcome::{InitOutcome, Initialised, SkeinOrigin};
 use super::project_file;
 use super::secret::Secret;
-use crate::config::{self, Config, PROJECT_FILE, servers};
+use crate::config::{self, Config, PROJECT_FILE, servers, spare};
 use crate::ops::recover::find_lost_settings;
 use crate::store::Store;
 
 /// A request to create, join or recover a skein for a project.
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct Init {
     /// The skein's name; default the folder's
     #[arg(long)]
@@ -49,6 +49,13 @@ struct ChosenSkein {
 }
 
 impl Init {
+    /// The request for a folder that has no skein, when there is nobody to ask. It recovers the skein that the folder
+    /// has lost, since an empty one would hide that. Otherwise it creates one.
+    pub fn unattended(project: &Path) -> Self {
+        let has_had_skein = spare::project_around(project).is_some();
+        Self { recover: has_had_skein.then_some(None), ..Self::default() }
+    }
+
     /// Sets up the folder `project`. A recovered file goes back where it was, which may be in another folder.
     pub fn run(self, project: &Path, console: &impl InitConsole) -> Result<InitOutcome> {
         if let Some(store_name) = &self.recover {
