@@ -276,6 +276,7 @@ Feature: Finding the skein and its settings
       And the variable BRAID_DATA_DIR is "${home}/not-a-folder/data"
       When I run `braid init`
       Then it is refused, saying "BRAID_DATA_DIR"
+      And the diagnostics contains "braid setup" and "--write"
       And there is no file ".braid.toml"
 
     @extended @STORE-2

@@ -51,7 +51,7 @@ Feature: Settings for MCP hosts
       """
       {"theme": "dark // not a comment", "big": 12345678901234567890, "mcpServers": {"other": {"command": "x"}}}
       """
-    When I run `braid setup gemini --write`
+    When I run `braid setup gemini --mcp-only`
     And I run `cat .gemini/settings.json`
     Then the result is:
       """
@@ -98,12 +98,66 @@ Feature: Settings for MCP hosts
 
     Examples:
       | host        | file               | content                                  |
-      | vscode      | .vscode/mcp.json   | {"servers": {}} // Mine.                 |
-      | vscode      | .vscode/mcp.json   | { /* Mine. */ "servers": {}}             |
+      | vscode      | .vscode/mcp.json   | ["servers"]                              |
+      | vscode      | .vscode/mcp.json   | {"servers": {"braid": {"args": "mcp"}}}  |
       | claude-code | .mcp.json          | {"mcpServers": {"a": {}, "a": {"x": 1}}} |
       | claude-code | .mcp.json          | {"mcpServers": ["a"]}                    |
       | cursor      | .cursor/mcp.json   | {"mcpServers": {                         |
       | codex       | .codex/config.toml | [mcp_servers                             |
+
+  @SETUP-3
+  Scenario Outline: If one file cannot be merged, none is written
+    Given the file "<file>" holds '<content>'
+    When I run `braid setup claude-code --write`
+    Then it is refused, saying "<file>"
+    And there is no file ".mcp.json"
+
+    Examples:
+      | file                        | content                          |
+      | .claude/settings.local.json | {"permissions": {"allow": true}} |
+      | CLAUDE.md                   | <!-- BEGIN BRAID SETUP -->       |
+
+  @SETUP-2
+  Scenario: JSON keeps its comments
+    Given the file ".vscode/mcp.json" holds:
+      """
+      // Above.
+      { /* Inside. */ "servers": {
+          "other": {"command": "x"}, // Beside.
+      }}
+      """
+    When I run `braid setup vscode --write`
+    Then the file ".vscode/mcp.json" contains "// Above." and "/* Inside. */" and '"x"}, // Beside.' and "--extended"
+
+  @SETUP-1 @SETUP-2
+  Scenario: opencode's entry has one list for the command, and goes in whichever file the project has
+    When I run `braid setup opencode`
+    Then the result is {"mcp": {"braid": {"type": "local", "command": ["braid", "mcp", "--extended"]}}}
+    Given the file "opencode.jsonc" holds '{"mcp": {"braid": {"type": "local", "command": ["/opt/braid", "mcp"]}}}'
+    When I run `braid setup opencode --write`
+    And I run `cat opencode.jsonc`
+    Then the result at "/mcp/braid/command" is ["/opt/braid", "mcp", "--extended"]
+    And there is no file "opencode.json"
+
+  @SETUP-2
+  Scenario: An entry for a server that runs elsewhere is left as it is
+    Given the file ".cursor/mcp.json" holds '{"mcpServers": {"braid": {"url": "http://127.0.0.1:7740/mcp"}}}'
+    When I run `braid setup cursor --write`
+    Then the file ".cursor/mcp.json" is '{"mcpServers": {"braid": {"url": "http://127.0.0.1:7740/mcp"}}}'
+
+  @SETUP-5
+  Scenario Outline: Only the entry is written on request
+    When I run `braid setup <host>`
+    And I keep the output as printed
+    And I run `braid setup <host> <flags> --json`
+    Then the result has {"written": true, "changed": ["${project}/<file>"], "steps": []}
+    When I run `cat <file>`
+    Then the output contains "${printed}"
+
+    Examples:
+      | host        | flags              | file               |
+      | claude-code | --mcp-only         | .mcp.json          |
+      | codex       | --write --mcp-only | .codex/config.toml |
 
   @SETUP-4
   Scenario: Claude Desktop is told where everything is

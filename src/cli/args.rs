@@ -9,7 +9,6 @@ use braid_tracker::ops::history::{History, Restore};
 use braid_tracker::ops::init::Init;
 use braid_tracker::ops::lifecycle::{Close, Defer, Delete, Reopen, Undefer};
 use braid_tracker::ops::listing::{List, Ready, Search};
-use braid_tracker::ops::prime::Prime;
 use braid_tracker::ops::rotate::Rotate;
 use braid_tracker::ops::stats::Stats;
 use braid_tracker::ops::sync::SyncNow;
@@ -30,6 +29,7 @@ use super::commands::import::ImportArgs;
 use super::commands::mcp::McpArgs;
 use super::commands::node::NodeCommand;
 use super::commands::plan::PlanArgs;
+use super::commands::prime::PrimeArgs;
 use super::commands::relay::RelayArgs;
 use super::commands::request::RequestCommand;
 use super::commands::setup::SetupArgs;
@@ -96,7 +96,7 @@ pub enum Command {
     /// Wait until strands are closed, or until something is claimable; exits 3 on a timeout
     Wait(WaitArgs),
     /// Brief an agent: its claims, the next work, the sync state
-    Prime(Prime),
+    Prime(PrimeArgs),
     /// Explain why a strand is not ready or claimable, and what closing it frees
     Why(Why),
     /// Count strands, and show the progress of epics and stale work
@@ -117,9 +117,9 @@ pub enum Command {
     Secret,
     /// Show each setting and where it came from
     Config,
-    /// Check the settings, the store and the relay; exits 1 on a problem
+    /// Check the settings, the store, the relay and the hosts; exits 1 on a problem
     Doctor(Doctor),
-    /// Print or write an MCP host's settings for braid
+    /// Set up an agent's host to use braid, or print its server entry
     Setup(SetupArgs),
     /// Print a usage guide for agents
     AgentsInfo(AgentsInfoArgs),

@@ -65,7 +65,7 @@ fn dispatch(context: &mut CommandContext, command: Command) -> Result<()> {
         Command::History(request) => commands::history::run(context, request),
         Command::Restore(request) => commands::restore::run(context, request),
         Command::Wait(args) => commands::wait::run(context, args),
-        Command::Prime(request) => commands::prime::run(context, request),
+        Command::Prime(args) => commands::prime::run(context, args),
         Command::Why(request) => commands::why::run(context, request),
         Command::Stats(request) => commands::stats::run(context, request),
         Command::Graph(args) => commands::graph::run(context, args),

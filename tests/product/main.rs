@@ -22,6 +22,7 @@ mod official_suite;
 mod reference_servers;
 mod relay;
 mod sdk_clients;
+mod setup;
 mod simulation;
 mod snapshots;
 mod soak;

@@ -2,11 +2,12 @@
 
 use std::env;
 use std::path::{self, Path, PathBuf};
+use std::process::Command;
 use std::time::Duration;
 
 use braid_base::error::{Context, Result, UserError};
 
-use crate::platform::{HOME_VARIABLE, UserFolders};
+use crate::platform::{HOME_VARIABLE, UserFolders, replace_process};
 
 /// The variable that says how long to wait for a relay while nothing is moving.
 pub const SYNC_TIMEOUT_VARIABLE: &str = "BRAID_SYNC_TIMEOUT";
@@ -16,10 +17,34 @@ pub const DEFAULT_SYNC_TIMEOUT: Duration = Duration::from_secs(5);
 const MAX_WAIT: Duration = Duration::from_hours(365 * 24);
 
 /// A variable's value, trimmed. An empty one counts as unset.
+///
+/// So does one that only refers to itself. Those are the two things that a host gives a server when its settings pass
+/// on a variable that is not set.
 pub fn variable(name: &str) -> Option<String> {
     let value = env::var_os(name)?;
     let trimmed = value.to_string_lossy().trim().to_owned();
-    if trimmed.is_empty() { None } else { Some(trimmed) }
+    let references = [format!("${name}"), format!("${{{name}}}"), format!("${{env:{name}}}")];
+    if trimmed.is_empty() || references.contains(&trimmed) { None } else { Some(trimmed) }
+}
+
+/// Makes sure that no variable for TLS certificates is set in name only, as a host may leave it. The TLS library reads
+/// those for itself, and would take one for a file that has no certificates.
+///
+/// A process cannot safely change its own environment, so if there is such a variable this starts the program again
+/// without it, and does not return.
+pub fn drop_blank_certificate_variables() -> Result<()> {
+    let is_blank = |name: &&str| env::var_os(name).is_some() && variable(name).is_none();
+    let blank: Vec<_> = ["SSL_CERT_FILE", "SSL_CERT_DIR"].into_iter().filter(is_blank).collect();
+    if blank.is_empty() {
+        return Ok(());
+    }
+
+    let mut command = Command::new(env::current_exe()?);
+    command.args(env::args_os().skip(1));
+    for name in blank {
+        command.env_remove(name);
+    }
+    Err(replace_process(command)).context("cannot start again without an empty SSL_CERT_FILE or SSL_CERT_DIR")
 }
 
 /// The user's folders for settings, data and state, by this system's convention.
@@ -41,7 +66,7 @@ impl DataFolders {
     /// The folder that `BRAID_DATA_DIR` names, or else braid's among the user's folders.
     pub fn find() -> Result<Self> {
         match env::var_os("BRAID_DATA_DIR") {
-            Some(folder) if !folder.is_empty() => Ok(Self { current: path::absolute(folder)?, former: None }),
+            Some(folder) if variable("BRAID_DATA_DIR").is_some() => Ok(Self { current: path::absolute(folder)?, former: None }),
             _ => Ok(Self::among(&user_folders()?)),
         }
     }

@@ -59,7 +59,7 @@ pub fn lock_within(file: File, timeout: Duration) -> io::Result<Option<File>> {
 
 /// Replaces a file's text, and keeps its mode. The file may hold someone's own writing, so the new text is written to a
 /// temporary file and renamed into place: a failure leaves the old text whole.
-pub fn replace_file(path: &Path, text: &str) -> io::Result<()> {
+pub fn replace_file(path: &Path, text: impl AsRef<[u8]>) -> io::Result<()> {
     // A symbolic link is followed, since it may be how several clones share one file.
     let Ok(target) = platform::canonicalize(path) else {
         // There is no file yet, and so nothing to lose.
@@ -68,7 +68,7 @@ pub fn replace_file(path: &Path, text: &str) -> io::Result<()> {
 
     let folder = target.parent().unwrap_or(&target);
     let mut replacement = NamedTempFile::new_in(folder)?;
-    replacement.write_all(text.as_bytes())?;
+    replacement.write_all(text.as_ref())?;
     replacement.as_file().set_permissions(target.metadata()?.permissions())?;
     replacement.as_file().sync_all()?;
 

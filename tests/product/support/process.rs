@@ -29,6 +29,10 @@ impl Process {
         Self { child, stdout, stderr }
     }
 
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
     /// All that it has written to stdout so far.
     pub fn stdout(&self) -> String {
         fs::read_to_string(&self.stdout).unwrap()

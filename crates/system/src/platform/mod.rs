@@ -10,6 +10,7 @@ mod folders;
 mod paths;
 mod permissions;
 mod process;
+mod replace;
 mod signals;
 mod socket_owner;
 mod terminal;
@@ -26,6 +27,7 @@ pub use permissions::{
     private_temporary_folder,
 };
 pub use process::{KillSwitch, Process, ProcessTree, SYSTEM_VARIABLES, find_program, spawn_tree};
+pub use replace::replace_process;
 pub use signals::listen_for_stop_signal;
 pub use socket_owner::may_be_from_another_user;
 pub use terminal::enable_terminal_colour;

@@ -53,9 +53,10 @@ impl DatabaseError {
     fn hint(&self) -> Option<&'static str> {
         match self {
             Self::Damaged(_) => None,
-            Self::Unwritable(_) => {
-                Some("check the folder's permissions and free space, or set BRAID_DATA_DIR to move the store")
-            }
+            Self::Unwritable(_) => Some(
+                "check the folder's permissions and free space, or set BRAID_DATA_DIR to move the store; \
+                 if an agent's sandbox is in the way, run `braid setup HOST --write` outside it",
+            ),
             Self::NewerFormat { .. } => Some("upgrade braid; the store was left as it is"),
             Self::LockTimedOut(_) => Some("nothing was changed; end that process, or try again"),
             Self::TooLarge(_) => Some("nothing was changed"),

@@ -85,18 +85,21 @@ pub fn find_secret(folder: &Path, secret: &str, file_name: &str) -> Result<Optio
     Ok(None)
 }
 
+/// The path of the `info/exclude` of the repository around `folder`, or `None` outside a checkout.
+pub fn exclude_file(folder: &Path) -> Option<PathBuf> {
+    Some(Checkout::around(folder)?.repository.join("info").join("exclude"))
+}
+
 /// Makes git ignore files of this name in the checkout around `folder`. It uses the repository's `info/exclude`, so
 /// that no committed file changes.
 ///
 /// Returns the path of git's exclude file, or `None` outside a checkout.
 pub fn add_to_exclude_file(folder: &Path, file_name: &str) -> io::Result<Option<PathBuf>> {
-    let Some(checkout) = Checkout::around(folder) else {
+    let Some(path) = exclude_file(folder) else {
         return Ok(None);
     };
-    let info_folder = checkout.repository.join("info");
-    fs::create_dir_all(&info_folder)?;
+    fs::create_dir_all(path.parent().unwrap_or(folder))?;
 
-    let path = info_folder.join("exclude");
     let mut file = OpenOptions::new().append(true).create(true).open(&path)?;
     let content = fs::read(&path)?;
 

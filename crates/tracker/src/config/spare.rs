@@ -1,11 +1,12 @@
 //! Spare copies of what each `.braid.toml` holds. git ignores that file, so `git clean` deletes it.
 //!
 //! The spares are in the user's state folder. They are not in the project or the store, either of which can be lost,
-//! nor among the user's settings, which many people keep in git. There are three kinds of file:
+//! nor among the user's settings, which many people keep in git. There are four kinds of file:
 //!
 //! - `spares/STORE.json` has a store's doc id;
 //! - `successors/STORE.json` names the store that a rotation put in its place;
-//! - `projects/HASH.json` is a [`ProjectRecord`], which says what skeins a folder has used.
+//! - `projects/HASH.json` is a [`ProjectRecord`], which says what skeins a folder has used;
+//! - `setups/HASH.json` says what `braid setup` has added to a folder's files.
 //!
 //! `spec/configuration.md` gives their format. A file that cannot be read counts as missing.
 
@@ -30,6 +31,7 @@ use super::setting::PROJECT_FILE;
 const SPARES_FOLDER: &str = "spares";
 const SUCCESSORS_FOLDER: &str = "successors";
 const PROJECTS_FOLDER: &str = "projects";
+const SETUPS_FOLDER: &str = "setups";
 /// The format of the files that this release reads and writes.
 const FORMAT: u32 = 1;
 /// A project's record is named by this many hex digits of the hash of the project's path.
@@ -212,6 +214,19 @@ fn lost_project_in_another_worktree(folder: &Path) -> Option<ProjectRecord> {
     projects().into_iter().find(|record| is_at_same_place(record) && !record.has_project_file())
 }
 
+/// What `braid setup` last saved about the project whose top is `folder`.
+pub fn setup_record<T: DeserializeOwned>(folder: &Path) -> Option<T> {
+    read(&path_for_folder(SETUPS_FOLDER, folder).ok()?)
+}
+
+/// Saves what [`setup_record`] returns.
+pub fn save_setup_record(folder: &Path, record: &impl Serialize) -> Result<(), ConfigError> {
+    match write(&path_for_folder(SETUPS_FOLDER, folder)?, record, Overwrite::Always) {
+        Err(ConfigError::SpareNotSaved { folder, cause }) => Err(ConfigError::Unwritable { file: folder, cause }),
+        outcome => outcome,
+    }
+}
+
 /// The folder that holds the spares.
 pub fn state_folder() -> Result<PathBuf, ConfigError> {
     let user_folders = environment::user_folders().map_err(ConfigError::Environment)?;
@@ -224,8 +239,12 @@ fn place_in_repository(folder: &Path) -> Option<String> {
 }
 
 fn project_record_path(folder: &Path) -> Result<PathBuf, ConfigError> {
+    path_for_folder(PROJECTS_FOLDER, folder)
+}
+
+fn path_for_folder(subfolder: &str, folder: &Path) -> Result<PathBuf, ConfigError> {
     let hash = blake3::hash(platform::verbatim(folder).as_os_str().as_encoded_bytes()).to_hex();
-    path_of(PROJECTS_FOLDER, &hash[..PROJECT_HASH_DIGITS])
+    path_of(subfolder, &hash[..PROJECT_HASH_DIGITS])
 }
 
 fn path_of(subfolder: &str, name: &str) -> Result<PathBuf, ConfigError> {

@@ -67,6 +67,8 @@ impl ServeArgs {
 }
 
 pub(super) fn run(context: &mut CommandContext, args: ServeArgs) -> Result<()> {
+    environment::drop_blank_certificate_variables()?;
+
     let gate = ToolGate { tier: args.tier(), serves_extended: args.extended };
     let mailer = if args.shared { Some(open_mailer()?) } else { None };
     let session = open_skein_if_any(context, &args)?;

@@ -1,59 +1,102 @@
-//! The MCP hosts that braid knows: where each keeps its settings, and what it needs in them.
+//! The hosts that braid knows, and where each keeps its settings.
 
-use std::env;
+use std::fmt;
 use std::path::Path;
 
-use braid_base::error::Result;
+use braid_base::error::{Result, UserError};
+use braid_base::text::json_name;
+use braid_system::files;
 use clap::ValueEnum;
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::json;
+use serde_json::Value;
 
-use super::merge::{EXTENDED_FLAG, add_to_json, add_to_toml};
+use super::edit::Settings;
 
-#[derive(Clone, Copy, ValueEnum, Serialize, JsonSchema)]
+#[derive(Clone, Copy, PartialEq, ValueEnum, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-pub(super) enum Host {
+pub enum Host {
     ClaudeCode,
     ClaudeDesktop,
     Codex,
     Cursor,
     Gemini,
+    Opencode,
     Vscode,
 }
 
+/// The files that a host reads in a project, relative to the project's root.
+#[derive(Clone, Copy)]
+pub(super) struct HostFiles {
+    /// The file that lists its MCP servers.
+    pub servers: &'static str,
+    /// The key under which they are listed.
+    pub servers_key: &'static str,
+    /// The file that has its hooks.
+    pub hooks: &'static str,
+}
+
 impl Host {
-    /// The path of this host's settings file, relative to the project's root. `None` if its settings are per user.
-    pub(super) fn settings_file(self) -> Option<&'static str> {
+    /// This host's files in the project at `root`. It fails for a host whose settings are not in the project.
+    pub(super) fn files(self, root: &Path) -> Result<HostFiles> {
+        let (servers, hooks) = match self {
+            Self::ClaudeCode => (".mcp.json", ".claude/settings.json"),
+            Self::Codex => (".codex/config.toml", ".codex/hooks.json"),
+            Self::Cursor => (".cursor/mcp.json", ".cursor/hooks.json"),
+            Self::Gemini => (".gemini/settings.json", ".gemini/settings.json"),
+            Self::Opencode if root.join("opencode.jsonc").exists() && !root.join("opencode.json").exists() => {
+                ("opencode.jsonc", ".opencode/plugins/braid.js")
+            }
+            Self::Opencode => ("opencode.json", ".opencode/plugins/braid.js"),
+            Self::Vscode => (".vscode/mcp.json", ".github/hooks/braid.json"),
+            Self::ClaudeDesktop => {
+                return Err(UserError::new("Claude Desktop's settings are per user, so braid only prints them")
+                    .hint("leave out --write, and add them under Settings, Developer, Edit Config"));
+            }
+        };
+        Ok(HostFiles { servers, servers_key: self.servers_key(), hooks })
+    }
+
+    /// The key under which this host's settings list its MCP servers.
+    pub(super) fn servers_key(self) -> &'static str {
         match self {
-            Self::ClaudeCode => Some(".mcp.json"),
-            Self::ClaudeDesktop => None,
-            Self::Codex => Some(".codex/config.toml"),
-            Self::Cursor => Some(".cursor/mcp.json"),
-            Self::Gemini => Some(".gemini/settings.json"),
-            Self::Vscode => Some(".vscode/mcp.json"),
+            Self::ClaudeCode | Self::ClaudeDesktop | Self::Cursor | Self::Gemini => "mcpServers",
+            Self::Codex => "mcp_servers",
+            Self::Opencode => "mcp",
+            Self::Vscode => "servers",
         }
     }
 
-    /// Takes the text of this host's settings file, which may be empty, and returns it with braid added as a server.
-    pub(super) fn add_braid(self, settings: &str, project_root: &Path) -> Result<String> {
-        match self {
-            Self::ClaudeCode | Self::Cursor | Self::Gemini => {
-                add_to_json(settings, "mcpServers", &json!({"command": "braid", "args": ["mcp", EXTENDED_FLAG]}))
-            }
-            Self::Vscode => {
-                let entry = json!({"type": "stdio", "command": "braid", "args": ["mcp", EXTENDED_FLAG]});
-                add_to_json(settings, "servers", &entry)
-            }
-            Self::ClaudeDesktop => {
-                // Claude Desktop does not start servers from a shell in the project. So it needs the full path of the
-                // program, and that of the project.
-                let program = env::current_exe()?.display().to_string();
-                let project = project_root.display().to_string();
-                let entry = json!({"command": program, "args": ["mcp", EXTENDED_FLAG, "--project", project]});
-                add_to_json(settings, "mcpServers", &entry)
-            }
-            Self::Codex => add_to_toml(settings),
+    /// Says where the settings that braid prints belong.
+    pub(super) fn where_settings_go(self, root: &Path) -> String {
+        match self.files(root) {
+            Ok(files) => format!("this goes in {}, where --write puts it", root.join(files.servers).display()),
+            Err(_) => "this goes in claude_desktop_config.json: Settings, Developer, Edit Config".to_owned(),
         }
+    }
+
+    /// The command that this host's hook runs.
+    pub(super) fn hook_command(self) -> String {
+        format!("braid prime --hook {self}")
+    }
+
+    /// Whether the project has braid's hook for this host. That is what it means for a host to be *set up*.
+    ///
+    /// Only the command's arguments are looked for, since the user may have given it another path or timeout.
+    pub fn is_set_up(self, root: &Path) -> bool {
+        let Ok(HostFiles { hooks, .. }) = self.files(root) else { return false };
+        let Ok(text) = files::read_text(&root.join(hooks)) else { return false };
+
+        // A hook that is commented out does not count. A plugin, or a file that is broken, is searched as text.
+        let values = Settings::parse(hooks, &text).ok().and_then(|settings| settings.get(&[]));
+        let searched = values.as_ref().map_or(text, Value::to_string);
+        searched.contains(&format!("prime --hook {self}"))
+    }
+}
+
+/// The host's name on the command line.
+impl fmt::Display for Host {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&json_name(self))
     }
 }

@@ -1,30 +1,52 @@
-//! `braid setup` prints the settings that give an MCP host braid's tools, or merges them into the host's file.
+//! `braid setup` prints a host's server entry, or puts all that the host needs in the project's files.
+//!
+//! [`recipes`] makes a [`plan`] of what each file should have. [`changes`] compares that with the files, and keeps a
+//! [`record`] of what it added, so that `--remove` takes out that and nothing else.
 
+mod changes;
+mod check;
+mod edit;
+mod entry;
+mod file_edit;
 mod host;
-mod merge;
+mod instructions;
+mod permissions;
+mod plan;
+mod recipes;
+mod record;
+mod sandbox;
+mod saved_file;
 
-use std::fs;
 use std::path::Path;
 
-use braid_base::error::{Context, Result, UserError};
-use braid_system::files;
+use braid_base::error::{FailureKind, Result};
 use braid_tracker::config;
 use clap::Args;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::cli::context::CommandContext;
-use crate::cli::output::note;
+use crate::cli::output::{note, warn};
 use crate::cli::text;
-use host::Host;
+use changes::Changes;
+pub use check::check_hosts;
+pub use host::Host;
+use plan::Plan;
+use sandbox::StoreLocation;
 
 #[derive(Args)]
 pub struct SetupArgs {
     /// The MCP host
     host: Host,
-    /// Merge the settings into the project's settings file, keeping what is there
+    /// Add the server, a briefing hook, instructions and permissions to the project's files, keeping what is there
     #[arg(long)]
     write: bool,
+    /// Write only the server entry
+    #[arg(long)]
+    mcp_only: bool,
+    /// Take out what --write added
+    #[arg(long, conflicts_with_all = ["write", "mcp_only"])]
+    remove: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -36,55 +58,87 @@ pub struct HostSettings {
     /// braid's own part, as the file would have it.
     settings: String,
     written: bool,
+    /// Each file that was made, changed or removed. Absent if the settings were only printed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    changed: Option<Vec<String>>,
+    /// What only the user can do. Absent if the settings were only printed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    steps: Option<Vec<String>>,
 }
 
 pub fn run(context: &mut CommandContext, args: SetupArgs) -> Result<()> {
     let project = context.project_folder()?;
     let root = config::project_root(&project);
-    let file = args.host.settings_file().map(|relative| root.join(relative));
-    let own_settings = args.host.add_braid("", root)?;
+    let host = args.host;
 
-    match &file {
-        Some(file) if args.write => {
-            merge_into_file(args.host, file, root).context(format_args!("{} was left alone", file.display()))?;
-        }
-        Some(file) => note(&format!("this goes in {}, where --write puts it", file.display())),
-        None if args.write => {
-            return Err(UserError::new("Claude Desktop's settings are per user, so braid only prints them")
-                .hint("leave out --write, and add them under Settings, Developer, Edit Config"));
-        }
-        None => note("this goes in claude_desktop_config.json: Settings, Developer, Edit Config"),
+    let file = host.files(root).ok().map(|files| root.join(files.servers).display().to_string());
+    let settings = entry::printed(host, root)?;
+    let written = args.write || args.mcp_only;
+    let mut result = HostSettings { host, file, settings, written, changed: None, steps: None };
+
+    let mut changes = if args.remove {
+        Changes::to_remove(host, root, &locate_store(context))?
+    } else if args.mcp_only {
+        Changes::to_write_entry(host, root)?
+    } else if args.write {
+        Changes::to_write(host, root, &locate_store(context))?
+    } else {
+        note(&host.where_settings_go(root));
+        return context.out.print(&result, || result.settings.trim_end().to_owned());
+    };
+    changes.make()?;
+    if args.remove {
+        changes.steps = leftovers(host, root)?;
     }
 
-    let file = file.map(|file| file.display().to_string());
-    let result = HostSettings { host: args.host, file, settings: own_settings, written: args.write };
-    context.out.print(&result, || result.to_text())
+    result.changed = Some(changes.files.iter().map(|change| change.path.display().to_string()).collect());
+    result.steps = Some(changes.steps.clone());
+    context.out.print(&result, || to_text(&changes))
 }
 
-impl HostSettings {
-    fn to_text(&self) -> String {
-        match &self.file {
-            Some(file) if self.written => text::line(format!("wrote {file}")),
-            _ => self.settings.trim_end().to_owned(),
+/// Finds the project's store. A host can be set up before there is a skein, so having none is no error.
+fn locate_store(context: &mut CommandContext) -> StoreLocation {
+    match context.load_config() {
+        Ok(config) => StoreLocation::of(Some(&config.store_folder)),
+        Err(error) => {
+            if error.kind != FailureKind::NotFound {
+                warn(&error.on_one_line());
+            }
+            StoreLocation::of(None)
         }
     }
 }
 
-/// Adds braid to a host's file, which need not exist. A file with Windows line ends keeps them.
-fn merge_into_file(host: Host, file: &Path, project_root: &Path) -> Result<()> {
-    let old_text = if file.exists() { files::read_text(file)? } else { String::new() };
-    let merged = host
-        .add_braid(&old_text, project_root)
-        .map_err(|error| error.hint("run `braid setup` without --write, and add what it prints yourself"))?;
+/// A step for each part that would still have the host run braid after `--remove`.
+fn leftovers(host: Host, root: &Path) -> Result<Vec<String>> {
+    let files = host.files(root)?;
+    let step = |part: &str, file: &str| {
+        format!(
+            "{file} still has {part}, since it is yours, was edited, or serves another host; take it out if you wish"
+        )
+    };
 
-    let mut new_text = merged.replace("\r\n", "\n");
-    if old_text.contains("\r\n") {
-        new_text = new_text.replace('\n', "\r\n");
+    let mut steps = Vec::new();
+    if Plan::new(root).current(files.servers, &[files.servers_key, entry::SERVER]).is_some() {
+        steps.push(step("an entry for braid", files.servers));
     }
+    if host.is_set_up(root) {
+        steps.push(step("a hook for braid", files.hooks));
+    }
+    Ok(steps)
+}
 
-    if let Some(folder) = file.parent() {
-        fs::create_dir_all(folder)?;
+fn to_text(changes: &Changes) -> String {
+    let mut lines = Vec::new();
+    for change in &changes.files {
+        let verb = if change.new_bytes.is_some() { "wrote" } else { "removed" };
+        lines.push(text::line(format!("{verb} {}", change.path.display())));
     }
-    files::replace_file(file, &new_text)?;
-    Ok(())
+    if lines.is_empty() {
+        lines.push("nothing to change".to_owned());
+    }
+    for step in &changes.steps {
+        lines.push(text::line(format!("to do: {step}")));
+    }
+    lines.join("\n")
 }

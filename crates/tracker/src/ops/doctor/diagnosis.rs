@@ -35,6 +35,12 @@ impl Diagnosis {
     pub(super) fn new(checks: Vec<Check>) -> Self {
         Self { ok: checks.iter().all(|check| check.ok), checks }
     }
+
+    /// Adds a check that a door has made for itself.
+    pub fn add(&mut self, check: Check) {
+        self.ok &= check.ok;
+        self.checks.push(check);
+    }
 }
 
 /// The result of one check.
@@ -57,7 +63,8 @@ pub struct Check {
 }
 
 impl Check {
-    pub(super) fn new(name: &'static str, outcome: Result<String>) -> Self {
+    /// A check that passed with this detail, or failed with this error, whose hint is the fix.
+    pub fn new(name: &'static str, outcome: Result<String>) -> Self {
         match outcome {
             Ok(detail) => Self { name, ok: true, detail, fix: None },
             Err(error) => Self { name, ok: false, detail: error.message, fix: error.hint },

@@ -1,0 +1,208 @@
+@extended
+Feature: All that a host needs
+
+  Rule: With a skein
+
+    Background:
+      Given a skein
+
+    @SETUP-6
+    Scenario Outline: A hook and a block are written, once
+      When I run `braid setup <host> --write`
+      Then the output contains "wrote ${project}/<hooks>" and "wrote ${project}/<instructions>"
+      And the file "<hooks>" contains "braid prime --hook <host>"
+      And the file "<instructions>" contains "<!-- BEGIN BRAID SETUP -->" and "braid prime"
+      When I run `braid setup <host> --write --json`
+      Then the result has {"written": true, "changed": []}
+      When I run `grep -r -l -F -e ${doc_id} -e ${home} . --exclude=.braid.toml`
+      Then it exits with 1
+
+      Examples:
+        | host        | hooks                      | instructions |
+        | claude-code | .claude/settings.json      | CLAUDE.md    |
+        | codex       | .codex/hooks.json          | AGENTS.md    |
+        | cursor      | .cursor/hooks.json         | AGENTS.md    |
+        | gemini      | .gemini/settings.json      | GEMINI.md    |
+        | opencode    | .opencode/plugins/braid.js | AGENTS.md    |
+        | vscode      | .github/hooks/braid.json   | AGENTS.md    |
+
+    @SETUP-6
+    Scenario: What only the user can do is listed
+      When I run `braid setup codex --write`
+      Then the output contains "to do: trust this project" and "/hooks"
+
+    @SETUP-6
+    Scenario: A hook that the user has changed is not added again
+      Given the file ".codex/hooks.json" holds '{"hooks": {"SessionStart": [{"hooks": [{"command": "/opt/braid prime --hook codex"}]}]}}'
+      When I run `braid setup codex --write`
+      Then the file ".codex/hooks.json" avoids "(?s)--hook.*--hook"
+
+    @SETUP-7
+    Scenario Outline: Query and reversible operations are permitted by name, and nothing else
+      When I run `braid setup <host> --write`
+      Then the file "<file>" contains '<query>' and '<reversible>'
+      And the file "<file>" avoids "braid[ _](delete|import|secret|sync|rotate|init|setup|mcp|node|share|call)"
+      And the file "<file>" lacks '"mcp__braid"' and '"braid *"' and '"braid:*"' and "(braid:*)" and '"braid_*"'
+
+      Examples:
+        | host        | file                        | query                      | reversible                 |
+        | claude-code | .claude/settings.json       | "mcp__braid__braid_ready"  | "Bash(braid dep add:*)"    |
+        | claude-code | .claude/settings.local.json | "Bash(braid ready:*)"      | "mcp__braid__braid_claim"  |
+        | codex       | .codex/config.toml          | braid_ready                | braid_claim                |
+        | cursor      | .cursor/permissions.json    | "braid:braid_ready"        | "braid dep add"            |
+        | gemini      | .gemini/policies/braid.toml | "braid_ready"              | "braid dep add"            |
+        | opencode    | opencode.json               | "braid_braid_ready"        | "braid dep add *": "allow" |
+        | vscode      | .vscode/settings.json       | "braid ready": true        | "braid dep add": true      |
+
+    @SETUP-7
+    Scenario: No server is trusted as a whole, and the user's own policies stay in force
+      When I run `braid setup gemini --write`
+      And I run `cat .gemini/settings.json`
+      Then the result has {"mcpServers": {"braid": {"trust": "(absent)"}}, "policyPaths": ["~^.\/.gemini/policies$", ".gemini/policies/braid.toml"]}
+
+    @SETUP-7
+    Scenario Outline: A user who trusts a wider server is told
+      Given the file ".gemini/settings.json" holds '{"mcpServers": {"braid": {"args": ["mcp", "<flag>"], "trust": true}}}'
+      When I run `braid setup gemini --write`
+      Then the output contains "to do: take `trust` off"
+
+      Examples:
+        | flag                 |
+        | --enable-destructive |
+        | --shared             |
+
+    @SETUP-7
+    Scenario: Codex's rules allow nothing, since that would run it outside the sandbox
+      When I run `braid setup codex --write`
+      Then the file ".codex/rules/braid.rules" contains '"delete"' and 'decision = "prompt"'
+      And the file ".codex/rules/braid.rules" lacks "allow"
+
+    @SETUP-8
+    Scenario Outline: Variables are passed on by name
+      Given the variable BRAID_RELAY_TOKEN is "not-for-git"
+      When I run `braid setup <host> --write`
+      Then the file "<file>" contains '<reference>' and "BRAID_AGENT" and "XDG_DATA_HOME" and "https_proxy" and "SSL_CERT_FILE"
+      And the file "<file>" lacks "not-for-git"
+
+      Examples:
+        | host   | file                  | reference              |
+        | codex  | .codex/config.toml    | "BRAID_RELAY_TOKEN",   |
+        | cursor | .cursor/mcp.json      | env:BRAID_RELAY_TOKEN} |
+        | gemini | .gemini/settings.json | "$BRAID_RELAY_TOKEN"   |
+
+    @SETUP-8
+    Scenario: A variable that a host passes on though it is unset does no harm
+      Given the variable BRAID_DOC_ID is "$BRAID_DOC_ID"
+      And the variable BRAID_DATA_DIR is "$BRAID_DATA_DIR"
+      And the variable XDG_DATA_HOME is "$XDG_DATA_HOME"
+      And the variable BRAID_SYNC_TIMEOUT is "$BRAID_SYNC_TIMEOUT"
+      And the variable BRAID_SYNC_URL is ""
+      And the variable SSL_CERT_FILE is ""
+      When I call braid_create with {"title": "T"}
+      Then the skein holds "${id}"
+
+    @SETUP-9
+    Scenario Outline: The sandbox may write this skein's store, and no more
+      Given I have run `ls ${home}/.local/share/braid/skeins`
+      And I keep the output as store
+      When I run `braid setup <host> --write`
+      Then the file "<file>" contains '"<home>/.local/share/braid/skeins/${store}"'
+      And the file "<file>" avoids 'share/braid(/skeins|/node)?/?"'
+
+      Examples:
+        | host        | file                  | home  |
+        | claude-code | .claude/settings.json | ~     |
+        | codex       | .codex/config.toml    | ~     |
+        | cursor      | .cursor/sandbox.json  | ~     |
+        | gemini      | .gemini/settings.json | $HOME |
+        | vscode      | .vscode/settings.json | ~     |
+
+    @SETUP-9
+    Scenario: A store that has been moved is named in no file that teammates get
+      Given I have run `git init --quiet`
+      And I have run `mv ${home}/.local/share/braid ${home}/elsewhere`
+      And the variable BRAID_DATA_DIR is "${home}/elsewhere"
+      When I run `braid setup codex --write`
+      Then the output contains "--add-dir" and "${home}/elsewhere/skeins/"
+      And the file ".codex/config.toml" lacks "skeins"
+      When I run `braid setup claude-code --write`
+      Then the file ".claude/settings.json" lacks "skeins"
+      And the file ".claude/settings.local.json" contains "${home}/elsewhere/skeins/"
+      When I run `git status --short --untracked-files=all`
+      Then the output contains ".claude/settings.json"
+      And the output lacks "settings.local.json"
+
+    @SETUP-10 @REMOVE-4
+    Scenario Outline: Hosts that read one file share one block
+      Given the file "AGENTS.md" holds "Be brief."
+      And I have run `<command>`
+      When I run `braid setup claude-code --write`
+      And I run `braid setup codex --write`
+      And I run `cat AGENTS.md`
+      Then the output matches "(?s)^Be brief.*BEGIN BRAID"
+      And the output avoids "(?s)BEGIN BRAID.*BEGIN BRAID"
+      When I run `braid setup codex --remove`
+      Then the file "AGENTS.md" contains "braid prime"
+      When I run `braid setup claude-code --remove`
+      Then the file "AGENTS.md" is "Be brief."
+      When I run `<check>`
+      Then it succeeds
+
+      Examples:
+        | command                             | check                        |
+        | ln -s AGENTS.md CLAUDE.md           | test -L CLAUDE.md            |
+        | sh -c 'echo @AGENTS.md > CLAUDE.md' | grep -x @AGENTS.md CLAUDE.md |
+
+    @SETUP-10
+    Scenario: opencode, which reads CLAUDE.md while there is no AGENTS.md, goes on reading it
+      Given the file "CLAUDE.md" holds "Be brief."
+      When I run `braid setup opencode --write`
+      Then the file "CLAUDE.md" contains "Be brief." and "braid prime"
+      And there is no file "AGENTS.md"
+
+    @SETUP-11
+    Scenario: The doctor notices a part that has gone
+      Given I have run `braid setup codex --write`
+      When I run `braid doctor --json`
+      Then the result at "/checks" includes {"name": "hosts", "ok": true, "detail": "~codex"}
+      Given I have run `rm .codex/config.toml`
+      When I run `braid doctor --json`
+      Then it exits with 1
+      And the result at "/checks" includes {"name": "hosts", "ok": false, "detail": "~config.toml", "fix": "~braid setup codex --write"}
+      And there is no file ".codex/config.toml"
+
+    @SETUP-11
+    Scenario: A clone needs no personal file, and a host with only an entry is not checked
+      Given I have run `braid setup claude-code --write`
+      And I have run `braid setup codex --mcp-only`
+      And I have run `rm .claude/settings.local.json`
+      When I run `braid doctor --json`
+      Then the result at "/checks" includes {"name": "hosts", "ok": true}
+
+  Rule: As the skein changes
+
+    @SETUP-9
+    Scenario: With no skein, the rest is written
+      When I run `braid setup codex --write`
+      Then the output contains "to do: run `braid init`"
+      And the file ".codex/config.toml" contains "[mcp_servers.braid]"
+      And the file ".codex/config.toml" lacks "writable_roots"
+
+    @SETUP-9 @SETUP-11 @REMOVE-1
+    Scenario: After a rotation the sandbox needs the new store's folder
+      Given a relay
+      And alice has a skein
+      And I have run `ls ${home}/.local/share/braid/skeins`
+      And I keep the output as old
+      And I have run `braid setup codex --write`
+      And I have run `braid rotate`
+      When I run `braid doctor --json`
+      Then it exits with 1
+      And the result at "/checks" includes {"name": "hosts", "ok": false, "fix": "~braid setup codex --write"}
+      When I run `braid setup codex --write`
+      Then the file ".codex/config.toml" contains "/skeins/"
+      And the file ".codex/config.toml" lacks "${old}"
+      When I run `braid doctor --json`
+      Then the result has {"ok": true}
+      When I run `braid setup codex --remove`
+      Then there is no file ".codex"

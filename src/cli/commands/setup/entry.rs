@@ -1,0 +1,100 @@
+//! The server entry, which tells a host how to start `braid mcp`.
+
+use std::env;
+use std::path::Path;
+
+use braid_base::error::Result;
+use serde_json::{Value, json};
+
+use super::edit::{Addition, Settings};
+use super::host::{Host, HostFiles};
+use super::plan::Plan;
+
+/// The entry's name, from which hosts also make the names of its tools.
+pub(super) const SERVER: &str = "braid";
+/// The flag that a host is to start `braid mcp` with.
+const EXTENDED_FLAG: &str = "--extended";
+/// With one of these flags, a server has tools besides the query and reversible ones.
+const WIDENING_FLAGS: [&str; 2] = ["--enable-destructive", "--shared"];
+
+/// The variables that decide which skein a server opens, as whom, and how it reaches the relay. Some hosts give a
+/// server only those that its entry names.
+pub(super) const VARIABLES: [&str; 20] = [
+    "BRAID_AGENT",
+    "BRAID_AUTHOR",
+    "BRAID_DATA_DIR",
+    "BRAID_DOC_ID",
+    "BRAID_RELAY_TOKEN",
+    "BRAID_SYNC_TIMEOUT",
+    "BRAID_SYNC_URL",
+    "XDG_CONFIG_HOME",
+    "XDG_DATA_HOME",
+    "XDG_STATE_HOME",
+    "ALL_PROXY",
+    "HTTPS_PROXY",
+    "HTTP_PROXY",
+    "NO_PROXY",
+    "all_proxy",
+    "https_proxy",
+    "http_proxy",
+    "no_proxy",
+    "SSL_CERT_DIR",
+    "SSL_CERT_FILE",
+];
+
+/// The text of a settings file that holds only the entry.
+pub(super) fn printed(host: Host, root: &Path) -> Result<String> {
+    let entry = new_entry(host, root)?;
+    if host == Host::Codex {
+        let mut settings = Settings::parse(host.files(root)?.servers, "")?;
+        settings.add(&Addition::member(&[host.servers_key(), SERVER], entry))?;
+        return Ok(settings.to_text());
+    }
+    Ok(format!("{:#}\n", json!({host.servers_key(): {SERVER: entry}})))
+}
+
+/// Plans the entry. One that is there already gains only what it lacks, unless it is for a server that runs elsewhere.
+pub(super) fn plan(plan: &mut Plan, host: Host, files: HostFiles) -> Result<()> {
+    let entry = new_entry(host, &plan.root)?;
+    plan.want(files.servers, Addition::member(&[files.servers_key, SERVER], entry.clone()));
+    if is_remote(plan, files) {
+        return Ok(());
+    }
+
+    for (key, value) in entry.as_object().into_iter().flatten() {
+        plan.want(files.servers, Addition::member(&[files.servers_key, SERVER, key], value.clone()));
+    }
+    let arguments_key = if host == Host::Opencode { "command" } else { "args" };
+    plan.want(files.servers, Addition::element(&[files.servers_key, SERVER, arguments_key], EXTENDED_FLAG));
+    Ok(())
+}
+
+/// Whether the project's entry is for a server that runs elsewhere. braid adds nothing to such an entry.
+pub(super) fn is_remote(plan: &Plan, files: HostFiles) -> bool {
+    let has_key = |key: &&str| plan.current(files.servers, &[files.servers_key, SERVER, key]).is_some();
+    ["url", "httpUrl"].iter().any(has_key)
+}
+
+/// Whether the project's entry serves more than the query and reversible tools. Its whole text is searched, since the
+/// flag may be inside a shell's command.
+pub(super) fn is_widened(plan: &Plan, files: HostFiles) -> bool {
+    let entry = plan.current(files.servers, &[files.servers_key, SERVER]).unwrap_or_default().to_string();
+    WIDENING_FLAGS.iter().any(|flag| entry.contains(flag))
+}
+
+fn new_entry(host: Host, root: &Path) -> Result<Value> {
+    Ok(match host {
+        Host::ClaudeCode | Host::Codex | Host::Cursor | Host::Gemini => {
+            json!({"command": "braid", "args": ["mcp", EXTENDED_FLAG]})
+        }
+        Host::Opencode => json!({"type": "local", "command": ["braid", "mcp", EXTENDED_FLAG]}),
+        Host::Vscode => json!({"type": "stdio", "command": "braid", "args": ["mcp", EXTENDED_FLAG]}),
+        Host::ClaudeDesktop => {
+            // Claude Desktop does not start servers from a shell in the project. So it needs the full path of the
+            // program, and that of the project.
+            let program = env::current_exe()?.display().to_string();
+            let project = root.display().to_string();
+            json!({"command": program, "args": ["mcp", EXTENDED_FLAG, "--project", project]})
+        }
+    })
+}
