@@ -27,7 +27,7 @@ Feature: The hook that briefs an agent
   Scenario: Escaping does not take the briefing over the hosts' limit
     Given a skein
     And the variable BRAID_AUTHOR is "me"
-    And 30 strands like {"title": "${200 x <}"}
+    And 30 strands like {"id": "br-#", "title": "${200 x <}"}
     When I run `braid claim` 15 times at once
     And I run `braid prime --hook opencode`
     Then the output is under 10000 bytes

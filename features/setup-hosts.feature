@@ -11,7 +11,7 @@ Feature: All that a host needs
       When I run `braid setup <host> --write`
       Then the output contains "wrote ${project}/<hooks>" and "wrote ${project}/<instructions>"
       And the file "<hooks>" contains "braid prime --hook <host>"
-      And the file "<instructions>" contains "<!-- BEGIN BRAID SETUP -->" and "braid prime"
+      And the file "<instructions>" contains "BEGIN BRAID SETUP" and "braid prime"
       When I run `braid setup <host> --write --json`
       Then the result has {"written": true, "changed": []}
       When I run `grep -r -l -F -e ${doc_id} -e ${home} . --exclude=.braid.toml`
@@ -58,7 +58,7 @@ Feature: All that a host needs
     Scenario: No server is trusted as a whole, and the user's own policies stay in force
       When I run `braid setup gemini --write`
       And I run `cat .gemini/settings.json`
-      Then the result has {"mcpServers": {"braid": {"trust": "(absent)"}}, "policyPaths": ["~^.\/.gemini/policies$", ".gemini/policies/braid.toml"]}
+      Then the result has {"mcpServers": {"braid": {"trust": "(absent)"}}, "policyPaths": ["~^./.gemini/policies$", ".gemini/policies/braid.toml"]}
 
     @SETUP-7
     Scenario Outline: A user who trusts a wider server is told
@@ -154,15 +154,22 @@ Feature: All that a host needs
         | sh -c 'echo @AGENTS.md > CLAUDE.md' | grep -x @AGENTS.md CLAUDE.md |
 
     @SETUP-10
-    Scenario: opencode, which reads CLAUDE.md while there is no AGENTS.md, goes on reading it
-      Given the file "CLAUDE.md" holds "Be brief."
-      When I run `braid setup opencode --write`
-      Then the file "CLAUDE.md" contains "Be brief." and "braid prime"
-      And there is no file "AGENTS.md"
+    Scenario Outline: A host that reads another's file while it has none of its own goes on reading it
+      Given the file "<other>" holds "Be brief."
+      When I run `braid setup <host> --write`
+      Then the file "<other>" contains "Be brief." and "braid prime"
+      And there is no file "<own>"
+
+      Examples:
+        | host        | own       | other     |
+        | claude-code | CLAUDE.md | AGENTS.md |
+        | opencode    | AGENTS.md | CLAUDE.md |
 
     @SETUP-11
     Scenario: The doctor notices a part that has gone
-      Given I have run `braid setup codex --write`
+      Given a relay
+      And carol has a local skein
+      And I have run `braid setup codex --write`
       When I run `braid doctor --json`
       Then the result at "/checks" includes {"name": "hosts", "ok": true, "detail": "~codex"}
       Given I have run `rm .codex/config.toml`
@@ -173,7 +180,9 @@ Feature: All that a host needs
 
     @SETUP-11
     Scenario: A clone needs no personal file, and a host with only an entry is not checked
-      Given I have run `braid setup claude-code --write`
+      Given a relay
+      And carol has a local skein
+      And I have run `braid setup claude-code --write`
       And I have run `braid setup codex --mcp-only`
       And I have run `rm .claude/settings.local.json`
       When I run `braid doctor --json`

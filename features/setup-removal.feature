@@ -55,6 +55,27 @@ Feature: Taking a host's set-up out again
     When I run `cat CLAUDE.md`
     Then the output is "Be brief."
 
+  @REMOVE-2
+  Scenario Outline: What a later edit has come to rely on stays
+    Given I have run `braid setup <host> --write`
+    And I have run `sed -i.bak '<edit>' <file>`
+    When I run `braid setup <host> --remove`
+    And I run `cat <file>`
+    Then the result is <left>
+
+    Examples:
+      | host   | file                  | edit                       | left                                              |
+      | cursor | .cursor/hooks.json    | s/"hooks": ./&"stop": [],/ | {"version": 1, "hooks": {"stop": []}}             |
+      | gemini | .gemini/settings.json | s/policies",/& "mine",/    | {"policyPaths": ["~^./.gemini/policies", "mine"]} |
+
+  @REMOVE-2
+  Scenario: A comment that was written above braid's part stays
+    Given I have run `braid setup codex --write`
+    And I have run `sh -c '(echo "# Mine."; cat .codex/config.toml) > new; mv new .codex/config.toml'`
+    When I run `braid setup codex --remove`
+    Then the file ".codex/config.toml" contains "# Mine."
+    And the file ".codex/config.toml" lacks "braid"
+
   @REMOVE-3
   Scenario Outline: A clone has no record of what was added
     Given the file "AGENTS.md" holds "Be brief."
@@ -79,7 +100,9 @@ Feature: Taking a host's set-up out again
 
   @REMOVE-4
   Scenario: One host goes, and another stays sound
-    Given I have run `braid setup codex --write`
+    Given a relay
+    And carol has a local skein
+    And I have run `braid setup codex --write`
     And I have run `braid setup cursor --write`
     When I run `braid setup codex --remove`
     And I run `braid doctor --json`

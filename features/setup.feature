@@ -147,9 +147,9 @@ Feature: Settings for MCP hosts
 
   @SETUP-5
   Scenario Outline: Only the entry is written on request
-    When I run `braid setup <host>`
+    Given I have run `braid setup <host>`
     And I keep the output as printed
-    And I run `braid setup <host> <flags> --json`
+    When I run `braid setup <host> <flags> --json`
     Then the result has {"written": true, "changed": ["${project}/<file>"], "steps": []}
     When I run `cat <file>`
     Then the output contains "${printed}"

@@ -16,9 +16,12 @@ const HOSTS: [&str; 6] = ["claude-code", "codex", "cursor", "gemini", "opencode"
 /// Files as a project might have them before braid is set up.
 const USERS_FILES: [(&str, &str); 10] = [
     (".mcp.json", "{\"mcpServers\":{\"other\":{\"command\":\"x\"}}}\n"),
-    (".claude/settings.json", "{\n  \"permissions\": {\n    \"allow\": [\"Bash(make)\"],\n    \"ask\": [\n    ]\n  }\n}\n"),
+    (
+        ".claude/settings.json",
+        "{\n  \"permissions\": {\n    \"allow\": [\"Bash(make)\"],\n    \"ask\": [\n    ]\n  }\n}\n",
+    ),
     (".codex/config.toml", "# Top.\n[sandbox_workspace_write]\nwritable_roots = [\n  \"/a\", # Why.\n]\n\n# End.\n"),
-    (".codex/hooks.json", "{\n}\n"),
+    (".codex/hooks.json", "{\n  \"description\": \"x\", \"hooks\": {\n  }\n}\n"),
     (".gemini/settings.json", "// Only a comment.\n"),
     (".vscode/settings.json", "{\n  // Why.\n  \"a\": 1e2, // Beside.\n  // Last.\n}\n"),
     (".cursor/hooks.json", "{\n  \"version\": 1,\n  \"hooks\": { \"stop\": [] } // Beside.\n}\n"),

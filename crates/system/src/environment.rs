@@ -66,7 +66,9 @@ impl DataFolders {
     /// The folder that `BRAID_DATA_DIR` names, or else braid's among the user's folders.
     pub fn find() -> Result<Self> {
         match env::var_os("BRAID_DATA_DIR") {
-            Some(folder) if variable("BRAID_DATA_DIR").is_some() => Ok(Self { current: path::absolute(folder)?, former: None }),
+            Some(folder) if variable("BRAID_DATA_DIR").is_some() => {
+                Ok(Self { current: path::absolute(folder)?, former: None })
+            }
             _ => Ok(Self::among(&user_folders()?)),
         }
     }

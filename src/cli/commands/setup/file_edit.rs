@@ -25,7 +25,7 @@ impl FileEdit<'_> {
         let settings = self.parse(&self.saved.text)?;
 
         // Nobody else wrote a personal file. If it has all that braid would add, the project's folder has been moved.
-        let is_complete = planned.iter().all(|(need, addition)| *need != Need::Wanted || settings.has(addition));
+        let is_complete = planned.iter().all(|(need, addition)| !need.is_made() || settings.has(addition));
         let adopts_all = is_set_up_elsewhere && (is_complete || !self.plan.is_personal);
         // A teammate who runs setup after a rotation puts the new store's folder in place of the one on record.
         let is_folder_replaced = self.record.additions.iter().any(|own| is_store_folder(own) && !settings.has(own));
@@ -89,12 +89,12 @@ impl FileEdit<'_> {
         let mut has_changed = false;
 
         for (need, addition) in planned {
-            if *need == Need::Wanted {
+            if need.is_made() {
                 let made = settings.add(addition)?;
                 has_changed |= !made.is_empty();
                 own.extend(made);
             } else if *need == Need::Withdrawn && own.contains(addition) {
-                settings.undo(std::slice::from_ref(addition));
+                settings.undo(addition);
                 has_changed = true;
                 own.retain(|other| other != addition);
             }
@@ -104,13 +104,20 @@ impl FileEdit<'_> {
 
     /// `text` without braid's part.
     fn undo_in(&self, text: &str) -> Result<String> {
-        if let Content::Block(block) = &self.plan.content {
-            return block.take_out_of(text);
-        }
+        let planned = match &self.plan.content {
+            Content::Block(block) => return block.take_out_of(text),
+            Content::Settings(planned) => planned,
+        };
 
         let mut settings = self.parse(text)?;
         let before = settings.to_text();
-        settings.undo(&self.record.additions);
+        // Undoing the last first empties each object and array before it comes to be undone itself.
+        for addition in self.record.additions.iter().rev() {
+            let is_prerequisite = planned.contains(&(Need::Prerequisite, addition.clone()));
+            if !is_prerequisite || settings.is_alone(addition) {
+                settings.undo(addition);
+            }
+        }
         let after = settings.to_text();
         // Parsing alone can change the text, as by putting `{}` in an empty file.
         Ok(if after == before { text.to_owned() } else { after })

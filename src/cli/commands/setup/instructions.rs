@@ -48,8 +48,10 @@ pub(super) fn plan(plan: &mut Plan, host: Host) {
 fn file_for(host: Host, root: &Path) -> &'static str {
     let exists = |file: &str| root.join(file).exists();
     let own_file = match host {
-        Host::ClaudeCode if exists(NESTED_CLAUDE_FILE) && !exists(CLAUDE_FILE) => NESTED_CLAUDE_FILE,
-        Host::ClaudeCode => CLAUDE_FILE,
+        // Claude Code reads AGENTS.md only while there is no CLAUDE.md.
+        Host::ClaudeCode => {
+            [CLAUDE_FILE, NESTED_CLAUDE_FILE, AGENTS_FILE].into_iter().find(|file| exists(file)).unwrap_or(CLAUDE_FILE)
+        }
         Host::Gemini => GEMINI_FILE,
         // opencode reads CLAUDE.md only while there is no AGENTS.md.
         Host::Opencode if !exists(AGENTS_FILE) && !users_text(root, CLAUDE_FILE).is_empty() => CLAUDE_FILE,

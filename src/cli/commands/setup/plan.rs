@@ -36,10 +36,19 @@ pub(super) enum Content {
 pub(super) enum Need {
     /// It is made if it is missing.
     Wanted,
+    /// As `Wanted`, but whatever is beside it needs it too, so it is taken out only once it is alone.
+    Prerequisite,
     /// It is neither made nor taken out.
     Tolerated,
     /// It is no longer right, and is taken out if braid made it.
     Withdrawn,
+}
+
+impl Need {
+    /// Whether `--write` makes the addition.
+    pub fn is_made(self) -> bool {
+        matches!(self, Self::Wanted | Self::Prerequisite)
+    }
 }
 
 impl Plan {

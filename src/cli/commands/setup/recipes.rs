@@ -103,7 +103,7 @@ impl Recipe<'_> {
     fn cursor(&mut self) {
         const PERMISSIONS: &str = ".cursor/permissions.json";
 
-        self.plan.want(self.files.hooks, Addition::member(&["version"], 1));
+        self.plan.note(self.files.hooks, Need::Prerequisite, Addition::member(&["version"], 1));
         self.hook("sessionStart", json!({"command": self.host.hook_command(), "timeout": HOOK_TIMEOUT_SECONDS}));
 
         self.pass_variables(|name| format!("${{env:{name}}}"));
@@ -132,7 +132,8 @@ impl Recipe<'_> {
         self.pass_variables(|name| format!("${name}"));
 
         // Once any path is named, the user's own policies are read only if they are named too.
-        self.plan.want_elements(file, &["policyPaths"], ["~/.gemini/policies", POLICY].map(str::to_owned));
+        self.plan.note(file, Need::Prerequisite, Addition::element(&["policyPaths"], "~/.gemini/policies"));
+        self.plan.want(file, Addition::element(&["policyPaths"], POLICY));
         self.plan.want_block(POLICY, Block { style: CommentStyle::Hash, body: gemini_policy() });
 
         let is_trusted = self.plan.current(file, &[servers_key, SERVER, "trust"]) == Some(json!(true));

@@ -72,23 +72,34 @@ impl Settings {
         Ok(())
     }
 
-    /// Undoes additions, the last first. A value that the user has since changed or added to stays.
-    pub fn undo(&mut self, additions: &[Addition]) {
-        for addition in additions.iter().rev() {
-            match addition {
-                Addition::Member { path, value } => {
-                    if let Some((key, parent)) = path.split_last()
-                        && self.0.get(path).as_ref() == Some(value)
-                    {
-                        self.0.remove_member(parent, key);
-                    }
-                }
-                Addition::Element { path, value } => {
-                    if let Some(index) = self.index_of(path, value) {
-                        self.0.remove_element(path, index);
-                    }
+    /// Undoes an addition. A value that the user has since changed or added to stays.
+    pub fn undo(&mut self, addition: &Addition) {
+        match addition {
+            Addition::Member { path, value } => {
+                if let Some((key, parent)) = path.split_last()
+                    && self.0.get(path).as_ref() == Some(value)
+                {
+                    self.0.remove_member(parent, key);
                 }
             }
+            Addition::Element { path, value } => {
+                if let Some(index) = self.index_of(path, value) {
+                    self.0.remove_element(path, index);
+                }
+            }
+        }
+    }
+
+    /// Whether the object or array that has this addition has nothing else.
+    pub fn is_alone(&self, addition: &Addition) -> bool {
+        let container = match addition {
+            Addition::Member { path, .. } => &path[..path.len().saturating_sub(1)],
+            Addition::Element { path, .. } => path,
+        };
+        match self.0.get(container) {
+            Some(Value::Object(members)) => members.len() == 1,
+            Some(Value::Array(elements)) => elements.len() == 1,
+            _ => false,
         }
     }
 

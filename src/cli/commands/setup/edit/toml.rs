@@ -5,7 +5,7 @@ use std::fmt;
 use braid_base::error::Result;
 use braid_base::text::toml_error;
 use serde_json::Value;
-use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TomlError};
+use toml_edit::{Array, DocumentMut, InlineTable, Item, RawString, Table, TomlError};
 
 use super::document::Document;
 
@@ -64,30 +64,53 @@ impl Document for TomlDocument {
 
     fn push(&mut self, array: &[String], value: &Value) {
         let Some(array) = self.item_mut(array).and_then(Item::as_array_mut) else { return };
-        if array.is_empty() && array.trailing().as_str().is_none_or(str::is_empty) {
+        if array.is_empty() && text_of(Some(array.trailing())).is_empty() {
             array.set_trailing("\n");
             array.set_trailing_comma(true);
         }
 
-        let has_own_lines = array.trailing().as_str().is_some_and(|text| text.contains('\n'));
-        if has_own_lines {
-            array.push_formatted(to_toml(value).decorated(ELEMENT_PREFIX, ""));
+        let trailing = text_of(Some(array.trailing()));
+        if trailing.contains('\n') {
+            // A comment after the last element stays beside that element.
+            let prefix = format!("{}{ELEMENT_PREFIX}", trailing.trim_end());
+            array.push_formatted(to_toml(value).decorated(prefix, ""));
+            array.set_trailing("\n");
         } else {
             array.push(to_toml(value));
         }
     }
 
+    /// The parser counts a comment as part of what follows it. So one that is above the member moves to the file's end.
     fn remove_member(&mut self, object: &[String], key: &str) {
-        if let Some(parent) = self.item_mut(object).and_then(Item::as_table_like_mut) {
-            parent.remove(key);
+        let Some(parent) = self.item_mut(object).and_then(Item::as_table_like_mut) else { return };
+        let mut above = text_of(parent.key(key).and_then(|key| key.leaf_decor().prefix()));
+        if let Some(Item::Table(table)) = parent.remove(key) {
+            above += &text_of(table.decor().prefix());
+        }
+
+        if above.contains('#') {
+            let trailing = text_of(Some(self.0.trailing()));
+            self.0.set_trailing(above + &trailing);
         }
     }
 
+    /// A comment before the element goes to what follows it.
     fn remove_element(&mut self, array: &[String], index: usize) {
-        if let Some(array) = self.item_mut(array).and_then(Item::as_array_mut)
-            && index < array.len()
-        {
-            array.remove(index);
+        let Some(array) = self.item_mut(array).and_then(Item::as_array_mut) else { return };
+        let Some(element) = array.get(index) else { return };
+        let before = text_of(element.decor().prefix());
+        array.remove(index);
+        if !before.contains('#') {
+            return;
+        }
+
+        let keep_comment = |next: String| format!("{}\n{}", before.trim_end(), next.trim_start_matches('\n'));
+        match array.get_mut(index) {
+            Some(next) => {
+                let prefix = keep_comment(text_of(next.decor().prefix()));
+                next.decor_mut().set_prefix(prefix);
+            }
+            None => array.set_trailing(keep_comment(text_of(Some(array.trailing())))),
         }
     }
 }
@@ -96,6 +119,11 @@ impl fmt::Display for TomlDocument {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)
     }
+}
+
+/// The white space and comments that the parser kept in one place.
+fn text_of(decoration: Option<&RawString>) -> String {
+    decoration.and_then(RawString::as_str).unwrap_or_default().to_owned()
 }
 
 /// braid writes no numbers or dates in TOML, and looks at none, so those are given as text.
