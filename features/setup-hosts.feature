@@ -28,8 +28,9 @@ Feature: All that a host needs
 
     @SETUP-6
     Scenario: What only the user can do is listed
+      Given the variable PATH is "${home}"
       When I run `braid setup codex --write`
-      Then the output contains "to do: trust this project" and "/hooks"
+      Then the output contains "to do: trust this project" and "/hooks" and "put braid on your PATH"
 
     @SETUP-6
     Scenario: A hook that the user has changed is not added again

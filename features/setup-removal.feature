@@ -106,6 +106,6 @@ Feature: Taking a host's set-up out again
     And I have run `braid setup cursor --write`
     When I run `braid setup codex --remove`
     And I run `braid doctor --json`
-    Then the result at "/checks" includes {"name": "hosts", "ok": true, "detail": "~cursor$"}
+    Then the result at "/checks" includes {"name": "hosts", "ok": true, "detail": "~cursor"}
     When I run `braid setup cursor --remove`
     Then there is no file "AGENTS.md"

@@ -7,6 +7,7 @@ use braid_tracker::ops::doctor::Check;
 use clap::ValueEnum;
 
 use super::changes::Changes;
+use super::entry;
 use super::host::Host;
 use super::sandbox::StoreLocation;
 
@@ -38,6 +39,9 @@ fn describe_hosts(root: &Path, store: &StoreLocation) -> Result<String> {
         return Ok("none is set up; `braid setup HOST --write` does that".to_owned());
     }
     let mut detail = format!("set up: {}", sound.join(", "));
+    if !entry::is_on_search_path() {
+        detail += "; braid is not on this PATH, and must be on the host's";
+    }
     if let StoreLocation::Moved(folder) = store {
         detail += &format!("; not checked: whether your own settings let a sandbox write {}", folder.display());
     }

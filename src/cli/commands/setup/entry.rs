@@ -82,6 +82,12 @@ pub(super) fn is_widened(plan: &Plan, files: HostFiles) -> bool {
     WIDENING_FLAGS.iter().any(|flag| entry.contains(flag))
 }
 
+/// Whether a host that is started from this environment will find the command `braid`.
+pub(super) fn is_on_search_path() -> bool {
+    let folders = env::var_os("PATH").unwrap_or_default();
+    env::split_paths(&folders).any(|folder| ["braid", "braid.exe"].iter().any(|name| folder.join(name).is_file()))
+}
+
 fn new_entry(host: Host, root: &Path) -> Result<Value> {
     Ok(match host {
         Host::ClaudeCode | Host::Codex | Host::Cursor | Host::Gemini => {

@@ -40,6 +40,9 @@ pub(super) fn everything(host: Host, root: &Path, store: &StoreLocation) -> Resu
 
     let mut plan = recipe.plan;
     instructions::plan(&mut plan, host);
+    if !entry::is_on_search_path() {
+        plan.step("put braid on your PATH, where the host will look for it");
+    }
     if matches!(store, StoreLocation::Unknown) {
         plan.step(format!("run `braid init`, and then `braid setup {host} --write` again: no skein can be found here"));
     }
