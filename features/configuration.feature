@@ -276,8 +276,11 @@ Feature: Finding the skein and its settings
       And the variable BRAID_DATA_DIR is "${home}/not-a-folder/data"
       When I run `braid init`
       Then it is refused, saying "BRAID_DATA_DIR"
-      And the diagnostics contains "braid setup" and "--write"
+      And the diagnostics contains "braid setup HOST --write"
       And there is no file ".braid.toml"
+      Given the variable CODEX_THREAD_ID is "1"
+      When I run `braid init`
+      Then it is refused, saying "braid setup codex --write"
 
     @extended @STORE-2
     Scenario: The cache variables do nothing

@@ -16,6 +16,18 @@ Feature: The hook that briefs an agent
       | vscode      | {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": "~Mend the roof"}} |
       | cursor      | {"additional_context": "~Mend the roof"}                                                         |
 
+  @HOOK-1
+  Scenario: The hook speaks for the host's agent, though it has none of the host's variables
+    Given a skein
+    And I have run `braid create "Mend the roof"`
+    And the variable CODEX_THREAD_ID is "1"
+    And I have run `braid claim`
+    And the variable CODEX_THREAD_ID is unset
+    When I run `braid prime --hook codex`
+    Then the output matches "Your claims[^#]*Mend the roof"
+    When I run `braid prime --hook gemini`
+    Then the output avoids "Your claims[^#]*Mend the roof"
+
   @HOOK-2
   Scenario: A title cannot end the marking
     Given a skein

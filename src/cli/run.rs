@@ -5,6 +5,7 @@ use std::panic;
 use std::process::ExitCode;
 
 use braid_base::error::{FailureKind, Result, UserError};
+use braid_tracker::config::host_of_shell;
 use clap::{CommandFactory, Parser};
 
 use super::args::{Cli, Command};
@@ -100,9 +101,17 @@ fn report_refusal(error: &UserError) -> Exit {
         print_to_stderr(detail);
     }
     if let Some(hint) = &error.hint {
-        print_labelled_line("hint", hint);
+        print_labelled_line("hint", &with_host_named(hint));
     }
     Exit::Failure
+}
+
+/// Completes a hint's `braid setup HOST`, if a host ran this command. The layers that write hints know of no hosts.
+fn with_host_named(hint: &str) -> String {
+    match host_of_shell() {
+        Some(host) => hint.replace("braid setup HOST", &format!("braid setup {host}")),
+        None => hint.to_owned(),
+    }
 }
 
 /// Prints what clap returned in place of a parsed command line, and gives the exit code for it.

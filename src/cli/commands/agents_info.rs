@@ -72,7 +72,7 @@ fn update_skill_file(file: &Path) -> Result<()> {
     let (before, rest) = old_text.split_once(BEGIN_MARK).ok_or_else(no_marks)?;
     let (_old_guide, after) = rest.split_once(END_MARK).ok_or_else(no_marks)?;
 
-    files::replace_file(file, &format!("{before}{}{after}", marked_guide()))?;
+    files::replace_file(file, format!("{before}{}{after}", marked_guide()))?;
     Ok(())
 }
 

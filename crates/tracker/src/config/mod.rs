@@ -21,7 +21,7 @@ pub mod servers;
 mod setting;
 pub mod spare;
 
-pub use agent::AgentOrigin;
+pub use agent::{AgentOrigin, host_of_shell};
 pub use error::{ConfigError, RecoveryOption};
 pub use folders::{
     default_name, project_folder, project_root, store_folder, store_folder_named, store_name, store_names,

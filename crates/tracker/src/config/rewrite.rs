@@ -19,7 +19,7 @@ impl SettingLocation {
         };
         set_keeping_comments(table, key, value);
 
-        files::replace_file(&self.file, &document.to_string())
+        files::replace_file(&self.file, document.to_string())
             .map_err(|cause| ConfigError::Unwritable { file: self.file.clone(), cause })?;
 
         if self.is_project_file() {

@@ -11,7 +11,7 @@ use braid_base::error::{Result, UserError};
 use braid_base::text::{escape_controls, shortened};
 use braid_core::doc_id::redact_lookalikes;
 use braid_system::environment;
-use braid_tracker::config;
+use braid_tracker::config::{self, AgentOrigin};
 use braid_tracker::ops::prime::Prime;
 use braid_tracker::ops::{Session, SessionMode, settings};
 use serde_json::{Deserializer, Value, json};
@@ -36,15 +36,15 @@ const DATA_WARNING: &str =
 /// Prints the briefing for `project` in the host's form.
 pub(super) fn run(host: Host, project: Result<PathBuf>, request: Prime) {
     let input = within(INPUT_DEADLINE, read_input).flatten().unwrap_or_default();
-    if host == Host::ClaudeCode
-        && let Ok(project) = &project
-        && let Some(borrower) = borrower_of_hook(&input)
+    let borrower = if host == Host::ClaudeCode { borrower_of_hook(&input) } else { None };
+    if let (Some(borrower), Ok(project)) = (borrower, &project)
         && borrower.is_set_up(config::project_root(project))
     {
         return;
     }
 
-    let briefing = within(BRIEFING_DEADLINE, move || brief(&project?, request));
+    let agents_host = borrower.unwrap_or(host);
+    let briefing = within(BRIEFING_DEADLINE, move || brief(agents_host, &project?, request));
     let context = match briefing.unwrap_or_else(|| Err(UserError::new("the skein could not be read in time"))) {
         Ok(briefing) => with_marked_data(INTRODUCTION, &briefing),
         Err(error) => with_marked_data(FAILURE_INTRODUCTION, &redact_lookalikes(&error.to_string())),
@@ -78,15 +78,16 @@ fn borrower_of_hook(input: &Value) -> Option<Host> {
     is_vscode.then_some(Host::Vscode)
 }
 
-fn brief(project: &Path, request: Prime) -> Result<String> {
-    let session = open_session(project)?;
+fn brief(host: Host, project: &Path, request: Prime) -> Result<String> {
+    let session = open_session(host, project)?;
     let briefing = session.query(request)?.result.briefing;
     Ok(session.config.doc_id.value.redact(&briefing).into_owned())
 }
 
-/// Opens the skein. Warnings are dropped, since some hosts show a hook's stderr as a failure.
-fn open_session(project: &Path) -> Result<Session> {
+/// Opens the skein as this host's agent. Warnings are dropped, since some hosts show a hook's stderr as a failure.
+fn open_session(host: Host, project: &Path) -> Result<Session> {
     let mut config = settings::load(project)?;
+    config.set_agent_origin(AgentOrigin::Hook(host.name()));
     config.sync_timeout.value = config.sync_timeout.value.min(MAX_SYNC_TIMEOUT);
     Session::open(config, SessionMode::Command, Arc::new(|_warning| {}))
 }

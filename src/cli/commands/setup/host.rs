@@ -4,7 +4,6 @@ use std::fmt;
 use std::path::Path;
 
 use braid_base::error::{Result, UserError};
-use braid_base::text::json_name;
 use braid_system::files;
 use clap::ValueEnum;
 use schemars::JsonSchema;
@@ -37,6 +36,19 @@ pub(super) struct HostFiles {
 }
 
 impl Host {
+    /// Its name on the command line, and in the names of its agents.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ClaudeCode => "claude-code",
+            Self::ClaudeDesktop => "claude-desktop",
+            Self::Codex => "codex",
+            Self::Cursor => "cursor",
+            Self::Gemini => "gemini",
+            Self::Opencode => "opencode",
+            Self::Vscode => "vscode",
+        }
+    }
+
     /// This host's files in the project at `root`. It fails for a host whose settings are not in the project.
     pub(super) fn files(self, root: &Path) -> Result<HostFiles> {
         let (servers, hooks) = match self {
@@ -94,9 +106,8 @@ impl Host {
     }
 }
 
-/// The host's name on the command line.
 impl fmt::Display for Host {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&json_name(self))
+        f.write_str(self.name())
     }
 }

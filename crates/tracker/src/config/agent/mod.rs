@@ -36,6 +36,11 @@ pub enum AgentOrigin {
     Web,
 }
 
+/// The name of the host whose agent ran this command, if one did.
+pub fn host_of_shell() -> Option<&'static str> {
+    Some(host::of_environment()?.host)
+}
+
 /// The default name of the agent that works in `folder`.
 pub(super) fn default_agent(origin: &AgentOrigin, folder: &Path) -> Result<Setting<Agent>> {
     let place = place::name_of(folder, short_name);
