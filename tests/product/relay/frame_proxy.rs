@@ -27,6 +27,7 @@ type Rule = Box<dyn FnMut(&Frame) -> Verdict + Send>;
 struct State {
     rule: Mutex<Rule>,
     takes_connections: AtomicBool,
+    has_refused: AtomicBool,
 }
 
 pub struct FrameProxy {
@@ -40,7 +41,11 @@ impl FrameProxy {
     pub fn start(relay_url: String) -> Self {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
         let listener = runtime.block_on(TcpListener::bind(ANY_PORT)).unwrap();
-        let state = State { rule: Mutex::new(Box::new(|_| Verdict::Pass)), takes_connections: AtomicBool::new(true) };
+        let state = State {
+            rule: Mutex::new(Box::new(|_| Verdict::Pass)),
+            takes_connections: AtomicBool::new(true),
+            has_refused: AtomicBool::new(false),
+        };
         let proxy = Self { url: format!("ws://{}", listener.local_addr().unwrap()), state: Arc::new(state) };
 
         let state = proxy.state.clone();
@@ -48,6 +53,8 @@ impl FrameProxy {
             while let Ok((client, _)) = listener.accept().await {
                 if state.takes_connections.load(Ordering::SeqCst) {
                     tokio::spawn(carry(client, relay_url.clone(), state.clone()));
+                } else {
+                    state.has_refused.store(true, Ordering::SeqCst);
                 }
             }
         };
@@ -63,6 +70,14 @@ impl FrameProxy {
     /// From now on a new process has no network, as in a sandbox.
     pub fn refuse_new_connections(&self) {
         self.state.takes_connections.store(false, Ordering::SeqCst);
+    }
+
+    pub fn take_new_connections(&self) {
+        self.state.takes_connections.store(true, Ordering::SeqCst);
+    }
+
+    pub fn has_refused_a_connection(&self) -> bool {
+        self.state.has_refused.load(Ordering::SeqCst)
     }
 }
 

@@ -73,6 +73,24 @@ fn servers_share_one_connection_and_one_of_them_takes_over_from_a_killed_holder(
 }
 
 #[test]
+fn a_command_with_no_network_waits_for_a_server_that_is_about_to_take_over() {
+    let scene = Scene::new();
+    let holder = scene.start_server();
+    let successor = scene.start_server();
+    scene.wait_for_connections(1);
+    successor.signal(Signal::STOP);
+    holder.kill();
+    scene.proxy.refuse_new_connections();
+
+    let mut claim = Process::spawn(&mut scene.replica.braid(&["claim", "demo-1", "--require-sync"]));
+    claim.wait_until("it has failed to connect", |_| scene.proxy.has_refused_a_connection());
+    scene.proxy.take_new_connections();
+    successor.signal(Signal::CONT);
+
+    assert!(claim.wait_for_exit().success());
+}
+
+#[test]
 fn another_server_answers_for_a_suspended_holder_until_it_goes_on() {
     let scene = Scene::new();
     let holder = scene.start_server();

@@ -4,6 +4,7 @@
 //! | Ending | Is |
 //! |---|---|
 //! | `lock` | Locked by the holder |
+//! | `standby` | Has a shared lock from each process that would take over from the holder |
 //! | `stalled` | Made by a follower that got no answer, and removed by the holder as soon as it runs again |
 //! | `ID.ask`, `ID.answer` | One exchange. Whoever reads either file removes it |
 //!
@@ -22,6 +23,7 @@ use serde::de::DeserializeOwned;
 use super::messages::{Answer, Ask, FORMAT};
 
 const LOCK: &str = "lock";
+const STANDBY: &str = "standby";
 const STALLED: &str = "stalled";
 const ASK: &str = ".ask";
 const ANSWER: &str = ".answer";
@@ -41,7 +43,7 @@ pub(super) struct LinkFolder {
     prefix: String,
 }
 
-/// Proof of holding the link. Dropping it, or the end of the process, gives the link up.
+/// A lock on one of the files. Dropping it, or the end of the process, gives it up.
 pub(super) struct LinkLock {
     _file: File,
 }
@@ -62,12 +64,20 @@ impl LinkFolder {
 
     /// Whether some process holds the link. It may be suspended.
     pub(super) fn is_held(&self) -> bool {
-        let lock_file = self.path(LOCK);
-        if !is_plain_file(&lock_file) {
-            return false;
-        }
         // The attempt is for a shared lock, so that two processes that look at once do not take each other for holders.
-        File::open(lock_file).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+        self.is_refused(LOCK, File::try_lock_shared)
+    }
+
+    /// Whether some long-running process is following the holder, or is trying to connect.
+    pub(super) fn has_standby(&self) -> bool {
+        self.is_refused(STANDBY, File::try_lock)
+    }
+
+    /// Whether another process's lock makes this attempt to lock a file fail.
+    fn is_refused(&self, ending: &str, try_lock: fn(&File) -> Result<(), TryLockError>) -> bool {
+        let path = self.path(ending);
+        is_plain_file(&path)
+            && File::open(path).is_ok_and(|file| matches!(try_lock(&file), Err(TryLockError::WouldBlock)))
     }
 
     /// Whether the holder has left an ask unanswered, and has not run since.
@@ -128,6 +138,13 @@ impl LinkFolder {
         Some(LinkLock { _file: locked })
     }
 
+    /// Shows that this process will take the link if it becomes free, and if it can connect.
+    pub(super) fn stand_by(&self) -> Option<LinkLock> {
+        let file = private_file(&self.path(STANDBY)).ok()?;
+        file.try_lock_shared().ok()?;
+        Some(LinkLock { _file: file })
+    }
+
     pub(super) fn clear_stalled(&self) {
         fs::remove_file(self.path(STALLED)).ok();
     }
@@ -147,7 +164,7 @@ impl LinkFolder {
     pub(super) fn remove_abandoned_messages(&self) {
         for ending in self.endings() {
             let path = self.path(&ending);
-            let is_message = ending != LOCK && ending != STALLED;
+            let is_message = ![LOCK, STANDBY, STALLED].contains(&ending.as_str());
             if is_message && age(&path).is_some_and(|age| age > ABANDONED_AFTER) {
                 fs::remove_file(path).ok();
             }

@@ -13,10 +13,10 @@ use crate::job::Job;
 use crate::progress::SyncProgress;
 
 /// How often the folder is checked for asks, when nobody has been waiting lately.
-const IDLE_POLL_INTERVAL: Duration = Duration::from_millis(10);
+const IDLE_POLL_INTERVAL: Duration = Duration::from_millis(25);
 /// How often it is checked after an urgent ask, since more will follow.
 const BUSY_POLL_INTERVAL: Duration = Duration::from_millis(1);
-const STAYS_BUSY_FOR: Duration = Duration::from_millis(500);
+const STAYS_BUSY_FOR: Duration = Duration::from_secs(1);
 /// A job is dropped once its follower has not asked about it for this long.
 const JOB_KEPT_FOR: Duration = Duration::from_secs(2);
 const TIDY_INTERVAL: Duration = Duration::from_secs(60);

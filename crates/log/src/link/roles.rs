@@ -1,6 +1,9 @@
 //! Decides, from moment to moment, whether a process follows the link's holder or has a connection of its own.
 
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use tokio::time::sleep;
 
 use super::folder::LinkFolder;
 use super::follower::{Follower, Parting};
@@ -14,6 +17,7 @@ use crate::remote::Remote;
 const PART_OF_TIMEOUT_BEFORE_CONNECTING: u32 = 10;
 /// If it cannot connect, it waits for this part more. It so gives up, with the true reason, before its caller does.
 const PART_OF_TIMEOUT_AFTER_CONNECTING: u32 = 2;
+const SUCCESSOR_POLL_INTERVAL: Duration = Duration::from_millis(5);
 
 /// How a process takes part in its store's link.
 pub struct LinkSettings {
@@ -32,33 +36,51 @@ pub(crate) async fn sync_through_link(
 ) -> ConnectionError {
     let link = &LinkFolder::new(&settings.store_folder, &remote.endpoint.url);
     let ping_interval = ping_interval(remote.timeout);
+    let short_wait = ping_interval / PART_OF_TIMEOUT_BEFORE_CONNECTING;
+    let long_wait = ping_interval / PART_OF_TIMEOUT_AFTER_CONNECTING;
     let follower = |answer_timeout| Follower { link, handle, answer_timeout, ping_interval };
+
+    let _standby = if settings.may_hold { link.stand_by() } else { None };
 
     loop {
         if link.is_held() && !link.is_stalled() {
-            match follower(ping_interval / PART_OF_TIMEOUT_BEFORE_CONNECTING).run().await {
+            match follower(short_wait).run().await {
                 Parting::HolderGone => continue,
                 Parting::HolderStalled => {}
                 Parting::CannotAsk => return connect_and_run(client, remote, handle).await,
             }
         }
 
-        match connect(remote, handle).await {
+        let failure = match connect(remote, handle).await {
             Ok(connection) => tokio::select! {
                 // This order takes the link before the log is opened, so a process that says it is online also holds.
                 biased;
-                () = holder::serve(link, handle), if settings.may_hold => {}
+                () = holder::serve(link, handle), if settings.may_hold => continue,
                 failure = run_connection(connection, client, remote, handle) => return failure,
             },
-            // A process in a sandbox cannot connect. A slow holder, or one that answers in its place, is all it has.
-            Err(failure) if link.is_held() => {
-                match follower(ping_interval / PART_OF_TIMEOUT_AFTER_CONNECTING).run().await {
-                    Parting::HolderGone => {}
-                    Parting::HolderStalled => return ConnectionError::HolderStalled(Box::new(failure)),
-                    Parting::CannotAsk => return failure,
-                }
-            }
-            Err(failure) => return failure,
+            Err(failure) => failure,
+        };
+
+        // This process may be in a sandbox. Then all that it can hope for is a new holder, a slow one, or a process that
+        // answers in place of a stalled one. A long-running process need not wait for the first, since it tries again.
+        if !settings.may_hold {
+            wait_for_successor(link, short_wait).await;
         }
+        if !link.is_held() {
+            return failure;
+        }
+        match follower(long_wait).run().await {
+            Parting::HolderGone => {}
+            Parting::HolderStalled => return ConnectionError::HolderStalled(Box::new(failure)),
+            Parting::CannotAsk => return failure,
+        }
+    }
+}
+
+/// If the link is free and some process is about to take it, waits until it has, or until `timeout`.
+async fn wait_for_successor(link: &LinkFolder, timeout: Duration) {
+    let started = Instant::now();
+    while !link.is_held() && link.has_standby() && started.elapsed() < timeout {
+        sleep(SUCCESSOR_POLL_INTERVAL).await;
     }
 }
