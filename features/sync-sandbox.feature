@@ -139,3 +139,15 @@ Feature: A running server syncs for the commands on its store
       And bob's link has had 0 connections
       When bob runs `braid sync --server ${link}`
       Then in time "braid://skein" has {"connection": {"online": true, "in_sync": true}}
+
+    @LINK-5
+    Scenario Outline: A host's hook is no way out either
+      Given the file "made-by-agent/.braid.toml" holds "${file:.braid.toml}"
+      When I run `braid prime --hook opencode --project <folder>`
+      Then the output contains "did not choose"
+      And bob's link has had 0 connections
+
+      Examples:
+        | folder        |
+        | .             |
+        | made-by-agent |

@@ -86,6 +86,11 @@ impl Config {
         self.sync_server.as_ref().map(|server| server.value.as_str())
     }
 
+    /// Whether a host's hook is running this process.
+    pub fn is_for_hook(&self) -> bool {
+        matches!(self.agent_origin, AgentOrigin::Hook(_))
+    }
+
     /// False only if a `.braid.toml` names a sync server that the user has never chosen.
     pub fn is_server_chosen(&self) -> bool {
         match &self.sync_server {

@@ -1,7 +1,8 @@
 //! Which sync server a process connects to.
 //!
-//! A command uses the one that its settings name. A long-running process may be outside a sandbox whose commands can
-//! rewrite `.braid.toml`, and must not be their way to the network. So it does not take that file's word for a change.
+//! A command uses the one that its settings name. A long-running process or a host's hook may be outside a sandbox whose
+//! commands can rewrite `.braid.toml`, and must not be their way to the network. So neither takes that file's word for a
+//! change.
 
 use braid_base::error::UserError;
 use braid_log::{Destination, Endpoint, Remote};
@@ -21,8 +22,30 @@ pub(crate) fn remote_at(url: &str, config: &Config) -> Remote {
     Remote { endpoint: Endpoint { url: url.to_owned(), token }, timeout: config.sync_timeout.value }
 }
 
-pub(super) fn destination_of(config: &Config) -> Destination {
+/// Where a process that runs one operation connects.
+///
+/// A hook runs in whichever folder the agent is in, which the agent may have made. So for a hook, a server that the user
+/// never chose is allowed only if a long-running process has had it there.
+pub(super) fn destination_of_command(config: &Config) -> Destination {
+    if config.is_for_hook() && !config.is_server_chosen() && followed(config) != Followed::Same {
+        return forbidden();
+    }
+    named_destination(config)
+}
+
+fn named_destination(config: &Config) -> Destination {
     remote_of(config).map_or(Destination::NoServer, Destination::Server)
+}
+
+fn forbidden() -> Destination {
+    Destination::Forbidden(UserError::new(
+        ".braid.toml names a new sync server that you did not choose; if you trust it, run `braid sync --server URL` once",
+    ))
+}
+
+/// How the server in these settings compares with the one that long-running processes last had in their folder.
+fn followed(config: &Config) -> Followed {
+    servers::followed_in(&config.project_folder, config.server_url())
 }
 
 /// The settings of a long-running process. They are read again before each connection, so that it need not be restarted
@@ -37,8 +60,7 @@ impl LiveSettings {
     /// A server that the user never chose is allowed if it is the first that such a process has had in this folder.
     /// That is a `.braid.toml` written by hand, or one that came with the folder.
     pub(super) fn new(config: Config) -> Self {
-        let has_changed = servers::followed_in(&config.project_folder, config.server_url()) == Followed::Another;
-        let is_allowed = config.is_server_chosen() || !has_changed;
+        let is_allowed = config.is_server_chosen() || followed(&config) != Followed::Another;
         Self { config, is_allowed }
     }
 
@@ -52,13 +74,10 @@ impl LiveSettings {
         }
 
         if !self.is_allowed {
-            return Destination::Forbidden(UserError::new(
-                "the sync server in .braid.toml has changed to one that you did not choose; \
-                 if you trust it, run `braid sync --server URL` once",
-            ));
+            return forbidden();
         }
         servers::record_followed(&self.config.project_folder, self.config.server_url());
-        destination_of(&self.config)
+        named_destination(&self.config)
     }
 
     /// Takes on new settings, unless that would replace a server with one that the user did not choose.
@@ -69,7 +88,7 @@ impl LiveSettings {
             self.config = reloaded;
         } else if self.config.server_url().is_none() || !self.is_allowed {
             // There is no server to stay with, so the process goes offline, unless the file has been put back.
-            let was_followed = servers::followed_in(&reloaded.project_folder, reloaded.server_url()) == Followed::Same;
+            let was_followed = followed(&reloaded) == Followed::Same;
             *self = Self { config: reloaded, is_allowed: was_followed };
         }
     }

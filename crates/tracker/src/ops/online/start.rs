@@ -3,7 +3,7 @@
 use braid_base::error::Result;
 use braid_log::{LinkSettings, SyncThread, WarningSink};
 
-use super::destination::{LiveSettings, destination_of};
+use super::destination::{LiveSettings, destination_of_command};
 use crate::config::{Config, servers};
 use crate::store::Store;
 use crate::sync::{Replica, log_keys_of};
@@ -42,7 +42,7 @@ pub(crate) fn start_sync_thread(
     let link = LinkSettings { store_folder: config.store_folder.clone(), may_hold: mode == SessionMode::Server };
     let thread = match mode {
         SessionMode::Command => {
-            let destination = destination_of(config);
+            let destination = destination_of_command(config);
             SyncThread::start(replica, Box::new(move || destination.clone()), Some(link), report_offline)?
         }
         SessionMode::Server => {
