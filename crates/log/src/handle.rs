@@ -138,10 +138,11 @@ impl SyncHandle {
             let deadline = state.last_advance.max(started) + timeout;
             let time_left = deadline.saturating_duration_since(Instant::now());
             if time_left.is_zero() && !state.is_using_store {
-                let cause = UserError::from(NoAnswer { timeout });
+                let mut cause = UserError::from(NoAnswer { timeout });
                 // The first attempt to connect has still not ended. Count it as offline, so that later waits fail at
                 // once and do not each wait for a whole timeout.
                 if matches!(state.connection, ConnectionState::Connecting) {
+                    cause = state.destination.name_intermediary(cause);
                     state.connection = ConnectionState::Offline(cause.clone());
                 }
                 break (WaitFailureKind::TimedOut, cause);

@@ -17,6 +17,18 @@ pub enum Destination {
     Forbidden(UserError),
 }
 
+impl Destination {
+    /// Adds to the failure to connect that it went through a proxy, if it did. The proxy may be what is silent.
+    pub(crate) fn name_intermediary(&self, mut failure: UserError) -> UserError {
+        if let Self::Server(remote) = self
+            && let Some(intermediary) = remote.endpoint.transport().intermediary()
+        {
+            failure.message = format!("{} through {intermediary}", failure.message);
+        }
+        failure
+    }
+}
+
 /// A sync server, and how long to wait for it.
 #[derive(Clone)]
 pub struct Remote {

@@ -278,3 +278,14 @@ fn a_socks_4_proxy_is_asked_what_curl_asks_it() {
         assert_eq!(request_of(scheme, &mut replica.braid(&["sync"])), curls_request, "{scheme}");
     }
 }
+
+#[test]
+fn a_proxy_that_stays_silent_is_named() {
+    let never_accepts = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = never_accepts.local_addr().unwrap().to_string();
+    let replica = Replica::with_variables(&[("HTTP_PROXY", &address), ("BRAID_SYNC_TIMEOUT", "0.2")]);
+
+    let warnings = replica.warnings_of(&["init", "--sync-server", "ws://relay.test"]);
+
+    assert_mentions(&warnings, &["did not answer", &address, "HTTP_PROXY"]);
+}

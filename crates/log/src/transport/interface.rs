@@ -15,6 +15,9 @@ use crate::wire::Hello;
 pub trait Transport: Send + Sync {
     /// Connects, and waits for the greeting. The caller applies the timeout, by dropping the future.
     fn connect(&self, on_activity: ActivityListener) -> BoxFuture<'_, Result<Connection, TransportError>>;
+
+    /// What connections pass through, in words for a message, such as `the proxy HOST:PORT`. `None` if they are direct.
+    fn intermediary(&self) -> Option<String>;
 }
 
 /// A transport calls this whenever any bytes arrive. It is how a slow download is told from one that has stopped.

@@ -71,6 +71,12 @@ impl Transport for WebSocketTransport {
             connection.map_err(|error| TransportError::CannotConnect { address, cause: error.into() })
         })
     }
+
+    fn intermediary(&self) -> Option<String> {
+        let url = RelayUrl::parse(&self.url).ok()?;
+        let proxy = choose_proxy(&url, environment::variable).ok()??;
+        Some(proxy.to_string())
+    }
 }
 
 /// Connects by TCP or through the proxy, makes the TLS and WebSocket handshakes, and reads the relay's greeting.
