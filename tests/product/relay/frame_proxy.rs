@@ -81,7 +81,6 @@ impl FrameProxy {
     }
 }
 
-#[expect(clippy::result_large_err, reason = "the WebSocket library sets the type of its callback")]
 async fn carry(client: TcpStream, relay_url: String, state: Arc<State>) -> Result<(), Error> {
     let (protocol_header, protocol) = SUBPROTOCOL;
     let agree_protocol = |_: &Request, mut response: Response| {
