@@ -17,6 +17,9 @@ PACKAGES = Path(__file__).parent / "node_modules"
 PROCESSOR = {"x86_64": "x64", "aarch64": "arm64"}[platform.machine()]
 PROMPT = "Carry on with the work."
 MADE_UP_KEY = "made-up"
+# Claude Code and Codex soon begin without an MCP server that is slow to start, and offer its tools
+# in a later turn. A script has no turns to spare, so on a busy machine they must wait.
+SERVER_WAIT_MS = "30000"
 
 
 class Host(ABC):
@@ -65,6 +68,7 @@ class ClaudeCode(Host):
             "ANTHROPIC_BASE_URL": model_url,
             "ANTHROPIC_API_KEY": MADE_UP_KEY,
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "CLAUDE_CODE_MCP_STARTUP_WAIT_MS": SERVER_WAIT_MS,
             # Otherwise the model must search for an MCP tool before it is offered.
             "ENABLE_TOOL_SEARCH": "false",
         }
@@ -87,6 +91,7 @@ class Codex(Host):
     def start(self, model_url: str) -> None:
         settings = {
             "analytics.enabled": "false",
+            "mcp_optional_startup_grace_ms": SERVER_WAIT_MS,
             "model": "scripted",
             "model_provider": "scripted",
             "model_providers.scripted.name": "scripted",

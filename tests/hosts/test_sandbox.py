@@ -62,10 +62,12 @@ def test_the_mcp_server_syncs_for_the_shell(machine: Machine, relay: str) -> Non
     codex.set_up()
     port = relay.rpartition(":")[2]
     connect = codex.shell(f"true </dev/tcp/127.0.0.1/{port} || echo no network")
+    # The server connects in the background. It must do so with no tool being called.
+    await_server = codex.shell("until braid sync; do sleep 0.2; done")
     create = codex.shell("braid create 'Mend the loom' --json --require-sync; echo exit=$?")
     claim = codex.shell("braid claim --json")
 
-    codex.run(connect, create, claim)
+    codex.run(connect, await_server, create, claim)
 
     assert connect.result and "no network" in connect.result
     assert create.result and "exit=0" in create.result
