@@ -23,8 +23,14 @@ const MAX_WAIT: Duration = Duration::from_hours(365 * 24);
 pub fn variable(name: &str) -> Option<String> {
     let value = env::var_os(name)?;
     let trimmed = value.to_string_lossy().trim().to_owned();
+    if trimmed.is_empty() || refers_to(name, &trimmed) { None } else { Some(trimmed) }
+}
+
+/// Whether `value` is just a reference to the variable `name`. Letter case is ignored, since on Windows `https_proxy`
+/// and `HTTPS_PROXY` are one variable.
+fn refers_to(name: &str, value: &str) -> bool {
     let references = [format!("${name}"), format!("${{{name}}}"), format!("${{env:{name}}}")];
-    if trimmed.is_empty() || references.contains(&trimmed) { None } else { Some(trimmed) }
+    references.iter().any(|reference| reference.eq_ignore_ascii_case(value))
 }
 
 /// Makes sure that no variable for TLS certificates is set in name only, as a host may leave it. The TLS library reads
@@ -122,6 +128,13 @@ mod tests {
     use std::fs;
 
     use super::*;
+
+    #[test]
+    fn a_reference_to_a_variable_may_be_in_either_letter_case() {
+        assert!(refers_to("https_proxy", "${env:HTTPS_PROXY}"));
+        assert!(refers_to("HTTPS_PROXY", "$https_proxy"));
+        assert!(!refers_to("HTTPS_PROXY", "$HTTP_PROXY"));
+    }
 
     #[test]
     fn on_windows_new_stores_are_local_and_those_in_the_roaming_folder_are_still_found() {
