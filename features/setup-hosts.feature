@@ -52,8 +52,22 @@ Feature: All that a host needs
         | codex       | .codex/config.toml          | braid_ready                | braid_claim                |
         | cursor      | .cursor/permissions.json    | "braid:braid_ready"        | "braid dep add"            |
         | gemini      | .gemini/policies/braid.toml | "braid_ready"              | "braid dep add"            |
-        | opencode    | opencode.json               | "braid_braid_ready"        | "braid dep add *": "allow" |
         | vscode      | .vscode/settings.json       | "braid ready": true        | "braid dep add": true      |
+
+    @SETUP-7
+    Scenario Outline: opencode, which allows all by default, asks about what is destructive, and keeps the project's denials
+      Given the file "opencode.json" holds '{"permission": <own>}'
+      When I run `braid setup opencode --write`
+      And I run `cat opencode.json`
+      Then the result at "/agent/build/permission" has {"braid_braid_ready": "allow", "braid_braid_delete": "<tool>"}
+      And the result at "/agent/build/permission/bash" has {"braid dep add *": "allow", "braid close *": "<close>", "braid delete *": "<delete>"}
+      And the output avoids 'braid[ _](delete|import|secret|sync|rotate|init|setup|mcp|node|share|call).*"allow"'
+
+      Examples:
+        | own                                 | tool | close    | delete |
+        | {}                                  | ask  | allow    | ask    |
+        | "deny"                              | deny | allow    | deny   |
+        | {"bash": {"braid close *": "deny"}} | ask  | (absent) | ask    |
 
     @SETUP-7
     Scenario: No server is trusted as a whole, and the user's own policies stay in force

@@ -10,6 +10,7 @@ mod entry;
 mod file_edit;
 mod host;
 mod instructions;
+mod opencode_rules;
 mod permissions;
 mod plan;
 mod recipes;

@@ -26,8 +26,12 @@ pub(super) fn commands() -> impl Iterator<Item = String> {
 
 /// The commands that can lose strands, or give the skein away.
 pub(super) fn guarded_commands() -> impl Iterator<Item = &'static str> {
-    let destructive = OPERATIONS.iter().filter(|operation| operation.tier == Tier::Destructive);
-    destructive.map(|operation| operation.name).chain(["rotate", "secret"])
+    destructive_names().chain(["rotate", "secret"])
+}
+
+/// The names of the tools that can lose strands.
+pub(super) fn destructive_tools() -> impl Iterator<Item = String> {
+    destructive_names().map(|name| format!("braid_{name}"))
 }
 
 /// Patterns for the whole commands that a host should still ask about.
@@ -37,4 +41,8 @@ pub(super) fn risky_command_globs() -> impl Iterator<Item = String> {
 
 fn operation_names() -> impl Iterator<Item = &'static str> {
     OPERATIONS.iter().filter(|operation| operation.tier <= Tier::Reversible).map(|operation| operation.name)
+}
+
+fn destructive_names() -> impl Iterator<Item = &'static str> {
+    OPERATIONS.iter().filter(|operation| operation.tier == Tier::Destructive).map(|operation| operation.name)
 }

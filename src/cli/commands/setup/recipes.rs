@@ -9,10 +9,10 @@ use serde_json::{Value, json};
 use super::edit::{Addition, Block, CommentStyle};
 use super::entry::{self, SERVER, VARIABLES};
 use super::host::{Host, HostFiles};
-use super::instructions;
 use super::permissions::{self, RISKY_ARGUMENTS_REGEX};
 use super::plan::{Need, Plan};
 use super::sandbox::StoreLocation;
+use super::{instructions, opencode_rules};
 
 /// How long a host waits for the hook. The hook gives up well before this.
 const HOOK_TIMEOUT_SECONDS: u32 = 15;
@@ -151,23 +151,7 @@ impl Recipe<'_> {
 
     /// opencode has no sandbox, and passes on every variable.
     fn opencode(&mut self) {
-        // These are the rules of its default agent, which come after the user's general ones. A general rule here would
-        // replace a `"bash": "ask"` in the user's own settings, and so allow every command.
-        const RULES: [&str; 3] = ["agent", "build", "permission"];
-        let mut rule = |keys: &[&str], action: &str| {
-            self.plan.want(self.files.servers, Addition::member(&[&RULES, keys].concat(), action));
-        };
-
-        for tool in permissions::tools() {
-            rule(&[&format!("{SERVER}_{tool}")], "allow");
-        }
-        // The last rule that matches a command decides.
-        for command in permissions::commands() {
-            rule(&["bash", &format!("{command} *")], "allow");
-        }
-        for glob in permissions::risky_command_globs() {
-            rule(&["bash", &glob], "ask");
-        }
+        opencode_rules::plan(&mut self.plan, self.files.servers);
 
         let body = include_str!("opencode_plugin.js").replace("\r\n", "\n");
         self.plan.want_block(self.files.hooks, Block { style: CommentStyle::Slashes, body });
