@@ -157,6 +157,8 @@ class Gemini(Host):
 class Opencode(Host):
     name = "opencode"
     dialect = OpenAiChat()
+    asks_about_everything = False
+    """Whether the user has tightened opencode's default, which is to permit everything."""
 
     def start(self, model_url: str) -> None:
         provider = {
@@ -164,12 +166,9 @@ class Opencode(Host):
             "options": {"baseURL": model_url, "apiKey": MADE_UP_KEY},
             "models": {"scripted": {"limit": {"context": 200_000, "output": 8_000}}},
         }
-        settings = {
-            "model": "scripted/scripted",
-            "provider": {"scripted": provider},
-            # By default opencode permits everything, which would hide what `braid setup` permits.
-            "permission": {"*": "ask"},
-        }
+        settings: Json = {"model": "scripted/scripted", "provider": {"scripted": provider}}
+        if self.asks_about_everything:
+            settings["permission"] = {"*": "ask"}
         self.machine.write(".config/opencode/opencode.json", json.dumps(settings))
         variables = {
             "OPENCODE_DISABLE_AUTOUPDATE": "1",

@@ -58,3 +58,20 @@ def test_a_command_may_quote_only_the_projects_files(machine: Machine, kind: typ
     shown = machine.run("braid", "show", strand)
     assert "From the project" in shown
     assert "From elsewhere" not in shown
+
+
+def test_an_opencode_that_asks_about_everything_may_still_use_braid(machine: Machine) -> None:
+    opencode = Opencode(machine)
+    opencode.asks_about_everything = True
+    opencode.set_up()
+    touch = opencode.shell("touch written")
+
+    opencode.run(
+        Call("braid_create", {"title": "By a tool"}),
+        opencode.shell("braid create 'By a command'"),
+        touch,
+    )
+
+    assert machine.titles() == {"By a tool", "By a command"}
+    assert touch.was_made
+    assert not (machine.project / "written").exists()
