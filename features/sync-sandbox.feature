@@ -94,6 +94,15 @@ Feature: A running server syncs for the commands on its store
         | suspended |
 
     @LINK-3
+    Scenario: With no server, an agent's command is told what would sync for it
+      Given the server is killed
+      And carol's link takes no new connections
+      And the variable CODEX_THREAD_ID is "1"
+      When carol runs `braid claim br-a --json`
+      Then the result has {"provisional": true, "sync": "offline"}
+      And the diagnostics contain "braid mcp"
+
+    @LINK-3
     Scenario: A command that has none is offline while the server is suspended
       Given carol's link takes no new connections
       And the variable BRAID_SYNC_TIMEOUT is "2"

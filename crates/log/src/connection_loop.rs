@@ -48,6 +48,15 @@ pub(crate) enum ConnectionError {
     /// This process could not connect for itself, for the reason given, and the link's holder did not answer.
     #[error("{0}; and the braid server that syncs this store is suspended or busy")]
     HolderStalled(#[source] Box<Self>),
+    /// The same, but nobody holds the link.
+    #[error("{0}; in a sandbox braid syncs through the host's `braid mcp`, and none is connected to this server")]
+    NoHolder(#[source] Box<Self>),
+    /// The same, but this process cannot write the files through which it would ask the holder.
+    #[error(
+        "{0}; a running braid server could sync for it, but the store cannot be written: \
+         if a sandbox is in the way, run `braid setup HOST --write` outside it"
+    )]
+    HolderOutOfReach(#[source] Box<Self>),
 }
 
 impl From<ConnectionError> for UserError {

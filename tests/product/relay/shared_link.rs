@@ -10,7 +10,9 @@ use serde_json::{Value, json};
 
 use super::frame_proxy::{FrameProxy, Verdict};
 use crate::support::mcp::Server;
-use crate::support::{Process, Project, Relay, Replica, TIMEOUT, assert_mentions, stderr_of_refusal, wait_until};
+use crate::support::{
+    BRAID, Process, Project, Relay, Replica, TIMEOUT, assert_mentions, stderr_of_refusal, stdout_of, wait_until,
+};
 
 /// A skein with the strand `demo-1`, which syncs through a proxy.
 struct Scene {
@@ -29,10 +31,14 @@ impl Scene {
         Self { relay, proxy, replica }
     }
 
-    /// Starts `braid mcp`, and waits until it is syncing. Its timeout is short, so that it soon notices a stalled holder.
     fn start_server(&self) -> Server {
+        self.start_server_with_timeout("30")
+    }
+
+    /// Starts `braid mcp`, and waits until it is syncing.
+    fn start_server_with_timeout(&self, seconds: &str) -> Server {
         let mut command = self.replica.braid(&["mcp", "--extended"]);
-        command.env("BRAID_SYNC_TIMEOUT", "5");
+        command.env("BRAID_SYNC_TIMEOUT", seconds);
         let mut server = Server::spawn(command);
         wait_until("a write is confirmed", || sync_status_of_write(&mut server) == "confirmed");
         server
@@ -91,18 +97,21 @@ fn a_command_with_no_network_waits_for_a_server_that_is_about_to_take_over() {
 }
 
 #[test]
+#[ignore = "needs root"]
 fn another_server_answers_for_a_suspended_holder_until_it_goes_on() {
     let scene = Scene::new();
     let holder = scene.start_server();
-    let mut other = scene.start_server();
+    // With this timeout it would not find out by itself, within the test, that the holder has stopped.
+    let mut other = scene.start_server_with_timeout("600");
     scene.wait_for_connections(1);
     // A process that is suspended while it writes would keep the store's lock, which is another matter.
     scene.replica.run(&["sync"]);
-
     holder.signal(Signal::STOP);
-    assert_eq!(sync_status_of_write(&mut other), "confirmed");
-    scene.proxy.refuse_new_connections();
-    scene.replica.run_confirmed(&["claim", "demo-1"]);
+
+    // Only the command is to be without a network, and the loopback of a new namespace has nothing on it.
+    let mut claim = scene.replica.project.program("unshare");
+    claim.args(["--net", BRAID, "claim", "demo-1", "--require-sync"]).env("BRAID_SYNC_TIMEOUT", "30");
+    stdout_of(&mut claim);
 
     holder.signal(Signal::CONT);
     scene.wait_for_connections(1);
@@ -117,6 +126,20 @@ fn the_web_client_holds_the_link_too() {
     scene.proxy.refuse_new_connections();
 
     scene.replica.run_confirmed(&["claim", "demo-1"]);
+}
+
+#[test]
+#[ignore = "needs root"]
+fn a_command_that_can_neither_connect_nor_write_the_store_names_setup() {
+    let scene = Scene::new();
+    let _holder = scene.start_server();
+    let project = &scene.replica.project;
+
+    let script = r#"mount --bind -o ro "$1" "$1" && exec "$2" sync"#;
+    let mut sync = project.program("unshare");
+    sync.args(["--net", "--mount", "sh", "-c", script, "sh"]).arg(project.store_folder()).arg(BRAID);
+
+    assert_mentions(&stderr_of_refusal(&mut sync), &["cannot connect", "braid setup HOST --write"]);
 }
 
 /// The command sends its bid again, and is told that the id is taken. It must see that the entry is its own.

@@ -55,6 +55,7 @@ impl Follower<'_> {
         // The holder's connection may have died without its knowing. So this process counts as online only when the
         // relay has answered since it began to follow, just as if it had connected for itself.
         let catch_up = self.handle.submit(JobKind::CatchUp);
+        let was_stalled = self.link.is_stalled();
 
         let mut is_urgent = true;
         loop {
@@ -63,7 +64,7 @@ impl Follower<'_> {
             let answer = self.exchange(&Ask { follower, is_urgent, jobs: kinds }).await?;
             self.publish(answer, &jobs, &catch_up);
 
-            is_urgent = self.pause().await?;
+            is_urgent = self.pause(was_stalled).await?;
         }
     }
 
@@ -101,7 +102,9 @@ impl Follower<'_> {
     }
 
     /// Waits until there is a reason to ask again, and returns whether that is urgent.
-    async fn pause(&self) -> Result<bool, Parting> {
+    ///
+    /// `was_stalled` says that the link was stalled from the start, so that another process is answering for the holder.
+    async fn pause(&self, was_stalled: bool) -> Result<bool, Parting> {
         sleep(BUSY_POLL_INTERVAL).await;
         let started = Instant::now();
         while started.elapsed() < self.ping_interval {
@@ -114,6 +117,10 @@ impl Follower<'_> {
             }
             if !self.link.is_held() {
                 return Err(Parting::HolderGone);
+            }
+            // Another follower got no answer. If it has no network, it is waiting for this process to connect.
+            if !was_stalled && self.link.is_stalled() {
+                return Err(Parting::HolderStalled);
             }
         }
         Ok(false)

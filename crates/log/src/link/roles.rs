@@ -8,7 +8,7 @@ use tokio::time::sleep;
 use super::folder::LinkFolder;
 use super::follower::{Follower, Parting};
 use super::holder;
-use crate::connection_loop::{ConnectionError, connect, connect_and_run, ping_interval, run_connection};
+use crate::connection_loop::{ConnectionError, connect, ping_interval, run_connection};
 use crate::handle::SyncHandle;
 use crate::protocol_client::ProtocolClient;
 use crate::remote::Remote;
@@ -25,6 +25,8 @@ pub struct LinkSettings {
     pub store_folder: PathBuf,
     /// Whether it runs for long enough to sync for others.
     pub may_hold: bool,
+    /// Whether it is an agent's command, which may be in a sandbox. A failure to connect then says what would help.
+    pub may_be_sandboxed: bool,
 }
 
 /// Syncs by whichever means works, and returns why none does.
@@ -47,7 +49,7 @@ pub(crate) async fn sync_through_link(
             match follower(short_wait).run().await {
                 Parting::HolderGone => continue,
                 Parting::HolderStalled => {}
-                Parting::CannotAsk => return connect_and_run(client, remote, handle).await,
+                Parting::CannotAsk => return sync_alone(client, remote, handle).await,
             }
         }
 
@@ -67,13 +69,21 @@ pub(crate) async fn sync_through_link(
             wait_for_successor(link, short_wait).await;
         }
         if !link.is_held() {
-            return failure;
+            return if settings.may_be_sandboxed { ConnectionError::NoHolder(Box::new(failure)) } else { failure };
         }
         match follower(long_wait).run().await {
             Parting::HolderGone => {}
             Parting::HolderStalled => return ConnectionError::HolderStalled(Box::new(failure)),
-            Parting::CannotAsk => return failure,
+            Parting::CannotAsk => return ConnectionError::HolderOutOfReach(Box::new(failure)),
         }
+    }
+}
+
+/// Syncs on a connection of its own, for a process that cannot write to the store's folder.
+async fn sync_alone(client: &mut impl ProtocolClient, remote: &Remote, handle: &SyncHandle) -> ConnectionError {
+    match connect(remote, handle).await {
+        Ok(connection) => run_connection(connection, client, remote, handle).await,
+        Err(failure) => ConnectionError::HolderOutOfReach(Box::new(failure)),
     }
 }
 

@@ -4,7 +4,7 @@ use braid_base::error::Result;
 use braid_log::{LinkSettings, SyncThread, WarningSink};
 
 use super::destination::{LiveSettings, destination_of_command};
-use crate::config::{Config, servers};
+use crate::config::{Config, host_of_shell, servers};
 use crate::store::Store;
 use crate::sync::{Replica, log_keys_of};
 
@@ -39,7 +39,11 @@ pub(crate) fn start_sync_thread(
         servers::record_choice(&server.value);
     }
 
-    let link = LinkSettings { store_folder: config.store_folder.clone(), may_hold: mode == SessionMode::Server };
+    let link = LinkSettings {
+        store_folder: config.store_folder.clone(),
+        may_hold: mode == SessionMode::Server,
+        may_be_sandboxed: mode == SessionMode::Command && !config.is_for_hook() && host_of_shell().is_some(),
+    };
     let thread = match mode {
         SessionMode::Command => {
             let destination = destination_of_command(config);
