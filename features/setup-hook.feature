@@ -79,6 +79,19 @@ Feature: The hook that briefs an agent
     When I run `braid prime --hook codex` into a closed pipe
     Then it succeeds
 
+  @HOOK-3
+  Scenario: Nor is a full disk, on a system that can imitate one
+    Given a skein
+    When I run `sh -c 'test ! -c /dev/full || "${braid}" prime --hook codex > /dev/full'`
+    Then it succeeds
+    And the diagnostics is ""
+
+  @HOOK-3
+  Scenario: With no skein, the agent is not led to start one
+    When I run `braid prime --hook opencode`
+    Then the output matches "(?s)tell the user.*<braid-data>"
+    And the output avoids "(?s)<braid-data>.*braid init"
+
   @HOOK-4
   Scenario Outline: A host that also runs Claude Code's hook is briefed once
     Given a skein

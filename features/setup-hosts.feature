@@ -180,6 +180,95 @@ Feature: All that a host needs
         | claude-code | CLAUDE.md | AGENTS.md |
         | opencode    | AGENTS.md | CLAUDE.md |
 
+    @SETUP-10 @REMOVE-1
+    Scenario Outline: The block goes in the file that the project has the host read
+      Given the file "<read>" holds "Be brief."
+      And the file "<settings>" holds '<content>'
+      When I run `braid setup <host> --write`
+      Then the file "<read>" contains "Be brief." and "braid prime"
+      And there is no file "<usual>"
+      When I run `braid setup <host> --remove`
+      Then the file "<read>" is "Be brief."
+
+      Examples:
+        | host   | settings              | content                                          | read               | usual     |
+        | gemini | .gemini/settings.json | {"context": {"fileName": ["A.md", "AGENTS.md"]}} | AGENTS.md          | GEMINI.md |
+        | gemini | .gemini/settings.json | {"context": {"fileName": "CONTEXT.md"}}          | CONTEXT.md         | GEMINI.md |
+        | codex  | .codex/config.toml    | model = "large"                                  | AGENTS.override.md | AGENTS.md |
+        | codex  | .codex/config.toml    | project_doc_fallback_filenames = ["TEAM.md"]     | TEAM.md            | AGENTS.md |
+
+    @SETUP-12
+    Scenario Outline: Nothing is written or removed through a link that leaves the project
+      Given I have run `mkdir ${home}/global`
+      And the file "mine" holds '{"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "braid prime --hook claude-code", "timeout": 15}]}]}}'
+      And I have run `cp mine ${home}/global/settings.json`
+      And I have run `ln -s ${home}/<target> <link>`
+      When I run `braid setup <host> --write`
+      Then the output contains "to do: <file> was not written"
+      When I run `ls -A ${home}/global`
+      Then the output is "settings.json"
+      When I run `cmp mine ${home}/global/settings.json`
+      Then it succeeds
+      When I run `braid setup <host> --remove`
+      And I run `cmp mine ${home}/global/settings.json`
+      Then it succeeds
+
+      Examples:
+        | host        | link      | target               | file                  |
+        | claude-code | .claude   | global               | .claude/settings.json |
+        | claude-code | .mcp.json | global/settings.json | .mcp.json             |
+        | codex       | .codex    | global               | .codex/config.toml    |
+
+    @SETUP-13 @SETUP-15
+    Scenario Outline: What the project has switched off stays off, and is named
+      Given a relay
+      And carol has a local skein
+      And the file "<file>" holds '<content>'
+      When I run `braid setup <host> --write`
+      Then the output contains "to do: `<key>` in <file> switches off"
+      When I run `braid doctor --json`
+      Then it exits with 1
+      And the result at "/checks" includes {"name": "hosts", "ok": false, "detail": "~<key>"}
+
+      Examples:
+        | host        | file                        | content                                 | key                       |
+        | claude-code | .claude/settings.json       | {"disableAllHooks": true}               | disableAllHooks           |
+        | claude-code | .claude/settings.local.json | {"disabledMcpjsonServers": ["braid"]}   | disabledMcpjsonServers    |
+        | codex       | .codex/config.toml          | mcp_servers.braid = { enabled = false } | mcp_servers.braid.enabled |
+        | codex       | .codex/config.toml          | features.hooks = false                  | features.hooks            |
+        | codex       | .codex/config.toml          | project_doc_max_bytes = 0               | project_doc_max_bytes     |
+        | gemini      | .gemini/settings.json       | {"mcp": {"allowed": ["other"]}}         | mcp.allowed               |
+        | gemini      | .gemini/settings.json       | {"hooksConfig": {"enabled": false}}     | hooksConfig.enabled       |
+        | opencode    | opencode.json               | {"mcp": {"braid": {"enabled": false}}}  | mcp.braid.enabled         |
+        | vscode      | .vscode/settings.json       | {"chat.useHooks": false}                | chat.useHooks             |
+
+    @SETUP-13
+    Scenario Outline: No setting of braid's outranks one that switches it off
+      Given the file "<file>" holds '<content>'
+      When I run `braid setup <host> --write`
+      Then the file "<written>" lacks "<on>"
+
+      Examples:
+        | host        | file                  | content                               | written                     | on                    |
+        | claude-code | .claude/settings.json | {"disabledMcpjsonServers": ["braid"]} | .claude/settings.local.json | enabledMcpjsonServers |
+        | opencode    | opencode.json         | {"tools": {"braid*": false}}          | opencode.json               | braid_braid_ready     |
+
+    @SETUP-16
+    Scenario Outline: The doctor names a broken file, unless it has nothing to do with braid
+      Given a relay
+      And carol has a local skein
+      And I have run `braid setup <setup>`
+      And the file "<file>" holds '{"a": '
+      When I run `braid doctor --json`
+      Then it <ends>
+      And the result at "/checks" includes {"name": "hosts", "ok": <ok>, "detail": "~<detail>"}
+
+      Examples:
+        | setup               | file                  | ends         | ok    | detail                |
+        | claude-code --write | .claude/settings.json | exits with 1 | false | .claude/settings.json |
+        | gemini --write      | .gemini/settings.json | exits with 1 | false | .gemini/settings.json |
+        | codex --write       | .vscode/mcp.json      | succeeds     | true  | codex                 |
+
     @SETUP-11
     Scenario: The doctor notices a part that has gone
       Given a relay
@@ -193,24 +282,54 @@ Feature: All that a host needs
       And the result at "/checks" includes {"name": "hosts", "ok": false, "detail": "~config.toml", "fix": "~braid setup codex --write"}
       And there is no file ".codex/config.toml"
 
-    @SETUP-11
-    Scenario: A clone needs no personal file, and a host with only an entry is not checked
+    @SETUP-11 @SETUP-16
+    Scenario: A clone needs no personal file, and a host with only an entry is no problem
       Given a relay
       And carol has a local skein
       And I have run `braid setup claude-code --write`
       And I have run `braid setup codex --mcp-only`
       And I have run `rm .claude/settings.local.json`
       When I run `braid doctor --json`
-      Then the result at "/checks" includes {"name": "hosts", "ok": true}
+      Then the result at "/checks" includes {"name": "hosts", "ok": true, "detail": "~only the server entry.*braid setup codex --write"}
 
   Rule: As the skein changes
 
     @SETUP-9
     Scenario: With no skein, the rest is written
       When I run `braid setup codex --write`
-      Then the output contains "to do: run `braid init`"
+      Then the output contains "to do: run `braid init`" and "braid init --join"
       And the file ".codex/config.toml" contains "[mcp_servers.braid]"
       And the file ".codex/config.toml" lacks "writable_roots"
+
+    @SETUP-9
+    Scenario: A clone that is set up is told to join
+      Given the file ".mcp.json" holds '{"mcpServers": {"braid": {"command": "braid"}}}'
+      When I run `braid setup codex --write`
+      Then the output contains "to do: run `braid init --join"
+
+    @SETUP-14 @SETUP-15
+    Scenario Outline: Someone who has pulled a rotation's files is told to adopt it
+      Given a relay
+      And alice has a skein
+      And bob has joined
+      And alice has run `braid rotate`
+      And alice has run `braid setup codex --write`
+      And alice has run `pwd`
+      And I keep the output as alices
+      And bob has run `cp -R ${alices}/.codex ${alices}/AGENTS.md .`
+      When bob runs `sh -c '<first>'`
+      Then the output contains "braid rotate --adopt"
+      And the output lacks "in sync" and "out of date"
+      When I run `braid setup codex --write --json`
+      Then the result has {"changed": []}
+      When I run `braid rotate --adopt`
+      And I run `braid doctor --json`
+      Then the result has {"ok": true}
+
+      Examples:
+        | first                          |
+        | ! "${braid}" doctor            |
+        | "${braid}" setup codex --write |
 
     @SETUP-9 @SETUP-11 @REMOVE-1
     Scenario: After a rotation the sandbox needs the new store's folder

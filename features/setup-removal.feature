@@ -109,3 +109,17 @@ Feature: Taking a host's set-up out again
     Then the result at "/checks" includes {"name": "hosts", "ok": true, "detail": "~cursor"}
     When I run `braid setup cursor --remove`
     Then there is no file "AGENTS.md"
+
+  @REMOVE-5
+  Scenario: git ignores the personal file until the last worktree's has gone
+    Given I have run `git init --quiet`
+    And I have run `braid setup claude-code --write`
+    And I have run `git add .claude .mcp.json CLAUDE.md`
+    And I have run `git -c user.name=t -c user.email=t@example.com commit -m start`
+    And I have run `git worktree add ${home}/linked`
+    And I have run `braid --project ${home}/linked setup claude-code --write`
+    When I run `braid --project ${home}/linked setup claude-code --remove`
+    And I run `git status --short`
+    Then the output lacks "settings.local.json"
+    When I run `braid setup claude-code --remove`
+    Then the file ".git/info/exclude" lacks "settings.local.json"

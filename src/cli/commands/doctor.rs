@@ -1,7 +1,6 @@
 //! `braid doctor` checks the settings, the store, the relay and the hosts, and prints a line for each check.
 
 use braid_base::error::Result;
-use braid_tracker::config::project_root;
 use braid_tracker::ops::doctor::{Check, Doctor};
 use braid_tracker::ops::settings;
 
@@ -14,15 +13,14 @@ pub fn run(context: &mut CommandContext, request: Doctor) -> Result<()> {
     // `context.load_config` would print warnings, and fail on bad settings. The doctor reports both among its checks
     // instead, so the settings are loaded directly.
     let config = settings::load(&context.project_folder()?);
-    let mut hosts_check = None;
     if let Ok(config) = &config {
         context.out.redact(config.doc_id.value.clone());
-        hosts_check = Some(check_hosts(project_root(&config.project_folder), &config.store_folder));
     }
 
-    let mut diagnosis = with_spinner("checking", || request.run(config));
-    if let Some(check) = hosts_check {
-        diagnosis.add(check);
+    let mut diagnosis = with_spinner("checking", || request.run(config.clone()));
+    // This comes after the other checks have synced, which is how a teammate's rotation becomes known.
+    if let Ok(config) = &config {
+        diagnosis.add(check_hosts(config));
     }
     if !diagnosis.ok {
         context.exit = Exit::Failure;

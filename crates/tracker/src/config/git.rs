@@ -90,6 +90,23 @@ pub fn exclude_file(folder: &Path) -> Option<PathBuf> {
     Some(Checkout::around(folder)?.repository.join("info").join("exclude"))
 }
 
+/// The untracked files whose paths end in `name`, in all worktrees of the repository around `folder`. They are found
+/// even if git ignores that name, but not in a folder that it ignores.
+pub fn untracked_in_any_worktree(folder: &Path, name: &str) -> Vec<PathBuf> {
+    let not_ignored = format!("--exclude=!**/{name}");
+    let pathspec = format!(":(glob)**/{name}");
+    let arguments = ["ls-files", "-z", "--others", "--exclude-standard", &not_ignored, "--", &pathspec];
+
+    let worktrees = run(folder, &["worktree", "list", "--porcelain"], "").unwrap_or_default();
+    let mut found = Vec::new();
+    for top in worktrees.lines().filter_map(|line| line.strip_prefix("worktree ")).map(Path::new) {
+        // This fails for a bare repository, and for a worktree that has been deleted. Neither has files.
+        let files = run(top, &arguments, "").unwrap_or_default();
+        found.extend(files.split_terminator('\0').map(|file| top.join(file)));
+    }
+    found
+}
+
 /// Makes git ignore files of this name in the checkout around `folder`. It uses the repository's `info/exclude`, so
 /// that no committed file changes.
 ///

@@ -7,15 +7,15 @@ use std::path::{Path, PathBuf};
 
 use braid_base::error::{Context, Result, UserError};
 use braid_system::files;
-use braid_tracker::config::spare;
+use braid_tracker::config::{git, spare};
 use clap::ValueEnum;
 
 use super::file_edit::FileEdit;
-use super::host::Host;
+use super::host::{CLAUDE_PERSONAL_FILE, Host};
 use super::plan::{FilePlan, Plan};
 use super::record::Record;
 use super::sandbox::StoreLocation;
-use super::saved_file::{SavedFile, real_path};
+use super::saved_file::{SavedFile, leads_outside, real_path};
 use super::{instructions, recipes};
 use crate::cli::output::warn;
 
@@ -32,6 +32,8 @@ pub(super) struct Changes {
     pub files: Vec<FileChange>,
     /// What only the user can do.
     pub steps: Vec<String>,
+    /// The planned files that a link takes out of the project. They may serve other projects, so none is changed.
+    pub outside: Vec<String>,
     root: PathBuf,
     /// The record as it will be once the changes are made.
     record: Record,
@@ -40,7 +42,7 @@ pub(super) struct Changes {
 impl Changes {
     fn none(root: &Path) -> Self {
         let record = spare::setup_record(root).unwrap_or_default();
-        Self { files: Vec::new(), steps: Vec::new(), root: root.to_owned(), record }
+        Self { files: Vec::new(), steps: Vec::new(), outside: Vec::new(), root: root.to_owned(), record }
     }
 
     /// What `--mcp-only` does.
@@ -70,11 +72,15 @@ impl Changes {
             if is_unknown { recipes::entry_only(host, root)? } else { recipes::everything(host, root, store)? };
         // Which instruction file a host reads depends on which exist, and that may have changed since it was set up.
         for file in instructions::files_in(root) {
-            plan.want_block(file, instructions::block());
+            plan.want_block(&file, instructions::block());
         }
 
         let in_use = files_of_other_hosts(host, root, store)?;
         for file in plan.files.iter().filter(|file| !in_use.contains(&real_path(&root.join(&file.name)))) {
+            let is_exclude_file = git::exclude_file(root).is_some_and(|path| path == Path::new(&file.name));
+            if is_exclude_file && changes.leaves_a_personal_file() {
+                continue;
+            }
             changes.edit(file, is_set_up_elsewhere, |edit| {
                 let bytes = edit.without_braid()?;
                 *edit.record = Default::default();
@@ -83,6 +89,15 @@ impl Changes {
         }
         changes.record.hosts.insert(host.to_string(), false);
         Ok(changes)
+    }
+
+    /// Whether git will still have a personal file to ignore. One exclude file serves every worktree and folder.
+    fn leaves_a_personal_file(&self) -> bool {
+        let is_removed =
+            |path: &Path| self.files.iter().any(|change| change.path == path && change.new_bytes.is_none());
+        git::untracked_in_any_worktree(&self.root, CLAUDE_PERSONAL_FILE)
+            .iter()
+            .any(|path| !is_removed(&real_path(path)))
     }
 
     /// Whether the project has this host's hook, but not from a run of `braid setup` in this folder.
@@ -94,7 +109,12 @@ impl Changes {
         for file in &plan.files {
             self.edit(file, is_set_up_elsewhere, |edit| edit.with_braid())?;
         }
-        self.steps = plan.steps;
+        for name in &self.outside {
+            self.steps.push(format!(
+                "{name} was not written: a link takes it outside the project; replace the link, and run this again"
+            ));
+        }
+        self.steps.extend(plan.steps);
         Ok(())
     }
 
@@ -105,6 +125,11 @@ impl Changes {
         is_set_up_elsewhere: bool,
         new_bytes: fn(&mut FileEdit<'_>) -> Result<Option<Vec<u8>>>,
     ) -> Result<()> {
+        if leads_outside(&self.root, &plan.name) {
+            self.outside.push(plan.name.clone());
+            return Ok(());
+        }
+
         let named_path = self.root.join(&plan.name);
         let left_alone = |error: UserError| {
             let hint = error.hint.as_deref().unwrap_or("put that right, and run this again");

@@ -69,6 +69,11 @@ pub(super) fn plan(plan: &mut Plan, host: Host, files: HostFiles) -> Result<()> 
     Ok(())
 }
 
+/// Whether the project has an entry for this host.
+pub(super) fn exists(host: Host, root: &Path) -> bool {
+    host.files(root).is_ok_and(|files| Plan::new(root).current(files.servers, &[files.servers_key, SERVER]).is_some())
+}
+
 /// Whether the project's entry is for a server that runs elsewhere. braid adds nothing to such an entry.
 pub(super) fn is_remote(plan: &Plan, files: HostFiles) -> bool {
     let has_key = |key: &&str| plan.current(files.servers, &[files.servers_key, SERVER, key]).is_some();

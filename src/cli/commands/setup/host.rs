@@ -12,6 +12,9 @@ use serde_json::Value;
 
 use super::edit::Settings;
 
+/// Claude Code's settings for one user in one project. They outrank those that the team shares.
+pub(super) const CLAUDE_PERSONAL_FILE: &str = ".claude/settings.local.json";
+
 #[derive(Clone, Copy, PartialEq, ValueEnum, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Host {

@@ -17,11 +17,14 @@ mod recipes;
 mod record;
 mod sandbox;
 mod saved_file;
+mod switches;
 
 use std::path::Path;
+use std::sync::Arc;
 
 use braid_base::error::{FailureKind, Result};
-use braid_tracker::config;
+use braid_tracker::config::{self, Config};
+use braid_tracker::ops::{Session, SessionMode};
 use clap::Args;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -32,7 +35,6 @@ use crate::cli::text;
 use changes::Changes;
 pub use check::check_hosts;
 pub use host::Host;
-use plan::Plan;
 use sandbox::StoreLocation;
 
 #[derive(Args)]
@@ -78,11 +80,13 @@ pub fn run(context: &mut CommandContext, args: SetupArgs) -> Result<()> {
     let mut result = HostSettings { host, file, settings, written, changed: None, steps: None };
 
     let mut changes = if args.remove {
-        Changes::to_remove(host, root, &locate_store(context))?
+        let store = find_config(context).map_or(StoreLocation::Unknown, |config| StoreLocation::of(&config));
+        Changes::to_remove(host, root, &store)?
     } else if args.mcp_only {
         Changes::to_write_entry(host, root)?
     } else if args.write {
-        Changes::to_write(host, root, &locate_store(context))?
+        let store = find_config(context).map_or(StoreLocation::Unknown, |config| locate_after_syncing(&config));
+        Changes::to_write(host, root, &store)?
     } else {
         note(&host.where_settings_go(root));
         return context.out.print(&result, || result.settings.trim_end().to_owned());
@@ -90,6 +94,11 @@ pub fn run(context: &mut CommandContext, args: SetupArgs) -> Result<()> {
     changes.make()?;
     if args.remove {
         changes.steps = leftovers(host, root)?;
+    } else {
+        for switch in switches::turned_off(host, root) {
+            changes.steps.push(format!("{}; change that if you want it on", switch.describe()));
+        }
+        result.written = entry::exists(host, root);
     }
 
     result.changed = Some(changes.files.iter().map(|change| change.path.display().to_string()).collect());
@@ -97,17 +106,27 @@ pub fn run(context: &mut CommandContext, args: SetupArgs) -> Result<()> {
     context.out.print(&result, || to_text(&changes))
 }
 
-/// Finds the project's store. A host can be set up before there is a skein, so having none is no error.
-fn locate_store(context: &mut CommandContext) -> StoreLocation {
+/// The project's settings. A host can be set up before there is a skein, so having none is no error.
+fn find_config(context: &mut CommandContext) -> Option<Config> {
     match context.load_config() {
-        Ok(config) => StoreLocation::of(Some(&config.store_folder)),
+        Ok(config) => Some(config),
         Err(error) => {
             if error.kind != FailureKind::NotFound {
                 warn(&error.on_one_line());
             }
-            StoreLocation::of(None)
+            None
         }
     }
+}
+
+/// Finds the store once the relay has been asked, since only that tells of a teammate's rotation.
+fn locate_after_syncing(config: &Config) -> StoreLocation {
+    if config.sync_server.is_some() {
+        // A read syncs first. A host can be set up offline too, so a failure does not matter.
+        let session = Session::open(config.clone(), SessionMode::Command, Arc::new(drop));
+        session.and_then(|session| session.read(|_view| Ok(()))).ok();
+    }
+    StoreLocation::of(config)
 }
 
 /// A step for each part that would still have the host run braid after `--remove`.
@@ -120,7 +139,7 @@ fn leftovers(host: Host, root: &Path) -> Result<Vec<String>> {
     };
 
     let mut steps = Vec::new();
-    if Plan::new(root).current(files.servers, &[files.servers_key, entry::SERVER]).is_some() {
+    if entry::exists(host, root) {
         steps.push(step("an entry for braid", files.servers));
     }
     if host.is_set_up(root) {

@@ -15,7 +15,9 @@ const COMMANDS_KEY: &str = "bash";
 
 /// Plans the rules in `file`. The last one that matches decides, so those that ask come after those that allow.
 pub(super) fn plan(plan: &mut Plan, file: &str) {
-    let denied = denied_prefixes(&plan.current(file, &["permission"]).unwrap_or_default());
+    let mut denied = denied_prefixes(&plan.current(file, &["permission"]).unwrap_or_default());
+    // `tools` is the older way to deny one.
+    denied.extend(denied_prefixes(&plan.current(file, &["tools"]).unwrap_or_default()));
     let denials_of = |pattern: &str| denied.iter().filter(|prefix| pattern.starts_with(*prefix)).collect::<Vec<_>>();
     let tool_keys = |tool: String| vec![format!("{SERVER}_{tool}")];
     let command_keys = |pattern: String| vec![COMMANDS_KEY.to_owned(), pattern];
@@ -51,7 +53,7 @@ fn denied_prefixes(rules: &Value) -> Vec<String> {
     for (pattern, rule) in rules.as_object().into_iter().flatten() {
         if pattern == COMMANDS_KEY {
             prefixes.extend(denied_prefixes(rule));
-        } else if rule == "deny" && !pattern.trim_end_matches('*').contains('*') {
+        } else if (rule == "deny" || rule == false) && !pattern.trim_end_matches('*').contains('*') {
             prefixes.push(pattern.trim_end_matches('*').to_owned());
         }
     }

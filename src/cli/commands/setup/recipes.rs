@@ -4,14 +4,16 @@ use std::path::Path;
 
 use braid_base::error::Result;
 use braid_tracker::config::git;
+use clap::ValueEnum;
 use serde_json::{Value, json};
 
 use super::edit::{Addition, Block, CommentStyle};
 use super::entry::{self, SERVER, VARIABLES};
-use super::host::{Host, HostFiles};
+use super::host::{CLAUDE_PERSONAL_FILE, Host, HostFiles};
 use super::permissions::{self, RISKY_ARGUMENTS_REGEX};
 use super::plan::{Need, Plan};
 use super::sandbox::StoreLocation;
+use super::switches::{self, Part};
 use super::{instructions, opencode_rules};
 
 /// How long a host waits for the hook. The hook gives up well before this.
@@ -43,10 +45,27 @@ pub(super) fn everything(host: Host, root: &Path, store: &StoreLocation) -> Resu
     if !entry::is_on_search_path() {
         plan.step("put braid on your PATH, where the host will look for it");
     }
-    if matches!(store, StoreLocation::Unknown) {
-        plan.step(format!("run `braid init`, and then `braid setup {host} --write` again: no skein can be found here"));
+    if let Some(first) = step_to_find_store(root, store) {
+        plan.step(format!("{first}; then run `braid setup {host} --write` again"));
     }
     Ok(plan)
+}
+
+/// What the user must do before the store's folder is known.
+fn step_to_find_store(root: &Path, store: &StoreLocation) -> Option<String> {
+    const JOIN: &str = "`braid init --join DOC_ID` to use the team's skein";
+    const START: &str = "`braid init` to start a new skein";
+
+    // A project whose files name braid is most likely a clone, in which a new skein would be a second one.
+    let names_braid = |host: &Host| host.is_set_up(root) || entry::exists(*host, root);
+    match store {
+        StoreLocation::Unknown if Host::value_variants().iter().any(names_braid) => {
+            Some(format!("run {JOIN}, or only if there is none, {START}"))
+        }
+        StoreLocation::Unknown => Some(format!("run {START}, or {JOIN}")),
+        StoreLocation::Rotated(notice) => Some(notice.on_one_line()),
+        StoreLocation::Usual(_) | StoreLocation::Moved(_) => None,
+    }
 }
 
 /// A plan in the making, with what every host's part of it needs to know.
@@ -60,7 +79,7 @@ struct Recipe<'a> {
 impl Recipe<'_> {
     fn claude_code(&mut self) {
         const SHARED: &str = ".claude/settings.json";
-        const PERSONAL: &str = ".claude/settings.local.json";
+        const PERSONAL: &str = CLAUDE_PERSONAL_FILE;
         const WRITABLE: &[&str] = &["sandbox", "filesystem", "allowWrite"];
 
         self.hook("SessionStart", json!({"hooks": [self.command_hook(HOOK_TIMEOUT_SECONDS)]}));
@@ -73,7 +92,10 @@ impl Recipe<'_> {
         }
         let risky = permissions::risky_command_globs().map(|glob| format!("Bash({glob})"));
         self.plan.want_elements(SHARED, &["permissions", "ask"], risky);
-        self.plan.want(PERSONAL, Addition::element(&["enabledMcpjsonServers"], SERVER));
+
+        let is_off = switches::turned_off(self.host, &self.plan.root).iter().any(|switch| switch.part == Part::Server);
+        let need = if is_off { Need::Tolerated } else { Need::Wanted };
+        self.plan.note(PERSONAL, need, Addition::element(&["enabledMcpjsonServers"], SERVER));
 
         self.store.plan_shared(&mut self.plan, SHARED, WRITABLE, "~");
         self.store.plan_personal(&mut self.plan, PERSONAL, WRITABLE);

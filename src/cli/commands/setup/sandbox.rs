@@ -4,8 +4,11 @@
 //! commands, and the record of the servers that the user trusts.
 
 use std::env;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use braid_base::error::UserError;
+use braid_tracker::config::Config;
+use braid_tracker::ops::rotation_notice;
 use serde_json::Value;
 
 use super::edit::Addition;
@@ -20,6 +23,8 @@ const STORE_NAME_LENGTH: usize = 32;
 pub(super) enum StoreLocation {
     /// The project has no skein, or its settings cannot be read.
     Unknown,
+    /// The skein has been rotated, so its folder is not known until the user adopts it, as this notice says to.
+    Rotated(UserError),
     /// At this path under the home folder. It is the same for teammates, since it depends only on the doc id.
     Usual(String),
     /// At a path that would be wrong for teammates, and so must not be committed.
@@ -27,8 +32,11 @@ pub(super) enum StoreLocation {
 }
 
 impl StoreLocation {
-    pub fn of(store_folder: Option<&Path>) -> Self {
-        let Some(folder) = store_folder else { return Self::Unknown };
+    pub fn of(config: &Config) -> Self {
+        if let Some(notice) = rotation_notice(config) {
+            return Self::Rotated(notice);
+        }
+        let folder = config.store_folder.as_path();
         let usual = format!("{USUAL_STORES_FOLDER}/{}", folder.file_name().unwrap_or_default().display());
 
         match env::home_dir() {
@@ -65,7 +73,7 @@ impl StoreLocation {
 
     fn could_be_named(&self, name: &str) -> bool {
         match self {
-            Self::Unknown => true,
+            Self::Unknown | Self::Rotated(_) => true,
             Self::Usual(folder) => folder.ends_with(name),
             Self::Moved(folder) => folder.ends_with(name),
         }

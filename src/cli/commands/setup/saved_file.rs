@@ -47,6 +47,11 @@ impl SavedFile {
     }
 }
 
+/// Whether a link, of the file or of a folder on the way to it, takes this name out of the project.
+pub(super) fn leads_outside(root: &Path, name: &str) -> bool {
+    Path::new(name).is_relative() && !real_path(&root.join(name)).starts_with(root)
+}
+
 /// The path with its symbolic links followed. Unlike `canonicalize`, this works if what they lead to is yet to be made.
 pub(super) fn real_path(path: &Path) -> PathBuf {
     let mut path = path.to_owned();

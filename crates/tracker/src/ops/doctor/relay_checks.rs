@@ -7,6 +7,7 @@ use jiff::SignedDuration;
 
 use super::diagnosis::NOT_CHECKED;
 use crate::config::Config;
+use crate::ops::rotation_notice;
 use crate::ops::sync::{SyncedStore, missing_update_error};
 
 /// A lease of a few minutes is still judged about right by a clock that is off by no more than this.
@@ -42,13 +43,16 @@ fn sync_now(config: &Config) -> Result<SyncedStore> {
     Ok(synced)
 }
 
-/// Checks that the sync worked, and left no update waiting for one that is missing.
+/// Checks that the sync worked, found the skein not rotated, and left no update waiting for one that is missing.
 pub(super) fn check_relay(relay: &RelayState) -> Result<String> {
     let synced = match relay {
         RelayState::NotSet => return Ok("none is set, so this store is the only copy".to_owned()),
         RelayState::Failed(error) => return Err(error.clone()),
         RelayState::Synced(synced) => synced,
     };
+    if let Some(notice) = rotation_notice(&synced.config) {
+        return Err(notice);
+    }
     if let Some(error) = synced.store.read(missing_update_error)? {
         return Err(error);
     }

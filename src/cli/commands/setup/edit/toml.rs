@@ -126,17 +126,19 @@ fn text_of(decoration: Option<&RawString>) -> String {
     decoration.and_then(RawString::as_str).unwrap_or_default().to_owned()
 }
 
-/// braid writes no numbers or dates in TOML, and looks at none, so those are given as text.
+/// braid looks at no fractions or dates, so those are given as text.
 fn to_json(value: &toml_edit::Value) -> Value {
     match value {
         toml_edit::Value::String(text) => text.value().as_str().into(),
+        toml_edit::Value::Boolean(flag) => (*flag.value()).into(),
+        toml_edit::Value::Integer(number) => (*number.value()).into(),
         toml_edit::Value::Array(array) => array.iter().map(to_json).collect(),
         toml_edit::Value::InlineTable(table) => table.iter().map(|(key, value)| (key, to_json(value))).collect(),
         other => other.to_string().into(),
     }
 }
 
-/// The reverse of [`to_json`].
+/// The reverse of [`to_json`], for what braid writes: strings, arrays and tables.
 fn to_toml(value: &Value) -> toml_edit::Value {
     match value {
         Value::String(text) => text.into(),
