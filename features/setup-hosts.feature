@@ -214,10 +214,24 @@ Feature: All that a host needs
       Then it succeeds
 
       Examples:
-        | host        | link      | target               | file                  |
-        | claude-code | .claude   | global               | .claude/settings.json |
-        | claude-code | .mcp.json | global/settings.json | .mcp.json             |
-        | codex       | .codex    | global               | .codex/config.toml    |
+        | host        | link    | target | file                     |
+        | claude-code | .claude | global | .claude/settings.json    |
+        | vscode      | .github | global | .github/hooks/braid.json |
+
+    @SETUP-12
+    Scenario Outline: The server entry alone is written through such a link
+      Given the file "~/global/<target>" holds ""
+      And I have run `ln -s ${home}/<linked> <link>`
+      When I run `braid setup <host> <flag>`
+      Then the file "~/global/<target>" contains "--extended"
+      And the file "~/global/<target>" lacks "skeins"
+      And the output contains "<said>"
+
+      Examples:
+        | host        | flag       | link      | linked          | target      | said                      |
+        | claude-code | --write    | .mcp.json | global/mcp.json | mcp.json    | wrote                     |
+        | codex       | --mcp-only | .codex    | global          | config.toml | wrote                     |
+        | codex       | --write    | .codex    | global          | config.toml | got only the server entry |
 
     @SETUP-13 @SETUP-15
     Scenario Outline: What the project has switched off stays off, and is named

@@ -109,11 +109,7 @@ impl Changes {
         for file in &plan.files {
             self.edit(file, is_set_up_elsewhere, |edit| edit.with_braid())?;
         }
-        for name in &self.outside {
-            self.steps.push(format!(
-                "{name} was not written: a link takes it outside the project; replace the link, and run this again"
-            ));
-        }
+        self.steps.extend(self.outside.iter().map(|name| recipes::step_for_link(name, "was not written")));
         self.steps.extend(plan.steps);
         Ok(())
     }
@@ -125,7 +121,7 @@ impl Changes {
         is_set_up_elsewhere: bool,
         new_bytes: fn(&mut FileEdit<'_>) -> Result<Option<Vec<u8>>>,
     ) -> Result<()> {
-        if leads_outside(&self.root, &plan.name) {
+        if !plan.is_entry_only && leads_outside(&self.root, &plan.name) {
             self.outside.push(plan.name.clone());
             return Ok(());
         }

@@ -23,6 +23,9 @@ pub(super) struct FilePlan {
     pub content: Content,
     /// Whether it is this user's own and stays out of git, so that a fresh clone is right to lack it.
     pub is_personal: bool,
+    /// Whether it gets the server entry and nothing else. The entry is right for any project, so such a file is written
+    /// even through a link that leaves this one, which is how several clones share it.
+    pub is_entry_only: bool,
 }
 
 pub(super) enum Content {
@@ -75,6 +78,7 @@ impl Plan {
                 && planned.name == file
             {
                 additions.push((need, addition));
+                planned.is_entry_only = false;
                 return;
             }
         }
@@ -87,7 +91,7 @@ impl Plan {
     }
 
     fn push(&mut self, file: &str, content: Content) {
-        self.files.push(FilePlan { name: file.to_owned(), content, is_personal: false });
+        self.files.push(FilePlan { name: file.to_owned(), content, is_personal: false, is_entry_only: false });
     }
 
     /// Marks a file that is already in the plan as this user's own.

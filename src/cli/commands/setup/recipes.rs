@@ -13,6 +13,7 @@ use super::host::{CLAUDE_PERSONAL_FILE, Host, HostFiles};
 use super::permissions::{self, RISKY_ARGUMENTS_REGEX};
 use super::plan::{Need, Plan};
 use super::sandbox::StoreLocation;
+use super::saved_file::leads_outside;
 use super::switches::{self, Part};
 use super::{instructions, opencode_rules};
 
@@ -23,6 +24,9 @@ const HOOK_TIMEOUT_SECONDS: u32 = 15;
 pub(super) fn entry_only(host: Host, root: &Path) -> Result<Plan> {
     let mut plan = Plan::new(root);
     entry::plan(&mut plan, host, host.files(root)?)?;
+    for file in &mut plan.files {
+        file.is_entry_only = true;
+    }
     Ok(plan)
 }
 
@@ -41,6 +45,7 @@ pub(super) fn everything(host: Host, root: &Path, store: &StoreLocation) -> Resu
     }
 
     let mut plan = recipe.plan;
+    limit_linked_file_to_entry(&mut plan, entry_only(host, root)?);
     instructions::plan(&mut plan, host);
     if !entry::is_on_search_path() {
         plan.step("put braid on your PATH, where the host will look for it");
@@ -66,6 +71,24 @@ fn step_to_find_store(root: &Path, store: &StoreLocation) -> Option<String> {
         StoreLocation::Rotated(notice) => Some(notice.on_one_line()),
         StoreLocation::Usual(_) | StoreLocation::Moved(_) => None,
     }
+}
+
+/// If a link takes the entry's file outside the project, plans the entry there and nothing else.
+fn limit_linked_file_to_entry(plan: &mut Plan, entry: Plan) {
+    for entry_file in entry.files {
+        let planned = plan.files.iter_mut().find(|file| file.name == entry_file.name && !file.is_entry_only);
+        if let Some(planned) = planned
+            && leads_outside(&entry.root, &entry_file.name)
+        {
+            plan.steps.push(step_for_link(&entry_file.name, "got only the server entry"));
+            *planned = entry_file;
+        }
+    }
+}
+
+/// The step for a file that a link takes outside the project. `outcome` says what became of it.
+pub(super) fn step_for_link(file: &str, outcome: &str) -> String {
+    format!("{file} {outcome}: a link takes it outside the project; replace the link, and run this again")
 }
 
 /// A plan in the making, with what every host's part of it needs to know.
