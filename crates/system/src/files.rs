@@ -17,8 +17,13 @@ const LOCK_RETRY_INTERVAL: Duration = Duration::from_millis(2);
 
 /// Reads a text file that a person saved, with or without a byte-order mark.
 pub fn read_text(path: &Path) -> Result<String> {
+    decode_text(File::open(path)?)
+}
+
+/// As [`read_text`], for a file that is already open or read.
+pub fn decode_text(saved: impl Read) -> Result<String> {
     let mut bytes = Vec::new();
-    text::decode_by_bom(File::open(path)?).read_to_end(&mut bytes)?;
+    text::decode_by_bom(saved).read_to_end(&mut bytes)?;
     Ok(text::utf8(&bytes)?.to_owned())
 }
 

@@ -30,7 +30,7 @@ pub fn json_name(value: impl Serialize) -> String {
 /// Parses JSON, unless that would silently lose a part of it: a repeated key, or digits of a number.
 ///
 /// The parser reports neither. So the value is written out again, and the literals of the two texts are compared.
-pub fn parse_exact_json(text: &str) -> Result<Value> {
+fn parse_exact_json(text: &str) -> Result<Value> {
     let value: Value = serde_json::from_str(text)?;
     let rewritten = value.to_string();
 
@@ -48,7 +48,7 @@ pub fn parse_exact_json(text: &str) -> Result<Value> {
     Ok(value)
 }
 
-/// As [`parse_exact_json`], for JSON that must be an object.
+/// Parses a JSON object, unless that would silently lose a repeated key or digits of a number.
 pub fn parse_exact_json_object(text: &str) -> Result<Map<String, Value>> {
     let value = parse_exact_json(text)?;
     Ok(serde_json::from_value(value)?)

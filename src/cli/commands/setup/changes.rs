@@ -76,8 +76,9 @@ impl Changes {
         }
 
         let in_use = files_of_other_hosts(host, root, store)?;
+        let exclude_file = git::exclude_file(root);
         for file in plan.files.iter().filter(|file| !in_use.contains(&real_path(&root.join(&file.name)))) {
-            let is_exclude_file = git::exclude_file(root).is_some_and(|path| path == Path::new(&file.name));
+            let is_exclude_file = exclude_file.as_deref() == Some(Path::new(&file.name));
             if is_exclude_file && changes.leaves_a_personal_file() {
                 continue;
             }

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::edit::{Addition, Settings};
 use super::host::{Host, HostFiles};
 use super::plan::Plan;
+use super::saved_file::saved_setting;
 
 /// The entry's name, from which hosts also make the names of its tools.
 pub(super) const SERVER: &str = "braid";
@@ -71,7 +72,7 @@ pub(super) fn plan(plan: &mut Plan, host: Host, files: HostFiles) -> Result<()> 
 
 /// Whether the project has an entry for this host.
 pub(super) fn exists(host: Host, root: &Path) -> bool {
-    host.files(root).is_ok_and(|files| Plan::new(root).current(files.servers, &[files.servers_key, SERVER]).is_some())
+    host.files(root).is_ok_and(|files| saved_setting(root, files.servers, &[files.servers_key, SERVER]).is_some())
 }
 
 /// Whether the project's entry is for a server that runs elsewhere. braid adds nothing to such an entry.

@@ -26,23 +26,40 @@ impl FileEdit<'_> {
 
         // Nobody else wrote a personal file. If it has all that braid would add, the project's folder has been moved.
         let is_complete = planned.iter().all(|(need, addition)| !need.is_made() || settings.has(addition));
-        let adopts_all = is_set_up_elsewhere && (is_complete || !self.plan.is_personal);
-        // A teammate who runs setup after a rotation puts the new store's folder in place of the one on record.
-        let is_folder_replaced = self.record.additions.iter().any(|own| is_store_folder(own) && !settings.has(own));
+        if is_set_up_elsewhere && (is_complete || !self.plan.is_personal) {
+            self.adopt_all(planned)?;
+        } else {
+            self.adopt_replaced_store_folder(planned, &settings);
+        }
 
+        self.record.additions.retain(|addition| settings.has(addition));
+        Ok(())
+    }
+
+    /// Records, before what is on record already, all that braid would add to an empty file.
+    fn adopt_all(&mut self, planned: &[(Need, Addition)]) -> Result<()> {
         let mut empty = self.parse("")?;
         let mut additions = Vec::new();
         for (_, addition) in planned {
-            if adopts_all {
-                additions.extend(empty.add(addition)?);
-            } else if is_folder_replaced && is_store_folder(addition) {
+            additions.extend(empty.add(addition)?);
+        }
+        additions.append(&mut self.record.additions);
+        self.record.additions = additions;
+        Ok(())
+    }
+
+    /// A teammate who runs setup after a rotation puts the new store's folder in place of the one on record. The new
+    /// one is then braid's too.
+    fn adopt_replaced_store_folder(&mut self, planned: &[(Need, Addition)], settings: &Settings) {
+        let is_replaced = self.record.additions.iter().any(|own| is_store_folder(own) && !settings.has(own));
+        if !is_replaced {
+            return;
+        }
+        for (_, addition) in planned {
+            if is_store_folder(addition) {
                 self.record.additions.push(addition.clone());
             }
         }
-        additions.append(&mut self.record.additions);
-        additions.retain(|addition| settings.has(addition));
-        self.record.additions = additions;
-        Ok(())
     }
 
     /// The file's bytes once it follows the plan. The record is updated to match.

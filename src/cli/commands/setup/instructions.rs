@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::edit::{Block, CommentStyle};
 use super::host::Host;
 use super::plan::Plan;
-use super::saved_file::{SavedFile, leads_outside};
+use super::saved_file::{SavedFile, leads_outside, saved_setting};
 
 const AGENTS_FILE: &str = "AGENTS.md";
 const CODEX_OVERRIDE_FILE: &str = "AGENTS.override.md";
@@ -89,7 +89,7 @@ fn gemini_files(root: &Path) -> Vec<String> {
 
 /// The files in the project that a setting names, as one string or as a list.
 fn files_named_by(root: &Path, settings_file: &str, path: &[&str]) -> Vec<String> {
-    let values = match Plan::new(root).current(settings_file, path) {
+    let values = match saved_setting(root, settings_file, path) {
         Some(Value::Array(values)) => values,
         other => Vec::from_iter(other),
     };

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::edit::{Addition, Block, Settings};
-use super::saved_file::SavedFile;
+use super::edit::{Addition, Block};
+use super::saved_file::saved_setting;
 
 /// What `braid setup` does for one host in one project.
 pub(super) struct Plan {
@@ -106,9 +106,8 @@ impl Plan {
         self.steps.push(step.into());
     }
 
-    /// The value that a settings file has now. A file that cannot be read has none: that is reported when it is merged.
+    /// The value that one of the project's settings files has now.
     pub fn current(&self, file: &str, path: &[&str]) -> Option<Value> {
-        let saved = SavedFile::read(&self.root.join(file)).ok()?;
-        Settings::parse(file, &saved.text).ok()?.get(path)
+        saved_setting(&self.root, file, path)
     }
 }

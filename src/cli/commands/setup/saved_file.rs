@@ -5,6 +5,9 @@ use std::{fs, io};
 
 use braid_base::error::Result;
 use braid_system::{files, platform};
+use serde_json::Value;
+
+use super::edit::Settings;
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 /// More symbolic links than this, one after another, are taken for a circle.
@@ -29,7 +32,7 @@ impl SavedFile {
             Err(error) if error.kind() == io::ErrorKind::NotFound => None,
             Err(error) => return Err(error.into()),
         };
-        let mut text = if bytes.is_some() { files::read_text(&path)? } else { String::new() };
+        let mut text = files::decode_text(bytes.as_deref().unwrap_or_default())?;
 
         let has_windows_line_ends = text.contains('\n') && text.matches("\r\n").count() == text.matches('\n').count();
         if has_windows_line_ends {
@@ -45,6 +48,13 @@ impl SavedFile {
         let line_end = if self.has_windows_line_ends { "\r\n" } else { "\n" };
         format!("{mark}{}", text.replace('\n', line_end)).into_bytes()
     }
+}
+
+/// The value that these keys lead to in a settings file. A file that cannot be read has none: that is reported when it
+/// is merged.
+pub(super) fn saved_setting(root: &Path, file: &str, path: &[&str]) -> Option<Value> {
+    let saved = SavedFile::read(&root.join(file)).ok()?;
+    Settings::parse(file, &saved.text).ok()?.get(path)
 }
 
 /// Whether a link, of the file or of a folder on the way to it, takes this name out of the project.

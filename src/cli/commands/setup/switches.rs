@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::entry::SERVER;
 use super::host::{CLAUDE_PERSONAL_FILE, Host, HostFiles};
-use super::plan::Plan;
+use super::saved_file::saved_setting;
 
 /// When a setting switches something off.
 enum OffIf {
@@ -59,10 +59,9 @@ impl Switch {
 /// Each setting in the project's files that switches off a part for this host.
 pub(super) fn turned_off(host: Host, root: &Path) -> Vec<Switch> {
     let Ok(HostFiles { servers, servers_key, hooks }) = host.files(root) else { return Vec::new() };
-    let project = Plan::new(root);
     let mut found = Vec::new();
     let mut check = |part: Part, file: &'static str, path: &[&str], off_if: OffIf| {
-        if project.current(file, path).is_some_and(|value| off_if.holds_for(&value)) {
+        if saved_setting(root, file, path).is_some_and(|value| off_if.holds_for(&value)) {
             found.push(Switch { part, file, key: path.join(".") });
         }
     };
@@ -71,7 +70,7 @@ pub(super) fn turned_off(host: Host, root: &Path) -> Vec<Switch> {
     match host {
         Host::ClaudeCode => {
             // The personal file's value takes the place of the shared one, but their lists are joined.
-            let has_own_value = project.current(CLAUDE_PERSONAL_FILE, &["disableAllHooks"]).is_some();
+            let has_own_value = saved_setting(root, CLAUDE_PERSONAL_FILE, &["disableAllHooks"]).is_some();
             let deciding_file = if has_own_value { CLAUDE_PERSONAL_FILE } else { hooks };
             check(Part::Hook, deciding_file, &["disableAllHooks"], OffIf::Is(json!(true)));
             for file in [hooks, CLAUDE_PERSONAL_FILE] {
