@@ -141,9 +141,7 @@ impl ClaimLines {
 fn others_claims(view: &View<'_>) -> Result<Vec<String>> {
     let mut lines = Vec::new();
     for id in view.store.first_held_ids(MAX_OTHERS_CLAIMS)? {
-        if let Some(lease) = view.store.lease(&id)?
-            && !view.is_own_lease(&lease)?
-        {
+        if let Some(lease) = view.anothers_lease(&id)? {
             let end = match &lease.until {
                 Some(until) if lease.has_lapsed(view.now) => format!("lapsed {}", to_the_minute(until)),
                 Some(until) => format!("until {}", to_the_minute(until)),

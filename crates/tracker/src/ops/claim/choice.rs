@@ -58,9 +58,7 @@ fn choose_to_renew(view: &View<'_>, strand: Strand, mut lease: Lease) -> Result<
 
     let id = strand.id;
     let mut warnings = Vec::new();
-    if let Some(old_lease) = view.store.lease(&id)?
-        && !view.is_own_lease(&old_lease)?
-    {
+    if let Some(old_lease) = view.anothers_lease(&id)? {
         let holder = old_lease.holder_and_agent();
         warnings.push(format!("{id} is held by another agent, {holder}, and this renews its claim; it is not yours"));
         lease.agent = old_lease.agent;

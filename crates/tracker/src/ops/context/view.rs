@@ -43,6 +43,14 @@ impl View<'_> {
         Ok(lease.belongs_to(&self.author()?, Some(self.agent()?)))
     }
 
+    /// The lease in force on a strand, unless it is the caller's own.
+    pub fn anothers_lease(&self, id: &str) -> Result<Option<Lease>> {
+        match self.store.lease(id)? {
+            Some(lease) if !self.is_own_lease(&lease)? => Ok(Some(lease)),
+            _ => Ok(None),
+        }
+    }
+
     /// Whether a sync server is set, whether or not it answers.
     pub fn has_sync_server(&self) -> bool {
         self.sync_handle.is_some_and(SyncHandle::has_server)

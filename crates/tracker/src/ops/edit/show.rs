@@ -45,9 +45,7 @@ impl Query for Show {
         }
 
         // The assignee may be the caller's own author, so the record alone could pass for the caller's work.
-        if let Some(lease) = view.store.lease(&strand.id)?
-            && !view.is_own_lease(&lease)?
-        {
+        if let Some(lease) = view.anothers_lease(&strand.id)? {
             view.warn([format!("{} is held by {}", strand.id, ClaimSummary::from_lease(view, lease))]);
         }
         Ok(Shown { strand, claim: None })

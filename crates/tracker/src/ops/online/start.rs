@@ -1,7 +1,7 @@
 //! Starts the sync thread for a skein's settings.
 
 use braid_base::error::Result;
-use braid_log::{LinkSettings, SyncThread, WarningSink};
+use braid_log::{Destination, LinkSettings, SyncThread, WarningSink};
 
 use super::destination::{LiveSettings, destination_of_command};
 use crate::config::{Config, host_of_shell, servers};
@@ -44,15 +44,15 @@ pub(crate) fn start_sync_thread(
         may_hold: mode == SessionMode::Server,
         may_be_sandboxed: mode == SessionMode::Command && !config.is_for_hook() && host_of_shell().is_some(),
     };
-    let thread = match mode {
+    let current_destination: Box<dyn FnMut() -> Destination + Send> = match mode {
         SessionMode::Command => {
             let destination = destination_of_command(config);
-            SyncThread::start(replica, Box::new(move || destination.clone()), Some(link), report_offline)?
+            Box::new(move || destination.clone())
         }
         SessionMode::Server => {
             let mut settings = LiveSettings::new(config.clone());
-            SyncThread::start(replica, Box::new(move || settings.reload()), Some(link), report_offline)?
+            Box::new(move || settings.reload())
         }
     };
-    Ok(thread)
+    Ok(SyncThread::start(replica, current_destination, Some(link), report_offline)?)
 }
