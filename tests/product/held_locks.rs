@@ -6,7 +6,7 @@ use serde_json::json;
 use crate::support::{Project, Relay, Replica, assert_mentions, mcp};
 
 /// Takes the store's write lock, and keeps it until the connection is dropped.
-fn take_write_lock(project: &Project) -> Connection {
+pub fn take_write_lock(project: &Project) -> Connection {
     let connection = project.open_store();
     connection.execute_batch("BEGIN IMMEDIATE").unwrap();
     connection

@@ -10,6 +10,7 @@ use rusqlite::Connection;
 use serde_json::json;
 
 use crate::formats::{fixture_text, replica_of_format_1};
+use crate::held_locks::take_write_lock;
 use crate::support::{Project, assert_mentions, mcp, stderr_of_refusal, stdout_of};
 use crate::unwritable_disks::{braid_on_read_only_disk, braid_with_no_space};
 
@@ -77,8 +78,7 @@ fn an_old_store_answers_queries_on_a_read_only_disk() {
 #[test]
 fn an_old_store_answers_queries_while_another_process_keeps_its_lock() {
     let project = replica_of_format_1();
-    let lock = project.open_store();
-    lock.execute_batch("BEGIN IMMEDIATE").unwrap();
+    let _lock = take_write_lock(&project);
 
     assert_mentions(&project.run(&["prime"]), &["fx-held: ann"]);
 }

@@ -9,6 +9,7 @@ use std::process::Stdio;
 use regex::Regex;
 use serde_json::{Value, json};
 
+use crate::held_locks::take_write_lock;
 use crate::support::{Process, Project, Relay, Replica, assert_mentions, in_repository, mcp, stderr_of_refusal};
 
 const HOSTS: [&str; 6] = ["claude-code", "codex", "cursor", "gemini", "opencode", "vscode"];
@@ -210,8 +211,7 @@ fn the_hook_ends_though_its_input_stays_open_and_the_store_is_locked() {
     alice.run_confirmed(&["create", "Early"]);
     let bob = alice.add_replica(&relay.url());
     alice.run_confirmed(&["create", "Late"]);
-    let lock = bob.project.open_store();
-    lock.execute_batch("BEGIN IMMEDIATE").unwrap();
+    let _lock = take_write_lock(&bob.project);
 
     let mut hook = Process::spawn(bob.braid(&["prime", "--hook", "codex"]).stdin(Stdio::piped()));
 
