@@ -10,7 +10,7 @@ use std::sync::{LazyLock, Mutex};
 
 use braid_base::error::UserError;
 use braid_core::{ChangeStamp, ClaimKind, ClaimSlot, Document, FIRST_GENERATION, Instant, Lease, Strand, Time};
-use braid_tracker::store::{BatchOutcome, Reader, Store, StrandScope, Writer, decode_items, encode_item};
+use braid_tracker::store::{MergeOutcome, MergedAhead, Reader, Store, StrandScope, Writer, decode_items, encode_item};
 use xxhash_rust::xxh32::xxh32;
 
 /// The strand that the store has from the start.
@@ -66,7 +66,7 @@ fn check_batch(writer: &mut Writer<'_>, batch: &[u8]) {
     let records_before = export(writer);
     let outcome = merge(writer, batch);
     let records = export(writer);
-    if let BatchOutcome::Rejected(reason) = outcome {
+    if let MergeOutcome::Rejected(reason) = outcome {
         assert!(batch != FIXTURE.valid_batch, "the valid batch was refused: {reason}");
         assert_eq!(records, records_before, "a batch that was refused changed the store");
     }
@@ -96,9 +96,9 @@ fn check_strand_can_be_edited(writer: &mut Writer<'_>, record: &str) {
 }
 
 /// Merges a batch, with the checksum of each update corrected.
-fn merge(writer: &mut Writer<'_>, batch: &[u8]) -> BatchOutcome {
-    let items = decode_items(batch).map(|item| item.map(|(key, update)| (key, with_correct_checksum(update))));
-    writer.apply_batch(items).unwrap()
+fn merge(writer: &mut Writer<'_>, batch: &[u8]) -> MergeOutcome {
+    let items = decode_items(batch).map(|item| item.map(|(key, update)| (key, with_correct_checksum(update)).into()));
+    writer.merge(items, MergedAhead::default()).unwrap()
 }
 
 fn with_correct_checksum(mut update: Vec<u8>) -> Vec<u8> {

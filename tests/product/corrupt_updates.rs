@@ -4,7 +4,7 @@
 
 use braid_base::error::UserError;
 use braid_core::{ChangeStamp, ClaimKind, ClaimSlot, Document, FIRST_GENERATION, Lease, Strand};
-use braid_tracker::store::{BatchOutcome, Store, Writer};
+use braid_tracker::store::{MergeOutcome, MergedAhead, Store, Writer};
 use xxhash_rust::xxh32::xxh32;
 
 use crate::generators::{plain_strand, time_at};
@@ -39,7 +39,7 @@ enum Outcome {
 }
 
 #[test]
-fn a_corrupt_update_is_refused_or_leaves_a_strand_that_no_edit_damages() {
+fn a_corrupt_update_is_refused_or_leaves_a_strand_that_can_be_edited() {
     let updates = valid_updates();
     let folder = tempfile::tempdir().unwrap();
     let store_folder = folder.path().join("store");
@@ -113,12 +113,12 @@ fn with_rollback<T>(store: &mut Store, action: impl FnOnce(&mut Writer<'_>) -> T
 fn check_update(writer: &mut Writer<'_>, earlier_update: Option<&[u8]>, update: &[u8]) -> Outcome {
     if let Some(earlier_update) = earlier_update {
         let outcome = merge(writer, earlier_update);
-        assert!(matches!(outcome, BatchOutcome::Merged), "{outcome:?}");
+        assert!(matches!(outcome, MergeOutcome::Merged), "{outcome:?}");
     }
     let record_before = stored_record(writer);
 
     let outcome = merge(writer, update);
-    if let BatchOutcome::Rejected(_) = outcome {
+    if let MergeOutcome::Rejected(_) = outcome {
         assert_eq!(stored_record(writer), record_before);
         return Outcome::Refused;
     }
@@ -129,23 +129,24 @@ fn check_update(writer: &mut Writer<'_>, earlier_update: Option<&[u8]>, update: 
     let mut edited: Strand = serde_json::from_str(&record).unwrap();
     edited.notes.insert_str(0, "zero\n");
     let stamp = ChangeStamp { author: "ann", agent: None, time: &time_at(1), random: LATER_EDIT_RANDOM };
-    match writer.put(&edited, &edited.to_json(), &stamp) {
-        Ok(_) => assert_eq!(stored_record(writer), Some(edited.to_json())),
-        Err(error) => {
-            // The edit may fail only if `update` created the strand. The store keeps such an update as it came, so it
-            // does not find out until this edit that Loro cannot save the document.
-            assert!(earlier_update.is_none(), "{error}");
-            assert!(error.to_string().contains("rotate --revoke"), "{error}");
-            assert_eq!(stored_record(writer), Some(record));
-        }
-    }
+    writer.put(&edited, &edited.to_json(), &stamp).unwrap();
+    assert_eq!(stored_record(writer), Some(edited.to_json()));
+    assert_history_can_be_passed_on(writer, &edited);
     Outcome::AcceptedWithStrand
 }
 
+/// Checks that the strand's history, and not only the state in its snapshot, gives `expected`.
+fn assert_history_can_be_passed_on(writer: &Writer<'_>, expected: &Strand) {
+    let history = writer.document(ID).unwrap().unwrap().save().unwrap();
+    let other_replicas = Document::default();
+    other_replicas.merge(&history).unwrap();
+    assert_eq!(other_replicas.strand().unwrap().as_ref(), Some(expected));
+}
+
 /// Merges a batch of one update.
-fn merge(writer: &mut Writer<'_>, update: &[u8]) -> BatchOutcome {
+fn merge(writer: &mut Writer<'_>, update: &[u8]) -> MergeOutcome {
     let item = (ID.to_owned(), update.to_vec());
-    writer.apply_batch([Ok(item)].into_iter()).unwrap()
+    writer.merge([Ok(item.into())].into_iter(), MergedAhead::default()).unwrap()
 }
 
 /// The strand's record, on which its document and the index must agree.

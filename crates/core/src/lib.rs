@@ -69,7 +69,7 @@ mod vocabulary;
 
 pub use agent::Agent;
 pub use doc_id::DocId;
-pub use document::{ChangeStamp, ClaimSlot, Document, DocumentError, FIRST_GENERATION, MergeOutcome, merge_prose};
+pub use document::{ChangeStamp, ClaimSlot, Document, DocumentError, FIRST_GENERATION, SavedDocument, merge_prose};
 pub use header::Header;
 pub use id::{IdPrefix, StrandId, comment_id};
 pub use priority::Priority;

@@ -21,8 +21,11 @@ use crate::transport::{Connection, FrameSender, Incoming, TransportError};
 /// How often the client is asked whether other processes have left it something to send.
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
 const SHORTEST_PING_INTERVAL: Duration = Duration::from_secs(1);
-/// The most frames that the client is given at once, and so applies in one transaction.
-const MAX_FRAMES_PER_STEP: usize = 256;
+/// The most frames that are taken from the transport at once.
+const MAX_FRAMES_PER_READ: usize = 256;
+/// A backlog is gathered for no longer than this, so that little is lost if the process is killed.
+const MAX_GATHERING_TIME: Duration = Duration::from_secs(1);
+const MAX_GATHERED_BYTES: usize = 32 << 20;
 /// A change of this machine's clock by more than this ends the connection.
 const MAX_CLOCK_JUMP: Duration = Duration::from_secs(30);
 
@@ -104,7 +107,7 @@ pub(crate) async fn run_connection(
     let (outgoing, queue) = unbounded_channel();
     let receiver = Receiver {
         handle,
-        incoming: connection.incoming.ready_chunks(MAX_FRAMES_PER_STEP),
+        incoming: connection.incoming.ready_chunks(MAX_FRAMES_PER_READ),
         outgoing,
         heartbeat: Heartbeat::new(remote.timeout),
         clock: ClockJumpDetector::start(),
@@ -169,6 +172,7 @@ struct Receiver<'a> {
 #[derive(Default)]
 struct Received {
     frames: Vec<Bytes>,
+    frame_bytes: usize,
     /// Why no more will come, if the connection ended after these frames.
     ending: Option<ConnectionError>,
 }
@@ -184,8 +188,8 @@ impl Receiver<'_> {
         loop {
             // The last frames of a connection may say why it ended, so the client gets them before `ending` is acted
             // on.
-            let Received { frames, ending } = received;
-            self.run_step(|| advance_client(&frames))?;
+            let Received { frames, ending, .. } = received;
+            let backlog = self.run_step(|| advance_client(&frames))?;
             drop(frames);
 
             // The offset from the relay's clock is measured only on connecting. If this machine's clock has been set
@@ -202,21 +206,21 @@ impl Receiver<'_> {
                 HeartbeatAction::GiveUp => return Err(ConnectionError::Silent),
             }
 
-            received = self.receive().await;
+            received = if backlog > 0 { self.gather(backlog).await } else { self.receive().await };
         }
     }
 
-    /// Lets the client take one step, queues its frames, and publishes its progress.
-    fn run_step(&self, step: impl FnOnce() -> Result<Step, UserError>) -> Result<(), ConnectionError> {
+    /// Lets the client take one step, queues its frames, and publishes its progress. Returns its backlog.
+    fn run_step(&self, step: impl FnOnce() -> Result<Step, UserError>) -> Result<usize, ConnectionError> {
         self.handle.begin_step();
         let started = Instant::now();
         match step() {
-            Ok(Step { frames_to_send, progress }) => {
+            Ok(Step { frames_to_send, progress, backlog }) => {
                 for frame in frames_to_send {
                     self.enqueue(Outgoing::Frame(frame));
                 }
                 self.handle.end_step(started.elapsed(), progress);
-                Ok(())
+                Ok(backlog)
             }
             Err(error) => {
                 self.handle.end_step(started.elapsed(), None);
@@ -233,26 +237,49 @@ impl Receiver<'_> {
     /// Waits for frames from the relay. The result is empty if another thread wakes this one first, or if
     /// `POLL_INTERVAL` passes.
     async fn receive(&mut self) -> Received {
-        let events = tokio::select! {
-            events = self.incoming.next() => events,
-            () = self.handle.woken() => return Received::default(),
-            () = sleep(POLL_INTERVAL) => return Received::default(),
-        };
-        let Some(events) = events else {
-            return Received { frames: Vec::new(), ending: Some(ConnectionError::ClosedByServer) };
-        };
-
+        let handle = self.handle;
         let mut received = Received::default();
+        tokio::select! {
+            () = self.receive_into(&mut received) => {}
+            () = handle.woken() => {}
+            () = sleep(POLL_INTERVAL) => {}
+        }
+        received
+    }
+
+    /// Waits until `count` frames have come, the connection has ended, or a limit on gathering is reached.
+    async fn gather(&mut self, count: usize) -> Received {
+        let mut received = Received::default();
+        let gathering = async {
+            while received.frames.len() < count
+                && received.frame_bytes < MAX_GATHERED_BYTES
+                && received.ending.is_none()
+            {
+                self.receive_into(&mut received).await;
+            }
+        };
+        timeout(MAX_GATHERING_TIME, gathering).await.ok();
+        received
+    }
+
+    /// Waits for the transport, and adds all that it has ready. Nothing is lost if the wait is cancelled.
+    async fn receive_into(&mut self, received: &mut Received) {
+        let Some(events) = self.incoming.next().await else {
+            received.ending = Some(ConnectionError::ClosedByServer);
+            return;
+        };
         for event in events {
             match event {
-                Ok(Incoming::Frame(frame)) => received.frames.push(frame),
+                Ok(Incoming::Frame(frame)) => {
+                    received.frame_bytes += frame.len();
+                    received.frames.push(frame);
+                }
                 Ok(Incoming::UploadAdvanced) => self.handle.record_upload_advance(),
                 Ok(Incoming::SignOfLife) => {}
                 Ok(Incoming::Closing) => received.ending = Some(ConnectionError::ClosedByServer),
                 Err(error) => received.ending = Some(ConnectionError::ReceiveFailed(error)),
             }
         }
-        received
     }
 }
 

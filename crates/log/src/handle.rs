@@ -71,6 +71,8 @@ struct Shared {
 struct State {
     connection: ConnectionState,
     destination: Destination,
+    /// Whether a holder is answering for this process. `None` until that is known.
+    has_holder: Option<bool>,
     /// The jobs that may be unfinished, oldest first.
     jobs: Vec<Weak<Job>>,
     last_job_number: u64,
@@ -157,6 +159,15 @@ impl SyncHandle {
         Err(WaitFailure { kind, was_connected, cause })
     }
 
+    /// Waits to learn whether this process syncs through a holder. That takes no answer from the relay.
+    pub fn wait_for_holder(&self, timeout: Duration) -> bool {
+        let mut state = self.0.state.lock();
+        let is_unknown =
+            |state: &mut State| state.has_holder.is_none() && matches!(state.connection, ConnectionState::Connecting);
+        self.0.state_changed.wait_while_for(&mut state, is_unknown, timeout);
+        state.has_holder == Some(true)
+    }
+
     /// Gives the sync thread a job. Dropping the result withdraws it, unless it has been sent.
     pub fn submit(&self, kind: JobKind) -> Arc<Job> {
         let mut state = self.0.state.lock();
@@ -180,6 +191,15 @@ impl SyncHandle {
         }
     }
 
+    /// Warns of `cause`, and counts as offline until the first attempt to connect succeeds. Waits then fail at once.
+    pub fn give_up(&self, cause: UserError) {
+        self.warn_offline(&cause);
+        let mut state = self.0.state.lock();
+        if matches!(state.connection, ConnectionState::Connecting) {
+            state.connection = ConnectionState::Offline(cause);
+        }
+    }
+
     /// Whether a sync server is set, whether or not it answers.
     pub fn has_server(&self) -> bool {
         !matches!(self.0.state.lock().destination, Destination::NoServer)
@@ -200,6 +220,7 @@ impl SyncHandle {
         let state = self.0.state.lock();
         match state.connection {
             ConnectionState::Online(_) => state.clock_offset,
+            ConnectionState::Connecting if state.has_holder == Some(true) => state.clock_offset,
             _ => None,
         }
     }
@@ -211,6 +232,7 @@ impl SyncHandle {
         let state = State {
             connection: ConnectionState::Connecting,
             destination,
+            has_holder: None,
             jobs: Vec::new(),
             last_job_number: 0,
             waiters: 0,
@@ -348,8 +370,14 @@ impl SyncHandle {
         self.0.state_changed.notify_all();
     }
 
+    pub(crate) fn set_has_holder(&self, has_holder: bool) {
+        self.0.state.lock().has_holder = Some(has_holder);
+        self.0.state_changed.notify_all();
+    }
+
     /// Notes that this process has lost its holder, and is about to try another means. Waits go on.
     pub(crate) fn record_reconnecting(&self) {
+        self.set_has_holder(false);
         let mut state = self.0.state.lock();
         if matches!(state.connection, ConnectionState::Online(_)) {
             state.connection = ConnectionState::Connecting;

@@ -30,6 +30,9 @@ pub enum JobKind {
         entry: EncryptedEntry,
         /// Which of the logs that the store has followed the entry was made for. It goes in no other.
         epoch: u64,
+        /// If this is set, the entry is appended only if it is the number of the log's last entry.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        head: Option<i64>,
     },
 }
 
@@ -44,6 +47,8 @@ pub enum JobOutcome {
     /// The log already had an entry with the same id, which has this number. It may be this very entry, if the job was
     /// sent on an earlier connection too.
     IdTaken(i64),
+    /// The entry was not appended this time, because the log has grown past the job's `head`.
+    HeadMoved,
     /// The entry was not appended, for this reason.
     Refused(String),
 }

@@ -33,7 +33,7 @@ pub use entry::{EncryptedEntry, EntryKind, Unreadable};
 pub use handle::{ConnectionState, NO_SERVER, SyncHandle, WaitFailure, WaitFailureKind, shared_time};
 pub use job::{Job, JobKind, JobOutcome};
 pub use keys::LogKeys;
-pub use link::LinkSettings;
+pub use link::{LinkSettings, is_link_held};
 pub use one_shot::{NoticeOutcome, OneShotClient, OneShotError};
 pub use part::{OutboxPart, PartError, RandomId, max_part_bytes, unpack_part};
 pub use position::LogPosition;

@@ -31,4 +31,6 @@ pub struct Step {
     pub frames_to_send: Vec<Vec<u8>>,
     /// How far the connection has got. While this is `None`, the client does not count as online.
     pub progress: Option<SyncProgress>,
+    /// How many frames are sure to come that the client would rather be given all at once.
+    pub backlog: usize,
 }

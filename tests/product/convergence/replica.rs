@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use braid_core::{ChangeStamp, Header, Instant};
-use braid_tracker::store::{BatchOutcome, Reader, Store, StrandScope};
+use braid_tracker::store::{MergeOutcome, MergedAhead, Reader, Store, StrandScope};
 use tempfile::TempDir;
 
 use crate::generators::{Change, plain_strand, time_at};
@@ -63,9 +63,9 @@ impl Replica {
 
     /// Takes in these updates as one batch.
     pub fn merge<'a>(&self, updates: impl IntoIterator<Item = &'a Update>) {
-        let items = updates.into_iter().map(|update| Ok((update.id.to_owned(), update.bytes.clone())));
-        let outcome = self.store().write(|writer| writer.apply_batch(items)).unwrap();
-        assert!(matches!(outcome, BatchOutcome::Merged));
+        let items = updates.into_iter().map(|update| Ok((update.id.to_owned(), update.bytes.clone()).into()));
+        let outcome = self.store().write(|writer| writer.merge(items, MergedAhead::default())).unwrap();
+        assert!(matches!(outcome, MergeOutcome::Merged));
     }
 
     /// Lends a reader, for a test to make its assertions with.

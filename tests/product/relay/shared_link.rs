@@ -202,7 +202,8 @@ fn nothing_is_written_through_a_symbolic_link_in_the_store() {
     {
         symlink(outside.join("precious"), path).unwrap();
     }
-    for path in [scene.link_file("stalled"), store.join("claims.lock")] {
+    let reservation = format!("bid-{}", &blake3::hash(b"demo-1").to_hex()[..16]);
+    for path in [scene.link_file("stalled"), store.join("silent-since"), store.join(reservation)] {
         symlink(outside.join("new"), path).unwrap();
     }
     fs::write(scene.link_file("1.ask"), r#"{"follower":1,"is_urgent":true,"jobs":{}}"#).unwrap();

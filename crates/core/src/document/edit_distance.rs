@@ -7,9 +7,7 @@ use std::collections::HashMap;
 /// This is the greedy algorithm of Myers, "An O(ND) Difference Algorithm and Its Variations", stopped after
 /// `max_edits` rounds. It takes about `max_edits` steps for each line of the two texts at worst.
 pub fn is_within_line_edits(old: &str, new: &str, max_edits: usize) -> bool {
-    let mut line_numbers = HashMap::new();
-    let old = number_lines(old, &mut line_numbers);
-    let new = number_lines(new, &mut line_numbers);
+    let [old, new] = number_lines([old, new]);
     if old.len().abs_diff(new.len()) > max_edits {
         return false;
     }
@@ -45,14 +43,17 @@ pub fn is_within_line_edits(old: &str, new: &str, max_edits: usize) -> bool {
 }
 
 /// Gives each distinct line a number, so that comparing two lines costs the same however long they are.
-fn number_lines<'a>(text: &'a str, line_numbers: &mut HashMap<&'a str, u32>) -> Vec<u32> {
-    let mut numbered = Vec::new();
-    for line in text.split_inclusive('\n') {
-        let unused_number = line_numbers.len() as u32;
-        let number = line_numbers.entry(line).or_insert(unused_number);
-        numbered.push(*number);
-    }
-    numbered
+pub fn number_lines(texts: [&str; 2]) -> [Vec<u32>; 2] {
+    let mut line_numbers = HashMap::new();
+    texts.map(|text| {
+        let mut numbered = Vec::new();
+        for line in text.split_inclusive('\n') {
+            let unused_number = line_numbers.len() as u32;
+            let number = line_numbers.entry(line).or_insert(unused_number);
+            numbered.push(*number);
+        }
+        numbered
+    })
 }
 
 /// How many lines in a row are the same in both texts, from these positions on. A position may be past the end.

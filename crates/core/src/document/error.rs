@@ -11,6 +11,12 @@ pub enum DocumentError {
     /// Loro could not turn the document into bytes.
     #[error("a strand's document cannot be encoded: {0}")]
     Encode(#[from] loro::LoroEncodeError),
+    /// Loro panicked on an update, or encoded it as bytes that read back differently.
+    #[error("an update is malformed")]
+    MalformedUpdate,
+    /// An update gives the strand another id than the one that it came under.
+    #[error("an update changes a different strand from the one that it names")]
+    WrongStrand,
     /// The record lacks a value that it must have, or has one of the wrong type.
     #[error(transparent)]
     InvalidRecord(#[from] serde_json::Error),

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use serde_json::{Map, Value, json};
 
 use super::error::DocumentError;
-use crate::{ClaimRecord, Claims, Comment, StatusFields, Strand};
+use crate::{ClaimRecord, Claims, Comment, StatusFields, Strand, StrandId, Time};
 
 /// The name of the document's root map, which has a record under the number of each generation.
 pub const ROOT: &str = "strand";
@@ -64,10 +64,21 @@ pub fn keys_and_values(strand: &Strand) -> Vec<(String, Value)> {
     pairs
 }
 
+/// A record of the strand `id` that has only the keys that every record must have.
+pub fn smallest_record(id: &StrandId) -> Map<String, Value> {
+    let strand = Strand::new(id.clone(), "title".to_owned(), "author".to_owned(), Time::epoch());
+    Map::from_iter(keys_and_values(&strand))
+}
+
 /// The key of a claim record. Only the key says whether the relay granted the claim.
 pub fn claim_key(token: &str, claim: &ClaimRecord) -> String {
     let prefix = if claim.granted { GRANT_PREFIX } else { CLAIM_PREFIX };
     format!("{prefix}{token}")
+}
+
+/// Both keys that the claim with this token may have. A provisional claim that is granted later has the two of them.
+pub fn claim_keys(token: &str) -> [String; 2] {
+    [CLAIM_PREFIX, GRANT_PREFIX].map(|prefix| format!("{prefix}{token}"))
 }
 
 /// Prose as it is stored. The added newline makes the last line a whole line, so that two appends do not run together.

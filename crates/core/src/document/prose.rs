@@ -1,14 +1,16 @@
 //! Writes prose into Loro text, by whole lines. Two rewrites of one sentence, merged letter by letter, would give
 //! broken words.
 //!
-//! Loro's line diff is Myers' algorithm. For texts of `N` lines in all that differ in `D` lines, it takes `D²` steps
+//! The line diff is Myers' algorithm. For texts of `N` lines in all that differ in `D` lines, it takes `D²` steps
 //! as a rule, and `N × D` when many lines are alike. Either can come to minutes within the limit on prose. So an edit
 //! that is too large is written as one replacement, from its first changed line to its last. Only the two texts decide
 //! this, and never a clock, so one edit gives the same operations on any machine.
 
-use loro::{Container, ExportMode, LoroDoc, LoroMap, LoroText, PeerID, UpdateOptions, ValueOrContainer};
+use loro::{Container, ExportMode, LoroDoc, LoroMap, LoroText, PeerID, ValueOrContainer};
+use similar::DiffTag;
+use similar::algorithms::{Capture, Replace, myers};
 
-use super::edit_distance::is_within_line_edits;
+use super::edit_distance::{is_within_line_edits, number_lines};
 use super::error::DocumentError;
 use super::layout;
 
@@ -16,6 +18,8 @@ use super::layout;
 const MAX_EDITED_LINES: usize = 4_000;
 /// The largest `N × D` that is diffed, where `N` counts the lines of the [`ChangedRegion`] in both texts.
 const MAX_DIFF_STEPS: usize = 100_000_000;
+/// The most text that one operation inserts.
+const MAX_PIECE_BYTES: usize = 4096;
 
 /// Makes the prose field `key` of a record equal to `text`.
 pub fn write_prose(record: &LoroMap, key: &str, text: &str) -> Result<(), DocumentError> {
@@ -24,12 +28,29 @@ pub fn write_prose(record: &LoroMap, key: &str, text: &str) -> Result<(), Docume
     let new = layout::stored_prose(text);
 
     let region = ChangedRegion::between(&old, &new);
-    if region.is_cheap_to_diff() {
-        let without_time_limit = UpdateOptions { timeout_ms: None, ..UpdateOptions::default() };
-        container.update_by_line(&new, without_time_limit).expect("a diff with no time limit cannot time out");
-    } else {
-        let start = region.unchanged_start.chars().count();
-        container.splice(start, region.old.chars().count(), region.new)?;
+    let mut position = region.unchanged_start.len();
+    for edit in region.edits() {
+        match edit {
+            LineEdit::Keep(lines) => position += lines.len(),
+            LineEdit::Replace { old, new } => {
+                container.delete_utf8(position, old.len())?;
+                insert_in_pieces(&container, position, new)?;
+                position += new.len();
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Inserts text at a byte position, in pieces, the last one first.
+///
+/// Loro 1.17 takes quadratic time to merge a long run of text. It would join pieces that came in order into one run.
+fn insert_in_pieces(container: &LoroText, position: usize, mut text: &str) -> Result<(), DocumentError> {
+    while !text.is_empty() {
+        let piece_start = text.ceil_char_boundary(text.len().saturating_sub(MAX_PIECE_BYTES));
+        let (rest, piece) = text.split_at(piece_start);
+        container.insert_utf8(position, piece)?;
+        text = rest;
     }
     Ok(())
 }
@@ -51,6 +72,16 @@ struct ChangedRegion<'a> {
     new: &'a str,
 }
 
+/// What becomes of some whole lines of the old text.
+enum LineEdit<'a> {
+    Keep(&'a str),
+    /// Either side may be empty.
+    Replace {
+        old: &'a str,
+        new: &'a str,
+    },
+}
+
 impl<'a> ChangedRegion<'a> {
     fn between(old: &'a str, new: &'a str) -> Self {
         let start_bytes = bytes_in_common(lines(old), lines(new));
@@ -59,6 +90,28 @@ impl<'a> ChangedRegion<'a> {
 
         let end_bytes = bytes_in_common(lines(old).rev(), lines(new).rev());
         Self { unchanged_start, old: &old[..old.len() - end_bytes], new: &new[..new.len() - end_bytes] }
+    }
+
+    /// The edits that turn the old lines into the new ones, in order.
+    fn edits(&self) -> Vec<LineEdit<'a>> {
+        if !self.is_cheap_to_diff() {
+            return vec![LineEdit::Replace { old: self.old, new: self.new }];
+        }
+
+        let [old_lines, new_lines] = number_lines([self.old, self.new]);
+        let mut diff = Replace::new(Capture::new());
+        let Ok(()) = myers::diff(&mut diff, &old_lines, 0..old_lines.len(), &new_lines, 0..new_lines.len());
+
+        let mut old_rest = self.old;
+        let mut new_rest = self.new;
+        let mut edits = Vec::new();
+        for operation in diff.into_inner().into_ops() {
+            let old = take_lines(&mut old_rest, operation.old_range().len());
+            let new = take_lines(&mut new_rest, operation.new_range().len());
+            let is_kept = operation.tag() == DiffTag::Equal;
+            edits.push(if is_kept { LineEdit::Keep(old) } else { LineEdit::Replace { old, new } });
+        }
+        edits
     }
 
     /// Whether a diff of the region would stay within `MAX_EDITED_LINES` and `MAX_DIFF_STEPS`.
@@ -77,6 +130,14 @@ impl<'a> ChangedRegion<'a> {
 /// The lines of a text, each with its newline.
 fn lines(text: &str) -> impl DoubleEndedIterator<Item = &str> {
     text.split_inclusive('\n')
+}
+
+/// Takes the first `count` lines off the front of `text`.
+fn take_lines<'a>(text: &mut &'a str, count: usize) -> &'a str {
+    let length = lines(text).take(count).map(str::len).sum();
+    let (taken, rest) = text.split_at(length);
+    *text = rest;
+    taken
 }
 
 /// The length of the lines that two sequences have in common, up to the first that differs.
@@ -178,6 +239,17 @@ mod tests {
         assert!(merged == text("new start", "new", "new end"));
     }
 
+    #[test]
+    fn two_appends_of_many_pieces_each_stay_whole() {
+        let one = numbered_lines("öne", 3_000);
+        let other = numbered_lines("öther", 3_000);
+
+        let merged = merge_prose("base", &format!("base\n{one}"), &format!("base\n{other}")).unwrap();
+
+        assert!(one.len() > 5 * MAX_PIECE_BYTES);
+        assert!(merged == format!("base\n{one}\n{other}"));
+    }
+
     /// Lines that are nearly all alike are the slowest to diff, since they match wherever the diff tries them.
     #[test]
     fn the_slowest_kind_of_edit_within_the_limits_is_diffed() {
@@ -204,7 +276,7 @@ mod tests {
         }
     }
 
-    /// Without the limits, Loro's diff of these would take some 10¹² steps.
+    /// Without the limits, a diff of these would take some 10¹² steps.
     #[test]
     fn the_most_lines_that_prose_can_hold_can_all_be_changed() {
         let old = "\n".repeat(limits::PROSE.max);

@@ -15,20 +15,11 @@ pub struct Document {
     pub(crate) loro: LoroDoc,
 }
 
-/// What merging an update did.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum MergeOutcome {
-    /// It added at least one change to the history.
-    Applied,
-    /// The document had its changes already, or they wait for an earlier one. See [`Document::pending`].
-    NothingApplied,
-}
-
 impl Document {
     /// Takes in an update. Updates may come from any replica, in any order, and any number of times.
-    pub fn merge(&self, update: &[u8]) -> Result<MergeOutcome, DocumentError> {
-        let status = self.loro.import(update)?;
-        Ok(if status.success.is_empty() { MergeOutcome::NothingApplied } else { MergeOutcome::Applied })
+    pub fn merge(&self, update: &[u8]) -> Result<(), DocumentError> {
+        self.loro.import(update)?;
+        Ok(())
     }
 
     /// Every change that has been applied, as one update. It leaves out [`Document::pending`].
@@ -64,14 +55,17 @@ impl Document {
 
     /// As [`Document::strand`], with the strand's claim records.
     pub fn strand_and_claims(&self) -> Result<Option<(Strand, Claims)>, DocumentError> {
-        self.read_generation(self.generation())
-    }
-
-    /// As [`Document::strand_and_claims`], for any generation.
-    pub(crate) fn read_generation(&self, generation: u64) -> Result<Option<(Strand, Claims)>, DocumentError> {
-        match self.record(generation) {
+        match self.record(self.generation()) {
             Some(record) => Ok(Some(read_with_claim_applied(&record)?)),
             None => Ok(None),
+        }
+    }
+
+    /// As [`Document::strand_and_claims`], but it fails if the strand's id is not `id`.
+    pub fn strand_with_id(&self, id: &str) -> Result<Option<(Strand, Claims)>, DocumentError> {
+        match self.strand_and_claims()? {
+            Some((strand, _claims)) if *strand.id != *id => Err(DocumentError::WrongStrand),
+            strand_and_claims => Ok(strand_and_claims),
         }
     }
 

@@ -33,6 +33,8 @@ pub struct ChangeStamp<'a> {
 /// Whether a new claim record counts as granted by the relay, and in which slot.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ClaimSlot {
+    /// It is made in a store that has never met a relay, so no grant of it or of an earlier claim is on its way.
+    Local,
     /// No relay has granted it, so any granted rival beats it.
     Provisional,
     /// It is granted, in the slot after the highest that the document has.
@@ -127,6 +129,9 @@ impl Document {
     }
 
     /// Adds a claim record under `token`, to follow the one that is in force.
+    ///
+    /// An agent that renews its own claim removes its earlier renewals, so that the record does not grow. A provisional
+    /// renewal leaves them. One of them may yet be granted, and would then be in force with nothing to follow it.
     pub fn add_claim(
         &self,
         token: &str,
@@ -139,9 +144,17 @@ impl Document {
 
             let mut claim = next_claim_record(&claims, stamp);
             claim.lease = Some(lease.clone());
-            claim.granted = slot != ClaimSlot::Provisional;
+            claim.granted = matches!(slot, ClaimSlot::GrantedNext | ClaimSlot::Granted(_));
             if let ClaimSlot::Granted(slot) = slot {
                 claim.slot = slot;
+            }
+
+            let is_own_renewal = claim.is_renewal() && lease.belongs_to(stamp.author, stamp.agent);
+            if is_own_renewal && slot != ClaimSlot::Provisional {
+                for (old_token, old_renewal) in claims.renewals_replaced_by(&claim) {
+                    remove_claim_record(record, old_token)?;
+                    claim.after.clone_from(&old_renewal.after);
+                }
             }
 
             record.insert(&layout::claim_key(token, &claim), json!(claim))?;
@@ -192,6 +205,15 @@ fn next_claim_record(claims: &Claims, stamp: &ChangeStamp<'_>) -> ClaimRecord {
         by_agent: None,
         lease: None,
     }
+}
+
+fn remove_claim_record(record: &LoroMap, token: &str) -> Result<(), DocumentError> {
+    for key in layout::claim_keys(token) {
+        if record.get(&key).is_some() {
+            record.delete(&key)?;
+        }
+    }
+    Ok(())
 }
 
 /// Ends `lease`, the claim in force, by adding a record that has no lease. `new` is the strand after the edit.

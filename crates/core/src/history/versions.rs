@@ -1,16 +1,18 @@
 //! Lists a document's changes, and reads the strand as it was at each.
-//!
-//! To read an earlier state, Loro *checks it out*: it turns the document back to that version. The document then stays
-//! there, and cannot be edited.
 
+use std::collections::HashMap;
 use std::fmt;
 
 use loro::{ChangeMeta, Frontiers, ID, PeerID};
 use serde::Deserialize;
 
 use super::change::{Change, StrandState, changed_fields, event_between};
+use super::past::Past;
 use crate::document::peer;
 use crate::{Agent, Document, DocumentError, Instant, Strand, Time};
+
+/// How many changes are looked through at a time, going back, for the one that closed a strand.
+const CHANGES_PER_LOOK: usize = 32;
 
 /// Names one change, and is the same on every replica. People see it as a *version* of 16 hex digits.
 #[derive(Clone, Copy, PartialEq)]
@@ -60,7 +62,7 @@ fn agent_of(change: &ChangeMeta) -> Option<Agent> {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct HistoryOrder {
     /// This comes first because each generation's Lamport clock starts again from zero.
-    generation: Option<u64>,
+    generation: u64,
     /// A change's Lamport clock is above that of every change that its author had seen.
     lamport: u32,
     time: Option<Instant>,
@@ -70,46 +72,53 @@ struct HistoryOrder {
 impl Document {
     /// Every change, oldest first. Each comes after all those that its author had seen.
     pub fn versions(&self) -> Vec<ChangeId> {
-        let mut changes = Vec::new();
-        for &peer in self.loro.oplog_vv().keys() {
-            if peer::starts_generation(peer) {
-                continue;
-            }
-            let Some(change) = self.change_metadata(ChangeId(peer)) else {
-                continue;
+        let peers = self.change_ids().into_iter().filter(|&peer| !peer::starts_generation(peer));
+        let mut changes: Vec<ChangeMeta> = peers.filter_map(|peer| self.change_metadata(ChangeId(peer))).collect();
+        // With this order, a change's generation can be told from those of the changes that it follows.
+        changes.sort_by_key(|change| change.lamport);
+
+        let mut generations = HashMap::new();
+        let mut places = Vec::new();
+        for change in changes {
+            let generation_of = |id: ID| match generations.get(&id.peer) {
+                Some(&generation) => generation,
+                // It is the change that started a generation, whose peer id is that generation's number.
+                None => id.peer,
             };
-            let version_edited = self.loro.frontiers_to_vv(&change.deps);
-            changes.push(HistoryOrder {
-                generation: version_edited.as_ref().map(peer::latest_generation),
-                lamport: change.lamport,
-                time: CommitMessage::of(&change).map(|message| message.at.instant()),
-                peer,
-            });
+            let generation = change.deps.iter().map(generation_of).max().unwrap_or(0);
+            generations.insert(change.id.peer, generation);
+
+            let time = CommitMessage::of(&change).map(|message| message.at.instant());
+            places.push(HistoryOrder { generation, lamport: change.lamport, time, peer: change.id.peer });
         }
 
-        changes.sort();
-        changes.into_iter().map(|change| ChangeId(change.peer)).collect()
+        places.sort();
+        places.into_iter().map(|place| ChangeId(place.peer)).collect()
     }
 
-    /// The strand as a change left it, or `None` if that change deleted it. The document cannot be edited afterwards.
+    /// The strand as a change left it, or `None` if that change deleted it.
     pub fn as_of(&self, version: ChangeId) -> Result<Option<Strand>, DocumentError> {
-        let state = self.check_out_after(version)?;
-        Ok(state.map(|(strand, _claims)| strand))
+        Past::of(self).at(&self.frontiers_after(version))?.strand()
     }
 
-    /// Describes one change. The document cannot be edited afterwards.
-    pub fn change_at(&self, version: ChangeId) -> Result<Change, DocumentError> {
+    /// Describes each of these changes. That is quickest if they are in the order of [`Document::versions`].
+    pub fn changes(&self, versions: &[ChangeId]) -> impl Iterator<Item = Result<Change, DocumentError>> {
+        let mut past = Past::of(self);
+        versions.iter().map(move |&version| self.describe_change(&mut past, version))
+    }
+
+    fn describe_change(&self, past: &mut Past<'_>, version: ChangeId) -> Result<Change, DocumentError> {
         let metadata = self.change_metadata(version);
         let message = metadata.as_ref().and_then(CommitMessage::of);
 
         let before = match (&metadata, &message) {
             // If this deletes a strand that never had content, the record before it is empty and cannot be read. That
             // error is taken to mean that there was no strand.
-            (Some(edit), Some(_)) => self.check_out(&edit.deps).unwrap_or(None),
+            (Some(edit), Some(_)) => past.at(&edit.deps)?.strand_and_claims().unwrap_or(None),
             // A change with no time and author is first content, so there was no strand before it.
             _ => None,
         };
-        let after = self.check_out_after(version)?;
+        let after = past.at(&self.frontiers_after(version))?.strand_and_claims()?;
 
         let message = message.unwrap_or_else(|| CommitMessage::for_first_content(&after));
         Ok(Change {
@@ -124,9 +133,7 @@ impl Document {
 
     /// Whether it was a claim, and not an assignment, that gave the strand its assignee. For a closed strand, this
     /// looks at the claim that was in force just before the close.
-    ///
-    /// It consumes the document, because it may check out an earlier state.
-    pub fn has_assignee_only_by_claim(self) -> Result<bool, DocumentError> {
+    pub fn has_assignee_only_by_claim(&self) -> Result<bool, DocumentError> {
         let Some((strand, claims)) = self.strand_and_claims()? else {
             return Ok(false);
         };
@@ -135,24 +142,28 @@ impl Document {
             return Ok(false);
         }
 
-        if strand.is_closed() {
-            self.check_out_last_unclosed_state()?;
-        }
-        let assigned_by_claim = self.holder_assigned_by_claim()?;
-        let present_assignee = strand.assignee;
-        Ok(assigned_by_claim == Some(present_assignee))
+        let assigned_by_claim =
+            if strand.is_closed() { self.holder_assigned_before_close()? } else { self.holder_assigned_by_claim()? };
+        Ok(assigned_by_claim == Some(strand.assignee))
     }
 
-    /// Checks out one version after another, newest first, and stops at the first in which the strand is not closed.
-    fn check_out_last_unclosed_state(&self) -> Result<(), DocumentError> {
-        for version in self.versions().into_iter().rev() {
-            let state = self.check_out_after(version)?;
-            let is_closed = state.is_some_and(|(strand, _claims)| strand.is_closed());
-            if !is_closed {
-                break;
+    /// What [`Document::holder_assigned_by_claim`] gives at the latest version in which the strand is not closed.
+    fn holder_assigned_before_close(&self) -> Result<Option<String>, DocumentError> {
+        // The past is slow to go back through. So this goes back by many changes at once, and forward through those.
+        for versions in self.versions().rchunks(CHANGES_PER_LOOK) {
+            let mut past = Past::of(self);
+            let mut latest_answer = None;
+            for &version in versions {
+                let document = past.at(&self.frontiers_after(version))?;
+                if !document.strand()?.is_some_and(|strand| strand.is_closed()) {
+                    latest_answer = Some(document.holder_assigned_by_claim()?);
+                }
+            }
+            if let Some(holder) = latest_answer {
+                return Ok(holder);
             }
         }
-        Ok(())
+        Ok(None)
     }
 
     /// Loro's metadata for a change. Each peer id has only one change, which starts at that peer's operation 0.
@@ -160,19 +171,12 @@ impl Document {
         self.loro.get_change(ID::new(peer, 0))
     }
 
-    /// Checks out the state that a change left.
-    fn check_out_after(&self, ChangeId(peer): ChangeId) -> Result<StrandState, DocumentError> {
+    /// The version that a change left. Loro names a version by its last operations, its *frontiers*.
+    fn frontiers_after(&self, ChangeId(peer): ChangeId) -> Frontiers {
         let last_operation = match self.loro.oplog_vv().get(&peer) {
             Some(operation_count) => operation_count - 1,
             None => 0,
         };
-        self.check_out(&Frontiers::from(ID::new(peer, last_operation)))
-    }
-
-    /// Checks out a version and reads the strand there. Loro names a version by its last operations, its *frontiers*.
-    fn check_out(&self, frontiers: &Frontiers) -> Result<StrandState, DocumentError> {
-        self.loro.checkout(frontiers)?;
-        let generation = peer::latest_generation(&self.loro.state_vv());
-        self.read_generation(generation)
+        Frontiers::from(ID::new(peer, last_operation))
     }
 }

@@ -36,7 +36,7 @@ pub struct ClaimRecord {
 }
 
 impl ClaimRecord {
-    fn is_renewal(&self) -> bool {
+    pub(crate) fn is_renewal(&self) -> bool {
         self.lease.as_ref().is_some_and(|lease| lease.how == ClaimKind::Renewed)
     }
 
@@ -161,6 +161,14 @@ impl Claims {
         };
         let (_, record) = winner?;
         record.taker()
+    }
+
+    /// The renewals at the end of the chain that `renewal` makes needless, latest first.
+    ///
+    /// A granted one stays unless `renewal` is granted too, since the chain starts at the granted record.
+    pub(crate) fn renewals_replaced_by(&self, renewal: &ClaimRecord) -> Vec<(&String, &ClaimRecord)> {
+        let chain = self.chain_latest_first().into_iter();
+        chain.take_while(|(_, record)| record.is_renewal() && (renewal.granted || !record.granted)).collect()
     }
 
     /// The record in force, then the one that it follows, and so on.

@@ -95,8 +95,9 @@ impl Follower<'_> {
         }
 
         self.handle.record_earlier_advance(Duration::from_millis(answer.millis_since_advance));
+        self.handle.set_clock_offset(answer.clock_offset_millis.map(SignedDuration::from_millis));
+        self.handle.set_has_holder(true);
         if catch_up.outcome().is_some() {
-            self.handle.set_clock_offset(answer.clock_offset_millis.map(SignedDuration::from_millis));
             self.handle.record_progress(answer.progress);
         }
     }

@@ -16,5 +16,5 @@ mod holder;
 mod messages;
 mod roles;
 
-pub use roles::LinkSettings;
 pub(crate) use roles::sync_through_link;
+pub use roles::{LinkSettings, is_link_held};

@@ -1,6 +1,6 @@
 //! Decides, from moment to moment, whether a process follows the link's holder or has a connection of its own.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use tokio::time::sleep;
@@ -29,6 +29,12 @@ pub struct LinkSettings {
     pub may_be_sandboxed: bool,
 }
 
+/// Whether some process holds the link between the store in this folder and this relay, and is answering.
+pub fn is_link_held(store_folder: &Path, relay_url: &str) -> bool {
+    let link = LinkFolder::new(store_folder, relay_url);
+    link.is_held() && !link.is_stalled()
+}
+
 /// Syncs by whichever means works, and returns why none does.
 pub(crate) async fn sync_through_link(
     client: &mut impl ProtocolClient,
@@ -53,6 +59,7 @@ pub(crate) async fn sync_through_link(
             }
         }
 
+        handle.set_has_holder(false);
         let failure = match connect(remote, handle).await {
             Ok(connection) => tokio::select! {
                 // This order takes the link before the log is opened, so a process that says it is online also holds.

@@ -5,11 +5,10 @@
 use std::panic::{self, AssertUnwindSafe};
 
 use braid_base::error::{Result, UserError};
-use braid_core::{Claims, Document, DocumentError, Strand};
+use braid_core::{Claims, Document, DocumentError, SavedDocument, Strand, StrandId};
 use braid_system::sqlite::{DatabaseError, Sql};
 use rusqlite::Row;
 
-use super::error::BatchError;
 use super::index::claims::index_claims;
 use super::index::update::reindex_strand;
 use super::reader::Reader;
@@ -19,37 +18,45 @@ const BEFORE_FIRST_REVISION: i64 = -1;
 
 /// A document's bytes, as read from the store. They borrow nothing from the transaction, so another thread can load
 /// them.
+#[derive(PartialEq)]
 pub struct StoredDocument {
     /// The id of its strand.
     pub id: String,
-    history: Vec<u8>,
-    pending: Option<Vec<u8>>,
+    pub(super) saved: SavedDocument,
 }
 
 impl StoredDocument {
     fn from_row(row: &Row<'_>) -> rusqlite::Result<Self> {
-        Ok(Self { id: row.get(0)?, history: row.get(1)?, pending: row.get(2)? })
+        Ok(Self { id: row.get(0)?, saved: SavedDocument { history: row.get(1)?, pending: row.get(2)? } })
     }
 
     /// Decodes the bytes as a Loro document. They were decoded once before they were stored, so a failure means that
     /// the store is damaged.
     pub fn load(&self) -> Result<Document> {
-        load_document(&self.history, self.pending()).map_err(|error| {
+        self.saved.load().map_err(|error| {
             let cause = UserError::from(error).context(&self.id);
             DatabaseError::damaged(cause).into()
         })
     }
 
-    /// The updates that cannot be applied yet, because they depend on one that has not arrived.
-    pub(super) fn pending(&self) -> Option<&[u8]> {
-        self.pending.as_deref()
+    /// As [`StoredDocument::load`], for a document that will be changed and saved.
+    fn load_to_edit(&self) -> Result<Document> {
+        catch_loro_panic(|| self.saved.load_to_edit()).or_else(|error| {
+            self.load()?;
+            Err(forged_history_error(&self.id, error))
+        })
     }
+}
+
+/// The error for a document that loads, but cannot be saved. The first release did not check a strand's first update.
+fn forged_history_error(id: &str, cause: DocumentError) -> UserError {
+    let hint = "its history holds a forged update; `braid rotate --revoke` keeps the strand and drops the update";
+    UserError::from(cause).context(id).hint(hint)
 }
 
 /// All that is saved of a document: its bytes, and what the index needs to know.
 pub(super) struct DocumentRows {
-    pub history: Vec<u8>,
-    pub pending: Option<Vec<u8>>,
+    pub saved: SavedDocument,
     /// `None` if the strand is deleted.
     live: Option<LiveStrand>,
     claims: Claims,
@@ -61,40 +68,40 @@ struct LiveStrand {
 }
 
 impl DocumentRows {
-    /// Reads the strand and its claims from `loaded`, which must be the document that `history` and `pending` encode.
-    pub fn new(loaded: &Document, history: Vec<u8>, pending: Option<Vec<u8>>) -> Result<Self, DocumentError> {
-        let Some((strand, claims)) = loaded.strand_and_claims()? else {
-            return Ok(Self { history, pending, live: None, claims: Claims::default() });
+    /// Reads the strand `id` and its claims from `loaded`, which must be the document that `saved` encodes.
+    fn new(id: &str, loaded: &Document, saved: SavedDocument) -> Result<Self, DocumentError> {
+        let Some((strand, claims)) = loaded.strand_with_id(id)? else {
+            return Ok(Self { saved, live: None, claims: Claims::default() });
         };
         let export_line = strand.to_json();
-        Ok(Self { history, pending, live: Some(LiveStrand { strand, export_line }), claims })
+        Ok(Self { saved, live: Some(LiveStrand { strand, export_line }), claims })
     }
 
     pub fn from_stored(stored: &StoredDocument) -> Result<Self> {
-        let document = stored.load()?;
-        Ok(Self::new(&document, stored.history.clone(), stored.pending.clone())?)
+        Ok(Self::new(&stored.id, &stored.load()?, stored.saved.clone())?)
     }
 
-    /// Encodes a document, and checks that the bytes read back as the same strand.
-    ///
-    /// Loro accepts some forged updates, but then saves the document as bytes that it cannot load, or that load as a
-    /// different strand. Storing such bytes would damage the store.
-    pub fn save_and_verify(document: Document) -> Result<Self, BatchError> {
-        catch_loro_panic(move || {
-            let history = document.save()?;
-            let pending = document.pending()?;
+    /// The rows of a document that has just been edited here.
+    pub fn edited(id: &str, document: Document) -> Result<Self> {
+        let rows = catch_loro_panic(move || Self::new(id, &document, SavedDocument::snapshot_of(&document)?));
+        // Our own edits are sound, so a failure here comes from an update that a peer sent earlier.
+        rows.map_err(|error| forged_history_error(id, error))
+    }
 
-            let reloaded = load_document(&history, pending.as_deref())?;
-            let rows = Self::new(&reloaded, history, pending)?;
-            if rows.strand() != document.strand()?.as_ref() {
-                return Err(BatchError::MalformedUpdate);
-            }
-            Ok(rows)
+    /// The rows after other replicas' updates are merged into what is `saved`. `None` if they brought nothing new.
+    pub fn merged(
+        id: &StrandId,
+        saved: Option<&SavedDocument>,
+        updates: &[Vec<u8>],
+    ) -> Result<Option<Self>, DocumentError> {
+        catch_loro_panic(|| match SavedDocument::merge(id, saved, updates)? {
+            Some((document, merged)) => Self::new(id, &document, merged).map(Some),
+            None => Ok(None),
         })
     }
 
     /// The strand, unless it is deleted.
-    pub fn strand(&self) -> Option<&Strand> {
+    fn strand(&self) -> Option<&Strand> {
         self.live.as_ref().map(|live| &live.strand)
     }
 
@@ -109,20 +116,11 @@ impl DocumentRows {
     }
 }
 
-fn load_document(history: &[u8], pending: Option<&[u8]>) -> Result<Document, DocumentError> {
-    let document = Document::default();
-    document.merge(history)?;
-    if let Some(pending) = pending {
-        document.merge(pending)?;
-    }
-    Ok(document)
-}
-
 /// Turns a panic into an error. Loro trusts an update that passes its checksum, and can panic on a forged one.
 ///
 /// `work` must own its document, since a document cannot be used after a panic.
-pub(super) fn catch_loro_panic<T>(work: impl FnOnce() -> Result<T, BatchError>) -> Result<T, BatchError> {
-    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or(Err(BatchError::MalformedUpdate))
+fn catch_loro_panic<T>(work: impl FnOnce() -> Result<T, DocumentError>) -> Result<T, DocumentError> {
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or(Err(DocumentError::MalformedUpdate))
 }
 
 impl Reader<'_> {
@@ -132,6 +130,21 @@ impl Reader<'_> {
             Some(stored) => Ok(Some(stored.load()?)),
             None => Ok(None),
         }
+    }
+
+    /// As [`Reader::document`], for a document that will be changed and saved.
+    pub(super) fn document_to_edit(&self, id: &str) -> Result<Option<Document>> {
+        match self.stored_document(id)? {
+            Some(stored) => Ok(Some(stored.load_to_edit()?)),
+            None => Ok(None),
+        }
+    }
+
+    /// How many bytes a document takes, or 0 if there is none. It does not read them.
+    pub(super) fn document_size(&self, id: &str) -> Result<usize, DatabaseError> {
+        let query = "SELECT length(history) + ifnull(length(pending), 0) FROM documents WHERE id = ?";
+        let size: Option<u32> = self.sql().one(query, [id])?;
+        Ok(size.unwrap_or(0) as usize)
     }
 
     pub(super) fn stored_document(&self, id: &str) -> Result<Option<StoredDocument>, DatabaseError> {

@@ -1,146 +1,212 @@
-//! Merges another replica's batch into the store, whole or not at all.
+//! Merges other replicas' changes into the store, all of them or none.
+//!
+//! Merging one large strand can take seconds. So [`Reader::merge_ahead`] does that before the write lock is taken, and
+//! [`Writer::merge`] has only to save the result.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use braid_base::error::{FailureKind, Result, UserError};
 use braid_base::parallel;
-use braid_core::{Document, MergeOutcome, StrandId};
+use braid_core::StrandId;
 
 use super::batch::BatchItem;
-use super::documents::{DocumentRows, StoredDocument, catch_loro_panic};
-use super::error::BatchError;
+use super::documents::{DocumentRows, StoredDocument};
 use super::facts::is_fact_key;
 use super::reader::Reader;
 use super::writer::Writer;
 
-/// What became of a batch. A failure of the store itself is an error, and not one of these.
+/// A strand is merged ahead if its document and its updates have this many bytes together.
+const LARGE_MERGE_BYTES: usize = 64 << 10;
+/// The results wait in memory, so no more than this is merged ahead for one transaction.
+const MAX_BYTES_MERGED_AHEAD: usize = 32 << 20;
+
+/// A strand's id with updates to its document, or a fact's key with values for it.
+#[derive(Clone)]
+pub struct KeyedValues {
+    /// The id or the key.
+    pub key: String,
+    /// In the order in which they came.
+    pub values: Vec<Vec<u8>>,
+}
+
+impl KeyedValues {
+    fn size(&self) -> usize {
+        self.values.iter().map(Vec::len).sum()
+    }
+}
+
+impl From<BatchItem> for KeyedValues {
+    fn from((key, value): BatchItem) -> Self {
+        Self { key, values: vec![value] }
+    }
+}
+
+/// What became of the changes. A failure of the store itself is an error, and not one of these.
 #[derive(Debug)]
-pub enum BatchOutcome {
-    /// All of it was merged. An update that came before one that it depends on is kept for later.
+pub enum MergeOutcome {
+    /// All were merged. An update that came before one that it depends on is kept for later.
     Merged,
-    /// None of it was merged, because of this fault in it.
+    /// None was merged, because of this fault in one.
     Rejected(UserError),
 }
 
-/// An item, with the document that the store has under its key.
-struct LoadedItem {
-    key: String,
-    value: Vec<u8>,
-    stored: Option<StoredDocument>,
+/// The merges that were done before a transaction, by the position of their item.
+#[derive(Default)]
+pub struct MergedAhead(HashMap<usize, FinishedMerge>);
+
+struct FinishedMerge {
+    /// What the store had at the time.
+    base: Option<StoredDocument>,
+    /// `None` if the updates brought nothing new.
+    rows: Result<Option<DocumentRows>>,
 }
 
-/// An item whose update has been merged into its document in memory, which is the slow step. It is yet to be saved.
-struct PreparedItem {
-    key: String,
-    value: Vec<u8>,
-    /// What [`merge_update`] made of it. For a fact it is always `Ok(None)`.
-    merged: Result<Option<DocumentRows>>,
+/// An item, with all that is needed to merge it on another thread.
+struct LoadedItem {
+    item: KeyedValues,
+    stored: Option<StoredDocument>,
+    merged_ahead: Option<FinishedMerge>,
+}
+
+impl Reader<'_> {
+    /// Merges, in memory, those of `items` that may be slow to merge. [`Writer::merge`] must be given the same items.
+    pub fn merge_ahead(&self, items: impl Iterator<Item = Result<KeyedValues>>) -> Result<MergedAhead> {
+        let mut large_items = Vec::new();
+        let mut total_bytes = 0;
+        // An item that cannot be read is left for the writer to report.
+        for (position, item) in items.map_while(Result::ok).enumerate() {
+            let bytes = item.size() + self.document_size(&item.key)?;
+            if bytes >= LARGE_MERGE_BYTES && total_bytes < MAX_BYTES_MERGED_AHEAD {
+                total_bytes += bytes;
+                large_items.push((position, load_item(self, item, None)?));
+            }
+        }
+
+        let mut merges = HashMap::new();
+        parallel::map_sized_in_order(
+            large_items.into_iter(),
+            |(_, loaded)| loaded.size(),
+            |(position, LoadedItem { item, stored, .. })| {
+                let rows = merge_item(&item, stored.as_ref());
+                (position, FinishedMerge { base: stored, rows })
+            },
+            |(position, merge)| {
+                merges.insert(position, merge);
+                Ok(())
+            },
+        )?;
+        Ok(MergedAhead(merges))
+    }
 }
 
 impl Writer<'_> {
-    /// Merges the items of one batch. An error is a failure of the store, and says nothing about the batch.
-    pub fn apply_batch(&mut self, items: impl Iterator<Item = Result<BatchItem>>) -> Result<BatchOutcome> {
-        self.sql().execute("SAVEPOINT batch", ())?;
-        let outcome = match self.merge_items(items) {
-            Ok(()) => BatchOutcome::Merged,
+    /// Merges the items. An error is a failure of the store, and says nothing about them.
+    pub fn merge(
+        &mut self,
+        items: impl Iterator<Item = Result<KeyedValues>>,
+        ahead: MergedAhead,
+    ) -> Result<MergeOutcome> {
+        self.sql().execute("SAVEPOINT merge", ())?;
+        let outcome = match self.merge_items(items, ahead) {
+            Ok(()) => MergeOutcome::Merged,
             Err(error) if error.kind == FailureKind::Store => return Err(error),
             Err(fault) => {
-                self.sql().execute("ROLLBACK TO batch", ())?;
-                BatchOutcome::Rejected(fault)
+                self.sql().execute("ROLLBACK TO merge", ())?;
+                MergeOutcome::Rejected(fault)
             }
         };
-        self.sql().execute("RELEASE batch", ())?;
+        self.sql().execute("RELEASE merge", ())?;
         Ok(outcome)
     }
 
-    /// Loads each item's document, merges the update into it, and saves it. Other threads do the merging. Loading and
+    /// Loads each item's document, merges the updates into it, and saves it. Other threads do the merging. Loading and
     /// saving stay on this thread, which has the connection.
-    fn merge_items(&mut self, items: impl Iterator<Item = Result<BatchItem>>) -> Result<()> {
+    fn merge_items(&mut self, items: impl Iterator<Item = Result<KeyedValues>>, mut ahead: MergedAhead) -> Result<()> {
         // A copy of the writer's reader can load items while `self` is borrowed to save them.
         let reader: Reader<'_> = **self;
-        let loaded_items = items.map(|item| load_item(&reader, item?));
+        let loaded_items =
+            items.enumerate().map(|(position, item)| load_item(&reader, item?, ahead.0.remove(&position)));
 
         let mut saved_ids = HashSet::new();
-        parallel::map_in_order(
+        parallel::map_sized_in_order(
             loaded_items,
-            |loaded| loaded.map(prepare_item),
-            |prepared| self.save_item(prepared?, &mut saved_ids),
+            |loaded| loaded.as_ref().map_or(0, LoadedItem::size),
+            |loaded| loaded.map(LoadedItem::merge),
+            |merged| {
+                let (item, rows) = merged?;
+                self.save_item(item, rows, &mut saved_ids)
+            },
         )
     }
 
-    /// Saves a fact or a merged document. `saved_ids` holds the strands that earlier items of this batch have changed.
-    fn save_item(&mut self, item: PreparedItem, saved_ids: &mut HashSet<String>) -> Result<()> {
+    /// Saves a fact or a merged document. `saved_ids` holds the strands that earlier items have changed.
+    fn save_item(
+        &mut self,
+        item: KeyedValues,
+        mut rows: Result<Option<DocumentRows>>,
+        saved_ids: &mut HashSet<String>,
+    ) -> Result<()> {
         if is_fact_key(&item.key) {
-            self.merge_fact(&item.key, &item.value)?;
+            for value in &item.values {
+                self.merge_fact(&item.key, value)?;
+            }
             return Ok(());
         }
 
-        let id = item.key;
-        let merged = if saved_ids.contains(&id) {
+        if saved_ids.contains(&item.key) {
             // An earlier item changed this strand, perhaps after this item's document was loaded. So merge again, into
             // the document as it is now.
-            let stored = self.stored_document(&id)?;
-            merge_update(&id, stored.as_ref(), &item.value)?
-        } else {
-            item.merged?
-        };
-
-        if let Some(rows) = merged {
-            self.save_rows(&id, &rows)?;
-            saved_ids.insert(id);
+            rows = merge_item(&item, self.stored_document(&item.key)?.as_ref());
+        }
+        if let Some(rows) = rows? {
+            self.save_rows(&item.key, &rows)?;
+            saved_ids.insert(item.key);
         }
         Ok(())
     }
 }
 
-fn load_item(reader: &Reader<'_>, (key, value): BatchItem) -> Result<LoadedItem> {
-    let stored = reader.stored_document(&key)?;
-    Ok(LoadedItem { key, value, stored })
+fn load_item(reader: &Reader<'_>, item: KeyedValues, merged_ahead: Option<FinishedMerge>) -> Result<LoadedItem> {
+    let stored = reader.stored_document(&item.key)?;
+    Ok(LoadedItem { item, stored, merged_ahead })
 }
 
-fn prepare_item(LoadedItem { key, value, stored }: LoadedItem) -> PreparedItem {
-    let merged = if is_fact_key(&key) { Ok(None) } else { merge_update(&key, stored.as_ref(), &value) };
-    PreparedItem { key, value, merged }
-}
-
-/// What to save for the strand `id` after another replica's update. `None` if the update brought nothing new.
-fn merge_update(id: &str, stored: Option<&StoredDocument>, update: &[u8]) -> Result<Option<DocumentRows>> {
-    let id = StrandId::try_from(id.to_owned())?;
-    let document = match stored {
-        Some(stored) => stored.load()?,
-        None => Document::default(),
-    };
-
-    let Some(rows) = catch_loro_panic(move || rows_after_update(document, stored, update))? else {
-        return Ok(None);
-    };
-    if rows.strand().is_some_and(|strand| strand.id != id) {
-        return Err(BatchError::WrongStrand.into());
+impl LoadedItem {
+    fn size(&self) -> usize {
+        self.item.size() + self.stored.as_ref().map_or(0, |stored| stored.saved.size())
     }
-    Ok(Some(rows))
+
+    /// The item, and what to save for it.
+    fn merge(self) -> (KeyedValues, Result<Option<DocumentRows>>) {
+        let rows = match (self.merged_ahead, self.stored) {
+            (None, stored) => merge_item(&self.item, stored.as_ref()),
+            (Some(FinishedMerge { base, rows: Ok(Some(rows)) }), Some(stored)) if base.as_ref() != Some(&stored) => {
+                add_later_edits(rows, stored).map(Some)
+            }
+            (Some(finished), _) => finished.rows,
+        };
+        (self.item, rows)
+    }
 }
 
-/// Merges `update` into `document`, and returns the rows to save. `None` if the update brought nothing new.
-///
-/// `document` is what `stored` holds, or is empty if nothing is stored.
-fn rows_after_update(
-    document: Document,
-    stored: Option<&StoredDocument>,
-    update: &[u8],
-) -> Result<Option<DocumentRows>, BatchError> {
-    let outcome = document.merge(update)?;
-    // An update is pending if it depends on one that has not arrived. It changes nothing yet, but it must be saved.
-    let pending = document.pending()?;
-
-    let pending_before = stored.and_then(StoredDocument::pending);
-    if outcome == MergeOutcome::NothingApplied && pending.as_deref() == pending_before {
+/// What to save for a strand after other replicas' updates. `None` if they brought nothing new, and for a fact.
+fn merge_item(item: &KeyedValues, stored: Option<&StoredDocument>) -> Result<Option<DocumentRows>> {
+    if is_fact_key(&item.key) {
         return Ok(None);
     }
+    let id = StrandId::try_from(item.key.clone())?;
 
-    // If the strand is new here and nothing is pending, the update is its whole history, and Loro has just read it. So
-    // it can be stored as it is, which makes a first fetch fast.
-    if stored.is_none() && pending.is_none() {
-        return Ok(Some(DocumentRows::new(&document, update.to_vec(), None)?));
-    }
-    Ok(Some(DocumentRows::save_and_verify(document)?))
+    DocumentRows::merged(&id, stored.map(|stored| &stored.saved), &item.values).or_else(|fault| {
+        // If the stored document cannot be loaded, the fault is the store's and not the updates'.
+        stored.map(StoredDocument::load).transpose()?;
+        Err(fault.into())
+    })
+}
+
+/// Adds to a merge that was done ahead the edits that the strand has had since. The slow part is not done again.
+fn add_later_edits(merged: DocumentRows, stored: StoredDocument) -> Result<DocumentRows> {
+    let id = StrandId::try_from(stored.id)?;
+    let later_edits: Vec<Vec<u8>> = stored.saved.parts().cloned().collect();
+    let with_edits = DocumentRows::merged(&id, Some(&merged.saved), &later_edits)?;
+    Ok(with_edits.unwrap_or(merged))
 }

@@ -30,7 +30,7 @@ pub use database::Store;
 pub use documents::StoredDocument;
 pub use index::listing::{Selection, StrandScope};
 pub use index::overview::{Counts, StatusTotal};
-pub use merge::BatchOutcome;
+pub use merge::{KeyedValues, MergeOutcome, MergedAhead};
 pub use reader::{LinkedStrand, Presence, Reader, StoreVersion};
 pub use repair::IndexHealth;
 pub use wait_indicator::{LONG_WAIT, WaitGuard, WaitIndicator};

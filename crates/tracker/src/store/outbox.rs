@@ -21,6 +21,12 @@ impl Reader<'_> {
         Ok(self.first_row(query, [after], read_outbox_part)?)
     }
 
+    /// Whether the entry with this id carries a part that is in the outbox.
+    pub fn is_in_outbox(&self, entry_id: RandomId) -> Result<bool> {
+        let sequence: Option<i64> = self.sql().one("SELECT n FROM outbox WHERE id = ?", [entry_id])?;
+        Ok(sequence.is_some())
+    }
+
     /// The revision of the oldest change in the outbox. A copy of the whole store counts as 0.
     pub fn oldest_unconfirmed_revision(&self) -> Result<Option<i64>> {
         Ok(self.sql().one("SELECT revision FROM outbox ORDER BY n LIMIT 1", ())?)
@@ -54,10 +60,9 @@ impl Writer<'_> {
         Ok(())
     }
 
-    /// Takes a part out of the outbox, now that its entry has been seen in the log. Returns whether it was there.
-    pub fn remove_from_outbox(&mut self, entry_id: RandomId) -> Result<bool> {
-        self.sql().execute("DELETE FROM outbox WHERE id = ?", [entry_id])?;
-        Ok(self.sql().changes() > 0)
+    /// Takes a part out of the outbox, now that its entry has been seen in the log.
+    pub fn remove_from_outbox(&mut self, entry_id: RandomId) -> Result<()> {
+        Ok(self.sql().execute("DELETE FROM outbox WHERE id = ?", [entry_id])?)
     }
 }
 

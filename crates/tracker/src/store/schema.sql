@@ -15,6 +15,7 @@ CREATE TABLE skein (
 CREATE TABLE facts (key TEXT PRIMARY KEY, value BLOB NOT NULL) STRICT, WITHOUT ROWID;
 
 -- One Loro document for each strand, deleted ones too. The index is derived from these.
+-- `history` is a Loro snapshot, or one update.
 -- `pending` holds updates that wait for an earlier one, which Loro leaves out of `history`.
 CREATE TABLE documents (
     n        INTEGER PRIMARY KEY,

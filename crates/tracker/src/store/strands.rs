@@ -3,7 +3,7 @@
 //! Each loads one strand's document, changes it, saves it with its rows in the index, and puts the update in the
 //! outbox.
 
-use braid_base::error::{Result, UserError};
+use braid_base::error::Result;
 use braid_core::{ChangeStamp, Document, FIRST_GENERATION, Strand};
 
 use super::documents::DocumentRows;
@@ -16,7 +16,7 @@ impl Writer<'_> {
     /// `export_line` is the strand as JSON. It is passed in because the caller has already made it, to check the
     /// strand.
     pub fn put(&mut self, strand: &Strand, export_line: &str, stamp: &ChangeStamp<'_>) -> Result<Vec<u8>> {
-        let Some(document) = self.document(&strand.id)? else {
+        let Some(document) = self.document_to_edit(&strand.id)? else {
             let first_content = Document::first_content_by(strand, FIRST_GENERATION, stamp.agent)?;
             self.insert(strand, export_line, &first_content)?;
             return Ok(first_content);
@@ -40,7 +40,7 @@ impl Writer<'_> {
 
     /// Deletes a strand, or marks an id that has no document as deleted. Returns the document's update.
     pub fn delete(&mut self, id: &str, stamp: &ChangeStamp<'_>) -> Result<Vec<u8>> {
-        let (document, update) = match self.document(id)? {
+        let (document, update) = match self.document_to_edit(id)? {
             Some(document) => {
                 let update = document.delete_strand(stamp)?;
                 (document, update)
@@ -57,25 +57,20 @@ impl Writer<'_> {
 
     /// Saves a document that has just been edited here, and puts the edit's `update` in the outbox.
     pub(super) fn save_edited(&mut self, id: &str, document: Document, update: &[u8]) -> Result<()> {
-        // Our own edits are sound, so a failure here comes from an update that a peer sent earlier.
-        let rows = DocumentRows::save_and_verify(document).map_err(|error| {
-            let hint =
-                "its history holds a forged update; `braid rotate --revoke` keeps the strand and drops the update";
-            UserError::from(error).context(id).hint(hint)
-        })?;
+        let rows = DocumentRows::edited(id, document)?;
         self.save_rows(id, &rows)?;
         self.add_to_outbox(id, update)
     }
 
     /// Saves a document, new or not, and brings the index into step with it.
     pub(super) fn save_rows(&mut self, id: &str, rows: &DocumentRows) -> Result<()> {
-        let pending = rows.pending.as_deref();
+        let pending = rows.saved.pending.as_deref();
         let number = match self.document_number(id)? {
             Some(number) => {
-                self.replace_document(number, &rows.history, pending)?;
+                self.replace_document(number, &rows.saved.history, pending)?;
                 number
             }
-            None => self.insert_document(id, &rows.history, pending)?,
+            None => self.insert_document(id, &rows.saved.history, pending)?,
         };
         rows.update_index(self.sql(), number, id)
     }

@@ -10,11 +10,12 @@ use braid_base::error::{Result, UserError};
 use braid_log::wire::{self, AppendEffect, Hello, Opened, RefusalCode, Refused, Reply};
 use braid_log::{EncryptedEntry, EntryKind, Job, LogKeys, LogPosition, ProtocolClient, Step, SyncProgress};
 
-use super::apply::{AfterApplying, ReceivedEntry, apply_entries};
+use super::apply::{AfterApplying, apply_entries};
 use super::cursor::{OpenLog, SyncCursor, UrlHash, hash_url};
 use super::entries::{moved_error, rotated_error};
 use super::jobs::Jobs;
 use super::replica::Replica;
+use super::run::ReceivedEntry;
 use super::status::first_unconfirmed_revision;
 use crate::store::Reader;
 
@@ -83,7 +84,7 @@ impl ProtocolClient for Replica {
     }
 
     fn advance(&mut self, connection: &mut ReplicaConnection, frames: &[impl AsRef<[u8]>]) -> Result<Step> {
-        // Entries are gathered, so that all those of one step share a transaction.
+        // Entries are gathered, so that those of one step can be applied together.
         let mut entries = Vec::new();
         for frame in frames {
             let (reply, body) = wire::decode_frame(frame.as_ref())?;
@@ -98,7 +99,8 @@ impl ProtocolClient for Replica {
         }
 
         let frames_to_send = std::mem::take(&mut connection.frames_to_send);
-        Ok(Step { frames_to_send, progress: connection.has_been_open.then_some(progress) })
+        let backlog = connection.backlog(&progress);
+        Ok(Step { frames_to_send, progress: connection.has_been_open.then_some(progress), backlog })
     }
 }
 
@@ -134,8 +136,8 @@ impl ReplicaConnection {
         Ok(())
     }
 
-    /// Acts on a refusal from the relay. The connection survives a log that is full or closed. Any other refusal is an
-    /// error, which ends it.
+    /// Acts on a refusal from the relay. The connection survives a log that is full, closed or longer than a bid
+    /// required. Any other refusal is an error, which ends it.
     fn handle_refusal(&mut self, refused: Refused) -> Result<()> {
         match (refused.code, &mut self.phase) {
             (RefusalCode::Full, Phase::Following(following)) => {
@@ -147,8 +149,10 @@ impl ReplicaConnection {
             (RefusalCode::Closed, Phase::Following(_)) => self.phase = Phase::Unopened,
             // Another replica has put the seal back first.
             (RefusalCode::Closed, Phase::Sealing) => self.phase = Phase::Sealed,
+            // This answers a bid, whose job has been told.
+            (RefusalCode::HeadMoved, Phase::Following(following)) => following.record_answer(),
             // These answer appends that were sent before the log was opened again.
-            (RefusalCode::Full | RefusalCode::Closed, _) => {}
+            (RefusalCode::Full | RefusalCode::Closed | RefusalCode::HeadMoved, _) => {}
             _ => return Err(refused.into()),
         }
         Ok(())
@@ -234,7 +238,14 @@ impl ReplicaConnection {
                 self.ask_to_open_log(keys, cursor);
                 Ok(no_progress)
             }
-            Phase::Opening(_) => Ok(self.progress_while_reopening.clone().unwrap_or(no_progress)),
+            Phase::Opening(_) => {
+                let Some(progress) = self.progress_while_reopening.clone() else {
+                    return Ok(no_progress);
+                };
+                // The log is open already, so a bid need not wait for the relay's answer.
+                self.jobs.send_appends(cursor.epoch, keys, &mut self.frames_to_send);
+                Ok(progress)
+            }
             Phase::Sealing => Ok(no_progress),
             // Nothing is sent until the store has caught up. Some parts in the outbox may be in the log already, and
             // reading them back removes them from the outbox.
@@ -264,6 +275,16 @@ impl ReplicaConnection {
         }
     }
 
+    /// How many more entries the relay must send before the store has caught up.
+    fn backlog(&self, progress: &SyncProgress) -> usize {
+        match &self.phase {
+            Phase::Following(Following { log, .. }) if !progress.caught_up => {
+                usize::try_from(log.head_when_opened - log.last_received.seq).unwrap_or(0)
+            }
+            _ => 0,
+        }
+    }
+
     fn ask_to_open_log(&mut self, keys: &LogKeys, cursor: SyncCursor) {
         self.frames_to_send.push(keys.open_frame(&self.hello, cursor.position));
         self.phase = Phase::Opening(cursor);
@@ -289,9 +310,13 @@ impl Following {
         cursor.position.seq >= self.log.head_when_opened
     }
 
+    fn record_answer(&mut self) {
+        self.unanswered_appends = self.unanswered_appends.saturating_sub(1);
+    }
+
     /// Notes that the relay has stored a part as entry `seq`. The part stays in the outbox until that is read back.
     fn record_acknowledgement(&mut self, seq: i64) {
-        self.unanswered_appends = self.unanswered_appends.saturating_sub(1);
+        self.record_answer();
         self.acknowledged_appends += 1;
         self.last_awaited = self.last_awaited.max(seq);
     }

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Weak};
 
-use braid_log::wire::{EntryId, Reply};
+use braid_log::wire::{EntryId, RefusalCode, Reply};
 use braid_log::{Job, JobKind, JobOutcome, LogKeys};
 
 /// Why a bid is not sent.
@@ -51,8 +51,8 @@ impl Jobs {
         let mut sent = 0;
         for job in self.take_unsent_appends() {
             match &job.kind {
-                JobKind::Append { entry, epoch: intended_epoch } if *intended_epoch == epoch => {
-                    frames_to_send.push(keys.append_frame(entry, None, None));
+                JobKind::Append { entry, epoch: intended_epoch, head } if *intended_epoch == epoch => {
+                    frames_to_send.push(keys.append_frame(entry, None, *head));
                     self.sent_appends.push((entry.id, job));
                     sent += 1;
                 }
@@ -67,6 +67,7 @@ impl Jobs {
         let (id, outcome) = match reply {
             Reply::Appended { id, seq, fresh: true, .. } => (Some(*id), JobOutcome::Appended(*seq)),
             Reply::Appended { id, seq, fresh: false, .. } => (Some(*id), JobOutcome::IdTaken(*seq)),
+            Reply::Refused(refused) if refused.code == RefusalCode::HeadMoved => (refused.id, JobOutcome::HeadMoved),
             Reply::Refused(refused) => (refused.id, JobOutcome::Refused(refused.to_string())),
             _ => return,
         };

@@ -15,6 +15,7 @@ mod incoming_part;
 mod jobs;
 mod replica;
 pub mod rotation;
+mod run;
 mod status;
 
 pub use connection::ReplicaConnection;

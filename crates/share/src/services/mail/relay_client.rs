@@ -49,7 +49,7 @@ impl ProtocolClient for RelayClient {
         })?;
 
         self.drop_from_outbox(&undeliverable)?;
-        Ok(Step { frames_to_send: outgoing, progress: Some(progress) })
+        Ok(Step { frames_to_send: outgoing, progress: Some(progress), backlog: 0 })
     }
 }
 

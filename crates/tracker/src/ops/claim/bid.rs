@@ -6,7 +6,7 @@ use braid_log::EncryptedEntry;
 
 use super::choice::Choice;
 use crate::ops::View;
-use crate::sync::{encrypt_claim, log_keys_of};
+use crate::sync::{SyncCursor, encrypt_claim, log_keys_of};
 
 /// The slot of the first claim that the relay grants on a strand.
 const FIRST_SLOT: i64 = 1;
@@ -14,6 +14,8 @@ const FIRST_SLOT: i64 = 1;
 /// A claim that is ready to be sent.
 pub(super) struct Bid {
     pub choice: Choice,
+    /// The random key that identifies this claim in the strand's document.
+    pub token: String,
     /// The slot that it asks for, among the claims on its strand.
     pub slot: i64,
     /// The log entry. Its id follows from the strand and the slot, so a rival's entry has the same one.
@@ -21,6 +23,8 @@ pub(super) struct Bid {
     /// The revision of the store that the bid was made from. Every change up to it must be in the log before the bid is
     /// sent.
     pub revision: i64,
+    /// How far the store had read the log then.
+    pub cursor: SyncCursor,
 }
 
 /// A slot of a strand for which the log already has another entry.
@@ -32,9 +36,9 @@ pub(super) struct TakenSlot {
 impl Bid {
     /// Builds the log entry that claims the strand in `choice`, without changing the store.
     ///
-    /// `token` is the random key that identifies this claim in the strand's document. `last_loss` is the slot that the
-    /// previous bid lost, if it lost one.
-    pub fn new(view: &View<'_>, choice: Choice, token: &str, last_loss: Option<TakenSlot>) -> Result<Self> {
+    /// `last_loss` is the slot that the previous bid lost, if it lost one.
+    pub fn new(view: &View<'_>, choice: Choice, last_loss: Option<&TakenSlot>) -> Result<Self> {
+        let token = random_token();
         let document = view.document(&choice.id)?;
         let slot = slot_to_ask_for(&choice.id, &document, last_loss)?;
 
@@ -45,19 +49,24 @@ impl Bid {
             time: &time,
             random: rand::random(),
         };
-        let update = document.add_claim(token, &choice.lease, ClaimSlot::Granted(slot), &stamp)?;
+        let update = document.add_claim(&token, &choice.lease, ClaimSlot::Granted(slot), &stamp)?;
 
         let keys = log_keys_of(view.doc_id);
         let entry = encrypt_claim(&keys, view.doc_id, &choice.id, document.generation(), slot, &update)?;
-        Ok(Self { choice, slot, entry, revision: view.store.revision()? })
+        Ok(Self { choice, token, slot, entry, revision: view.store.revision()?, cursor: view.store.sync_cursor()? })
     }
+}
+
+/// The key of a new claim record: 16 hex digits.
+pub(super) fn random_token() -> String {
+    format!("{:016x}", rand::random::<u64>())
 }
 
 /// The slot after the highest one that is known to be taken.
 ///
 /// After a lost bid, the document usually has the winning claim, and so gives the next slot. But a winning entry that
 /// cannot be read never reaches the document. `last_loss` keeps the next bid from asking for that same slot again.
-fn slot_to_ask_for(id: &StrandId, document: &Document, last_loss: Option<TakenSlot>) -> Result<i64> {
+fn slot_to_ask_for(id: &StrandId, document: &Document, last_loss: Option<&TakenSlot>) -> Result<i64> {
     let next_slot = match document.strand_and_claims()? {
         Some((_, claims)) => claims.next_slot(),
         None => FIRST_SLOT,

@@ -6,6 +6,7 @@ use braid_core::{ClaimKind, Lease, Strand, StrandId, Time};
 use braid_log::SyncHandle;
 
 use super::request::Claim;
+use super::rivals::Rivals;
 use crate::ops::listing::{Listing, Ready, warn_of_mistyped_filters};
 use crate::ops::why::describe_obstacle;
 use crate::ops::{View, holder};
@@ -20,14 +21,24 @@ pub(super) struct Choice {
     pub warnings: Vec<String>,
 }
 
+/// How to pick among the claimable strands, for a claim that names none.
+pub(super) enum Pick<'a> {
+    /// The one that `braid ready --claimable` would list first.
+    First,
+    /// The first, unless rivals are likely to get it.
+    AwayFrom(&'a mut Rivals),
+    /// This one if it is still claimable, and otherwise the first.
+    Preferring(&'a StrandId),
+}
+
 /// Picks the strand to claim, and its lease. `None` if the claim names no strand, and none is claimable.
-pub(super) fn choose(view: &View<'_>, claim: &Claim) -> Result<Option<Choice>> {
+pub(super) fn choose(view: &View<'_>, claim: &Claim, pick: Pick<'_>) -> Result<Option<Choice>> {
     let lease_length = claim.lease.as_deref().unwrap_or(DEFAULT_LEASE);
     let until = Time::parse_lease_end(lease_length, view.now)?;
     let lease = Lease { holder: view.author()?, agent: Some(view.agent()?.clone()), until, how: ClaimKind::Claimed };
 
     let Some(id) = &claim.id else {
-        return choose_first_claimable(view, claim, lease);
+        return choose_claimable(view, claim, pick, lease);
     };
     let strand = view.resolve(id)?;
     if claim.renew {
@@ -36,17 +47,30 @@ pub(super) fn choose(view: &View<'_>, claim: &Claim) -> Result<Option<Choice>> {
     choose_named(view, claim, strand, lease).map(Some)
 }
 
-/// Chooses the strand that `braid ready --claimable` would list first, with the claim's filters. If there is none, it
-/// warns of any filter that may be mistyped.
-fn choose_first_claimable(view: &View<'_>, claim: &Claim, lease: Lease) -> Result<Option<Choice>> {
+/// Chooses a claimable strand that passes the claim's filters. If there is none, it warns of any filter that may be
+/// mistyped.
+fn choose_claimable(view: &View<'_>, claim: &Claim, pick: Pick<'_>, lease: Lease) -> Result<Option<Choice>> {
     let claimable = Ready { filters: claim.filters.clone(), claimable: true }.selection(view)?;
-    let Some(strand) = view.store.first_strands(&claimable, 1)?.pop() else {
+    let picked = match pick {
+        Pick::AwayFrom(rivals) => rivals.pick(view.store, &claimable)?,
+        Pick::Preferring(id) if let Some(strand) = strand_if_claimable(view, id, &lease)? => Some(strand),
+        Pick::First | Pick::Preferring(_) => view.store.first_strands(&claimable, 1)?.pop(),
+    };
+    let Some(strand) = picked else {
         warn_of_mistyped_filters(view, &claimable);
         return Ok(None);
     };
 
     let warnings = Vec::from_iter(takeover_warning(view, &strand, lease.how)?);
     Ok(Some(Choice { id: strand.id, lease, warnings }))
+}
+
+fn strand_if_claimable(view: &View<'_>, id: &StrandId, lease: &Lease) -> Result<Option<Strand>> {
+    let Some(strand) = view.store.strand(id)? else {
+        return Ok(None);
+    };
+    let obstacles = view.store.claim_rule(&lease.holder, view.now).obstacles(&strand)?;
+    Ok(obstacles.is_empty().then_some(strand))
 }
 
 /// Chooses a strand that the author already holds, with a new lease. A blocker does not prevent that, and only gives a

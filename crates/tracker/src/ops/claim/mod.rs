@@ -7,6 +7,7 @@ mod bid;
 mod choice;
 mod release;
 mod request;
+mod rivals;
 mod run;
 
 pub use release::{Release, Released};

@@ -10,37 +10,60 @@
 //! Each claim has a *token*: the random key of its record in the strand's document. The claim *in force* is the one,
 //! among those records, that now holds the strand.
 
-use std::fs::File;
-use std::path::Path;
+use std::sync::Arc;
 
 use braid_base::error::{Result, UserError};
 use braid_core::StrandId;
-use braid_log::{SyncHandle, WaitFailure};
-use braid_system::files;
+use braid_log::{Job, SyncHandle, WaitFailure};
 
-use super::bid::{Bid, TakenSlot};
-use super::choice::{Choice, choose};
+use super::bid::{Bid, TakenSlot, random_token};
+use super::choice::{Choice, Pick, choose};
 use super::request::{Claim, Claimed};
+use super::rivals::Rivals;
 use crate::ops::online::{ClaimSubmission, StoreAccess};
 use crate::ops::{Edit, Saved, Session, SyncStatus, View};
-use crate::store::LONG_WAIT;
+use crate::sync::SyncCursor;
 
 /// Each lost bid means that someone else got a strand, so this many in a row means that something is wrong.
 const MAX_BIDS: usize = 1000;
+
+/// A bid that was sent before the store had caught up.
+struct EarlyBid {
+    bid: Bid,
+    job: Arc<Job>,
+}
 
 impl Claim {
     /// Claims a strand. This is the whole operation, for every door.
     pub fn run(self, session: &mut Session) -> Result<Saved<Claimed>> {
         self.check_arguments()?;
+        let mut rivals = Rivals::new(&session.config.store_folder);
+        let early_bid = self.bid_early(session, &mut rivals);
         session.catch_up(StoreAccess::Write)?;
         let _shown_as_waiting = session.wait_indicator().begin();
 
         let has_relay = session.sync_handle().is_some_and(SyncHandle::has_server);
-        if has_relay { self.run_through_relay(session) } else { self.run_without_relay(session) }
+        if has_relay { self.run_through_relay(session, rivals, early_bid) } else { self.run_without_relay(session) }
+    }
+
+    /// Sends a bid without waiting to catch up, if another process holds the link. That process keeps the store up to
+    /// date, so the bid is most likely sound, and it saves a round trip. The relay refuses it if the store was behind.
+    ///
+    /// If no bid can be made, the claim takes the usual course, which finds out why.
+    fn bid_early(&self, session: &Session, rivals: &mut Rivals) -> Option<EarlyBid> {
+        let online = session.online().filter(|online| online.will_catch_up_through_holder())?;
+        let prepared = session.read_without_catching_up(|view| {
+            let has_unsent_changes = view.store.oldest_unconfirmed_revision()?.is_some();
+            if has_unsent_changes { Ok(None) } else { self.prepare_bid(view, rivals, None) }
+        });
+
+        let bid = prepared.ok()?.result?;
+        let job = online.send_claim_if_up_to_date(&bid.entry, &bid.cursor);
+        Some(EarlyBid { bid, job })
     }
 
     fn run_without_relay(&self, session: &mut Session) -> Result<Saved<Claimed>> {
-        let pending = session.edit(|edit| match choose(&edit.view(), self)? {
+        let pending = session.edit(|edit| match choose(&edit.view(), self, Pick::First)? {
             Some(choice) => save_ungranted_claim(edit, &choice, &random_token()),
             None => Ok(Claimed::default()),
         })?;
@@ -49,8 +72,12 @@ impl Claim {
     }
 
     /// Bids until a bid wins, nothing is left to bid for, or the relay gives no answer.
-    fn run_through_relay(&self, session: &mut Session) -> Result<Saved<Claimed>> {
-        let local_lock = lock_out_local_contenders(&session.config.store_folder);
+    fn run_through_relay(
+        &self,
+        session: &mut Session,
+        mut rivals: Rivals,
+        mut early_bid: Option<EarlyBid>,
+    ) -> Result<Saved<Claimed>> {
         let mut last_loss = None;
 
         for _ in 0..MAX_BIDS {
@@ -59,51 +86,50 @@ impl Claim {
                 return self.run_without_relay(session);
             };
 
-            let token = random_token();
-            let loss_to_avoid = last_loss.take();
-            let prepared = session.read_with_warnings(|view| self.prepare_bid(view, &token, loss_to_avoid))?;
-            let Some(bid) = prepared.result else {
-                drop(local_lock);
-                return nothing_to_claim(session, prepared.warnings);
+            let (submission, bid) = if let Some(EarlyBid { bid, job }) = early_bid.take() {
+                (online.await_answer(&job), bid)
+            } else {
+                let prepared =
+                    session.read_with_warnings(|view| self.prepare_bid(view, &mut rivals, last_loss.as_ref()))?;
+                let Some(bid) = prepared.result else {
+                    return nothing_to_claim(session, prepared.warnings);
+                };
+                (online.submit_claim(&bid.entry, bid.revision, session)?, bid)
             };
 
-            match online.submit_claim(&bid.entry, bid.revision, session)? {
+            match submission {
                 ClaimSubmission::Decided => {
-                    if let Some(granted) = accept_grant(session, &bid.choice, &token)? {
+                    if let Some(granted) = accept_grant(session, &bid)? {
                         return Ok(granted);
                     }
+                    rivals.record_loss(entries_since(&bid.cursor, session)?);
                     last_loss = Some(TakenSlot { id: bid.choice.id, slot: bid.slot });
                 }
+                ClaimSubmission::Outdated => {}
                 ClaimSubmission::LostToUnknown(cause) => return Err(unknown_winner_error(&bid.choice.id, &cause)),
-                ClaimSubmission::Undecided(failure) => return self.save_unanswered(session, bid, &token, &failure),
+                ClaimSubmission::Undecided(failure) => return self.save_unanswered(session, bid, &failure),
             }
         }
         Err(UserError::new("every claim that was tried lost to another").hint("try again"))
     }
 
     /// A bid for the strand to claim. `None` if there is none.
-    fn prepare_bid(&self, view: &View<'_>, token: &str, last_loss: Option<TakenSlot>) -> Result<Option<Bid>> {
-        match choose(view, self)? {
-            Some(choice) => Bid::new(view, choice, token, last_loss).map(Some),
+    fn prepare_bid(&self, view: &View<'_>, rivals: &mut Rivals, last_loss: Option<&TakenSlot>) -> Result<Option<Bid>> {
+        match choose(view, self, Pick::AwayFrom(rivals))? {
+            Some(choice) => Bid::new(view, choice, last_loss).map(Some),
             None => Ok(None),
         }
     }
 
     /// Finishes a claim whose bid got no answer from the relay. If the bid has since arrived from the log and is in
     /// force, the claim is confirmed. Otherwise it is saved as provisional.
-    fn save_unanswered(
-        &self,
-        session: &mut Session,
-        bid: Bid,
-        token: &str,
-        failure: &WaitFailure,
-    ) -> Result<Saved<Claimed>> {
+    fn save_unanswered(&self, session: &mut Session, bid: Bid, failure: &WaitFailure) -> Result<Saved<Claimed>> {
         let sync_if_not_granted = if failure.was_connected { SyncStatus::Unconfirmed } else { SyncStatus::Offline };
         let pending = session.edit(|edit| {
-            if let Some(granted) = acknowledge_if_in_force(edit, &bid.choice, token)? {
+            if let Some(granted) = acknowledge_if_in_force(edit, &bid.choice, &bid.token)? {
                 return Ok((granted, SyncStatus::Confirmed));
             }
-            let provisional = self.save_provisional_claim(edit, bid.choice, token, &failure.cause)?;
+            let provisional = self.save_provisional_claim(edit, bid.choice, &bid.token, &failure.cause)?;
             Ok((provisional, sync_if_not_granted))
         })?;
 
@@ -125,7 +151,7 @@ impl Claim {
         token: &str,
         cause: &UserError,
     ) -> Result<Claimed> {
-        let Some(mut choice) = choose(&edit.view(), self)? else {
+        let Some(mut choice) = choose(&edit.view(), self, Pick::Preferring(&bid_choice.id))? else {
             return Ok(Claimed::default());
         };
         if choice.id == bid_choice.id {
@@ -141,19 +167,10 @@ impl Claim {
     }
 }
 
-/// The key of a new claim record: 16 hex digits.
-fn random_token() -> String {
-    format!("{:016x}", rand::random::<u64>())
-}
-
-/// Takes a file lock, so that processes on this store bid one at a time and waste no round trips on losing to each
-/// other. Dropping the file releases the lock.
-///
-/// It returns `None` if the lock cannot be had within `LONG_WAIT`. That is no error, since the relay decides between
-/// bids in any case. The limit keeps a suspended process that has the lock from holding up the others.
-fn lock_out_local_contenders(store_folder: &Path) -> Option<File> {
-    let lock_file = files::private_file(&store_folder.join("claims.lock")).ok()?;
-    files::lock_within(lock_file, LONG_WAIT).ok()?
+/// How many entries the store has read since it was at `earlier`.
+fn entries_since(earlier: &SyncCursor, session: &Session) -> Result<usize> {
+    let cursor: SyncCursor = session.read(|view| view.store.sync_cursor())?;
+    Ok(usize::try_from(cursor.position.seq - earlier.position.seq).unwrap_or(0))
 }
 
 /// The result of a claim that found nothing to take. Every result of a write needs a sync status, so this runs an empty
@@ -169,8 +186,8 @@ fn nothing_to_claim(session: &mut Session, mut warnings: Vec<String>) -> Result<
 /// already been read back from the log, so it is confirmed with no further wait.
 ///
 /// `None` if a rival won, or the strand has since been closed, deleted or taken over. The caller then chooses again.
-fn accept_grant(session: &mut Session, choice: &Choice, token: &str) -> Result<Option<Saved<Claimed>>> {
-    let pending = session.edit(|edit| acknowledge_if_in_force(edit, choice, token))?;
+fn accept_grant(session: &mut Session, bid: &Bid) -> Result<Option<Saved<Claimed>>> {
+    let pending = session.edit(|edit| acknowledge_if_in_force(edit, &bid.choice, &bid.token))?;
     let saved = pending.skip_confirmation();
     let Some(claimed) = saved.result else {
         return Ok(None);

@@ -126,7 +126,9 @@ impl<'a, 'store> Edit<'a, 'store> {
     /// Adds to a strand a claim that no relay has granted. `token` identifies the claim.
     pub fn add_local_claim(&mut self, id: &str, token: &str, lease: &Lease) -> Result<()> {
         let stamp = new_stamp(self.author, self.agent, &self.now);
-        self.store.add_claim_record(id, token, lease, ClaimSlot::Provisional, &stamp)
+        let has_met_relay = self.store.max_part_bytes()?.is_some();
+        let slot = if has_met_relay { ClaimSlot::Provisional } else { ClaimSlot::Local };
+        self.store.add_claim_record(id, token, lease, slot, &stamp)
     }
 
     /// Records that the claim in force, which has this token, was made here, so that its holder is warned if it is ever lost.

@@ -1,5 +1,6 @@
 //! Lists the changes to one strand, in pages that go back from the latest.
 
+use std::collections::VecDeque;
 use std::num::NonZeroUsize;
 
 use braid_base::error::Result;
@@ -67,7 +68,8 @@ impl Query for History {
 
         if let Some(given) = &self.version {
             let version = versions[index_of_version(given, &versions)?];
-            return Ok(Changes { id, changes: vec![document.change_at(version)?], claim, next_cursor: None });
+            let changes = document.changes(&[version]).collect::<Result<_, _>>()?;
+            return Ok(Changes { id, changes, claim, next_cursor: None });
         }
 
         // A cursor is the version of the oldest change that has been given so far.
@@ -94,22 +96,27 @@ impl History {
             None => DEFAULT_LIMIT,
         };
 
-        let mut changes = Vec::new();
-        let mut page_bytes = 0;
-        for &version in versions.iter().rev().take(limit) {
-            let mut change = document.change_at(version)?;
-            if !self.is_unabridged {
-                shorten_long_values(view, &mut change);
-                page_bytes += size_in_json_array(&change)?;
-                if page_bytes > MAX_PAGE_BYTES && !changes.is_empty() {
-                    break;
-                }
-            }
-            changes.push(change);
+        let latest = &versions[versions.len().saturating_sub(limit)..];
+        if self.is_unabridged {
+            return Ok(document.changes(latest).collect::<Result<_, _>>()?);
         }
 
-        changes.reverse();
-        Ok(changes)
+        // Changes are made oldest first, so each one that is added may push earlier ones off the page.
+        let mut page = VecDeque::new();
+        let mut page_bytes = 0;
+        for change in document.changes(latest) {
+            let abridged = AbridgedChange::of(change?)?;
+            page_bytes += abridged.bytes;
+            page.push_back(abridged);
+            while page_bytes > MAX_PAGE_BYTES && page.len() > 1 {
+                page_bytes -= page.pop_front().map_or(0, |oldest| oldest.bytes);
+            }
+        }
+
+        if page.iter().any(|abridged| abridged.is_cut_short) {
+            view.warn(["long values are cut short: give `version` for one change in full".to_owned()]);
+        }
+        Ok(page.into_iter().map(|abridged| abridged.change).collect())
     }
 }
 
@@ -123,18 +130,30 @@ fn resolve_live_or_deleted(view: &View<'_>, given: &str) -> Result<StrandId> {
     Ok(view.resolve(given)?.id)
 }
 
-/// Replaces each long `before` or `after` value with the start of its text, and warns that it did.
-fn shorten_long_values(view: &View<'_>, change: &mut Change) {
-    for before_and_after in change.fields.values_mut().filter_map(Value::as_object_mut) {
-        for value in before_and_after.values_mut() {
-            let text = match &*value {
-                Value::String(text) => text.clone(),
-                other => other.to_string(),
-            };
-            if text.len() > MAX_VALUE_BYTES {
-                *value = Value::String(shortened(&text, MAX_VALUE_BYTES));
-                view.warn(["long values are cut short: give `version` for one change in full".to_owned()]);
+/// A change as an agent's page has it.
+struct AbridgedChange {
+    change: Change,
+    /// How much of the page it takes.
+    bytes: usize,
+    is_cut_short: bool,
+}
+
+impl AbridgedChange {
+    /// Replaces each long `before` or `after` value with the start of its text.
+    fn of(mut change: Change) -> Result<Self> {
+        let mut is_cut_short = false;
+        for before_and_after in change.fields.values_mut().filter_map(Value::as_object_mut) {
+            for value in before_and_after.values_mut() {
+                let text = match &*value {
+                    Value::String(text) => text.clone(),
+                    other => other.to_string(),
+                };
+                if text.len() > MAX_VALUE_BYTES {
+                    *value = Value::String(shortened(&text, MAX_VALUE_BYTES));
+                    is_cut_short = true;
+                }
             }
         }
+        Ok(Self { bytes: size_in_json_array(&change)?, change, is_cut_short })
     }
 }

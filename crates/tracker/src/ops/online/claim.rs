@@ -1,7 +1,9 @@
 //! Sends a claim to the log, which takes only the first of all the claims on one slot.
 
+use std::sync::Arc;
+
 use braid_base::error::{Result, UserError};
-use braid_log::{EncryptedEntry, JobKind, JobOutcome, SyncProgress, WaitFailure, WaitFailureKind};
+use braid_log::{EncryptedEntry, Job, JobKind, JobOutcome, SyncProgress, WaitFailure, WaitFailureKind};
 
 use super::online_sync::OnlineSync;
 use crate::ops::Session;
@@ -13,6 +15,8 @@ pub(crate) enum ClaimSubmission {
     Decided,
     /// The log has another claim in its slot, but for this reason the store could not read whose it is.
     LostToUnknown(UserError),
+    /// It was not appended, because the log had entries that it was made without.
+    Outdated,
     /// It is not known to have won or lost.
     Undecided(WaitFailure),
 }
@@ -25,10 +29,8 @@ impl OnlineSync {
         revision: i64,
         session: &Session,
     ) -> Result<ClaimSubmission> {
-        let timeout = self.timeout_for_writes();
-
         // The claim's update may build on any change that the store has, so wait until those are all in the log.
-        let settled = self.sync_handle().wait(timeout, |progress| progress.is_settled(revision));
+        let settled = self.sync_handle().wait(self.timeout_for_writes(), |progress| progress.is_settled(revision));
         // If the skein was rotated during the wait, this read fails and says so. It comes before the `match`, so that a
         // rotation is an error and not an undecided claim.
         let cursor: SyncCursor = session.read(|view| view.store.sync_cursor())?;
@@ -38,11 +40,23 @@ impl OnlineSync {
             Err(failure) => return Ok(self.undecided(failure)),
         }
 
-        let bid = self.sync_handle().submit(JobKind::Append { entry: entry.clone(), epoch: cursor.epoch });
-        let answered = self.sync_handle().wait(timeout, |_| bid.outcome().is_some());
+        let bid = self.sync_handle().submit(JobKind::Append { entry: entry.clone(), epoch: cursor.epoch, head: None });
+        Ok(self.await_answer(&bid))
+    }
+
+    /// Sends a claim's entry with no wait. It is appended only if the log ends at `cursor`, and so only if the store
+    /// was up to date when the claim was made.
+    pub(crate) fn send_claim_if_up_to_date(&self, entry: &EncryptedEntry, cursor: &SyncCursor) -> Arc<Job> {
+        let head = Some(cursor.position.seq);
+        self.sync_handle().submit(JobKind::Append { entry: entry.clone(), epoch: cursor.epoch, head })
+    }
+
+    /// Waits for the answer to a claim that has been sent, and reads the log up to the entry that has its slot.
+    pub(crate) fn await_answer(&self, bid: &Job) -> ClaimSubmission {
+        let answered = self.sync_handle().wait(self.timeout_for_writes(), |_| bid.outcome().is_some());
 
         // The answer counts even if the connection failed just after it.
-        let submission = match bid.outcome() {
+        match bid.outcome() {
             Some(JobOutcome::Appended(seq)) => match self.read_log_through(*seq) {
                 Ok(()) => ClaimSubmission::Decided,
                 Err(failure) => self.undecided(WaitFailure { was_connected: true, ..failure }),
@@ -51,13 +65,13 @@ impl OnlineSync {
                 Ok(()) => ClaimSubmission::Decided,
                 Err(failure) => ClaimSubmission::LostToUnknown(failure.cause),
             },
+            Some(JobOutcome::HeadMoved) => ClaimSubmission::Outdated,
             Some(JobOutcome::Refused(reason)) => undecided_after_connecting(UserError::new(reason)),
             Some(JobOutcome::CaughtUp) | None => match answered {
                 Err(failure) => self.undecided(WaitFailure { was_connected: true, ..failure }),
                 Ok(_) => undecided_after_connecting(UserError::new("the answer was not to this claim")),
             },
-        };
-        Ok(submission)
+        }
     }
 
     /// Waits until the store has applied the entry that won the slot, which is either ours or a rival's.

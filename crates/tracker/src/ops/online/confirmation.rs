@@ -5,7 +5,7 @@ use std::time::Duration;
 use braid_base::error::{Result, UserError};
 use braid_log::SyncHandle;
 
-use super::timeout_marker::TimeoutMarker;
+use super::silence::SilenceMarker;
 use crate::ops::SyncStatus;
 use crate::sync::WriteOutcome;
 
@@ -15,7 +15,7 @@ pub(crate) struct PendingConfirmation {
     /// The store's revision after the write.
     pub(super) revision: i64,
     pub(super) timeout: Duration,
-    pub(super) timeout_marker: Option<TimeoutMarker>,
+    pub(super) silence_marker: Option<SilenceMarker>,
 }
 
 impl PendingConfirmation {
@@ -23,9 +23,9 @@ impl PendingConfirmation {
     pub(crate) fn wait(self, warnings: &mut Vec<String>) -> Result<SyncStatus> {
         let waited = self.handle.wait(self.timeout, |progress| progress.is_settled(self.revision));
         if let Err(failure) = &waited
-            && let Some(marker) = &self.timeout_marker
+            && let Some(marker) = &self.silence_marker
         {
-            marker.set_if_timed_out(failure);
+            marker.record_if_timed_out(failure);
         }
 
         match WriteOutcome::of(self.revision, waited) {

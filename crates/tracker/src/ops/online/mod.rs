@@ -10,13 +10,13 @@ mod claim;
 mod confirmation;
 mod destination;
 mod online_sync;
+mod silence;
 mod start;
-mod timeout_marker;
 
 pub(super) use claim::ClaimSubmission;
 pub(super) use confirmation::PendingConfirmation;
 pub(super) use destination::{remote_at, remote_of};
-pub(super) use online_sync::{OnlineSync, StoreAccess};
+pub(super) use online_sync::OnlineSync;
+pub(super) use silence::{SilenceMarker, StoreAccess};
 pub use start::SessionMode;
 pub(super) use start::{open_replica, start_sync_thread};
-pub(super) use timeout_marker::TimeoutMarker;

@@ -3,18 +3,18 @@
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use braid_base::error::Result;
-use braid_log::{SyncHandle, SyncProgress, SyncThread, WaitFailure, WaitFailureKind, WarningSink};
+use braid_base::error::{Result, UserError};
+use braid_log::{SyncHandle, SyncProgress, SyncThread, WaitFailure, WaitFailureKind, WarningSink, is_link_held};
 use parking_lot::Mutex;
 
 use super::confirmation::PendingConfirmation;
+use super::silence::{Silence, SilenceMarker, StoreAccess};
 use super::start::{SessionMode, open_replica, start_sync_thread};
-use super::timeout_marker::TimeoutMarker;
 use crate::config::Config;
 use crate::store::{Store, WaitIndicator};
 
-/// How long a command waits for the relay when another has just timed out.
-const TIMEOUT_AFTER_RECENT_TIMEOUT: Duration = Duration::from_millis(100);
+/// How long a write waits for the relay while commands are backing off. A read does not wait at all.
+const TIMEOUT_WHILE_BACKING_OFF: Duration = Duration::from_millis(100);
 
 /// A number below every real revision. Waiting for it to be settled waits only for the log to be read, and not for any
 /// write to be sent.
@@ -29,17 +29,12 @@ pub(crate) struct OnlineSync {
     store_lock_wait: WaitIndicator,
     mode: SessionMode,
     timeout: Duration,
+    /// The silence that earlier commands had met when this one started.
+    silence: Option<Silence>,
     /// `None` if this process is not to record its timeouts.
-    timeout_marker: Option<TimeoutMarker>,
+    silence_marker: Option<SilenceMarker>,
     /// Unset until the process has waited to catch up. It then says whether that wait timed out.
     catch_up_timed_out: OnceLock<bool>,
-}
-
-/// What an operation is about to do once it has caught up.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum StoreAccess {
-    Read,
-    Write,
 }
 
 impl OnlineSync {
@@ -54,16 +49,14 @@ impl OnlineSync {
         let thread = start_sync_thread(replica, config, mode, report)?;
 
         let mut timeout = config.sync_timeout.value;
-        let mut timeout_marker = None;
-        if mode == SessionMode::Command {
-            let marker = TimeoutMarker::of(config);
-            if marker.is_recent() {
-                // An earlier command has just timed out, so this one waits only briefly. It does not record its own
-                // timeout. If it did, the marker would stay recent, and a slow relay would never get a full wait.
-                timeout = timeout.min(TIMEOUT_AFTER_RECENT_TIMEOUT);
-            } else {
-                timeout_marker = Some(marker);
-            }
+        let silence = if mode == SessionMode::Command { silence_before_command(config) } else { None };
+        let mut silence_marker = None;
+        if silence.is_some_and(|silence| silence.is_pausing(StoreAccess::Write)) {
+            // This command does not record its own timeout. If it did, the pause would never end, and a slow relay would
+            // never get a full wait.
+            timeout = timeout.min(TIMEOUT_WHILE_BACKING_OFF);
+        } else if mode == SessionMode::Command {
+            silence_marker = Some(SilenceMarker::of(config));
         }
 
         Ok(Some(Self {
@@ -72,7 +65,8 @@ impl OnlineSync {
             store_lock_wait,
             mode,
             timeout,
-            timeout_marker,
+            silence,
+            silence_marker,
             catch_up_timed_out: OnceLock::new(),
         }))
     }
@@ -93,12 +87,17 @@ impl OnlineSync {
         };
 
         let mut timed_out = false;
-        if let Err(failure) = self.wait_until_settled(revision_to_send, access) {
+        if access == StoreAccess::Read && self.silence.is_some_and(|silence| silence.is_pausing(access)) {
+            self.handle.give_up(UserError::new("the sync server has not answered lately; `braid sync` tries it again"));
+            timed_out = true;
+        } else if let Err(failure) = self.wait_until_settled(revision_to_send, access) {
             if failure.kind != WaitFailureKind::NoServer {
                 self.handle.warn_offline(&failure.cause);
             }
             self.record_if_timed_out(&failure);
             timed_out = failure.kind == WaitFailureKind::TimedOut;
+        } else if let (Some(_), Some(marker)) = (self.silence, &self.silence_marker) {
+            marker.clear();
         }
         // This fails only if a session on another thread has caught up first.
         self.catch_up_timed_out.set(timed_out).ok();
@@ -126,7 +125,7 @@ impl OnlineSync {
             handle: self.handle.clone(),
             revision,
             timeout: self.timeout_for_writes(),
-            timeout_marker: self.timeout_marker.clone(),
+            silence_marker: self.silence_marker.clone(),
         }
     }
 
@@ -138,8 +137,21 @@ impl OnlineSync {
     }
 
     pub(super) fn record_if_timed_out(&self, failure: &WaitFailure) {
-        if let Some(marker) = &self.timeout_marker {
-            marker.set_if_timed_out(failure);
+        if let Some(marker) = &self.silence_marker {
+            marker.record_if_timed_out(failure);
         }
     }
+
+    /// Whether this process has yet to catch up, and will do so through another that holds the link.
+    pub(crate) fn will_catch_up_through_holder(&self) -> bool {
+        self.catch_up_timed_out.get().is_none() && self.handle.wait_for_holder(self.timeout)
+    }
+}
+
+/// The silence that a command should allow for.
+fn silence_before_command(config: &Config) -> Option<Silence> {
+    let silence = SilenceMarker::of(config).read()?;
+    // A holder soon gives up its link to a silent relay. So if there is one, the relay has answered not long ago.
+    let is_held = config.server_url().is_some_and(|url| is_link_held(&config.store_folder, url));
+    Some(if is_held { silence.shortened() } else { silence })
 }

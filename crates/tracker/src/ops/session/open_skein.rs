@@ -52,6 +52,14 @@ impl Session {
     /// Runs `read` on one consistent state of the skein.
     pub fn read_with_warnings<T>(&self, read: impl FnOnce(&View<'_>) -> Result<T>) -> Result<WithWarnings<T>> {
         self.catch_up(StoreAccess::Read)?;
+        self.read_without_catching_up(read)
+    }
+
+    /// As [`Session::read_with_warnings`], on the store as it is.
+    pub(in crate::ops) fn read_without_catching_up<T>(
+        &self,
+        read: impl FnOnce(&View<'_>) -> Result<T>,
+    ) -> Result<WithWarnings<T>> {
         let caller = Caller::new(&self.config, self.sync_handle(), self.mode);
 
         let result = self.store.read(|reader| {

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::move_skein::move_skein;
 use super::synced_store::{SyncError, SyncedStore, missing_update_error};
 use crate::config::{Config, servers};
-use crate::ops::online::TimeoutMarker;
+use crate::ops::online::SilenceMarker;
 use crate::ops::session::{check_usable, open_store};
 
 /// The request of `braid sync`.
@@ -95,7 +95,7 @@ fn sync_and_count_strands(config: Config, report: &WarningSink) -> Result<usize,
     let synced = SyncedStore::open(config, report.clone())?;
     synced.flush()?;
     // The relay has answered, so later commands should again give it the full timeout.
-    TimeoutMarker::of(&synced.config).clear();
+    SilenceMarker::of(&synced.config).clear();
 
     let strands = synced.store.read(|reader| {
         check_usable(&synced.config, reader)?;

@@ -99,7 +99,7 @@ fn oldest_loss_to_report(now: Instant) -> i64 {
 impl Writer<'_> {
     /// Adds a claim record to a strand, as an ordinary edit. It does nothing if the id has no document.
     ///
-    /// `slot` is provisional, except when a rotation copies a granted claim from the old skein.
+    /// `slot` is not a granted one, except when a rotation copies a granted claim from the old skein.
     pub fn add_claim_record(
         &mut self,
         id: &str,
@@ -108,7 +108,7 @@ impl Writer<'_> {
         slot: ClaimSlot,
         stamp: &ChangeStamp<'_>,
     ) -> Result<()> {
-        let Some(document) = self.document(id)? else {
+        let Some(document) = self.document_to_edit(id)? else {
             return Ok(());
         };
         let update = document.add_claim(token, lease, slot, stamp)?;

@@ -1,0 +1,191 @@
+//! A document as bytes to keep, and how other replicas' updates are merged into those.
+//!
+//! A strand that has only its first content is kept as that update, which is small. Any other is kept as a Loro
+//! *snapshot*. That has the present state beside the history, so loading it does not go through the history.
+
+use std::iter;
+
+use loro::{ExportMode, IdSpan, ImportStatus, JsonChange, JsonMapOp, JsonOpContent};
+
+use super::error::DocumentError;
+use super::layout;
+use super::read::Document;
+use crate::StrandId;
+
+/// Where Loro's header says how the rest is encoded, and what it has there for a snapshot.
+const ENCODING_POSITION: usize = 20;
+const SNAPSHOT_ENCODING: [u8; 2] = [0, 3];
+
+/// A document's first content is two changes: one that makes the record, and one that fills it in.
+const FIRST_CONTENT_CHANGES: usize = 2;
+
+/// A document, encoded.
+#[derive(Clone, PartialEq)]
+pub struct SavedDocument {
+    /// Every change that has been applied, as a snapshot or as one update.
+    pub history: Vec<u8>,
+    /// The updates that cannot be applied yet, because they depend on one that has not arrived.
+    pub pending: Option<Vec<u8>>,
+}
+
+impl SavedDocument {
+    /// Encodes a document as a snapshot.
+    pub fn snapshot_of(document: &Document) -> Result<Self, DocumentError> {
+        Ok(Self { history: document.loro.export(ExportMode::Snapshot)?, pending: document.pending()? })
+    }
+
+    /// How many bytes it has.
+    pub fn size(&self) -> usize {
+        self.parts().map(Vec::len).sum()
+    }
+
+    /// Decodes the document, in order to read it.
+    pub fn load(&self) -> Result<Document, DocumentError> {
+        let document = Document::default();
+        for bytes in self.parts() {
+            document.merge(bytes)?;
+        }
+        Ok(document)
+    }
+
+    /// Decodes the document, in order to change it and save it as a snapshot.
+    ///
+    /// Loading a snapshot checks none of its history. So a history that is not yet one is checked here, as an update is.
+    pub fn load_to_edit(&self) -> Result<Document, DocumentError> {
+        if self.is_snapshot() {
+            return self.load();
+        }
+        let mut merge = Merge::start(Some(self))?;
+        merge.finish()?;
+        Ok(merge.document)
+    }
+
+    /// Merges other replicas' updates into what is `saved` of the strand `id`. Returns the document and its new encoding,
+    /// or `None` if the updates brought nothing new.
+    ///
+    /// It fails if any of them would have failed on its own turn. So replicas agree on which updates they refuse,
+    /// however many they take at once.
+    pub fn merge(
+        id: &StrandId,
+        saved: Option<&Self>,
+        updates: &[Vec<u8>],
+    ) -> Result<Option<(Document, Self)>, DocumentError> {
+        let mut merge = Merge::start(saved)?;
+        let mut has_applied_any = false;
+        for (index, update) in updates.iter().enumerate() {
+            let status = merge.changes.loro.import(update)?;
+            has_applied_any |= !status.success.is_empty();
+
+            // The caller reads the strand after the last update.
+            let is_last = index + 1 == updates.len();
+            if !is_last && !merge.is_plain_edit(id, &status) {
+                merge.apply_changes()?;
+                merge.document.strand_with_id(id)?;
+            }
+        }
+        if !has_applied_any && merge.changes.pending()?.as_ref() == saved.and_then(|saved| saved.pending.as_ref()) {
+            return Ok(None);
+        }
+
+        let last_update = merge.finish()?;
+        let document = merge.document;
+        let is_first_content = saved.is_none()
+            && updates.len() == 1
+            && document.change_ids().len() == FIRST_CONTENT_CHANGES
+            && !last_update.is_empty();
+        let saved = if is_first_content {
+            Self { history: last_update, pending: document.pending()? }
+        } else {
+            Self::checked_snapshot_of(&document)?
+        };
+        Ok(Some((document, saved)))
+    }
+
+    /// As [`SavedDocument::snapshot_of`], but it fails unless the bytes read back as the same strand.
+    fn checked_snapshot_of(document: &Document) -> Result<Self, DocumentError> {
+        let saved = Self::snapshot_of(document)?;
+        if saved.load()?.strand()? != document.strand()? {
+            return Err(DocumentError::MalformedUpdate);
+        }
+        Ok(saved)
+    }
+
+    /// The history, and any pending updates. Each can be merged into another document.
+    pub fn parts(&self) -> impl Iterator<Item = &Vec<u8>> {
+        iter::once(&self.history).chain(&self.pending)
+    }
+
+    fn is_snapshot(&self) -> bool {
+        self.history.get(ENCODING_POSITION..).is_some_and(|rest| rest.starts_with(&SNAPSHOT_ENCODING))
+    }
+}
+
+/// A merge that is under way. Updates go into `changes`, and only Loro's own encoding of them goes on to `document`.
+///
+/// Loro accepts some made-up updates that it cannot read back once it has encoded them, and it believes the state in a
+/// snapshot whatever the history says. Neither can get into `document` in this way.
+struct Merge {
+    /// Every change so far. This document is *detached*, which means that Loro works out no state for it.
+    changes: Document,
+    document: Document,
+}
+
+impl Merge {
+    fn start(saved: Option<&SavedDocument>) -> Result<Self, DocumentError> {
+        let merge = Self { changes: Document::default(), document: Document::default() };
+        merge.changes.loro.detach();
+
+        if let Some(saved) = saved {
+            for bytes in saved.parts() {
+                merge.changes.merge(bytes)?;
+            }
+            if saved.is_snapshot() {
+                merge.document.merge(&saved.history)?;
+            }
+        }
+        Ok(merge)
+    }
+
+    /// Brings `document` up to date, and returns the last update that it was given.
+    fn apply_changes(&mut self) -> Result<Vec<u8>, DocumentError> {
+        self.changes.replay_onto(&mut self.document, &self.changes.loro.oplog_vv())
+    }
+
+    /// As [`Merge::apply_changes`], and passes on the pending updates too.
+    fn finish(&mut self) -> Result<Vec<u8>, DocumentError> {
+        let last_update = self.apply_changes()?;
+        if let Some(pending) = self.changes.pending()? {
+            self.document.merge(&pending)?;
+        }
+        Ok(last_update)
+    }
+
+    /// Whether the changes that an update added can be seen to leave a readable strand readable. Finding that out from
+    /// their operations is much quicker than applying them and reading the strand.
+    fn is_plain_edit(&self, id: &StrandId, status: &ImportStatus) -> bool {
+        status.success.iter().all(|(&peer, &(start, end))| {
+            let changes = self.changes.loro.export_json_in_id_span(IdSpan::new(peer, start, end));
+            changes.into_iter().all(|change| keeps_record_readable(id, change))
+        })
+    }
+}
+
+/// Whether a change only edits prose, and sets or removes keys of a record in ways that the layout allows.
+fn keeps_record_readable(id: &StrandId, change: JsonChange) -> bool {
+    let mut record = layout::smallest_record(id);
+    for operation in change.ops {
+        match operation.content {
+            JsonOpContent::Text(_) => {}
+            // A change to the root makes or deletes a whole record.
+            JsonOpContent::Map(_) if operation.container.is_root() => return false,
+            JsonOpContent::Map(JsonMapOp::Insert { key, value }) if !value.is_container() => {
+                record.insert(key, value.into());
+            }
+            JsonOpContent::Map(JsonMapOp::Delete { key }) => {
+                record.remove(&key);
+            }
+            _ => return false,
+        }
+    }
+    layout::read_record(record.into()).is_ok_and(|(strand, _claims)| strand.id == *id)
+}
