@@ -1,15 +1,21 @@
 //! Measures each speed target of `docs/performance.md` as a ratio within one run, on data that it makes itself.
 //!
-//! `cargo bench --bench speed` uses skeins of 1,000, 10,000 and 100,000 strands. Add `-- 500 5000` for other sizes.
+//! `cargo bench --bench speed` uses skeins of 1,000, 10,000 and 100,000 strands. Add `-- 500 5000` for other sizes,
+//! or the names of some of the [`GROUPS`] to run only those.
 //!
 //! - [`data`] makes the strands, and a [`Skein`] holds them on disk.
 //! - [`bare`] has the baselines, [`measure`] times processes, and a [`Report`] prints the figures.
 //! - Each other module measures one group of targets.
 
+mod ageing;
 mod bare;
 mod bulk;
+mod catching_up;
 mod commands;
 mod data;
+mod delay;
+mod fleet;
+mod load;
 mod measure;
 mod relay;
 mod report;
@@ -23,6 +29,20 @@ use skein::Skein;
 
 const DEFAULT_SIZES: [usize; 3] = [1_000, 10_000, 100_000];
 
+/// Measures some of the targets. It is given the sizes of skein, which only one group needs.
+type Group = fn(&mut Report, &[usize]);
+
+const GROUPS: [(&str, Group); 5] = [
+    ("size", measure_by_size),
+    ("ageing", |report, _| ageing::measure(report)),
+    ("catching-up", |report, _| catching_up::measure(report)),
+    ("fleet", |report, _| fleet::measure(report)),
+    ("relay", |_, _| {
+        load::print_table();
+        relay::measure_idle_memory();
+    }),
+];
+
 /// Runs the benchmarks. They start this same executable again, with a flag, to act as a baseline or to measure the
 /// peak memory of a command.
 fn main() {
@@ -30,7 +50,7 @@ fn main() {
     match args.first().map(String::as_str) {
         Some(bare::FLAG) => bare::run(&args[1..]),
         Some(measure::PEAK_MEMORY_FLAG) => measure::run_and_print_peak_memory(&args[1..]),
-        _ => measure_everything(&sizes_in(&args)),
+        _ => measure_groups(&args),
     }
 }
 
@@ -40,20 +60,30 @@ fn sizes_in(args: &[String]) -> Vec<usize> {
     if sizes.is_empty() { DEFAULT_SIZES.to_vec() } else { sizes }
 }
 
-fn measure_everything(sizes: &[usize]) {
+/// Runs the groups that the command line names, or all of them if it names none.
+fn measure_groups(args: &[String]) {
+    let is_named = |name: &str| args.iter().any(|arg| arg == name);
+    let runs_all = !GROUPS.iter().any(|(name, _)| is_named(name));
+
     let mut report = Report::start();
+    for (name, measure) in GROUPS {
+        if runs_all || is_named(name) {
+            measure(&mut report, &sizes_in(args));
+        }
+    }
+    report.finish();
+}
+
+fn measure_by_size(report: &mut Report, sizes: &[usize]) {
     let skeins: Vec<Skein> = sizes.iter().map(|&size| Skein::with_strands(size)).collect();
 
     // These two need each skein exactly as it was imported, so they come before anything that writes to it.
-    bulk::measure(&mut report, &skeins);
-    commands::measure_scans(&mut report, &skeins);
+    bulk::measure(report, &skeins);
+    commands::measure_scans(report, &skeins);
 
-    server::measure(&mut report, &skeins);
-    commands::measure_small_commands(&mut report, &skeins);
-    commands::measure_agent_queries(&mut report, &skeins);
-    web::measure_board(&mut report, &skeins);
-    sharing::measure_call(&mut report);
-    relay::measure_load();
-    relay::measure_idle_memory();
-    report.finish();
+    server::measure(report, &skeins);
+    commands::measure_small_commands(report, &skeins);
+    commands::measure_agent_queries(report, &skeins);
+    web::measure_board(report, &skeins);
+    sharing::measure_call(report);
 }

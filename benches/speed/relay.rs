@@ -26,7 +26,8 @@ const MAX_FIRST_SYNC_MEGABYTES: f64 = 300.0;
 const MAX_CONFIRMED_WRITE_RATIO: f64 = 4.0;
 /// `braid mcp` gathers changes for this long before it notifies its subscribers.
 const COALESCING_WINDOW: Duration = Duration::from_millis(25);
-const LOAD_DURATION: Duration = Duration::from_secs(5);
+/// The answers to this many appends fit in a socket's buffer.
+const APPENDS_AT_ONCE: usize = 100;
 const IDLE_CLIENTS: usize = 1000;
 
 /// A running `braid relay`, which is killed when this is dropped.
@@ -38,7 +39,15 @@ pub struct Relay {
 
 impl Relay {
     pub fn start() -> Self {
-        let folder = TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+        Self::start_in(TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap())
+    }
+
+    /// Starts a relay whose appends do not wait for a disk, where the system has a folder in memory.
+    pub fn start_in_memory() -> Self {
+        Self::start_in(TempDir::new_in("/dev/shm").or_else(|_| TempDir::new()).unwrap())
+    }
+
+    fn start_in(folder: TempDir) -> Self {
         let mut command = Command::new(env!("CARGO_BIN_EXE_braid"));
         command.args(["relay", "--listen", "127.0.0.1:0", "--database"]).arg(folder.path().join("relay.db"));
         let mut process = command.stdout(Stdio::piped()).spawn().unwrap();
@@ -47,6 +56,39 @@ impl Relay {
         BufReader::new(process.stdout.take().unwrap()).read_line(&mut first_line).unwrap();
         let url = first_line.trim().trim_start_matches("listening on ").to_owned();
         Self { process, url, _folder: folder }
+    }
+
+    /// Sends `append` frames to a log, and waits until the relay has stored all their entries.
+    pub fn append_all(&self, keys: &LogKeys, frames: impl Iterator<Item = Vec<u8>>) {
+        let mut frames = frames.peekable();
+        Runtime::new().unwrap().block_on(async {
+            let mut connection = self.open_log(keys).await;
+            while frames.peek().is_some() {
+                let mut unanswered = 0;
+                for frame in frames.by_ref().take(APPENDS_AT_ONCE) {
+                    connection.sender.send_frame(frame).await.unwrap();
+                    unanswered += 1;
+                }
+                while unanswered > 0 {
+                    match next_reply(&mut connection).await {
+                        Reply::Appended { .. } => unanswered -= 1,
+                        reply => assert!(matches!(reply, Reply::Entry { .. })),
+                    }
+                }
+            }
+        });
+    }
+
+    /// Connects, and opens a log from its start.
+    async fn open_log(&self, keys: &LogKeys) -> Connection {
+        let endpoint = Endpoint { url: self.url.clone(), token: None };
+        // The callback is for noticing activity on the connection, which is of no interest here.
+        let mut connection = endpoint.transport().connect(Box::new(|| ())).await.unwrap();
+        let request = keys.open_frame(&connection.hello, LogPosition::default());
+        connection.sender.send_frame(request).await.unwrap();
+
+        assert!(matches!(next_reply(&mut connection).await, Reply::Opened(_)));
+        connection
     }
 
     /// The memory that the relay's process uses now, as `ps` reports it.
@@ -102,11 +144,6 @@ fn start_mcp(skein: &Skein) -> Server {
     Server::start(skein.braid(&words("mcp")))
 }
 
-/// Makes a first call, which waits until the server has caught up with the log.
-fn wait_until_caught_up(server: &mut Server) {
-    server.call("ready", json!({}));
-}
-
 /// The median time of a create on each server. They take turns, so that both meet the same noise.
 fn median_create_times(synced: &mut Server, unsynced: &mut Server) -> (Duration, Duration) {
     let mut synced_times = Vec::new();
@@ -120,7 +157,7 @@ fn median_create_times(synced: &mut Server, unsynced: &mut Server) -> (Duration,
 
 /// The median time from the start of a write on one replica to the notification of a subscriber on another.
 fn median_notice_time(writer: &mut Server, subscriber: &mut Server) -> Duration {
-    wait_until_caught_up(subscriber);
+    subscriber.wait_until_caught_up();
     subscriber.request("resources/subscribe", json!({"uri": "braid://ready"}));
 
     let mut times = Vec::new();
@@ -142,96 +179,27 @@ pub fn time_confirmed_create(server: &mut Server) -> Duration {
     time
 }
 
-/// Prints a table of how many writes one relay confirms, for writers on skeins of their own and on a shared one.
-pub fn measure_load() {
-    println!("\n| Writers | Skeins | Confirmed writes a second | Median | p99 |\n|---:|---:|---:|---:|---:|");
-    for (writer_count, skein_count) in [(1, 1), (16, 16), (128, 128), (16, 1), (128, 1)] {
-        print_load_row(writer_count, skein_count);
-    }
-}
-
-/// Runs the writers against a new relay for [`LOAD_DURATION`], and prints their row of the table.
-///
-/// Each writer is a `braid mcp` with a store of its own. If there are more writers than skeins, the extra ones write to
-/// replicas of the first skein.
-fn print_load_row(writer_count: usize, skein_count: usize) {
-    let relay = Relay::start();
-    let mut stores: Vec<Skein> = (0..skein_count).map(|_| Skein::empty(&relay.url)).collect();
-    while stores.len() < writer_count {
-        stores.push(stores[0].replica());
-    }
-    let mut writers: Vec<Server> = stores.iter().map(start_mcp).collect();
-    for writer in &mut writers {
-        wait_until_caught_up(writer);
-    }
-
-    let started = Instant::now();
-    let mut times = write_in_parallel_until(&mut writers, started + LOAD_DURATION);
-    let writes_per_second = times.len() as f64 / started.elapsed().as_secs_f64();
-
-    times.sort();
-    let median_time = times[times.len() / 2];
-    let p99_time = times[times.len() * 99 / 100];
-    println!("| {writer_count} | {skein_count} | {writes_per_second:.0} | {median_time:.1?} | {p99_time:.1?} |");
-
-    for writer in writers {
-        writer.stop();
-    }
-}
-
-/// Returns the time of every write of every writer.
-fn write_in_parallel_until(writers: &mut [Server], deadline: Instant) -> Vec<Duration> {
-    thread::scope(|scope| {
-        let mut threads = Vec::new();
-        for writer in writers {
-            threads.push(scope.spawn(move || write_until(writer, deadline)));
-        }
-
-        let mut times = Vec::new();
-        for thread in threads {
-            times.extend(thread.join().unwrap());
-        }
-        times
-    })
-}
-
-/// Makes one write after another, each once the last is confirmed, and returns their times.
-fn write_until(writer: &mut Server, deadline: Instant) -> Vec<Duration> {
-    let mut times = Vec::new();
-    while Instant::now() < deadline {
-        times.push(time_confirmed_create(writer));
-    }
-    times
-}
-
 /// Prints the relay's memory with no clients, and with many that each have a log of their own open.
 pub fn measure_idle_memory() {
     rlimit::increase_nofile_limit(u64::MAX).unwrap();
     let relay = Relay::start();
-    let endpoint = Endpoint { url: relay.url.clone(), token: None };
     let alone = relay.resident_megabytes();
 
     let runtime = Runtime::new().unwrap();
     let mut connections = Vec::new();
     for _ in 0..IDLE_CLIENTS {
-        connections.push(runtime.block_on(open_new_log(&endpoint)));
+        connections.push(runtime.block_on(relay.open_log(&LogKeys::from_secret(&rand::random()))));
     }
 
     let with_clients = relay.resident_megabytes();
     println!("\nThe relay's memory: {alone:.0} MB alone, {with_clients:.0} MB with {IDLE_CLIENTS} idle clients");
 }
 
-/// Connects, and opens a log that nobody else has.
-async fn open_new_log(endpoint: &Endpoint) -> Connection {
-    // The callback is for noticing activity on the connection, which is of no interest here.
-    let mut connection = endpoint.transport().connect(Box::new(|| ())).await.unwrap();
-    let keys = LogKeys::from_secret(&rand::random());
-    let request = keys.open_frame(&connection.hello, LogPosition::default());
-    connection.sender.send_frame(request).await.unwrap();
-
-    let Some(Ok(Incoming::Frame(answer))) = connection.incoming.next().await else {
-        panic!("the relay did not answer");
-    };
-    assert!(matches!(wire::decode_frame(&answer), Ok((Reply::Opened(_), _))));
-    connection
+async fn next_reply(connection: &mut Connection) -> Reply {
+    loop {
+        if let Incoming::Frame(frame) = connection.incoming.next().await.unwrap().unwrap() {
+            let (reply, _body) = wire::decode_frame(&frame).unwrap();
+            return reply;
+        }
+    }
 }

@@ -38,6 +38,21 @@ impl Report {
         );
     }
 
+    /// Reports a number per second that must be at least `min_ratio` times that of a baseline.
+    pub fn rate(&mut self, work: &str, size: usize, rate: f64, baseline: &str, baseline_rate: f64, min_ratio: f64) {
+        let ratio = rate / baseline_rate;
+        let mark = self.check_target(min_ratio, ratio);
+        println!(
+            "| `{work}` | {size} | {rate:.1}/s | {baseline}, {baseline_rate:.1}/s | {ratio:.2}× | {min_ratio}× or more{mark} |"
+        );
+    }
+
+    /// Reports a number of round trips that was worked out from times, and so is not quite a whole number.
+    pub fn round_trips(&mut self, work: &str, size: usize, count: f64, max_count: f64) {
+        let mark = self.check_target(count.round(), max_count);
+        println!("| `{work}` | {size} | round trips | | {count:.2} | {max_count}{mark} |");
+    }
+
     /// Compares bulk work with the same work on a tenth of the data, if that was measured before.
     pub fn growth(&mut self, work: &'static str, size: usize, time: Duration) {
         if let Some(&time_on_a_tenth) = self.bulk_times.get(&(work, size / 10)) {

@@ -90,6 +90,11 @@ impl Server {
         self.request("tools/call", json!({"name": format!("braid_{tool}"), "arguments": arguments}))
     }
 
+    /// Makes a first call, which waits until the server has caught up with the log.
+    pub fn wait_until_caught_up(&mut self) {
+        self.call("ready", json!({}));
+    }
+
     /// Waits for the server's next message, and keeps it.
     pub fn read_message(&mut self) {
         self.last_message.clear();

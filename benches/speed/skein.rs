@@ -6,7 +6,9 @@ use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::Arc;
 
+use braid_core::DocId;
 use tempfile::TempDir;
 
 use crate::bare::{self, Baseline};
@@ -20,13 +22,15 @@ pub const NO_RELAY: &str = "";
 const CONFIG_FILE: &str = ".braid.toml";
 const DATA_FOLDER: &str = "data";
 const ISSUES_FILE: &str = "issues.jsonl";
+const INPUT_FILE: &str = "input.txt";
 const BARE_DATABASE: &str = "bare.db";
 
 /// One replica of a skein, in a temporary folder.
+#[derive(Clone)]
 pub struct Skein {
     /// How many strands were imported into it.
     pub size: usize,
-    folder: TempDir,
+    folder: Arc<TempDir>,
     relay_url: String,
     /// The strands that were ready after the import, in the queue's order.
     ready_ids: Vec<String>,
@@ -38,7 +42,7 @@ pub struct Skein {
 impl Skein {
     fn in_new_folder(size: usize, relay_url: &str) -> Self {
         // The folder is under `target`, since the system's temporary one may be in memory.
-        let folder = TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+        let folder = Arc::new(TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap());
         Self { size, folder, relay_url: relay_url.to_owned(), ready_ids: Vec::new(), blocked_ids: Vec::new() }
     }
 
@@ -83,6 +87,11 @@ impl Skein {
         copy
     }
 
+    /// This same replica, for commands that do not sync.
+    pub fn offline(&self) -> Self {
+        Self { relay_url: NO_RELAY.to_owned(), ..self.clone() }
+    }
+
     fn write_issues_file(&self) {
         let mut file = BufWriter::new(File::create(self.path(ISSUES_FILE)).unwrap());
         for issue in Issues::new().take(self.size) {
@@ -111,6 +120,18 @@ impl Skein {
     /// Runs `braid ARGUMENTS`, which must succeed, and returns its stdout.
     pub fn run(&self, arguments: &str) -> String {
         stdout_of(self.braid(&words(arguments)))
+    }
+
+    /// As [`Skein::run`], with this text on stdin.
+    pub fn run_with_input(&self, arguments: &str, input: &str) -> String {
+        fs::write(self.path(INPUT_FILE), input).unwrap();
+        let mut command = self.braid(&words(arguments));
+        command.stdin(File::open(self.path(INPUT_FILE)).unwrap());
+        stdout_of(command)
+    }
+
+    pub fn doc_id(&self) -> DocId {
+        DocId::find_all_in(&self.run("secret")).into_iter().next().unwrap()
     }
 
     /// The command that imports this skein's issues into `target`.
