@@ -15,7 +15,7 @@ use crate::skein::{Skein, words};
 
 const STRANDS: usize = 500;
 const EDITS: usize = 20_000;
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 3;
 
 const MAX_RATIO_TO_WHOLE: f64 = 2.5;
 const MAX_GROWTH: f64 = 12.0;

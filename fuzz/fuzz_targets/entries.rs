@@ -143,7 +143,7 @@ fn make_fixture() -> Fixture {
     strand.labels.insert("label".into());
     let edit = document.write_strand(&strand, &stamp(&time, 4)).unwrap();
     let lease = Lease { holder: "bob".into(), agent: None, until: Some(time.clone()), how: ClaimKind::Claimed };
-    let claim = document.add_claim("t", &lease, ClaimSlot::GrantedNext, &stamp(&time, 8)).unwrap();
+    let claim = document.add_claim("t", &lease, ClaimSlot::GrantedNext, &stamp(&time, 8)).unwrap().update;
     // `first_content` makes the update that creates a strand.
     let other_creation = Document::first_content(&new_strand(NEW_ID), FIRST_GENERATION).unwrap();
 

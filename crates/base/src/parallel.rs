@@ -25,24 +25,25 @@ pub fn map_in_order<T: Send, U: Send>(
 /// As [`map_in_order`], for items that may be large. `size_of` gives the size of one item in bytes, which is used to
 /// limit the size of a chunk.
 pub fn map_sized_in_order<T: Send, U: Send>(
-    mut items: impl Iterator<Item = T>,
+    items: impl Iterator<Item = T>,
     size_of: impl Fn(&T) -> usize,
     work: impl Fn(T) -> U + Sync,
     mut consume: impl FnMut(U) -> Result<()>,
 ) -> Result<()> {
+    let mut items = items.fuse();
     let mut results = Vec::new();
     loop {
         let previous_results = mem::take(&mut results);
         match next_chunk(&mut items, &size_of) {
-            Chunk::Full(chunk) => rayon::in_place_scope(|scope| {
-                scope.spawn(|_| results = chunk.into_par_iter().map(&work).collect());
-                previous_results.into_iter().try_for_each(&mut consume)
-            })?,
-            // The last few items are not worth another thread, so a small job starts none.
-            Chunk::Last(chunk) => {
+            // A few items are not worth another thread, so a small job starts none.
+            Chunk::Last(chunk) if previous_results.is_empty() || chunk.is_empty() => {
                 previous_results.into_iter().try_for_each(&mut consume)?;
                 return chunk.into_iter().map(work).try_for_each(consume);
             }
+            Chunk::Full(chunk) | Chunk::Last(chunk) => rayon::in_place_scope(|scope| {
+                scope.spawn(|_| results = chunk.into_par_iter().map(&work).collect());
+                previous_results.into_iter().try_for_each(&mut consume)
+            })?,
         }
     }
 }

@@ -69,7 +69,9 @@ mod vocabulary;
 
 pub use agent::Agent;
 pub use doc_id::DocId;
-pub use document::{ChangeStamp, ClaimSlot, Document, DocumentError, FIRST_GENERATION, SavedDocument, merge_prose};
+pub use document::{
+    AddedClaim, ChangeStamp, ClaimSlot, Document, DocumentError, FIRST_GENERATION, SavedDocument, merge_prose,
+};
 pub use header::Header;
 pub use id::{IdPrefix, StrandId, comment_id};
 pub use priority::Priority;

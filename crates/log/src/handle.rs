@@ -78,6 +78,7 @@ struct State {
     last_job_number: u64,
     /// How many threads are in a wait.
     waiters: usize,
+    start_of_latest_wait: Instant,
     /// As the latest connection measured it.
     clock_offset: Option<SignedDuration>,
     /// When any bytes last came from the relay. The heartbeat goes by this.
@@ -123,6 +124,7 @@ impl SyncHandle {
         let started = Instant::now();
         let mut was_connected = false;
         let mut state = self.0.state.lock();
+        state.start_of_latest_wait = started;
 
         let (kind, cause) = loop {
             match &state.connection {
@@ -236,6 +238,7 @@ impl SyncHandle {
             jobs: Vec::new(),
             last_job_number: 0,
             waiters: 0,
+            start_of_latest_wait: Instant::now(),
             clock_offset: None,
             last_activity: Instant::now(),
             last_advance: Instant::now(),
@@ -348,6 +351,10 @@ impl SyncHandle {
     /// How long ago an upload or an awaited download last moved on.
     pub(crate) fn time_since_advance(&self) -> Duration {
         self.0.state.lock().last_advance.elapsed()
+    }
+
+    pub(crate) fn start_of_latest_wait(&self) -> Instant {
+        self.0.state.lock().start_of_latest_wait
     }
 
     /// Whether any thread is in a wait, or any job is unfinished.

@@ -31,17 +31,18 @@ fn change_text(change: &Change) -> String {
         heading += &format!("  ({agent})");
     }
 
-    let mut lines = vec![text::line(heading)];
+    let mut section = text::line(heading);
     for (field, values) in &change.fields {
-        lines.push(format!("  {field}:"));
+        section += &format!("\n  {field}:");
 
         let [before, after] = before_and_after_text(values);
         for (sign, line) in changed_lines(&before, &after) {
             let is_unchanged = sign == ' ';
             if !is_unchanged {
-                lines.push(text::line(format!("    {sign} {line}")));
+                section.push('\n');
+                section += &text::line(format!("    {sign} {line}"));
             }
         }
     }
-    lines.join("\n")
+    section
 }

@@ -22,4 +22,4 @@ pub use peer::FIRST_GENERATION;
 pub use prose::merge_prose;
 pub use read::Document;
 pub use saved::SavedDocument;
-pub use write::{ChangeStamp, ClaimSlot};
+pub use write::{AddedClaim, ChangeStamp, ClaimSlot};

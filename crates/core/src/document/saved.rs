@@ -42,10 +42,12 @@ impl SavedDocument {
     /// Decodes the document, in order to read it.
     pub fn load(&self) -> Result<Document, DocumentError> {
         let document = Document::default();
-        for bytes in self.parts() {
-            document.merge(bytes)?;
-        }
+        self.merge_into(&document)?;
         Ok(document)
+    }
+
+    fn merge_into(&self, document: &Document) -> Result<(), DocumentError> {
+        self.parts().try_for_each(|bytes| document.merge(bytes))
     }
 
     /// Decodes the document, in order to change it and save it as a snapshot.
@@ -55,22 +57,23 @@ impl SavedDocument {
         if self.is_snapshot() {
             return self.load();
         }
-        let mut merge = Merge::start(Some(self))?;
+        let mut merge = Merge::start(Some(self), Document::default())?;
         merge.finish()?;
         Ok(merge.document)
     }
 
-    /// Merges other replicas' updates into what is `saved` of the strand `id`. Returns the document and its new encoding,
-    /// or `None` if the updates brought nothing new.
+    /// Merges other replicas' updates to the strand `id`. Returns the document and its new encoding, or `None` if the
+    /// updates brought nothing new. `document` must be what `saved` encodes, or empty if nothing is saved.
     ///
-    /// It fails if any of them would have failed on its own turn. So replicas agree on which updates they refuse,
+    /// It fails if any update would have failed on its own turn. So replicas agree on which updates they refuse,
     /// however many they take at once.
     pub fn merge(
         id: &StrandId,
         saved: Option<&Self>,
+        document: Document,
         updates: &[Vec<u8>],
     ) -> Result<Option<(Document, Self)>, DocumentError> {
-        let mut merge = Merge::start(saved)?;
+        let mut merge = Merge::start(saved, document)?;
         let mut has_applied_any = false;
         for (index, update) in updates.iter().enumerate() {
             let status = merge.changes.loro.import(update)?;
@@ -131,19 +134,17 @@ struct Merge {
 }
 
 impl Merge {
-    fn start(saved: Option<&SavedDocument>) -> Result<Self, DocumentError> {
-        let merge = Self { changes: Document::default(), document: Document::default() };
-        merge.changes.loro.detach();
-
-        if let Some(saved) = saved {
-            for bytes in saved.parts() {
-                merge.changes.merge(bytes)?;
-            }
-            if saved.is_snapshot() {
-                merge.document.merge(&saved.history)?;
-            }
+    fn start(saved: Option<&SavedDocument>, document: Document) -> Result<Self, DocumentError> {
+        // A snapshot must come before the detaching, or Loro would decode all of its history.
+        let changes = match saved {
+            Some(saved) if saved.is_snapshot() => saved.load()?,
+            _ => Document::default(),
+        };
+        changes.loro.detach();
+        if let Some(saved) = saved.filter(|saved| !saved.is_snapshot()) {
+            saved.merge_into(&changes)?;
         }
-        Ok(merge)
+        Ok(Self { changes, document })
     }
 
     /// Brings `document` up to date, and returns the last update that it was given.

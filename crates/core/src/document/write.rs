@@ -33,7 +33,7 @@ pub struct ChangeStamp<'a> {
 /// Whether a new claim record counts as granted by the relay, and in which slot.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ClaimSlot {
-    /// It is made in a store that has never met a relay, so no grant of it or of an earlier claim is on its way.
+    /// It is made in a store that has never met a relay, so it has no rival, and no grant is on its way.
     Local,
     /// No relay has granted it, so any granted rival beats it.
     Provisional,
@@ -41,6 +41,14 @@ pub enum ClaimSlot {
     GrantedNext,
     /// It is granted, in this slot.
     Granted(i64),
+}
+
+/// A claim record that has been added to a document.
+pub struct AddedClaim {
+    /// Its key among the strand's claims.
+    pub token: String,
+    /// The update that adds it.
+    pub update: Vec<u8>,
 }
 
 impl Document {
@@ -130,16 +138,18 @@ impl Document {
 
     /// Adds a claim record under `token`, to follow the one that is in force.
     ///
-    /// An agent that renews its own claim removes its earlier renewals, so that the record does not grow. A provisional
-    /// renewal leaves them. One of them may yet be granted, and would then be in force with nothing to follow it.
+    /// When an agent renews its own claim, that replaces its earlier renewals, so that the record does not grow. A local
+    /// renewal then has the token of the last of them. A provisional one replaces none, since one of them may yet be
+    /// granted, and would then be in force with nothing to follow it.
     pub fn add_claim(
         &self,
         token: &str,
         lease: &Lease,
         slot: ClaimSlot,
         stamp: &ChangeStamp<'_>,
-    ) -> Result<Vec<u8>, DocumentError> {
-        self.commit_change(stamp, |record| {
+    ) -> Result<AddedClaim, DocumentError> {
+        let mut token = token.to_owned();
+        let update = self.commit_change(stamp, |record| {
             let (_strand, claims) = read_with_claim_applied(record)?;
 
             let mut claim = next_claim_record(&claims, stamp);
@@ -150,17 +160,24 @@ impl Document {
             }
 
             let is_own_renewal = claim.is_renewal() && lease.belongs_to(stamp.author, stamp.agent);
-            if is_own_renewal && slot != ClaimSlot::Provisional {
-                for (old_token, old_renewal) in claims.renewals_replaced_by(&claim) {
+            let may_replace = is_own_renewal && slot != ClaimSlot::Provisional;
+            let replaced = if may_replace { claims.renewals_replaced_by(&claim) } else { Vec::new() };
+            // Loro remembers each key that is removed. Where no rival can have followed the last renewal, its key is reused.
+            if let (ClaimSlot::Local, Some((last_token, _))) = (slot, replaced.first()) {
+                token.clone_from(last_token);
+            }
+            for (old_token, old_renewal) in &replaced {
+                claim.after.clone_from(&old_renewal.after);
+                if **old_token != token {
                     remove_claim_record(record, old_token)?;
-                    claim.after.clone_from(&old_renewal.after);
                 }
             }
 
-            record.insert(&layout::claim_key(token, &claim), json!(claim))?;
+            record.insert(&layout::claim_key(&token, &claim), json!(claim))?;
             record.insert(layout::UPDATED_AT, json!(stamp.time))?;
             Ok(())
-        })
+        })?;
+        Ok(AddedClaim { token, update })
     }
 
     /// Deletes the strand. Edits go into the record and this removes the record itself, so it beats any edit that

@@ -185,9 +185,9 @@ impl Claims {
         chain
     }
 
-    /// The records that these have and `earlier` lacks.
+    /// The records that these have and `earlier` lacks, or has with other values.
     pub(crate) fn added_since<'a>(&'a self, earlier: &'a Self) -> impl Iterator<Item = &'a ClaimRecord> {
-        let added = self.0.iter().filter(|(token, _)| !earlier.0.contains_key(*token));
+        let added = self.0.iter().filter(|&(token, record)| earlier.0.get(token) != Some(record));
         added.map(|(_, record)| record)
     }
 }

@@ -12,8 +12,11 @@ use super::messages::{Answer, Ask};
 use crate::handle::SyncHandle;
 use crate::job::{Job, JobKind};
 
-/// How often a follower that is waiting looks for an answer, and how soon after one it asks again.
-const BUSY_POLL_INTERVAL: Duration = Duration::from_millis(1);
+/// The limits of a [`polling_pause`].
+const SHORTEST_PAUSE: Duration = Duration::from_millis(1);
+const LONGEST_PAUSE: Duration = Duration::from_millis(50);
+/// A pause is this part of the time that has been waited so far.
+const PART_OF_WAIT_TO_PAUSE: u32 = 6;
 /// How often a follower with nothing to wait for checks that the link is still held.
 const IDLE_POLL_INTERVAL: Duration = Duration::from_millis(100);
 
@@ -73,7 +76,7 @@ impl Follower<'_> {
         let posted = self.link.post(ask).map_err(|_| Parting::CannotAsk)?;
         let started = Instant::now();
         loop {
-            sleep(BUSY_POLL_INTERVAL).await;
+            sleep(polling_pause(started)).await;
             if let Some(answer) = posted.take_answer() {
                 return Ok(answer);
             }
@@ -106,7 +109,10 @@ impl Follower<'_> {
     ///
     /// `was_stalled` says that the link was stalled from the start, so that another process is answering for the holder.
     async fn pause(&self, was_stalled: bool) -> Result<bool, Parting> {
-        sleep(BUSY_POLL_INTERVAL).await;
+        tokio::select! {
+            () = self.handle.woken() => return Ok(true),
+            () = sleep(polling_pause(self.handle.start_of_latest_wait())) => {}
+        }
         let started = Instant::now();
         while started.elapsed() < self.ping_interval {
             if self.handle.is_awaited() {
@@ -126,4 +132,11 @@ impl Follower<'_> {
         }
         Ok(false)
     }
+}
+
+/// How long to pause before looking again for an answer, or asking again, in a wait that began at `started`.
+///
+/// A long wait means a distant relay or a busy machine. Polling would then gain little, and take time from the holder.
+fn polling_pause(started: Instant) -> Duration {
+    (started.elapsed() / PART_OF_WAIT_TO_PAUSE).clamp(SHORTEST_PAUSE, LONGEST_PAUSE)
 }

@@ -12,6 +12,7 @@ use rusqlite::Row;
 use super::index::claims::index_claims;
 use super::index::update::reindex_strand;
 use super::reader::Reader;
+use super::recent_documents;
 
 /// Every document has changed since this revision.
 const BEFORE_FIRST_REVISION: i64 = -1;
@@ -41,6 +42,9 @@ impl StoredDocument {
 
     /// As [`StoredDocument::load`], for a document that will be changed and saved.
     fn load_to_edit(&self) -> Result<Document> {
+        if let Some(document) = recent_documents::take(&self.saved) {
+            return Ok(document);
+        }
         catch_loro_panic(|| self.saved.load_to_edit()).or_else(|error| {
             self.load()?;
             Err(forged_history_error(&self.id, error))
@@ -69,8 +73,11 @@ struct LiveStrand {
 
 impl DocumentRows {
     /// Reads the strand `id` and its claims from `loaded`, which must be the document that `saved` encodes.
-    fn new(id: &str, loaded: &Document, saved: SavedDocument) -> Result<Self, DocumentError> {
-        let Some((strand, claims)) = loaded.strand_with_id(id)? else {
+    fn new(id: &str, loaded: Document, saved: SavedDocument) -> Result<Self, DocumentError> {
+        let strand_and_claims = loaded.strand_with_id(id)?;
+        recent_documents::keep(&saved, loaded);
+
+        let Some((strand, claims)) = strand_and_claims else {
             return Ok(Self { saved, live: None, claims: Claims::default() });
         };
         let export_line = strand.to_json();
@@ -78,26 +85,31 @@ impl DocumentRows {
     }
 
     pub fn from_stored(stored: &StoredDocument) -> Result<Self> {
-        Ok(Self::new(&stored.id, &stored.load()?, stored.saved.clone())?)
+        Ok(Self::new(&stored.id, stored.load()?, stored.saved.clone())?)
     }
 
     /// The rows of a document that has just been edited here.
     pub fn edited(id: &str, document: Document) -> Result<Self> {
-        let rows = catch_loro_panic(move || Self::new(id, &document, SavedDocument::snapshot_of(&document)?));
+        let rows = catch_loro_panic(move || {
+            let saved = SavedDocument::snapshot_of(&document)?;
+            Self::new(id, document, saved)
+        });
         // Our own edits are sound, so a failure here comes from an update that a peer sent earlier.
         rows.map_err(|error| forged_history_error(id, error))
     }
 
-    /// The rows after other replicas' updates are merged into what is `saved`. `None` if they brought nothing new.
-    pub fn merged(
-        id: &StrandId,
-        saved: Option<&SavedDocument>,
-        updates: &[Vec<u8>],
-    ) -> Result<Option<Self>, DocumentError> {
-        catch_loro_panic(|| match SavedDocument::merge(id, saved, updates)? {
-            Some((document, merged)) => Self::new(id, &document, merged).map(Some),
+    /// The rows after other replicas' updates are merged into what is `stored`. `None` if they brought nothing new.
+    pub fn merged(id: &StrandId, stored: Option<&StoredDocument>, updates: &[Vec<u8>]) -> Result<Option<Self>> {
+        let document = match stored {
+            Some(stored) => stored.load_to_edit()?,
+            None => Document::default(),
+        };
+        let saved = stored.map(|stored| &stored.saved);
+        let rows = catch_loro_panic(move || match SavedDocument::merge(id, saved, document, updates)? {
+            Some((document, merged)) => Self::new(id, document, merged).map(Some),
             None => Ok(None),
-        })
+        });
+        Ok(rows?)
     }
 
     /// The strand, unless it is deleted.
@@ -130,6 +142,19 @@ impl Reader<'_> {
             Some(stored) => Ok(Some(stored.load()?)),
             None => Ok(None),
         }
+    }
+
+    /// A live strand with all its claim records, which the index does not have.
+    pub fn strand_and_claims(&self, id: &str) -> Result<Option<(Strand, Claims)>> {
+        let Some(stored) = self.stored_document(id)? else {
+            return Ok(None);
+        };
+        let Some(document) = recent_documents::take(&stored.saved) else {
+            return Ok(stored.load()?.strand_and_claims()?);
+        };
+        let strand_and_claims = document.strand_and_claims()?;
+        recent_documents::keep(&stored.saved, document);
+        Ok(strand_and_claims)
     }
 
     /// As [`Reader::document`], for a document that will be changed and saved.

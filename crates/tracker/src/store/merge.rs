@@ -194,19 +194,12 @@ fn merge_item(item: &KeyedValues, stored: Option<&StoredDocument>) -> Result<Opt
     if is_fact_key(&item.key) {
         return Ok(None);
     }
-    let id = StrandId::try_from(item.key.clone())?;
-
-    DocumentRows::merged(&id, stored.map(|stored| &stored.saved), &item.values).or_else(|fault| {
-        // If the stored document cannot be loaded, the fault is the store's and not the updates'.
-        stored.map(StoredDocument::load).transpose()?;
-        Err(fault.into())
-    })
+    DocumentRows::merged(&StrandId::try_from(item.key.clone())?, stored, &item.values)
 }
 
 /// Adds to a merge that was done ahead the edits that the strand has had since. The slow part is not done again.
 fn add_later_edits(merged: DocumentRows, stored: StoredDocument) -> Result<DocumentRows> {
-    let id = StrandId::try_from(stored.id)?;
-    let later_edits: Vec<Vec<u8>> = stored.saved.parts().cloned().collect();
-    let with_edits = DocumentRows::merged(&id, Some(&merged.saved), &later_edits)?;
-    Ok(with_edits.unwrap_or(merged))
+    let later_edits = KeyedValues { key: stored.id.clone(), values: stored.saved.parts().cloned().collect() };
+    let base = StoredDocument { id: stored.id, saved: merged.saved.clone() };
+    Ok(merge_item(&later_edits, Some(&base))?.unwrap_or(merged))
 }

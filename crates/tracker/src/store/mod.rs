@@ -18,6 +18,7 @@ mod merge;
 mod outbox;
 mod read_only;
 mod reader;
+mod recent_documents;
 mod repair;
 mod schema;
 mod strands;

@@ -1,7 +1,7 @@
 //! A [`Bid`] is a claim in the form in which it goes to the relay: an entry for the log, which is not saved here.
 
 use braid_base::error::Result;
-use braid_core::{ChangeStamp, ClaimSlot, Document, StrandId, Time};
+use braid_core::{AddedClaim, ChangeStamp, ClaimSlot, StrandId, Time};
 use braid_log::EncryptedEntry;
 
 use super::choice::Choice;
@@ -38,9 +38,8 @@ impl Bid {
     ///
     /// `last_loss` is the slot that the previous bid lost, if it lost one.
     pub fn new(view: &View<'_>, choice: Choice, last_loss: Option<&TakenSlot>) -> Result<Self> {
-        let token = random_token();
         let document = view.document(&choice.id)?;
-        let slot = slot_to_ask_for(&choice.id, &document, last_loss)?;
+        let slot = slot_to_ask_for(view, &choice.id, last_loss)?;
 
         let time = Time::at(view.now)?;
         let stamp = ChangeStamp {
@@ -49,7 +48,8 @@ impl Bid {
             time: &time,
             random: rand::random(),
         };
-        let update = document.add_claim(&token, &choice.lease, ClaimSlot::Granted(slot), &stamp)?;
+        let AddedClaim { token, update } =
+            document.add_claim(&random_token(), &choice.lease, ClaimSlot::Granted(slot), &stamp)?;
 
         let keys = log_keys_of(view.doc_id);
         let entry = encrypt_claim(&keys, view.doc_id, &choice.id, document.generation(), slot, &update)?;
@@ -66,8 +66,8 @@ pub(super) fn random_token() -> String {
 ///
 /// After a lost bid, the document usually has the winning claim, and so gives the next slot. But a winning entry that
 /// cannot be read never reaches the document. `last_loss` keeps the next bid from asking for that same slot again.
-fn slot_to_ask_for(id: &StrandId, document: &Document, last_loss: Option<&TakenSlot>) -> Result<i64> {
-    let next_slot = match document.strand_and_claims()? {
+fn slot_to_ask_for(view: &View<'_>, id: &StrandId, last_loss: Option<&TakenSlot>) -> Result<i64> {
+    let next_slot = match view.store.strand_and_claims(id)? {
         Some((_, claims)) => claims.next_slot(),
         None => FIRST_SLOT,
     };

@@ -197,8 +197,8 @@ fn accept_grant(session: &mut Session, bid: &Bid) -> Result<Option<Saved<Claimed
 
 /// Writes a claim record that no relay has granted.
 fn save_ungranted_claim(edit: &mut Edit<'_, '_>, choice: &Choice, token: &str) -> Result<Claimed> {
-    edit.add_local_claim(&choice.id, token, &choice.lease)?;
-    let claimed = acknowledge_if_in_force(edit, choice, token)?;
+    let token = edit.add_local_claim(&choice.id, token, &choice.lease)?;
+    let claimed = acknowledge_if_in_force(edit, choice, &token)?;
     claimed.ok_or_else(|| UserError::new(format!("{} was not claimed: another claim on it is in force", choice.id)))
 }
 
@@ -207,8 +207,7 @@ fn save_ungranted_claim(edit: &mut Edit<'_, '_>, choice: &Choice, token: &str) -
 ///
 /// `None` if the claim is not in force, or the strand is closed or deleted.
 fn acknowledge_if_in_force(edit: &mut Edit<'_, '_>, choice: &Choice, token: &str) -> Result<Option<Claimed>> {
-    let document = edit.view().document(&choice.id)?;
-    let Some((strand, claims)) = document.strand_and_claims()? else {
+    let Some((strand, claims)) = edit.view().store.strand_and_claims(&choice.id)? else {
         return Ok(None);
     };
     let is_in_force = claims.in_force().is_some_and(|(token_in_force, _)| token_in_force == token);

@@ -55,10 +55,7 @@ impl Reader<'_> {
         }
 
         // A release of format 1 was the last to save this document, so only the document itself can say.
-        let Some(document) = self.document(id)? else {
-            return Ok(None);
-        };
-        let Some((_, claims)) = document.strand_and_claims()? else {
+        let Some((_, claims)) = self.strand_and_claims(id)? else {
             return Ok(None);
         };
         Ok(claims.current_lease().and_then(|lease| lease.agent.clone()))
@@ -97,7 +94,7 @@ fn oldest_loss_to_report(now: Instant) -> i64 {
 }
 
 impl Writer<'_> {
-    /// Adds a claim record to a strand, as an ordinary edit. It does nothing if the id has no document.
+    /// Adds a claim record to a strand, as an ordinary edit, and returns its token. It does nothing if the id has no document.
     ///
     /// `slot` is not a granted one, except when a rotation copies a granted claim from the old skein.
     pub fn add_claim_record(
@@ -107,12 +104,13 @@ impl Writer<'_> {
         lease: &Lease,
         slot: ClaimSlot,
         stamp: &ChangeStamp<'_>,
-    ) -> Result<()> {
+    ) -> Result<String> {
         let Some(document) = self.document_to_edit(id)? else {
-            return Ok(());
+            return Ok(token.to_owned());
         };
-        let update = document.add_claim(token, lease, slot, stamp)?;
-        self.save_edited(id, document, &update)
+        let added = document.add_claim(token, lease, slot, stamp)?;
+        self.save_edited(id, document, &added.update)?;
+        Ok(added.token)
     }
 
     /// Remembers that the claim `token` was made on this replica, so that its holder can be told if it is lost. It

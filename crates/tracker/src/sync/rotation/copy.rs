@@ -120,5 +120,6 @@ fn copy_claim(new: &mut Writer<'_>, id: &str, live: &LiveStrand) -> Result<()> {
         random: rand::random(),
     };
     let slot = if claim.granted { ClaimSlot::GrantedNext } else { ClaimSlot::Provisional };
-    new.add_claim_record(id, token, lease, slot, &stamp)
+    new.add_claim_record(id, token, lease, slot, &stamp)?;
+    Ok(())
 }
