@@ -24,8 +24,8 @@ const SHORTEST_PING_INTERVAL: Duration = Duration::from_secs(1);
 /// The most frames that are taken from the transport at once.
 const MAX_FRAMES_PER_READ: usize = 256;
 /// A backlog is gathered for no longer than this, so that little is lost if the process is killed.
-const MAX_GATHERING_TIME: Duration = Duration::from_secs(1);
-const MAX_GATHERED_BYTES: usize = 32 << 20;
+const MAX_GATHERING_TIME: Duration = Duration::from_secs(2);
+const MAX_GATHERED_BYTES: usize = 64 << 20;
 /// A change of this machine's clock by more than this ends the connection.
 const MAX_CLOCK_JUMP: Duration = Duration::from_secs(30);
 

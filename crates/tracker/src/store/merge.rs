@@ -18,7 +18,7 @@ use super::writer::Writer;
 /// A strand is merged ahead if its document and its updates have this many bytes together.
 const LARGE_MERGE_BYTES: usize = 64 << 10;
 /// The results wait in memory, so no more than this is merged ahead for one transaction.
-const MAX_BYTES_MERGED_AHEAD: usize = 32 << 20;
+const MAX_BYTES_MERGED_AHEAD: usize = 64 << 20;
 
 /// A strand's id with updates to its document, or a fact's key with values for it.
 #[derive(Clone)]
@@ -71,26 +71,26 @@ struct LoadedItem {
 impl Reader<'_> {
     /// Merges, in memory, those of `items` that may be slow to merge. [`Writer::merge`] must be given the same items.
     pub fn merge_ahead(&self, items: impl Iterator<Item = Result<KeyedValues>>) -> Result<MergedAhead> {
-        let mut large_items = Vec::new();
         let mut total_bytes = 0;
-        // An item that cannot be read is left for the writer to report.
-        for (position, item) in items.map_while(Result::ok).enumerate() {
+        let mut load_if_large = |position: usize, item: KeyedValues| -> Result<Option<(usize, LoadedItem)>> {
             let bytes = item.size() + self.document_size(&item.key)?;
-            if bytes >= LARGE_MERGE_BYTES && total_bytes < MAX_BYTES_MERGED_AHEAD {
-                total_bytes += bytes;
-                large_items.push((position, load_item(self, item, None)?));
+            if bytes < LARGE_MERGE_BYTES || total_bytes >= MAX_BYTES_MERGED_AHEAD {
+                return Ok(None);
             }
-        }
+            total_bytes += bytes;
+            Ok(Some((position, load_item(self, item, None)?)))
+        };
+        // An item that cannot be read is left for the writer to report.
+        let readable_items = items.map_while(Result::ok).enumerate();
+        let large_items = readable_items.filter_map(|(position, item)| load_if_large(position, item).transpose());
 
         let mut merges = HashMap::new();
         parallel::map_sized_in_order(
-            large_items.into_iter(),
-            |(_, loaded)| loaded.size(),
-            |(position, LoadedItem { item, stored, .. })| {
-                let rows = merge_item(&item, stored.as_ref());
-                (position, FinishedMerge { base: stored, rows })
-            },
-            |(position, merge)| {
+            large_items,
+            |large| large.as_ref().map_or(0, |(_, loaded)| loaded.size()),
+            |large| large.map(|(position, loaded)| (position, loaded.merge_ahead())),
+            |finished| {
+                let (position, merge) = finished?;
                 merges.insert(position, merge);
                 Ok(())
             },
@@ -174,6 +174,11 @@ fn load_item(reader: &Reader<'_>, item: KeyedValues, merged_ahead: Option<Finish
 impl LoadedItem {
     fn size(&self) -> usize {
         self.item.size() + self.stored.as_ref().map_or(0, |stored| stored.saved.size())
+    }
+
+    fn merge_ahead(self) -> FinishedMerge {
+        let rows = merge_item(&self.item, self.stored.as_ref());
+        FinishedMerge { base: self.stored, rows }
     }
 
     /// The item, and what to save for it.

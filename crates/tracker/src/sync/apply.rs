@@ -41,7 +41,7 @@ struct PassedOver {
 pub(super) fn apply_entries(
     replica: &mut Replica,
     log: &mut OpenLog,
-    entries: &[ReceivedEntry],
+    entries: &[ReceivedEntry<'_>],
 ) -> Result<AfterApplying> {
     let mut passed_over = Vec::new();
     let next = apply_in_runs(replica, log, entries, &mut passed_over);
@@ -64,7 +64,7 @@ pub(super) fn apply_entries(
 fn apply_in_runs(
     replica: &mut Replica,
     log: &mut OpenLog,
-    mut entries: &[ReceivedEntry],
+    mut entries: &[ReceivedEntry<'_>],
     passed_over: &mut Vec<PassedOver>,
 ) -> Result<AfterApplying> {
     let mut next = AfterApplying::KeepFollowing;
@@ -107,9 +107,13 @@ fn apply_in_runs(
 }
 
 /// The entries from the first that a store at `applied` lacks.
-fn skip_applied<'a>(entries: &'a [ReceivedEntry], applied: LogPosition, log: &mut OpenLog) -> &'a [ReceivedEntry] {
+fn skip_applied<'a, 'body>(
+    entries: &'a [ReceivedEntry<'body>],
+    applied: LogPosition,
+    log: &mut OpenLog,
+) -> &'a [ReceivedEntry<'body>] {
     // A position is an entry's number with a hash of the log up to it. So equal positions mean equal histories.
-    let is_applied = |entry: &&ReceivedEntry| entry.position.seq < applied.seq || entry.position == applied;
+    let is_applied = |entry: &&ReceivedEntry<'_>| entry.position.seq < applied.seq || entry.position == applied;
     let (skipped, rest) = entries.split_at(entries.iter().take_while(is_applied).count());
     if let Some(last) = skipped.last() {
         log.last_received = last.position;

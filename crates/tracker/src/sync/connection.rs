@@ -107,12 +107,12 @@ impl ProtocolClient for Replica {
 impl ReplicaConnection {
     /// Acts on one frame from the relay. A log entry is not applied here: it is added to `entries`, for the caller to
     /// apply.
-    fn handle_reply(
+    fn handle_reply<'a>(
         &mut self,
         replica: &mut Replica,
         reply: Reply,
-        body: &[u8],
-        entries: &mut Vec<ReceivedEntry>,
+        body: &'a [u8],
+        entries: &mut Vec<ReceivedEntry<'a>>,
     ) -> Result<()> {
         self.jobs.finish_append_answered_by(&reply);
 
@@ -124,8 +124,7 @@ impl ReplicaConnection {
             }
             (Reply::Entry { seq, id, chain, .. }, Phase::Following(following)) => {
                 following.highest_received = following.highest_received.max(seq);
-                let entry = EncryptedEntry { id, body: body.to_vec() };
-                entries.push(ReceivedEntry { position: LogPosition { seq, chain }, entry });
+                entries.push(ReceivedEntry { position: LogPosition { seq, chain }, id, body });
             }
             (Reply::Appended { seq, .. }, Phase::Following(following)) => following.record_acknowledgement(seq),
             (Reply::Appended { .. }, Phase::Sealing) => self.phase = Phase::Sealed,
@@ -203,7 +202,7 @@ impl ReplicaConnection {
 
     /// Applies the entries that this step received. They are dropped if the connection has stopped following the log
     /// since they came, because opening it again will fetch them again.
-    fn apply(&mut self, replica: &mut Replica, entries: &[ReceivedEntry]) -> Result<()> {
+    fn apply(&mut self, replica: &mut Replica, entries: &[ReceivedEntry<'_>]) -> Result<()> {
         let Phase::Following(following) = &mut self.phase else {
             return Ok(());
         };

@@ -7,19 +7,22 @@ use std::collections::BTreeMap;
 use std::iter;
 
 use braid_base::error::{Result, UserError};
+use braid_log::wire::EntryId;
 use braid_log::{EncryptedEntry, EntryKind, LogKeys, LogPosition, RandomId, Unreadable, unpack_part};
 
 use super::incoming_part::IncomingPart;
 use crate::store::{BatchItem, KeyedValues, Reader, decode_items};
 
 /// A run takes no more batches once it has this many bytes, since they are all in memory.
-const MAX_RUN_BYTES: usize = 32 << 20;
+const MAX_RUN_BYTES: usize = 48 << 20;
 
 /// An entry that the relay has sent.
-pub(super) struct ReceivedEntry {
+pub(super) struct ReceivedEntry<'a> {
     /// The log's position just after it.
     pub(super) position: LogPosition,
-    pub(super) entry: EncryptedEntry,
+    pub(super) id: EntryId,
+    /// Still encrypted.
+    pub(super) body: &'a [u8],
 }
 
 /// Entries that are next to each other in the log, and are applied in one transaction.
@@ -65,13 +68,13 @@ enum Content {
 
 impl Run {
     /// The longest run that starts with the first of `entries`, which must not be empty.
-    pub(super) fn at_start_of(entries: &[ReceivedEntry], keys: &LogKeys, store: &Reader<'_>) -> Result<Self> {
+    pub(super) fn at_start_of(entries: &[ReceivedEntry<'_>], keys: &LogKeys, store: &Reader<'_>) -> Result<Self> {
         let mut batches = Batches::default();
         let mut length = 0;
         let mut end = entries[0].position;
 
-        for ReceivedEntry { position, entry } in entries {
-            let is_consecutive = length == 0 || position.seq == end.seq + 1;
+        for entry in entries {
+            let is_consecutive = length == 0 || entry.position.seq == end.seq + 1;
             if !is_consecutive || batches.bytes >= MAX_RUN_BYTES {
                 break;
             }
@@ -82,7 +85,7 @@ impl Run {
                 Content::NeedsOwnRun(_) => break,
             }
             length += 1;
-            end = *position;
+            end = entry.position;
         }
         Ok(Self { length, end, kind: RunKind::Batches(batches) })
     }
@@ -122,8 +125,8 @@ impl Batches {
 }
 
 /// Decrypts and decodes one entry. An error is a failure of the store, and says nothing about the entry.
-fn read_content(entry: &EncryptedEntry, keys: &LogKeys, store: &Reader<'_>) -> Result<Content> {
-    let (kind, body) = match keys.decrypt(entry.id, &entry.body) {
+fn read_content(entry: &ReceivedEntry<'_>, keys: &LogKeys, store: &Reader<'_>) -> Result<Content> {
+    let (kind, body) = match keys.decrypt(entry.id, entry.body) {
         Ok(plaintext) => plaintext,
         Err(error @ Unreadable::NewerFormat(_)) => return Ok(Content::NeedsOwnRun(RunKind::TooNew(error.into()))),
         Err(error) => return Ok(Content::NeedsOwnRun(RunKind::Unreadable(error.into()))),
@@ -140,7 +143,9 @@ fn read_content(entry: &EncryptedEntry, keys: &LogKeys, store: &Reader<'_>) -> R
         EntryKind::Part { batch, index, last } => {
             RunKind::Part(IncomingPart { batch: batch.0, index, is_last: last, packed: body })
         }
-        EntryKind::Rotated { .. } => RunKind::Seal(entry.to_bytes()),
+        EntryKind::Rotated { .. } => {
+            RunKind::Seal(EncryptedEntry { id: entry.id, body: entry.body.to_vec() }.to_bytes())
+        }
         EntryKind::Moved { .. } | EntryKind::Resumed => RunKind::MoveNotice,
     };
     Ok(Content::NeedsOwnRun(run_kind))
