@@ -57,6 +57,38 @@ Feature: Claims across replicas
         | bob   |
         | alice |
 
+    @GRANT-9
+    Scenario: Contenders that spread out leave nothing more urgent behind
+      Given the strands:
+        | id   | priority |
+        | br-1 | 1        |
+        | br-2 | 1        |
+        | br-3 | 1        |
+        | br-4 | 1        |
+        | br-5 | 1        |
+        | br-6 | 1        |
+      And carol has joined
+      And alice, bob and carol meet
+      When alice, bob and carol each run `braid claim --require-sync` 2 times at once
+      Then the result is {"exits": {"0": 6}, "printed": ["br-1", "br-2", "br-3", "br-4", "br-5", "br-6"]}
+      When carol runs `braid claim --require-sync`
+      Then the output is "br-a"
+
+    @CLAIM-8 @CLAIM-12 @HISTORY-2
+    Scenario: A claim that was renewed many times is still known to be lost
+      Given alice has run `braid claim br-a --require-sync`
+      And alice has run `braid claim br-a --renew --lease 1h --require-sync`
+      And alice has run `braid claim br-a --renew --lease 2h --require-sync`
+      And alice has run `braid claim br-a --renew --lease 3h --require-sync`
+      When bob runs `braid claim br-a --steal --require-sync`
+      And alice runs `braid history br-a --json`
+      Then the result at "/changes" has:
+        """
+        [{}, {"event": "claimed"}, {"event": "renewed"}, {"event": "renewed"}, {"event": "renewed"}, {"event": "stolen"}]
+        """
+      When alice runs `braid show br-a`
+      Then the diagnostics contain "lost" and "bob"
+
     @GRANT-1
     Scenario: An unrelated write does not cost a contender its claim
       When bob starts `braid claim br-a --json`, and reply 2 is held back

@@ -29,18 +29,19 @@ Feature: History and restoring
       When I run `braid history ${it}`
       Then the output contains "${first}" and "${second}" and "zoe" and "Hard-won findings" and "Oops"
 
-    @HISTORY-2 @CLAIM-9
+    @HISTORY-2 @CLAIM-8 @CLAIM-9
     Scenario: A claim's life is on record
       Given the variable BRAID_AUTHOR is "yan"
       And I have run `braid claim ${it}`
       And I have run `braid claim ${it} --renew`
+      And I have run `braid claim ${it} --renew --lease 1h`
       And the variable BRAID_AUTHOR is "zoe"
       And I have run `braid claim ${it} --steal`
       And I have run `braid release ${it}`
       When I run `braid history ${it} --json`
       Then the result at "/changes" has:
         """
-        [{}, {}, {"event": "claimed", "author": "yan"}, {"event": "renewed"},
+        [{}, {}, {"event": "claimed", "author": "yan"}, {"event": "renewed"}, {"event": "renewed"},
          {"event": "stolen", "author": "zoe", "fields": {"assignee": {"before": "yan", "after": "zoe"}}},
          {"event": "released", "fields": {"status": {"before": "in_progress", "after": "open"}}}]
         """

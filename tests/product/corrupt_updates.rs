@@ -5,16 +5,12 @@
 use braid_base::error::UserError;
 use braid_core::{ChangeStamp, ClaimKind, ClaimSlot, Document, FIRST_GENERATION, Lease, Strand};
 use braid_tracker::store::{MergeOutcome, MergedAhead, Store, Writer};
-use xxhash_rust::xxh32::xxh32;
 
 use crate::generators::{plain_strand, time_at};
+use crate::support::{LORO_CHECKSUM, with_loro_checksum};
 
 /// The id of the one strand in these updates.
 const ID: &str = "a";
-
-/// Where a Loro update has its checksum, which covers everything after it.
-const CHECKSUM: std::ops::Range<usize> = 16..20;
-const CHECKSUM_SEED: u32 = u32::from_le_bytes(*b"LORO");
 
 /// The random number of the edit that follows a merge. Its peer id is far from those of the valid updates.
 const LATER_EDIT_RANDOM: u64 = 1 << 40;
@@ -85,13 +81,11 @@ fn valid_updates() -> Updates {
 /// Copies of an update, each with one bit flipped and the checksum corrected. There are four for each byte.
 fn corrupt_copies(update: &[u8]) -> Vec<Vec<u8>> {
     let mut copies = Vec::new();
-    for position in CHECKSUM.end..update.len() {
+    for position in LORO_CHECKSUM.end..update.len() {
         for bit in [1, 2, 4, 8] {
             let mut copy = update.to_vec();
             copy[position] ^= bit;
-            let checksum = xxh32(&copy[CHECKSUM.end..], CHECKSUM_SEED);
-            copy[CHECKSUM].copy_from_slice(&checksum.to_le_bytes());
-            copies.push(copy);
+            copies.push(with_loro_checksum(copy));
         }
     }
     copies

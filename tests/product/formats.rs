@@ -45,10 +45,7 @@ fn a_skein_of_format_1_opens_with_its_history_and_claims() {
 
     assert_eq!(project.run(&["export"]), fixture_text("skein-1.jsonl"));
 
-    let history = project.run_json(&["history", "fx-notes"]);
-    let changes = history["changes"].as_array().unwrap();
-    let notes: Vec<_> = changes.iter().filter_map(|change| change["fields"]["notes"]["after"].as_str()).collect();
-    assert_eq!(notes, ["first", "second"]);
+    assert_eq!(notes_in_history(&project), ["first", "second"]);
     assert_eq!(project.run_json(&["why", "fx-held"])["reasons"], json!(["it is held by ann, with no end"]));
     assert_eq!(project.run_json(&["history", "fx-gone"])["changes"][1]["event"], "deleted");
 
@@ -72,6 +69,33 @@ fn a_skein_of_format_2_opens_with_its_agents() {
     assert_eq!(project.run_json(&["history", "fx-notes"])["claim"], json!({"holder": "ann", "agent": "second"}));
     let briefing = stdout_of(project.braid(&["prime"]).env("BRAID_AUTHOR", "ann").env("BRAID_AGENT", "first"));
     assert_mentions(&briefing, &["fx-notes was lost to ann (second)", "Your claims\n- fx-held"]);
+}
+
+/// This is the skein of format 1, after the notes of `fx-notes` became `third`, which stored it as a snapshot.
+#[test]
+fn a_strand_that_is_stored_as_a_snapshot_opens_with_its_history_and_can_be_edited() {
+    let project = new_replica();
+    decompress_fixture("skein-2-snapshot.db.zst", &project.store_file());
+
+    project.run(&["update", "fx-notes", "--notes", "fourth"]);
+
+    assert_eq!(notes_in_history(&project), ["first", "second", "third", "fourth"]);
+}
+
+#[test]
+fn a_strand_of_format_1_keeps_its_history_when_it_is_edited() {
+    let project = replica_of_format_1();
+
+    project.run(&["update", "fx-notes", "--notes", "third"]);
+
+    assert_eq!(notes_in_history(&project), ["first", "second", "third"]);
+}
+
+/// Each text that the notes of `fx-notes` have had.
+fn notes_in_history(project: &Project) -> Vec<String> {
+    let history = project.run_json(&["history", "fx-notes"]);
+    let changes = history["changes"].as_array().unwrap();
+    changes.iter().filter_map(|change| change["fields"]["notes"]["after"].as_str()).map(String::from).collect()
 }
 
 #[test]

@@ -4,6 +4,7 @@
 //! Each module covers one subject, and [`support`] has what they share. A test that needs root or another program is
 //! marked `#[ignore]` with the reason, and `.ci/run` runs those too.
 
+mod ageing;
 mod agents;
 mod architecture;
 mod contention;

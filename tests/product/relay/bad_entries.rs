@@ -2,7 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Database, Frame, Project, Relay, Replica, SkeinKeys, assert_mentions, hex, stderr_of_refusal};
+use crate::support::{
+    Database, Frame, Project, Relay, Replica, SkeinKeys, assert_mentions, hex, record_of, stderr_of_refusal,
+    with_loro_checksum,
+};
 
 /// The most bytes that one entry may decompress to.
 const MAX_DECOMPRESSED_BYTES: usize = 32 << 20;
@@ -279,4 +282,48 @@ fn assert_old_log_does_not_name(skein: &SyncedSkein, new_doc_id: &str) {
         let header = skein.keys.decrypt(&entry).header;
         assert!(!header.to_string().contains(new_doc_id), "the old log points to the new id");
     }
+}
+
+/// A replica that reads a log as it grows takes one entry at a time, and a new one takes many at once.
+#[test]
+fn an_unreadable_change_is_passed_over_even_if_the_next_one_hides_it() {
+    let skein = SyncedSkein::new();
+    let creation = forged_update();
+    let set_title = |title: &str, label: &str, peer: u64| {
+        let document = loro::LoroDoc::new();
+        document.import(&creation).unwrap();
+        let version = document.oplog_vv();
+        document.set_peer_id(peer << 40).unwrap();
+        record_of(&document).insert(&format!("label/{label}"), true).unwrap();
+        record_of(&document).insert("title", title).unwrap();
+        document.export(loro::ExportMode::updates(&version)).unwrap()
+    };
+    // The two edits are concurrent, and the greater peer id wins the title.
+    for update in [creation.clone(), set_title("", "bad", 1), set_title("mended", "good", 2)] {
+        skein.append_encrypted(&plaintext_with_items(&[("forged", &update)]));
+        skein.alice.run(&["sync"]);
+    }
+
+    assert_eq!(skein.alice.run_json(&["show", "forged"])["labels"], json!(["good"]));
+    skein.assert_sync_still_works(&["first", "last", "mended"]);
+}
+
+/// A snapshot is a history and then a state. Here the two come from different documents.
+#[test]
+fn a_snapshot_is_read_by_its_history_and_not_by_the_state_that_it_claims() {
+    let skein = SyncedSkein::new();
+    let document = loro::LoroDoc::new();
+    document.import(&forged_update()).unwrap();
+    let honest = document.export(loro::ExportMode::Snapshot).unwrap();
+    record_of(&document).insert("title", "never written").unwrap();
+    let later = document.export(loro::ExportMode::Snapshot).unwrap();
+
+    let start_of_state = |snapshot: &[u8]| 26 + u32::from_le_bytes(snapshot[22..26].try_into().unwrap()) as usize;
+    let spliced = with_loro_checksum([&honest[..start_of_state(&honest)], &later[start_of_state(&later)..]].concat());
+    let trusting = loro::LoroDoc::from_snapshot(&spliced).unwrap();
+    assert_eq!(record_of(&trusting).get("title").unwrap().get_deep_value(), "never written".into());
+
+    skein.append_encrypted(&plaintext_with_items(&[("forged", &spliced)]));
+
+    skein.assert_sync_still_works(&["first", "forged", "last"]);
 }

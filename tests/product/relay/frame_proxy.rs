@@ -28,6 +28,7 @@ struct State {
     rule: Mutex<Rule>,
     takes_connections: AtomicBool,
     has_refused: AtomicBool,
+    holds_answers: AtomicBool,
 }
 
 pub struct FrameProxy {
@@ -45,6 +46,7 @@ impl FrameProxy {
             rule: Mutex::new(Box::new(|_| Verdict::Pass)),
             takes_connections: AtomicBool::new(true),
             has_refused: AtomicBool::new(false),
+            holds_answers: AtomicBool::new(false),
         };
         let proxy = Self { url: format!("ws://{}", listener.local_addr().unwrap()), state: Arc::new(state) };
 
@@ -65,6 +67,11 @@ impl FrameProxy {
     /// From now on, `rule` sees each frame in either direction. Nothing else moves while it runs.
     pub fn set_rule(&self, rule: impl FnMut(&Frame) -> Verdict + Send + 'static) {
         *self.state.rule.lock() = Box::new(rule);
+    }
+
+    /// Reads nothing more from the relay, after a client's next frame, until a client sends an `append`.
+    pub fn hold_answers_until_next_append(&self) {
+        self.state.holds_answers.store(true, Ordering::SeqCst);
     }
 
     /// From now on a new process has no network, as in a sandbox.
@@ -96,12 +103,16 @@ async fn carry(client: TcpStream, relay_url: String, state: Arc<State>) -> Resul
     loop {
         let (message, is_from_client) = tokio::select! {
             message = client.next() => (message, true),
-            message = relay.next() => (message, false),
+            message = relay.next(), if !state.holds_answers.load(Ordering::SeqCst) => (message, false),
         };
         let Some(message) = message.transpose()? else { return Ok(()) };
         let Message::Binary(bytes) = &message else { continue };
 
-        let verdict = (state.rule.lock())(&Frame::decode(bytes));
+        let frame = Frame::decode(bytes);
+        if frame["type"] == "append" {
+            state.holds_answers.store(false, Ordering::SeqCst);
+        }
+        let verdict = (state.rule.lock())(&frame);
         if verdict == Verdict::Drop {
             continue;
         }

@@ -38,4 +38,5 @@ mod proxy_tls;
 mod recording_proxy;
 mod scaling_out;
 mod shared_link;
+mod silence;
 mod storage;

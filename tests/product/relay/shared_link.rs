@@ -142,6 +142,46 @@ fn a_command_that_can_neither_connect_nor_write_the_store_names_setup() {
     assert_mentions(&stderr_of_refusal(&mut sync), &["cannot connect", "braid setup HOST --write"]);
 }
 
+#[test]
+fn a_bid_through_the_holder_does_not_wait_for_the_catch_up() {
+    let scene = Scene::new();
+    let _holder = scene.start_server();
+    let (bid_was_sent, wait_for_bid) = mpsc::channel();
+    scene.proxy.set_rule(move |frame| {
+        if frame["type"] == "append" {
+            bid_was_sent.send(()).ok();
+        }
+        if frame["type"] == "opened" { Verdict::Drop } else { Verdict::Pass }
+    });
+
+    let _claim = Process::spawn(&mut scene.replica.braid(&["claim"]));
+
+    wait_for_bid.recv_timeout(TIMEOUT).unwrap();
+}
+
+/// The holder hears of the more urgent strand only after the command has bid for the other.
+#[test]
+fn a_bid_that_was_made_before_catching_up_takes_nothing_but_the_first_strand() {
+    let scene = Scene::new();
+    let _holder = scene.start_server();
+    let rival = scene.replica.add_replica(&scene.relay.url());
+    let mut rival_to_write = Some(rival);
+    scene.proxy.set_rule(move |frame| {
+        if frame["type"] == "append"
+            && let Some(rival) = rival_to_write.take()
+        {
+            rival.run_confirmed(&["create", "Urgent", "--priority", "0"]);
+        }
+        Verdict::Pass
+    });
+    scene.proxy.hold_answers_until_next_append();
+
+    let claimed = scene.replica.run_json(&["claim", "--require-sync"]);
+
+    assert_eq!(claimed["strand"]["title"], "Urgent");
+    assert_eq!(scene.replica.run_json(&["show", "demo-1"])["status"], "open");
+}
+
 /// The command sends its bid again, and is told that the id is taken. It must see that the entry is its own.
 #[test]
 fn a_bid_that_won_just_as_the_holder_died_is_granted() {

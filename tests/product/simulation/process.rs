@@ -8,10 +8,12 @@ use std::sync::Arc;
 
 use braid_core::DocId;
 use braid_log::wire::{self, Refused, Reply};
-use braid_log::{ProtocolClient, SyncProgress};
+use braid_log::{Job, ProtocolClient, SyncProgress};
 use braid_relay::{Relay, Session};
 use braid_tracker::store::{Store, StrandScope};
 use braid_tracker::sync::{Replica, ReplicaConnection, log_keys_of};
+
+pub const DOC_ID_BYTES: [u8; 32] = [1; 32];
 
 /// A replica, with its connection if it has one.
 pub struct Process {
@@ -21,6 +23,8 @@ pub struct Process {
     /// What the replica last reported on its current connection.
     pub progress: SyncProgress,
     connection: Option<Connection>,
+    /// What it has been asked to do as the holder of its store's link. Each new connection takes on the unfinished ones.
+    jobs: Vec<Arc<Job>>,
 }
 
 /// Both ends of a connection, and the frames that are on their way between them.
@@ -41,11 +45,11 @@ impl Process {
     /// Starts a process on a store that exists. It is not connected.
     pub fn start(folder: PathBuf) -> Self {
         let store = Store::open(&folder).unwrap().without_waiting_for_disk().unwrap();
-        let keys = log_keys_of(&DocId::from_bytes([1; 32]));
+        let keys = log_keys_of(&DocId::from_bytes(DOC_ID_BYTES));
         // The only warning to expect is that the relay has lost entries.
         let report = Arc::new(|warning: String| assert!(warning.contains("uploading"), "{warning}"));
         let replica = Replica::new(store, keys, report).unwrap();
-        Self { folder, replica, progress: SyncProgress::default(), connection: None }
+        Self { folder, replica, progress: SyncProgress::default(), connection: None, jobs: Vec::new() }
     }
 
     pub fn is_connected(&self) -> bool {
@@ -61,10 +65,31 @@ impl Process {
         let Ok((Reply::Hello(hello), _body)) = wire::decode_frame(&greeting) else {
             panic!("the relay's first frame is not a greeting");
         };
-        let replica_end = self.replica.new_connection("ws://127.0.0.1:1", hello);
+        let mut replica_end = self.replica.new_connection("ws://127.0.0.1:1", hello);
+        for job in self.unfinished_jobs() {
+            self.replica.accept_job(&mut replica_end, &job);
+        }
         self.connection =
             Some(Connection { replica_end, relay_end, to_relay: VecDeque::new(), to_replica: VecDeque::new() });
         self.poll();
+    }
+
+    /// Takes on a job for another process on its store.
+    pub fn accept_job(&mut self, job: Arc<Job>) {
+        if let Some(connection) = &mut self.connection {
+            self.replica.accept_job(&mut connection.replica_end, &job);
+        }
+        self.jobs.push(job);
+        self.poll();
+    }
+
+    pub fn unfinished_jobs(&self) -> Vec<Arc<Job>> {
+        self.jobs.iter().filter(|job| job.outcome().is_none()).cloned().collect()
+    }
+
+    /// Forgets its jobs, as when those who asked for them have given up.
+    pub fn drop_jobs(&mut self) {
+        self.jobs.clear();
     }
 
     /// Ends the connection, and with it the frames that are on their way.

@@ -1,24 +1,30 @@
 //! One run of the simulation: random actions from a seed, with checks after each and at the end.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use braid_core::Header;
+use braid_log::{Job, JobKind};
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
+use super::claims::{Contender, Verdict};
 use super::network::Network;
 use super::process::{Direction, Process};
 use super::writes::RandomWrite;
-use crate::generators::time_at;
+use crate::generators::{IDS, time_at};
 
 const REPLICA_COUNT: usize = 5;
-const ACTION_COUNT: usize = 120;
+const ACTION_COUNT: usize = 140;
 
-/// What a schedule can do next. All but the last three are done to one process.
+/// What a schedule can do next. All but `KillHolder` and the last three are done to a process that is picked at random.
 #[derive(Clone, Copy)]
 enum Action {
     Write,
+    Claim,
+    CatchUp,
+    KillHolder,
     DeliverToRelay,
     DeliverToReplica,
     Settle,
@@ -34,9 +40,12 @@ enum Action {
     WipeRelay,
 }
 
-/// Each action, with how many times in a hundred it is chosen.
-const ACTION_WEIGHTS: [(Action, u32); 16] = [
+/// Each action, with how often it is chosen compared with the others.
+const ACTION_WEIGHTS: [(Action, u32); 19] = [
     (Action::Write, 22),
+    (Action::Claim, 14),
+    (Action::CatchUp, 3),
+    (Action::KillHolder, 3),
     (Action::DeliverToRelay, 24),
     (Action::DeliverToReplica, 24),
     (Action::Settle, 10),
@@ -59,6 +68,12 @@ const ACTION_WEIGHTS: [(Action, u32); 16] = [
 pub enum Event {
     WriteConfirmed,
     WriteTookSeveralEntries,
+    ClaimGranted,
+    RenewalGranted,
+    ClaimLost,
+    BidOutdated,
+    HolderDiedWithBid,
+    ClaimGrantedAfterHolderDied,
     ConnectionCut,
     FrameLost,
     FrameRepeated,
@@ -70,9 +85,15 @@ pub enum Event {
 }
 
 impl Event {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 16] = [
         Self::WriteConfirmed,
         Self::WriteTookSeveralEntries,
+        Self::ClaimGranted,
+        Self::RenewalGranted,
+        Self::ClaimLost,
+        Self::BidOutdated,
+        Self::HolderDiedWithBid,
+        Self::ClaimGrantedAfterHolderDied,
         Self::ConnectionCut,
         Self::FrameLost,
         Self::FrameRepeated,
@@ -102,6 +123,12 @@ pub struct Schedule {
     /// The marker of every write so far. A marker is a unique text that the write leaves in a comment.
     markers: Vec<String>,
     unconfirmed: Vec<UnconfirmedWrite>,
+    bid_count: usize,
+    contenders: Vec<Contender>,
+    /// The tokens of the bids that were passed on from a holder that died.
+    orphaned_bids: BTreeSet<String>,
+    /// The strand and slot of each claim that has been granted since the relay last lost entries.
+    granted_slots: BTreeSet<(&'static str, i64)>,
     events: BTreeSet<Event>,
 }
 
@@ -123,6 +150,10 @@ impl Schedule {
             network,
             markers: Vec::new(),
             unconfirmed: Vec::new(),
+            bid_count: 0,
+            contenders: Vec::new(),
+            orphaned_bids: BTreeSet::new(),
+            granted_slots: BTreeSet::new(),
             events: BTreeSet::new(),
         }
     }
@@ -134,11 +165,14 @@ impl Schedule {
             let process_index = self.random.random_range(0..self.processes.len());
             self.perform(action, process_index);
             self.check_confirmed_writes_are_in_log();
+            self.check_decided_claims();
         }
 
         self.sync_without_faults();
         self.check_confirmed_writes_are_in_log();
         assert!(self.unconfirmed.is_empty(), "seed {}: never confirmed: {:?}", self.seed, self.unconfirmed);
+        self.check_decided_claims();
+        assert!(self.contenders.is_empty(), "seed {}: a bid was never answered", self.seed);
         self.check_all_agree_and_have_every_write();
         self.events
     }
@@ -148,6 +182,9 @@ impl Schedule {
         let process = &mut self.processes[process_index];
         match action {
             Action::Write => self.write(process_index),
+            Action::Claim => self.claim(process_index),
+            Action::CatchUp => process.accept_job(Arc::new(Job::new(JobKind::CatchUp, 0))),
+            Action::KillHolder => self.kill_a_holder(),
             Action::DeliverToRelay => self.network.deliver_to_relay(process, self.random.random_range(1..8)),
             Action::DeliverToReplica => process.deliver_to_replica(self.random.random_range(1..8)),
             Action::Settle => self.network.settle(process),
@@ -171,7 +208,7 @@ impl Schedule {
                 }
             }
             Action::Crash => {
-                *process = Process::start(process.folder.clone());
+                self.replace_process(process_index);
                 self.events.insert(Event::ProcessCrashed);
             }
             Action::CopyStore => {
@@ -188,11 +225,13 @@ impl Schedule {
             Action::RestoreRelay => {
                 if self.network.has_backup() {
                     self.restart_relay(Network::restore_relay);
+                    self.forget_claims();
                     self.events.insert(Event::RelayRestored);
                 }
             }
             Action::WipeRelay => {
                 self.restart_relay(Network::wipe_relay);
+                self.forget_claims();
                 self.events.insert(Event::RelayWiped);
             }
         }
@@ -210,6 +249,87 @@ impl Schedule {
         }
         self.unconfirmed.push(UnconfirmedWrite { process: process_index, revision, marker: write.marker.clone() });
         self.markers.push(write.marker);
+    }
+
+    /// Has a command bid for a random strand, with this process as the holder of its link.
+    fn claim(&mut self, process_index: usize) {
+        let holder = &mut self.processes[process_index];
+        if self.random.random_bool(0.5) {
+            self.network.settle(holder);
+        }
+        // Bids are for only two of the strands, so that many have rivals.
+        let strand_id = IDS[..2].choose(&mut self.random).unwrap();
+        self.bid_count += 1;
+        if let Some(contender) = Contender::bid(holder, strand_id, self.bid_count, &mut self.random) {
+            holder.accept_job(contender.job.clone());
+            self.contenders.push(contender);
+        }
+    }
+
+    /// Kills a process that has a bid to send or to hear about. What it has sent may still reach the relay.
+    fn kill_a_holder(&mut self) {
+        let has_bid =
+            |process: &Process| process.unfinished_jobs().iter().any(|job| matches!(job.kind, JobKind::Append { .. }));
+        let Some(process_index) = self.processes.iter().position(has_bid) else {
+            return;
+        };
+        self.network.deliver_to_relay(&mut self.processes[process_index], self.random.random_range(0..4));
+        self.replace_process(process_index);
+        self.events.insert(Event::HolderDiedWithBid);
+    }
+
+    /// Kills a process and starts another on its store, which the commands that were waiting give their jobs to.
+    fn replace_process(&mut self, process_index: usize) {
+        let process = &mut self.processes[process_index];
+        let jobs = process.unfinished_jobs();
+        *process = Process::start(process.folder.clone());
+
+        for job in jobs {
+            let owners = self.contenders.iter().filter(|contender| Arc::ptr_eq(&contender.job, &job));
+            self.orphaned_bids.extend(owners.map(|contender| contender.token.clone()));
+            process.accept_job(job);
+        }
+    }
+
+    /// A relay that has lost entries may grant a slot again. Commands that were waiting for it have given up.
+    fn forget_claims(&mut self) {
+        self.granted_slots.clear();
+        self.contenders.clear();
+        for process in &mut self.processes {
+            process.drop_jobs();
+        }
+    }
+
+    /// Finds the contenders that have had their answer since the last call, and checks those that were granted a claim.
+    fn check_decided_claims(&mut self) {
+        for contender in std::mem::take(&mut self.contenders) {
+            let process = self.processes.iter().find(|process| process.folder == contender.folder).unwrap();
+            match contender.verdict(process) {
+                None => self.contenders.push(contender),
+                Some(Verdict::Granted) => self.check_granted_claim(&contender),
+                Some(Verdict::Lost) => _ = self.events.insert(Event::ClaimLost),
+                Some(Verdict::Outdated) => _ = self.events.insert(Event::BidOutdated),
+                Some(Verdict::Undecided) => {}
+            }
+        }
+    }
+
+    /// Checks that nobody else was granted the claim's slot, and that the log has the claim.
+    fn check_granted_claim(&mut self, winner: &Contender) {
+        let Contender { strand_id, slot, token, .. } = winner;
+        let is_only_winner = self.granted_slots.insert((strand_id, *slot));
+        assert!(is_only_winner, "seed {}: slot {slot} of {strand_id} was granted twice", self.seed);
+
+        self.network.settle(&mut self.witness);
+        let history =
+            self.witness.replica.store.read(|reader| Ok(reader.document(strand_id)?.unwrap().save()?)).unwrap();
+        let is_in_log = memchr::memmem::find(&history, token.as_bytes()).is_some();
+        assert!(is_in_log, "seed {}: {token} was granted, but is not in the log", self.seed);
+
+        self.events.insert(if winner.is_renewal { Event::RenewalGranted } else { Event::ClaimGranted });
+        if self.orphaned_bids.contains(token) {
+            self.events.insert(Event::ClaimGrantedAfterHolderDied);
+        }
     }
 
     /// Ends every connection, and restarts the relay in the given way.

@@ -54,6 +54,13 @@ pub enum MergeOutcome {
 #[derive(Default)]
 pub struct MergedAhead(HashMap<usize, FinishedMerge>);
 
+impl MergedAhead {
+    /// How many strands were large enough to be merged ahead.
+    pub fn strand_count(&self) -> usize {
+        self.0.len()
+    }
+}
+
 struct FinishedMerge {
     /// What the store had at the time.
     base: Option<StoredDocument>,
