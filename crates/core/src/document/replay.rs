@@ -14,10 +14,10 @@ use super::read::Document;
 const MANY_OPERATIONS: i64 = 100_000;
 
 impl Document {
-    /// Brings `target` forward to `version` of this document, and returns the last update that it was given.
+    /// Brings `target` forward to `version` of this document.
     ///
     /// `target` must be at a version that `version` includes.
-    pub(crate) fn replay_onto(&self, target: &mut Self, version: &VersionVector) -> Result<Vec<u8>, DocumentError> {
+    pub(crate) fn replay_onto(&self, target: &mut Self, version: &VersionVector) -> Result<(), DocumentError> {
         // Loro 1.17 takes quadratic time over a long run of text, unless it loads a history with no branches into an
         // empty document. So it pays to start again, and to load as much as possible in that way.
         if operation_count(&target.missing_from(version)) > MANY_OPERATIONS {
@@ -30,10 +30,10 @@ impl Document {
         self.copy_changes(target, version)
     }
 
-    fn copy_changes(&self, target: &Self, version: &VersionVector) -> Result<Vec<u8>, DocumentError> {
+    fn copy_changes(&self, target: &Self, version: &VersionVector) -> Result<(), DocumentError> {
         let missing = target.missing_from(version);
         if missing.is_empty() {
-            return Ok(Vec::new());
+            return Ok(());
         }
 
         let update = self.loro.export(ExportMode::updates_in_range(missing))?;
@@ -41,7 +41,7 @@ impl Document {
         if target.loro.oplog_vv() != *version {
             return Err(DocumentError::MalformedUpdate);
         }
-        Ok(update)
+        Ok(())
     }
 
     /// The operations that `version` has and this document lacks.

@@ -18,6 +18,8 @@ const SNAPSHOT_ENCODING: [u8; 2] = [0, 3];
 
 /// A document's first content is two changes: one that makes the record, and one that fills it in.
 const FIRST_CONTENT_CHANGES: usize = 2;
+/// A larger update is not tried as first content, since it may be a long history, and slow to load.
+const MAX_FIRST_CONTENT_BYTES: usize = 16 << 10;
 
 /// A document, encoded.
 #[derive(Clone, PartialEq)]
@@ -73,6 +75,12 @@ impl SavedDocument {
         document: Document,
         updates: &[Vec<u8>],
     ) -> Result<Option<(Document, Self)>, DocumentError> {
+        if let (None, [update]) = (saved, updates)
+            && let Some(document) = load_if_exact_first_content(update)?
+        {
+            return Ok(Some((document, Self { history: update.clone(), pending: None })));
+        }
+
         let mut merge = Merge::start(saved, document)?;
         let mut has_applied_any = false;
         for (index, update) in updates.iter().enumerate() {
@@ -90,18 +98,9 @@ impl SavedDocument {
             return Ok(None);
         }
 
-        let last_update = merge.finish()?;
-        let document = merge.document;
-        let is_first_content = saved.is_none()
-            && updates.len() == 1
-            && document.change_ids().len() == FIRST_CONTENT_CHANGES
-            && !last_update.is_empty();
-        let saved = if is_first_content {
-            Self { history: last_update, pending: document.pending()? }
-        } else {
-            Self::checked_snapshot_of(&document)?
-        };
-        Ok(Some((document, saved)))
+        merge.finish()?;
+        let saved = Self::checked_snapshot_of(&merge.document)?;
+        Ok(Some((merge.document, saved)))
     }
 
     /// As [`SavedDocument::snapshot_of`], but it fails unless the bytes read back as the same strand.
@@ -121,6 +120,18 @@ impl SavedDocument {
     fn is_snapshot(&self) -> bool {
         self.history.get(ENCODING_POSITION..).is_some_and(|rest| rest.starts_with(&SNAPSHOT_ENCODING))
     }
+}
+
+/// Loads an update if it is a small strand's first content, and Loro encodes that as the very same bytes. It then needs
+/// no other check, which makes new strands quick to take in.
+fn load_if_exact_first_content(update: &[u8]) -> Result<Option<Document>, DocumentError> {
+    if update.len() > MAX_FIRST_CONTENT_BYTES {
+        return Ok(None);
+    }
+    let document = Document::default();
+    document.merge(update)?;
+    let is_exact = document.change_ids().len() == FIRST_CONTENT_CHANGES && document.save()? == update;
+    Ok(is_exact.then_some(document))
 }
 
 /// A merge that is under way. Updates go into `changes`, and only Loro's own encoding of them goes on to `document`.
@@ -147,18 +158,18 @@ impl Merge {
         Ok(Self { changes, document })
     }
 
-    /// Brings `document` up to date, and returns the last update that it was given.
-    fn apply_changes(&mut self) -> Result<Vec<u8>, DocumentError> {
+    /// Brings `document` up to date.
+    fn apply_changes(&mut self) -> Result<(), DocumentError> {
         self.changes.replay_onto(&mut self.document, &self.changes.loro.oplog_vv())
     }
 
     /// As [`Merge::apply_changes`], and passes on the pending updates too.
-    fn finish(&mut self) -> Result<Vec<u8>, DocumentError> {
-        let last_update = self.apply_changes()?;
-        if let Some(pending) = self.changes.pending()? {
-            self.document.merge(&pending)?;
+    fn finish(&mut self) -> Result<(), DocumentError> {
+        self.apply_changes()?;
+        match self.changes.pending()? {
+            Some(pending) => self.document.merge(&pending),
+            None => Ok(()),
         }
-        Ok(last_update)
     }
 
     /// Whether the changes that an update added can be seen to leave a readable strand readable. Finding that out from
