@@ -68,7 +68,6 @@ Feature: Claims across replicas
         | br-5 | 1        |
         | br-6 | 1        |
       And carol has joined
-      And alice, bob and carol meet
       When alice, bob and carol each run `braid claim --require-sync` 2 times at once
       Then the result is {"exits": {"0": 6}, "printed": ["br-1", "br-2", "br-3", "br-4", "br-5", "br-6"]}
       When carol runs `braid claim --require-sync`

@@ -87,7 +87,7 @@ impl Claim {
             };
 
             let (submission, bid) = if let Some(EarlyBid { bid, job }) = early_bid.take() {
-                (online.await_answer(&job), bid)
+                (online.await_early_answer(&job), bid)
             } else {
                 let prepared =
                     session.read_with_warnings(|view| self.prepare_bid(view, &mut rivals, last_loss.as_ref()))?;

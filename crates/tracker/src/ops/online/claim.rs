@@ -41,7 +41,7 @@ impl OnlineSync {
         }
 
         let bid = self.sync_handle().submit(JobKind::Append { entry: entry.clone(), epoch: cursor.epoch, head: None });
-        Ok(self.await_answer(&bid))
+        Ok(self.await_answer(&bid, true))
     }
 
     /// Sends a claim's entry with no wait. It is appended only if the log ends at `cursor`, and so only if the store
@@ -51,8 +51,14 @@ impl OnlineSync {
         self.sync_handle().submit(JobKind::Append { entry: entry.clone(), epoch: cursor.epoch, head })
     }
 
+    /// Waits for the answer to a claim from [`OnlineSync::send_claim_if_up_to_date`]. Call it after catching up.
+    pub(crate) fn await_early_answer(&self, bid: &Job) -> ClaimSubmission {
+        self.await_answer(bid, self.sync_handle().is_connected())
+    }
+
     /// Waits for the answer to a claim that has been sent, and reads the log up to the entry that has its slot.
-    pub(crate) fn await_answer(&self, bid: &Job) -> ClaimSubmission {
+    /// `was_connected` says whether the relay had answered this process before the wait.
+    fn await_answer(&self, bid: &Job, was_connected: bool) -> ClaimSubmission {
         let answered = self.sync_handle().wait(self.timeout_for_writes(), |_| bid.outcome().is_some());
 
         // The answer counts even if the connection failed just after it.
@@ -68,7 +74,9 @@ impl OnlineSync {
             Some(JobOutcome::HeadMoved) => ClaimSubmission::Outdated,
             Some(JobOutcome::Refused(reason)) => undecided_after_connecting(UserError::new(reason)),
             Some(JobOutcome::CaughtUp) | None => match answered {
-                Err(failure) => self.undecided(WaitFailure { was_connected: true, ..failure }),
+                Err(failure) => {
+                    self.undecided(WaitFailure { was_connected: was_connected || failure.was_connected, ..failure })
+                }
                 Ok(_) => undecided_after_connecting(UserError::new("the answer was not to this claim")),
             },
         }
