@@ -71,7 +71,8 @@ impl CommandContext {
 
     /// Loads the project's settings, and from then on keeps its doc id out of the output.
     pub fn load_config(&mut self) -> Result<Config> {
-        let config = load_config_and_warn(&self.project_folder()?)?;
+        let mut config = load_config_and_warn(&self.project_folder()?)?;
+        config.requires_sync = self.options.require_sync;
         self.out.redact(config.doc_id.value.clone());
         Ok(config)
     }

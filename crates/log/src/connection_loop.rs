@@ -23,8 +23,11 @@ const POLL_INTERVAL: Duration = Duration::from_millis(250);
 const SHORTEST_PING_INTERVAL: Duration = Duration::from_secs(1);
 /// The most frames that are taken from the transport at once.
 const MAX_FRAMES_PER_READ: usize = 256;
-/// A backlog is gathered for no longer than this, so that little is lost if the process is killed.
-const MAX_GATHERING_TIME: Duration = Duration::from_secs(2);
+/// A backlog is gathered for a short time, so that little is lost if the process is killed. That time is longer on a fast
+/// link, where merging is the slower part.
+const SHORTEST_GATHERING: Duration = Duration::from_millis(250);
+const LONGEST_GATHERING: Duration = Duration::from_secs(2);
+const FAST_LINK_BYTES_PER_SECOND: f64 = 4e6;
 const MAX_GATHERED_BYTES: usize = 64 << 20;
 /// A change of this machine's clock by more than this ends the connection.
 const MAX_CLOCK_JUMP: Duration = Duration::from_secs(30);
@@ -249,16 +252,16 @@ impl Receiver<'_> {
 
     /// Waits until `count` frames have come, the connection has ended, or a limit on gathering is reached.
     async fn gather(&mut self, count: usize) -> Received {
+        let started = Instant::now();
         let mut received = Received::default();
-        let gathering = async {
-            while received.frames.len() < count
-                && received.frame_bytes < MAX_GATHERED_BYTES
-                && received.ending.is_none()
-            {
-                self.receive_into(&mut received).await;
-            }
-        };
-        timeout(MAX_GATHERING_TIME, gathering).await.ok();
+        while received.frames.len() < count && received.frame_bytes < MAX_GATHERED_BYTES && received.ending.is_none() {
+            let time_on_fast_link = Duration::from_secs_f64(received.frame_bytes as f64 / FAST_LINK_BYTES_PER_SECOND);
+            let time_limit = LONGEST_GATHERING.min(SHORTEST_GATHERING + time_on_fast_link);
+            let Some(time_left) = time_limit.checked_sub(started.elapsed()) else {
+                break;
+            };
+            timeout(time_left, self.receive_into(&mut received)).await.ok();
+        }
         received
     }
 

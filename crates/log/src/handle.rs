@@ -217,14 +217,19 @@ impl SyncHandle {
         matches!(self.0.state.lock().connection, ConnectionState::Online(_))
     }
 
-    /// What to add to this machine's time to get the relay's, if the relay is connected and gave its time.
-    pub fn clock_offset(&self) -> Option<SignedDuration> {
+    /// Whether there is a connection now, or the holder has said that it has one.
+    pub fn is_relay_in_reach(&self) -> bool {
         let state = self.0.state.lock();
         match state.connection {
-            ConnectionState::Online(_) => state.clock_offset,
-            ConnectionState::Connecting if state.has_holder == Some(true) => state.clock_offset,
-            _ => None,
+            ConnectionState::Online(_) => true,
+            ConnectionState::Connecting => state.has_holder == Some(true),
+            ConnectionState::Offline(_) | ConnectionState::NoServer => false,
         }
+    }
+
+    /// What to add to this machine's time to get the relay's, if the relay is in reach and gave its time.
+    pub fn clock_offset(&self) -> Option<SignedDuration> {
+        if self.is_relay_in_reach() { self.0.state.lock().clock_offset } else { None }
     }
 }
 

@@ -159,26 +159,39 @@ fn a_bid_through_the_holder_does_not_wait_for_the_catch_up() {
     wait_for_bid.recv_timeout(TIMEOUT).unwrap();
 }
 
-/// The holder hears of the more urgent strand only after the command has bid for the other.
-#[test]
-fn a_bid_that_was_made_before_catching_up_takes_nothing_but_the_first_strand() {
-    let scene = Scene::new();
-    let _holder = scene.start_server();
-    let rival = scene.replica.add_replica(&scene.relay.url());
-    let mut rival_to_write = Some(rival);
+/// Has a more urgent strand reach the log unseen by the holder, which hears nothing until a bid has been sent.
+fn add_urgent_strand_behind_next_bid(scene: &Scene) {
+    let mut other_replica = Some(scene.replica.add_replica(&scene.relay.url()));
     scene.proxy.set_rule(move |frame| {
         if frame["type"] == "append"
-            && let Some(rival) = rival_to_write.take()
+            && let Some(other_replica) = other_replica.take()
         {
-            rival.run_confirmed(&["create", "Urgent", "--priority", "0"]);
+            other_replica.run_confirmed(&["create", "Urgent", "--priority", "0"]);
         }
         Verdict::Pass
     });
     scene.proxy.hold_answers_until_next_append();
+}
+
+#[test]
+fn a_command_that_bids_before_it_has_caught_up_gets_only_the_first_strand() {
+    let scene = Scene::new();
+    let _holder = scene.start_server();
+    add_urgent_strand_behind_next_bid(&scene);
 
     let claimed = scene.replica.run_json(&["claim", "--require-sync"]);
 
     assert_eq!(claimed["strand"]["title"], "Urgent");
+    assert_eq!(scene.replica.run_json(&["show", "demo-1"])["status"], "open");
+}
+
+#[test]
+fn a_server_that_is_behind_gets_only_the_first_strand() {
+    let scene = Scene::new();
+    let mut holder = scene.start_server();
+    add_urgent_strand_behind_next_bid(&scene);
+
+    assert_mentions(&holder.call_tool("braid_claim", json!({})), &["Urgent", "confirmed"]);
     assert_eq!(scene.replica.run_json(&["show", "demo-1"])["status"], "open");
 }
 

@@ -1,10 +1,12 @@
 //! Commands back off from a relay that has been silent for a long time, and notice when it answers again.
 
 use std::fs::File;
+use std::thread;
 use std::time::{Duration, SystemTime};
 
 use serde_json::json;
 
+use super::frame_proxy::{FrameProxy, Verdict};
 use crate::support::mcp::Server;
 use crate::support::{Relay, Replica, assert_mentions};
 
@@ -34,6 +36,21 @@ fn a_read_backs_off_and_says_so_until_a_write_finds_the_relay() {
 
     assert_eq!(replica.warnings_of(&["list"]), "");
     assert_eq!(replica.titles(), ["mine", "news"]);
+}
+
+#[test]
+fn a_write_that_requires_sync_waits_in_full_while_others_back_off() {
+    let relay = Relay::start();
+    let proxy = FrameProxy::start(relay.url());
+    let replica = Replica::init(&proxy.url);
+    mark_silence(&replica, Duration::from_secs(6));
+    // Each frame takes longer than a command that is backing off would wait.
+    proxy.set_rule(|_| {
+        thread::sleep(Duration::from_millis(200));
+        Verdict::Pass
+    });
+
+    replica.run_confirmed(&["create", "mine"]);
 }
 
 #[test]

@@ -39,6 +39,8 @@ pub struct Config {
     pub project_folder: PathBuf,
     /// The author, if one is set. [`Config::author`] adds the fallbacks.
     pub author: Option<Setting<String>>,
+    /// Whether a write counts as failed unless the relay confirms it, as with `--require-sync`.
+    pub requires_sync: bool,
     /// What [`Config::author`] found, so that git is run at most once.
     checked_author: OnceLock<Setting<String>>,
     /// How the present request reached braid.
@@ -75,6 +77,7 @@ impl Config {
             warnings: layers.warnings(),
             project_folder: project.to_owned(),
             author: layers.first("author"),
+            requires_sync: false,
             checked_author: OnceLock::new(),
             agent_origin: AgentOrigin::default(),
             checked_agent: OnceLock::new(),

@@ -130,7 +130,8 @@ fn takeover_warning(view: &View<'_>, strand: &Strand, how: ClaimKind) -> Result<
         && let Some(until) = &old_lease.until
     {
         let mut warning = format!("{id} was held by {}, whose lease lapsed at {until}", old_lease.holder_and_agent());
-        let is_relay_out_of_reach = view.has_sync_server() && !view.sync_handle.is_some_and(SyncHandle::is_connected);
+        let is_relay_out_of_reach =
+            view.has_sync_server() && !view.sync_handle.is_some_and(SyncHandle::is_relay_in_reach);
         if is_relay_out_of_reach {
             warning.push_str(" by this machine's clock; if that clock is fast, they may still be at work");
         }

@@ -27,10 +27,12 @@ use crate::sync::SyncCursor;
 /// Each lost bid means that someone else got a strand, so this many in a row means that something is wrong.
 const MAX_BIDS: usize = 1000;
 
-/// A bid that was sent before the store had caught up.
-struct EarlyBid {
-    bid: Bid,
-    job: Arc<Job>,
+/// What a claim has asked of the relay before its store is known to be up to date.
+struct HeadStart {
+    /// The job that brings the store up to date, if the session's own wait to catch up does not.
+    catch_up: Option<Arc<Job>>,
+    /// A bid that the relay takes only if the store was up to date already, and the job that sends it.
+    bid: Option<(Bid, Arc<Job>)>,
 }
 
 impl Claim {
@@ -38,28 +40,44 @@ impl Claim {
     pub fn run(self, session: &mut Session) -> Result<Saved<Claimed>> {
         self.check_arguments()?;
         let mut rivals = Rivals::new(&session.config.store_folder);
-        let early_bid = self.bid_early(session, &mut rivals);
+        let head_start = self.take_head_start(session, &mut rivals);
         session.catch_up(StoreAccess::Write)?;
         let _shown_as_waiting = session.wait_indicator().begin();
 
         let has_relay = session.sync_handle().is_some_and(SyncHandle::has_server);
-        if has_relay { self.run_through_relay(session, rivals, early_bid) } else { self.run_without_relay(session) }
+        if has_relay { self.run_through_relay(session, rivals, head_start) } else { self.run_without_relay(session) }
     }
 
-    /// Sends a bid without waiting to catch up, if another process holds the link. That process keeps the store up to
-    /// date, so the bid is most likely sound, and it saves a round trip. The relay refuses it if the store was behind.
+    /// Bids while catching up, and not afterwards, if the store has a link that is held. The store is then most likely
+    /// up to date, so this saves a round trip.
     ///
-    /// If no bid can be made, the claim takes the usual course, which finds out why.
-    fn bid_early(&self, session: &Session, rivals: &mut Rivals) -> Option<EarlyBid> {
-        let online = session.online().filter(|online| online.will_catch_up_through_holder())?;
+    /// A long-running process catches up again for a claim that names no strand, so that it gets the very first. Among
+    /// rivals it does not, since the log is then always growing.
+    fn take_head_start(&self, session: &Session, rivals: &mut Rivals) -> HeadStart {
+        let mut head_start = HeadStart { catch_up: None, bid: None };
+        let Some(online) = session.online() else {
+            return head_start;
+        };
+
+        if self.id.is_none() && !online.has_lost_a_bid_lately() {
+            head_start.catch_up = online.start_catching_up_again();
+        }
+        if (head_start.catch_up.is_some() || online.will_catch_up_through_holder())
+            && let Some(bid) = self.prepare_early_bid(session, rivals)
+        {
+            let job = online.send_claim_if_up_to_date(&bid.entry, &bid.cursor);
+            head_start.bid = Some((bid, job));
+        }
+        head_start
+    }
+
+    /// A bid from the store as it is. If none can be made, the claim takes the usual course, which finds out why.
+    fn prepare_early_bid(&self, session: &Session, rivals: &mut Rivals) -> Option<Bid> {
         let prepared = session.read_without_catching_up(|view| {
             let has_unsent_changes = view.store.oldest_unconfirmed_revision()?.is_some();
             if has_unsent_changes { Ok(None) } else { self.prepare_bid(view, rivals, None) }
         });
-
-        let bid = prepared.ok()?.result?;
-        let job = online.send_claim_if_up_to_date(&bid.entry, &bid.cursor);
-        Some(EarlyBid { bid, job })
+        prepared.ok()?.result
     }
 
     fn run_without_relay(&self, session: &mut Session) -> Result<Saved<Claimed>> {
@@ -76,7 +94,7 @@ impl Claim {
         &self,
         session: &mut Session,
         mut rivals: Rivals,
-        mut early_bid: Option<EarlyBid>,
+        mut head_start: HeadStart,
     ) -> Result<Saved<Claimed>> {
         let mut last_loss = None;
 
@@ -86,9 +104,12 @@ impl Claim {
                 return self.run_without_relay(session);
             };
 
-            let (submission, bid) = if let Some(EarlyBid { bid, job }) = early_bid.take() {
+            let (submission, bid) = if let Some((bid, job)) = head_start.bid.take() {
                 (online.await_early_answer(&job), bid)
             } else {
+                if let Some(catch_up) = head_start.catch_up.take() {
+                    online.wait_for_job(&catch_up);
+                }
                 let prepared =
                     session.read_with_warnings(|view| self.prepare_bid(view, &mut rivals, last_loss.as_ref()))?;
                 let Some(bid) = prepared.result else {
@@ -102,7 +123,7 @@ impl Claim {
                     if let Some(granted) = accept_grant(session, &bid)? {
                         return Ok(granted);
                     }
-                    rivals.record_loss(entries_since(&bid.cursor, session)?);
+                    record_loss(session, &mut rivals, &bid)?;
                     last_loss = Some(TakenSlot { id: bid.choice.id, slot: bid.slot });
                 }
                 ClaimSubmission::Outdated => {}
@@ -167,10 +188,16 @@ impl Claim {
     }
 }
 
-/// How many entries the store has read since it was at `earlier`.
-fn entries_since(earlier: &SyncCursor, session: &Session) -> Result<usize> {
+/// Notes that a bid has lost, for this claim's next bid and for the process's next claim.
+fn record_loss(session: &Session, rivals: &mut Rivals, bid: &Bid) -> Result<()> {
     let cursor: SyncCursor = session.read(|view| view.store.sync_cursor())?;
-    Ok(usize::try_from(cursor.position.seq - earlier.position.seq).unwrap_or(0))
+    let new_entries = usize::try_from(cursor.position.seq - bid.cursor.position.seq).unwrap_or(0);
+    rivals.record_loss(new_entries);
+
+    if let Some(online) = session.online() {
+        online.record_lost_bid();
+    }
+    Ok(())
 }
 
 /// The result of a claim that found nothing to take. Every result of a write needs a sync status, so this runs an empty

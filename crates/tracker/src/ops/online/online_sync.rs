@@ -1,10 +1,12 @@
 //! A session's sync thread, and its wait to catch up with the log.
 
-use std::sync::OnceLock;
-use std::time::Duration;
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
 
 use braid_base::error::{Result, UserError};
-use braid_log::{SyncHandle, SyncProgress, SyncThread, WaitFailure, WaitFailureKind, WarningSink, is_link_held};
+use braid_log::{
+    Job, JobKind, SyncHandle, SyncProgress, SyncThread, WaitFailure, WaitFailureKind, WarningSink, is_link_held,
+};
 use parking_lot::Mutex;
 
 use super::confirmation::PendingConfirmation;
@@ -15,6 +17,9 @@ use crate::store::{Store, WaitIndicator};
 
 /// How long a write waits for the relay while commands are backing off. A read does not wait at all.
 const TIMEOUT_WHILE_BACKING_OFF: Duration = Duration::from_millis(100);
+
+/// For this long after losing a bid, a process takes it that it still has rivals.
+const LOSS_IS_RECENT_FOR: Duration = Duration::from_secs(2);
 
 /// A number below every real revision. Waiting for it to be settled waits only for the log to be read, and not for any
 /// write to be sent.
@@ -29,10 +34,13 @@ pub(crate) struct OnlineSync {
     store_lock_wait: WaitIndicator,
     mode: SessionMode,
     timeout: Duration,
+    silence_marker: SilenceMarker,
     /// The silence that earlier commands had met when this one started.
     silence: Option<Silence>,
-    /// `None` if this process is not to record its timeouts.
-    silence_marker: Option<SilenceMarker>,
+    /// Whether that silence keeps even a write from waiting in full.
+    is_backing_off: bool,
+    /// When this process last lost a bid for a claim.
+    last_lost_bid: Mutex<Option<Instant>>,
     /// Unset until the process has waited to catch up. It then says whether that wait timed out.
     catch_up_timed_out: OnceLock<bool>,
 }
@@ -48,25 +56,20 @@ impl OnlineSync {
         let store_lock_wait = replica.store.wait_indicator().clone();
         let thread = start_sync_thread(replica, config, mode, report)?;
 
-        let mut timeout = config.sync_timeout.value;
         let silence = if mode == SessionMode::Command { silence_before_command(config) } else { None };
-        let mut silence_marker = None;
-        if silence.is_some_and(|silence| silence.is_pausing(StoreAccess::Write)) {
-            // This command does not record its own timeout. If it did, the pause would never end, and a slow relay would
-            // never get a full wait.
-            timeout = timeout.min(TIMEOUT_WHILE_BACKING_OFF);
-        } else if mode == SessionMode::Command {
-            silence_marker = Some(SilenceMarker::of(config));
-        }
+        let is_backing_off = silence.is_some_and(|silence| silence.is_pausing(StoreAccess::Write));
+        let full_timeout = config.sync_timeout.value;
 
         Ok(Some(Self {
             handle: thread.handle.clone(),
             _thread: Mutex::new(thread),
             store_lock_wait,
             mode,
-            timeout,
+            timeout: if is_backing_off { full_timeout.min(TIMEOUT_WHILE_BACKING_OFF) } else { full_timeout },
+            silence_marker: SilenceMarker::of(config),
             silence,
-            silence_marker,
+            is_backing_off,
+            last_lost_bid: Mutex::new(None),
             catch_up_timed_out: OnceLock::new(),
         }))
     }
@@ -88,16 +91,18 @@ impl OnlineSync {
 
         let mut timed_out = false;
         if access == StoreAccess::Read && self.silence.is_some_and(|silence| silence.is_pausing(access)) {
-            self.handle.give_up(UserError::new("the sync server has not answered lately; `braid sync` tries it again"));
+            self.handle.give_up(backing_off_cause());
             timed_out = true;
         } else if let Err(failure) = self.wait_until_settled(revision_to_send, access) {
-            if failure.kind != WaitFailureKind::NoServer {
+            timed_out = failure.kind == WaitFailureKind::TimedOut;
+            if timed_out && self.is_backing_off {
+                self.handle.warn_offline(&backing_off_cause());
+            } else if failure.kind != WaitFailureKind::NoServer {
                 self.handle.warn_offline(&failure.cause);
             }
             self.record_if_timed_out(&failure);
-            timed_out = failure.kind == WaitFailureKind::TimedOut;
-        } else if let (Some(_), Some(marker)) = (self.silence, &self.silence_marker) {
-            marker.clear();
+        } else if self.silence.is_some() || self.mode == SessionMode::Server {
+            self.silence_marker.clear();
         }
         // This fails only if a session on another thread has caught up first.
         self.catch_up_timed_out.set(timed_out).ok();
@@ -125,7 +130,7 @@ impl OnlineSync {
             handle: self.handle.clone(),
             revision,
             timeout: self.timeout_for_writes(),
-            silence_marker: self.silence_marker.clone(),
+            silence_marker: self.records_timeouts().then(|| self.silence_marker.clone()),
         }
     }
 
@@ -137,9 +142,33 @@ impl OnlineSync {
     }
 
     pub(super) fn record_if_timed_out(&self, failure: &WaitFailure) {
-        if let Some(marker) = &self.silence_marker {
-            marker.record_if_timed_out(failure);
+        if self.records_timeouts() {
+            self.silence_marker.record_if_timed_out(failure);
         }
+    }
+
+    /// A brief wait is not recorded. If it were, the pause would never end, and a slow relay would never get a full wait.
+    fn records_timeouts(&self) -> bool {
+        self.mode == SessionMode::Command && !self.is_backing_off
+    }
+
+    /// Starts to catch up once more, in a connected process that has done so before. Returns the job to wait for.
+    pub(crate) fn start_catching_up_again(&self) -> Option<Arc<Job>> {
+        let may_be_behind = self.catch_up_timed_out.get().is_some() && self.handle.is_connected();
+        may_be_behind.then(|| self.handle.submit(JobKind::CatchUp))
+    }
+
+    /// Waits for a job. If the wait fails, the operation goes on with what the store has.
+    pub(crate) fn wait_for_job(&self, job: &Job) {
+        self.handle.wait(self.timeout_for_writes(), |_| job.outcome().is_some()).ok();
+    }
+
+    pub(crate) fn record_lost_bid(&self) {
+        *self.last_lost_bid.lock() = Some(Instant::now());
+    }
+
+    pub(crate) fn has_lost_a_bid_lately(&self) -> bool {
+        self.last_lost_bid.lock().is_some_and(|time| time.elapsed() < LOSS_IS_RECENT_FOR)
     }
 
     /// Whether this process has yet to catch up, and will do so through another that holds the link.
@@ -148,10 +177,14 @@ impl OnlineSync {
     }
 }
 
+fn backing_off_cause() -> UserError {
+    UserError::new("the sync server has not answered lately; `braid sync` tries it again")
+}
+
 /// The silence that a command should allow for.
 fn silence_before_command(config: &Config) -> Option<Silence> {
     let silence = SilenceMarker::of(config).read()?;
     // A holder soon gives up its link to a silent relay. So if there is one, the relay has answered not long ago.
     let is_held = config.server_url().is_some_and(|url| is_link_held(&config.store_folder, url));
-    Some(if is_held { silence.shortened() } else { silence })
+    Some(if is_held || config.requires_sync { silence.shortened() } else { silence })
 }

@@ -10,7 +10,6 @@ use serde::Serialize;
 use super::move_skein::move_skein;
 use super::synced_store::{SyncError, SyncedStore, missing_update_error};
 use crate::config::{Config, servers};
-use crate::ops::online::SilenceMarker;
 use crate::ops::session::{check_usable, open_store};
 
 /// The request of `braid sync`.
@@ -94,8 +93,6 @@ pub fn first_sync(config: Config, report: &WarningSink) -> FirstSync {
 fn sync_and_count_strands(config: Config, report: &WarningSink) -> Result<usize, SyncError> {
     let synced = SyncedStore::open(config, report.clone())?;
     synced.flush()?;
-    // The relay has answered, so later commands should again give it the full timeout.
-    SilenceMarker::of(&synced.config).clear();
 
     let strands = synced.store.read(|reader| {
         check_usable(&synced.config, reader)?;

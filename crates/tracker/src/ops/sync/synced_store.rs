@@ -7,7 +7,7 @@ use braid_log::{LogKeys, LogPosition, OneShotError, SyncProgress, SyncThread, Wa
 use jiff::SignedDuration;
 
 use crate::config::Config;
-use crate::ops::online::{SessionMode, open_replica, start_sync_thread};
+use crate::ops::online::{SessionMode, SilenceMarker, open_replica, start_sync_thread};
 use crate::ops::session::open_store;
 use crate::store::{Reader, Store};
 use crate::sync::{SyncCursor, log_keys_of};
@@ -94,7 +94,11 @@ impl SyncedStore {
     /// has now. Returns the relay's refusal, if there was one.
     pub(crate) fn settle(&self) -> Result<Option<UserError>, SyncError> {
         let revision = self.store.read(|reader| reader.revision())?;
-        match self.wait(|progress| progress.is_settled(revision))? {
+        let progress = self.wait(|progress| progress.is_settled(revision))?;
+        // The relay has answered, so later commands should again give it the full timeout.
+        SilenceMarker::of(&self.config).clear();
+
+        match progress {
             Some(progress) if !progress.is_confirmed(revision) => Ok(progress.refusal),
             _ => Ok(None),
         }
