@@ -23,8 +23,8 @@ const POLL_INTERVAL: Duration = Duration::from_millis(250);
 const SHORTEST_PING_INTERVAL: Duration = Duration::from_secs(1);
 /// The most frames that are taken from the transport at once.
 const MAX_FRAMES_PER_READ: usize = 256;
-/// A backlog is gathered for a short time, so that little is lost if the process is killed. That time is longer on a fast
-/// link, where merging is the slower part.
+/// A backlog is gathered for a short time, so that little is lost if the process is killed. That time is longer on a
+/// fast link, where merging is the slower part.
 const SHORTEST_GATHERING: Duration = Duration::from_millis(250);
 const LONGEST_GATHERING: Duration = Duration::from_secs(2);
 const FAST_LINK_BYTES_PER_SECOND: f64 = 4e6;

@@ -54,7 +54,8 @@ pub enum JobOutcome {
 }
 
 impl Job {
-    /// A job with no outcome yet. [`SyncHandle::submit`](crate::SyncHandle::submit) makes and numbers those of a sync thread.
+    /// A job with no outcome yet. [`SyncHandle::submit`](crate::SyncHandle::submit) makes and numbers those of a sync
+    /// thread.
     pub fn new(kind: JobKind, number: u64) -> Self {
         Self { kind, number, outcome: OnceLock::new() }
     }

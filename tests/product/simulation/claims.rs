@@ -39,8 +39,8 @@ pub enum Verdict {
 }
 
 impl Contender {
-    /// Bids for a strand that is free, or renews the claim that this store has on it. `None` if it can do neither, or if
-    /// the log may lack a change that the bid would depend on.
+    /// Bids for a strand that is free, or renews the claim that this store has on it. `None` if it can do neither, or
+    /// if the log may lack a change that the bid would depend on.
     pub fn bid(holder: &Process, strand_id: &'static str, number: usize, random: &mut StdRng) -> Option<Self> {
         let bid = holder.replica.store.read(|reader| {
             let Some((strand, claims)) = reader.strand_and_claims(strand_id)? else {

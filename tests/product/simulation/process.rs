@@ -23,7 +23,8 @@ pub struct Process {
     /// What the replica last reported on its current connection.
     pub progress: SyncProgress,
     connection: Option<Connection>,
-    /// What it has been asked to do as the holder of its store's link. Each new connection takes on the unfinished ones.
+    /// What it has been asked to do as the holder of its store's link. Each new connection takes on the unfinished
+    /// ones.
     jobs: Vec<Arc<Job>>,
 }
 

@@ -54,7 +54,8 @@ impl SavedDocument {
 
     /// Decodes the document, in order to change it and save it as a snapshot.
     ///
-    /// Loading a snapshot checks none of its history. So a history that is not yet one is checked here, as an update is.
+    /// Loading a snapshot checks none of its history. So a history that is not yet one is checked here, as an update
+    /// is.
     pub fn load_to_edit(&self) -> Result<Document, DocumentError> {
         if self.is_snapshot() {
             return self.load();

@@ -138,9 +138,9 @@ impl Document {
 
     /// Adds a claim record under `token`, to follow the one that is in force.
     ///
-    /// When an agent renews its own claim, that replaces its earlier renewals, so that the record does not grow. A local
-    /// renewal then has the token of the last of them. A provisional one replaces none, since one of them may yet be
-    /// granted, and would then be in force with nothing to follow it.
+    /// When an agent renews its own claim, that replaces its earlier renewals, so that the record does not grow. A
+    /// local renewal then has the token of the last of them. A provisional one replaces none, since one of them may yet
+    /// be granted, and would then be in force with nothing to follow it.
     pub fn add_claim(
         &self,
         token: &str,
@@ -162,7 +162,8 @@ impl Document {
             let is_own_renewal = claim.is_renewal() && lease.belongs_to(stamp.author, stamp.agent);
             let may_replace = is_own_renewal && slot != ClaimSlot::Provisional;
             let replaced = if may_replace { claims.renewals_replaced_by(&claim) } else { Vec::new() };
-            // Loro remembers each key that is removed. Where no rival can have followed the last renewal, its key is reused.
+            // Loro remembers each key that is removed. Where no rival can have followed the last renewal, its key is
+            // reused.
             if let (ClaimSlot::Local, Some((last_token, _))) = (slot, replaced.first()) {
                 token.clone_from(last_token);
             }

@@ -90,7 +90,8 @@ impl Run {
         Ok(Self { length, end, kind: RunKind::Batches(batches) })
     }
 
-    /// What the run brings to merge. A part brings its batch if the inbox has all of that, in `part_count_if_whole` parts.
+    /// What the run brings to merge. A part brings its batch if the inbox has all of that, in `part_count_if_whole`
+    /// parts.
     pub(super) fn items<'a>(
         &'a self,
         store: Reader<'a>,

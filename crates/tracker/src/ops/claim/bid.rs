@@ -4,7 +4,9 @@ use braid_base::error::Result;
 use braid_core::{AddedClaim, ChangeStamp, ClaimSlot, StrandId, Time};
 use braid_log::EncryptedEntry;
 
-use super::choice::Choice;
+use super::choice::{Choice, Pick, choose};
+use super::request::Claim;
+use super::rivals::Rivals;
 use crate::ops::View;
 use crate::sync::{SyncCursor, encrypt_claim, log_keys_of};
 
@@ -34,10 +36,19 @@ pub(super) struct TakenSlot {
 }
 
 impl Bid {
-    /// Builds the log entry that claims the strand in `choice`, without changing the store.
+    /// Chooses a strand, and builds the log entry that claims it, without changing the store. `None` if there is no
+    /// strand to claim.
     ///
     /// `last_loss` is the slot that the previous bid lost, if it lost one.
-    pub fn new(view: &View<'_>, choice: Choice, last_loss: Option<&TakenSlot>) -> Result<Self> {
+    pub fn prepare(
+        view: &View<'_>,
+        claim: &Claim,
+        rivals: &mut Rivals,
+        last_loss: Option<&TakenSlot>,
+    ) -> Result<Option<Self>> {
+        let Some(choice) = choose(view, claim, Pick::AwayFrom(rivals))? else {
+            return Ok(None);
+        };
         let document = view.document(&choice.id)?;
         let slot = slot_to_ask_for(view, &choice.id, last_loss)?;
 
@@ -53,7 +64,14 @@ impl Bid {
 
         let keys = log_keys_of(view.doc_id);
         let entry = encrypt_claim(&keys, view.doc_id, &choice.id, document.generation(), slot, &update)?;
-        Ok(Self { choice, token, slot, entry, revision: view.store.revision()?, cursor: view.store.sync_cursor()? })
+        Ok(Some(Self {
+            choice,
+            token,
+            slot,
+            entry,
+            revision: view.store.revision()?,
+            cursor: view.store.sync_cursor()?,
+        }))
     }
 }
 

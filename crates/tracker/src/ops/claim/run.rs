@@ -10,74 +10,33 @@
 //! Each claim has a *token*: the random key of its record in the strand's document. The claim *in force* is the one,
 //! among those records, that now holds the strand.
 
-use std::sync::Arc;
-
 use braid_base::error::{Result, UserError};
 use braid_core::StrandId;
-use braid_log::{Job, SyncHandle, WaitFailure};
+use braid_log::{SyncHandle, WaitFailure};
 
 use super::bid::{Bid, TakenSlot, random_token};
 use super::choice::{Choice, Pick, choose};
+use super::head_start::HeadStart;
 use super::request::{Claim, Claimed};
 use super::rivals::Rivals;
 use crate::ops::online::{ClaimSubmission, StoreAccess};
-use crate::ops::{Edit, Saved, Session, SyncStatus, View};
+use crate::ops::{Edit, Saved, Session, SyncStatus};
 use crate::sync::SyncCursor;
 
 /// Each lost bid means that someone else got a strand, so this many in a row means that something is wrong.
 const MAX_BIDS: usize = 1000;
-
-/// What a claim has asked of the relay before its store is known to be up to date.
-struct HeadStart {
-    /// The job that brings the store up to date, if the session's own wait to catch up does not.
-    catch_up: Option<Arc<Job>>,
-    /// A bid that the relay takes only if the store was up to date already, and the job that sends it.
-    bid: Option<(Bid, Arc<Job>)>,
-}
 
 impl Claim {
     /// Claims a strand. This is the whole operation, for every door.
     pub fn run(self, session: &mut Session) -> Result<Saved<Claimed>> {
         self.check_arguments()?;
         let mut rivals = Rivals::new(&session.config.store_folder);
-        let head_start = self.take_head_start(session, &mut rivals);
+        let head_start = HeadStart::take(&self, session, &mut rivals);
         session.catch_up(StoreAccess::Write)?;
         let _shown_as_waiting = session.wait_indicator().begin();
 
         let has_relay = session.sync_handle().is_some_and(SyncHandle::has_server);
         if has_relay { self.run_through_relay(session, rivals, head_start) } else { self.run_without_relay(session) }
-    }
-
-    /// Bids while catching up, and not afterwards, if the store has a link that is held. The store is then most likely
-    /// up to date, so this saves a round trip.
-    ///
-    /// A long-running process catches up again for a claim that names no strand, so that it gets the very first. Among
-    /// rivals it does not, since the log is then always growing.
-    fn take_head_start(&self, session: &Session, rivals: &mut Rivals) -> HeadStart {
-        let mut head_start = HeadStart { catch_up: None, bid: None };
-        let Some(online) = session.online() else {
-            return head_start;
-        };
-
-        if self.id.is_none() && !online.has_lost_a_bid_lately() {
-            head_start.catch_up = online.start_catching_up_again();
-        }
-        if (head_start.catch_up.is_some() || online.will_catch_up_through_holder())
-            && let Some(bid) = self.prepare_early_bid(session, rivals)
-        {
-            let job = online.send_claim_if_up_to_date(&bid.entry, &bid.cursor);
-            head_start.bid = Some((bid, job));
-        }
-        head_start
-    }
-
-    /// A bid from the store as it is. If none can be made, the claim takes the usual course, which finds out why.
-    fn prepare_early_bid(&self, session: &Session, rivals: &mut Rivals) -> Option<Bid> {
-        let prepared = session.read_without_catching_up(|view| {
-            let has_unsent_changes = view.store.oldest_unconfirmed_revision()?.is_some();
-            if has_unsent_changes { Ok(None) } else { self.prepare_bid(view, rivals, None) }
-        });
-        prepared.ok()?.result
     }
 
     fn run_without_relay(&self, session: &mut Session) -> Result<Saved<Claimed>> {
@@ -111,7 +70,7 @@ impl Claim {
                     online.wait_for_job(&catch_up);
                 }
                 let prepared =
-                    session.read_with_warnings(|view| self.prepare_bid(view, &mut rivals, last_loss.as_ref()))?;
+                    session.read_with_warnings(|view| Bid::prepare(view, self, &mut rivals, last_loss.as_ref()))?;
                 let Some(bid) = prepared.result else {
                     return nothing_to_claim(session, prepared.warnings);
                 };
@@ -132,14 +91,6 @@ impl Claim {
             }
         }
         Err(UserError::new("every claim that was tried lost to another").hint("try again"))
-    }
-
-    /// A bid for the strand to claim. `None` if there is none.
-    fn prepare_bid(&self, view: &View<'_>, rivals: &mut Rivals, last_loss: Option<&TakenSlot>) -> Result<Option<Bid>> {
-        match choose(view, self, Pick::AwayFrom(rivals))? {
-            Some(choice) => Bid::new(view, choice, last_loss).map(Some),
-            None => Ok(None),
-        }
     }
 
     /// Finishes a claim whose bid got no answer from the relay. If the bid has since arrived from the log and is in

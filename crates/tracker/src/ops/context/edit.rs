@@ -123,8 +123,8 @@ impl<'a, 'store> Edit<'a, 'store> {
         self.store.record_tombstone(id)
     }
 
-    /// Adds to a strand a claim that no relay has granted. Returns the token that identifies it, which is `token` unless
-    /// it is a renewal that has taken over an earlier one's.
+    /// Adds to a strand a claim that no relay has granted. Returns the token that identifies it, which is `token`
+    /// unless it is a renewal that has taken over an earlier one's.
     pub fn add_local_claim(&mut self, id: &str, token: &str, lease: &Lease) -> Result<String> {
         let stamp = new_stamp(self.author, self.agent, &self.now);
         let has_met_relay = self.store.max_part_bytes()?.is_some();

@@ -1,6 +1,7 @@
 //! Sends a claim to the log, which takes only the first of all the claims on one slot.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use braid_base::error::{Result, UserError};
 use braid_log::{EncryptedEntry, Job, JobKind, JobOutcome, SyncProgress, WaitFailure, WaitFailureKind};
@@ -8,6 +9,9 @@ use braid_log::{EncryptedEntry, Job, JobKind, JobOutcome, SyncProgress, WaitFail
 use super::online_sync::OnlineSync;
 use crate::ops::Session;
 use crate::sync::SyncCursor;
+
+/// For this long after losing a bid, a process takes it that it still has rivals.
+const LOSS_IS_RECENT_FOR: Duration = Duration::from_secs(2);
 
 /// What came of sending a claim to the relay.
 pub(crate) enum ClaimSubmission {
@@ -93,6 +97,33 @@ impl OnlineSync {
     fn undecided(&self, failure: WaitFailure) -> ClaimSubmission {
         self.record_if_timed_out(&failure);
         ClaimSubmission::Undecided(failure)
+    }
+}
+
+/// What a claim needs in order to bid while it catches up.
+impl OnlineSync {
+    /// Starts to catch up once more, in a connected process that has done so before. Returns the job to wait for.
+    pub(crate) fn start_catching_up_again(&self) -> Option<Arc<Job>> {
+        let may_be_behind = self.has_caught_up() && self.sync_handle().is_connected();
+        may_be_behind.then(|| self.sync_handle().submit(JobKind::CatchUp))
+    }
+
+    /// Waits for a job. If the wait fails, the operation goes on with what the store has.
+    pub(crate) fn wait_for_job(&self, job: &Job) {
+        self.sync_handle().wait(self.timeout_for_writes(), |_| job.outcome().is_some()).ok();
+    }
+
+    pub(crate) fn record_lost_bid(&self) {
+        *self.last_lost_bid.lock() = Some(Instant::now());
+    }
+
+    pub(crate) fn has_lost_a_bid_lately(&self) -> bool {
+        self.last_lost_bid.lock().is_some_and(|time| time.elapsed() < LOSS_IS_RECENT_FOR)
+    }
+
+    /// Whether this process has yet to catch up, and will do so through another that holds the link.
+    pub(crate) fn will_catch_up_through_holder(&self) -> bool {
+        !self.has_caught_up() && self.sync_handle().wait_for_holder(self.timeout_for_writes())
     }
 }
 

@@ -1,12 +1,10 @@
 //! A session's sync thread, and its wait to catch up with the log.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use braid_base::error::{Result, UserError};
-use braid_log::{
-    Job, JobKind, SyncHandle, SyncProgress, SyncThread, WaitFailure, WaitFailureKind, WarningSink, is_link_held,
-};
+use braid_log::{SyncHandle, SyncProgress, SyncThread, WaitFailure, WaitFailureKind, WarningSink, is_link_held};
 use parking_lot::Mutex;
 
 use super::confirmation::PendingConfirmation;
@@ -17,9 +15,6 @@ use crate::store::{Store, WaitIndicator};
 
 /// How long a write waits for the relay while commands are backing off. A read does not wait at all.
 const TIMEOUT_WHILE_BACKING_OFF: Duration = Duration::from_millis(100);
-
-/// For this long after losing a bid, a process takes it that it still has rivals.
-const LOSS_IS_RECENT_FOR: Duration = Duration::from_secs(2);
 
 /// A number below every real revision. Waiting for it to be settled waits only for the log to be read, and not for any
 /// write to be sent.
@@ -40,7 +35,7 @@ pub(crate) struct OnlineSync {
     /// Whether that silence keeps even a write from waiting in full.
     is_backing_off: bool,
     /// When this process last lost a bid for a claim.
-    last_lost_bid: Mutex<Option<Instant>>,
+    pub(super) last_lost_bid: Mutex<Option<Instant>>,
     /// Unset until the process has waited to catch up. It then says whether that wait timed out.
     catch_up_timed_out: OnceLock<bool>,
 }
@@ -80,7 +75,7 @@ impl OnlineSync {
 
     /// Waits until the store has read the log, the first time that it is called. Being offline is only a warning.
     pub(crate) fn catch_up(&self, store: &Store, access: StoreAccess) -> Result<()> {
-        if self.catch_up_timed_out.get().is_some() {
+        if self.has_caught_up() {
             return Ok(());
         }
         let revision_to_send = match self.mode {
@@ -147,33 +142,15 @@ impl OnlineSync {
         }
     }
 
-    /// A brief wait is not recorded. If it were, the pause would never end, and a slow relay would never get a full wait.
+    /// A brief wait is not recorded. If it were, the pause would never end, and a slow relay would never get a full
+    /// wait.
     fn records_timeouts(&self) -> bool {
         self.mode == SessionMode::Command && !self.is_backing_off
     }
 
-    /// Starts to catch up once more, in a connected process that has done so before. Returns the job to wait for.
-    pub(crate) fn start_catching_up_again(&self) -> Option<Arc<Job>> {
-        let may_be_behind = self.catch_up_timed_out.get().is_some() && self.handle.is_connected();
-        may_be_behind.then(|| self.handle.submit(JobKind::CatchUp))
-    }
-
-    /// Waits for a job. If the wait fails, the operation goes on with what the store has.
-    pub(crate) fn wait_for_job(&self, job: &Job) {
-        self.handle.wait(self.timeout_for_writes(), |_| job.outcome().is_some()).ok();
-    }
-
-    pub(crate) fn record_lost_bid(&self) {
-        *self.last_lost_bid.lock() = Some(Instant::now());
-    }
-
-    pub(crate) fn has_lost_a_bid_lately(&self) -> bool {
-        self.last_lost_bid.lock().is_some_and(|time| time.elapsed() < LOSS_IS_RECENT_FOR)
-    }
-
-    /// Whether this process has yet to catch up, and will do so through another that holds the link.
-    pub(crate) fn will_catch_up_through_holder(&self) -> bool {
-        self.catch_up_timed_out.get().is_none() && self.handle.wait_for_holder(self.timeout)
+    /// Whether this process has waited to catch up, which it does only once.
+    pub(super) fn has_caught_up(&self) -> bool {
+        self.catch_up_timed_out.get().is_some()
     }
 }
 
@@ -184,7 +161,8 @@ fn backing_off_cause() -> UserError {
 /// The silence that a command should allow for.
 fn silence_before_command(config: &Config) -> Option<Silence> {
     let silence = SilenceMarker::of(config).read()?;
-    // A holder soon gives up its link to a silent relay. So if there is one, the relay has answered not long ago.
+    // A holder soon gives up its link to a silent relay. So if there is one, the relay has answered not long ago. And a
+    // command that fails without the relay has nothing to gain by a short wait.
     let is_held = config.server_url().is_some_and(|url| is_link_held(&config.store_folder, url));
     Some(if is_held || config.requires_sync { silence.shortened() } else { silence })
 }

@@ -94,7 +94,8 @@ fn oldest_loss_to_report(now: Instant) -> i64 {
 }
 
 impl Writer<'_> {
-    /// Adds a claim record to a strand, as an ordinary edit, and returns its token. It does nothing if the id has no document.
+    /// Adds a claim record to a strand, as an ordinary edit, and returns its token. It does nothing if the id has no
+    /// document.
     ///
     /// `slot` is not a granted one, except when a rotation copies a granted claim from the old skein.
     pub fn add_claim_record(
