@@ -1,10 +1,11 @@
 //! What keeps an old strand cheap must not change what it says. `benches/speed` has the times.
 
-use braid_core::{ChangeStamp, Document, FIRST_GENERATION, Strand, Time};
-use braid_tracker::store::{KeyedValues, MergeOutcome, Store};
+use braid_core::{ChangeStamp, ClaimKind, ClaimSlot, Document, FIRST_GENERATION, Lease, Strand, Time};
+use braid_tracker::store::{KeyedValues, MergeOutcome, MergedAhead, Store};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use serde_json::json;
+use tempfile::TempDir;
 
 use crate::generators::{Change, any_change, plain_strand, seeded_config, time_at};
 use crate::support::{Project, Relay, Replica, record_of};
@@ -31,6 +32,19 @@ fn first_content() -> Vec<u8> {
 fn edit(document: &Document, change: &Change, random: u64) -> Vec<u8> {
     let after = change.applied_to(document.strand().unwrap().unwrap());
     document.write_strand(&after, &stamp_at(&time_at(1), random)).unwrap()
+}
+
+/// An empty store, and the folder that it is in.
+fn new_store() -> (Store, TempDir) {
+    let folder = tempfile::tempdir().unwrap();
+    let store_folder = folder.path().join("store");
+    Store::create(&store_folder, None).unwrap();
+    (Store::open(&store_folder).unwrap(), folder)
+}
+
+/// Saves a strand, and returns the update.
+fn put(store: &mut Store, strand: &Strand) -> Vec<u8> {
+    store.write(|writer| writer.put(strand, &strand.to_json(), &stamp_at(&time_at(1), 4))).unwrap()
 }
 
 /// The stored history of a project's only strand, as Loro reads it.
@@ -71,13 +85,7 @@ fn renewals_do_not_make_the_record_grow() {
 /// The store's lock is not held during a large merge, so the strand may be edited before the result is saved.
 #[test]
 fn an_edit_that_is_made_during_a_large_merge_is_kept() {
-    let folder = tempfile::tempdir().unwrap();
-    let store_folder = folder.path().join("store");
-    Store::create(&store_folder, None).unwrap();
-    let mut store = Store::open(&store_folder).unwrap();
-    let put = |store: &mut Store, strand: &Strand| {
-        store.write(|writer| writer.put(strand, &strand.to_json(), &stamp_at(&time_at(1), 4))).unwrap()
-    };
+    let (mut store, _folder) = new_store();
     put(&mut store, &plain_strand(ID));
 
     let long_note = "a line of a long note\n".repeat(5_000) + "end";
@@ -92,6 +100,29 @@ fn an_edit_that_is_made_during_a_large_merge_is_kept() {
     assert!(matches!(outcome, MergeOutcome::Merged));
     let strand = store.read(|reader| reader.strand(ID)).unwrap().unwrap();
     assert!(strand.title == "Meanwhile" && strand.notes == long_note);
+}
+
+/// A process keeps a large document loaded with its bid in it, in the hope that the bid comes back from the log.
+#[test]
+fn a_bid_is_saved_only_if_it_comes_back() {
+    for comes_back in [false, true] {
+        let (mut store, _folder) = new_store();
+        let mut strand = plain_strand(ID);
+        strand.notes = format!("{comes_back}\n").repeat(10_000) + "end";
+        let first = put(&mut store, &strand);
+        let lease = Lease { holder: "ann".into(), agent: None, until: None, how: ClaimKind::Claimed };
+        let add_claim =
+            |document: &Document| document.add_claim("t", &lease, ClaimSlot::GrantedNext, &stamp_at(&time_at(1), 12));
+        let (bid, _generation) = store.read(|reader| reader.make_bid(ID, add_claim)).unwrap();
+
+        let mut values = vec![edit(&document_of(&[&first]), &Change::Title("Theirs".into()), 8)];
+        values.extend(comes_back.then_some(bid.update));
+        let items = [Ok(KeyedValues { key: ID.to_owned(), values })].into_iter();
+        store.write(|writer| writer.merge(items, MergedAhead::default())).unwrap();
+
+        let merged = store.read(|reader| reader.document(ID)).unwrap().unwrap().strand().unwrap().unwrap();
+        assert_eq!((&*merged.title, merged.assignee == "ann"), ("Theirs", comes_back));
+    }
 }
 
 /// Text as the first release wrote it: one long run, which is replayed in a way of its own.

@@ -57,13 +57,12 @@ impl Contender {
                 return Ok(None);
             }
 
-            let slot = claims.next_slot();
             let time = time_at(number as i64);
             let stamp = ChangeStamp { author: &author, agent: None, time: &time, random: random.random() };
             let lease = Lease { holder: author.clone(), agent: None, until: None, how };
             let document = reader.document(strand_id)?.unwrap();
-            let AddedClaim { token, update } =
-                document.add_claim(&format!("bid-{number}."), &lease, ClaimSlot::Granted(slot), &stamp)?;
+            let AddedClaim { token, slot, update } =
+                document.add_claim(&format!("bid-{number}."), &lease, ClaimSlot::GrantedNext, &stamp)?;
 
             let doc_id = DocId::from_bytes(DOC_ID_BYTES);
             let entry = encrypt_claim(&log_keys_of(&doc_id), &doc_id, strand_id, document.generation(), slot, &update)?;

@@ -66,7 +66,10 @@ impl SavedDocument {
     }
 
     /// Merges other replicas' updates to the strand `id`. Returns the document and its new encoding, or `None` if the
-    /// updates brought nothing new. `document` must be what `saved` encodes, or empty if nothing is saved.
+    /// updates brought nothing new.
+    ///
+    /// `document` must be what `saved` encodes, or empty if nothing is saved. It may also have a change that was made
+    /// here and not saved. That saves work if the updates bring the change, and it is dropped if they do not.
     ///
     /// It fails if any update would have failed on its own turn. So replicas agree on which updates they refuse,
     /// however many they take at once.
@@ -139,14 +142,15 @@ fn load_if_exact_first_content(update: &[u8]) -> Result<Option<Document>, Docume
 ///
 /// Loro accepts some made-up updates that it cannot read back once it has encoded them, and it believes the state in a
 /// snapshot whatever the history says. Neither can get into `document` in this way.
-struct Merge {
+struct Merge<'a> {
+    saved: Option<&'a SavedDocument>,
     /// Every change so far. This document is *detached*, which means that Loro works out no state for it.
     changes: Document,
     document: Document,
 }
 
-impl Merge {
-    fn start(saved: Option<&SavedDocument>, document: Document) -> Result<Self, DocumentError> {
+impl<'a> Merge<'a> {
+    fn start(saved: Option<&'a SavedDocument>, document: Document) -> Result<Self, DocumentError> {
         // A snapshot must come before the detaching, or Loro would decode all of its history.
         let changes = match saved {
             Some(saved) if saved.is_snapshot() => saved.load()?,
@@ -156,12 +160,17 @@ impl Merge {
         if let Some(saved) = saved.filter(|saved| !saved.is_snapshot()) {
             saved.merge_into(&changes)?;
         }
-        Ok(Self { changes, document })
+        Ok(Self { saved, changes, document })
     }
 
     /// Brings `document` up to date.
     fn apply_changes(&mut self) -> Result<(), DocumentError> {
-        self.changes.replay_onto(&mut self.document, &self.changes.loro.oplog_vv())
+        let version = self.changes.loro.oplog_vv();
+        let has_unsaved_change = !version.includes_vv(&self.document.loro.oplog_vv());
+        if has_unsaved_change && let Some(saved) = self.saved {
+            self.document = saved.load_to_edit()?;
+        }
+        self.changes.replay_onto(&mut self.document, &version)
     }
 
     /// As [`Merge::apply_changes`], and passes on the pending updates too.

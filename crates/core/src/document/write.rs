@@ -39,14 +39,16 @@ pub enum ClaimSlot {
     Provisional,
     /// It is granted, in the slot after the highest that the document has.
     GrantedNext,
-    /// It is granted, in this slot.
-    Granted(i64),
+    /// As `GrantedNext`, but in a later slot than this one in any case.
+    GrantedAfter(i64),
 }
 
 /// A claim record that has been added to a document.
 pub struct AddedClaim {
     /// Its key among the strand's claims.
     pub token: String,
+    /// The slot that it has, or asks for.
+    pub slot: i64,
     /// The update that adds it.
     pub update: Vec<u8>,
 }
@@ -148,37 +150,35 @@ impl Document {
         slot: ClaimSlot,
         stamp: &ChangeStamp<'_>,
     ) -> Result<AddedClaim, DocumentError> {
-        let mut token = token.to_owned();
+        let (_strand, claims) = self.strand_and_claims()?.ok_or(DocumentError::Deleted)?;
+        let mut claim = next_claim_record(&claims, stamp);
+        claim.lease = Some(lease.clone());
+        claim.granted = matches!(slot, ClaimSlot::GrantedNext | ClaimSlot::GrantedAfter(_));
+        if let ClaimSlot::GrantedAfter(taken_slot) = slot {
+            claim.slot = claim.slot.max(taken_slot + 1);
+        }
+
+        let is_own_renewal = claim.is_renewal() && lease.belongs_to(stamp.author, stamp.agent);
+        let may_replace = is_own_renewal && slot != ClaimSlot::Provisional;
+        let replaced = if may_replace { claims.renewals_replaced_by(&claim) } else { Vec::new() };
+        if let Some((_, earliest)) = replaced.last() {
+            claim.after.clone_from(&earliest.after);
+        }
+        // Loro remembers every key that a map has had. So one is reused, where no rival can have followed it.
+        let token = match replaced.first() {
+            Some((latest_token, _)) if slot == ClaimSlot::Local => latest_token,
+            _ => token,
+        };
+
         let update = self.commit_change(stamp, |record| {
-            let (_strand, claims) = read_with_claim_applied(record)?;
-
-            let mut claim = next_claim_record(&claims, stamp);
-            claim.lease = Some(lease.clone());
-            claim.granted = matches!(slot, ClaimSlot::GrantedNext | ClaimSlot::Granted(_));
-            if let ClaimSlot::Granted(slot) = slot {
-                claim.slot = slot;
+            for (old_token, _) in replaced.iter().filter(|(old_token, _)| *old_token != token) {
+                remove_claim_record(record, old_token)?;
             }
-
-            let is_own_renewal = claim.is_renewal() && lease.belongs_to(stamp.author, stamp.agent);
-            let may_replace = is_own_renewal && slot != ClaimSlot::Provisional;
-            let replaced = if may_replace { claims.renewals_replaced_by(&claim) } else { Vec::new() };
-            // Loro remembers each key that is removed. Where no rival can have followed the last renewal, its key is
-            // reused.
-            if let (ClaimSlot::Local, Some((last_token, _))) = (slot, replaced.first()) {
-                token.clone_from(last_token);
-            }
-            for (old_token, old_renewal) in &replaced {
-                claim.after.clone_from(&old_renewal.after);
-                if **old_token != token {
-                    remove_claim_record(record, old_token)?;
-                }
-            }
-
-            record.insert(&layout::claim_key(&token, &claim), json!(claim))?;
+            record.insert(&layout::claim_key(token, &claim), json!(claim))?;
             record.insert(layout::UPDATED_AT, json!(stamp.time))?;
             Ok(())
         })?;
-        Ok(AddedClaim { token, update })
+        Ok(AddedClaim { token: token.to_owned(), slot: claim.slot, update })
     }
 
     /// Deletes the strand. Edits go into the record and this removes the record itself, so it beats any edit that

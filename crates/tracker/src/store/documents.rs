@@ -5,14 +5,14 @@
 use std::panic::{self, AssertUnwindSafe};
 
 use braid_base::error::{Result, UserError};
-use braid_core::{Claims, Document, DocumentError, SavedDocument, Strand, StrandId};
+use braid_core::{AddedClaim, Claims, Document, DocumentError, SavedDocument, Strand, StrandId};
 use braid_system::sqlite::{DatabaseError, Sql};
 use rusqlite::Row;
 
 use super::index::claims::index_claims;
 use super::index::update::reindex_strand;
 use super::reader::Reader;
-use super::recent_documents;
+use super::recent_documents::{self, Likeness};
 
 /// Every document has changed since this revision.
 const BEFORE_FIRST_REVISION: i64 = -1;
@@ -42,7 +42,7 @@ impl StoredDocument {
 
     /// As [`StoredDocument::load`], for a document that will be changed and saved.
     fn load_to_edit(&self) -> Result<Document> {
-        if let Some(document) = recent_documents::take(&self.saved) {
+        if let Some(document) = recent_documents::take(&self.saved, Likeness::Exact) {
             return Ok(document);
         }
         catch_loro_panic(|| self.saved.load_to_edit()).or_else(|error| {
@@ -75,7 +75,7 @@ impl DocumentRows {
     /// Reads the strand `id` and its claims from `loaded`, which must be the document that `saved` encodes.
     fn new(id: &str, loaded: Document, saved: SavedDocument) -> Result<Self, DocumentError> {
         let strand_and_claims = loaded.strand_with_id(id)?;
-        recent_documents::keep(&saved, loaded);
+        recent_documents::keep(&saved, Likeness::Exact, loaded);
 
         let Some((strand, claims)) = strand_and_claims else {
             return Ok(Self { saved, live: None, claims: Claims::default() });
@@ -101,6 +101,7 @@ impl DocumentRows {
     /// The rows after other replicas' updates are merged into what is `stored`. `None` if they brought nothing new.
     pub fn merged(id: &StrandId, stored: Option<&StoredDocument>, updates: &[Vec<u8>]) -> Result<Option<Self>> {
         let document = match stored {
+            Some(stored) if let Some(document) = recent_documents::take(&stored.saved, Likeness::WithBid) => document,
             Some(stored) => stored.load_to_edit()?,
             None => Document::default(),
         };
@@ -149,12 +150,28 @@ impl Reader<'_> {
         let Some(stored) = self.stored_document(id)? else {
             return Ok(None);
         };
-        let Some(document) = recent_documents::take(&stored.saved) else {
+        let Some(document) = recent_documents::take(&stored.saved, Likeness::Exact) else {
             return Ok(stored.load()?.strand_and_claims()?);
         };
         let strand_and_claims = document.strand_and_claims()?;
-        recent_documents::keep(&stored.saved, document);
+        recent_documents::keep(&stored.saved, Likeness::Exact, document);
         Ok(strand_and_claims)
+    }
+
+    /// Lets `add_claim` make a bid in a strand's document, and saves nothing.
+    ///
+    /// Returns the bid, and the document's generation.
+    pub fn make_bid(
+        &self,
+        id: &str,
+        add_claim: impl FnOnce(&Document) -> Result<AddedClaim, DocumentError>,
+    ) -> Result<(AddedClaim, u64)> {
+        let stored = self.stored_document(id)?.ok_or(DocumentError::Deleted)?;
+        let document = stored.load_to_edit()?;
+        let bid = add_claim(&document)?;
+        let generation = document.generation();
+        recent_documents::keep(&stored.saved, Likeness::WithBid, document);
+        Ok((bid, generation))
     }
 
     /// As [`Reader::document`], for a document that will be changed and saved.

@@ -16,25 +16,37 @@ const MIN_DOCUMENT_BYTES: usize = 16 << 10;
 /// The most bytes that the documents may have together. In memory they take some thirty times as much.
 const MAX_TOTAL_BYTES: usize = 1 << 20;
 
-/// Oldest first.
-static DOCUMENTS: Mutex<VecDeque<(SavedDocument, Document)>> = Mutex::new(VecDeque::new());
+/// How a kept document compares with the bytes that it is kept under.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Likeness {
+    Exact,
+    /// It also has a bid, which is not saved unless it comes back from the log.
+    WithBid,
+}
 
-/// Keeps a document, which must be just what `saved` encodes.
-pub(super) fn keep(saved: &SavedDocument, document: Document) {
+struct Kept {
+    saved: SavedDocument,
+    likeness: Likeness,
+    document: Document,
+}
+
+/// Oldest first.
+static DOCUMENTS: Mutex<VecDeque<Kept>> = Mutex::new(VecDeque::new());
+
+pub(super) fn keep(saved: &SavedDocument, likeness: Likeness, document: Document) {
     if !(MIN_DOCUMENT_BYTES..=MAX_TOTAL_BYTES).contains(&saved.size()) {
         return;
     }
     let mut documents = DOCUMENTS.lock();
-    documents.push_back((saved.clone(), document));
-    while documents.iter().map(|(saved, _)| saved.size()).sum::<usize>() > MAX_TOTAL_BYTES {
+    documents.push_back(Kept { saved: saved.clone(), likeness, document });
+    while documents.iter().map(|kept| kept.saved.size()).sum::<usize>() > MAX_TOTAL_BYTES {
         documents.pop_front();
     }
 }
 
-/// Takes out the document that was saved as these bytes, if it is still kept.
-pub(super) fn take(saved: &SavedDocument) -> Option<Document> {
+/// Takes out a document that is kept under these bytes, if there is one.
+pub(super) fn take(saved: &SavedDocument, likeness: Likeness) -> Option<Document> {
     let mut documents = DOCUMENTS.lock();
-    let index = documents.iter().position(|(kept, _)| kept == saved)?;
-    let (_, document) = documents.remove(index)?;
-    Some(document)
+    let index = documents.iter().position(|kept| kept.likeness == likeness && kept.saved == *saved)?;
+    documents.remove(index).map(|kept| kept.document)
 }

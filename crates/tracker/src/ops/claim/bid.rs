@@ -1,7 +1,7 @@
 //! A [`Bid`] is a claim in the form in which it goes to the relay: an entry for the log, which is not saved here.
 
 use braid_base::error::Result;
-use braid_core::{AddedClaim, ChangeStamp, ClaimSlot, StrandId, Time};
+use braid_core::{AddedClaim, ChangeStamp, ClaimSlot, Document, StrandId, Time};
 use braid_log::EncryptedEntry;
 
 use super::choice::{Choice, Pick, choose};
@@ -9,9 +9,6 @@ use super::request::Claim;
 use super::rivals::Rivals;
 use crate::ops::View;
 use crate::sync::{SyncCursor, encrypt_claim, log_keys_of};
-
-/// The slot of the first claim that the relay grants on a strand.
-const FIRST_SLOT: i64 = 1;
 
 /// A claim that is ready to be sent.
 pub(super) struct Bid {
@@ -49,8 +46,6 @@ impl Bid {
         let Some(choice) = choose(view, claim, Pick::AwayFrom(rivals))? else {
             return Ok(None);
         };
-        let document = view.document(&choice.id)?;
-        let slot = slot_to_ask_for(view, &choice.id, last_loss)?;
 
         let time = Time::at(view.now)?;
         let stamp = ChangeStamp {
@@ -59,11 +54,12 @@ impl Bid {
             time: &time,
             random: rand::random(),
         };
-        let AddedClaim { token, update } =
-            document.add_claim(&random_token(), &choice.lease, ClaimSlot::Granted(slot), &stamp)?;
+        let wanted_slot = slot_to_ask_for(&choice.id, last_loss);
+        let add_claim = |document: &Document| document.add_claim(&random_token(), &choice.lease, wanted_slot, &stamp);
+        let (AddedClaim { token, slot, update }, generation) = view.store.make_bid(&choice.id, add_claim)?;
 
         let keys = log_keys_of(view.doc_id);
-        let entry = encrypt_claim(&keys, view.doc_id, &choice.id, document.generation(), slot, &update)?;
+        let entry = encrypt_claim(&keys, view.doc_id, &choice.id, generation, slot, &update)?;
         Ok(Some(Self {
             choice,
             token,
@@ -80,17 +76,13 @@ pub(super) fn random_token() -> String {
     format!("{:016x}", rand::random::<u64>())
 }
 
-/// The slot after the highest one that is known to be taken.
+/// Which slot a bid for this strand asks for.
 ///
 /// After a lost bid, the document usually has the winning claim, and so gives the next slot. But a winning entry that
 /// cannot be read never reaches the document. `last_loss` keeps the next bid from asking for that same slot again.
-fn slot_to_ask_for(view: &View<'_>, id: &StrandId, last_loss: Option<&TakenSlot>) -> Result<i64> {
-    let next_slot = match view.store.strand_and_claims(id)? {
-        Some((_, claims)) => claims.next_slot(),
-        None => FIRST_SLOT,
-    };
+fn slot_to_ask_for(id: &StrandId, last_loss: Option<&TakenSlot>) -> ClaimSlot {
     match last_loss {
-        Some(taken) if taken.id == *id => Ok(next_slot.max(taken.slot + 1)),
-        _ => Ok(next_slot),
+        Some(taken) if taken.id == *id => ClaimSlot::GrantedAfter(taken.slot),
+        _ => ClaimSlot::GrantedNext,
     }
 }
