@@ -13,9 +13,11 @@ use braid_tracker::ops::rotate::Rotate;
 use braid_tracker::ops::stats::Stats;
 use braid_tracker::ops::sync::SyncNow;
 use braid_tracker::ops::why::Why;
-use clap::{Parser, Subcommand};
+use clap::builder::Resettable;
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use super::commands::agents_info::AgentsInfoArgs;
+use super::commands::audit::AuditArgs;
 use super::commands::call::CallArgs;
 use super::commands::capability::CapabilityCommand;
 use super::commands::comment::CommentArgs;
@@ -50,7 +52,32 @@ pub struct Cli {
     pub global_options: GlobalOptions,
 }
 
+impl Cli {
+    /// Parses the process's arguments.
+    pub fn from_process() -> Result<Self, clap::Error> {
+        // The first try sets up only the command that was named, which saves a tenth of a small command's time. Help and
+        // errors come from the second, since they need the whole definition.
+        Self::try_parse().or_else(|_| Self::from_arg_matches(&Self::whole_definition().try_get_matches()?))
+    }
+
+    /// The command line, with every command set up.
+    pub fn whole_definition() -> clap::Command {
+        let outline = Self::command();
+        let mut whole = outline.clone();
+        whole.build();
+
+        // Setting up a deferred command replaces its summary with the doc comment of its arguments' type.
+        whole.mut_subcommands(|command| match outline.find_subcommand(command.get_name()) {
+            Some(original) => command
+                .about(Resettable::from(original.get_about().cloned()))
+                .long_about(Resettable::from(original.get_long_about().cloned())),
+            None => command,
+        })
+    }
+}
+
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Start a skein for this project, or join one
     Init(Init),
@@ -147,8 +174,7 @@ pub enum Command {
     #[command(subcommand)]
     Request(RequestCommand),
     /// List who called what, when, and how it ended
-    #[command(mut_arg("limit", |limit| limit.help("List only the last N")))]
-    Audit(LimitFlag),
+    Audit(AuditArgs),
     /// Run a sync server, which cannot read what it keeps
     Relay(RelayArgs),
     /// Print a completion script for a shell
@@ -157,12 +183,10 @@ pub enum Command {
 
 #[cfg(test)]
 mod tests {
-    use clap::CommandFactory;
-
     use super::Cli;
 
     #[test]
     fn every_command_is_well_formed() {
-        Cli::command().debug_assert();
+        Cli::whole_definition().debug_assert();
     }
 }

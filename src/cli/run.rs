@@ -6,7 +6,6 @@ use std::process::ExitCode;
 
 use braid_base::error::{FailureKind, Result, UserError};
 use braid_tracker::config::host_of_shell;
-use clap::{CommandFactory, Parser};
 
 use super::args::{Cli, Command};
 use super::commands;
@@ -23,7 +22,7 @@ pub fn main() -> ExitCode {
     panic::set_hook(Box::new(|panic| print_labelled_line("error", &format!("internal error: {panic}"))));
     logging::install(print_labelled_line);
 
-    let exit = match Cli::try_parse() {
+    let exit = match Cli::from_process() {
         Ok(cli) => run(cli),
         Err(error) => report_parse_error(&error),
     };
@@ -91,7 +90,7 @@ fn dispatch(context: &mut CommandContext, command: Command) -> Result<()> {
         Command::Request(command) => commands::request::run(context, command),
         Command::Audit(args) => commands::audit::run(context, args),
         Command::Relay(args) => commands::relay::run(context, args),
-        Command::Completions(args) => commands::completions::run(context, args, Cli::command()),
+        Command::Completions(args) => commands::completions::run(context, args, Cli::whole_definition()),
     }
 }
 

@@ -3,14 +3,22 @@
 use braid_base::error::Result;
 use braid_base::text::json_name;
 use braid_share::ops::calls::AuditEntry;
+use clap::Args;
 
 use crate::cli::context::CommandContext;
 use crate::cli::listing::LimitFlag;
 use crate::cli::sharing::receive_and_read;
 use crate::cli::text;
 
-pub fn run(context: &mut CommandContext, limit: LimitFlag) -> Result<()> {
-    let entries = receive_and_read(|node| node.audit(limit.max_items()))?;
+#[derive(Args)]
+#[command(mut_arg("limit", |limit| limit.help("List only the last N")))]
+pub struct AuditArgs {
+    #[command(flatten)]
+    limit: LimitFlag,
+}
+
+pub fn run(context: &mut CommandContext, args: AuditArgs) -> Result<()> {
+    let entries = receive_and_read(|node| node.audit(args.limit.max_items()))?;
     context.out.print(&entries, || text::table(entries.iter().map(entry_row)))
 }
 

@@ -1,6 +1,7 @@
 //! The Status panel of a strand's page: who holds it, what holds it up, and the forms that change its status.
 
 use braid_base::error::Result;
+use braid_core::rules::relations::WorkStates;
 use braid_core::{Lease, Status, Strand, StrandId};
 use braid_tracker::ops::why::Why;
 use braid_tracker::ops::{Query, View};
@@ -93,7 +94,7 @@ fn status_buttons(strand: &Strand) -> Markup {
 }
 
 fn close_form(view: &View<'_>, id: &StrandId) -> Result<Markup> {
-    let has_open_children = !view.store.first_open_children(id)?.is_empty();
+    let has_open_children = !view.store.first_open_children(id, 1)?.is_empty();
     Ok(html! {
         details #close {
             summary { "Close" }

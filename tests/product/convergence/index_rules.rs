@@ -7,7 +7,7 @@ use braid_core::rules::claimable::ClaimRule;
 use braid_core::rules::deadlock;
 use braid_core::rules::edges::can_be_in_cycle;
 use braid_core::rules::readiness::Readiness;
-use braid_core::rules::relations::Relations;
+use braid_core::rules::relations::{Relations, WorkStates};
 use braid_core::{ChangeStamp, ClaimKind, ClaimSlot, Lease, Status, Strand, StrandId};
 use braid_tracker::store::{Reader, StrandScope, Writer};
 use proptest::prelude::*;
@@ -146,8 +146,7 @@ fn check_open_children(reader: &Reader<'_>, model: &Model) {
     for id in model.strands.keys() {
         let Ok(children) = model.open_children(id);
         assert_eq!(reader.open_children(id).unwrap(), children);
-        // This query gives only the first few, but no strand here has more children than that.
-        assert_eq!(reader.first_open_children(id).unwrap(), children);
+        assert_eq!(reader.first_open_children(id, model.strands.len()).unwrap(), children);
     }
     for epic in reader.progress_of_open_epics().unwrap() {
         let Ok(children) = model.open_children(&epic.id);

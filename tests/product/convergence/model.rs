@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::convert::Infallible;
 
-use braid_base::error::ENOUGH_TO_NAME;
 use braid_core::rules::edges::{is_blocker, is_open_child};
 use braid_core::rules::readiness::Readiness;
 use braid_core::rules::relations::{Relations, WorkState, WorkStates};
@@ -107,9 +106,9 @@ impl WorkStates for Model {
         Ok(self.leases.get(id).cloned())
     }
 
-    fn some_open_children(&self, id: &StrandId) -> Result<Vec<StrandId>, Infallible> {
+    fn first_open_children(&self, id: &StrandId, count: usize) -> Result<Vec<StrandId>, Infallible> {
         let mut children = self.open_children(id)?;
-        children.truncate(ENOUGH_TO_NAME);
+        children.truncate(count);
         Ok(children)
     }
 }

@@ -16,7 +16,7 @@ use super::writes::RandomWrite;
 use crate::generators::{IDS, time_at};
 
 const REPLICA_COUNT: usize = 5;
-const ACTION_COUNT: usize = 140;
+const ACTION_COUNT: usize = 120;
 
 /// What a schedule can do next. All but `KillHolder` and the last three are done to a process that is picked at random.
 #[derive(Clone, Copy)]

@@ -3,6 +3,8 @@
 //! A strand is claimable if it is ready, nobody else has it, all its children are closed, and no ancestor holds it
 //! back.
 
+use braid_base::error::ENOUGH_TO_NAME;
+
 use super::ancestors::AncestorSearch;
 use super::readiness::is_awake;
 use super::relations::{WorkState, WorkStates};
@@ -70,7 +72,7 @@ impl<'a, S: WorkStates> ClaimRule<'a, S> {
         if !self.own_obstacles(id, state)?.is_empty() {
             return Ok(false);
         }
-        Ok(self.family_obstacles(id)?.is_empty())
+        Ok(self.skein.first_open_children(id, 1)?.is_empty() && self.ancestor_holding_back(id)?.is_none())
     }
 
     /// The obstacles that come from the strand's own state and blockers.
@@ -118,7 +120,7 @@ impl<'a, S: WorkStates> ClaimRule<'a, S> {
     /// The obstacles that come from the strand's children and ancestors.
     fn family_obstacles(&mut self, id: &StrandId) -> Result<Vec<Obstacle>, S::Error> {
         let mut obstacles = Vec::new();
-        let open_children = self.skein.some_open_children(id)?;
+        let open_children = self.skein.first_open_children(id, ENOUGH_TO_NAME)?;
         if !open_children.is_empty() {
             obstacles.push(Obstacle::Children(open_children));
         }

@@ -30,8 +30,8 @@ pub trait WorkStates: Relations<Id = StrandId> {
     /// The lease in force on a strand that is not closed. It may have lapsed.
     fn current_lease(&self, id: &StrandId) -> Result<Option<Lease>, Self::Error>;
 
-    /// The first of the strand's open children: as many as a message can name, and one more.
-    fn some_open_children(&self, id: &StrandId) -> Result<Vec<StrandId>, Self::Error>;
+    /// The first `count` of the strand's open children.
+    fn first_open_children(&self, id: &StrandId, count: usize) -> Result<Vec<StrandId>, Self::Error>;
 }
 
 /// The few fields of a strand that decide whether it can be claimed. They cost far less to read than its record.

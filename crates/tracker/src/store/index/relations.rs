@@ -1,7 +1,7 @@
 //! Lets the rules in [`braid_core::rules`] look at the skein, by implementing [`Relations`] and [`WorkStates`] on the
 //! index, and runs the rules that need a store: who may claim what, and which strands are in a deadlock.
 
-use braid_base::error::{ENOUGH_TO_NAME, Result, UserError};
+use braid_base::error::{Result, UserError};
 use braid_core::rules::claimable::ClaimRule;
 use braid_core::rules::deadlock;
 use braid_core::rules::edges::is_open_child;
@@ -61,8 +61,12 @@ impl WorkStates for Reader<'_> {
         self.lease(id)
     }
 
-    fn some_open_children(&self, id: &StrandId) -> Result<Vec<StrandId>> {
-        self.first_open_children(id)
+    /// This is [`is_open_child`] in SQL, so that it can stop early among thousands of children.
+    fn first_open_children(&self, id: &StrandId, count: usize) -> Result<Vec<StrandId>> {
+        let query = "SELECT source FROM edges CROSS JOIN strands ON id = source
+                     WHERE target = ? AND blocks = 0 AND type = ? AND status <> 'closed' LIMIT ?";
+        let params = (&**id, &*EdgeType::PARENT_CHILD, count as i64);
+        Ok(self.sql().all(query, params, |row| text_column(row, 0))?)
     }
 }
 
@@ -70,16 +74,6 @@ impl Reader<'_> {
     /// The rule for what `author` may claim in this state of the skein.
     pub fn claim_rule<'a>(&'a self, author: &'a str, now: Instant) -> ClaimRule<'a, Reader<'a>> {
         ClaimRule::new(*self, author, now)
-    }
-
-    /// The first few open children of a strand: as many as a message can name, and one more.
-    ///
-    /// This is [`is_open_child`] in SQL, so that it can stop early among thousands of children.
-    pub fn first_open_children(&self, id: &str) -> Result<Vec<StrandId>> {
-        let query = "SELECT source FROM edges CROSS JOIN strands ON id = source
-                     WHERE target = ? AND blocks = 0 AND type = ? AND status <> 'closed' LIMIT ?";
-        let params = (id, &*EdgeType::PARENT_CHILD, ENOUGH_TO_NAME as i64);
-        Ok(self.sql().all(query, params, |row| text_column(row, 0))?)
     }
 
     /// The unclosed strands that have a blocking edge to an id that no strand has, sorted.
