@@ -36,6 +36,8 @@ pub fn measure(report: &mut Report) {
 
     let [few, many] = [16, 128].map(|writers| confirmed_writes(writers, REPLICAS, 1).per_second);
     report.rate("confirmed writes, 128 writers on 4 replicas", 0, many, "16 writers", few, MIN_WRITE_RATE_RATIO);
+    let [few, many] = [16, 128].map(|writers| confirmed_writes(writers, writers, 1).per_second);
+    report.rate("confirmed writes, 128 writers with a replica each", 0, many, "16 writers", few, MIN_WRITE_RATE_RATIO);
 
     measure_read_from_silent_relay(report);
 }

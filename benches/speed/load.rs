@@ -16,14 +16,14 @@ pub struct Writes {
     times: Vec<Duration>,
 }
 
-/// Prints a table of how many writes one relay confirms, when each writer has a store of its own.
+/// Prints a table of how many writes one relay confirms, when each writer has a skein of its own.
 pub fn print_table() {
-    println!("\n| Writers | Skeins | Confirmed writes a second | Median | p99 |\n|---:|---:|---:|---:|---:|");
-    for (writer_count, skein_count) in [(1, 1), (16, 16), (128, 128), (16, 1), (128, 1)] {
-        let Writes { per_second, times } = confirmed_writes(writer_count, writer_count, skein_count);
+    println!("\n| Writers and skeins | Confirmed writes a second | Median | p99 |\n|---:|---:|---:|---:|");
+    for count in [1, 16, 128] {
+        let Writes { per_second, times } = confirmed_writes(count, count, count);
         let median_time = times[times.len() / 2];
         let p99_time = times[times.len() * 99 / 100];
-        println!("| {writer_count} | {skein_count} | {per_second:.0} | {median_time:.1?} | {p99_time:.1?} |");
+        println!("| {count} | {per_second:.0} | {median_time:.1?} | {p99_time:.1?} |");
     }
 }
 
