@@ -131,7 +131,7 @@ impl Skein {
     }
 
     pub fn doc_id(&self) -> DocId {
-        DocId::find_all_in(&self.run("secret")).into_iter().next().unwrap()
+        DocId::find_all_in(&self.run("secret")).next().unwrap()
     }
 
     /// The command that imports this skein's issues into `target`.
