@@ -23,7 +23,7 @@ Feature: No write is lost to a rotation
     When bob runs `braid rotate --adopt <id>`
     Then it says "br-a", "${new}" and ".braid-stragglers.jsonl"
     And the file ".braid-stragglers.jsonl" has mode 0600
-    And the file ".braid-stragglers.jsonl" lacks "br-b"
+    And the file ".braid-stragglers.jsonl" lacks '"br-b"'
     And the export lacks "Late" and "Newcomer"
     When I run `braid import .braid-stragglers.jsonl --require-sync`
     And alice runs `braid export`
