@@ -47,6 +47,12 @@ pub fn create_private_folder(path: &Path) -> io::Result<()> {
     platform::private_folder_builder().recursive(true).create(path)
 }
 
+/// How long ago a file was last modified, given the result of asking for its metadata. `None` if that is not known, or
+/// if the time is in the future.
+pub fn age(metadata: io::Result<fs::Metadata>) -> Option<Duration> {
+    metadata.ok()?.modified().ok()?.elapsed().ok()
+}
+
 /// Locks a file and gives it back, or gives `None` if another process keeps the lock for all of `timeout`.
 ///
 /// There is no waiting without a limit, because a process that is suspended, as by Ctrl-Z, keeps its locks.

@@ -60,6 +60,12 @@ impl SavedDocument {
         if self.is_snapshot() {
             return self.load();
         }
+        if self.pending.is_none()
+            && let Some(document) = load_if_exact_first_content(&self.history)?
+        {
+            return Ok(document);
+        }
+
         let mut merge = Merge::start(Some(self), Document::default())?;
         merge.finish()?;
         Ok(merge.document)

@@ -16,7 +16,7 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use braid_system::files::{lock_within, move_into_place, private_file};
+use braid_system::files::{age, lock_within, move_into_place, private_file};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -66,6 +66,11 @@ impl LinkFolder {
     pub(super) fn is_held(&self) -> bool {
         // The attempt is for a shared lock, so that two processes that look at once do not take each other for holders.
         self.is_refused(LOCK, File::try_lock_shared)
+    }
+
+    /// Whether some process holds the link, and has not been found to be stalled.
+    pub(super) fn has_working_holder(&self) -> bool {
+        self.is_held() && !self.is_stalled()
     }
 
     /// Whether some long-running process is following the holder, or is trying to connect.
@@ -165,7 +170,7 @@ impl LinkFolder {
         for ending in self.endings() {
             let path = self.path(&ending);
             let is_message = ![LOCK, STANDBY, STALLED].contains(&ending.as_str());
-            if is_message && age(&path).is_some_and(|age| age > ABANDONED_AFTER) {
+            if is_message && age(fs::symlink_metadata(&path)).is_some_and(|age| age > ABANDONED_AFTER) {
                 fs::remove_file(path).ok();
             }
         }
@@ -200,9 +205,4 @@ fn take_message<T: DeserializeOwned>(path: &Path) -> Option<T> {
 /// Whether the path is a file, and not a symbolic link, or a pipe that would block whoever opened it.
 fn is_plain_file(path: &Path) -> bool {
     fs::symlink_metadata(path).is_ok_and(|metadata| metadata.is_file())
-}
-
-fn age(path: &Path) -> Option<Duration> {
-    let modified = fs::symlink_metadata(path).ok()?.modified().ok()?;
-    modified.elapsed().ok()
 }

@@ -36,7 +36,7 @@ pub(super) async fn serve(link: &LinkFolder, handle: &SyncHandle) {
         }
         if lock.is_some() {
             link.clear_stalled();
-        } else if link.is_held() && !link.is_stalled() {
+        } else if link.has_working_holder() {
             return;
         }
 

@@ -31,8 +31,7 @@ pub struct LinkSettings {
 
 /// Whether some process holds the link between the store in this folder and this relay, and is answering.
 pub fn is_link_held(store_folder: &Path, relay_url: &str) -> bool {
-    let link = LinkFolder::new(store_folder, relay_url);
-    link.is_held() && !link.is_stalled()
+    LinkFolder::new(store_folder, relay_url).has_working_holder()
 }
 
 /// Syncs by whichever means works, and returns why none does.
@@ -51,7 +50,7 @@ pub(crate) async fn sync_through_link(
     let _standby = if settings.may_hold { link.stand_by() } else { None };
 
     loop {
-        if link.is_held() && !link.is_stalled() {
+        if link.has_working_holder() {
             match follower(short_wait).run().await {
                 Parting::HolderGone => continue,
                 Parting::HolderStalled => {}

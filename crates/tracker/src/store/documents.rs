@@ -73,26 +73,30 @@ struct LiveStrand {
 
 impl DocumentRows {
     /// Reads the strand `id` and its claims from `loaded`, which must be the document that `saved` encodes.
-    fn new(id: &str, loaded: Document, saved: SavedDocument) -> Result<Self, DocumentError> {
-        let strand_and_claims = loaded.strand_with_id(id)?;
-        recent_documents::keep(&saved, Likeness::Exact, loaded);
-
-        let Some((strand, claims)) = strand_and_claims else {
+    fn new(id: &str, loaded: &Document, saved: SavedDocument) -> Result<Self, DocumentError> {
+        let Some((strand, claims)) = loaded.strand_with_id(id)? else {
             return Ok(Self { saved, live: None, claims: Claims::default() });
         };
         let export_line = strand.to_json();
         Ok(Self { saved, live: Some(LiveStrand { strand, export_line }), claims })
     }
 
+    /// As [`DocumentRows::new`], for a document that has just been changed. It is kept loaded for the next change.
+    fn after_change(id: &str, loaded: Document, saved: SavedDocument) -> Result<Self, DocumentError> {
+        let rows = Self::new(id, &loaded, saved)?;
+        recent_documents::keep(&rows.saved, Likeness::Exact, loaded);
+        Ok(rows)
+    }
+
     pub fn from_stored(stored: &StoredDocument) -> Result<Self> {
-        Ok(Self::new(&stored.id, stored.load()?, stored.saved.clone())?)
+        Ok(Self::new(&stored.id, &stored.load()?, stored.saved.clone())?)
     }
 
     /// The rows of a document that has just been edited here.
     pub fn edited(id: &str, document: Document) -> Result<Self> {
         let rows = catch_loro_panic(move || {
             let saved = SavedDocument::snapshot_of(&document)?;
-            Self::new(id, document, saved)
+            Self::after_change(id, document, saved)
         });
         // Our own edits are sound, so a failure here comes from an update that a peer sent earlier.
         rows.map_err(|error| forged_history_error(id, error))
@@ -107,7 +111,7 @@ impl DocumentRows {
         };
         let saved = stored.map(|stored| &stored.saved);
         let rows = catch_loro_panic(move || match SavedDocument::merge(id, saved, document, updates)? {
-            Some((document, merged)) => Self::new(id, document, merged).map(Some),
+            Some((document, merged)) => Self::after_change(id, document, merged).map(Some),
             None => Ok(None),
         });
         Ok(rows?)

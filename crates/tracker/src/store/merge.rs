@@ -21,7 +21,6 @@ const LARGE_MERGE_BYTES: usize = 64 << 10;
 const MAX_BYTES_MERGED_AHEAD: usize = 64 << 20;
 
 /// A strand's id with updates to its document, or a fact's key with values for it.
-#[derive(Clone)]
 pub struct KeyedValues {
     /// The id or the key.
     pub key: String,

@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 
 /// A document with fewer bytes than this is quick to load.
 const MIN_DOCUMENT_BYTES: usize = 16 << 10;
-/// The most bytes that the documents may have together. In memory they take some thirty times as much.
+/// The most bytes that the documents may have together. In memory they take many times as much.
 const MAX_TOTAL_BYTES: usize = 1 << 20;
 
 /// How a kept document compares with the bytes that it is kept under.

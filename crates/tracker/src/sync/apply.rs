@@ -152,20 +152,7 @@ fn apply_run(store: &mut Store, run: &Run, cursor: &SyncCursor, log: &OpenLog) -
             }
         };
 
-        let mut mid_batch = false;
-        match &run.kind {
-            RunKind::Batches(batches) => {
-                for &entry_id in &batches.own_entry_ids {
-                    writer.remove_from_outbox(entry_id)?;
-                }
-                mid_batch = batches.ends_mid_batch;
-            }
-            RunKind::Part(part) if part_count_if_whole.is_some() => writer.remove_batch_from_inbox(part.batch)?,
-            RunKind::Part(_) => mid_batch = true,
-            RunKind::Seal(seal) => writer.set_seal(seal)?,
-            RunKind::Unreadable(_) | RunKind::MoveNotice | RunKind::TooNew(_) => {}
-        }
-
+        let mid_batch = record_run(writer, run, part_count_if_whole)?;
         writer.set_sync_cursor(&SyncCursor { position: run.end, mid_batch, ..*cursor })?;
         if run.end.seq >= log.head_when_opened {
             writer.record_fetched()?;
@@ -173,6 +160,24 @@ fn apply_run(store: &mut Store, run: &Run, cursor: &SyncCursor, log: &OpenLog) -
         Ok(outcome)
     })?;
     Ok(outcome.unwrap_or(RunOutcome::Overtaken))
+}
+
+/// Saves what a run changes besides strands and facts: the outbox, the inbox or the seal. Returns whether the run
+/// leaves a batch unfinished.
+fn record_run(writer: &mut Writer<'_>, run: &Run, part_count_if_whole: Option<u32>) -> Result<bool> {
+    match &run.kind {
+        RunKind::Batches(batches) => {
+            for &entry_id in &batches.own_entry_ids {
+                writer.remove_from_outbox(entry_id)?;
+            }
+            return Ok(batches.ends_mid_batch);
+        }
+        RunKind::Part(_) if part_count_if_whole.is_none() => return Ok(true),
+        RunKind::Part(part) => writer.remove_batch_from_inbox(part.batch)?,
+        RunKind::Seal(seal) => writer.set_seal(seal)?,
+        RunKind::Unreadable(_) | RunKind::MoveNotice | RunKind::TooNew(_) => {}
+    }
+    Ok(false)
 }
 
 /// Runs `write` in a transaction if the store's cursor is still `expected`. Otherwise it returns `None`.

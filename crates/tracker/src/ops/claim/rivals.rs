@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use braid_base::error::Result;
 use braid_core::Strand;
-use braid_system::files::private_file;
+use braid_system::files::{age, private_file};
 use rand::seq::SliceRandom;
 
 use crate::store::{LONG_WAIT, Reader, Selection};
@@ -33,9 +33,6 @@ struct Reservation {
     _lock: File,
 }
 
-/// Another process on this store is bidding for the strand.
-struct Reserved;
-
 impl Rivals {
     pub fn new(store_folder: &Path) -> Self {
         Self { store_folder: store_folder.to_owned(), seen: 0, reservation: None }
@@ -59,8 +56,7 @@ impl Rivals {
             let mut candidates = store.first_strands(claimable, wanted)?;
             shuffle_most_urgent(&mut candidates, spread);
             for (index, candidate) in candidates.iter().enumerate() {
-                if let Ok(reservation) = Reservation::take(&self.store_folder, &candidate.id) {
-                    self.reservation = reservation;
+                if self.reserve_if_free(&candidate.id) {
                     return Ok(Some(candidates.swap_remove(index)));
                 }
             }
@@ -71,35 +67,31 @@ impl Rivals {
             wanted *= 2;
         }
     }
+
+    /// Returns whether no other process on this store is bidding for the strand. If none is, it tries to reserve it.
+    ///
+    /// Another's reservation counts for `LONG_WAIT` at most, since a process that is suspended keeps its locks.
+    fn reserve_if_free(&mut self, id: &str) -> bool {
+        let id_hash = blake3::hash(id.as_bytes()).to_hex();
+        let path = self.store_folder.join(format!("bid-{}", &id_hash[..ID_HASH_DIGITS]));
+        let Ok(file) = private_file(&path) else {
+            return true;
+        };
+        match file.try_lock() {
+            Ok(()) => {
+                self.reservation = Some(Reservation { path, _lock: file });
+                true
+            }
+            Err(TryLockError::WouldBlock) => age(file.metadata()).is_some_and(|age| age > LONG_WAIT),
+            Err(TryLockError::Error(_)) => true,
+        }
+    }
 }
 
 /// Shuffles those of the first `count` strands that have the first one's priority.
 fn shuffle_most_urgent(queue: &mut [Strand], count: usize) {
     let most_urgent = queue.iter().take(count).take_while(|strand| strand.priority == queue[0].priority).count();
     queue[..most_urgent].shuffle(&mut rand::rng());
-}
-
-impl Reservation {
-    /// Reserves a strand. `None` means that it is free to bid for, but could not be reserved.
-    ///
-    /// Another's reservation counts for `LONG_WAIT` at most, since a process that is suspended keeps its locks.
-    fn take(store_folder: &Path, id: &str) -> Result<Option<Self>, Reserved> {
-        let id_hash = blake3::hash(id.as_bytes()).to_hex();
-        let path = store_folder.join(format!("bid-{}", &id_hash[..ID_HASH_DIGITS]));
-        let Ok(file) = private_file(&path) else {
-            return Ok(None);
-        };
-        match file.try_lock() {
-            Ok(()) => Ok(Some(Self { path, _lock: file })),
-            Err(TryLockError::WouldBlock) if !is_stale(&file) => Err(Reserved),
-            Err(_) => Ok(None),
-        }
-    }
-}
-
-fn is_stale(reservation: &File) -> bool {
-    let made = reservation.metadata().and_then(|metadata| metadata.modified());
-    made.is_ok_and(|made| made.elapsed().is_ok_and(|age| age > LONG_WAIT))
 }
 
 impl Drop for Reservation {

@@ -19,6 +19,8 @@ use crate::store::Presence;
 
 /// How many changes an agent gets on a page, unless it asks for another number.
 const DEFAULT_LIMIT: usize = 20;
+/// No change takes fewer bytes of a page than this, since each has a version and a time.
+const MIN_CHANGE_BYTES: usize = 80;
 /// On a page for an agent, a value is cut short after this many bytes.
 const MAX_VALUE_BYTES: usize = 2000;
 
@@ -96,12 +98,14 @@ impl History {
             None => DEFAULT_LIMIT,
         };
 
-        let latest = &versions[versions.len().saturating_sub(limit)..];
+        let last = |count: usize| &versions[versions.len().saturating_sub(count)..];
         if self.is_unabridged {
-            return Ok(document.changes(latest).collect::<Result<_, _>>()?);
+            return Ok(document.changes(last(limit)).collect::<Result<_, _>>()?);
         }
 
-        // Changes are made oldest first, so each one that is added may push earlier ones off the page.
+        // Changes are made oldest first, so each one that is added may push earlier ones off the page. Those that could
+        // never fit are not made at all.
+        let latest = last(limit.min(MAX_PAGE_BYTES / MIN_CHANGE_BYTES));
         let mut page = VecDeque::new();
         let mut page_bytes = 0;
         for change in document.changes(latest) {

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use braid_log::{WaitFailure, WaitFailureKind};
-use braid_system::files::private_file;
+use braid_system::files::{age, private_file};
 
 use crate::config::Config;
 
@@ -53,8 +53,8 @@ impl SilenceMarker {
 
     /// The silence that is marked, if there is one.
     pub(super) fn read(&self) -> Option<Silence> {
-        let since_latest_timeout = age(&self.latest_timeout).filter(|age| *age < FORGOTTEN_AFTER)?;
-        let since_first_timeout = age(&self.first_timeout).unwrap_or_default();
+        let since_latest_timeout = age(fs::metadata(&self.latest_timeout)).filter(|age| *age < FORGOTTEN_AFTER)?;
+        let since_first_timeout = age(fs::metadata(&self.first_timeout)).unwrap_or_default();
         Some(Silence { length: since_first_timeout.saturating_sub(since_latest_timeout), since_latest_timeout })
     }
 
@@ -91,11 +91,6 @@ impl Silence {
     pub(super) fn shortened(self) -> Self {
         Self { length: Duration::ZERO, ..self }
     }
-}
-
-fn age(file: &Path) -> Option<Duration> {
-    let modified = fs::metadata(file).ok()?.modified().ok()?;
-    modified.elapsed().ok()
 }
 
 fn touch(file: &Path) {
