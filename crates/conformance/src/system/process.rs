@@ -2,7 +2,7 @@
 
 use std::process::{ExitStatus, Output};
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, waitid};
 use tokio::io::AsyncWriteExt;
 use tokio::process::{Child, Command};
 
@@ -43,11 +43,17 @@ pub fn is_running(child: &mut Child) -> bool {
     child.try_wait().unwrap().is_none()
 }
 
-/// Sends a signal to a running child.
+/// Sends a signal to a running child. If that is `STOP`, it waits until the child has stopped.
 pub fn send_signal(child: &Child, signal: Signal) {
     let id = child.id().expect("a running process");
     let pid = Pid::from_raw(id.try_into().unwrap()).unwrap();
     kill_process(pid, signal).unwrap();
+
+    // The child's other threads run on until the one that got the signal has its turn, and could take a lock meanwhile.
+    if signal == Signal::STOP {
+        let stopped_or_exited = WaitIdOptions::STOPPED | WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
+        waitid(WaitId::Pid(pid), stopped_or_exited).unwrap();
+    }
 }
 
 /// Sends a signal to a running child, and waits for its exit.
