@@ -10,6 +10,17 @@ use serde_json::json;
 
 use super::selection::{Selection, StrandScope};
 
+/// Whether a strand is not in progress, or has a lease that has lapsed by the time given.
+///
+/// It reads only indexes, where neighbours in the queue share a disk page. Each row of `strands` would cost a page of its
+/// own. That is why it takes the id from the rank, where [`Strand::sort_key`](braid_core::Strand::sort_key) puts it
+/// after 24 bytes.
+const IS_NOT_HELD: &str = "(NOT EXISTS (SELECT 1 FROM strands AS started INDEXED BY by_status
+                                        WHERE started.status <> 'closed' AND started.status = 'in_progress'
+                                          AND started.rank = strands.rank)
+                            OR EXISTS (SELECT 1 FROM holds
+                                       WHERE holds.id = CAST(substr(strands.rank, 25) AS TEXT) AND until <= ?))";
+
 /// The `FROM` and `WHERE` of a selection. The SQL is all constants, and users' text goes only into the parameters.
 pub(super) struct SelectionSql {
     /// The table of strands, with the index to scan it by.
@@ -60,9 +71,7 @@ impl SelectionSql {
             // left out here because they gather at the front of the queue, where every claim must pass them.
             StrandScope::Claimable(now, _) => {
                 self.require_scope(&StrandScope::Ready(*now));
-                let is_not_held = "(status <> 'in_progress'
-                                    OR EXISTS (SELECT 1 FROM holds WHERE holds.id = strands.id AND until <= ?))";
-                self.require(is_not_held, micros(*now));
+                self.require(IS_NOT_HELD, micros(*now));
             }
             // This is `Readiness::Blocked`.
             StrandScope::Blocked(now) => self.require("blockers > 0 AND awake_at <= ?", micros(*now)),
