@@ -1,6 +1,7 @@
 //! The cost of one strand as it ages: after many edits, after concurrent ones, and after very large ones.
 
 use std::process::Command;
+use std::thread;
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -15,10 +16,13 @@ const FEW_EDITS: usize = 10;
 const MANY_EDITS: usize = 1_000;
 const EDITS_BEFORE_HISTORY: usize = 5_000;
 const MERGE_ROUNDS: usize = 5;
+/// With no pause, the writer would keep the merge from the lock, and make it look slow.
+const PAUSE_BETWEEN_WRITES: Duration = Duration::from_millis(5);
 
 const MAX_OLD_STRAND_RATIO: f64 = 2.5;
 const MAX_AFTER_MERGE_RATIO: f64 = 1.5;
 const MAX_LARGE_MERGE_RATIO: f64 = 15.0;
+const MAX_WRITE_DURING_MERGE_RATIO: f64 = 0.5;
 const MAX_HISTORY_MEGABYTES: f64 = 100.0;
 
 /// A tool's name and arguments, given a strand's id and the number of the call.
@@ -32,6 +36,7 @@ pub fn measure(report: &mut Report) {
     }
     measure_comment_after_merge(report, &relay);
     measure_large_merge(report, &relay);
+    measure_write_during_merge(report, &relay);
     measure_history(report);
 }
 
@@ -136,6 +141,31 @@ fn measure_large_merge(report: &mut Report, relay: &Relay) {
         median(small),
         MAX_LARGE_MERGE_RATIO,
     );
+}
+
+/// Compares the slowest write that another process makes during a large merge with the merge itself. If the merge held
+/// the store's lock, the two would take about as long.
+fn measure_write_during_merge(report: &mut Report, relay: &Relay) {
+    let rounds = (0..MERGE_ROUNDS).map(|_| time_slowest_write_and_merge(relay));
+    let (writes, merges) = rounds.unzip();
+    let work = "the slowest write during that merge";
+    report.ratio(work, 1, median(writes), "the merge", median(merges), MAX_WRITE_DURING_MERGE_RATIO);
+}
+
+fn time_slowest_write_and_merge(relay: &Relay) -> (Duration, Duration) {
+    let skein = Skein::empty(&relay.url);
+    append_on_both(&skein, &skein.replica(), "start\n", 500_000);
+    let mut writer = Server::start(skein.offline().braid(&words("mcp")));
+
+    let sync = skein.braid(&words("sync"));
+    let merge = thread::spawn(move || time_command(sync));
+    let mut slowest_write = Duration::ZERO;
+    while !merge.is_finished() {
+        slowest_write = slowest_write.max(writer.call("create", json!({"title": "meanwhile"})));
+        thread::sleep(PAUSE_BETWEEN_WRITES);
+    }
+    writer.stop();
+    (slowest_write, merge.join().unwrap())
 }
 
 fn measure_history(report: &mut Report) {
