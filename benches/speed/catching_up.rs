@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use crate::measure::{median, peak_megabytes, time_command};
 use crate::relay::Relay;
-use crate::report::Report;
+use crate::report::{MAX_GROWTH, Report};
 use crate::skein::{Skein, words};
 
 const STRANDS: usize = 500;
@@ -18,7 +18,6 @@ const EDITS: usize = 20_000;
 const ROUNDS: usize = 3;
 
 const MAX_RATIO_TO_WHOLE: f64 = 2.5;
-const MAX_GROWTH: f64 = 12.0;
 const MAX_MEGABYTES: f64 = 300.0;
 
 pub fn measure(report: &mut Report) {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 /// How many times as long bulk work may take on ten times the data.
-const MAX_GROWTH: f64 = 12.0;
+pub const MAX_GROWTH: f64 = 12.0;
 
 /// The table that is being printed. In each method, `work` names the row and `size` is the number of strands.
 pub struct Report {
