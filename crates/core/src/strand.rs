@@ -215,6 +215,8 @@ impl Strand {
     }
 
     /// Bytes that sort as listings do: by priority, then by the instant of creation, then by id.
+    ///
+    /// The store's index keeps these bytes, and a query reads the id back from after the first 24.
     pub fn sort_key(&self) -> Vec<u8> {
         // With its sign bit flipped, a signed number's big-endian bytes sort as the number does.
         let priority = (self.priority ^ i64::MIN).to_be_bytes();

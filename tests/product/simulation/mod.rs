@@ -1,10 +1,10 @@
 //! Five replicas and a relay, all real but for the sockets, under seeded schedules of writes, claims and faults.
 //!
 //! Whenever a write or a claim is confirmed, a replica that knows only the relay must have it, and no two claims may be
-//! confirmed for one slot. At the end, when the faults are
-//! over, all the exports must be the same and must hold every write.
+//! confirmed for one slot. At the end, when the faults are over, all the exports must be the same and must hold every
+//! write.
 //!
-//! `BRAID_SCHEDULES=10000 cargo test --test product simulation` runs more than the usual number of schedules.
+//! `BRAID_SCHEDULES=10000 cargo test --release --test product simulation` runs more than the usual number of schedules.
 
 mod claims;
 mod network;
