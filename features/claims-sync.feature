@@ -1,4 +1,4 @@
-@extended
+@extended @git-too
 Feature: Claims across replicas
 
   Background:
@@ -145,7 +145,7 @@ Feature: Claims across replicas
       When I call braid_claim with {"id": "br-c"}
       Then the result has {"strand": {"id": "br-c"}, "sync": "confirmed"}
 
-    @GRANT-8 @DOCTOR-3
+    @GRANT-8 @DOCTOR-3 @relay-only
     Scenario: Leases go by the relay's clock, and the doctor reports one that differs
       Given alice has run `braid claim br-a --lease 30m --require-sync`
       And bob's clock is an hour behind the relay's

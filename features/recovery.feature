@@ -288,6 +288,34 @@ Feature: Nobody is locked out of a skein
       When I run `braid init --join 'doc_id = "${doc_id}" sync_server = "${sync_server}"'`
       Then the diagnostics contain "sync_server" and "cannot be read"
 
+    @JOIN-2
+    Scenario: A skein that was started by mistake does not stand in the way of joining
+      Given a relay
+      And alice has a skein
+      And the strands:
+        | id   |
+        | br-a |
+      And bob has a local skein
+      And the file ".braid.toml" holds '${file:.braid.toml}author = "Robert"'
+      When bob has joined
+      Then the diagnostics lack "warning"
+      And the file ".braid.toml" contains "${doc_id}" and "Robert"
+      And the skein holds "br-a"
+
+    @JOIN-2
+    Scenario Outline: One that has been used by `braid <use>` does
+      Given a relay
+      And alice has a skein
+      And bob has a local skein
+      And I have run `braid <use>`
+      When I run `braid init --join ${doc_id}`
+      Then it is refused, saying "already exists"
+
+      Examples:
+        | use                   |
+        | create T              |
+        | sync --server ${link} |
+
     @JOIN-1
     Scenario: A new doc id is adopted from stdin
       Given a relay

@@ -91,7 +91,7 @@ Feature: No write is lost to a rotation
     And the file ".braid-stragglers.jsonl" contains "Late"
     And alice and bob have the same export
 
-  @ADOPT-5 @ROTATE-7
+  @ADOPT-5 @ROTATE-7 @relay-only
   Scenario: A server's unconfirmed write is recovered
     Given the variable BRAID_SYNC_TIMEOUT is "2"
     And bob has a server that is in sync

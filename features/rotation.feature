@@ -45,7 +45,7 @@ Feature: Rotation
       When I read "braid://skein"
       Then the result has {"name": "demo", "id_prefix": "br"}
 
-    @ROTATE-1 @ACK-5
+    @ROTATE-1 @ACK-5 @relay-only
     Scenario: History stays behind, so a full log has room again
       Given the relay is restarted with `--max-log-bytes 40000`
       And alice has run `braid update br-a -d One${noise:20001} --require-sync`
@@ -247,7 +247,11 @@ Feature: Rotation
         | appends 500 bytes of noise                   |
         | appends a format 2 entry that holds nonsense |
         | seals the log with noise                     |
-        | trims the log                                |
+
+      @relay-only
+      Examples:
+        | meddles       |
+        | trims the log |
 
     @ROTATE-4 @ADOPT-1
     Scenario: It works after a thief has rotated first, and an explicit id beats the thief's pointer
@@ -262,7 +266,7 @@ Feature: Rotation
       When mallory runs `braid export`
       Then the output lacks "Private"
 
-    @ROTATE-4
+    @ROTATE-4 @relay-only
     Scenario: It works while someone keeps appending
       When alice runs `braid rotate --revoke`, and a bare client appends before every reply
       Then the skein holds "br-a, br-b, br-c"

@@ -78,7 +78,7 @@ Feature: Replicas mend a damaged log
       | 500 bytes of noise                   |
       | a format 1 entry that holds nonsense |
 
-  @MEND-3 @LIVE-4
+  @MEND-3 @LIVE-4 @relay-only
   Scenario: A gap in the log is seen, and filled by a resend
     Given alice has run `braid update br-a --title Lost`
     And a bare client trims the log

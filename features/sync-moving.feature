@@ -105,7 +105,7 @@ Feature: A skein changes relays
       Then the diagnostics match "(?m)^warning: .*BRAID_SYNC_URL"
       And the file ".braid.toml" contains 'sync_server = "${other_relay}"'
 
-    @MOVE-3
+    @MOVE-3 @relay-only
     Scenario: A full log still tells of the move
       Given the relay is restarted with `--max-log-bytes 1`
       And alice has run `braid sync --server ${other_relay}`

@@ -1,4 +1,4 @@
-@sync
+@sync @relay-only
 Feature: The relay
 
   Background:

@@ -35,7 +35,7 @@ Feature: A running server syncs all the time
       | 2025-11-25 | --read-only |
       | 2026-07-28 |             |
 
-  @LIVE-1
+  @LIVE-1 @relay-only
   Scenario: One connection serves all its calls
     Given carol is a copy of bob
     And carol has a server that is in sync

@@ -73,7 +73,7 @@ Feature: A write says truly how far it got
 
   Rule: Unconfirmed means that nobody knows
 
-    @ACK-2 @ACK-4 @ACK-6 @SYNC-3
+    @ACK-2 @ACK-4 @ACK-6 @SYNC-3 @relay-only
     Scenario: A command's acknowledgement is lost
       Given bob has joined
       And alice's link swallows replies once 8000 bytes have gone up
@@ -117,7 +117,7 @@ Feature: A write says truly how far it got
       Then the export contains "Late"
       And the export avoids '"text":"Late.*"text":"Late'
 
-    @ACK-5 @RELAY-5
+    @ACK-5 @RELAY-5 @relay-only
     Scenario: A full log advises a rotation
       Given the relay is restarted with `--max-log-bytes 20000`
       When I run `braid comment br-a Big${noise:40000} --json`
@@ -127,7 +127,7 @@ Feature: A write says truly how far it got
       When I run `braid sync`
       Then it is refused, saying "full" and "braid rotate"
 
-    @ACK-5 @ACK-2
+    @ACK-5 @ACK-2 @relay-only
     Scenario: A tool gives the relay's reason
       Given the relay is restarted with `--max-log-bytes 20000`
       And alice has a server that is in sync

@@ -81,7 +81,7 @@ impl Relay {
 
     /// Connects, and opens a log from its start.
     async fn open_log(&self, keys: &LogKeys) -> Connection {
-        let endpoint = Endpoint { url: self.url.clone(), token: None };
+        let endpoint = Endpoint::Relay { url: self.url.clone(), token: None };
         // The callback is for noticing activity on the connection, which is of no interest here.
         let mut connection = endpoint.transport().connect(Box::new(|| ())).await.unwrap();
         let request = keys.open_frame(&connection.hello, LogPosition::default());

@@ -14,9 +14,11 @@ use tokio::time::{sleep, timeout};
 use tokio_util::bytes::Bytes;
 
 use crate::handle::SyncHandle;
+use crate::progress::SyncProgress;
 use crate::protocol_client::{ProtocolClient, Step};
 use crate::remote::Remote;
-use crate::transport::{Connection, FrameSender, Incoming, TransportError};
+use crate::transport::git::FetchMarker;
+use crate::transport::{Connection, Fetch, FrameSender, Incoming, TransportError};
 
 /// How often the client is asked whether other processes have left it something to send.
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
@@ -106,7 +108,7 @@ pub(crate) async fn run_connection(
 ) -> ConnectionError {
     handle.set_clock_offset(connection.clock_offset);
 
-    let mut client_state = client.new_connection(&remote.endpoint.url, connection.hello);
+    let mut client_state = client.new_connection(&remote.endpoint.url(), connection.hello);
     let (outgoing, queue) = unbounded_channel();
     let receiver = Receiver {
         handle,
@@ -114,6 +116,8 @@ pub(crate) async fn run_connection(
         outgoing,
         heartbeat: Heartbeat::new(remote.timeout),
         clock: ClockJumpDetector::start(),
+        fetch_marker: remote.endpoint.fetch_marker(),
+        unapplied_fetch: None,
     };
 
     let mut last_job_given = 0;
@@ -138,7 +142,7 @@ pub(crate) async fn run_connection(
 /// Connects to the relay, unless it stays silent for too long. The transport tells `handle` whenever bytes arrive.
 pub(crate) async fn connect(remote: &Remote, handle: &SyncHandle) -> Result<Connection, ConnectionError> {
     let time_limit = Heartbeat::new(remote.timeout).longest_silence();
-    let transport = remote.endpoint.transport();
+    let transport = remote.endpoint.transport_for(handle.is_between_fetches());
     let handle = handle.clone();
     let on_activity = Box::new(move || handle.record_activity());
 
@@ -169,6 +173,9 @@ struct Receiver<'a> {
     outgoing: UnboundedSender<Outgoing>,
     heartbeat: Heartbeat,
     clock: ClockJumpDetector,
+    fetch_marker: Option<&'a FetchMarker>,
+    /// The latest fetch from a git remote, until the store has all that it brought.
+    unapplied_fetch: Option<Fetch>,
 }
 
 /// What came from the relay in one go.
@@ -214,13 +221,16 @@ impl Receiver<'_> {
     }
 
     /// Lets the client take one step, queues its frames, and publishes its progress. Returns its backlog.
-    fn run_step(&self, step: impl FnOnce() -> Result<Step, UserError>) -> Result<usize, ConnectionError> {
+    fn run_step(&mut self, step: impl FnOnce() -> Result<Step, UserError>) -> Result<usize, ConnectionError> {
         self.handle.begin_step();
         let started = Instant::now();
         match step() {
             Ok(Step { frames_to_send, progress, backlog }) => {
                 for frame in frames_to_send {
                     self.enqueue(Outgoing::Frame(frame));
+                }
+                if let Some(progress) = &progress {
+                    self.mark_fetch_if_applied(progress);
                 }
                 self.handle.end_step(started.elapsed(), progress);
                 Ok(backlog)
@@ -229,6 +239,15 @@ impl Receiver<'_> {
                 self.handle.end_step(started.elapsed(), None);
                 Err(ConnectionError::Client(error))
             }
+        }
+    }
+
+    fn mark_fetch_if_applied(&mut self, progress: &SyncProgress) {
+        let is_applied = |fetch: &mut Fetch| progress.caught_up && progress.applied_seq >= fetch.head;
+        if let Some(fetch) = self.unapplied_fetch.take_if(is_applied)
+            && let Some(marker) = self.fetch_marker
+        {
+            marker.record(fetch.time);
         }
     }
 
@@ -277,9 +296,15 @@ impl Receiver<'_> {
                     received.frame_bytes += frame.len();
                     received.frames.push(frame);
                 }
-                Ok(Incoming::UploadAdvanced) => self.handle.record_upload_advance(),
+                Ok(Incoming::TransferAdvanced) => self.handle.record_transfer_advance(),
+                Ok(Incoming::Fetched(fetch)) => {
+                    self.handle.record_contact();
+                    self.unapplied_fetch = Some(fetch);
+                }
                 Ok(Incoming::SignOfLife) => {}
                 Ok(Incoming::Closing) => received.ending = Some(ConnectionError::ClosedByServer),
+                // The git transport connects anew for each exchange.
+                Err(error @ TransportError::CannotConnect { .. }) => received.ending = Some(error.into()),
                 Err(error) => received.ending = Some(ConnectionError::ReceiveFailed(error)),
             }
         }

@@ -70,7 +70,10 @@ struct Shared {
 
 struct State {
     connection: ConnectionState,
-    destination: Destination,
+    /// `None` until a thread that starts only when it is needed has read the settings.
+    destination: Option<Destination>,
+    /// Whether this process goes by a recent fetch, and has itself heard nothing from the server yet.
+    is_between_fetches: bool,
     /// Whether a holder is answering for this process. `None` until that is known.
     has_holder: Option<bool>,
     /// The jobs that may be unfinished, oldest first.
@@ -122,7 +125,7 @@ impl SyncHandle {
     ) -> Result<SyncProgress, WaitFailure> {
         self.wake();
         let started = Instant::now();
-        let mut was_connected = false;
+        let mut was_online = false;
         let mut state = self.0.state.lock();
         state.start_of_latest_wait = started;
 
@@ -130,7 +133,7 @@ impl SyncHandle {
             match &state.connection {
                 ConnectionState::Connecting => {}
                 ConnectionState::Online(progress) if is_done(progress) => return Ok(progress.clone()),
-                ConnectionState::Online(_) => was_connected = true,
+                ConnectionState::Online(_) => was_online = true,
                 ConnectionState::Offline(cause) => break (WaitFailureKind::ConnectionFailed, cause.clone()),
                 ConnectionState::NoServer => break (WaitFailureKind::NoServer, UserError::new(NO_SERVER)),
             }
@@ -145,8 +148,10 @@ impl SyncHandle {
                 let mut cause = UserError::from(NoAnswer { timeout });
                 // The first attempt to connect has still not ended. Count it as offline, so that later waits fail at
                 // once and do not each wait for a whole timeout.
-                if matches!(state.connection, ConnectionState::Connecting) {
-                    cause = state.destination.name_intermediary(cause);
+                if matches!(state.connection, ConnectionState::Connecting) || state.is_between_fetches {
+                    if let Some(destination) = &state.destination {
+                        cause = destination.name_intermediary(cause);
+                    }
                     state.connection = ConnectionState::Offline(cause.clone());
                 }
                 break (WaitFailureKind::TimedOut, cause);
@@ -158,7 +163,14 @@ impl SyncHandle {
             self.0.state_changed.wait_for(&mut state, pause);
             state.waiters -= 1;
         };
-        Err(WaitFailure { kind, was_connected, cause })
+
+        // A process that is between fetches has not waited to catch up, which is when others learn of being offline.
+        let is_between_fetches = state.is_between_fetches;
+        drop(state);
+        if is_between_fetches {
+            self.warn_offline(&cause);
+        }
+        Err(WaitFailure { kind, was_connected: was_online && !is_between_fetches, cause })
     }
 
     /// Waits to learn whether this process syncs through a holder. That takes no answer from the relay.
@@ -204,7 +216,7 @@ impl SyncHandle {
 
     /// Whether a sync server is set, whether or not it answers.
     pub fn has_server(&self) -> bool {
-        !matches!(self.0.state.lock().destination, Destination::NoServer)
+        !matches!(self.0.state.lock().destination, Some(Destination::NoServer))
     }
 
     /// Whether there is a connection now, and how far it has got.
@@ -214,15 +226,26 @@ impl SyncHandle {
 
     /// Whether there is a connection now.
     pub fn is_connected(&self) -> bool {
-        matches!(self.0.state.lock().connection, ConnectionState::Online(_))
+        let state = self.0.state.lock();
+        matches!(state.connection, ConnectionState::Online(_)) && !state.is_between_fetches
     }
 
-    /// Whether there is a connection now, or the holder has said that it has one.
+    /// Whether this process goes by a recent fetch from a git remote, and has itself heard nothing from it yet.
+    pub fn is_between_fetches(&self) -> bool {
+        self.0.state.lock().is_between_fetches
+    }
+
+    /// Has a process that has yet to connect begin with a fetch after all.
+    pub fn insist_on_fetch(&self) {
+        self.0.state.lock().is_between_fetches = false;
+    }
+
+    /// Whether there is a connection now, or the holder has said that it has one, or a fetch is recent.
     pub fn is_relay_in_reach(&self) -> bool {
         let state = self.0.state.lock();
         match state.connection {
             ConnectionState::Online(_) => true,
-            ConnectionState::Connecting => state.has_holder == Some(true),
+            ConnectionState::Connecting => state.has_holder == Some(true) || state.is_between_fetches,
             ConnectionState::Offline(_) | ConnectionState::NoServer => false,
         }
     }
@@ -235,9 +258,11 @@ impl SyncHandle {
 
 /// What only the sync thread calls.
 impl SyncHandle {
-    pub(crate) fn new(destination: Destination, report_offline: WarningSink) -> Self {
+    /// With no `destination`, the process is between fetches.
+    pub(crate) fn new(destination: Option<Destination>, report_offline: WarningSink) -> Self {
         let state = State {
             connection: ConnectionState::Connecting,
+            is_between_fetches: destination.is_none(),
             destination,
             has_holder: None,
             jobs: Vec::new(),
@@ -259,12 +284,12 @@ impl SyncHandle {
         Self(Arc::new(shared))
     }
 
-    pub(crate) fn destination(&self) -> Destination {
+    pub(crate) fn destination(&self) -> Option<Destination> {
         self.0.state.lock().destination.clone()
     }
 
     pub(crate) fn set_destination(&self, destination: Destination) {
-        self.0.state.lock().destination = destination;
+        self.0.state.lock().destination = Some(destination);
     }
 
     /// The jobs that somebody is still waiting for, oldest first. It forgets the others.
@@ -295,11 +320,18 @@ impl SyncHandle {
         }
     }
 
-    /// Notes that the relay has received more of a large frame. This restarts the timeout of every wait.
-    pub(crate) fn record_upload_advance(&self) {
+    /// Notes that a large transfer has moved on. This restarts the timeout of every wait.
+    pub(crate) fn record_transfer_advance(&self) {
+        self.record_contact();
+        let mut state = self.0.state.lock();
+        state.last_advance = state.last_activity;
+    }
+
+    /// Notes that the server itself has been heard from.
+    pub(crate) fn record_contact(&self) {
         let mut state = self.0.state.lock();
         state.last_activity = Instant::now();
-        state.last_advance = state.last_activity;
+        state.is_between_fetches = false;
     }
 
     /// How long the relay has sent nothing.

@@ -5,7 +5,7 @@
 //!
 //! - [`wire`] has the frames that a client and a relay exchange.
 //! - [`LogKeys`] encrypt and decrypt entries, and prove to the relay that the client may open the log.
-//! - A [`transport::Transport`] carries frames. The WebSocket is its one implementation.
+//! - A [`transport::Transport`] carries frames, to a relay or to what keeps the log in a git remote.
 //! - A [`ProtocolClient`] is a state machine with no socket: it takes the frames that came, and returns those to send.
 //! - A [`SyncThread`] keeps such a client connected, and other threads wait on its [`SyncHandle`].
 //!   They give it a [`Job`] when they need one particular answer from the relay.
@@ -40,5 +40,5 @@ pub use position::LogPosition;
 pub use progress::SyncProgress;
 pub use protocol_client::{ProtocolClient, Step};
 pub use remote::{Destination, Endpoint, NoAnswer, Remote};
-pub use sync_thread::SyncThread;
+pub use sync_thread::{Start, SyncThread};
 pub use warnings::{WarningSink, offline_warning};

@@ -26,6 +26,8 @@ pub struct OneShotClient<'a> {
     /// Whether the relay's log is the one that the caller has read. Nothing is appended to another.
     is_expected_log: bool,
     closing_entry: Option<EntryKind>,
+    relay_id: RelayId,
+    is_empty: bool,
 }
 
 /// What came of [`OneShotClient::append_notice`].
@@ -89,7 +91,11 @@ impl<'a> OneShotClient<'a> {
 
         let mut is_expected_log = false;
         let mut closing_entry = None;
+        let mut relay_id = connection.inner.hello.relay;
+        let mut is_empty = true;
         if let Reply::Opened(opened) = reply {
+            relay_id = opened.relay.unwrap_or(relay_id);
+            is_empty = opened.head == 0;
             is_expected_log = opened.agrees || position.is_none();
             if let Some(closed) = opened.closed
                 && let Ok((kind, _body)) = keys.decrypt(closed.id, &body)
@@ -99,12 +105,17 @@ impl<'a> OneShotClient<'a> {
         }
 
         let required_head = position.map(|position| position.seq);
-        Ok(Self { connection, keys, required_head, is_expected_log, closing_entry })
+        Ok(Self { connection, keys, required_head, is_expected_log, closing_entry, relay_id, is_empty })
     }
 
     /// The id of the relay that answered.
     pub fn relay_id(&self) -> RelayId {
-        self.connection.inner.hello.relay
+        self.relay_id
+    }
+
+    /// Whether nothing has ever been appended to the log.
+    pub fn is_empty(&self) -> bool {
+        self.is_empty
     }
 
     /// What the entry that closed the log says. `None` if the log is open, or that entry cannot be read.
@@ -163,7 +174,7 @@ impl BlockingConnection {
             };
             let (reply, body) = wire::decode_frame(&frame)?;
             match reply {
-                Reply::Entry { .. } | Reply::Unknown => {}
+                Reply::Entry { .. } | Reply::Reopen | Reply::Unknown => {}
                 Reply::Refused(refused) if !matches!(refused.code, RefusalCode::Closed | RefusalCode::HeadMoved) => {
                     return Err(OneShotError::Refused(refused));
                 }

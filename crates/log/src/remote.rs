@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use braid_base::error::UserError;
 
+use crate::transport::git::{FetchMarker, GitRemote, GitTransport};
 use crate::transport::{Transport, WebSocketTransport};
 
 /// What the settings say that a process should sync with.
@@ -40,17 +41,54 @@ pub struct Remote {
 
 /// Where a sync server is, as the settings give it.
 #[derive(Clone)]
-pub struct Endpoint {
-    /// Its URL, which has not been checked.
-    pub url: String,
-    /// The token that lets a client in, if the server wants one.
-    pub token: Option<String>,
+pub enum Endpoint {
+    /// A relay.
+    Relay {
+        /// Its URL, which has not been checked.
+        url: String,
+        /// The token that lets a client in, if it wants one.
+        token: Option<String>,
+    },
+    /// A git repository.
+    Git(Box<GitRemote>),
 }
 
 impl Endpoint {
-    /// The transport that reaches this server. This is the only place that chooses one.
+    /// The transport that reaches this server.
     pub fn transport(&self) -> Box<dyn Transport> {
-        Box::new(WebSocketTransport::new(self.url.clone(), self.token.clone()))
+        self.transport_for(false)
+    }
+
+    /// As [`Endpoint::transport`]. A process that is between fetches opens a git remote's log without asking it.
+    pub fn transport_for(&self, is_between_fetches: bool) -> Box<dyn Transport> {
+        match self {
+            Self::Relay { url, token } => Box::new(WebSocketTransport::new(url.clone(), token.clone())),
+            Self::Git(remote) => Box::new(GitTransport { remote: GitRemote::clone(remote), is_between_fetches }),
+        }
+    }
+
+    /// The URL that tells this server from others. A git remote's has no password, and is the same under any name.
+    pub fn url(&self) -> String {
+        match self {
+            Self::Relay { url, .. } => url.clone(),
+            Self::Git(remote) => remote.place.to_string(),
+        }
+    }
+
+    /// How often the server is asked for news, if it does not send them by itself.
+    pub(crate) fn poll_interval(&self) -> Option<Duration> {
+        match self {
+            Self::Relay { .. } => None,
+            Self::Git(remote) => Some(remote.poll_interval()),
+        }
+    }
+
+    /// Where to note that the store has all that such a server had when it was asked.
+    pub(crate) fn fetch_marker(&self) -> Option<&FetchMarker> {
+        match self {
+            Self::Relay { .. } => None,
+            Self::Git(remote) => Some(&remote.fetch_marker),
+        }
     }
 }
 

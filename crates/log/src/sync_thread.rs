@@ -22,6 +22,15 @@ const LONGEST_RETRY_PAUSE: Duration = Duration::from_secs(3);
 /// How long dropping a [`SyncThread`] waits for the thread to end.
 const STOP_TIMEOUT: Duration = Duration::from_millis(250);
 
+/// When a sync thread first connects.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Start {
+    /// Without being asked.
+    AtOnce,
+    /// Only once some thread waits for it, or gives it a job. This is for a process that can go by a recent fetch.
+    WhenNeeded,
+}
+
 /// A running sync thread. Dropping this stops it.
 pub struct SyncThread {
     /// Shows how far the thread has got.
@@ -40,10 +49,12 @@ impl SyncThread {
         mut client: impl ProtocolClient,
         mut current_destination: Box<dyn FnMut() -> Destination + Send>,
         link: Option<LinkSettings>,
+        start: Start,
         report_offline: WarningSink,
     ) -> io::Result<Self> {
         let runtime = braid_system::runtime::single_threaded()?;
-        let handle = SyncHandle::new(current_destination(), report_offline);
+        let destination = (start == Start::AtOnce).then(&mut current_destination);
+        let handle = SyncHandle::new(destination, report_offline);
         let stop = CancellationToken::new();
         let (still_running, has_ended) = mpsc::channel();
 
@@ -81,18 +92,27 @@ async fn stay_connected(
 ) {
     let mut pause = SHORTEST_RETRY_PAUSE;
     loop {
+        let Some(destination) = handle.destination() else {
+            handle.woken().await;
+            handle.set_destination(current_destination());
+            continue;
+        };
+
         let attempt_started = Instant::now();
-        match handle.destination() {
+        let mut longest_pause = LONGEST_RETRY_PAUSE;
+        match destination {
             Destination::Server(remote) => {
                 let failure = sync_catching_panics(client, &remote, link, handle).await;
                 handle.record_connection_failure(failure.into());
+                // A git host may lock out a client that keeps failing to sign in.
+                longest_pause = longest_pause.max(remote.endpoint.poll_interval().unwrap_or_default());
             }
             Destination::Forbidden(cause) => handle.record_connection_failure(cause),
             Destination::NoServer => handle.record_no_server(),
         }
 
-        let lasted_long = attempt_started.elapsed() > LONGEST_RETRY_PAUSE;
-        pause = if lasted_long { SHORTEST_RETRY_PAUSE } else { LONGEST_RETRY_PAUSE.min(pause * 2) };
+        let lasted_long = attempt_started.elapsed() > longest_pause;
+        pause = if lasted_long { SHORTEST_RETRY_PAUSE } else { longest_pause.min(pause * 2) };
         // Clients that lost one relay should not all come back at once.
         let jitter = rand::random_range(0.5..1.0);
         sleep(pause.mul_f64(jitter)).await;

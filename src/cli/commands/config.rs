@@ -5,7 +5,7 @@ use std::fmt::Display;
 use braid_base::error::Result;
 use braid_core::Agent;
 use braid_core::doc_id::REDACTED;
-use braid_tracker::config::{Config, Setting};
+use braid_tracker::config::{Config, Setting, git_server};
 use braid_tracker::ops::rotation_notice;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -29,6 +29,9 @@ pub struct Settings {
     agent: Setting<Agent>,
     /// In seconds.
     sync_timeout: Setting<f64>,
+    /// In seconds. Only with a git remote.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fetch_interval: Option<Setting<f64>>,
     /// The folder that holds the skein.
     store: String,
 }
@@ -50,14 +53,16 @@ impl Settings {
         // Loading the settings has already warned that it is not sent.
         let relay_token = config.relay_token.as_ref().or(config.withheld_token.as_ref());
         let timeout_seconds = config.sync_timeout.value.as_secs_f64();
+        let interval_seconds = config.fetch_interval.value.as_secs_f64();
 
         Ok(Self {
             doc_id: config.doc_id.with_value(REDACTED),
-            sync_server: config.sync_server.clone(),
+            sync_server: config.sync_server.as_ref().map(|server| server.with_value(git_server::shown(&server.value))),
             relay_token: relay_token.map(|token| token.with_value(REDACTED)),
             author: config.author()?,
             agent: config.agent()?.clone(),
             sync_timeout: config.sync_timeout.with_value(timeout_seconds),
+            fetch_interval: config.git_server().map(|_| config.fetch_interval.with_value(interval_seconds)),
             store: config.store_folder.display().to_string(),
         })
     }
@@ -76,6 +81,7 @@ impl Settings {
             ("author", with_source(&self.author)),
             ("agent", with_source(&self.agent)),
             ("sync_timeout", with_source(&self.sync_timeout)),
+            ("fetch_interval", self.fetch_interval.as_ref().map(with_source).unwrap_or_default()),
             ("store", self.store.clone()),
         ])
     }

@@ -4,7 +4,7 @@ use braid_base::error::Result;
 use braid_log::WarningSink;
 use braid_tracker::config::PROJECT_FILE;
 use braid_tracker::ops::init::{Init, InitConsole, InitOutcome, SkeinOrigin, WrittenFile};
-use braid_tracker::ops::sync::FirstSync;
+use braid_tracker::ops::sync::{FirstSync, only_copy_note};
 
 use super::secret::DOC_ID_WARNING;
 use crate::cli::context::CommandContext;
@@ -37,6 +37,7 @@ pub fn run_unattended(context: &CommandContext) -> Result<()> {
 }
 
 /// Says what was done and which file was written, and reminds the user to keep that file out of git.
+/// It also says if a new skein is on this machine alone.
 fn written_text(origin: &SkeinOrigin, file: &WrittenFile) -> String {
     let what_was_done = match origin {
         SkeinOrigin::Created { name } => format!("created skein {name}"),
@@ -49,7 +50,11 @@ fn written_text(origin: &SkeinOrigin, file: &WrittenFile) -> String {
         advice += &format!(" (git already skips it here, by {})", exclude_file.display());
     }
 
-    text::lines([format!("{what_was_done}, and wrote {}", file.path.display()), advice])
+    let mut lines = vec![format!("{what_was_done}, and wrote {}", file.path.display()), advice];
+    if let (SkeinOrigin::Created { .. }, false, Some(folder)) = (origin, file.has_sync_server, file.path.parent()) {
+        lines.push(only_copy_note(folder));
+    }
+    text::lines(lines)
 }
 
 /// Talks to the user through stdin and stderr.

@@ -19,8 +19,7 @@ pub fn run(context: &mut CommandContext) -> Result<()> {
         warn(&notice.on_one_line());
     }
 
-    let sync_server = config.sync_server.map(|setting| setting.value);
-    let secret = Secret::new(&config.doc_id.value, sync_server);
+    let secret = Secret::to_share(&config.doc_id.value, config.server_url());
 
     warn(DOC_ID_WARNING);
     context.out.print(&secret, || secret.to_toml())

@@ -3,6 +3,7 @@
 //! A [`Run`] takes [`Settings`], reads the suite, has cucumber run the chosen scenarios, and ends with a [`Report`].
 
 mod error;
+mod git_twins;
 mod junit;
 mod known_failures;
 mod progress;

@@ -16,6 +16,7 @@ use cucumber::{World as _, cli, parser};
 use futures_util::stream;
 
 use super::error::StartError;
+use super::git_twins::is_twin;
 use super::junit;
 use super::known_failures::KnownFailures;
 use super::progress::Progress;
@@ -132,7 +133,9 @@ async fn run_scenarios(
     let cucumber = World::cucumber::<&Path>()
         .with_parser(AlreadyParsed)
         .max_concurrent_scenarios(settings.concurrency.get())
-        .before(|_feature, _rule, scenario, world| Box::pin(async { world.begin_scenario(scenario) }))
+        .before(|_feature, _rule, scenario, world| {
+            Box::pin(async { world.begin_scenario(scenario, is_twin(scenario)) })
+        })
         .after(|_feature, _rule, _scenario, ending, world| Box::pin(finish_if_passed(ending, world)))
         .with_writer(Recorder::new(known_failures, progress.clone()))
         .with_default_cli();

@@ -4,9 +4,11 @@ use std::fmt;
 
 use cucumber::gherkin::{self, Feature, Rule};
 
+use super::git_twins::MARKERS;
+
 /// The tags that name a *profile*, which is a part of the spec that an implementation may claim to meet. Every other
-/// tag is the id of a requirement.
-pub const PROFILES: [&str; 4] = ["core", "sync", "sharing", "extended"];
+/// tag is the id of a requirement, but for the two [`MARKERS`].
+pub const PROFILES: [&str; 5] = ["core", "sync", "git", "sharing", "extended"];
 
 /// A scenario, or one example of an outline. It is displayed as `FILE:LINE: NAME`.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -73,7 +75,7 @@ impl Scenario {
 
     /// The ids of the requirements that it cites.
     pub fn requirements(&self) -> Vec<&str> {
-        self.tags.iter().map(String::as_str).filter(|tag| !PROFILES.contains(tag)).collect()
+        self.tags.iter().map(String::as_str).filter(|tag| !PROFILES.contains(tag) && !MARKERS.contains(tag)).collect()
     }
 
     /// Whether it has this profile or cites this requirement.

@@ -10,6 +10,7 @@ use jsonschema::Validator;
 use tempfile::TempDir;
 
 use super::error::StartError;
+use super::git_twins::twin_feature;
 use super::requirements::Requirements;
 use crate::system::files::files_under;
 
@@ -18,7 +19,8 @@ static EMBEDDED_SPEC: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../spec");
 
 /// One copy of the suite, parsed.
 pub struct Suite {
-    /// The feature files in the order of their paths, with each outline expanded into its examples.
+    /// The feature files in the order of their paths, with each outline expanded into its examples. Each is followed by
+    /// its twins over git, if it has any.
     pub features: Vec<Feature>,
     /// The requirements that the spec defines.
     pub requirements: Requirements,
@@ -63,7 +65,10 @@ fn read_features(folder: &Path) -> Result<Vec<Feature>, StartError> {
     let mut features = Vec::new();
     for path in sorted_files(folder, "feature") {
         let feature = Feature::parse_path(path, GherkinEnv::default())?;
-        features.push(feature.expand_examples()?);
+        let feature = feature.expand_examples()?;
+        let twins = twin_feature(&feature);
+        features.push(feature);
+        features.extend(twins);
     }
     Ok(features)
 }

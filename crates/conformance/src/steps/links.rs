@@ -62,8 +62,17 @@ async fn put_clock_behind(world: &mut World, name: String) {
 #[then(regex = r"^([a-z]+)'s link has had (\d+) connections?$")]
 async fn link_has_had_connections(world: &mut World, name: String, expected: usize) {
     world.switch_to(&name).await;
-    let found = world.link().state().traffic.len();
+    let state = world.link().state();
+    let found = state.traffic.len() - state.uncounted_connections;
     assert_eq!(found, expected);
+}
+
+/// Later counts of the link's connections leave out those that it has had so far.
+#[given(regex = r"^([a-z]+)'s connections are counted from now$")]
+async fn start_counting_connections(world: &mut World, name: String) {
+    world.switch_to(&name).await;
+    let mut state = world.link().state();
+    state.uncounted_connections = state.traffic.len();
 }
 
 #[when(regex = r"^([a-z]+) starts `([^`]+)`, and reply (\d+) is held back$")]

@@ -20,6 +20,7 @@ mod tools;
 // For sync.
 mod links;
 mod relays;
+mod remotes;
 mod replicas;
 
 // For sharing.

@@ -11,7 +11,7 @@ use super::arguments::Optional;
 use crate::checks::pattern::matches_regex;
 use crate::checks::secrets::assert_unseen;
 use crate::outcome::Outcome;
-use crate::sync::{BareClient, Relay, WebProxy};
+use crate::sync::{BareClient, ServerKind, WebProxy};
 use crate::system::network::http_get;
 use crate::text::noise;
 use crate::world::World;
@@ -21,9 +21,8 @@ const WRONG_KEY: [u8; 32] = [7; 32];
 
 #[given(regex = r"^(?:a|another) relay$")]
 async fn add_relay(world: &mut World) {
-    let mut relay = Relay::default();
-    relay.start().await;
-    world.relays.push(relay);
+    let kind = if world.is_over_git { ServerKind::Git } else { ServerKind::Relay };
+    world.add_relay(kind).await;
 }
 
 /// Starts an HTTP proxy that leads to the relay, and defines `${proxy}`.
@@ -42,7 +41,7 @@ async fn add_web_proxy(world: &mut World, credentials: Optional<String>) {
 async fn change_relay(world: &mut World, change: String) {
     let relay = world.relay_mut();
     if change != "started" {
-        relay.stop(Signal::KILL).await;
+        relay.kill().await;
     }
     match change.as_str() {
         "wiped" => relay.wipe(),

@@ -68,6 +68,12 @@ async fn copy_machine(world: &mut World, copy: String, original: String) {
     replace_with_copy(&original_home, &world.machine().home).await;
     let config = original_config.replace(&original_url, &world.link().url());
     fs::write(world.machine().path(CONFIG_FILE), config).unwrap();
+
+    // A git remote that only a file names is not used.
+    if world.is_over_git {
+        let url = world.link().url();
+        world.machine_mut().set_variable("BRAID_SYNC_URL", &url);
+    }
 }
 
 #[given(regex = r"^([a-z]+) has run `([^`]+)`$")]

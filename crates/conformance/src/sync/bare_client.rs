@@ -1,4 +1,6 @@
 //! A [`BareClient`] speaks the frames of `spec/protocol.md` itself, to do to a log what no braid would.
+//!
+//! With a git remote it can only append, which it does by a commit.
 
 use chacha20poly1305::aead::{Aead, Payload};
 use chacha20poly1305::{KeyInit, XChaCha20Poly1305};
@@ -10,8 +12,10 @@ use tokio::net::TcpStream;
 use tokio_tungstenite::tungstenite::{ClientRequestBuilder, Message};
 use tokio_tungstenite::{WebSocketStream, client_async};
 
+use super::git_host::GitRepository;
 use super::relay::Relay;
 use crate::hex;
+use crate::system::machine::Machine;
 use crate::system::wait::with_deadline;
 
 const ENTRY_ID_SIZE: usize = 16;
@@ -41,26 +45,43 @@ impl Frame {
 /// A connection straight to a relay, about one log. Each request returns the header of the relay's answer.
 #[derive(Debug)]
 pub struct BareClient {
-    socket: WebSocketStream<TcpStream>,
+    channel: Channel,
     /// From the relay's greeting. A client signs it to open a log.
     challenge: Vec<u8>,
     /// The secret from which the log's id and keys are derived.
     log_secret: Vec<u8>,
 }
 
+#[derive(Debug)]
+enum Channel {
+    Socket(Box<WebSocketStream<TcpStream>>),
+    /// The repository, and the machine on which git is run.
+    Git(GitRepository, Machine),
+}
+
 impl BareClient {
     /// Connects and reads the relay's greeting, but does not open the log.
     pub async fn connect(relay: &Relay, log_secret: Vec<u8>) -> Self {
+        if let Some(repository) = relay.git_repository() {
+            return Self { channel: Channel::Git(repository, Machine::default()), challenge: Vec::new(), log_secret };
+        }
         let address = relay.address().expect("a running relay");
         let stream = TcpStream::connect(address).await.unwrap();
         let url = format!("ws://{address}").parse().unwrap();
         let request = ClientRequestBuilder::new(url).with_sub_protocol("braid.1");
         let (socket, _) = with_deadline("the handshake", client_async(request, stream)).await.expect("a WebSocket");
 
-        let mut client = Self { socket, challenge: Vec::new(), log_secret };
+        let mut client = Self { channel: Channel::Socket(Box::new(socket)), challenge: Vec::new(), log_secret };
         let greeting = client.read_answer().await;
         client.challenge = hex::decode(&greeting["challenge"]);
         client
+    }
+
+    fn socket(&mut self) -> &mut WebSocketStream<TcpStream> {
+        match &mut self.channel {
+            Channel::Socket(socket) => socket,
+            Channel::Git(..) => panic!("this step needs a relay, so its scenario needs the tag @relay-only"),
+        }
     }
 
     /// The log's id, which is the public half of its access key.
@@ -127,6 +148,15 @@ impl BareClient {
 
     /// Sends a frame about this log, whose id it adds to `header`.
     pub async fn request(&mut self, mut header: Value, body: &[u8]) -> Value {
+        match (&self.channel, header["type"].as_str()) {
+            (Channel::Git(..), Some("open")) => return json!({"type": "opened"}),
+            (Channel::Git(repository, machine), Some("append")) => {
+                let ref_name = format!("refs/braid/{}", hex::encode(&self.log_id()));
+                repository.append(machine, &ref_name, header, body).await;
+                return json!({"type": "appended"});
+            }
+            _ => {}
+        }
         header["log"] = hex::encode(&self.log_id()).into();
         self.send_bytes(Frame::encode(&header, body)).await
     }
@@ -134,7 +164,7 @@ impl BareClient {
     /// Sends any bytes as a frame.
     pub async fn send_bytes(&mut self, bytes: Vec<u8>) -> Value {
         // A relay may refuse a frame, and hang up, before it has read all of it.
-        let _ = with_deadline("the relay to read", self.socket.send(Message::binary(bytes))).await;
+        let _ = with_deadline("the relay to read", self.socket().send(Message::binary(bytes))).await;
         self.read_answer().await
     }
 
@@ -177,7 +207,7 @@ impl BareClient {
     /// It has no deadline, so the caller must set one. A deadline on each read would start again at every ping.
     async fn read_frame(&mut self) -> Frame {
         loop {
-            let message = self.socket.next().await.expect("a frame").expect("a frame");
+            let message = self.socket().next().await.expect("a frame").expect("a frame");
             if let Message::Binary(bytes) = message {
                 return Frame::decode(&bytes);
             }
@@ -188,7 +218,7 @@ impl BareClient {
     /// the relay's pings and so keep the connection alive.
     pub async fn await_hangup(mut self) {
         let mut unread = Vec::new();
-        let stream = self.socket.get_mut();
+        let stream = self.socket().get_mut();
         // A reset connection has ended too.
         let _ = with_deadline("the relay to hang up", stream.read_to_end(&mut unread)).await;
     }

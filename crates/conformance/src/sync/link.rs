@@ -6,14 +6,25 @@ use std::sync::MutexGuard;
 use tokio::net::TcpSocket;
 use tokio::task::JoinHandle;
 
+use super::git_host::REPOSITORY;
 use super::link_state::{LinkFault, LinkState, SharedLinkState};
 use super::proxy;
 
 const LISTEN_BACKLOG: u32 = 64;
 
+/// What keeps a scenario's log.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ServerKind {
+    /// The implementation's relay.
+    Relay,
+    /// A git remote.
+    Git,
+}
+
 /// One machine's way to a relay. Its URL stays the same while the relay restarts on other ports.
 #[derive(Debug)]
 pub struct Link {
+    kind: ServerKind,
     /// Bound but not listening, so that the port stays ours even while it refuses connections.
     reserved_port: TcpSocket,
     state: SharedLinkState,
@@ -21,18 +32,19 @@ pub struct Link {
     proxy_task: Option<JoinHandle<()>>,
 }
 
-/// A new link refuses connections until it is reset.
-impl Default for Link {
-    fn default() -> Self {
-        let any_port = SocketAddr::from((Ipv4Addr::LOCALHOST, 0));
-        Self { reserved_port: bind_shared(any_port), state: SharedLinkState::default(), proxy_task: None }
-    }
-}
-
 impl Link {
+    /// A link that refuses connections until it is reset.
+    pub fn new(kind: ServerKind) -> Self {
+        let any_port = SocketAddr::from((Ipv4Addr::LOCALHOST, 0));
+        Self { kind, reserved_port: bind_shared(any_port), state: SharedLinkState::default(), proxy_task: None }
+    }
+
     /// The URL to give a client as its sync server.
     pub fn url(&self) -> String {
-        format!("ws://{}", self.address())
+        match self.kind {
+            ServerKind::Relay => format!("ws://{}", self.address()),
+            ServerKind::Git => format!("git+git://{}/{REPOSITORY}", self.address()),
+        }
     }
 
     fn address(&self) -> SocketAddr {

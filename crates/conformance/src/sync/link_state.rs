@@ -43,6 +43,8 @@ pub struct LinkState {
     pub reply_count: usize,
     /// For each connection that the link has ever had, oldest first.
     pub traffic: Vec<Traffic>,
+    /// How many of the oldest connections a scenario has left out of its count.
+    pub uncounted_connections: usize,
     /// How many of the oldest connections are silent. They carry nothing, and never end.
     silent_count: usize,
 }

@@ -1,4 +1,5 @@
-//! A [`Relay`] is the implementation's relay as a process, with its files and the links that lead to it.
+//! A [`Relay`] is the implementation's relay as a process, with its files and the links that lead to it. A git
+//! remote may stand in for the process.
 //!
 //! A *link* is the runner's TCP proxy between one machine and the relay. It can cause faults, and it records the
 //! traffic.
@@ -13,7 +14,8 @@ use memchr::memmem;
 use rustix::process::Signal;
 use tokio::process::Child;
 
-use super::link::Link;
+use super::git_host::{GitDaemon, GitRepository};
+use super::link::{Link, ServerKind};
 use super::link_state::{LinkFault, Traffic};
 use crate::context::RunContext;
 use crate::system::files::replace_with_copy;
@@ -25,8 +27,9 @@ use crate::system::wait::{pause, with_deadline};
 const PUBLIC_LINK: &str = "";
 
 /// A relay that a scenario may stop, damage and start again.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Relay {
+    kind: ServerKind,
     /// Its project folder keeps the output of each run, and each database that the relay has had.
     pub host: Machine,
     /// Further options for the next start.
@@ -39,15 +42,35 @@ pub struct Relay {
 }
 
 #[derive(Debug)]
-struct RunningRelay {
-    process: Child,
-    address: SocketAddr,
+enum RunningRelay {
+    Process { process: Child, address: SocketAddr },
+    Git(GitDaemon),
 }
 
 impl Relay {
-    /// Where the process listens, if it is running.
+    /// A relay that has not been started.
+    pub fn new(kind: ServerKind) -> Self {
+        Self {
+            kind,
+            host: Machine::default(),
+            options: Vec::new(),
+            links: BTreeMap::new(),
+            running: None,
+            run_count: 0,
+        }
+    }
+
+    /// Where it listens, if it is running.
     pub fn address(&self) -> Option<SocketAddr> {
-        self.running.as_ref().map(|running| running.address)
+        match self.running.as_ref()? {
+            RunningRelay::Process { address, .. } => Some(*address),
+            RunningRelay::Git(daemon) => Some(daemon.address),
+        }
+    }
+
+    /// Its repository, if it is a git remote.
+    pub fn git_repository(&self) -> Option<GitRepository> {
+        (self.kind == ServerKind::Git).then(|| GitRepository::in_folder(&self.data_folder()))
     }
 
     /// A URL that leads to it with no faults, even after a restart.
@@ -64,7 +87,16 @@ impl Relay {
     pub async fn start(&mut self) {
         self.run_count += 1;
         fs::create_dir_all(self.data_folder()).unwrap();
+        self.running = Some(match self.kind {
+            ServerKind::Relay => self.start_process().await,
+            ServerKind::Git => RunningRelay::Git(GitDaemon::start(&self.host, &self.data_folder()).await),
+        });
 
+        self.links.entry(PUBLIC_LINK.to_owned()).or_insert_with(|| Link::new(self.kind));
+        self.reset_all_links().await;
+    }
+
+    async fn start_process(&self) -> RunningRelay {
         let mut command = self.host.command(&RunContext::get().relay_command);
         command
             .args(["--listen", "127.0.0.1:0"])
@@ -77,10 +109,7 @@ impl Relay {
 
         let address = with_deadline("the relay to listen", self.await_address(&mut process)).await;
         assert!(address.ip().is_loopback(), "the relay listens on {address}");
-        self.running = Some(RunningRelay { process, address });
-
-        self.links.entry(PUBLIC_LINK.to_owned()).or_default();
-        self.reset_all_links().await;
+        RunningRelay::Process { process, address }
     }
 
     async fn await_address(&self, relay_process: &mut Child) -> SocketAddr {
@@ -93,10 +122,20 @@ impl Relay {
         }
     }
 
-    /// Signals it and waits for its exit. Its links then refuse connections.
+    /// Ends it at once. Its links then refuse connections.
+    pub async fn kill(&mut self) {
+        if let RunningRelay::Process { process, .. } = self.running.take().expect("a running relay") {
+            process::stop(process, Signal::KILL).await;
+        }
+        self.reset_all_links().await;
+    }
+
+    /// Signals its process and waits for the exit. Its links then refuse connections.
     pub async fn stop(&mut self, signal: Signal) -> Output {
-        let running = self.running.take().expect("a running relay");
-        let status = process::stop(running.process, signal).await;
+        let Some(RunningRelay::Process { process, .. }) = self.running.take() else {
+            panic!("no relay's process is running");
+        };
+        let status = process::stop(process, signal).await;
         self.reset_all_links().await;
         Output { status, stdout: self.stdout().into(), stderr: self.stderr().into() }
     }
@@ -111,7 +150,7 @@ impl Relay {
     /// Gives a machine's link a fault, or none, and cuts its connections. The link is made if it is new.
     pub async fn reset_link(&mut self, machine_name: &str, fault: LinkFault) {
         let address = self.address();
-        let link = self.links.entry(machine_name.to_owned()).or_default();
+        let link = self.links.entry(machine_name.to_owned()).or_insert_with(|| Link::new(self.kind));
         link.set_fault(fault);
         link.reset(address).await;
     }

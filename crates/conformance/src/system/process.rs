@@ -17,20 +17,20 @@ pub fn start(command: &mut Command) -> Child {
 }
 
 /// Runs a command to its end, with `input` on its stdin.
-pub async fn run(command: &mut Command, input: &str) -> Output {
-    feed_and_finish(start(command), input).await
+pub async fn run(command: &mut Command, input: impl AsRef<[u8]>) -> Output {
+    feed_and_finish(start(command), input.as_ref()).await
 }
 
 /// Closes a child's stdin, and waits for its exit.
 pub async fn finish(child: Child) -> Output {
-    feed_and_finish(child, "").await
+    feed_and_finish(child, b"").await
 }
 
-async fn feed_and_finish(mut child: Child, input: &str) -> Output {
+async fn feed_and_finish(mut child: Child, input: &[u8]) -> Output {
     let mut stdin = child.stdin.take().unwrap();
     let feed = async move {
         // A program may rightly exit before it has read everything.
-        let _ = stdin.write_all(input.as_bytes()).await;
+        let _ = stdin.write_all(input).await;
     };
 
     // Both go on at once, since the child may fill its stdout before it has read all of its stdin.

@@ -14,7 +14,8 @@ const COMPARING_STEP_PREFIXES: [&str; 3] = ["it is ", "it exits ", "nothing has 
 
 impl World {
     /// Runs before the first step.
-    pub fn begin_scenario(&mut self, scenario: &Scenario) {
+    pub fn begin_scenario(&mut self, scenario: &Scenario, is_over_git: bool) {
+        self.is_over_git = is_over_git;
         self.steps = scenario.steps.clone();
     }
 

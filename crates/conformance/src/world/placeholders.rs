@@ -107,6 +107,8 @@ impl World {
             "relay" => self.relay().url(),
             "other_relay" => self.relays[1].url(),
             "link" => self.link().url(),
+            "git_url" => self.link().url().trim_start_matches("git+").to_owned(),
+            "repository" => self.git_repository().0.display().to_string(),
             "sync_server" => dead_sync_server(),
 
             "upstream_key" => self.upstream().descriptor_line(),

@@ -13,7 +13,7 @@ use crate::checks::secrets::{Secrets, new_secret};
 use crate::mcp::{HttpSession, StdioSession};
 use crate::outcome::{Outcome, Status};
 use crate::sharing::{BareNode, Node};
-use crate::sync::{BareClient, Link, LinkFault, Relay, WebProxy};
+use crate::sync::{BareClient, GitRepository, Link, LinkFault, Relay, ServerKind, WebProxy};
 use crate::system::machine::Machine;
 use crate::upstream::Upstream;
 
@@ -44,6 +44,8 @@ pub struct World {
 
     /// Every relay, oldest first. The machines' links lead to the first.
     pub relays: Vec<Relay>,
+    /// Whether the scenario is a twin, in which a git remote stands in for each relay.
+    pub is_over_git: bool,
     pub bare_client: Option<BareClient>,
     pub web_proxy: Option<WebProxy>,
     /// The number of entries in the skein's log, when a step last measured it.
@@ -114,9 +116,25 @@ impl World {
             Some(index) => self.current_machine = index,
             None => {
                 self.add_machine(Machine::named(name));
+                if self.is_over_git {
+                    // The scenario was written for a relay, which is asked by every command.
+                    self.machine_mut().set_variable("BRAID_FETCH_INTERVAL", "0");
+                }
                 self.relay_mut().reset_link(name, LinkFault::None).await;
             }
         }
+    }
+
+    /// Starts a relay, or a git remote that stands in for one.
+    pub async fn add_relay(&mut self, kind: ServerKind) {
+        let mut relay = Relay::new(kind);
+        relay.start().await;
+        self.relays.push(relay);
+    }
+
+    /// The repository of the newest git remote.
+    pub fn git_repository(&self) -> GitRepository {
+        self.relays.iter().rev().find_map(Relay::git_repository).expect("a git remote")
     }
 
     /// The first relay, which is the one that steps mean by "the relay".

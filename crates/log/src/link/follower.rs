@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use jiff::SignedDuration;
 use tokio::time::sleep;
@@ -11,6 +11,7 @@ use super::folder::LinkFolder;
 use super::messages::{Answer, Ask};
 use crate::handle::SyncHandle;
 use crate::job::{Job, JobKind};
+use crate::transport::git::FetchMarker;
 
 /// The limits of a [`polling_pause`].
 const SHORTEST_PAUSE: Duration = Duration::from_millis(1);
@@ -35,10 +36,17 @@ pub(super) enum Parting {
 pub(super) struct Follower<'a> {
     pub link: &'a LinkFolder,
     pub handle: &'a SyncHandle,
+    pub fetch_marker: Option<&'a FetchMarker>,
     /// How long to wait for each answer.
     pub answer_timeout: Duration,
     /// How often to ask when nothing is waiting, so as to notice a holder that has stalled.
     pub ping_interval: Duration,
+}
+
+/// A job that must end before the holder's progress counts as this process's own.
+struct CatchUp {
+    started: SystemTime,
+    job: Arc<Job>,
 }
 
 impl Follower<'_> {
@@ -57,7 +65,7 @@ impl Follower<'_> {
         let follower = rand::random();
         // The holder's connection may have died without its knowing. So this process counts as online only when the
         // relay has answered since it began to follow, just as if it had connected for itself.
-        let catch_up = self.handle.submit(JobKind::CatchUp);
+        let mut catch_up = (!self.handle.is_between_fetches()).then(|| self.start_catching_up());
         let was_stalled = self.link.is_stalled();
 
         let mut is_urgent = true;
@@ -65,10 +73,18 @@ impl Follower<'_> {
             let jobs = self.handle.unfinished_jobs();
             let kinds = jobs.iter().map(|job| (job.number, job.kind.clone())).collect();
             let answer = self.exchange(&Ask { follower, is_urgent, jobs: kinds }).await?;
-            self.publish(answer, &jobs, &catch_up);
+            // What a git remote refused earlier it may take now, and catching up has the holder push again.
+            if answer.progress.refusal.is_some() && self.handle.is_between_fetches() {
+                catch_up = Some(self.start_catching_up());
+            }
+            self.publish(answer, &jobs, &mut catch_up);
 
             is_urgent = self.pause(was_stalled).await?;
         }
+    }
+
+    fn start_catching_up(&self) -> CatchUp {
+        CatchUp { started: SystemTime::now(), job: self.handle.submit(JobKind::CatchUp) }
     }
 
     /// Posts an ask, and waits for its answer.
@@ -90,7 +106,7 @@ impl Follower<'_> {
     }
 
     /// Shows an answer to the threads that are waiting.
-    fn publish(&self, mut answer: Answer, jobs: &[Arc<Job>], catch_up: &Job) {
+    fn publish(&self, mut answer: Answer, jobs: &[Arc<Job>], catch_up: &mut Option<CatchUp>) {
         for job in jobs {
             if let Some(outcome) = answer.outcomes.remove(&job.number) {
                 job.finish(outcome);
@@ -100,7 +116,14 @@ impl Follower<'_> {
         self.handle.record_earlier_advance(Duration::from_millis(answer.millis_since_advance));
         self.handle.set_clock_offset(answer.clock_offset_millis.map(SignedDuration::from_millis));
         self.handle.set_has_holder(true);
-        if catch_up.outcome().is_some() {
+        self.handle.record_contact();
+
+        if let Some(finished) = catch_up.take_if(|catch_up| catch_up.job.outcome().is_some())
+            && let Some(marker) = self.fetch_marker
+        {
+            marker.record(finished.started);
+        }
+        if catch_up.is_none() {
             self.handle.record_progress(answer.progress);
         }
     }

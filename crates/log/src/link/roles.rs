@@ -41,11 +41,12 @@ pub(crate) async fn sync_through_link(
     handle: &SyncHandle,
     settings: &LinkSettings,
 ) -> ConnectionError {
-    let link = &LinkFolder::new(&settings.store_folder, &remote.endpoint.url);
+    let link = &LinkFolder::new(&settings.store_folder, &remote.endpoint.url());
     let ping_interval = ping_interval(remote.timeout);
     let short_wait = ping_interval / PART_OF_TIMEOUT_BEFORE_CONNECTING;
     let long_wait = ping_interval / PART_OF_TIMEOUT_AFTER_CONNECTING;
-    let follower = |answer_timeout| Follower { link, handle, answer_timeout, ping_interval };
+    let fetch_marker = remote.endpoint.fetch_marker();
+    let follower = |answer_timeout| Follower { link, handle, fetch_marker, answer_timeout, ping_interval };
 
     let _standby = if settings.may_hold { link.stand_by() } else { None };
 

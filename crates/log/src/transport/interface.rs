@@ -1,5 +1,7 @@
 //! What a transport must provide: a [`Connection`] that carries whole frames, in order, in both directions.
 
+use std::time::SystemTime;
+
 use braid_base::error::UserError;
 use futures_util::future::BoxFuture;
 use futures_util::stream::BoxStream;
@@ -37,7 +39,7 @@ pub struct Connection {
 
 /// The sending half of a [`Connection`].
 pub trait FrameSender: Send {
-    /// Sends one frame. While a large one is on its way, [`Incoming::UploadAdvanced`] should keep coming.
+    /// Sends one frame. While a large one is on its way, [`Incoming::TransferAdvanced`] should keep coming.
     fn send_frame(&mut self, frame: Vec<u8>) -> BoxFuture<'_, Result<(), TransportError>>;
 
     /// Asks for a sign of life, which the [`ActivityListener`] must hear of.
@@ -48,12 +50,23 @@ pub trait FrameSender: Send {
 pub enum Incoming {
     /// A whole frame, whose header is a [`Reply`](crate::wire::Reply).
     Frame(Bytes),
-    /// The far end has received more of a large frame.
-    UploadAdvanced,
+    /// The far end has received more of a large frame, or has sent more of what will become frames.
+    TransferAdvanced,
+    /// A far end that is only asked from time to time has just been asked.
+    Fetched(Fetch),
     /// Something that shows only that the far end is still there.
     SignOfLife,
     /// The far end is closing the connection.
     Closing,
+}
+
+/// What was learned by asking a git remote where a log ends.
+#[derive(Clone, Copy)]
+pub struct Fetch {
+    /// When it was asked.
+    pub time: SystemTime,
+    /// The number of the log's last entry.
+    pub head: i64,
 }
 
 /// An error of one transport's own.

@@ -124,7 +124,7 @@ async fn read_greeting(socket: &mut Socket) -> Result<Hello, WebSocketError> {
 fn to_incoming(message: tungstenite::Result<Message>) -> Result<Incoming, TransportError> {
     match message {
         Ok(Message::Binary(frame)) => Ok(Incoming::Frame(frame)),
-        Ok(Message::Pong(payload)) if payload == UPLOAD_PING => Ok(Incoming::UploadAdvanced),
+        Ok(Message::Pong(payload)) if payload == UPLOAD_PING => Ok(Incoming::TransferAdvanced),
         Ok(Message::Close(_)) => Ok(Incoming::Closing),
         Ok(_) => Ok(Incoming::SignOfLife),
         Err(error) => Err(broken_connection(error)),

@@ -78,6 +78,55 @@ pub enum AppendEffect {
     Seal,
 }
 
+/// Whether a log takes entries, which depends on the effect of its last one.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum LogStatus {
+    /// It takes any.
+    Open,
+    /// It takes only one that pauses, resumes or seals it.
+    Paused,
+    /// It takes none.
+    Sealed,
+}
+
+impl LogStatus {
+    /// The status of a log whose last entry had this effect.
+    pub fn after(effect: Option<AppendEffect>) -> Self {
+        match effect {
+            None | Some(AppendEffect::Resume) => Self::Open,
+            Some(AppendEffect::Pause) => Self::Paused,
+            Some(AppendEffect::Seal) => Self::Sealed,
+        }
+    }
+
+    /// Whether the log takes an entry that has this effect.
+    pub fn takes(self, effect: Option<AppendEffect>) -> bool {
+        match self {
+            Self::Open => true,
+            Self::Paused => effect.is_some(),
+            Self::Sealed => false,
+        }
+    }
+}
+
+impl Append {
+    /// Why a log with this status, whose last entry has the number `head`, does not take the entry.
+    pub fn refusal(&self, status: LogStatus, head: i64) -> Option<Refused> {
+        if !status.takes(self.effect) {
+            return Some(self.refuse(RefusalCode::Closed, "the log is closed"));
+        }
+        if self.head.is_some_and(|required_head| required_head != head) {
+            return Some(self.refuse(RefusalCode::HeadMoved, "the log has grown since it was read"));
+        }
+        None
+    }
+
+    /// A refusal that names this entry.
+    pub fn refuse(&self, code: RefusalCode, message: impl Into<String>) -> Refused {
+        Refused { log: Some(self.log), id: Some(self.id), ..Refused::new(code, message) }
+    }
+}
+
 /// What a relay sends.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -117,6 +166,9 @@ pub enum Reply {
     },
     /// Answers any request that was not carried out.
     Refused(Refused),
+    /// Asks the client to open its log again, because what it was told may no longer hold. Only the git transport
+    /// sends this. A relay ends the connection.
+    Reopen,
     /// A type from a later release, which clients pass over.
     #[serde(other)]
     Unknown,
@@ -149,6 +201,12 @@ pub struct Opened {
     /// How the log was closed, if it is.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub closed: Option<Closed>,
+    /// Stands in for the greeting's id. Only the git transport gives it, since there each log has an id of its own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub relay: Option<RelayId>,
+    /// How many small appends are worth sending at once. Only the git transport gives it, since they share a push.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub window: Option<usize>,
 }
 
 /// How a log was closed.
@@ -162,7 +220,7 @@ pub struct Closed {
 
 /// Why the relay did not carry out a request.
 #[derive(Debug, Serialize, Deserialize, thiserror::Error)]
-#[error("the relay refused: {message}")]
+#[error("{} refused: {message}", code.refuser())]
 pub struct Refused {
     /// The reason, for programs.
     pub code: RefusalCode,
@@ -189,12 +247,15 @@ impl From<Refused> for UserError {
     }
 }
 
-/// The reasons for a refusal. The connection outlasts `Full`, `Closed` and `HeadMoved`, and ends after the others.
+/// The reasons for a refusal. The connection outlasts `Full`, `Declined`, `Closed` and `HeadMoved`, and ends after
+/// the others.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum RefusalCode {
     /// The entry would take the log past its quota.
     Full,
+    /// A git remote answered, but did not take the push.
+    Declined,
     /// The log is paused or sealed.
     Closed,
     /// The log's last entry is not the one that the append named.
@@ -212,4 +273,10 @@ pub enum RefusalCode {
     /// A code from a later release.
     #[serde(other)]
     Unknown,
+}
+
+impl RefusalCode {
+    fn refuser(self) -> &'static str {
+        if self == Self::Declined { "the git remote" } else { "the relay" }
+    }
 }

@@ -12,7 +12,7 @@ mod proof;
 pub use frame::{FrameError, MAX_ENTRY_BYTES, SUBPROTOCOL, decode_frame, encode_frame, max_frame_bytes};
 pub use hex::Hex;
 pub use messages::{
-    Append, AppendEffect, Chain, Closed, EntryId, Hello, LogAddress, Opened, RefusalCode, Refused, RelayId, Reply,
-    Request,
+    Append, AppendEffect, Chain, Closed, EntryId, Hello, LogAddress, LogStatus, Opened, RefusalCode, Refused, RelayId,
+    Reply, Request,
 };
 pub use proof::{address_of, is_signed_by, is_valid_proof, prove};

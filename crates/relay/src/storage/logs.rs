@@ -6,7 +6,9 @@
 //! A log's *head* is the number of its last entry. Its *chain* is a running hash of its entries, by which a client and
 //! the relay can tell that they have the same history. To *trim* a log is to drop its oldest entries.
 
-use braid_log::wire::{Append, AppendEffect, Chain, Closed, LogAddress, Opened, RefusalCode, Refused, Reply};
+use braid_log::wire::{
+    Append, AppendEffect, Chain, Closed, LogAddress, LogStatus, Opened, RefusalCode, Refused, Reply,
+};
 
 use super::error::DatabaseFailure;
 use super::sql::{Row, Sql, Value};
@@ -150,26 +152,26 @@ impl LogState {
 
     /// Why the log will not take this entry, if it will not.
     fn refusal(&self, append: &Append, entry_size: i64, max_log_bytes: i64) -> Option<Refused> {
-        let is_closed = self.closed_at.is_some();
-        // A sealed log takes nothing. A paused log takes only an entry that pauses, resumes or seals it.
-        if self.is_sealed || (is_closed && append.effect.is_none()) {
-            return Some(Refused::new(RefusalCode::Closed, "the log is closed"));
-        }
-        if append.head.is_some_and(|required_head| required_head != self.head) {
-            return Some(Refused::new(RefusalCode::HeadMoved, "the log has grown since it was read"));
+        let status = match self.closed_at {
+            None => LogStatus::Open,
+            Some(_) if self.is_sealed => LogStatus::Sealed,
+            Some(_) => LogStatus::Paused,
+        };
+        if let Some(refused) = append.refusal(status, self.head) {
+            return Some(refused);
         }
 
         // A full log still takes the entry that closes it, which tells clients where the skein has gone. A log that is
         // already paused gets no such exception for another pause, or it could grow without limit.
         let may_exceed_quota = match append.effect {
             Some(AppendEffect::Seal) => true,
-            Some(AppendEffect::Pause) => !is_closed,
+            Some(AppendEffect::Pause) => status == LogStatus::Open,
             Some(AppendEffect::Resume) | None => false,
         };
         let size_after = self.written - self.freed + entry_size;
         if size_after > max_log_bytes && !may_exceed_quota {
             let message = format!("the log is full, at its limit of {max_log_bytes} bytes");
-            return Some(Refused::new(RefusalCode::Full, message));
+            return Some(append.refuse(RefusalCode::Full, message));
         }
         None
     }
@@ -194,7 +196,7 @@ async fn open_log(sql: &impl Sql, log: LogAddress, client_seq: i64, client_chain
         }
     }
 
-    let opened = Opened { log, agrees, after, chain, head: state.head, closed };
+    let opened = Opened { log, agrees, after, chain, head: state.head, closed, relay: None, window: None };
     Ok(ReplyFrame { header: Reply::Opened(opened), body: closing_entry })
 }
 
@@ -243,7 +245,7 @@ async fn append_entry(sql: &impl Sql, append: Append, body: Vec<u8>, max_log_byt
     }
     let entry_size = counted_size(&body);
     if let Some(refused) = state.refusal(&append, entry_size, max_log_bytes) {
-        return Ok(Reply::Refused(Refused { log: Some(log), id: Some(id), ..refused }));
+        return Ok(Reply::Refused(refused));
     }
 
     let seq = state.head + 1;
@@ -252,9 +254,9 @@ async fn append_entry(sql: &impl Sql, append: Append, body: Vec<u8>, max_log_byt
     sql.query(insert, params![log, seq, id, chain, state.written, body]).await?;
 
     let written = state.written + entry_size;
-    let closes_log = matches!(effect, Some(AppendEffect::Pause | AppendEffect::Seal));
-    let closed_at = if closes_log { seq } else { 0 };
-    let sealed = i64::from(effect == Some(AppendEffect::Seal));
+    let status = LogStatus::after(effect);
+    let closed_at = if status == LogStatus::Open { 0 } else { seq };
+    let sealed = i64::from(status == LogStatus::Sealed);
     let update =
         "UPDATE braid_logs SET head = $2, chain = $3, written = $4, closed_at = $5, sealed = $6 WHERE address = $1";
     sql.query(update, params![log, seq, chain, written, closed_at, sealed]).await?;

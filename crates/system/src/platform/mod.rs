@@ -26,7 +26,7 @@ pub use permissions::{
     MODE_COVERAGE, ModeCoverage, is_open_to_others, make_private, private_file_options, private_folder_builder,
     private_temporary_folder,
 };
-pub use process::{KillSwitch, Process, ProcessTree, SYSTEM_VARIABLES, find_program, spawn_tree};
+pub use process::{Ending, KillSwitch, Process, ProcessTree, SYSTEM_VARIABLES, find_program, spawn_tree};
 pub use replace::replace_process;
 pub use signals::listen_for_stop_signal;
 pub use socket_owner::may_be_from_another_user;

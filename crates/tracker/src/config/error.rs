@@ -26,6 +26,8 @@ pub enum ConfigError {
         clues: Vec<String>,
         /// What could be brought back.
         recovery: RecoveryOption,
+        /// Whether the folder is in a checkout that has a remote, and so most likely has teammates.
+        is_clone: bool,
     },
     /// A worktree has no settings of its own, and those of the other worktrees, in these files, disagree.
     #[error(
@@ -126,18 +128,21 @@ impl RecoveryOption {
         }
     }
 
-    fn hint(&self) -> String {
+    fn hint(&self, is_clone: bool) -> String {
+        const JOIN: &str = "if this project has a skein, ask a teammate for `braid secret` and run \
+                            `braid init --join DOC_ID`; if it has none, `braid init` starts one";
         const START: &str = "run `braid init` to start a skein, or `braid init --join DOC_ID` to use one that exists";
         const RECOVER: &str = "run `braid init --recover`; plain `braid init` starts an empty skein";
 
+        let start = if is_clone { JOIN } else { START };
         match self {
             Self::LostProjectFile { is_replaced: true, .. } => format!("move that file aside, then {RECOVER}"),
             Self::LostProjectFile { is_replaced: false, .. } => RECOVER.to_owned(),
             Self::OtherStores => format!(
-                "{START}; if this project had one, \
+                "{start}; if this project had one, \
                  `braid stores` lists what `braid init --recover STORE` can bring back"
             ),
-            Self::Nothing => START.to_owned(),
+            Self::Nothing => start.to_owned(),
         }
     }
 }
@@ -151,7 +156,7 @@ impl ConfigError {
     /// The next step for the user.
     fn hint(&self) -> Option<String> {
         match self {
-            Self::NoSkein { recovery, .. } => Some(recovery.hint()),
+            Self::NoSkein { recovery, is_clone, .. } => Some(recovery.hint(*is_clone)),
             Self::WorktreesDisagree(_) => Some("copy the one that you mean into this worktree".to_owned()),
             Self::NotAFolder(_) => Some("give --project the project's folder".to_owned()),
             Self::NotToml { .. } => Some("each line should read key = \"value\", with straight quotes".to_owned()),

@@ -166,25 +166,25 @@ pub(super) fn sibling_worktrees(folder: &Path) -> Vec<PathBuf> {
 /// its checkout.
 pub(super) fn place_in_repository(folder: &Path) -> Option<PathBuf> {
     let checkout = Checkout::around(folder)?;
-    let within_checkout = folder.strip_prefix(checkout.top).ok()?;
+    let within_checkout = folder.strip_prefix(&checkout.top).ok()?;
     Some(checkout.repository.join(within_checkout))
 }
 
 /// A main or linked worktree.
-struct Checkout<'a> {
-    top: &'a Path,
+pub(super) struct Checkout {
+    pub top: PathBuf,
     /// The repository that all of the worktrees share.
-    repository: PathBuf,
+    pub repository: PathBuf,
 }
 
-impl<'a> Checkout<'a> {
+impl Checkout {
     /// The nearest checkout whose top is at or above `folder`.
-    fn around(folder: &'a Path) -> Option<Self> {
+    pub(super) fn around(folder: &Path) -> Option<Self> {
         folder.ancestors().find_map(Self::at)
     }
 
     /// The checkout whose top is exactly this folder, if there is one.
-    fn at(top: &'a Path) -> Option<Self> {
+    fn at(top: &Path) -> Option<Self> {
         let dot_git = top.join(".git");
         let git_folder = if dot_git.is_dir() { dot_git } else { linked_git_folder(top)? };
 
@@ -192,7 +192,7 @@ impl<'a> Checkout<'a> {
             Some(repository) => repository,
             None => canonicalize(&git_folder).ok()?,
         };
-        Some(Self { top, repository })
+        Some(Self { top: top.to_owned(), repository })
     }
 }
 
@@ -234,7 +234,7 @@ fn read_setting(folder: &Path, arguments: &[&str]) -> Option<String> {
 }
 
 /// Runs git in a folder with `input` on its stdin, and returns its stdout.
-fn run(folder: &Path, arguments: &[&str], input: &str) -> Result<String, GitError> {
+pub(super) fn run(folder: &Path, arguments: &[&str], input: &str) -> Result<String, GitError> {
     let mut command = Command::new("git");
     command.args(arguments).current_dir(folder).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().map_err(GitError::NotStarted)?;

@@ -4,19 +4,23 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use braid_base::text;
+use braid_core::DocId;
 use braid_system::{environment, files};
-use toml_edit::{DocumentMut, TableLike, TomlError};
+use toml_edit::{DocumentMut, TableLike, TomlError, Value};
 
 use super::error::ConfigError;
 use super::setting::{Setting, SettingLocation};
 
 /// Each key that a settings file may have, with the variable that overrides it.
-const KEYS_AND_VARIABLES: [(&str, &str); 4] = [
+const KEYS_AND_VARIABLES: [(&str, &str); 5] = [
     ("doc_id", "BRAID_DOC_ID"),
     ("sync_server", "BRAID_SYNC_URL"),
     ("relay_token", "BRAID_RELAY_TOKEN"),
     ("author", "BRAID_AUTHOR"),
+    (FETCH_INTERVAL, "BRAID_FETCH_INTERVAL"),
 ];
+/// The one key whose value is a number. It may be written as text too.
+pub(super) const FETCH_INTERVAL: &str = "fetch_interval";
 
 /// The settings that one source has. A blank value counts as not set.
 #[derive(Default)]
@@ -35,6 +39,11 @@ impl Layer {
             }
         }
         layer
+    }
+
+    pub(super) fn with_doc_id(doc_id: &DocId) -> Self {
+        let setting = Setting::new(doc_id.expose().to_owned(), "--join");
+        Self { settings: BTreeMap::from([("doc_id".to_owned(), setting)]), warnings: Vec::new() }
     }
 
     /// Reads a `.braid.toml`.
@@ -71,8 +80,11 @@ impl Layer {
                 layer.warnings.push(format!("{source} has an unknown key `{key}` (known: {})", known_keys.join(", ")));
                 continue;
             }
-            let Some(text) = item.as_str() else {
-                return Err(ConfigError::NotText { origin: source.to_owned(), key: key.to_owned() });
+            let text = match item.as_value() {
+                Some(Value::String(text)) => text.value().clone(),
+                Some(Value::Integer(number)) if key == FETCH_INTERVAL => number.value().to_string(),
+                Some(Value::Float(number)) if key == FETCH_INTERVAL => number.value().to_string(),
+                _ => return Err(ConfigError::NotText { origin: source.to_owned(), key: key.to_owned() }),
             };
 
             let value = text.trim().to_owned();
@@ -92,6 +104,11 @@ impl Layer {
     pub(super) fn values(&self) -> BTreeMap<String, String> {
         self.settings.iter().map(|(key, setting)| (key.clone(), setting.value.clone())).collect()
     }
+}
+
+/// The value of each key in a `.braid.toml`.
+pub fn project_file_values(file: &Path) -> Result<BTreeMap<String, String>, ConfigError> {
+    Ok(Layer::from_project_file(file)?.values())
 }
 
 fn project_table<'a>(user_settings: &'a DocumentMut, name: &str) -> Option<&'a dyn TableLike> {

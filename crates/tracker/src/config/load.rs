@@ -11,19 +11,21 @@ use braid_system::environment;
 use super::agent::{AGENT_VARIABLE, AgentOrigin, default_agent};
 use super::error::{ConfigError, RecoveryOption};
 use super::folders::{store_folder, store_names};
-use super::layer::Layer;
+use super::git_server::{self, GitServer};
+use super::layer::{FETCH_INTERVAL, Layer};
 use super::setting::{PROJECT_FILE, PROJECT_NAME_FILE, Setting};
 use super::{git, search, servers, spare};
 
 /// The source of a value that nobody has set.
 const DEFAULT_SOURCE: &str = "the default";
+const DEFAULT_FETCH_INTERVAL: Duration = Duration::from_secs(30);
 
 /// All the settings that apply in one folder.
 #[derive(Clone)]
 pub struct Config {
     /// Which skein is meant, and the secret that opens it.
     pub doc_id: Setting<DocId>,
-    /// The URL of the relay. `None` for a skein that is only local.
+    /// The URL of the relay, or `git+` and a remote. `None` for a skein that is only local.
     pub sync_server: Option<Setting<String>>,
     /// The token to send to that server.
     pub relay_token: Option<Setting<String>>,
@@ -31,6 +33,8 @@ pub struct Config {
     pub withheld_token: Option<Setting<String>>,
     /// How long to wait for the relay while sync makes no progress.
     pub sync_timeout: Setting<Duration>,
+    /// How long commands go by the last fetch from a git remote.
+    pub fetch_interval: Setting<Duration>,
     /// The folder of this skein's store.
     pub store_folder: PathBuf,
     /// What is wrong with the settings, though not so wrong that they cannot be used.
@@ -52,8 +56,16 @@ pub struct Config {
 impl Config {
     /// Reads the settings that apply in the folder `project`.
     pub fn load(project: &Path) -> Result<Self, ConfigError> {
-        let layers = Layers::read(project)?;
+        Self::from_layers(&Layers::read(project)?, project)
+    }
 
+    /// The settings that a folder will have once it has a `.braid.toml` with nothing but this doc id.
+    pub fn before_joining(project: &Path, doc_id: &DocId) -> Result<Self, ConfigError> {
+        let by_priority = vec![Layer::with_doc_id(doc_id), Layer::from_environment()];
+        Self::from_layers(&Layers { by_priority, project_file: None }, project)
+    }
+
+    fn from_layers(layers: &Layers, project: &Path) -> Result<Self, ConfigError> {
         let Some(doc_id_text) = layers.first("doc_id") else {
             return Err(layers.no_skein_error(project));
         };
@@ -74,6 +86,7 @@ impl Config {
             relay_token,
             withheld_token,
             sync_timeout: sync_timeout()?,
+            fetch_interval: layers.fetch_interval()?,
             warnings: layers.warnings(),
             project_folder: project.to_owned(),
             author: layers.first("author"),
@@ -84,9 +97,34 @@ impl Config {
         })
     }
 
-    /// The URL of the relay, if there is one.
+    /// The sync server as it is set, if there is one. It may hold a password.
     pub fn server_url(&self) -> Option<&str> {
         self.sync_server.as_ref().map(|server| server.value.as_str())
+    }
+
+    /// The sync server as it may be shown.
+    pub fn shown_server(&self) -> Option<String> {
+        self.server_url().map(git_server::shown)
+    }
+
+    /// The sync server, if it is a git remote.
+    pub fn git_server(&self) -> Option<GitServer> {
+        GitServer::named(self.server_url()?, self.skein_folder())
+    }
+
+    /// The folder whose checkout has the skein's git remotes. A command may be run in a submodule, which has others.
+    pub fn skein_folder(&self) -> &Path {
+        let project_file = self.doc_id.location.as_ref().filter(|location| location.is_project_file());
+        project_file.and_then(|location| location.file.parent()).unwrap_or(&self.project_folder)
+    }
+
+    /// Records that the user chose a sync server for this skein.
+    pub fn record_server_choice(&self, sync_server: &str) -> Result<(), UserError> {
+        match GitServer::named(sync_server, self.skein_folder()) {
+            Some(server) => server.resolve()?.record_choice(),
+            None => servers::record_choice(sync_server),
+        }
+        Ok(())
     }
 
     /// Whether a host's hook is running this process.
@@ -96,16 +134,20 @@ impl Config {
 
     /// False only if a `.braid.toml` names a sync server that the user has never chosen.
     pub fn is_server_chosen(&self) -> bool {
-        match &self.sync_server {
-            Some(server) if server.is_from_project_file() => servers::is_chosen(&server.value),
-            _ => true,
+        let Some(server) = self.sync_server.as_ref().filter(|server| server.is_from_project_file()) else {
+            return true;
+        };
+        match self.git_server() {
+            Some(server) => server.resolve().is_ok_and(|resolved| resolved.is_chosen()),
+            None => servers::is_chosen(&server.value),
         }
     }
 
     /// If the user's token is withheld, a warning that says so and says how to send it.
     pub fn withheld_token_warning(&self) -> Option<String> {
         let token = self.withheld_token.as_ref()?;
-        let server = self.sync_server.as_ref()?;
+        // A git remote has no use for the token.
+        let server = self.sync_server.as_ref().filter(|_| self.git_server().is_none())?;
         Some(format!(
             "the relay token from {} is not sent to the sync server that {} names, since you did not choose that \
              server; if you trust it, set BRAID_SYNC_URL to its URL, or run `braid sync --server URL` once",
@@ -237,6 +279,14 @@ impl Layers {
         self.all(key).next()
     }
 
+    fn fetch_interval(&self) -> Result<Setting<Duration>, ConfigError> {
+        let Some(text) = self.first(FETCH_INTERVAL) else {
+            return Ok(Setting::new(DEFAULT_FETCH_INTERVAL, DEFAULT_SOURCE));
+        };
+        let interval = environment::parse_seconds(&text.value).map_err(|cause| invalid_value(&text, cause))?;
+        Ok(text.with_value(interval))
+    }
+
     fn warnings(&self) -> Vec<String> {
         self.by_priority.iter().flat_map(|layer| layer.warnings.clone()).collect()
     }
@@ -266,7 +316,8 @@ impl Layers {
         }
         clues.extend(self.warnings());
 
-        ConfigError::NoSkein { project: project.to_owned(), clues, recovery: recovery_option(project) }
+        let is_clone = git_server::of_main_remote(project).is_some();
+        ConfigError::NoSkein { project: project.to_owned(), clues, recovery: recovery_option(project), is_clone }
     }
 }
 

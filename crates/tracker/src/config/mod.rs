@@ -13,6 +13,8 @@ mod agent;
 mod error;
 mod folders;
 pub mod git;
+pub mod git_server;
+mod git_settings;
 mod layer;
 mod load;
 mod rewrite;
@@ -27,5 +29,6 @@ pub use folders::{
     default_name, project_folder, project_root, store_folder, store_folder_named, store_name, store_names,
     stores_folder,
 };
+pub use layer::project_file_values;
 pub use load::Config;
 pub use setting::{PROJECT_FILE, Setting, SettingLocation};

@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 use braid_base::error::Result;
 use braid_base::text::{is_control, shortened};
 use braid_core::{Agent, Instant, Lease, Status, Strand, StrandId, Time};
+use braid_log::SyncHandle;
 use braid_system::sqlite::parse_json;
 use clap::Args;
 use jiff::SignedDuration;
@@ -78,6 +79,9 @@ fn title_line(view: &View<'_>, author: &str) -> Result<String> {
 }
 
 fn sync_line(view: &View<'_>) -> Result<String> {
+    if view.sync_handle.is_some_and(SyncHandle::is_between_fetches) {
+        return Ok("Sync: through git, as of a recent fetch".to_owned());
+    }
     let state = ConnectionStatus::of(view.sync_handle, view.store)?.to_string();
     Ok(format!("Sync: {}", on_one_line(&shortened(&state, MAX_SYNC_STATE_LENGTH))))
 }

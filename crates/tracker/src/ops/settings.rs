@@ -49,7 +49,7 @@ fn was_synced_by_earlier_release(store_folder: &Path, url: &str) -> bool {
         .is_ok_and(|cursor| cursor.url_hash == Some(hash_url(url)) && !cursor.url_needs_choice)
 }
 
-fn read_sync_cursor(store_folder: &Path) -> Result<SyncCursor> {
+pub(super) fn read_sync_cursor(store_folder: &Path) -> Result<SyncCursor> {
     let store = Store::open(store_folder)?;
     store.read(|reader| reader.sync_cursor::<SyncCursor>())
 }

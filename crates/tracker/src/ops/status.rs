@@ -3,14 +3,16 @@
 use std::ops::ControlFlow;
 
 use braid_base::error::Result;
-use braid_core::{Header, Strand};
+use braid_core::{Header, Strand, Time};
 use braid_system::sqlite::parse_json;
+use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::listing::{Listing, Ready};
 use super::page::MAX_REPLY_BYTES;
 use super::{Session, View};
+use crate::config::Config;
 use crate::store::Counts;
 use crate::sync::ConnectionStatus;
 
@@ -26,6 +28,9 @@ pub struct SkeinStatus {
     author: String,
     counts: Counts,
     connection: ConnectionStatus,
+    /// Only with a git remote, which is asked from time to time: `connection` holds as of then.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    last_fetch: Option<Time>,
 }
 
 impl SkeinStatus {
@@ -36,9 +41,14 @@ impl SkeinStatus {
             let connection = ConnectionStatus::of(session.sync_handle(), view.store)?;
             let header = view.store.header()?;
             let counts = view.store.counts(view.now)?;
-            Ok(Self { header, author, counts, connection })
+            Ok(Self { header, author, counts, connection, last_fetch: last_fetch(&session.config) })
         })
     }
+}
+
+fn last_fetch(config: &Config) -> Option<Time> {
+    let time = config.git_server()?.fetch_marker(&config.store_folder).last_fetch()?;
+    Time::at(Timestamp::try_from(time).ok()?.as_duration()).ok()
 }
 
 /// The resource `braid://ready`, as JSON: `{strands, count, total}`. It has as many strands as fit in one reply.

@@ -22,6 +22,12 @@ impl Reader<'_> {
         Ok(is_fetched.unwrap_or(false))
     }
 
+    /// Whether the skein was made here, has never synced, and has never had a strand, not even one that is now deleted.
+    pub fn is_unused(&self) -> Result<bool> {
+        let any_document: Option<i64> = self.sql().one("SELECT 1 FROM documents LIMIT 1", ())?;
+        Ok(any_document.is_none() && self.is_fetched()? && self.max_part_bytes()?.is_none())
+    }
+
     /// The log entry that ended the skein, if it was rotated.
     pub fn seal(&self) -> Result<Option<Vec<u8>>> {
         let nullable_seal = self.sql().one("SELECT seal FROM skein", ())?;

@@ -21,6 +21,8 @@ use crate::store::Reader;
 
 /// The most appends that may be waiting for an answer.
 const MAX_UNANSWERED_APPENDS: usize = 16;
+/// A git remote takes more at once, until they come to this size.
+const MAX_WINDOW_BYTES: usize = 8 << 20;
 
 /// The state of one connection of a [`Replica`].
 pub struct ReplicaConnection {
@@ -54,6 +56,10 @@ struct Following {
     /// The outbox's sequence number for the last part that this connection sent.
     last_sent: i64,
     unanswered_appends: usize,
+    /// The size of the parts that have been sent since every append last had its answer.
+    unanswered_bytes: usize,
+    /// How many small appends may be waiting for an answer.
+    window: usize,
     acknowledged_appends: usize,
     /// The highest number among the entries that the relay has sent.
     highest_received: i64,
@@ -120,6 +126,7 @@ impl ReplicaConnection {
             (Reply::Opened(opened), Phase::Opening(cursor)) => {
                 let cursor = *cursor;
                 self.progress_while_reopening = None;
+                self.hello.relay = opened.relay.unwrap_or(self.hello.relay);
                 self.phase = self.handle_opened(replica, &opened, body, cursor)?;
             }
             (Reply::Entry { seq, id, chain, .. }, Phase::Following(following)) => {
@@ -128,6 +135,7 @@ impl ReplicaConnection {
             }
             (Reply::Appended { seq, .. }, Phase::Following(following)) => following.record_acknowledgement(seq),
             (Reply::Appended { .. }, Phase::Sealing) => self.phase = Phase::Sealed,
+            (Reply::Reopen, Phase::Following(_) | Phase::Sealing | Phase::Sealed) => self.phase = Phase::Unopened,
             (Reply::Refused(refused), _) => self.handle_refusal(refused)?,
             // The rest belong to an earlier opening of the log, or are of no use to a replica.
             _ => {}
@@ -136,7 +144,7 @@ impl ReplicaConnection {
     }
 
     /// Acts on a refusal from the relay. The connection survives a log that is full, closed or longer than a bid
-    /// required. Any other refusal is an error, which ends it.
+    /// required, and a push that was declined. Any other refusal is an error, which ends it.
     fn handle_refusal(&mut self, refused: Refused) -> Result<()> {
         match (refused.code, &mut self.phase) {
             (RefusalCode::Full, Phase::Following(following)) => {
@@ -144,14 +152,15 @@ impl ReplicaConnection {
                     format!("the relay refused it: {}; run `braid rotate` to start a new log", refused.message);
                 following.refusal = Some(UserError::new(message));
             }
+            (RefusalCode::Declined, Phase::Following(following)) => following.refusal = Some(refused.into()),
             // Opening the log again brings the entry that closed it, which says why.
             (RefusalCode::Closed, Phase::Following(_)) => self.phase = Phase::Unopened,
-            // Another replica has put the seal back first.
-            (RefusalCode::Closed, Phase::Sealing) => self.phase = Phase::Sealed,
+            // Another replica has put the seal back first, or this one may not push.
+            (RefusalCode::Closed | RefusalCode::Declined, Phase::Sealing) => self.phase = Phase::Sealed,
             // This answers a bid, whose job has been told.
             (RefusalCode::HeadMoved, Phase::Following(following)) => following.record_answer(),
             // These answer appends that were sent before the log was opened again.
-            (RefusalCode::Full | RefusalCode::Closed | RefusalCode::HeadMoved, _) => {}
+            (RefusalCode::Full | RefusalCode::Declined | RefusalCode::Closed | RefusalCode::HeadMoved, _) => {}
             _ => return Err(refused.into()),
         }
         Ok(())
@@ -183,7 +192,7 @@ impl ReplicaConnection {
         }
 
         match replica.start_following(&self.hello, self.url_hash, opened, cursor)? {
-            Some(log) => Ok(Phase::Following(Following::new(log, refusal))),
+            Some(log) => Ok(Phase::Following(Following::new(log, opened.window, refusal))),
             None => Ok(Phase::Unopened),
         }
     }
@@ -292,12 +301,14 @@ impl ReplicaConnection {
 }
 
 impl Following {
-    fn new(log: OpenLog, refusal: Option<UserError>) -> Self {
+    fn new(log: OpenLog, window: Option<usize>, refusal: Option<UserError>) -> Self {
         Self {
             last_awaited: log.head_when_opened,
             log,
             last_sent: 0,
             unanswered_appends: 0,
+            unanswered_bytes: 0,
+            window: window.unwrap_or(MAX_UNANSWERED_APPENDS),
             acknowledged_appends: 0,
             highest_received: 0,
             refusal,
@@ -311,6 +322,14 @@ impl Following {
 
     fn record_answer(&mut self) {
         self.unanswered_appends = self.unanswered_appends.saturating_sub(1);
+        if self.unanswered_appends == 0 {
+            self.unanswered_bytes = 0;
+        }
+    }
+
+    fn may_send_more(&self) -> bool {
+        let is_within_window = self.unanswered_appends < self.window && self.unanswered_bytes < MAX_WINDOW_BYTES;
+        self.unanswered_appends < MAX_UNANSWERED_APPENDS || is_within_window
     }
 
     /// Notes that the relay has stored a part as entry `seq`. The part stays in the outbox until that is read back.
@@ -320,13 +339,13 @@ impl Following {
         self.last_awaited = self.last_awaited.max(seq);
     }
 
-    /// Sends the parts that this connection has not sent yet, whichever process wrote them. It stops when
-    /// `MAX_UNANSWERED_APPENDS` are waiting for an answer, and sends nothing if the log is full or closed.
+    /// Sends the parts that this connection has not sent yet, whichever process wrote them. It stops when enough
+    /// are waiting for an answer, and sends nothing if the log is full or closed.
     fn send_outbox(&mut self, store: &Reader<'_>, keys: &LogKeys, frames_to_send: &mut Vec<Vec<u8>>) -> Result<()> {
         if self.refusal.is_some() {
             return Ok(());
         }
-        while self.unanswered_appends < MAX_UNANSWERED_APPENDS {
+        while self.may_send_more() {
             let Some(part) = store.next_outbox_part(self.last_sent)? else {
                 break;
             };
@@ -334,6 +353,7 @@ impl Following {
             frames_to_send.push(keys.append_frame(&entry, None, None));
             self.last_sent = part.sequence;
             self.unanswered_appends += 1;
+            self.unanswered_bytes += entry.body.len();
         }
         Ok(())
     }

@@ -54,7 +54,9 @@ impl Replica {
         let has_synced_before = cursor.epoch > 0;
         if has_synced_before && !is_known_log {
             let cause = if is_same_relay { "has lost entries" } else { "is a different one, or was wiped" };
-            (self.report)(format!("the relay {cause}: reading its log from the start, and uploading the whole skein"));
+            (self.report)(format!(
+                "the sync server {cause}: reading its log from the start, and uploading the whole skein"
+            ));
         }
 
         self.last_relay = Some(hello.relay);
@@ -71,7 +73,9 @@ impl Replica {
         // If the URL is the same, no process moved the store. The relay's id changed when it was wiped, and changed
         // back when it was restored.
         if store_has_left_relay && cursor.url_hash != Some(url_hash) {
-            return Err(UserError::new("another process has moved this store to a different relay: restart this one"));
+            return Err(UserError::new(
+                "another process has moved this store to a different sync server: restart this one",
+            ));
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use braid_base::error::Result;
-use braid_log::{Destination, Endpoint, Remote, SyncHandle, SyncThread, WarningSink, offline_warning};
+use braid_log::{Destination, Endpoint, Remote, Start, SyncHandle, SyncThread, WarningSink, offline_warning};
 use braid_system::environment;
 use parking_lot::Mutex;
 
@@ -159,10 +159,11 @@ impl Mailer {
         // warns in that case, so the connection's own warnings are ignored.
         let connection_warnings: WarningSink = if is_own { self.warn.clone() } else { Arc::new(|_ignored| {}) };
 
-        let remote = Remote { endpoint: Endpoint { url: relay.to_owned(), token }, timeout: self.timeout };
+        let remote = Remote { endpoint: Endpoint::Relay { url: relay.to_owned(), token }, timeout: self.timeout };
         let client = RelayClient::new(self.node.clone(), relay.to_owned(), self.message_warning_sink());
         let destination = Destination::Server(remote);
-        let thread = SyncThread::start(client, Box::new(move || destination.clone()), None, connection_warnings)?;
+        let thread =
+            SyncThread::start(client, Box::new(move || destination.clone()), None, Start::AtOnce, connection_warnings)?;
         Ok(thread)
     }
 

@@ -102,7 +102,7 @@ impl RelayClient {
                 session.finish_append(tx, id)?;
             }
             Reply::Refused(refused) => return Err(refused.into()),
-            Reply::Hello(_) | Reply::Trimmed { .. } | Reply::Unknown => {}
+            Reply::Hello(_) | Reply::Trimmed { .. } | Reply::Reopen | Reply::Unknown => {}
         }
         Ok(())
     }

@@ -83,8 +83,9 @@ impl Child {
     ) -> Result<(Self, (impl AsyncRead + use<>, ChildStdin)), UpstreamError> {
         let command = build_command(words, folder, server, caller_name);
         let program = &words[0];
-        let ProcessTree { root: process, kill_switch, stdin, stdout, stderr } = platform::spawn_tree(command)
-            .map_err(|error| UpstreamError::Failed(format!("cannot run {program}: {error}")))?;
+        let ProcessTree { root: process, kill_switch, stdin, stdout, stderr } =
+            platform::spawn_tree(command, platform::Ending::Kill)
+                .map_err(|error| UpstreamError::Failed(format!("cannot run {program}: {error}")))?;
 
         let supervision = Supervision { kill_switch: Some(kill_switch), bytes_written: 0, stderr_tail: Vec::new() };
         let supervision = Arc::new(Mutex::new(supervision));
@@ -104,7 +105,7 @@ impl Child {
     }
 
     pub async fn wait_for_exit(mut self) {
-        self.process.wait().await;
+        self.process.wait().await.ok();
     }
 
     /// Kills a child that has failed, and returns what is known of the cause: that it wrote too much, or else the last

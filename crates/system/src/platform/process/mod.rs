@@ -1,5 +1,6 @@
 //! Starts a command in such a way that neither it nor anything that it starts can outlive this process.
 
+mod ending;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
@@ -10,6 +11,7 @@ use std::process::Stdio;
 
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 
+pub use ending::Ending;
 #[cfg(unix)]
 pub use unix::{KillSwitch, Process, SYSTEM_VARIABLES, find_program};
 #[cfg(windows)]
@@ -30,9 +32,9 @@ pub struct ProcessTree {
 }
 
 /// Starts a command with pipes for its three streams. A Ctrl-C at our terminal does not reach it.
-pub fn spawn_tree(mut command: Command) -> io::Result<ProcessTree> {
+pub fn spawn_tree(mut command: Command, ending: Ending) -> io::Result<ProcessTree> {
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let (mut root, kill_switch) = Process::spawn(command)?;
+    let (mut root, kill_switch) = Process::spawn(command, ending)?;
 
     let (Some(stdin), Some(stdout), Some(stderr)) = root.take_pipes() else {
         unreachable!("all three streams are piped");

@@ -3,12 +3,18 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
+use std::process::{ExitStatus, Stdio};
 
+use tokio::io::AsyncWriteExt;
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 
-/// The script ignores the usual signals, waits until `read` meets the end of stdin, and then kills its own group.
-const WATCHDOG_SCRIPT: &str = "trap '' HUP INT TERM; read _; kill -s KILL 0";
+use super::ending::Ending;
+
+/// The script ignores the usual signals, and kills its own group if stdin ends. A line on stdin calls it off.
+const KILL_SCRIPT: &str = "trap '' HUP INT TERM; read _ || kill -s KILL 0";
+/// The same, but the group has two seconds to stop by itself. A process that is suspended is resumed for that.
+const ASK_FIRST_SCRIPT: &str =
+    "trap '' HUP INT TERM; read _ && exit; kill -s TERM 0; kill -s CONT 0; sleep 2; kill -s KILL 0";
 const NEW_GROUP: i32 = 0;
 
 /// The variables that programs need on this system alone. Unix has none.
@@ -24,14 +30,28 @@ pub struct Process(Child);
 
 /// Kills a tree of processes when it is dropped, or when this process dies.
 pub struct KillSwitch {
-    _watchdog_stdin: Option<ChildStdin>,
+    watchdog_stdin: Option<ChildStdin>,
+}
+
+impl KillSwitch {
+    /// Lets what is left of the tree live on, such as a daemon that the command meant to leave behind.
+    pub async fn disarm(self) {
+        if let Some(mut stdin) = self.watchdog_stdin {
+            // This fails only if the watchdog has gone.
+            stdin.write_all(b"\n").await.ok();
+        }
+    }
 }
 
 impl Process {
     /// Starts a watchdog, and then the command in the watchdog's group.
-    pub(super) fn spawn(mut command: Command) -> io::Result<(Self, KillSwitch)> {
+    pub(super) fn spawn(mut command: Command, ending: Ending) -> io::Result<(Self, KillSwitch)> {
+        let script = match ending {
+            Ending::Kill => KILL_SCRIPT,
+            Ending::AskFirst => ASK_FIRST_SCRIPT,
+        };
         let mut watchdog = Command::new("/bin/sh")
-            .args(["-c", WATCHDOG_SCRIPT])
+            .args(["-c", script])
             .env_clear()
             .process_group(NEW_GROUP)
             .stdin(Stdio::piped())
@@ -41,8 +61,8 @@ impl Process {
 
         // A process group's id is that of its first process.
         let group = watchdog.id().map_or(NEW_GROUP, u32::cast_signed);
-        let child = command.process_group(group).kill_on_drop(true).spawn()?;
-        Ok((Self(child), KillSwitch { _watchdog_stdin: watchdog.stdin.take() }))
+        let child = command.process_group(group).kill_on_drop(ending == Ending::Kill).spawn()?;
+        Ok((Self(child), KillSwitch { watchdog_stdin: watchdog.stdin.take() }))
     }
 
     pub(super) fn take_pipes(&mut self) -> (Option<ChildStdin>, Option<ChildStdout>, Option<ChildStderr>) {
@@ -50,7 +70,7 @@ impl Process {
     }
 
     /// Waits until this process has ended. The rest of its tree may still be running.
-    pub async fn wait(&mut self) {
-        self.0.wait().await.ok();
+    pub async fn wait(&mut self) -> io::Result<ExitStatus> {
+        self.0.wait().await
     }
 }

@@ -3,12 +3,15 @@
 
 use std::any::Any;
 use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
 use std::{env, io};
 
 use process_wrap::tokio::{
     ChildWrapper, CommandWrap, CreationFlags, JobObject, JobObjectChild, JobObjectHandle, KillOnDrop,
 };
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
+
+use super::ending::Ending;
 
 /// The flag of `CreateProcess` that keeps Ctrl-C from the new process.
 const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
@@ -50,6 +53,11 @@ pub struct Process(Box<dyn ChildWrapper>);
 /// Kills a tree of processes when it is dropped, or when this process dies.
 pub struct KillSwitch(JobObjectHandle);
 
+impl KillSwitch {
+    /// On Unix this lets what is left of the tree live on. A job cannot outlive its handle, so here it is ended.
+    pub async fn disarm(self) {}
+}
+
 impl Drop for KillSwitch {
     fn drop(&mut self) {
         self.0.terminate(EXIT_CODE_WHEN_KILLED).ok();
@@ -58,7 +66,7 @@ impl Drop for KillSwitch {
 
 impl Process {
     /// Starts the command in a new job. It is suspended until it is in the job, so nothing that it starts is left out.
-    pub(super) fn spawn(command: Command) -> io::Result<(Self, KillSwitch)> {
+    pub(super) fn spawn(command: Command, _ending: Ending) -> io::Result<(Self, KillSwitch)> {
         let mut command = CommandWrap::from(command);
         command.wrap(CreationFlags(CREATE_NEW_PROCESS_GROUP)).wrap(KillOnDrop).wrap(JobObject);
         let child = command.spawn()?;
@@ -76,7 +84,7 @@ impl Process {
     }
 
     /// Waits until this process has ended. The rest of its tree may still be running.
-    pub async fn wait(&mut self) {
-        self.0.inner_mut().wait().await.ok();
+    pub async fn wait(&mut self) -> io::Result<ExitStatus> {
+        self.0.inner_mut().wait().await
     }
 }

@@ -1,7 +1,7 @@
 //! Lets a claim bid while it is catching up, and not afterwards, which saves a round trip.
 //!
-//! That pays if the store's link is held, since the store is then most likely up to date. If it is not, the relay
-//! refuses the bid, and the claim chooses again.
+//! That pays if the store's link is held, or a git remote was fetched a moment ago, since the store is then most likely up
+//! to date. If it is not, the bid is refused, and the claim chooses again.
 
 use std::sync::Arc;
 
@@ -34,10 +34,15 @@ impl HeadStart {
             head_start.catch_up = online.start_catching_up_again();
         }
 
-        let is_link_held = head_start.catch_up.is_some() || online.will_catch_up_through_holder();
-        if is_link_held && let Some(bid) = bid_from_store_as_it_is(claim, session, rivals) {
+        let may_be_up_to_date = head_start.catch_up.is_some()
+            || online.sync_handle().is_between_fetches()
+            || online.will_catch_up_through_holder();
+        if may_be_up_to_date && let Some(bid) = bid_from_store_as_it_is(claim, session, rivals) {
             let job = online.send_claim_if_up_to_date(&bid.entry, &bid.cursor);
             head_start.bid = Some((bid, job));
+        } else {
+            // What keeps the claim from bidding may have changed since the last fetch.
+            online.sync_handle().insist_on_fetch();
         }
         head_start
     }

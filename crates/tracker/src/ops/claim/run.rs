@@ -132,7 +132,7 @@ impl Claim {
 
         let claimed = save_ungranted_claim(edit, &choice, token)?;
         edit.warn([format!(
-            "the claim is provisional ({}): it loses to one that the relay grants meanwhile, until you renew it online",
+            "the claim is provisional ({}): it loses to one that is confirmed meanwhile, until you renew it online",
             cause.message
         )]);
         Ok(Claimed { provisional: true, ..claimed })

@@ -8,7 +8,7 @@ use jiff::SignedDuration;
 use super::diagnosis::NOT_CHECKED;
 use crate::config::Config;
 use crate::ops::rotation_notice;
-use crate::ops::sync::{SyncedStore, missing_update_error};
+use crate::ops::sync::{SyncedStore, missing_update_error, only_copy_note};
 
 /// A lease of a few minutes is still judged about right by a clock that is off by no more than this.
 const MAX_CLOCK_SKEW: SignedDuration = SignedDuration::from_secs(30);
@@ -44,9 +44,9 @@ fn sync_now(config: &Config) -> Result<SyncedStore> {
 }
 
 /// Checks that the sync worked, found the skein not rotated, and left no update waiting for one that is missing.
-pub(super) fn check_relay(relay: &RelayState) -> Result<String> {
+pub(super) fn check_relay(relay: &RelayState, config: &Config) -> Result<String> {
     let synced = match relay {
-        RelayState::NotSet => return Ok("none is set, so this store is the only copy".to_owned()),
+        RelayState::NotSet => return Ok(only_copy_note(config.skein_folder())),
         RelayState::Failed(error) => return Err(error.clone()),
         RelayState::Synced(synced) => synced,
     };
@@ -57,19 +57,20 @@ pub(super) fn check_relay(relay: &RelayState) -> Result<String> {
         return Err(error);
     }
 
-    let url = synced.config.sync_server.as_ref().map_or("", |url| &url.value);
-    Ok(format!("in sync with {url}"))
+    Ok(format!("in sync with {}", config.shown_server().unwrap_or_default()))
 }
 
 /// Checks this machine's clock against the relay's.
 pub(super) fn check_clock(relay: &RelayState) -> Result<String> {
     let synced = match relay {
         RelayState::NotSet => return Ok(format!("{NOT_CHECKED}: there is no relay to compare it with")),
-        RelayState::Failed(_) => return Err(UserError::new(format!("{NOT_CHECKED}: the relay could not be reached"))),
+        RelayState::Failed(_) => {
+            return Err(UserError::new(format!("{NOT_CHECKED}: the sync server could not be reached")));
+        }
         RelayState::Synced(synced) => synced,
     };
     let Some(relay_lead) = synced.clock_offset() else {
-        return Ok(format!("{NOT_CHECKED}: the relay does not give its time"));
+        return Ok(format!("{NOT_CHECKED}: the sync server does not give its time"));
     };
     if relay_lead.abs() <= MAX_CLOCK_SKEW {
         return Ok("it agrees with the relay's".to_owned());

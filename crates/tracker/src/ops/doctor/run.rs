@@ -36,7 +36,7 @@ impl Doctor {
 
         // Syncing changes the store, so it comes after the checks of the store as it was found.
         let relay = RelayState::after_syncing(&config);
-        checks.push(Check::new("relay", check_relay(&relay)));
+        checks.push(Check::new("relay", check_relay(&relay, &config)));
         checks.push(Check::new("clock", check_clock(&relay)));
         checks.push(Check::new("spare", check_spare_copy(&config)));
         checks.push(Check::new("deadlocks", check_deadlocks(&config)));

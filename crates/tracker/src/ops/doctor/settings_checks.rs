@@ -14,7 +14,9 @@ use crate::config::{self, Config, git, spare};
 pub(super) fn check_settings(config: &Config) -> Result<String> {
     let author = config.author()?;
     config.agent()?;
-    if let Some(url) = &config.sync_server {
+    if let Some(server) = config.git_server() {
+        server.resolve()?;
+    } else if let Some(url) = &config.sync_server {
         RelayUrl::parse(&url.value)?;
     }
     if let Some(warning) = config.withheld_token_warning() {

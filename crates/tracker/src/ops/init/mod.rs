@@ -8,6 +8,8 @@ mod outcome;
 mod project_file;
 mod request;
 mod secret;
+mod sync_server;
+mod unused_skein;
 
 pub use console::InitConsole;
 pub use outcome::{InitOutcome, Initialised, SkeinOrigin, WrittenFile};

@@ -49,6 +49,8 @@ pub struct WrittenFile {
     pub path: PathBuf,
     /// git's exclude file, if that now lists it.
     pub excluded_by: Option<PathBuf>,
+    /// Whether its skein has a sync server, from the file or from elsewhere.
+    pub has_sync_server: bool,
 }
 
 /// The result of `init` as JSON.

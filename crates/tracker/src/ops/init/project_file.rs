@@ -51,7 +51,8 @@ pub(super) fn install(project: &Path, toml: &str, console: &impl InitConsole) ->
         console.warn(&error.message);
     }
 
-    Ok(WrittenFile { path, excluded_by })
+    let has_sync_server = settings::load(project).is_ok_and(|config| config.sync_server.is_some());
+    Ok(WrittenFile { path, excluded_by, has_sync_server })
 }
 
 /// Writes a file of mode 0600, whole or not at all, and never over another.

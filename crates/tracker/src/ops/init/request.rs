@@ -1,10 +1,10 @@
-//! The [`Init`] request, and how it decides which skein and which sync server the project is to use.
+//! The [`Init`] request, and how it decides which skein the project is to use.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use braid_base::error::{Context, Result};
 use braid_core::{DocId, Header, IdPrefix, Time, limits};
-use braid_log::transport::RelayUrl;
 use braid_system::clock;
 use clap::Args;
 
@@ -12,7 +12,9 @@ use super::console::InitConsole;
 use super::outcome::{InitOutcome, Initialised, SkeinOrigin};
 use super::project_file;
 use super::secret::Secret;
-use crate::config::{self, Config, PROJECT_FILE, servers, spare};
+use super::sync_server::{choose_server, choose_server_to_join};
+use super::unused_skein::UnusedSkein;
+use crate::config::{self, Config, PROJECT_FILE, git_server, spare};
 use crate::ops::recover::find_lost_settings;
 use crate::store::Store;
 
@@ -32,7 +34,7 @@ pub struct Init {
     /// Bring back a lost .braid.toml: this project's, or that of a store from `braid stores`
     #[arg(long, value_name = "STORE", conflicts_with_all = ["name", "prefix", "join", "print_only"])]
     recover: Option<Option<String>>,
-    /// The sync server to use; default none
+    /// The sync server to use: git+origin, git+URL, or a relay's URL; default none, but --join looks on origin
     #[arg(long, value_name = "URL")]
     sync_server: Option<String>,
     /// Print the settings, doc id included, and write no .braid.toml
@@ -44,7 +46,9 @@ pub struct Init {
 struct ChosenSkein {
     doc_id: DocId,
     origin: SkeinOrigin,
-    /// The result so far: the sync server, and what a new skein is called.
+    /// The sync server to record, with any password.
+    sync_server: Option<String>,
+    /// The result so far: the sync server as it is shown, and what a new skein is called.
     result: Initialised,
 }
 
@@ -61,30 +65,35 @@ impl Init {
         if let Some(store_name) = &self.recover {
             return self.recover_skein(project, store_name.as_deref(), console);
         }
-        if !self.print_only {
+        let unused_skein = if self.join.is_some() { UnusedSkein::at(project) } else { None };
+        if !self.print_only && unused_skein.is_none() {
             project_file::refuse_existing(project)?;
         }
 
         let mut skein = match &self.join {
-            Some(argument) => self.join_skein(argument, console)?,
+            Some(argument) => self.join_skein(argument, project, console)?,
             None => self.create_skein(project)?,
         };
-        let secret = Secret::new(&skein.doc_id, skein.result.sync_server.clone());
 
         if self.print_only {
+            let secret = Secret::to_share(&skein.doc_id, skein.sync_server.as_deref());
             skein.result.doc_id = Some(secret.doc_id.clone());
             return Ok(InitOutcome::PrintOnly { result: skein.result, secret });
         }
 
-        if let Some(warning) = earlier_skein_warning(project, &skein.doc_id) {
+        let mut other_settings = BTreeMap::new();
+        if let Some(unused_skein) = unused_skein {
+            other_settings = unused_skein.remove_project_file()?;
+            console.note("the empty skein that this folder had is replaced");
+        } else if let Some(warning) = earlier_skein_warning(project, &skein.doc_id) {
             console.warn(&warning);
         }
-        skein.install(project, &secret.to_toml(), console)
+        skein.install(project, other_settings, console)
     }
 
     /// Makes a new doc id, and a store for it.
     fn create_skein(&self, project: &Path) -> Result<ChosenSkein> {
-        let sync_server = choose_server(self.sync_server.as_deref())?;
+        let sync_server = choose_server(self.sync_server.as_deref(), project)?;
 
         let name = self.name.clone().unwrap_or_else(|| config::default_name(project));
         limits::NAME.check_not_blank("the name", &name)?;
@@ -94,33 +103,26 @@ impl Init {
         let doc_id = DocId::from_bytes(rand::random());
         Store::create(&config::store_folder(&doc_id)?, Some(&header))?;
 
-        let result = Initialised {
-            name: Some(header.name),
-            id_prefix: Some(header.id_prefix),
-            sync_server,
-            ..Default::default()
-        };
-        Ok(ChosenSkein { doc_id, origin: SkeinOrigin::Created { name }, result })
+        let mut skein = ChosenSkein::new(doc_id, SkeinOrigin::Created { name }, sync_server);
+        skein.result.name = Some(header.name);
+        skein.result.id_prefix = Some(header.id_prefix);
+        Ok(skein)
     }
 
     /// Reads the doc id that the user gave. The store is made later, by the first sync.
-    fn join_skein(&self, argument: &str, console: &impl InitConsole) -> Result<ChosenSkein> {
+    fn join_skein(&self, argument: &str, project: &Path, console: &impl InitConsole) -> Result<ChosenSkein> {
         let text = console.read_doc_id(argument)?;
         let doc_id = DocId::parse(&text).context("--join")?;
 
         let sync_server = match &self.sync_server {
-            Some(url) => choose_server(Some(url))?,
-            None => choose_server_named_in(&text, console)?,
+            Some(url) => choose_server(Some(url), project)?,
+            None => choose_server_to_join(&text, &Config::before_joining(project, &doc_id)?, console)?,
         };
 
         if self.name.is_some() || self.prefix.is_some() {
             console.warn("--name and --prefix do nothing with --join: the skein has its own");
         }
-        Ok(ChosenSkein {
-            doc_id,
-            origin: SkeinOrigin::Joined,
-            result: Initialised { sync_server, ..Default::default() },
-        })
+        Ok(ChosenSkein::new(doc_id, SkeinOrigin::Joined, sync_server))
     }
 
     /// Writes a lost `.braid.toml` again, from the spare copy that braid keeps outside the project. `store_name` says
@@ -137,57 +139,38 @@ impl Init {
         // Only a server given with `--sync-server` goes through `choose_server`. The lost file may have come with a
         // clone, so the server that it named does not count as chosen by the user.
         let lost_server = lost.other_settings.remove("sync_server");
-        let chosen_server = choose_server(self.sync_server.as_deref())?;
-        let sync_server = chosen_server.or(lost_server);
-
-        let mut toml = Secret::new(&lost.doc_id, sync_server.clone()).to_toml();
-        for (key, value) in lost.other_settings {
-            toml += &format!("\n{key} = {}", toml_edit::value(value));
-        }
+        let chosen_server = choose_server(self.sync_server.as_deref(), &lost.folder)?;
 
         if let Some(warning) = &lost.warning {
             console.warn(warning);
         }
-        let result = Initialised { sync_server, ..Default::default() };
-        let skein = ChosenSkein { doc_id: lost.doc_id, origin: SkeinOrigin::Recovered, result };
-        skein.install(&lost.folder, &toml, console)
+        let skein = ChosenSkein::new(lost.doc_id, SkeinOrigin::Recovered, chosen_server.or(lost_server));
+        skein.install(&lost.folder, lost.other_settings, console)
     }
 }
 
 impl ChosenSkein {
-    /// Gives the project a `.braid.toml` with this text.
-    fn install(mut self, project: &Path, toml: &str, console: &impl InitConsole) -> Result<InitOutcome> {
-        let file = project_file::install(project, toml, console)?;
+    fn new(doc_id: DocId, origin: SkeinOrigin, sync_server: Option<String>) -> Self {
+        let result = Initialised { sync_server: sync_server.as_deref().map(git_server::shown), ..Default::default() };
+        Self { doc_id, origin, sync_server, result }
+    }
+
+    /// Gives the project a `.braid.toml` for this skein, which has these settings too.
+    fn install(
+        mut self,
+        project: &Path,
+        other_settings: BTreeMap<String, String>,
+        console: &impl InitConsole,
+    ) -> Result<InitOutcome> {
+        let mut toml = Secret::new(&self.doc_id, self.sync_server).to_toml();
+        for (key, value) in other_settings {
+            toml += &format!("\n{key} = {}", toml_edit::value(value));
+        }
+
+        let file = project_file::install(project, &toml, console)?;
         self.result.config_file = Some(file.path.display().to_string());
         Ok(InitOutcome::Written { result: self.result, doc_id: self.doc_id, origin: self.origin, file })
     }
-}
-
-/// Checks a URL that the user gave, and records that they chose that server, which allows the relay token to be sent to
-/// it. A blank URL counts as none.
-fn choose_server(url: Option<&str>) -> Result<Option<String>> {
-    let url = url.unwrap_or_default();
-    if url.trim().is_empty() {
-        return Ok(None);
-    }
-
-    RelayUrl::parse(url.trim()).context("--sync-server")?;
-    servers::record_choice(url);
-    Ok(Some(url.to_owned()))
-}
-
-/// Chooses the server that came with a doc id, if the user pasted all that `braid secret` printed.
-fn choose_server_named_in(pasted: &str, console: &impl InitConsole) -> Result<Option<String>> {
-    let named_server = Secret::parse(pasted).and_then(|secret| secret.sync_server);
-    let sync_server = choose_server(named_server.as_deref())?;
-
-    if pasted.contains("sync_server") {
-        match &sync_server {
-            Some(url) => console.note(&format!("using the sync server that came with the doc id: {url}")),
-            None => console.warn("the sync_server in that text cannot be read: run `braid sync --server URL`"),
-        }
-    }
-    Ok(sync_server)
 }
 
 /// A warning that says how to go back to the folder's earlier skein, if it has one. That is either a skein that the

@@ -5,6 +5,8 @@ use braid_core::DocId;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::config::git_server;
+
 /// What another machine needs to use a skein.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Secret {
@@ -15,8 +17,13 @@ pub struct Secret {
 
 impl Secret {
     /// Exposes the doc id: whatever is made from this holds it in plain text.
-    pub fn new(doc_id: &DocId, sync_server: Option<String>) -> Self {
+    pub(super) fn new(doc_id: &DocId, sync_server: Option<String>) -> Self {
         Self { doc_id: doc_id.expose().to_owned(), sync_server }
+    }
+
+    /// Exposes the doc id too, for handing on. A git remote loses its password, since each person signs in for themselves.
+    pub fn to_share(doc_id: &DocId, sync_server: Option<&str>) -> Self {
+        Self::new(doc_id, sync_server.map(git_server::shown))
     }
 
     /// Reads back what `braid secret` printed, as TOML or as JSON.

@@ -4,22 +4,34 @@
 //! commands can rewrite `.braid.toml`, and must not be their way to the network. So neither takes that file's word for a
 //! change.
 
-use braid_base::error::UserError;
+use braid_base::error::{Result, UserError};
 use braid_log::{Destination, Endpoint, Remote};
 
+use super::git_remote;
 use crate::config::Config;
+use crate::config::git_server::GitServer;
 use crate::config::servers::{self, Followed};
 use crate::ops::settings;
 
-/// The sync server that the settings name, if they name one.
-pub(crate) fn remote_of(config: &Config) -> Option<Remote> {
-    Some(remote_at(config.server_url()?, config))
+/// The sync server that the settings name, if they name one. It fails for a git remote that the user has not chosen.
+pub(crate) fn remote_of(config: &Config) -> Result<Option<Remote>> {
+    match config.git_server() {
+        Some(server) => git_remote::chosen_remote(&server, config).map(Some),
+        None => Ok(config.server_url().map(|url| relay_at(url, config))),
+    }
 }
 
-/// The sync server at `url`, with the token and the timeout that the settings give.
-pub(crate) fn remote_at(url: &str, config: &Config) -> Remote {
+/// The sync server that the user has just named, with the rest of the settings.
+pub(crate) fn remote_at(url: &str, config: &Config) -> Result<Remote> {
+    match GitServer::named(url, config.skein_folder()) {
+        Some(server) => git_remote::remote_at(&server, server.resolve()?, config),
+        None => Ok(relay_at(url, config)),
+    }
+}
+
+fn relay_at(url: &str, config: &Config) -> Remote {
     let token = config.relay_token.as_ref().map(|token| token.value.clone());
-    Remote { endpoint: Endpoint { url: url.to_owned(), token }, timeout: config.sync_timeout.value }
+    Remote { endpoint: Endpoint::Relay { url: url.to_owned(), token }, timeout: config.sync_timeout.value }
 }
 
 /// Where a process that runs one operation connects.
@@ -34,7 +46,11 @@ pub(super) fn destination_of_command(config: &Config) -> Destination {
 }
 
 fn named_destination(config: &Config) -> Destination {
-    remote_of(config).map_or(Destination::NoServer, Destination::Server)
+    match remote_of(config) {
+        Ok(Some(remote)) => Destination::Server(remote),
+        Ok(None) => Destination::NoServer,
+        Err(cause) => Destination::Forbidden(UserError::new(cause.on_one_line())),
+    }
 }
 
 fn forbidden() -> Destination {

@@ -9,6 +9,7 @@
 mod claim;
 mod confirmation;
 mod destination;
+mod git_remote;
 mod online_sync;
 mod silence;
 mod start;

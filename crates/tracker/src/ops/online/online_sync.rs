@@ -4,14 +4,17 @@ use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use braid_base::error::{Result, UserError};
-use braid_log::{SyncHandle, SyncProgress, SyncThread, WaitFailure, WaitFailureKind, WarningSink, is_link_held};
+use braid_log::{Start, SyncHandle, SyncProgress, SyncThread, WaitFailure, WaitFailureKind, WarningSink, is_link_held};
 use parking_lot::Mutex;
 
 use super::confirmation::PendingConfirmation;
+use super::destination::remote_of;
 use super::silence::{Silence, SilenceMarker, StoreAccess};
 use super::start::{SessionMode, open_replica, start_sync_thread};
 use crate::config::Config;
+use crate::config::git_server::GitServer;
 use crate::store::{Store, WaitIndicator};
+use crate::sync::Replica;
 
 /// How long a write waits for the relay while commands are backing off. A read does not wait at all.
 const TIMEOUT_WHILE_BACKING_OFF: Duration = Duration::from_millis(100);
@@ -49,9 +52,12 @@ impl OnlineSync {
         }
         let replica = open_replica(config, report.clone())?;
         let store_lock_wait = replica.store.wait_indicator().clone();
-        let thread = start_sync_thread(replica, config, mode, report)?;
-
         let silence = if mode == SessionMode::Command { silence_before_command(config) } else { None };
+        let is_between_fetches =
+            mode == SessionMode::Command && silence.is_none() && is_fetch_recent(config, &replica)?;
+        let start = if is_between_fetches { Start::WhenNeeded } else { Start::AtOnce };
+        let thread = start_sync_thread(replica, config, mode, start, report)?;
+
         let is_backing_off = silence.is_some_and(|silence| silence.is_pausing(StoreAccess::Write));
         let full_timeout = config.sync_timeout.value;
 
@@ -74,8 +80,14 @@ impl OnlineSync {
     }
 
     /// Waits until the store has read the log, the first time that it is called. Being offline is only a warning.
+    ///
+    /// There is no wait soon after a fetch from a git remote. A write then learns of any newer entries from its push.
     pub(crate) fn catch_up(&self, store: &Store, access: StoreAccess) -> Result<()> {
         if self.has_caught_up() {
+            return Ok(());
+        }
+        if self.handle.is_between_fetches() {
+            self.catch_up_timed_out.set(false).ok();
             return Ok(());
         }
         let revision_to_send = match self.mode {
@@ -154,6 +166,13 @@ impl OnlineSync {
     }
 }
 
+/// Whether the sync server is a git remote, and the store had all that was there a short while ago.
+fn is_fetch_recent(config: &Config, replica: &Replica) -> Result<bool> {
+    let has_fetched = |server: GitServer| server.has_fetched_within(config.fetch_interval.value, &config.store_folder);
+    // A skein that has not come yet may come at any moment, and nothing can be done without it.
+    Ok(config.git_server().is_some_and(has_fetched) && replica.store.read(|reader| reader.is_fetched())?)
+}
+
 fn backing_off_cause() -> UserError {
     UserError::new("the sync server has not answered lately; `braid sync` tries it again")
 }
@@ -163,6 +182,7 @@ fn silence_before_command(config: &Config) -> Option<Silence> {
     let silence = SilenceMarker::of(config).read()?;
     // A holder soon gives up its link to a silent relay. So if there is one, the relay has answered not long ago. And a
     // command that fails without the relay has nothing to gain by a short wait.
-    let is_held = config.server_url().is_some_and(|url| is_link_held(&config.store_folder, url));
+    let remote = remote_of(config).ok().flatten();
+    let is_held = remote.is_some_and(|remote| is_link_held(&config.store_folder, &remote.endpoint.url()));
     Some(if is_held || config.requires_sync { silence.shortened() } else { silence })
 }

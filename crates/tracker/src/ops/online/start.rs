@@ -1,7 +1,7 @@
 //! Starts the sync thread for a skein's settings.
 
 use braid_base::error::Result;
-use braid_log::{Destination, LinkSettings, SyncThread, WarningSink};
+use braid_log::{Destination, LinkSettings, Start, SyncThread, WarningSink};
 
 use super::destination::{LiveSettings, destination_of_command};
 use crate::config::{Config, host_of_shell, servers};
@@ -29,12 +29,14 @@ pub(crate) fn start_sync_thread(
     replica: Replica,
     config: &Config,
     mode: SessionMode,
+    start: Start,
     report_offline: WarningSink,
 ) -> Result<SyncThread> {
     // The relay token is sent only to servers that the user chose. A server in the project's file does not count, since
     // that file may have come with a clone. One that is named anywhere else does.
     if let Some(server) = &config.sync_server
         && !server.is_from_project_file()
+        && config.git_server().is_none()
     {
         servers::record_choice(&server.value);
     }
@@ -46,13 +48,13 @@ pub(crate) fn start_sync_thread(
     };
     let current_destination: Box<dyn FnMut() -> Destination + Send> = match mode {
         SessionMode::Command => {
-            let destination = destination_of_command(config);
-            Box::new(move || destination.clone())
+            let config = config.clone();
+            Box::new(move || destination_of_command(&config))
         }
         SessionMode::Server => {
             let mut settings = LiveSettings::new(config.clone());
             Box::new(move || settings.reload())
         }
     };
-    Ok(SyncThread::start(replica, current_destination, Some(link), report_offline)?)
+    Ok(SyncThread::start(replica, current_destination, Some(link), start, report_offline)?)
 }

@@ -4,8 +4,8 @@
 
 use braid_base::error::{Context, Result, UserError};
 use braid_core::Time;
-use braid_log::wire::AppendEffect;
-use braid_log::{EncryptedEntry, LogPosition, NoticeOutcome, OneShotClient, Remote, WarningSink};
+use braid_log::wire::{AppendEffect, RefusalCode};
+use braid_log::{EncryptedEntry, LogPosition, NoticeOutcome, OneShotClient, OneShotError, Remote, WarningSink};
 use braid_system::clock::now;
 
 use super::journal::Journal;
@@ -28,7 +28,7 @@ pub(super) fn create_successor(
     let new_doc_id = intent.new_doc_id(&old.config.doc_id.value)?;
     let seal = make_seal(&old.keys, &new_doc_id, kind);
     let new_config = old.config.for_successor(new_doc_id)?;
-    let mut rotation = Rotation { old, kind, seal };
+    let mut rotation = Rotation { old, kind, seal, report };
     if rotation.has_own_seal()? {
         // An earlier run got this far.
         return SyncedStore::open(new_config, report.clone());
@@ -49,6 +49,7 @@ struct Rotation<'a> {
     old: &'a mut SyncedStore,
     kind: RotationKind,
     seal: EncryptedEntry,
+    report: &'a WarningSink,
 }
 
 /// How much of the old skein a copy holds.
@@ -123,11 +124,21 @@ impl Rotation<'_> {
     /// Tries once to seal the relay's log. `copied` is the position in that log up to which the new skein has
     /// everything.
     fn seal_log(&self, copied: LogPosition) -> Result<SealOutcome> {
-        let Some(remote) = remote_of(&self.old.config) else {
+        let Some(remote) = remote_of(&self.old.config)? else {
             return Ok(SealOutcome::Done);
         };
 
-        if self.append_seal(&remote, copied)? == NoticeOutcome::Appended {
+        let outcome = match self.append_seal(&remote, copied) {
+            // Whoever has the leaked doc id and may push can always get in first, and that must not stop a revocation.
+            Err(OneShotError::Refused(refused))
+                if refused.code == RefusalCode::Declined && self.kind == RotationKind::Revocation =>
+            {
+                (self.report)(format!("the old log is not sealed, so tell the others to stop using it: {refused}"));
+                return Ok(SealOutcome::Done);
+            }
+            outcome => outcome.map_err(SyncError::from)?,
+        };
+        if outcome == NoticeOutcome::Appended {
             // Read the log up to the seal. A revocation may have come after entries that were not copied, and the store
             // needs those to list them as stragglers.
             self.old.wait(|progress| progress.is_rotated).ok();
@@ -144,7 +155,7 @@ impl Rotation<'_> {
         if self.has_own_seal()? { Ok(SealOutcome::Done) } else { Ok(SealOutcome::LogHasGrown) }
     }
 
-    fn append_seal(&self, remote: &Remote, copied: LogPosition) -> Result<NoticeOutcome, SyncError> {
+    fn append_seal(&self, remote: &Remote, copied: LogPosition) -> Result<NoticeOutcome, OneShotError> {
         let client = match self.kind {
             // The seal must directly follow what was copied, so that no confirmed write is left behind.
             RotationKind::Ordinary => OneShotClient::open_at(remote, &self.old.keys, copied)?,
@@ -152,6 +163,6 @@ impl Rotation<'_> {
             // and so hold off the seal for ever.
             RotationKind::Revocation => OneShotClient::open(remote, &self.old.keys)?,
         };
-        Ok(client.append_notice(&self.seal, AppendEffect::Seal)?)
+        client.append_notice(&self.seal, AppendEffect::Seal)
     }
 }

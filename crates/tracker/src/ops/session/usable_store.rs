@@ -53,7 +53,7 @@ pub(crate) fn not_fetched_error(config: &Config) -> UserError {
         "run `braid sync` here, and on a machine that has the skein if the sync server lacks it; \
          if only a backup is left, take sync_server out of the settings and `braid import` it"
     } else {
-        "run `braid sync --server URL` with its sync server, or set BRAID_DATA_DIR to where its store is; \
+        "run `braid sync --server URL` with its sync server, such as git+origin, or set BRAID_DATA_DIR to where its store is; \
          if the store is lost, `braid import` a backup"
     };
     UserError::new(format!("this skein has not been fetched yet into {}", config.store_folder.display())).hint(hint)

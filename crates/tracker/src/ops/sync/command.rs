@@ -1,6 +1,9 @@
 //! The request and the result of `braid sync`, and the same sync as `braid init` runs it.
 
+use std::path::Path;
+
 use braid_base::error::{Result, UserError};
+use braid_log::transport::git::GitPlace;
 use braid_log::{NO_SERVER, WarningSink, offline_warning};
 use braid_system::clock::now;
 use clap::Args;
@@ -9,13 +12,13 @@ use serde::Serialize;
 
 use super::move_skein::move_skein;
 use super::synced_store::{SyncError, SyncedStore, missing_update_error};
-use crate::config::{Config, servers};
+use crate::config::{Config, git_server, servers};
 use crate::ops::session::{check_usable, open_store};
 
 /// The request of `braid sync`.
 #[derive(Args)]
 pub struct SyncNow {
-    /// Move the skein to this sync server, and record it
+    /// Move the skein to this sync server, and record it: git+origin, git+URL, or a relay's URL
     #[arg(long, value_name = "URL")]
     server: Option<String>,
     /// Upload the whole skein again, to fill a gap in the log
@@ -27,7 +30,7 @@ pub struct SyncNow {
 #[derive(Serialize, JsonSchema)]
 #[schemars(description = "")]
 pub struct Synced {
-    /// The URL of the relay that the store now agrees with.
+    /// The sync server that the store now agrees with.
     #[schemars(description = "")]
     pub sync_server: String,
     /// How many strands the skein has.
@@ -40,7 +43,8 @@ impl SyncNow {
     ///
     /// Call this before the settings are read, since they give the relay token only to a server that was chosen.
     pub fn record_server_choice(&self) {
-        if let Some(url) = &self.server {
+        // A git remote is chosen only once it has answered, by `move_skein`.
+        if let Some(url) = self.server.as_ref().filter(|url| !url.trim().starts_with(GitPlace::PREFIX)) {
             servers::record_choice(url);
         }
     }
@@ -51,18 +55,34 @@ impl SyncNow {
         if let Some(url) = &self.server {
             config = move_skein(config, url.trim(), report)?;
         }
-        let Some(server) = &config.sync_server else {
-            return Err(
-                UserError::new(NO_SERVER).hint("run `braid sync --server URL`; `braid relay` starts a sync server")
-            );
+        let Some(sync_server) = config.shown_server() else {
+            return Err(UserError::new(NO_SERVER).hint(how_to_share(config.skein_folder())));
         };
-        let sync_server = server.value.clone();
 
         if self.resend {
             open_store(&config)?.write(|writer| writer.queue_whole_store())?;
         }
         let strands = sync_and_count_strands(config, report)?;
         Ok(Synced { sync_server, strands })
+    }
+}
+
+/// The next step for a skein that has no sync server.
+fn how_to_share(folder: &Path) -> String {
+    match git_server::of_main_remote(folder) {
+        Some(remote) => format!("run `braid sync --server {remote}` to keep the skein, encrypted, in that git remote"),
+        None => {
+            "run `braid sync --server URL`, with git+ and a repository's URL, or that of a `braid relay`".to_owned()
+        }
+    }
+}
+
+/// Says that a skein with no sync server is the only copy, and how to change that if the checkout has a remote.
+pub fn only_copy_note(folder: &Path) -> String {
+    let note = "no sync server is set, so this machine has the only copy";
+    match git_server::of_main_remote(folder) {
+        Some(remote) => format!("{note}; `braid sync --server {remote}` shares it, encrypted, through that git remote"),
+        None => note.to_owned(),
     }
 }
 

@@ -7,5 +7,5 @@ mod command;
 mod move_skein;
 mod synced_store;
 
-pub use command::{FirstSync, SyncNow, Synced, first_sync};
+pub use command::{FirstSync, SyncNow, Synced, first_sync, only_copy_note};
 pub(super) use synced_store::{MAX_NOTICE_ATTEMPTS, SyncError, SyncedStore, missing_update_error};

@@ -1,4 +1,4 @@
-//! `braid sync --server URL`: moves a skein to another relay.
+//! `braid sync --server URL`: moves a skein to another sync server. A git remote counts as a relay here.
 //!
 //! The old log is closed with a notice that says where the skein has gone, so that other replicas can follow.
 //! Nothing is uploaded here: a store that meets a different relay sends it everything in any case.
@@ -7,11 +7,11 @@ use std::sync::Arc;
 
 use braid_base::error::{Result, UserError};
 use braid_log::wire::{AppendEffect, Hex, RelayId};
-use braid_log::{EncryptedEntry, EntryKind, NoticeOutcome, OneShotClient, Remote, WarningSink};
+use braid_log::{EncryptedEntry, Endpoint, EntryKind, NoticeOutcome, OneShotClient, Remote, WarningSink};
 use braid_system::environment;
 
 use super::synced_store::{MAX_NOTICE_ATTEMPTS, SyncError, SyncedStore};
-use crate::config::{Config, Setting};
+use crate::config::{Config, Setting, git_server};
 use crate::ops::online::{remote_at, remote_of};
 use crate::ops::session::open_store;
 use crate::sync::{SyncCursor, log_keys_of, moved_error};
@@ -19,22 +19,34 @@ use crate::sync::{SyncCursor, log_keys_of, moved_error};
 /// Leaves a notice on the old relay and saves the new one in the settings. Returns the settings that name the new one.
 pub(super) fn move_skein(config: Config, new_url: &str, report: &WarningSink) -> Result<Config> {
     config.doc_id.value.check_absent_from(new_url)?;
-    let new_config = with_sync_server(&config, new_url);
-    let new_relay = prepare_new_log(&new_config, new_url)?;
+    let new_setting = &git_server::with_full_path(new_url, &config.project_folder)?;
+    let new_config = with_sync_server(&config, new_setting);
+    let new_remote = remote_at(new_setting, &new_config)?;
+    let new_relay = prepare_new_log(&new_config, &new_remote)?;
 
     // An old relay that has gone is the usual reason to move, so it does not stop the move.
-    if let Some(old_remote) = remote_of(&config)
-        && let Err(error) = close_old_log(&config, &old_remote, new_url, new_relay)
-    {
-        let old_url = &old_remote.endpoint.url;
+    if let Err(error) = leave_old_server(&config, new_setting, &new_remote.endpoint.url(), new_relay) {
         report(format!(
-            "could not leave a notice of the move at {old_url} ({}): run this command on each other replica too",
+            "could not leave a notice of the move at {} ({}): run this command on each other replica too",
+            config.shown_server().unwrap_or_default(),
             error.message
         ));
     }
 
-    save_sync_server(config, new_url, report)?;
+    new_config.record_server_choice(new_setting)?;
+    save_sync_server(config, new_setting, report)?;
     Ok(new_config)
+}
+
+/// Leaves a notice at the server that the settings name, if there is one to leave.
+fn leave_old_server(config: &Config, new_setting: &str, new_url: &str, new_relay: RelayId) -> Result<()> {
+    match remote_of(config) {
+        Ok(Some(old_remote)) => close_old_log(config, &old_remote, new_url, new_relay),
+        Ok(None) => Ok(()),
+        // The user is choosing the git remote that the settings name. Where that led before is not kept.
+        Err(_) if config.server_url() == Some(new_setting) => Ok(()),
+        Err(error) => Err(error),
+    }
 }
 
 fn with_sync_server(config: &Config, url: &str) -> Config {
@@ -52,18 +64,28 @@ fn with_sync_server(config: &Config, url: &str) -> Config {
 /// The skein's log there may be closed, by a notice of an earlier move away from that relay. If the notice points to
 /// the relay that this store now reads, the skein is moving back, and the log is reopened. If it points elsewhere, this
 /// fails.
-fn prepare_new_log(new_config: &Config, new_url: &str) -> Result<RelayId> {
+fn prepare_new_log(new_config: &Config, new_remote: &Remote) -> Result<RelayId> {
     let keys = log_keys_of(&new_config.doc_id.value);
-    let client = OneShotClient::open(&remote_at(new_url, new_config), &keys).map_err(SyncError::from)?;
+    let client = OneShotClient::open(new_remote, &keys).map_err(SyncError::from)?;
     let new_relay = client.relay_id();
-    let cursor: SyncCursor = open_store(new_config)?.read(|reader| reader.sync_cursor())?;
+    let store = open_store(new_config)?;
+    let cursor: SyncCursor = store.read(|reader| reader.sync_cursor())?;
+
+    // A git remote may answer and yet take no push. That must be known before anyone is sent there, so its log is begun
+    // with a notice that changes nothing.
+    let is_git = matches!(new_remote.endpoint, Endpoint::Git(_));
+    let mut needs_notice = is_git && client.is_empty() && store.read(|reader| reader.is_fetched())?;
 
     if let Some(EntryKind::Moved { to, relay }) = client.closing_entry() {
         let is_moving_back = Some(*relay) == cursor.relay;
         if !is_moving_back {
             // The skein left that relay for one which this store has not read, and the newest changes are there.
-            return Err(moved_error(to).context(new_url));
+            return Err(moved_error(to).context(new_remote.endpoint.url()));
         }
+        needs_notice = true;
+    }
+
+    if needs_notice {
         let notice = keys.encrypt_notice(Hex(rand::random()), &EntryKind::Resumed);
         client.append_notice(&notice, AppendEffect::Resume)?;
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use braid_base::error::{Result, UserError, counted};
-use braid_log::{LogKeys, LogPosition, OneShotError, SyncProgress, SyncThread, WarningSink};
+use braid_log::{LogKeys, LogPosition, OneShotError, Start, SyncProgress, SyncThread, WarningSink};
 use jiff::SignedDuration;
 
 use crate::config::Config;
@@ -62,7 +62,8 @@ impl SyncedStore {
         if config.sync_server.is_some() {
             let replica = open_replica(&config, report)?;
             let ignore_offline_warning = Arc::new(drop);
-            thread = Some(start_sync_thread(replica, &config, SessionMode::Command, ignore_offline_warning)?);
+            thread =
+                Some(start_sync_thread(replica, &config, SessionMode::Command, Start::AtOnce, ignore_offline_warning)?);
         }
         let keys = log_keys_of(&config.doc_id.value);
         Ok(Self { thread, config, keys, store })

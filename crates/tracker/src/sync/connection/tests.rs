@@ -44,7 +44,8 @@ impl Fixture {
     /// Receives the relay's answer that the log is empty.
     fn receive_opened(&mut self, closed: Option<Closed>) -> Option<SyncProgress> {
         let log = self.replica.keys.address;
-        let opened = Opened { log, agrees: true, after: 0, chain: Chain::START, head: 0, closed };
+        let opened =
+            Opened { log, agrees: true, after: 0, chain: Chain::START, head: 0, closed, relay: None, window: None };
         self.receive(&[wire::encode_frame(&Reply::Opened(opened), &[])])
     }
 }

@@ -1,0 +1,96 @@
+//! Which sync server `init` records: one that the user names, one that came with a doc id, or a git remote on which a
+//! joined skein is found.
+
+use std::path::Path;
+
+use braid_base::error::{Context, Result};
+use braid_log::OneShotClient;
+use braid_log::transport::RelayUrl;
+use braid_log::transport::git::RefFolder;
+
+use super::console::InitConsole;
+use super::secret::Secret;
+use crate::config::git_server::{self, GitServer};
+use crate::config::{Config, servers};
+use crate::ops::online::remote_at;
+use crate::sync::log_keys_of;
+
+/// Checks a sync server that the user gave, and records that they chose it. That allows the relay token to be sent to it,
+/// or the skein to be pushed there. A blank one counts as none.
+pub(super) fn choose_server(typed: Option<&str>, project: &Path) -> Result<Option<String>> {
+    let Some(typed) = typed.filter(|typed| !typed.trim().is_empty()) else {
+        return Ok(None);
+    };
+
+    let url = git_server::with_full_path(typed, project).context("--sync-server")?;
+    if let Some(server) = GitServer::named(&url, project) {
+        server.resolve().context("--sync-server")?.record_choice();
+    } else {
+        RelayUrl::parse(url.trim()).context("--sync-server")?;
+        servers::record_choice(&url);
+    }
+    Ok(Some(url))
+}
+
+/// Chooses the server that came with a doc id, if the user pasted all that `braid secret` printed. Otherwise it looks for
+/// the skein on the checkout's main remote, unless the environment names a server.
+pub(super) fn choose_server_to_join(
+    pasted: &str,
+    config: &Config,
+    console: &impl InitConsole,
+) -> Result<Option<String>> {
+    let project = &config.project_folder;
+    if !pasted.contains("sync_server") {
+        let remote = if config.sync_server.is_none() { git_server::of_main_remote(project) } else { None };
+        return Ok(remote.and_then(|remote| choose_remote_that_has_log(&remote, config, console)));
+    }
+
+    let named_server = Secret::parse(pasted).and_then(|secret| secret.sync_server);
+    if let Some(remote) = &named_server
+        && GitServer::named(remote, project).is_some_and(|server| server.is_by_name())
+    {
+        return Ok(choose_remote_that_has_log(remote, config, console));
+    }
+
+    let sync_server = choose_server(named_server.as_deref(), project)?;
+    match sync_server.as_deref().map(git_server::shown) {
+        Some(url) => console.note(&format!("using the sync server that came with the doc id: {url}")),
+        None => console.warn("the sync_server in that text cannot be read: run `braid sync --server URL`"),
+    }
+    Ok(sync_server)
+}
+
+/// Chooses `server`, which names a remote as in `git+origin`, if that has the skein's log. Returns the sync server to
+/// record, which may have `#branch` added.
+///
+/// A remote that lacks the log is never chosen. It may be a fork, and this machine's store would be pushed to it.
+fn choose_remote_that_has_log(server: &str, config: &Config, console: &impl InitConsole) -> Option<String> {
+    let next_step = "run `braid sync --server URL` with the skein's sync server";
+    match find_log(server, config) {
+        Ok(Some(found)) => {
+            console.note(&format!("found the skein on {found}"));
+            return Some(found);
+        }
+        Ok(None) => console.warn(&format!("the skein is not on {server}; {next_step}")),
+        Err(error) => {
+            console.warn(&format!("could not look for the skein on {server} ({}); {next_step}", error.message))
+        }
+    }
+    None
+}
+
+fn find_log(server: &str, config: &Config) -> Result<Option<String>> {
+    let mut candidates = vec![server.to_owned()];
+    if let (_remote, RefFolder::Hidden) = RefFolder::split_from(server)? {
+        candidates.push(format!("{server}{}", RefFolder::default_branches()));
+    }
+
+    let keys = log_keys_of(&config.doc_id.value);
+    for candidate in candidates {
+        if !OneShotClient::open(&remote_at(&candidate, config)?, &keys)?.is_empty() {
+            config.record_server_choice(&candidate)?;
+            return Ok(Some(candidate));
+        }
+    }
+    Ok(None)
+}
