@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use braid_core::{ChangeStamp, Comment, Document, FIRST_GENERATION, Status, Strand, Time};
-use braid_log::{LogKeys, OutboxPart};
+use braid_log::{EncryptedEntry, LogKeys, OutboxPart};
 use braid_tracker::store::encode_item;
 use braid_tracker::sync::log_keys_of;
 use rayon::prelude::*;
@@ -67,14 +67,8 @@ impl LongLog {
         absent_replica.run("sync");
 
         let keys = log_keys_of(&unedited.doc_id());
-        let export = unedited.run("export");
-        let strands: Vec<Strand> = export.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-        let edits_per_strand = edit_count / STRANDS;
-        let batches: Vec<_> = strands.into_par_iter().map(|strand| edit_batches(strand, edits_per_strand)).collect();
-
-        // The strands take turns, so that no two edits of one are near each other in the log.
-        let in_turns = (0..edits_per_strand).flat_map(|turn| batches.iter().map(move |of_strand| &of_strand[turn]));
-        relay.append_all(&keys, in_turns.map(|batch| append_frame(&keys, batch)));
+        let entries = edit_entries(unedited, edit_count);
+        relay.append_all(&keys, entries.iter().map(|entry| keys.append_frame(entry, None, None)));
         Self { relay, absent_replica }
     }
 
@@ -85,6 +79,19 @@ impl LongLog {
     fn returner(&self) -> Skein {
         self.absent_replica.copy(&self.relay.url)
     }
+}
+
+/// An entry for each of many edits to a skein's strands.
+pub fn edit_entries(unedited: &Skein, edit_count: usize) -> Vec<EncryptedEntry> {
+    let keys = log_keys_of(&unedited.doc_id());
+    let export = unedited.run("export");
+    let strands: Vec<Strand> = export.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let edits_per_strand = edit_count.div_ceil(strands.len());
+    let batches: Vec<_> = strands.into_par_iter().map(|strand| edit_batches(strand, edits_per_strand)).collect();
+
+    // The strands take turns, so that no two edits of one are near each other in the log.
+    let in_turns = (0..edits_per_strand).flat_map(|turn| batches.iter().map(move |of_strand| &of_strand[turn]));
+    in_turns.take(edit_count).map(|batch| encrypt(&keys, batch)).collect()
 }
 
 /// Edits an imported strand again and again, as commands would. Returns the batch of each edit.
@@ -118,8 +125,8 @@ fn edit(strand: &mut Strand, number: usize, time: &Time) {
     strand.updated_at = time.clone();
 }
 
-fn append_frame(keys: &LogKeys, batch: &[u8]) -> Vec<u8> {
+fn encrypt(keys: &LogKeys, batch: &[u8]) -> EncryptedEntry {
     let bytes = batch.to_vec();
     let part = OutboxPart { sequence: 0, id: rand::random(), batch: rand::random(), index: 0, is_last: true, bytes };
-    keys.append_frame(&keys.encrypt_part(&part).unwrap(), None, None)
+    keys.encrypt_part(&part).unwrap()
 }

@@ -15,6 +15,7 @@ mod commands;
 mod data;
 mod delay;
 mod fleet;
+mod git;
 mod load;
 mod measure;
 mod relay;
@@ -32,11 +33,12 @@ const DEFAULT_SIZES: [usize; 3] = [1_000, 10_000, 100_000];
 /// Measures some of the targets. It is given the sizes of skein, which only one group needs.
 type Group = fn(&mut Report, &[usize]);
 
-const GROUPS: [(&str, Group); 5] = [
+const GROUPS: [(&str, Group); 6] = [
     ("size", measure_by_size),
     ("ageing", |report, _| ageing::measure(report)),
     ("catching-up", |report, _| catching_up::measure(report)),
     ("fleet", |report, _| fleet::measure(report)),
+    ("git", |report, _| git::measure(report)),
     ("relay", |_, _| {
         load::print_table();
         relay::measure_idle_memory();

@@ -1,5 +1,6 @@
 //! The time and peak memory of whole processes.
 
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -21,6 +22,13 @@ pub type Job<'a> = Box<dyn Fn(usize) -> Command + 'a>;
 pub fn median(mut times: Vec<Duration>) -> Duration {
     times.sort();
     times[times.len() / 2]
+}
+
+/// The command `git ARGUMENTS`, run in a folder.
+pub fn git(folder: &Path, arguments: &str) -> Command {
+    let mut command = Command::new("git");
+    command.current_dir(folder).args(arguments.split(' '));
+    command
 }
 
 /// Runs a command that must succeed, untimed. Returns its stdout, with no white space at the end.

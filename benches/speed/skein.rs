@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
@@ -13,7 +13,7 @@ use tempfile::TempDir;
 
 use crate::bare::{self, Baseline};
 use crate::data::Issues;
-use crate::measure::stdout_of;
+use crate::measure::{git, stdout_of};
 
 /// The relay URL of a skein that does not sync.
 pub const NO_RELAY: &str = "";
@@ -40,7 +40,8 @@ pub struct Skein {
 
 /// Making a skein.
 impl Skein {
-    fn in_new_folder(size: usize, relay_url: &str) -> Self {
+    /// A folder with no skein yet.
+    pub fn in_new_folder(size: usize, relay_url: &str) -> Self {
         // The folder is under `target`, since the system's temporary one may be in memory.
         let folder = Arc::new(TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap());
         Self { size, folder, relay_url: relay_url.to_owned(), ready_ids: Vec::new(), blocked_ids: Vec::new() }
@@ -85,6 +86,13 @@ impl Skein {
         let status = Command::new("cp").arg("-R").arg(self.path(DATA_FOLDER)).arg(copy.folder.path()).status().unwrap();
         assert!(status.success());
         copy
+    }
+
+    /// Makes its folder a checkout whose `origin` is this repository.
+    pub fn made_clone_of(self, remote: &Path) -> Self {
+        stdout_of(git(self.folder.path(), "init --quiet"));
+        stdout_of(git(self.folder.path(), &format!("remote add origin {}", remote.display())));
+        self
     }
 
     /// This same replica, for commands that do not sync.

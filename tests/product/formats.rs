@@ -1,6 +1,6 @@
 //! Every later release must open what an earlier one stored, and lose none of it.
 //!
-//! `fixtures/` has a database of each format, compressed with Zstandard. They are never made again: a new format adds
+//! `fixtures/` has a database of each format, compressed with Zstandard, and a bundle of a log in git. They are never made again: a new format adds
 //! its own. The skein has one strand, titled `Unsent`, that its relay lacks. Every address in them is a loopback port
 //! below 3, where nothing listens.
 
@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
 
-use crate::support::{Database, Project, Relay, assert_mentions, in_repository, stdout_of};
+use crate::support::{Database, GitRemote, Project, Relay, Replica, assert_mentions, in_repository, stdout_of};
 
 fn fixture_path(name: &str) -> PathBuf {
     in_repository("tests/product/fixtures").join(name)
@@ -194,6 +194,18 @@ fn record_url_as_the_first_release_did(project: &Project, relay: &Relay) {
     let store = project.open_store();
     let url_hash = blake3::hash(relay.url().as_bytes()).to_hex();
     store.execute("UPDATE skein SET place = json_set(place, '$.via', ?)", [url_hash.as_str()]).unwrap();
+}
+
+#[test]
+fn a_log_in_git_of_format_1_is_read_and_added_to() {
+    let remote = GitRemote::new();
+    remote.git(&["fetch", fixture_path("git-log-1.bundle").to_str().unwrap(), "refs/*:refs/*"]);
+    let replica = Replica::with_variables(&[]);
+
+    replica.run(&["init", "--join", &fixture_text("doc-id"), "--sync-server", &remote.url()]);
+
+    assert_eq!(replica.run(&["export"]), fixture_text("skein-1.jsonl"));
+    replica.run_confirmed(&["create", "Later"]);
 }
 
 #[test]

@@ -14,6 +14,7 @@ mod doctor;
 mod durability;
 mod formats;
 mod generators;
+mod git;
 mod held_locks;
 mod large_inputs;
 mod loro_pitfalls;

@@ -1,10 +1,11 @@
 //! Sixteen agents work on four replicas, half over MCP and half at a shell, while the relay and the agents' processes
-//! are killed at random.
+//! are killed at random. The same is done with a git remote, where agents are also killed in the middle of a push.
 //!
 //! By default it runs for a few seconds. The full run also checks that the servers that are never killed do not grow:
 //! `BRAID_SOAK_SECONDS=1200 cargo test --release --test product soak -- --nocapture`.
 
 mod agent;
+mod server;
 mod usage;
 
 use std::collections::BTreeSet;
@@ -14,16 +15,16 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use rand::random_range;
-use rustix::process::Signal;
 
-use crate::support::{Database, Relay, Replica, ReservedPort};
+use crate::support::Replica;
 use agent::{Acknowledged, Agent, Interface, ProcessSlot};
+use server::Server;
 use usage::{Usage, assert_no_growth};
 
 const AGENTS: usize = 16;
 const REPLICAS: usize = 4;
 
-/// The first agents, one on each replica, are never killed, so that their servers can be measured.
+/// The first agents are never killed, so that their servers can be measured.
 const MEASURED_AGENTS: usize = REPLICAS;
 
 /// How many times in a run the servers' usage is recorded.
@@ -36,15 +37,30 @@ const MIN_DURATION_TO_CHECK_GROWTH: Duration = Duration::from_secs(300);
 
 #[test]
 fn nothing_is_lost_or_claimed_twice_while_everything_is_killed() {
-    let mut relay = RestartableRelay::start();
-    let soak = Soak::new(&relay.port.relay_url());
+    run_soak(Server::relay(), |agent| agent % REPLICAS);
+}
+
+#[test]
+fn nor_through_git_while_pushes_are_killed() {
+    // A store's pushes are made by the server that holds its link. So the third replica has only servers that get killed,
+    // and the fourth has none.
+    run_soak(Server::git(), |agent| match agent {
+        ..MEASURED_AGENTS => agent % 2,
+        _ if agent < AGENTS / 2 => 2,
+        _ => agent % REPLICAS,
+    });
+}
+
+/// `replica_of` says which replica each agent works on.
+fn run_soak(mut server: Server, replica_of: fn(usize) -> usize) {
+    let soak = Soak::new(&server.url(), replica_of);
 
     let samples = thread::scope(|scope| {
         for number in 0..AGENTS {
             let soak = &soak;
             scope.spawn(move || soak.run_agent(number));
         }
-        soak.kill_at_random(&mut relay)
+        soak.kill_at_random(&mut server)
     });
 
     let acknowledged = soak.acknowledged.into_inner();
@@ -59,30 +75,10 @@ fn nothing_is_lost_or_claimed_twice_while_everything_is_killed() {
     }
 }
 
-/// A relay that comes back on the same port and database after it is killed.
-struct RestartableRelay {
-    relay: Relay,
-    port: ReservedPort,
-    database: Database,
-}
-
-impl RestartableRelay {
-    fn start() -> Self {
-        let port = ReservedPort::new();
-        let database = Database::sqlite();
-        Self { relay: Relay::start_at(&port, &database.location()), port, database }
-    }
-
-    fn kill_and_restart(&mut self) {
-        self.relay.process.stop(Signal::KILL);
-        sleep_up_to_millis(1000);
-        self.relay = Relay::start_at(&self.port, &self.database.location());
-    }
-}
-
 /// What the agents' threads share with the thread that kills their processes.
 struct Soak {
     replicas: Vec<Replica>,
+    replica_of: fn(usize) -> usize,
     /// The path of each replica's write-ahead log.
     write_ahead_logs: Vec<PathBuf>,
     /// The process that each agent is running now.
@@ -94,7 +90,7 @@ struct Soak {
 }
 
 impl Soak {
-    fn new(relay_url: &str) -> Self {
+    fn new(relay_url: &str, replica_of: fn(usize) -> usize) -> Self {
         let duration = match std::env::var("BRAID_SOAK_SECONDS") {
             Ok(seconds) => Duration::from_secs(seconds.parse().unwrap()),
             Err(_) => DEFAULT_DURATION,
@@ -109,6 +105,7 @@ impl Soak {
 
         Self {
             replicas,
+            replica_of,
             write_ahead_logs,
             processes: Default::default(),
             latest_usage: Mutex::default(),
@@ -125,13 +122,16 @@ impl Soak {
     /// Has one agent work, with pauses, until the run is over.
     fn run_agent(&self, number: usize) {
         let interface = if number < AGENTS / 2 { Interface::Mcp } else { Interface::CommandLine };
-        let mut agent = Agent::new(&self.replicas[number % REPLICAS], interface, &self.processes[number]);
+        let replica = (self.replica_of)(number);
+        let mut agent = Agent::new(&self.replicas[replica], interface, &self.processes[number]);
+        // The hooks of a git remote read these.
+        agent.variable = Some((if number < MEASURED_AGENTS { "NEVER_HELD" } else { "PUSHER" }, number.to_string()));
 
         while !self.is_over() {
             agent.work_on_one_strand(&self.acknowledged);
             // A server is measured between calls, since a claim has files of its own open.
             if number < MEASURED_AGENTS {
-                let usage = Usage::measure(agent.process_id(), &self.write_ahead_logs[number]);
+                let usage = Usage::measure(agent.process_id(), &self.write_ahead_logs[replica]);
                 self.latest_usage.lock()[number] = usage.unwrap_or_default();
             }
             sleep_up_to_millis(1000);
@@ -140,24 +140,32 @@ impl Soak {
     }
 
     /// Kills agents' processes and the relay until the run is over. Returns the highest usage at each sample.
-    fn kill_at_random(&self, relay: &mut RestartableRelay) -> Vec<Usage> {
+    fn kill_at_random(&self, server: &mut Server) -> Vec<Usage> {
         let mut samples = Vec::new();
         let mut client_kills = 0;
         let mut relay_kills = 0;
+        let mut kills_in_a_push = 0;
+        server.hold_next_push();
 
         while !self.is_over() {
             sleep_up_to_millis(400);
 
-            let victim = random_range(MEASURED_AGENTS..AGENTS);
+            let held_agent = server.held_agent();
+            let victim = held_agent.unwrap_or_else(|| random_range(MEASURED_AGENTS..AGENTS));
             if let Some(process) = self.processes[victim].lock().as_mut() {
                 process.kill().unwrap();
                 client_kills += 1;
+            }
+            if held_agent.is_some() {
+                kills_in_a_push += 1;
+                server.release();
+                server.hold_next_push();
             }
 
             // Even a short run kills the relay at least once.
             let is_overdue = relay_kills == 0 && self.started.elapsed() > self.duration / 2;
             if is_overdue || rand::random_ratio(1, 40) {
-                relay.kill_and_restart();
+                server.go_down_during(|| sleep_up_to_millis(1000));
                 relay_kills += 1;
             }
 
@@ -167,7 +175,11 @@ impl Soak {
             }
         }
 
-        println!("{client_kills} kills of clients, {relay_kills} of the relay");
+        server.release();
+        println!(
+            "{client_kills} kills of clients, {kills_in_a_push} of them in a push, and {relay_kills} of the server"
+        );
+        assert!(kills_in_a_push > 0 || matches!(server, Server::Relay { .. }), "no push was interrupted");
         samples
     }
 }

@@ -1,82 +1,43 @@
-//! The simulation's relay and the folders of its stores, all in one temporary folder.
+//! The simulation's server and the folders of its stores, and the delivery of frames between them.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use braid_core::Header;
 use braid_log::wire::RefusalCode;
-use braid_relay::{Limits, Relay, Storage};
+use braid_log::{Job, JobKind};
 use braid_tracker::store::Store;
 use tempfile::TempDir;
 use tokio::runtime::Runtime;
 
 use super::process::{Direction, Process};
+use super::server::{Server, ServerKind, Upheaval};
+use crate::support::{PushStage, wait_until};
 
-/// Entries are small, so that many batches take several.
-const LIMITS: Limits = Limits { max_entry_bytes: 2048, max_log_bytes: i64::MAX };
 /// A connection that is still busy after this many exchanges is taken to be in an endless loop.
 const MAX_EXCHANGES: usize = 1000;
+const HELD_PUSH_POLL_INTERVAL: Duration = Duration::from_millis(2);
 
 pub struct Network {
-    /// `None` while the relay is stopped.
-    relay: Option<Arc<Relay>>,
+    pub server: Server,
     runtime: Runtime,
     store_count: usize,
     home: TempDir,
 }
 
 impl Network {
-    pub fn new() -> Self {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap();
+    pub fn new(kind: ServerKind) -> Self {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
         // No schedule cuts the power, so waiting for a disk would only cost time.
         let home = TempDir::new_in("/dev/shm").or_else(|_| TempDir::new()).unwrap();
-        let mut network = Self { relay: None, runtime, store_count: 0, home };
-        network.start_relay();
-        network
+        let server = runtime.block_on(Server::start(kind, home.path()));
+        Self { server, runtime, store_count: 0, home }
     }
 
-    fn database_file(&self) -> PathBuf {
-        self.home.path().join("relay.db")
-    }
-
-    fn backup_file(&self) -> PathBuf {
-        self.home.path().join("backup.db")
-    }
-
-    fn start_relay(&mut self) {
-        let database = self.database_file();
-        let storage = self.runtime.block_on(Storage::open(database.to_str().unwrap())).unwrap();
-        self.relay = Some(Relay::new(storage, LIMITS));
-    }
-
-    /// Stops the relay. Every process must have disconnected first, since a session keeps the database open.
-    fn stop_relay(&mut self) {
-        self.relay = None;
-    }
-
-    pub fn has_backup(&self) -> bool {
-        self.backup_file().exists()
-    }
-
-    pub fn back_up_relay(&mut self) {
-        self.stop_relay();
-        fs::copy(self.database_file(), self.backup_file()).unwrap();
-        self.start_relay();
-    }
-
-    /// Takes the relay back to its last backup. It keeps its id, and loses the entries that came later.
-    pub fn restore_relay(&mut self) {
-        self.stop_relay();
-        fs::copy(self.backup_file(), self.database_file()).unwrap();
-        self.start_relay();
-    }
-
-    /// Restarts the relay with a new id and no entries.
-    pub fn wipe_relay(&mut self) {
-        self.stop_relay();
-        fs::remove_file(self.database_file()).unwrap();
-        self.start_relay();
+    pub fn put_server_through(&mut self, upheaval: Upheaval) {
+        self.runtime.block_on(self.server.go_through(upheaval));
     }
 
     /// Starts a process on a new store. With a `header`, the store holds a new skein. With none, it is empty until it
@@ -105,7 +66,7 @@ impl Network {
     }
 
     pub fn connect(&self, process: &mut Process) {
-        process.connect(self.relay.as_ref().unwrap());
+        self.runtime.block_on(process.connect(&self.server));
     }
 
     /// Has the relay answer up to `max_frames` of a process's frames. A refusal ends the connection.
@@ -117,8 +78,41 @@ impl Network {
         }
     }
 
+    /// Has a git remote take a process's frames. If they lead to a push, this ends the connection, and with it git, once
+    /// the push has reached `stage`. Returns whether it did.
+    pub fn interrupt_push(&self, process: &mut Process, stage: PushStage) -> bool {
+        let Server::Git { remote, .. } = &self.server else {
+            unreachable!("a relay takes no pushes");
+        };
+        remote.hold_next_push(stage);
+        let is_held = async {
+            while remote.held_push().is_none() {
+                tokio::time::sleep(HELD_PUSH_POLL_INTERVAL).await;
+            }
+        };
+        let was_held = self.runtime.block_on(async {
+            tokio::select! {
+                answered = process.deliver_to_relay(usize::MAX) => answered.map(|()| false).unwrap(),
+                () = is_held => true,
+            }
+        });
+
+        if was_held {
+            process.disconnect();
+            // The runtime drops the connection's task only when it next runs.
+            self.runtime.block_on(tokio::task::yield_now());
+            wait_until("git has ended", || remote.has_held_push_ended() && !remote.is_ref_locked());
+        }
+        remote.release();
+        was_held
+    }
+
     /// Connects a process, and delivers frames both ways until neither side has more to say.
     pub fn settle(&self, process: &mut Process) {
+        // A git remote sends nothing unasked.
+        if process.is_connected() && matches!(self.server, Server::Git { .. }) {
+            process.accept_job(Arc::new(Job::new(JobKind::CatchUp, 0)));
+        }
         self.connect(process);
         process.poll();
         for _ in 0..MAX_EXCHANGES {

@@ -7,11 +7,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use braid_core::DocId;
-use braid_log::wire::{self, Refused, Reply};
+use braid_log::wire::Refused;
 use braid_log::{Job, ProtocolClient, SyncProgress};
-use braid_relay::{Relay, Session};
 use braid_tracker::store::{Store, StrandScope};
 use braid_tracker::sync::{Replica, ReplicaConnection, log_keys_of};
+
+use super::server::{Server, ServerEnd};
 
 pub const DOC_ID_BYTES: [u8; 32] = [1; 32];
 
@@ -31,7 +32,7 @@ pub struct Process {
 /// Both ends of a connection, and the frames that are on their way between them.
 struct Connection {
     replica_end: ReplicaConnection,
-    relay_end: Session,
+    relay_end: ServerEnd,
     to_relay: VecDeque<Vec<u8>>,
     to_replica: VecDeque<Vec<u8>>,
 }
@@ -58,14 +59,11 @@ impl Process {
     }
 
     /// Makes a connection, unless there is one.
-    pub fn connect(&mut self, relay: &Arc<Relay>) {
+    pub async fn connect(&mut self, server: &Server) {
         if self.is_connected() {
             return;
         }
-        let (relay_end, greeting) = Session::start(relay.clone());
-        let Ok((Reply::Hello(hello), _body)) = wire::decode_frame(&greeting) else {
-            panic!("the relay's first frame is not a greeting");
-        };
+        let (relay_end, hello) = server.accept(&self.folder).await;
         let mut replica_end = self.replica.new_connection("ws://127.0.0.1:1", hello);
         for job in self.unfinished_jobs() {
             self.replica.accept_job(&mut replica_end, &job);
@@ -120,13 +118,8 @@ impl Process {
         let Some(connection) = &mut self.connection else {
             return Ok(());
         };
-        for frame in take_front(&mut connection.to_relay, max_frames) {
-            let replies = connection.relay_end.answer(&frame).await?;
-            connection.to_replica.extend(replies);
-        }
-        while let Some(entries) = connection.relay_end.next_page().await? {
-            connection.to_replica.extend(entries);
-        }
+        let requests = take_front(&mut connection.to_relay, max_frames);
+        connection.to_replica.extend(connection.relay_end.answer(requests).await?);
         Ok(())
     }
 

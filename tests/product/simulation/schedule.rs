@@ -12,8 +12,10 @@ use rand::{RngExt, SeedableRng};
 use super::claims::{Contender, Verdict};
 use super::network::Network;
 use super::process::{Direction, Process};
+use super::server::{ServerKind, Upheaval};
 use super::writes::RandomWrite;
 use crate::generators::{IDS, time_at};
+use crate::support::PushStage;
 
 const REPLICA_COUNT: usize = 5;
 const ACTION_COUNT: usize = 120;
@@ -32,6 +34,7 @@ enum Action {
     Disconnect,
     LoseFrame(Direction),
     RepeatFrame(Direction),
+    KillInPush,
     Crash,
     CopyStore,
     ShareStore,
@@ -41,7 +44,7 @@ enum Action {
 }
 
 /// Each action, with how often it is chosen compared with the others.
-const ACTION_WEIGHTS: [(Action, u32); 19] = [
+const ACTION_WEIGHTS: [(Action, u32); 15] = [
     (Action::Write, 22),
     (Action::Claim, 14),
     (Action::CatchUp, 3),
@@ -51,10 +54,6 @@ const ACTION_WEIGHTS: [(Action, u32); 19] = [
     (Action::Settle, 10),
     (Action::Connect, 5),
     (Action::Disconnect, 3),
-    (Action::LoseFrame(Direction::ToRelay), 1),
-    (Action::LoseFrame(Direction::ToReplica), 1),
-    (Action::RepeatFrame(Direction::ToRelay), 1),
-    (Action::RepeatFrame(Direction::ToReplica), 1),
     (Action::Crash, 2),
     (Action::CopyStore, 1),
     (Action::ShareStore, 1),
@@ -62,6 +61,15 @@ const ACTION_WEIGHTS: [(Action, u32); 19] = [
     (Action::RestoreRelay, 1),
     (Action::WipeRelay, 1),
 ];
+
+/// The faults that only one kind of server has, in the same form.
+const RELAY_FAULT_WEIGHTS: [(Action, u32); 4] = [
+    (Action::LoseFrame(Direction::ToRelay), 1),
+    (Action::LoseFrame(Direction::ToReplica), 1),
+    (Action::RepeatFrame(Direction::ToRelay), 1),
+    (Action::RepeatFrame(Direction::ToReplica), 1),
+];
+const GIT_FAULT_WEIGHTS: [(Action, u32); 1] = [(Action::KillInPush, 10)];
 
 /// Something that the schedules, taken together, must have made happen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -77,6 +85,7 @@ pub enum Event {
     ConnectionCut,
     FrameLost,
     FrameRepeated,
+    KilledInPush(PushStage),
     ProcessCrashed,
     StoreCopied,
     StoreShared,
@@ -85,24 +94,29 @@ pub enum Event {
 }
 
 impl Event {
-    pub const ALL: [Self; 16] = [
-        Self::WriteConfirmed,
-        Self::WriteTookSeveralEntries,
-        Self::ClaimGranted,
-        Self::RenewalGranted,
-        Self::ClaimLost,
-        Self::BidOutdated,
-        Self::HolderDiedWithBid,
-        Self::ClaimGrantedAfterHolderDied,
-        Self::ConnectionCut,
-        Self::FrameLost,
-        Self::FrameRepeated,
-        Self::ProcessCrashed,
-        Self::StoreCopied,
-        Self::StoreShared,
-        Self::RelayRestored,
-        Self::RelayWiped,
-    ];
+    /// All that can happen with this kind of server.
+    pub fn all_with(kind: ServerKind) -> BTreeSet<Self> {
+        let mut events = BTreeSet::from([
+            Self::WriteConfirmed,
+            Self::ClaimGranted,
+            Self::RenewalGranted,
+            Self::ClaimLost,
+            Self::BidOutdated,
+            Self::HolderDiedWithBid,
+            Self::ClaimGrantedAfterHolderDied,
+            Self::ConnectionCut,
+            Self::ProcessCrashed,
+            Self::StoreCopied,
+            Self::StoreShared,
+            Self::RelayRestored,
+            Self::RelayWiped,
+        ]);
+        match kind {
+            ServerKind::Relay => events.extend([Self::WriteTookSeveralEntries, Self::FrameLost, Self::FrameRepeated]),
+            ServerKind::Git => events.extend(PushStage::ALL.map(Self::KilledInPush)),
+        }
+        events
+    }
 }
 
 #[derive(Debug)]
@@ -114,6 +128,7 @@ struct UnconfirmedWrite {
 }
 
 pub struct Schedule {
+    kind: ServerKind,
     seed: u64,
     random: StdRng,
     processes: Vec<Process>,
@@ -133,8 +148,8 @@ pub struct Schedule {
 }
 
 impl Schedule {
-    pub fn new(seed: u64) -> Self {
-        let mut network = Network::new();
+    pub fn new(kind: ServerKind, seed: u64) -> Self {
+        let mut network = Network::new(kind);
         let header = Header { name: "test".into(), id_prefix: "br".parse().unwrap(), created_at: time_at(0) };
         let mut processes = vec![network.start_on_new_store(Some(&header))];
         while processes.len() < REPLICA_COUNT {
@@ -143,6 +158,7 @@ impl Schedule {
         let witness = network.start_on_new_store(None);
 
         Self {
+            kind,
             seed,
             random: StdRng::seed_from_u64(seed),
             processes,
@@ -160,8 +176,12 @@ impl Schedule {
 
     /// Runs the schedule and its checks, and returns what happened in it.
     pub fn run(mut self) -> BTreeSet<Event> {
+        let actions = match self.kind {
+            ServerKind::Relay => [ACTION_WEIGHTS.as_slice(), &RELAY_FAULT_WEIGHTS].concat(),
+            ServerKind::Git => [ACTION_WEIGHTS.as_slice(), &GIT_FAULT_WEIGHTS].concat(),
+        };
         for _ in 0..ACTION_COUNT {
-            let (action, _weight) = *ACTION_WEIGHTS.choose_weighted(&mut self.random, |(_, weight)| *weight).unwrap();
+            let (action, _weight) = *actions.choose_weighted(&mut self.random, |(_, weight)| *weight).unwrap();
             let process_index = self.random.random_range(0..self.processes.len());
             self.perform(action, process_index);
             self.check_confirmed_writes_are_in_log();
@@ -207,6 +227,13 @@ impl Schedule {
                     self.events.insert(Event::FrameRepeated);
                 }
             }
+            Action::KillInPush => {
+                let stage = *PushStage::ALL.choose(&mut self.random).unwrap();
+                if self.network.interrupt_push(process, stage) {
+                    self.replace_process(process_index);
+                    self.events.insert(Event::KilledInPush(stage));
+                }
+            }
             Action::Crash => {
                 self.replace_process(process_index);
                 self.events.insert(Event::ProcessCrashed);
@@ -221,16 +248,16 @@ impl Schedule {
                 self.processes.push(on_same_store);
                 self.events.insert(Event::StoreShared);
             }
-            Action::BackUpRelay => self.restart_relay(Network::back_up_relay),
+            Action::BackUpRelay => self.restart_relay(Upheaval::BackUp),
             Action::RestoreRelay => {
-                if self.network.has_backup() {
-                    self.restart_relay(Network::restore_relay);
+                if self.network.server.has_backup() {
+                    self.restart_relay(Upheaval::Restore);
                     self.forget_claims();
                     self.events.insert(Event::RelayRestored);
                 }
             }
             Action::WipeRelay => {
-                self.restart_relay(Network::wipe_relay);
+                self.restart_relay(Upheaval::Wipe);
                 self.forget_claims();
                 self.events.insert(Event::RelayWiped);
             }
@@ -244,7 +271,8 @@ impl Schedule {
         let revision = write.commit(&process.folder, &mut self.random);
         process.poll();
 
-        if write.takes_several_entries() {
+        // Only the relay's entries are made small.
+        if write.takes_several_entries() && self.kind == ServerKind::Relay {
             self.events.insert(Event::WriteTookSeveralEntries);
         }
         self.unconfirmed.push(UnconfirmedWrite { process: process_index, revision, marker: write.marker.clone() });
@@ -333,10 +361,10 @@ impl Schedule {
     }
 
     /// Ends every connection, and restarts the relay in the given way.
-    fn restart_relay(&mut self, restart: fn(&mut Network)) {
+    fn restart_relay(&mut self, upheaval: Upheaval) {
         self.disconnect_all();
         self.witness.disconnect();
-        restart(&mut self.network);
+        self.network.put_server_through(upheaval);
         self.witness = self.network.start_on_new_store(None);
     }
 

@@ -43,6 +43,8 @@ struct Pipes {
 }
 
 pub struct Agent<'a> {
+    /// An environment variable for its processes.
+    pub variable: Option<(&'static str, String)>,
     replica: &'a Replica,
     interface: Interface,
     process: &'a ProcessSlot,
@@ -52,7 +54,7 @@ pub struct Agent<'a> {
 
 impl<'a> Agent<'a> {
     pub fn new(replica: &'a Replica, interface: Interface, process: &'a ProcessSlot) -> Self {
-        Self { replica, interface, process, server: None }
+        Self { variable: None, replica, interface, process, server: None }
     }
 
     /// Creates a strand, and then claims any strand, comments on it and closes it. Records each step that succeeds.
@@ -140,6 +142,7 @@ impl<'a> Agent<'a> {
     /// Starts `braid ARGS`, and leaves the process where it can be killed.
     fn spawn(&self, args: &[&str], stderr: Stdio) -> Pipes {
         let mut command = self.replica.braid(args);
+        command.envs(self.variable.clone());
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr).spawn().unwrap();
         let pipes = Pipes { stdin: child.stdin.take().unwrap(), stdout: BufReader::new(child.stdout.take().unwrap()) };
         *self.process.lock() = Some(child);

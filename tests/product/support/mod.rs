@@ -2,6 +2,7 @@
 //!
 //! - [`Project`] is a folder in which the real binary runs, and [`Replica`] is a project that syncs.
 //! - [`Relay`] is a running `braid relay`, and [`Database`] is where it keeps its logs.
+//! - [`GitRemote`] is a bare repository, which keeps logs in place of a relay.
 //! - [`RelayClient`] and [`SkeinKeys`] speak the sync protocol with none of braid's own code.
 //! - [`Process`] is any server that must end with its test.
 
@@ -10,6 +11,7 @@ pub mod mcp;
 
 mod database;
 mod frame;
+mod git_remote;
 mod output;
 mod paths;
 mod postgres;
@@ -25,6 +27,7 @@ mod waiting;
 
 pub use database::Database;
 pub use frame::{Frame, hex};
+pub use git_remote::{GitRemote, PushStage};
 pub use output::{assert_mentions, fields_of, json_lines, stderr_of_refusal, stdout_of};
 pub use paths::{BRAID, in_clients_folder, in_repository};
 pub use postgres::Postgres;
