@@ -2,14 +2,8 @@
 
 import json
 import os
-import random
 import re
-import subprocess
-import sys
-from collections.abc import Iterator
-from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
 import pytest
@@ -17,12 +11,9 @@ from loro import LoroDoc, VersionVector
 
 import strand
 import wire
-from client import Skein, join
+from machine import HERE, MAX_ENTRY_BYTES, Machine, noise
 from wire import Json, Keys, Refusal
 
-HERE = Path(__file__).parent
-BRAID = os.environ["BRAID_UNDER_TEST"]
-MAX_ENTRY_BYTES = 65536
 # Characters that JSON encoders escape in different ways.
 AWKWARD_TEXT = 'café 🧵 "quoted" \\ / \t \x1b \x7f \x85 \u2028 end'
 # These are in UTF-8 order. In UTF-16 order the last two would change places.
@@ -43,11 +34,6 @@ def published_record() -> Json:
     return record
 
 
-def noise(length: int) -> str:
-    """Returns random hex digits, which are the same on each run and compress only by half."""
-    return random.Random(length).randbytes(length // 2).hex()
-
-
 def load(update: bytes) -> LoroDoc:
     doc = LoroDoc()
     doc.import_(update)
@@ -59,79 +45,9 @@ def operations(doc: LoroDoc) -> Any:
     return json.loads(doc.export_json_updates(VersionVector(), doc.oplog_vv))
 
 
-@dataclass
-class Machine:
-    """One home folder, from which braid and the client both run."""
-
-    home: Path
-    url: str
-    doc_id: str = ""
-    may_skip_entries: bool = False
-
-    def run(self, *command: str, stdin: str = "", url: str | None = None) -> bytes:
-        """Returns the stdout of a command that must succeed. `url` overrides the relay's."""
-        self.home.mkdir(exist_ok=True)
-        env = {
-            "PATH": os.environ["PATH"],
-            "HOME": str(self.home),
-            "BRAID_AUTHOR": self.home.name,
-            "BRAID_DOC_ID": self.doc_id,
-            "BRAID_SYNC_URL": self.url if url is None else url,
-            "BRAID_SYNC_TIMEOUT": "30",
-        }
-        result = subprocess.run(
-            command, input=stdin.encode(), env=env, cwd=self.home, capture_output=True, timeout=60
-        )
-        assert result.returncode == 0, result.stderr.decode()
-        assert self.may_skip_entries or b"passed over" not in result.stderr
-        return result.stdout
-
-    def braid(self, *args: str, stdin: str = "") -> str:
-        return self.run(BRAID, *args, stdin=stdin).decode().strip()
-
-    def offline(self, *args: str, stdin: str = "") -> str:
-        """Runs braid with no sync server, so that the change waits in its outbox."""
-        return self.run(BRAID, *args, stdin=stdin, url="").decode().strip()
-
-    def client(self, *args: str) -> bytes:
-        return self.run(sys.executable, str(HERE / "client.py"), *args)
-
-    def join(self) -> AbstractContextManager[Skein]:
-        return join(self.doc_id, self.url, "peer")
-
-    def agreed_records(self) -> dict[str, Json]:
-        """Checks that braid and the client export the same bytes. Returns the records by id."""
-        self.braid("sync")
-        export = self.run(BRAID, "export")
-        assert self.client("export") == export
-        records = [json.loads(line) for line in export.splitlines()]
-        return {record["id"]: record for record in records}
-
-
 @pytest.fixture
-def relay(tmp_path: Path) -> Iterator[str]:
-    """Runs a relay on a free port, and yields its URL."""
-    command = [BRAID, "relay", "--listen", "127.0.0.1:0", "--database", str(tmp_path / "relay.db")]
-    command += ["--max-entry-bytes", str(MAX_ENTRY_BYTES)]
-    env = {"HOME": str(tmp_path), "PATH": os.environ["PATH"]}
-    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            assert process.stdout
-            line = process.stdout.readline()
-            assert line.startswith("listening on ws://127.0.0.1:")
-            yield line.split()[-1]
-        finally:
-            process.kill()
-
-
-@pytest.fixture
-def alice(tmp_path: Path, relay: str) -> Machine:
-    """A machine with a new, empty skein that the relay already has."""
-    machine = Machine(tmp_path / "alice", relay)
-    output = machine.braid("init", "--prefix", "demo", "--print-only", "--json")
-    machine.doc_id = json.loads(output)["doc_id"]
-    machine.braid("sync")
-    return machine
+def sync_server(relay: str) -> str:
+    return relay
 
 
 def test_protocol_vectors() -> None:
@@ -281,7 +197,7 @@ def test_parts_and_updates_may_come_in_any_order(alice: Machine) -> None:
     with alice.join() as skein:
         parts = list(wire.parts(batch, max_entry_bytes=512))
         for plaintext in reversed(parts):
-            skein.append(os.urandom(wire.ENTRY_ID_BYTES), plaintext)
+            skein.append({os.urandom(wire.ENTRY_ID_BYTES): plaintext})
     assert alice.agreed_records()[record["id"]]["title"] == "Later"
 
 
@@ -380,7 +296,7 @@ def test_rival_claims_compare_as_instants(alice: Machine) -> None:
 def test_both_pass_over_the_whole_of_a_batch_that_cannot_be_read(alice: Machine) -> None:
     strand_id = alice.braid("create", "Sound")
     with alice.join() as skein:
-        skein.append(bytes(wire.ENTRY_ID_BYTES), b"noise")
+        skein.append({bytes(wire.ENTRY_ID_BYTES): b"noise"})
         doc = skein.docs[strand_id]
         now = skein.record(strand_id)["updated_at"]
         flaws: list[Json] = [

@@ -89,7 +89,11 @@ def frame(header: Json, body: bytes = b"") -> bytes:
 def unframe(message: bytes) -> tuple[Json, bytes]:
     """Splits a frame, or an entry's plaintext, into its header and its body."""
     header_line, body = message.split(b"\n", 1)
-    header = json.loads(header_line)
+    try:
+        # Given bytes, Python would also accept UTF-16 and a byte-order mark.
+        header = json.loads(header_line.decode())
+    except RecursionError as error:
+        raise ValueError("the header is nested too deeply") from error
     if not isinstance(header, dict):
         raise ValueError("the header is not an object")
     return header, body
