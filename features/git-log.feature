@@ -191,6 +191,14 @@ Feature: A skein's log is kept in the project's git remote
       Then the ready strands are "br-a"
 
     @GIT-7
+    Scenario: A host's words cannot drive the terminal
+      Given I have run `braid sync --server git+origin`
+      And the remote takes no push, saying "${U+001B}]0;title${U+0007}Refused"
+      When I run `braid close br-b`
+      Then the diagnostics contain "Refused"
+      And the diagnostics lack "${U+001B}"
+
+    @GIT-7
     Scenario: Someone who may not push still reads
       Given I have run `braid sync --server git+origin`
       And bob has joined

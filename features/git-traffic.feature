@@ -92,7 +92,7 @@ Feature: A git remote is asked no more than it need be
     Scenario: A push whose answer is lost is found by the fetch, and is not made again
       Given bob's link swallows replies once 8000 bytes have gone up
       And bob's connections are counted from now
-      When bob runs `braid update br-a --append-notes Once${noise:16000} --json`
+      When bob runs `braid comment br-a Once${noise:16000} --json`
       Then the result has {"sync": "confirmed"}
       And bob's link has had 2 connections
 
@@ -115,6 +115,20 @@ Feature: A git remote is asked no more than it need be
       And alice has run `braid release br-a --require-sync`
       When bob runs `braid claim br-a --json`
       Then the result has {"sync": "confirmed"}
+
+    @GIT-9 @GIT-8
+    Scenario: A running server's claim is judged in the same way, and is one push
+      Given alice has run `braid claim br-a --require-sync`
+      And I am bob
+      And a server started as `braid mcp --extended`
+      And I have called braid_ready with {}
+      And alice has run `braid release br-a --require-sync`
+      When I call braid_claim with {"id": "br-a"}
+      Then the result has {"sync": "confirmed"}
+      Given bob's connections are counted from now
+      When I call braid_claim
+      Then the result has {"strand": {"id": "br-b"}, "sync": "confirmed"}
+      And bob's link has had 1 connection
 
     @GIT-9
     Scenario: Contenders on three machines get one strand each

@@ -97,6 +97,7 @@ Feature: All that a host needs
       Given the variable BRAID_RELAY_TOKEN is "not-for-git"
       When I run `braid setup <host> --write`
       Then the file "<file>" contains '<reference>' and "BRAID_AGENT" and "XDG_DATA_HOME" and "https_proxy" and "SSL_CERT_FILE"
+      And the file "<file>" contains "SSH_AUTH_SOCK"
       And the file "<file>" lacks "not-for-git"
 
       Examples:

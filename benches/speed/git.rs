@@ -42,7 +42,7 @@ pub fn measure(report: &mut Report) {
         relay.append_all(&keys, entries.iter().map(|entry| keys.append_frame(entry, None, None)));
 
         measure_join(report, length, remote.path(), &on_relay);
-        measure_commands(report, length, remote.path(), &in_git);
+        measure_commands(report, length, &in_git);
     }
 }
 
@@ -66,8 +66,10 @@ fn measure_join(report: &mut Report, length: usize, remote: &Path, on_relay: &Sk
     report.ratio(&work, STRANDS, join_time, "git fetch and a first sync from a relay", baseline, MAX_JOIN_RATIO);
 }
 
-fn measure_commands(report: &mut Report, length: usize, remote: &Path, skein: &Skein) {
-    // The baseline pushes one small commit each time, from a repository that has them ready.
+fn measure_commands(report: &mut Report, length: usize, skein: &Skein) {
+    // The baseline pushes one small commit each time, from a repository that has them ready. Its remote has nothing else.
+    let remote = new_repository();
+    let remote = remote.path().display();
     let pusher = new_repository();
     let files = (0..SMALL_RUNS).map(|run| run.to_string().into_bytes());
     fast_import(pusher.path(), "refs/heads/main", None, files);
@@ -80,7 +82,7 @@ fn measure_commands(report: &mut Report, length: usize, remote: &Path, skein: &S
         Box::new(|_| skein.braid(&words("ready --limit 50"))),
         Box::new(|_| local.braid(&words("ready --limit 50"))),
         Box::new(|_| skein.braid(&words("create confirmed --require-sync"))),
-        Box::new(|run| git(pusher.path(), &format!("push {} {}:refs/heads/main", remote.display(), commits[run]))),
+        Box::new(|run| git(pusher.path(), &format!("push {remote} {}:refs/heads/main", commits[run]))),
     ];
     let [read, local_read, write, push] = medians(SMALL_RUNS, &jobs).try_into().unwrap();
 

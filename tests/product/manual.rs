@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::support::{BRAID, Process, Project, Relay, assert_mentions, in_repository, stdout_of};
+use crate::support::{BRAID, GitRemote, Process, Project, assert_mentions, in_repository, stdout_of};
 
 const GENERATED_NOTE: &str = "Written from the binary by `INSTA_UPDATE=always cargo test`.";
 const SHARED_TOOLS_NOTE: &str =
@@ -118,20 +118,25 @@ fn text_or_empty(value: &Value) -> &str {
 /// those itself, on free ports.
 #[test]
 fn the_quick_start_works() {
-    let starts_a_server = |line: &&str| line.starts_with("braid relay ") || line.starts_with("braid ui");
+    let starts_a_server = |line: &&str| line.starts_with("braid ui");
     let (server_lines, other_lines): (Vec<_>, Vec<_>) = quick_start_lines().into_iter().partition(starts_a_server);
-    assert_eq!(server_lines.len(), 2);
+    assert_eq!(server_lines.len(), 1);
     let (join_line, first_machines_lines) = other_lines.split_last().unwrap();
-    let relay = Relay::start();
+    let remote = GitRemote::new();
+    let new_clone = || {
+        let project = Project::empty();
+        project.make_clone_of(remote.path().to_str().unwrap());
+        project
+    };
 
     // The first machine lists the one ready strand, and later the other.
-    let first_machine = Project::empty();
-    let output = run_script(&first_machine, &first_machines_lines.join("\n"), &relay);
+    let first_machine = new_clone();
+    let output = run_script(&first_machine, &first_machines_lines.join("\n"));
     assert_eq!(open_titles_in(&output), ["Design the API", "Build the API"]);
 
     // A second machine joins with the doc id that the first printed.
-    let second_machine = Project::empty();
-    run_script(&second_machine, &join_line.replace("DOC_ID", doc_id_in(&output)), &relay);
+    let second_machine = new_clone();
+    run_script(&second_machine, &join_line.replace("DOC_ID", doc_id_in(&output)));
     assert_mentions(&second_machine.run(&["ready"]), &["Build the API"]);
 
     // An agent can claim through the MCP server that was set up.
@@ -160,12 +165,11 @@ fn quick_start_lines() -> Vec<&'static str> {
     lines
 }
 
-/// Runs shell lines with `braid` on the `PATH`, and with `relay` in place of the README's. Returns their stdout.
-fn run_script(project: &Project, script: &str, relay: &Relay) -> String {
+/// Runs shell lines with `braid` on the `PATH`. Returns their stdout.
+fn run_script(project: &Project, script: &str) -> String {
     let binary_folder = Path::new(BRAID).parent().unwrap();
     let path = format!("{}:{}", binary_folder.display(), std::env::var("PATH").unwrap());
-    let script = script.replace("127.0.0.1:7733", &relay.address);
-    stdout_of(project.program("sh").env("PATH", path).args(["-ec", &script]))
+    stdout_of(project.program("sh").env("PATH", path).args(["-ec", script]))
 }
 
 /// The title in each row of a listing that shows an open strand.

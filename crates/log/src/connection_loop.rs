@@ -303,9 +303,9 @@ impl Receiver<'_> {
                 }
                 Ok(Incoming::SignOfLife) => {}
                 Ok(Incoming::Closing) => received.ending = Some(ConnectionError::ClosedByServer),
-                // The git transport connects anew for each exchange.
-                Err(error @ TransportError::CannotConnect { .. }) => received.ending = Some(error.into()),
-                Err(error) => received.ending = Some(ConnectionError::ReceiveFailed(error)),
+                Err(error @ TransportError::Broken(_)) => received.ending = Some(ConnectionError::ReceiveFailed(error)),
+                // The git transport connects anew for each exchange, so it has no connection to lose.
+                Err(error) => received.ending = Some(error.into()),
             }
         }
     }

@@ -219,6 +219,12 @@ impl SyncHandle {
         !matches!(self.0.state.lock().destination, Some(Destination::NoServer))
     }
 
+    /// Whether the sync server is one that sends nothing unasked, as a git remote is.
+    pub fn is_server_polled(&self) -> bool {
+        let state = self.0.state.lock();
+        matches!(&state.destination, Some(Destination::Server(remote)) if remote.endpoint.poll_interval().is_some())
+    }
+
     /// Whether there is a connection now, and how far it has got.
     pub fn connection_state(&self) -> ConnectionState {
         self.0.state.lock().connection.clone()

@@ -26,6 +26,12 @@ pub fn variable(name: &str) -> Option<String> {
     if trimmed.is_empty() || refers_to(name, &trimmed) { None } else { Some(trimmed) }
 }
 
+/// The names of the variables that are set, but that [`variable`] takes for unset. Other programs would not.
+pub fn blank_variables() -> Vec<String> {
+    let names = env::vars_os().filter_map(|(name, _value)| name.into_string().ok());
+    names.filter(|name| variable(name).is_none()).collect()
+}
+
 /// Whether `value` is just a reference to the variable `name`. Letter case is ignored, since on Windows `https_proxy`
 /// and `HTTPS_PROXY` are one variable.
 fn refers_to(name: &str, value: &str) -> bool {

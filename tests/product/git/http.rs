@@ -14,7 +14,7 @@ use tokio::net::TcpListener;
 use tokio::runtime::Runtime;
 
 use super::{assert_can_share, clone_of};
-use crate::support::{GitRemote, assert_mentions, hex, stderr_of_refusal};
+use crate::support::{GitRemote, assert_mentions, hex, stderr_of_refusal, stdout_of};
 
 /// `writer:hunter2` and `reader:hunter2`, as HTTP's basic scheme sends them.
 const WRITER: &str = "Basic d3JpdGVyOmh1bnRlcjI=";
@@ -112,6 +112,18 @@ fn a_header_comes_from_a_ci_checkout_or_from_the_users_settings_and_is_sent_once
     user.project.git(&["config", "--global", &key, &header]);
 
     assert_can_share(&ci_job, &user);
+}
+
+/// Some agent hosts pass on a variable that is not set as a reference to itself.
+#[test]
+fn a_proxy_variable_that_is_set_in_name_only_does_not_reach_git() {
+    let host = HttpHost::start();
+    let replica = clone_of(&host.url("writer:hunter2@"));
+    replica.run(&["init"]);
+
+    let mut sync = replica.braid(&["sync", "--server", "git+origin"]);
+
+    assert_mentions(&stdout_of(sync.env("http_proxy", "${env:http_proxy}")), &["synced"]);
 }
 
 #[test]

@@ -64,6 +64,10 @@ fn a_remote_may_name_its_objects_by_sha_256() {
     };
 
     assert_can_share(&clone(), &clone());
+
+    let outside_checkout = Replica::with_variables(&[]);
+    let warnings = outside_checkout.warnings_of(&["init", "--sync-server", &remote.url()]);
+    assert_mentions(&warnings, &["SHA-256 checkout"]);
 }
 
 #[test]

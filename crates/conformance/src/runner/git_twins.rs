@@ -9,7 +9,7 @@ const GIT_TOO: &str = "git-too";
 /// These tags are neither a profile nor a requirement.
 pub const MARKERS: [&str; 2] = [RELAY_ONLY, GIT_TOO];
 /// The requirement that every twin cites, and no other scenario.
-const TWIN_REQUIREMENT: &str = "GIT-1";
+pub const TWIN_REQUIREMENT: &str = "GIT-1";
 
 /// Whether a scenario's relays are to be git remotes.
 pub fn is_twin(scenario: &Scenario) -> bool {

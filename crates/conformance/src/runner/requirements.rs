@@ -71,6 +71,11 @@ impl Requirements {
         }
     }
 
+    /// Whether the spec has a requirement with this id.
+    pub fn defines(&self, id: &str) -> bool {
+        self.0.iter().any(|requirement| requirement.id == id)
+    }
+
     /// A paragraph for each requirement that the run has shown not to be met. An installed runner has no spec to read.
     pub fn unmet_in_full(&self, scenarios: &[Scenario], results: &[ScenarioResult]) -> String {
         let passed = passed_by_scenario(results);

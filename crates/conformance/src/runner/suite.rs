@@ -10,7 +10,7 @@ use jsonschema::Validator;
 use tempfile::TempDir;
 
 use super::error::StartError;
-use super::git_twins::twin_feature;
+use super::git_twins::{TWIN_REQUIREMENT, twin_feature};
 use super::requirements::Requirements;
 use crate::system::files::files_under;
 
@@ -19,8 +19,8 @@ static EMBEDDED_SPEC: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../spec");
 
 /// One copy of the suite, parsed.
 pub struct Suite {
-    /// The feature files in the order of their paths, with each outline expanded into its examples. Each is followed by
-    /// its twins over git, if it has any.
+    /// The feature files in the order of their paths, with each outline expanded into its examples. Then come
+    /// their twins over git.
     pub features: Vec<Feature>,
     /// The requirements that the spec defines.
     pub requirements: Requirements,
@@ -43,11 +43,14 @@ impl Suite {
             return Err(StartError::NotASuite(root.to_owned()));
         }
 
-        Ok(Self {
-            features: read_features(&features_folder)?,
-            requirements: read_requirements(&spec_folder)?,
-            strand_schema: read_schema(&spec_folder.join("strand.schema.json"))?,
-        })
+        let mut features = read_features(&features_folder)?;
+        let requirements = read_requirements(&spec_folder)?;
+        // An earlier release's copy of the suite knows nothing of git.
+        if requirements.defines(TWIN_REQUIREMENT) {
+            let twins: Vec<_> = features.iter().filter_map(twin_feature).collect();
+            features.extend(twins);
+        }
+        Ok(Self { features, requirements, strand_schema: read_schema(&spec_folder.join("strand.schema.json"))? })
     }
 }
 
@@ -65,10 +68,7 @@ fn read_features(folder: &Path) -> Result<Vec<Feature>, StartError> {
     let mut features = Vec::new();
     for path in sorted_files(folder, "feature") {
         let feature = Feature::parse_path(path, GherkinEnv::default())?;
-        let feature = feature.expand_examples()?;
-        let twins = twin_feature(&feature);
-        features.push(feature);
-        features.extend(twins);
+        features.push(feature.expand_examples()?);
     }
     Ok(features)
 }

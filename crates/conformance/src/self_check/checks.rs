@@ -162,6 +162,8 @@ impl Check {
             Launcher::CargoTest => command.env("BRAID_UNDER_TEST", faulty_braid),
         };
         command.args([self.fault.failing_scenario, self.fault.passing_scenario]);
+        // A scenario's twin has its title too.
+        command.args(["--skip", ", over git"]);
         if let Some(suite_folder) = &settings.suite_folder {
             command.arg("--suite").arg(suite_folder);
         }

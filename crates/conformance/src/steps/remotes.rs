@@ -37,7 +37,8 @@ fn set_push_rule(world: &mut World, rule: String, words: Optional<String>) {
         "takes only new refs" => "grep -q '^0* '",
         _ => "false",
     };
-    let words = shlex::try_quote(words.text().unwrap_or_default()).unwrap();
+    let words = world.expand(words.text().unwrap_or_default());
+    let words = shlex::try_quote(&words).unwrap();
 
     let hooks = world.git_repository().0.join("hooks");
     fs::create_dir_all(&hooks).unwrap();

@@ -87,6 +87,9 @@ pub enum TransportError {
         #[source]
         cause: Cause,
     },
+    /// The far end keeps the log in a form that this release cannot read.
+    #[error("{0}")]
+    TooNew(#[source] Cause),
     /// An open connection failed.
     #[error("{0}")]
     Broken(#[source] Cause),

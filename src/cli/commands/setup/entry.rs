@@ -18,13 +18,14 @@ const EXTENDED_FLAG: &str = "--extended";
 /// With one of these flags, a server has tools besides the query and reversible ones.
 const WIDENING_FLAGS: [&str; 2] = ["--enable-destructive", "--shared"];
 
-/// The variables that decide which skein a server opens, as whom, and how it reaches the relay. Some hosts give a
+/// The variables that decide which skein a server opens, as whom, and how it reaches the sync server. Some hosts give a
 /// server only those that its entry names.
-pub(super) const VARIABLES: [&str; 20] = [
+pub(super) const VARIABLES: [&str; 23] = [
     "BRAID_AGENT",
     "BRAID_AUTHOR",
     "BRAID_DATA_DIR",
     "BRAID_DOC_ID",
+    "BRAID_FETCH_INTERVAL",
     "BRAID_RELAY_TOKEN",
     "BRAID_SYNC_TIMEOUT",
     "BRAID_SYNC_URL",
@@ -41,6 +42,9 @@ pub(super) const VARIABLES: [&str; 20] = [
     "no_proxy",
     "SSL_CERT_DIR",
     "SSL_CERT_FILE",
+    // git finds the ssh agent by the first, and the desktop's keyring by the second.
+    "SSH_AUTH_SOCK",
+    "XDG_RUNTIME_DIR",
 ];
 
 /// The text of a settings file that holds only the entry.

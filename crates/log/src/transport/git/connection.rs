@@ -10,7 +10,8 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::error::GitError;
 use super::remote::GitRemote;
-use super::session::{Client, Request, serve};
+use super::requests::Request;
+use super::session::{Client, serve};
 use crate::position::LogPosition;
 use crate::transport::interface::{ActivityListener, Connection, FrameSender, Transport, TransportError};
 use crate::wire::{self, Hello, Hex};
@@ -47,6 +48,7 @@ impl GitTransport {
         let ending = stream::once(async move {
             match session.await {
                 Ok(Ok(())) => Err(TransportError::Broken("no log was opened".into())),
+                Ok(Err(error @ GitError::NewerLayout(_))) => Err(TransportError::TooNew(error.into())),
                 Ok(Err(error)) => Err(cannot_connect(error)),
                 Err(panic) => Err(TransportError::Broken(panic.into())),
             }

@@ -1,6 +1,8 @@
 //! The one file of a commit, which holds the entries that the commit adds to its log.
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use super::error::{GitError, Result};
 use crate::wire::{self, AppendEffect, EntryId, MAX_ENTRY_BYTES, RelayId};
@@ -59,17 +61,17 @@ impl CommitFile {
 
     /// `None` if the bytes are not such a file. Anyone who may push can put anything on the ref.
     pub(super) fn decode(bytes: &[u8]) -> Result<Option<Self>> {
-        match wire::decode_frame(bytes) {
-            Ok((Version { format }, _rest)) if format > FORMAT => Err(GitError::NewerLayout(format)),
+        match decode_line(bytes) {
+            Some((Version { format }, _rest)) if format > FORMAT => Err(GitError::NewerLayout(format)),
             _ => Ok(Self::decode_known_format(bytes)),
         }
     }
 
     fn decode_known_format(bytes: &[u8]) -> Option<Self> {
-        let (FileHeader { relay, .. }, mut rest) = wire::decode_frame(bytes).ok()?;
+        let (FileHeader { relay, .. }, mut rest) = decode_line(bytes)?;
         let mut entries = Vec::new();
         while !rest.is_empty() {
-            let (EntryHeader { id, size, effect }, after_header) = wire::decode_frame(rest).ok()?;
+            let (EntryHeader { id, size, effect }, after_header) = decode_line(rest)?;
             if size > MAX_ENTRY_BYTES {
                 return None;
             }
@@ -78,5 +80,32 @@ impl CommitFile {
             rest = after_body;
         }
         Some(Self { relay, entries })
+    }
+}
+
+/// Splits a line of JSON from what follows it.
+///
+/// All readers must agree on which commits count. Read straight into a struct, the line could be an array, and could not
+/// have a key twice.
+fn decode_line<Line: DeserializeOwned>(bytes: &[u8]) -> Option<(Line, &[u8])> {
+    let (object, rest) = wire::decode_frame::<Map<String, Value>>(bytes).ok()?;
+    Some((serde_json::from_value(object.into()).ok()?, rest))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// How many entries a file has, in which `ID` stands for an id. `None` if a reader passes over it.
+    fn entry_count(file: &str) -> Option<usize> {
+        let file = file.replace("ID", &format!("\"{}\"", "ab".repeat(16)));
+        CommitFile::decode(file.as_bytes()).unwrap().map(|file| file.entries.len())
+    }
+
+    #[test]
+    fn a_line_is_an_object_whose_last_value_for_a_key_counts() {
+        assert_eq!(entry_count("{\"format\":2,\"format\":1,\"relay\":ID}\n{\"id\":ID,\"size\":2}\nhi"), Some(1));
+        assert_eq!(entry_count("[1,ID]\n"), None);
+        assert_eq!(entry_count("{\"format\":1,\"relay\":ID}\n[ID,2,null]\nhi"), None);
     }
 }

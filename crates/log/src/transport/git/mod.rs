@@ -2,7 +2,7 @@
 //!
 //! A remote only stores commits, so this module plays the relay's part on the client's own machine:
 //!
-//! - The `session` answers the client's frames, from a *mirror*: this machine's copy of the log.
+//! - The `session` answers the client's `requests`, from a *mirror*: this machine's copy of the log.
 //! - The `mirror` fetches and pushes through its `repository`, which runs the real `git`, and keeps what it has read in an
 //!   `index`. The `layout` says how entries lie in a commit.
 //! - A push succeeds only if the remote's ref is where the mirror left it. That is what gives a log one order, and a claim
@@ -21,6 +21,7 @@ mod objects;
 mod program;
 mod remote;
 mod repository;
+mod requests;
 mod session;
 mod turn;
 mod url;

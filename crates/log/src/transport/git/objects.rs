@@ -55,11 +55,17 @@ impl Objects<'_> {
             ObjectFormat::Sha256 => <sha2::Sha256 as sha2::Digest>::digest(&object).to_vec(),
         };
 
+        let stored = miniz_oxide::deflate::compress_to_vec_zlib(&object, NO_COMPRESSION);
+        // A repack removes each subfolder that it finds empty, and may do so just after one has been made.
+        self.save(&hash, &stored).or_else(|_| self.save(&hash, &stored))?;
+        Ok(hash)
+    }
+
+    fn save(&self, hash: &[u8], stored: &[u8]) -> io::Result<()> {
         let subfolder = self.folder.join(HEXLOWER.encode(&hash[..1]));
         fs::create_dir_all(&subfolder)?;
         let mut draft = NamedTempFile::with_prefix_in("tmp_obj_", &subfolder)?;
-        draft.write_all(&miniz_oxide::deflate::compress_to_vec_zlib(&object, NO_COMPRESSION))?;
-        move_into_place(draft, &subfolder.join(HEXLOWER.encode(&hash[1..])))?;
-        Ok(hash)
+        draft.write_all(stored)?;
+        move_into_place(draft, &subfolder.join(HEXLOWER.encode(&hash[1..])))
     }
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
+use braid_system::environment;
 use braid_system::platform::{Ending, ProcessTree, spawn_tree};
 use tokio::io::AsyncReadExt;
 use tokio::process::Command;
@@ -56,7 +57,7 @@ const FIXED_SETTINGS: [(&str, &str); 9] = [
     ("pack.threads", "1"),
 ];
 
-/// A line of progress has one of these. git prints none until the remote has answered.
+/// A line of progress has one of these, and then a number. git prints none until the remote has answered.
 const PROGRESS_MARKS: [&str; 2] = [" objects: ", " deltas: "];
 /// Lines that start with these say nothing of why git failed.
 const NOISE: [&str; 10] = [
@@ -92,6 +93,10 @@ pub(super) fn git(git_folder: &Path, remote: &GitRemote) -> Command {
     command.stdin(Stdio::null()).stderr(Stdio::null());
     command.current_dir(remote.checkout.as_ref().map_or(git_folder, |checkout| &checkout.folder));
     for name in REMOVED_VARIABLES {
+        command.env_remove(name);
+    }
+    // A host may have left a proxy's variable set in name only. git's own may be empty on purpose.
+    for name in environment::blank_variables().iter().filter(|name| !name.starts_with("GIT_")) {
         command.env_remove(name);
     }
     command.envs(FIXED_VARIABLES).env("GIT_DIR", git_folder);
@@ -163,7 +168,8 @@ pub(super) async fn run_exchange(
 }
 
 fn is_progress(output: &str) -> bool {
-    PROGRESS_MARKS.iter().any(|mark| output.contains(mark))
+    let starts_with_count = |text: &str| text.trim_start().starts_with(|first: char| first.is_ascii_digit());
+    PROGRESS_MARKS.iter().any(|mark| output.split(mark).skip(1).any(starts_with_count))
 }
 
 /// The lines of git's output that say why it failed, as one line.
@@ -192,10 +198,10 @@ mod tests {
     #[test]
     fn the_reasons_for_a_refusal_are_the_hosts_words_without_the_progress() {
         let output = "Enumerating objects: 3, done.\nWriting objects:  33% (1/3)\rWriting objects: 100% (3/3), done.\n\
-                      Total 3 (delta 0), reused 0 (delta 0)\nremote: \nremote: Only branches here.   \nTo host:a.git\n \
+                      Total 3 (delta 0), reused 0 (delta 0)\nremote: \nremote: Too many objects: ask an admin.   \nTo host:a.git\n \
                       ! [remote rejected] 1f0c -> refs/braid/9a (pre-receive hook declined)\n\
                       error: failed to push some refs to 'host:a.git'\n";
 
-        assert_eq!(reasons_in(output), "Only branches here. / pre-receive hook declined");
+        assert_eq!(reasons_in(output), "Too many objects: ask an admin. / pre-receive hook declined");
     }
 }

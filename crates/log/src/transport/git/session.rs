@@ -1,7 +1,7 @@
 //! Plays the relay's part for one connection: it answers the client's requests from a mirror, and fetches and pushes as
 //! they call for.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::convert::Infallible;
 use std::fs;
 use std::time::{Duration, SystemTime};
@@ -10,18 +10,17 @@ use tokio::sync::mpsc::{Sender, UnboundedReceiver};
 use tokio::task::yield_now;
 use tokio::time::{Instant, sleep, timeout_at};
 
-use super::error::{GitError, Result};
+use super::error::{GitError, Result, advice_on};
 use super::index::{LogState, Snapshot};
-use super::layout::{CommitFile, Entry, FULL_COMMIT_BYTES};
+use super::layout::{CommitFile, Entry};
 use super::mirror::Mirror;
 use super::remote::GitRemote;
+use super::requests::{Plan, Request, describe, leading_appends, plan};
 use super::turn::Turns;
 use crate::position::LogPosition;
 use crate::transport::interface::{ActivityListener, Fetch, Incoming};
-use crate::wire::{self, Append, Closed, LogAddress, LogStatus, Opened, RefusalCode, Reply};
+use crate::wire::{self, Append, LogAddress, LogStatus, RefusalCode, Reply};
 
-/// How many small appends a client may send at once, to share a push.
-const WINDOW: usize = 4096;
 /// How often a push is made again after others have got in first.
 const MAX_PUSH_ATTEMPTS: u32 = 40;
 /// How often it is made if another push holds the remote's lock on the ref. One that was killed holds it for good.
@@ -31,13 +30,6 @@ const COLLISIONS: [&str; 3] = ["cannot lock ref", "failed to update ref", "stale
 const LONGEST_RETRY_PAUSE: Duration = Duration::from_secs(1);
 /// After waiting for its turn, a session gives its client this long to send what others have written meanwhile.
 const GATHERING_TIME: Duration = Duration::from_millis(2);
-
-/// What a client asks for. The key that opens a log is not checked, since it is the remote that admits a client.
-pub(super) enum Request {
-    Open { log: LogAddress, position: LogPosition, asked_at: SystemTime },
-    Append(Append, Vec<u8>),
-    Ping,
-}
 
 /// The two queues between a session and its client.
 pub(super) struct Client {
@@ -91,15 +83,6 @@ struct Session {
     /// Whether a push has been declined since the log was opened. The client then sends nothing more.
     was_declined: bool,
     next_poll: Instant,
-}
-
-/// What is to become of the appends at the front of the queue, if the log is still as `known` has it.
-struct Plan {
-    known: LogState,
-    /// The entries that the log takes.
-    entries: Vec<Entry>,
-    /// One for each append, to be given once those entries are pushed.
-    replies: Vec<Reply>,
 }
 
 impl Session {
@@ -315,75 +298,9 @@ fn report_advance(events: &Sender<Incoming>) {
     events.try_send(Incoming::TransferAdvanced).ok();
 }
 
-/// The answer to a client that opens the log at `position`, and the entry that closed the log if one did.
-fn describe(log: &Snapshot<'_>, address: LogAddress, position: LogPosition) -> Result<(Opened, Vec<u8>)> {
-    let agrees = log.contains(position)?;
-    let LogPosition { seq: after, chain } = if agrees { position } else { LogPosition::default() };
-    let head = log.state.end.seq;
-
-    let mut closed = None;
-    let mut closing_entry = Vec::new();
-    if log.state.status() != LogStatus::Open
-        && let Some(last) = log.page_after(head - 1)?.pop()
-    {
-        closed = Some(Closed { id: last.id, sealed: log.state.status() == LogStatus::Sealed });
-        closing_entry = last.body;
-    }
-
-    let relay = Some(log.state.relay);
-    Ok((Opened { log: address, agrees, after, chain, head, closed, relay, window: Some(WINDOW) }, closing_entry))
-}
-
-/// Decides on as many appends as fit in one commit, as a relay would if they came one after another.
-///
-/// `is_client_current` is false if they were made for a log that has since been deleted or rewound.
-fn plan(log: &Snapshot<'_>, queue: &VecDeque<Request>, is_client_current: bool) -> Result<Plan> {
-    let mut plan = Plan { known: log.state.clone(), entries: Vec::new(), replies: Vec::new() };
-    let mut status = log.state.status();
-    let mut head = log.state.end.seq;
-    let mut new_ids = HashMap::new();
-    let mut bytes = 0;
-
-    for (append, body) in leading_appends(queue) {
-        if bytes >= FULL_COMMIT_BYTES {
-            break;
-        }
-        let Append { log: address, id, effect, .. } = *append;
-        // A notice that is tied to no position is right for any log.
-        let is_for_any_log = effect.is_some() && append.head.is_none();
-
-        let reply = if !is_client_current && !is_for_any_log {
-            Reply::Refused(append.refuse(RefusalCode::HeadMoved, "the log has been replaced since it was read"))
-        } else if let Some(seq) = new_ids.get(&id).copied().or(log.seq_of(id)?) {
-            Reply::Appended { log: address, id, seq, fresh: false }
-        } else if let Some(refused) = append.refusal(status, head) {
-            Reply::Refused(refused)
-        } else {
-            head += 1;
-            status = LogStatus::after(effect);
-            bytes += body.len();
-            new_ids.insert(id, head);
-            plan.entries.push(Entry { id, effect, body: body.to_vec() });
-            Reply::Appended { log: address, id, seq: head, fresh: true }
-        };
-        plan.replies.push(reply);
-    }
-    Ok(plan)
-}
-
-/// The appends that come before any other request, each with its body.
-fn leading_appends(queue: &VecDeque<Request>) -> impl Iterator<Item = (&Append, &[u8])> {
-    queue.iter().map_while(|request| match request {
-        Request::Append(append, body) => Some((append, body.as_slice())),
-        _ => None,
-    })
-}
-
 /// The host's reason for declining a push, and what the user can do about it.
 fn with_next_step(words: &str) -> String {
-    format!(
-        "{}; check that you may push there, then run `braid sync`; if the host takes only branches, give \
-         `braid sync --server` the remote with #branch at its end",
-        GitError::Failed(words.to_owned())
-    )
+    const USUAL_ADVICE: &str = "check that you may push there, then run `braid sync`; if the host takes only branches, \
+                                give `braid sync --server` the remote with #branch at its end";
+    format!("{words}; {}", advice_on(words).unwrap_or(USUAL_ADVICE))
 }

@@ -3,7 +3,7 @@
 //!
 //! Turns only save work. A process that goes ahead without one may have to push or fetch twice, and loses nothing.
 
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::io;
 use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
@@ -33,7 +33,7 @@ impl Turns {
         let mut has_waited = false;
         let mut last_advance = self.last_advance();
         let mut waiting_since = Instant::now();
-        while self.file.try_lock().is_err() && waiting_since.elapsed() < self.patience {
+        while matches!(self.file.try_lock(), Err(TryLockError::WouldBlock)) && waiting_since.elapsed() < self.patience {
             has_waited = true;
             sleep(POLL_INTERVAL).await;
             if self.last_advance() != last_advance {

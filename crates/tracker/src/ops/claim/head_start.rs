@@ -11,6 +11,7 @@ use super::bid::Bid;
 use super::request::Claim;
 use super::rivals::Rivals;
 use crate::ops::Session;
+use crate::ops::online::OnlineSync;
 
 /// What a claim has asked of the relay before its store is known to be up to date.
 #[derive(Default)]
@@ -28,24 +29,34 @@ impl HeadStart {
             return head_start;
         };
 
+        if online.goes_by_earlier_fetch() {
+            head_start.bid = send_bid(claim, session, online, rivals);
+            if head_start.bid.is_none() {
+                // What keeps the claim from bidding may have changed since that fetch.
+                online.sync_handle().insist_on_fetch();
+                head_start.catch_up = online.start_catching_up_again();
+            }
+            return head_start;
+        }
+
         // A long-running process catches up again so as to get the very first strand. Among rivals it does not, since
         // the log is then always growing.
         if claim.id.is_none() && !online.has_lost_a_bid_lately() {
             head_start.catch_up = online.start_catching_up_again();
         }
 
-        let may_be_up_to_date = head_start.catch_up.is_some()
-            || online.sync_handle().is_between_fetches()
-            || online.will_catch_up_through_holder();
-        if may_be_up_to_date && let Some(bid) = bid_from_store_as_it_is(claim, session, rivals) {
-            let job = online.send_claim_if_up_to_date(&bid.entry, &bid.cursor);
-            head_start.bid = Some((bid, job));
-        } else {
-            // What keeps the claim from bidding may have changed since the last fetch.
-            online.sync_handle().insist_on_fetch();
+        let is_link_held = head_start.catch_up.is_some() || online.will_catch_up_through_holder();
+        if is_link_held {
+            head_start.bid = send_bid(claim, session, online, rivals);
         }
         head_start
     }
+}
+
+fn send_bid(claim: &Claim, session: &Session, online: &OnlineSync, rivals: &mut Rivals) -> Option<(Bid, Arc<Job>)> {
+    let bid = bid_from_store_as_it_is(claim, session, rivals)?;
+    let job = online.send_claim_if_up_to_date(&bid.entry, &bid.cursor);
+    Some((bid, job))
 }
 
 /// `None` if no bid can be made. The claim then takes the usual course, which finds out why.

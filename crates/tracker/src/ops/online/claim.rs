@@ -108,6 +108,12 @@ impl OnlineSync {
         may_be_behind.then(|| self.sync_handle().submit(JobKind::CatchUp))
     }
 
+    /// Whether the store is only as new as a fetch from a git remote that was made before this operation began.
+    pub(crate) fn goes_by_earlier_fetch(&self) -> bool {
+        let handle = self.sync_handle();
+        handle.is_between_fetches() || (handle.is_server_polled() && self.has_caught_up() && handle.is_connected())
+    }
+
     /// Waits for a job. If the wait fails, the operation goes on with what the store has.
     pub(crate) fn wait_for_job(&self, job: &Job) {
         self.sync_handle().wait(self.timeout_for_writes(), |_| job.outcome().is_some()).ok();

@@ -87,6 +87,10 @@ impl OnlineSync {
             return Ok(());
         }
         if self.handle.is_between_fetches() {
+            // The sync thread can get ready while a write is made, unless it would push earlier changes without that one.
+            if access == StoreAccess::Write && store.read(|reader| reader.oldest_unconfirmed_revision())?.is_none() {
+                self.handle.wake();
+            }
             self.catch_up_timed_out.set(false).ok();
             return Ok(());
         }
