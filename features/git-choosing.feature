@@ -35,6 +35,12 @@ Feature: A skein goes only to a remote that the user chose
       When I run `braid sync --server git+upstream`
       Then it is refused, saying "no git remote named" and "upstream"
 
+    @GIT-16
+    Scenario: A remote that is given without git+ is told so
+      Given alice has a local skein
+      When I run `braid sync --server origin`
+      Then it is refused, saying "git+origin"
+
   Rule: A clone finds the skein
 
     Background:
@@ -84,6 +90,34 @@ Feature: A skein goes only to a remote that the user chose
       And bob is offline
       When bob runs `braid init --join ${doc_id}`
       Then the diagnostics contain "could not look" and "braid sync --server"
+      Given alice has run `braid sync --server git+origin`
+      And bob is online
+      When bob runs `braid init --join ${doc_id}`
+      Then the skein holds "br-a"
+
+    @GIT-15
+    Scenario Outline: A skein that has moved from <old> to <new> is found where it is now
+      Given alice has run `braid sync --server <old>`
+      And the remote takes <pushes>
+      And alice has run `braid sync --server <new>`
+      And bob has a clone
+      When bob runs `braid init --join ${doc_id} --json`
+      Then the result has {"sync_server": "<new>"}
+
+      Examples:
+        | old               | new               | pushes        |
+        | git+origin        | git+origin#branch | only branches |
+        | git+origin#branch | git+origin        | every push    |
+
+    @GIT-15
+    Scenario: The sender may know the remote by another name
+      Given I have run `git remote rename origin upstream`
+      And I have run `braid sync --server git+upstream`
+      And I have run `braid secret`
+      And I keep the output as secret_text
+      And bob has a clone
+      When bob runs `braid init --join "${secret_text}" --json`
+      Then the result has {"sync_server": "git+origin"}
 
   Rule: A name may come to lead elsewhere
 
@@ -106,13 +140,26 @@ Feature: A skein goes only to a remote that the user chose
       When I run `git -C ${home}/fork.git for-each-ref`
       Then the output is ""
       When I run `braid sync --server git+origin`
-      And I run `git -C ${home}/fork.git for-each-ref`
+      Then the diagnostics contain "no notice is left"
+      When I run `git -C ${home}/fork.git for-each-ref`
       Then the output contains "refs/braid/"
 
       Examples:
         | variable   |
         |            |
         | git+origin |
+
+    @GIT-13
+    Scenario Outline: A new rule for <kind> is a new place too
+      Given I have run `git config --global url.${home}/fork.git.<kind> ${git_url}`
+      When I run `braid close br-a --json`
+      Then the result has {"sync": "offline"}
+      And the diagnostics contain "fork.git" and "braid sync --server"
+
+      Examples:
+        | kind          |
+        | insteadOf     |
+        | pushInsteadOf |
 
     @GIT-13
     Scenario Outline: A cloned file that names <server> is not obeyed, even by a server

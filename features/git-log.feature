@@ -97,12 +97,27 @@ Feature: A skein's log is kept in the project's git remote
         | what is included for this folder  | --global includeIf.gitdir:${project}/.path |
 
     @GIT-4
-    Scenario: The log goes where a push would
+    Scenario Outline: The log goes where a push would, by <setting>
       Given I have run `git remote set-url origin ${home}/nowhere`
-      And I have run `git remote set-url --push origin ${git_url}`
+      And I have run `git config <setting>`
       When I run `braid sync --server git+origin`
+      And I run `braid sync`
       And bob has joined
       Then the skein holds "br-a, br-b"
+
+      Examples:
+        | setting                                      |
+        | remote.origin.pushurl ${git_url}             |
+        | url.${git_url}.pushInsteadOf ${home}/nowhere |
+
+    @GIT-4
+    Scenario: A remote's name may have a slash, and its settings may name the host's programs
+      Given I have run `git remote add team/main ${repository}`
+      And I have run `git config remote.team/main.uploadpack "touch ${home}/fetched; git-upload-pack"`
+      And I have run `git config remote.team/main.receivepack "touch ${home}/pushed; git-receive-pack"`
+      When I run `braid sync --server git+team/main`
+      And I run `ls ${home}`
+      Then the output contains "fetched" and "pushed"
 
     @GIT-4
     Scenario: A command in a nested checkout uses the remote of the skein's own
@@ -185,6 +200,8 @@ Feature: A skein's log is kept in the project's git remote
       And the diagnostics contain "Over the size limit" and "braid sync"
       When I run `braid sync`
       Then it is refused, saying "Over the size limit"
+      When I run `braid prime`
+      Then the output contains "still to send"
       When the remote takes every push
       And I run `braid sync`
       And bob has joined

@@ -27,6 +27,13 @@ Feature: A git remote is asked no more than it need be
       And bob's link has had 1 connection
 
     @GIT-8
+    Scenario: An id that has not come yet is answered with the way to fetch it
+      Given alice has run `braid create New --require-sync`
+      And I keep the output as new
+      When bob runs `braid show ${new}`
+      Then it fails, saying "braid sync"
+
+    @GIT-8
     Scenario Outline: The interval is set by <setting>
       Given the variable BRAID_FETCH_INTERVAL is unset
       Then `braid config` has {"fetch_interval": {"value": 30.0}}

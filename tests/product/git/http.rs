@@ -172,6 +172,9 @@ fn a_push_that_is_too_large_for_the_host_is_unconfirmed_with_its_status() {
 
     let warnings = replica.warnings_of(&["import", "large.jsonl"]);
 
-    assert_mentions(&warnings, &["unconfirmed", "413"]);
+    assert_mentions(&warnings, &["unconfirmed", "413", "have the host take pushes"]);
+    let mirrors = replica.project.home().join(".local/share/braid/git-mirrors");
+    let large_files = stdout_of(replica.project.program("find").arg(mirrors).args(["-type", "f", "-size", "+1000k"]));
+    assert_eq!(large_files, "", "each attempt would leave more");
     assert_eq!(replica.titles().len(), 7);
 }

@@ -2,7 +2,7 @@
 
 use rustix::process::Signal;
 
-use crate::support::{GitRemote, Process, PushStage, Replica, assert_mentions, wait_until};
+use crate::support::{GitRemote, Process, PushStage, Replica, assert_mentions, stdout_of, wait_until};
 
 /// Starts a command, and waits until the remote is holding its push.
 fn start_held(remote: &GitRemote, stage: PushStage, replica: &Replica, args: &[&str]) -> Process {
@@ -58,6 +58,15 @@ fn a_push_that_hangs_is_unconfirmed_and_git_ends_with_the_command() {
     assert_mentions(&String::from_utf8_lossy(&outcome.stderr), &["unconfirmed"]);
     assert!(remote.held_push().is_some());
     wait_for_git_to_end(&remote);
+}
+
+#[test]
+fn a_host_that_is_slow_but_keeps_talking_is_waited_for() {
+    let remote = GitRemote::new();
+    let writer = Replica::init(&remote.url());
+    remote.set_hook("pre-receive", "for _ in $(seq 50); do echo checking; sleep 0.1; done");
+
+    stdout_of(writer.braid(&["create", "Slow", "--require-sync"]).env("BRAID_SYNC_TIMEOUT", "4"));
 }
 
 #[test]

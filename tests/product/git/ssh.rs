@@ -82,7 +82,7 @@ fn ssh_asks_nothing_even_if_there_is_a_terminal() {
         let sync = format!("{} sync --server git+origin", shlex::try_quote(BRAID).unwrap());
         let shown = stdout_of(replica.project.program("script").args(["--quiet", "--command", &sync, "/dev/null"]));
 
-        assert_mentions(&shown, &[failure, "ssh agent"]);
+        assert_mentions(&shown, &[failure, "braid lets git ask nothing"]);
         assert!(!shown.contains("Enter passphrase") && !shown.contains("yes/no"), "{shown}");
     }
 }

@@ -77,23 +77,25 @@ impl GitRemote {
         self.git(&["rev-list", "--all", "--count"]).parse().unwrap()
     }
 
+    /// Has the remote run a shell script as one of its hooks.
+    pub fn set_hook(&self, name: &str, script: &str) {
+        // A script cannot be run while any process has it open to write, and another thread's child may inherit that.
+        let draft = self.path().join("hooks/draft");
+        stdout_of(Command::new("sh").args(["-c", r#"printf '#!/bin/sh\n%s' "$1" >"$2""#, "sh", script]).arg(&draft));
+        fs::set_permissions(&draft, Permissions::from_mode(0o755)).unwrap();
+        fs::rename(draft, self.path().join("hooks").join(name)).unwrap();
+    }
+
     /// Stops the next push that reaches a stage, until [`GitRemote::release`]. It passes over pushes that run with the
     /// variable `NEVER_HELD`.
     pub fn hold_next_push(&self, stage: PushStage) {
         // git runs a hook in the repository's folder. Of several pushes, only one can rename the file.
-        let script = r#"#!/bin/sh
+        let script = r#"
             [ -z "$NEVER_HELD" ] && [ "${1:-prepared}" = prepared ] && mv "trap-${0##*/}" caught 2>/dev/null || exit 0
             exec >/dev/null 2>&1; trap 'touch ended; exit 1' TERM
             echo "$PUSHER" >caught && mv caught held
             while [ -e held ]; do sleep 0.02; done"#;
-        let hook = self.path().join("hooks").join(stage.hook());
-        if !hook.exists() {
-            // A script cannot be run while any process has it open to write, and another thread's child may inherit that.
-            let draft = self.path().join("hooks/draft");
-            stdout_of(Command::new("sh").args(["-c", r#"printf %s "$1" >"$2""#, "sh", script]).arg(&draft));
-            fs::set_permissions(&draft, Permissions::from_mode(0o755)).unwrap();
-            fs::rename(draft, hook).unwrap();
-        }
+        self.set_hook(stage.hook(), script);
         fs::write(self.path().join(format!("trap-{}", stage.hook())), "").unwrap();
     }
 

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use braid_base::error::{Result, UserError};
+use braid_log::transport::RelayUrl;
 use braid_log::transport::git::{Checkout, FetchMarker, GitPlace, GitUrl, RefFolder, without_password};
 
 use super::git_settings::GitSettings;
@@ -25,6 +26,8 @@ pub struct GitServer {
 pub struct ResolvedServer {
     /// The repository and its refs.
     pub place: GitPlace,
+    /// Where git will go for that repository, after any `insteadOf`. It has no password.
+    pub destination: String,
     /// What git goes by in the checkout, if there is one.
     pub checkout: Option<Checkout>,
     /// Whether the setting has a remote's name, and not a URL.
@@ -45,27 +48,30 @@ impl GitServer {
         RefFolder::split_from(&self.text).is_ok_and(|(remote, _refs)| is_name(remote))
     }
 
-    /// Finds the repository that is meant. In a checkout this runs git, but it does not use the network.
+    /// Finds the repository that is meant. This runs git, but it does not use the network.
     pub fn resolve(&self) -> Result<ResolvedServer> {
         let (remote, refs) = RefFolder::split_from(&self.text)?;
         let name = is_name(remote).then_some(remote);
         let top = self.checkout.as_ref().map(|checkout| checkout.top.as_path());
-        let settings = top.map(GitSettings::read).transpose()?;
+        let settings = GitSettings::read(top.unwrap_or(&self.folder))?;
 
-        let url = match (name, top.zip(settings.as_ref())) {
-            (None, _) => GitUrl::parse(remote, &self.folder)?,
+        // A log is read from where it is pushed.
+        let parse = |url: &str, base: &Path| GitUrl::parse(&settings.rewritten(url, "pushinsteadof"), base);
+        let url = match (name, top) {
+            (None, _) => parse(remote, &self.folder)?,
             (Some(name), None) => return Err(no_such_remote(name, "this folder is not in a git checkout, so it")),
-            (Some(name), Some((top, settings))) => {
+            (Some(name), Some(top)) => {
                 let url = settings.url_of(name).ok_or_else(|| no_such_remote(name, "this checkout"))?;
-                GitUrl::parse(url, top).map_err(|error| error.context(format_args!("the URL of {name}")))?
+                parse(url, top).map_err(|error| error.context(format_args!("the URL of {name}")))?
             }
         };
 
-        let place = GitPlace { url, refs };
+        let destination = without_password(&settings.rewritten(url.expose(), "insteadof"));
         Ok(ResolvedServer {
-            choice: self.in_this_checkout(&place.to_string()),
-            place,
-            checkout: top.zip(settings).map(|(top, settings)| settings.for_transport(top, name)),
+            choice: self.in_this_checkout(&format!("{}{destination}{refs}", GitPlace::PREFIX)),
+            place: GitPlace { url, refs },
+            destination,
+            checkout: top.map(|top| settings.for_transport(top, name)),
             is_by_name: name.is_some(),
         })
     }
@@ -108,14 +114,15 @@ impl ResolvedServer {
     }
 }
 
-/// A URL or a path has a colon or a slash. What starts with a dash is left for [`GitUrl::parse`] to refuse.
+/// A URL has a colon, and a path starts with a slash or a dot. What starts with a dash is left for [`GitUrl::parse`] to
+/// refuse.
 fn is_name(remote: &str) -> bool {
-    !remote.is_empty() && !remote.starts_with('-') && !remote.contains([':', '/', '\\'])
+    !remote.is_empty() && !remote.starts_with(['-', '/', '.']) && !remote.contains([':', '\\'])
 }
 
 fn no_such_remote(name: &str, subject: &str) -> UserError {
     UserError::new(format!("{subject} has no git remote named {name:?}"))
-        .hint("see `git remote -v`, or give `braid sync --server` git+ and a URL, or a path that has a slash")
+        .hint("see `git remote -v`, or give `braid sync --server` git+ and a URL, or a path that starts with / or ./")
 }
 
 /// The `sync_server` for the main remote of the checkout around a folder, such as `git+origin`. `None` if it has none.
@@ -130,9 +137,12 @@ pub fn shown(sync_server: &str) -> String {
     if sync_server.starts_with(GitPlace::PREFIX) { without_password(sync_server) } else { sync_server.to_owned() }
 }
 
-/// A `sync_server` as the user typed it in `folder`, in the form to record. A git remote's relative path is made full.
-pub fn with_full_path(typed: &str, folder: &Path) -> Result<String> {
+/// A `sync_server` as the user typed it in `folder`, checked and in the form to record. A git remote's relative path is
+/// made full.
+pub fn checked(typed: &str, folder: &Path) -> Result<String> {
     let Some(text) = typed.trim().strip_prefix(GitPlace::PREFIX) else {
+        let hint = "for a git remote, put git+ before its name or URL, as in git+origin";
+        RelayUrl::parse(typed.trim()).map_err(|error| UserError::from(error).hint(hint))?;
         return Ok(typed.to_owned());
     };
     let (remote, refs) = RefFolder::split_from(text)?;

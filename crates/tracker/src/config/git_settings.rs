@@ -15,7 +15,7 @@ const TRANSPORT_KEYS: [&str; 8] =
 /// The remote that a clone has.
 const USUAL_REMOTE: &str = "origin";
 
-/// All the settings that git has in one checkout, in the order in which it reads them.
+/// All the settings that git has in one folder, in the order in which it reads them.
 pub(super) struct GitSettings(Vec<GitSetting>);
 
 struct GitSetting {
@@ -26,8 +26,8 @@ struct GitSetting {
 }
 
 impl GitSettings {
-    pub(super) fn read(top: &Path) -> Result<Self, GitError> {
-        let listing = git::run(top, &["config", "--list", "--show-scope", "-z"], "")?;
+    pub(super) fn read(folder: &Path) -> Result<Self, GitError> {
+        let listing = git::run(folder, &["config", "--list", "--show-scope", "-z"], "")?;
         let mut fields = listing.split_terminator('\0');
 
         let mut settings = Vec::new();
@@ -49,6 +49,21 @@ impl GitSettings {
     /// Where a push to the remote of this name would go. The log is read from there too.
     pub(super) fn url_of(&self, remote: &str) -> Option<&str> {
         self.first(&format!("remote.{remote}.pushurl")).or_else(|| self.first(&format!("remote.{remote}.url")))
+    }
+
+    /// A URL after the rule of this kind, `insteadof` or `pushinsteadof`, that matches the most of it.
+    pub(super) fn rewritten(&self, url: &str, kind: &str) -> String {
+        let mut best: Option<(&str, &str)> = None;
+        for GitSetting { key, value, .. } in &self.0 {
+            if let Some((base, name)) = key.strip_prefix("url.").and_then(|key| key.rsplit_once('.'))
+                && name == kind
+                && let Some(rest) = url.strip_prefix(value.as_str())
+                && best.is_none_or(|(_, best_rest)| rest.len() < best_rest.len())
+            {
+                best = Some((base, rest));
+            }
+        }
+        best.map_or_else(|| url.to_owned(), |(base, rest)| format!("{base}{rest}"))
     }
 
     /// `origin`, or else the first remote, if there is one.
@@ -73,12 +88,19 @@ impl GitSettings {
                 settings.push((key.clone(), value.clone()));
             }
         }
-        if let Some(proxy) = remote.and_then(|name| self.first(&format!("remote.{name}.proxy"))) {
-            settings.push(("http.proxy".to_owned(), proxy.to_owned()));
+        let of_remote = |key: &str| self.first(&format!("remote.{}.{key}", remote?)).map(str::to_owned);
+        if let Some(proxy) = of_remote("proxy") {
+            settings.push(("http.proxy".to_owned(), proxy));
         }
 
         let uses_sha256 = remote.is_some() && self.first("extensions.objectformat") == Some("sha256");
         let object_format = if uses_sha256 { ObjectFormat::Sha256 } else { ObjectFormat::Sha1 };
-        Checkout { folder: top.to_owned(), settings, object_format }
+        Checkout {
+            folder: top.to_owned(),
+            settings,
+            upload_pack: of_remote("uploadpack"),
+            receive_pack: of_remote("receivepack"),
+            object_format,
+        }
     }
 }

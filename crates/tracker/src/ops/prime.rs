@@ -80,7 +80,9 @@ fn title_line(view: &View<'_>, author: &str) -> Result<String> {
 
 fn sync_line(view: &View<'_>) -> Result<String> {
     if view.sync_handle.is_some_and(SyncHandle::is_between_fetches) {
-        return Ok("Sync: through git, as of a recent fetch".to_owned());
+        let has_unsent_changes = view.store.oldest_unconfirmed_revision()?.is_some();
+        let unsent = if has_unsent_changes { ", with changes still to send: run `braid sync`" } else { "" };
+        return Ok(format!("Sync: through git, as of a recent fetch{unsent}"));
     }
     let state = ConnectionStatus::of(view.sync_handle, view.store)?.to_string();
     Ok(format!("Sync: {}", on_one_line(&shortened(&state, MAX_SYNC_STATE_LENGTH))))

@@ -11,6 +11,7 @@ use std::collections::{BTreeSet, HashSet};
 use braid_base::error::{ENOUGH_TO_NAME, FailureKind, Result, UserError, list_first_few};
 use braid_core::fragment::{self, ArgumentPosition};
 use braid_core::{Strand, StrandId, limits};
+use braid_log::SyncHandle;
 
 use super::View;
 use super::context::lost_claim_warning;
@@ -113,7 +114,7 @@ impl View<'_> {
         let live = self.first_live_ids(&ids_containing, |_| true)?;
         let abbreviated = self.first_live_ids(&ids_containing, |id| fragment::abbreviates(given, id))?;
         let id = match abbreviated.as_slice() {
-            [] => return Err(no_match_error(given, &live)),
+            [] => return Err(no_match_error(given, &live, self.sync_handle)),
             // The fragment abbreviates just one live id. If other live ids contain it too, the user may have mistyped
             // one of those. So it is then accepted only as a short id.
             [id] if live.len() == 1 || fragment::is_short_id(given, id) => id,
@@ -213,10 +214,12 @@ fn deleted_error(given: &str) -> UserError {
     UserError::not_found(format!("no issue matching {given:?}: it was deleted"))
 }
 
-fn no_match_error(given: &str, similar_ids: &[StrandId]) -> UserError {
+fn no_match_error(given: &str, similar_ids: &[StrandId], sync_handle: Option<&SyncHandle>) -> UserError {
     let error = UserError::not_found(format!("no issue matching {given:?}"));
     if similar_ids.is_empty() {
-        return error.hint("list or search to find its id");
+        let may_be_behind = sync_handle.is_some_and(|handle| handle.is_between_fetches() || handle.is_server_polled());
+        let if_new = if may_be_behind { "; if it is new, `braid sync` fetches it" } else { "" };
+        return error.hint(format!("list or search to find its id{if_new}"));
     }
     error.hint(format!("other strands have similar ids: {}", list_first_few(similar_ids)))
 }

@@ -2,6 +2,7 @@
 
 use braid_base::error::{Result, UserError};
 use braid_core::DocId;
+use braid_log::transport::git::GitPlace;
 use braid_log::{EncryptedEntry, EntryKind, LogKeys, OutboxPart, RandomId};
 
 use crate::store::encode_item;
@@ -68,5 +69,6 @@ pub(crate) fn rotated_error(keys: &LogKeys, seal: &[u8]) -> UserError {
 
 /// The error for a log that is closed by a notice that the skein has moved.
 pub(crate) fn moved_error(new_url: &str) -> UserError {
-    UserError::new(format!("the skein has moved to {new_url} (run `braid sync --server` with that URL)"))
+    let by_name = if new_url.starts_with(GitPlace::PREFIX) { ", or with git+origin if that leads there" } else { "" };
+    UserError::new(format!("the skein has moved to {new_url} (run `braid sync --server` with that URL{by_name})"))
 }

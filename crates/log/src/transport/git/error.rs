@@ -5,12 +5,23 @@ use std::io;
 use braid_base::error::UserError;
 use braid_system::sqlite::DatabaseError;
 
-/// What git says when it would have had to ask the user something, or when what it had was not accepted.
-const SIGN_IN_FAILURES: [&str; 4] =
-    ["terminal prompts disabled", "Authentication failed", "Permission denied (", "Host key verification failed"];
-
-/// What it says, in a push and in a fetch, to a remote that names its objects by another hash.
-const HASH_MISMATCHES: [&str; 2] = ["repository's hash algorithm", "mismatched algorithms"];
+/// The failures whose cause is plain from git's words, each with what to do about it.
+const ADVICE: [(&[&str], &str); 5] = [
+    (
+        &["terminal prompts disabled", "Authentication failed", "Permission denied ("],
+        "braid lets git ask nothing: set up a credential helper or an ssh agent, until `git ls-remote` works unasked",
+    ),
+    (
+        &["Host key verification failed"],
+        "braid lets git ask nothing: run `git ls-remote` once, to put the host's key in known_hosts",
+    ),
+    (
+        &["repository's hash algorithm", "mismatched algorithms"],
+        "a SHA-256 repository must be given by its name as a remote, in a SHA-256 checkout",
+    ),
+    (&["HTTP 413", "exceeds maximum allowed size"], "have the host take pushes of 20 MB, then run `braid sync`"),
+    (&[".lock': File exists"], "if nobody is pushing, have that file deleted, then run `braid sync`"),
+];
 
 pub(super) type Result<T, E = GitError> = std::result::Result<T, E>;
 
@@ -30,18 +41,10 @@ pub(super) enum GitError {
     Mirror(#[source] Box<dyn std::error::Error + Send + Sync>),
 }
 
-/// What to do about the failures whose cause is plain from git's words.
+/// What to do about a failure, if git's words show that.
 pub(super) fn advice_on(words: &str) -> Option<&'static str> {
-    let has_any = |phrases: &[&str]| phrases.iter().any(|phrase| words.contains(phrase));
-    if has_any(&SIGN_IN_FAILURES) {
-        Some(
-            "braid lets git ask nothing: set up a credential helper or an ssh agent, until `git ls-remote` works unasked",
-        )
-    } else if has_any(&HASH_MISMATCHES) {
-        Some("a SHA-256 repository must be given by its name as a remote, in a SHA-256 checkout")
-    } else {
-        None
-    }
+    let (_, advice) = ADVICE.iter().find(|(phrases, _)| phrases.iter().any(|phrase| words.contains(phrase)))?;
+    Some(advice)
 }
 
 impl From<io::Error> for GitError {

@@ -60,7 +60,8 @@ const FIXED_SETTINGS: [(&str, &str); 9] = [
 /// A line of progress has one of these, and then a number. git prints none until the remote has answered.
 const PROGRESS_MARKS: [&str; 2] = [" objects: ", " deltas: "];
 /// Lines that start with these say nothing of why git failed.
-const NOISE: [&str; 10] = [
+const NOISE: [&str; 11] = [
+    "Everything up-to-date",
     "To ",
     "From ",
     "hint:",
@@ -137,13 +138,16 @@ pub(super) async fn run_exchange(
 
     let draining_time = Duration::from_secs_f64(upload_bytes.min(BUFFERED_BYTES) as f64 / SLOWEST_BYTES_PER_SECOND);
     let mut draining_until = Instant::now();
+    let mut has_begun = false;
     let mut output = Vec::new();
     let mut chunk = [0; 4096];
     let status = loop {
         tokio::select! {
             biased;
             Ok(size @ 1..) = stderr.read(&mut chunk) => {
-                if is_progress(&String::from_utf8_lossy(&chunk[..size])) {
+                // Once a transfer has begun, whatever the host's hooks print shows that they are at work.
+                has_begun |= is_progress(&String::from_utf8_lossy(&chunk[..size]));
+                if has_begun {
                     on_advance();
                     draining_until = Instant::now() + draining_time;
                 }

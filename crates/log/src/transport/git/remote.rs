@@ -46,6 +46,10 @@ pub struct Checkout {
     pub folder: PathBuf,
     /// Those of git's settings there that say how to reach a remote, in the order in which git read them.
     pub settings: Vec<(String, String)>,
+    /// The program that serves a fetch at the host, if the remote's settings name one.
+    pub upload_pack: Option<String>,
+    /// The same for a push.
+    pub receive_pack: Option<String>,
     /// How the remote names its objects, as far as the checkout shows.
     pub object_format: ObjectFormat,
 }

@@ -16,11 +16,11 @@ use tokio::process::{Child, ChildStdout, Command};
 
 use super::error::{GitError, Result};
 use super::layout::{FILE_NAME, MAX_FILE_BYTES};
-use super::objects::{CommitId, Objects};
+use super::objects::{CommitId, NewObjects};
 use super::program::{OnAdvance, git, run_exchange};
-use super::remote::{GitRemote, ObjectFormat};
+use super::remote::{Checkout, GitRemote, ObjectFormat};
 
-/// A download that has lain unfinished for this long was left by a git that was killed.
+/// What has lain unfinished for this long was left by a process that was killed.
 const ABANDONED_AFTER: Duration = Duration::from_hours(24);
 
 pub(super) struct Repository {
@@ -79,6 +79,9 @@ impl Repository {
         let refspec = format!("+{}*:refs/{own_name}/fetched*", self.log_ref);
         let mut command = self.git();
         command.args(["fetch", "--progress", "--no-tags", "--no-recurse-submodules", "--no-auto-gc"]);
+        if let Some(Checkout { upload_pack: Some(program), .. }) = &self.remote.checkout {
+            command.arg(format!("--upload-pack={program}"));
+        }
         command.args(["--no-write-fetch-head", "--", self.remote.place.url.expose(), &refspec]);
         run_exchange(command, &self.remote, 0, on_advance).await?;
 
@@ -91,16 +94,22 @@ impl Repository {
 
     /// Commits a file on top of `parent`, and pushes that if the remote's ref is still at `parent`.
     pub(super) async fn push(&self, parent: Option<&str>, file: &[u8], on_advance: OnAdvance<'_>) -> Result<CommitId> {
-        let objects = Objects { folder: &self.folder.join("objects"), format: self.object_format };
+        let mut objects = NewObjects::beside(&self.folder, self.object_format)?;
         let commit = objects.write_commit(parent, file)?;
 
         // The push is always a fast-forward. The lease makes it fail on a ref that was deleted or rewound, too.
         let lease = format!("--force-with-lease={}:{}", self.log_ref, parent.unwrap_or_default());
         let mut command = self.git();
+        command.env("GIT_OBJECT_DIRECTORY", objects.folder());
         command.args(["push", "--progress", "--no-verify", "--no-signed", "--no-follow-tags", "--no-thin"]);
+        if let Some(Checkout { receive_pack: Some(program), .. }) = &self.remote.checkout {
+            command.arg(format!("--receive-pack={program}"));
+        }
         command.args(["--no-recurse-submodules", &lease, "--", self.remote.place.url.expose()]);
         command.arg(format!("{commit}:{}", self.log_ref));
         run_exchange(command, &self.remote, file.len(), on_advance).await?;
+
+        objects.move_into(&self.folder)?;
         Ok(commit)
     }
 
@@ -159,14 +168,26 @@ impl Repository {
     /// Starts to gather the small files that fetches and pushes leave into a few packs. It drops no object, and goes on
     /// after this process has ended. A failure costs only space.
     pub(super) fn start_repacking(&self) {
-        for entry in fs::read_dir(self.folder.join("objects/pack")).into_iter().flatten().flatten() {
-            let is_unfinished = entry.file_name().to_string_lossy().starts_with("tmp_");
-            if is_unfinished && age(entry.metadata()).is_some_and(|age| age > ABANDONED_AFTER) {
-                fs::remove_file(entry.path()).ok();
-            }
+        for download in abandoned_in(&self.folder.join("objects/pack")) {
+            fs::remove_file(download).ok();
+        }
+        for unpushed_objects in abandoned_in(&self.folder) {
+            fs::remove_dir_all(unpushed_objects).ok();
         }
         self.git().args(["repack", "-d", "-q", "-n", "--geometric=2"]).stdout(Stdio::null()).spawn().ok();
     }
+}
+
+/// The temporary files and folders in a folder that nobody will finish.
+fn abandoned_in(folder: &Path) -> Vec<PathBuf> {
+    let mut abandoned = Vec::new();
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let is_temporary = entry.file_name().to_string_lossy().starts_with("tmp_");
+        if is_temporary && age(entry.metadata()).is_some_and(|age| age > ABANDONED_AFTER) {
+            abandoned.push(entry.path());
+        }
+    }
+    abandoned
 }
 
 /// Writes a file of the repository, so that no other process sees a part of it.

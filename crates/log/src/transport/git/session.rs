@@ -14,7 +14,7 @@ use super::error::{GitError, Result, advice_on};
 use super::index::{LogState, Snapshot};
 use super::layout::{CommitFile, Entry};
 use super::mirror::Mirror;
-use super::remote::GitRemote;
+use super::remote::{GitRemote, RefFolder};
 use super::requests::{Plan, Request, describe, leading_appends, plan};
 use super::turn::Turns;
 use crate::position::LogPosition;
@@ -186,7 +186,7 @@ impl Session {
                 attempts_while_locked += 1;
                 let has_collided = COLLISIONS.iter().any(|collision| words.contains(collision));
                 if !has_collided || attempts_while_locked == MAX_ATTEMPTS_WHILE_LOCKED {
-                    return Ok(self.decline(&with_next_step(&words)));
+                    return Ok(self.decline(&with_next_step(&words, &self.remote.place.refs)));
                 }
             }
         }
@@ -299,8 +299,13 @@ fn report_advance(events: &Sender<Incoming>) {
 }
 
 /// The host's reason for declining a push, and what the user can do about it.
-fn with_next_step(words: &str) -> String {
-    const USUAL_ADVICE: &str = "check that you may push there, then run `braid sync`; if the host takes only branches, \
-                                give `braid sync --server` the remote with #branch at its end";
-    format!("{words}; {}", advice_on(words).unwrap_or(USUAL_ADVICE))
+fn with_next_step(words: &str, refs: &RefFolder) -> String {
+    if let Some(advice) = advice_on(words) {
+        return format!("{words}; {advice}");
+    }
+    let mut message = format!("{words}; check that you may push there, then run `braid sync`");
+    if matches!(refs, RefFolder::Hidden) {
+        message += "; if the host takes only branches, give `braid sync --server` the remote with #branch at its end";
+    }
+    message
 }

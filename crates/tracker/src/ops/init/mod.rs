@@ -6,10 +6,10 @@
 mod console;
 mod outcome;
 mod project_file;
+mod replaceable;
 mod request;
 mod secret;
 mod sync_server;
-mod unused_skein;
 
 pub use console::InitConsole;
 pub use outcome::{InitOutcome, Initialised, SkeinOrigin, WrittenFile};

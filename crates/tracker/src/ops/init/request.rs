@@ -11,9 +11,9 @@ use clap::Args;
 use super::console::InitConsole;
 use super::outcome::{InitOutcome, Initialised, SkeinOrigin};
 use super::project_file;
+use super::replaceable::ReplaceableFile;
 use super::secret::Secret;
 use super::sync_server::{choose_server, choose_server_to_join};
-use super::unused_skein::UnusedSkein;
 use crate::config::{self, Config, PROJECT_FILE, git_server, spare};
 use crate::ops::recover::find_lost_settings;
 use crate::store::Store;
@@ -65,8 +65,8 @@ impl Init {
         if let Some(store_name) = &self.recover {
             return self.recover_skein(project, store_name.as_deref(), console);
         }
-        let unused_skein = if self.join.is_some() { UnusedSkein::at(project) } else { None };
-        if !self.print_only && unused_skein.is_none() {
+        let replaceable = if self.join.is_some() { ReplaceableFile::at(project) } else { None };
+        if !self.print_only && replaceable.is_none() {
             project_file::refuse_existing(project)?;
         }
 
@@ -82,9 +82,12 @@ impl Init {
         }
 
         let mut other_settings = BTreeMap::new();
-        if let Some(unused_skein) = unused_skein {
-            other_settings = unused_skein.remove_project_file()?;
-            console.note("the empty skein that this folder had is replaced");
+        if let Some(file) = replaceable {
+            if !file.gives_way_to(&skein.doc_id) {
+                project_file::refuse_existing(project)?;
+            }
+            other_settings = file.remove()?;
+            console.note(&format!("replacing {PROJECT_FILE}, whose skein has no strands here"));
         } else if let Some(warning) = earlier_skein_warning(project, &skein.doc_id) {
             console.warn(&warning);
         }

@@ -4,9 +4,8 @@
 use std::path::Path;
 
 use braid_base::error::{Context, Result};
-use braid_log::OneShotClient;
-use braid_log::transport::RelayUrl;
 use braid_log::transport::git::RefFolder;
+use braid_log::{EntryKind, OneShotClient};
 
 use super::console::InitConsole;
 use super::secret::Secret;
@@ -22,11 +21,10 @@ pub(super) fn choose_server(typed: Option<&str>, project: &Path) -> Result<Optio
         return Ok(None);
     };
 
-    let url = git_server::with_full_path(typed, project).context("--sync-server")?;
+    let url = git_server::checked(typed, project).context("--sync-server")?;
     if let Some(server) = GitServer::named(&url, project) {
         server.resolve().context("--sync-server")?.record_choice();
     } else {
-        RelayUrl::parse(url.trim()).context("--sync-server")?;
         servers::record_choice(&url);
     }
     Ok(Some(url))
@@ -42,14 +40,19 @@ pub(super) fn choose_server_to_join(
     let project = &config.project_folder;
     if !pasted.contains("sync_server") {
         let remote = if config.sync_server.is_none() { git_server::of_main_remote(project) } else { None };
-        return Ok(remote.and_then(|remote| choose_remote_that_has_log(&remote, config, console)));
+        return Ok(remote.and_then(|remote| choose_remote_that_has_log(&[remote], config, console)));
     }
 
     let named_server = Secret::parse(pasted).and_then(|secret| secret.sync_server);
     if let Some(remote) = &named_server
         && GitServer::named(remote, project).is_some_and(|server| server.is_by_name())
     {
-        return Ok(choose_remote_that_has_log(remote, config, console));
+        // The name is that in the sender's checkout. This one may know the same place as `origin`.
+        let (_name, refs) = RefFolder::split_from(remote)?;
+        let mut remotes = vec![remote.clone()];
+        remotes.extend(git_server::of_main_remote(project).map(|main| format!("{main}{refs}")));
+        remotes.dedup();
+        return Ok(choose_remote_that_has_log(&remotes, config, console));
     }
 
     let sync_server = choose_server(named_server.as_deref(), project)?;
@@ -60,37 +63,49 @@ pub(super) fn choose_server_to_join(
     Ok(sync_server)
 }
 
-/// Chooses `server`, which names a remote as in `git+origin`, if that has the skein's log. Returns the sync server to
+/// Chooses the first of these remotes, each as in `git+origin`, that has the skein's log. Returns the sync server to
 /// record, which may have `#branch` added.
 ///
 /// A remote that lacks the log is never chosen. It may be a fork, and this machine's store would be pushed to it.
-fn choose_remote_that_has_log(server: &str, config: &Config, console: &impl InitConsole) -> Option<String> {
-    let next_step = "run `braid sync --server URL` with the skein's sync server";
-    match find_log(server, config) {
-        Ok(Some(found)) => {
-            console.note(&format!("found the skein on {found}"));
-            return Some(found);
-        }
-        Ok(None) => console.warn(&format!("the skein is not on {server}; {next_step}")),
-        Err(error) => {
-            console.warn(&format!("could not look for the skein on {server} ({}); {next_step}", error.message))
+fn choose_remote_that_has_log(remotes: &[String], config: &Config, console: &impl InitConsole) -> Option<String> {
+    let mut reasons = Vec::new();
+    for remote in remotes {
+        match choose_if_log_is_there(remote, config) {
+            Ok(Some(found)) => {
+                console.note(&format!("found the skein on {found}"));
+                return Some(found);
+            }
+            Ok(None) => reasons.push(format!("the skein is not on {remote}")),
+            Err(error) => reasons.push(format!("could not look for the skein on {remote} ({})", error.message)),
         }
     }
+    let next_step = "join again once it is there, or run `braid sync --server URL` with the skein's sync server";
+    console.warn(&format!("{}; {next_step}", reasons.join("; ")));
     None
 }
 
-fn find_log(server: &str, config: &Config) -> Result<Option<String>> {
-    let mut candidates = vec![server.to_owned()];
-    if let (_remote, RefFolder::Hidden) = RefFolder::split_from(server)? {
-        candidates.push(format!("{server}{}", RefFolder::default_branches()));
+fn choose_if_log_is_there(remote: &str, config: &Config) -> Result<Option<String>> {
+    // The branch comes first. A skein goes there when the host stops taking other refs, and so can leave no notice.
+    let mut candidates = vec![remote.to_owned()];
+    if let (_name, RefFolder::Hidden) = RefFolder::split_from(remote)? {
+        candidates.insert(0, format!("{remote}{}", RefFolder::default_branches()));
     }
 
     let keys = log_keys_of(&config.doc_id.value);
+    let mut found = None;
     for candidate in candidates {
-        if !OneShotClient::open(&remote_at(&candidate, config)?, &keys)?.is_empty() {
-            config.record_server_choice(&candidate)?;
-            return Ok(Some(candidate));
+        let log = OneShotClient::open(&remote_at(&candidate, config)?, &keys)?;
+        if !log.is_empty() {
+            found = Some(candidate);
+            // A log that the skein has moved from is better than none, since it says where to.
+            if !matches!(log.closing_entry(), Some(EntryKind::Moved { .. })) {
+                break;
+            }
         }
     }
-    Ok(None)
+
+    if let Some(found) = &found {
+        config.record_server_choice(found)?;
+    }
+    Ok(found)
 }

@@ -23,7 +23,7 @@ pub(super) fn chosen_remote(server: &GitServer, config: &Config) -> Result<Remot
             return Err(UserError::new(format!(
                 "{subject} {}, which you have not chosen in this checkout; if the skein belongs there, \
                  run `braid sync --server {named}` once",
-                resolved.place.url
+                resolved.destination
             )));
         }
         resolved.record_choice();

@@ -19,13 +19,13 @@ use crate::sync::{SyncCursor, log_keys_of, moved_error};
 /// Leaves a notice on the old relay and saves the new one in the settings. Returns the settings that name the new one.
 pub(super) fn move_skein(config: Config, new_url: &str, report: &WarningSink) -> Result<Config> {
     config.doc_id.value.check_absent_from(new_url)?;
-    let new_setting = &git_server::with_full_path(new_url, &config.project_folder)?;
+    let new_setting = &git_server::checked(new_url, &config.project_folder)?;
     let new_config = with_sync_server(&config, new_setting);
     let new_remote = remote_at(new_setting, &new_config)?;
     let new_relay = prepare_new_log(&new_config, &new_remote)?;
 
     // An old relay that has gone is the usual reason to move, so it does not stop the move.
-    if let Err(error) = leave_old_server(&config, new_setting, &new_remote.endpoint.url(), new_relay) {
+    if let Err(error) = leave_old_server(&config, new_setting, &new_remote.endpoint.url(), new_relay, report) {
         report(format!(
             "could not leave a notice of the move at {} ({}): run this command on each other replica too",
             config.shown_server().unwrap_or_default(),
@@ -39,12 +39,28 @@ pub(super) fn move_skein(config: Config, new_url: &str, report: &WarningSink) ->
 }
 
 /// Leaves a notice at the server that the settings name, if there is one to leave.
-fn leave_old_server(config: &Config, new_setting: &str, new_url: &str, new_relay: RelayId) -> Result<()> {
+fn leave_old_server(
+    config: &Config,
+    new_setting: &str,
+    new_url: &str,
+    new_relay: RelayId,
+    report: &WarningSink,
+) -> Result<()> {
     match remote_of(config) {
         Ok(Some(old_remote)) => close_old_log(config, &old_remote, new_url, new_relay),
         Ok(None) => Ok(()),
-        // The user is choosing the git remote that the settings name. Where that led before is not kept.
-        Err(_) if config.server_url() == Some(new_setting) => Ok(()),
+        // The user is choosing the git remote that the settings name. If that led elsewhere before, it may well lead to a
+        // fork now, where nobody else should be sent.
+        Err(_) if config.server_url() == Some(new_setting) => {
+            let cursor: SyncCursor = open_store(config)?.read(|reader| reader.sync_cursor())?;
+            if cursor.relay.is_some_and(|relay| relay != new_relay) {
+                report(format!(
+                    "no notice is left where this skein synced before, so replicas there go on without this one: if \
+                     they should follow, run `braid sync --server {new_url}` on each"
+                ));
+            }
+            Ok(())
+        }
         Err(error) => Err(error),
     }
 }
