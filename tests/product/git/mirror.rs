@@ -16,7 +16,11 @@ fn mirror_of(replica: &Replica) -> PathBuf {
 fn a_mirror_that_is_lost_or_damaged_is_made_again_and_nothing_is_uploaded_twice() {
     let damages: [fn(PathBuf); 3] = [
         |mirror| fs::remove_dir_all(mirror).unwrap(),
-        |mirror| fs::write(mirror.join("index.db"), "not a database").unwrap(),
+        |mirror| {
+            for file in ["index.db", "index.db-wal"] {
+                fs::write(mirror.join(file), "not a database").unwrap();
+            }
+        },
         |mirror| {
             fs::remove_dir_all(mirror.join("git/objects")).unwrap();
             fs::create_dir(mirror.join("git/objects")).unwrap();

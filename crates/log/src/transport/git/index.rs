@@ -2,10 +2,12 @@
 //!
 //! With it, checking an id or finding an entry costs the same however many commits the log has.
 
+use std::fs;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use braid_system::sqlite::{Layout, Sql, parse_json};
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, Row, TransactionBehavior, params};
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +31,9 @@ const LAYOUT: Layout = Layout {
 /// A page of entries ends at this many, or with the one that takes it to `MAX_PAGE_BYTES`.
 const MAX_PAGE_ENTRIES: usize = 256;
 const MAX_PAGE_BYTES: usize = 1 << 20;
+
+/// Each process that opens the file reads through SQLite's write-ahead log. This is about ten pushes' worth.
+const MAX_KEPT_LOG_BYTES: u64 = 256 << 10;
 
 pub(super) struct Index(Connection);
 
@@ -88,6 +93,11 @@ impl Index {
         let connection = LAYOUT.connect(folder)?;
         // The remote can give again whatever a power cut takes.
         connection.pragma_update(None, "synchronous", "NORMAL")?;
+
+        // Closing the file would empty its write-ahead log, and wait for the disk to do so. A short one can stay.
+        let log_file = folder.join(LAYOUT.file).with_extension("db-wal");
+        let is_short = fs::metadata(log_file).is_ok_and(|log| log.len() < MAX_KEPT_LOG_BYTES);
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, is_short)?;
         Ok(Self(connection))
     }
 
