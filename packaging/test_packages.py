@@ -75,11 +75,11 @@ def find_package(pattern: str) -> Path:
 
 
 def quick_start_lines() -> list[str]:
-    """The lines of the README's quick start, but for the two that start servers."""
+    """The lines of the README's quick start, but for the one that starts a server."""
     readme = (REPOSITORY / "README.md").read_text(encoding="utf-8")
     section = readme.split("\n## Quick start")[1].split("\n## ")[0]
     lines = "".join(re.findall(r"```sh\n(.*?)```", section, re.DOTALL)).splitlines()
-    return [line for line in lines if not line.startswith(("braid relay", "braid ui"))]
+    return [line for line in lines if not line.startswith("braid ui")]
 
 
 def check_quick_start(programs: Path, folder: Path) -> None:
@@ -88,20 +88,24 @@ def check_quick_start(programs: Path, folder: Path) -> None:
     second = Machine(folder / "second", programs)
     assert first.run(first.binary, "--version").split() == ["braid", version()]
 
-    with first.server("relay") as relay:
-        lines = [line.replace("ws://127.0.0.1:7733", relay) for line in quick_start_lines()]
-        output = first.run("sh", "-e", stdin="\n".join(lines[:-1]))
-        assert re.findall(r"open  (.*)", output) == ["Design the API", "Build the API"]
+    remote = folder / "remote.git"
+    first.run("git", "init", "--quiet", "--bare", remote)
+    for machine in [first, second]:
+        machine.run("git", "clone", "--quiet", remote, ".")
 
-        [doc_id] = re.findall(r'doc_id = "(.*)"', output)
-        second.run("sh", "-e", stdin=lines[-1].replace("DOC_ID", doc_id))
-        assert "Build the API" in second.run(second.binary, "ready")
+    lines = quick_start_lines()
+    output = first.run("sh", "-e", stdin="\n".join(lines[:-1]))
+    assert re.findall(r"open  (.*)", output) == ["Design the API", "Build the API"]
 
-        with first.server("ui", "--no-browser") as url:
-            browser = urllib.request.build_opener(
-                urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor()
-            )
-            assert b"Build the API" in browser.open(url, timeout=TIMEOUT_SECONDS).read()
+    [doc_id] = re.findall(r'doc_id = "(.*)"', output)
+    second.run("sh", "-e", stdin=lines[-1].replace("DOC_ID", doc_id))
+    assert "Build the API" in second.run(second.binary, "ready")
+
+    with first.server("ui", "--no-browser") as url:
+        browser = urllib.request.build_opener(
+            urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor()
+        )
+        assert b"Build the API" in browser.open(url, timeout=TIMEOUT_SECONDS).read()
 
 
 def call_tool(

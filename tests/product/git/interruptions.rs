@@ -1,5 +1,7 @@
 //! Pushes that are held up, or whose process is killed or suspended half way.
 
+use std::fs;
+
 use rustix::process::Signal;
 
 use crate::support::{GitRemote, Process, PushStage, Replica, assert_mentions, stdout_of, wait_until};
@@ -77,18 +79,25 @@ fn writes_that_come_during_a_push_share_the_next() {
     let store = replica.project.open_store();
     let write = ["create", "One of many", "--require-sync"];
 
-    // The first writer is held in its turn, and the others can neither take a turn nor land a push without one.
-    let mut writers = vec![start_held(&remote, PushStage::Locked, &replica, &write)];
+    // The others wait their turn for as long as the host keeps talking to the first writer.
+    let hold = remote.path().join("hold");
+    remote.set_hook(
+        "pre-receive",
+        "mkdir first 2>/dev/null && touch hold; while [ -e hold ]; do echo .; sleep 0.02; done",
+    );
+    let mut writers = vec![Process::spawn(&mut replica.braid(&write))];
+    wait_until("the first push is held", || hold.exists());
+
     writers.extend((1..WRITES).map(|_| Process::spawn(&mut replica.braid(&write))));
     let outbox_length = || store.query_row("SELECT count(*) FROM outbox", (), |row| row.get::<_, u32>(0)).unwrap();
     wait_until("all the writes are saved", || outbox_length() as usize == WRITES);
-    remote.release();
+    fs::remove_file(hold).unwrap();
 
     for writer in &mut writers {
         assert!(writer.wait_for_exit().success(), "{}", writer.stderr());
     }
-    // The skein's first commit, the held write's, and one for the rest. A slow process may add one of its own.
-    assert!(remote.commit_count() <= 4, "{} commits", remote.commit_count());
+    // The skein's first commit, the held write's, and one for the rest.
+    assert_eq!(remote.commit_count(), 3);
 }
 
 #[test]
