@@ -5,6 +5,6 @@
 pub enum Ending {
     /// They are killed at once.
     Kill,
-    /// They are first asked to stop, so that they can remove their lock files. Windows has no way to ask.
+    /// They are given a moment to finish, and are then asked to stop, so that they can remove their lock files. Windows has no way to ask.
     AskFirst,
 }

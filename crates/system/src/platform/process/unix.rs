@@ -12,9 +12,13 @@ use super::ending::Ending;
 
 /// The script ignores the usual signals, and kills its own group if stdin ends. A line on stdin calls it off.
 const KILL_SCRIPT: &str = "trap '' HUP INT TERM; read _ || kill -s KILL 0";
-/// The same, but the group has two seconds to stop by itself. A process that is suspended is resumed for that.
+/// The same, but the group gets half a second to end by itself, and two more once it has been asked to. A process that is
+/// suspended is resumed for that.
+///
+/// A signal that reaches git just as it takes a lock leaves the lock behind. After the first pause, a git that is still
+/// running is waiting for something else.
 const ASK_FIRST_SCRIPT: &str =
-    "trap '' HUP INT TERM; read _ && exit; kill -s TERM 0; kill -s CONT 0; sleep 2; kill -s KILL 0";
+    "trap '' HUP INT TERM; read _ && exit; sleep 0.5; kill -s TERM 0; kill -s CONT 0; sleep 2; kill -s KILL 0";
 const NEW_GROUP: i32 = 0;
 
 /// The variables that programs need on this system alone. Unix has none.
