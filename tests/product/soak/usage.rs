@@ -11,7 +11,7 @@ pub struct Usage {
     write_ahead_log_kib: u64,
 }
 
-/// How far the peak of a run's second half may be above that of its first.
+/// How far a run's second half may be above its first.
 const ALLOWED_GROWTH: Usage = Usage { memory_kib: 4096, open_files: 4, write_ahead_log_kib: 4096 };
 
 impl Usage {
@@ -53,6 +53,13 @@ pub fn assert_no_growth(samples: &[Usage]) {
         assert!(figure(late) <= figure(early) + figure(ALLOWED_GROWTH), "{name} grew");
     };
     check("memory", |usage| usage.memory_kib);
-    check("the number of open files", |usage| usage.open_files);
     check("the write-ahead log", |usage| usage.write_ahead_log_kib);
+
+    // A server has a dozen more files open while it runs git, so their peak is down to chance. A leak raises the floor.
+    let fewest_open_files = |half: &[Usage]| {
+        let measured = half.iter().map(|usage| usage.open_files).filter(|&count| count > 0);
+        measured.min().expect("the number of open files was not measured")
+    };
+    let allowed = fewest_open_files(first_half) + ALLOWED_GROWTH.open_files;
+    assert!(fewest_open_files(second_half) <= allowed, "the number of open files grew");
 }
