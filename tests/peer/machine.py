@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import strand
 from client import join
 from skein import Skein
 from wire import Json
@@ -21,6 +22,12 @@ MAX_ENTRY_BYTES = 65536
 def noise(length: int) -> str:
     """Returns random hex digits, which are the same on each run and compress only by half."""
     return random.Random(length).randbytes(length // 2).hex()
+
+
+def grant_count(skein: Skein, strand_id: str) -> int:
+    """How many claims on a strand have been granted, as far as the client has read."""
+    fields = strand.current_fields(skein.docs[strand_id])
+    return len(strand.with_prefix(fields, "grant/"))
 
 
 @dataclass

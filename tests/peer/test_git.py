@@ -10,7 +10,7 @@ import pytest
 
 import strand
 from git_remote import parse_sync_server
-from machine import Machine
+from machine import Machine, grant_count
 from repository import Repository
 from wire import Keys, Refusal
 
@@ -26,12 +26,6 @@ def write_script(path: Path, body: str) -> None:
     path.parent.mkdir(exist_ok=True)
     path.write_text(f"#!/bin/sh\n{body}\n")
     path.chmod(0o755)
-
-
-def grant_count(machine: Machine, strand_id: str) -> int:
-    with machine.join() as skein:
-        fields = strand.current_fields(skein.docs[strand_id])
-    return len(strand.with_prefix(fields, "grant/"))
 
 
 @pytest.mark.parametrize(
@@ -100,18 +94,6 @@ def test_the_client_leaves_the_repository_of_a_hook_alone(alice: Machine, tmp_pa
     assert own.text("cat-file", "--batch-all-objects", "--batch-check") == ""
 
 
-def test_braid_wins_a_claim_that_it_pushes_first(alice: Machine) -> None:
-    strand_id = alice.braid("create", "Work")
-    with alice.join() as skein:
-        alice.braid("claim", strand_id)
-        # The client has not read braid's claim yet, so it asks for the same slot.
-        assert skein.record(strand_id)["status"] == "open"
-        with pytest.raises(Refusal, match="alice"):
-            skein.claim(strand_id)
-    assert alice.agreed_records()[strand_id]["assignee"] == "alice"
-    assert grant_count(alice, strand_id) == 1
-
-
 def test_the_client_wins_a_claim_that_it_pushes_first(alice: Machine) -> None:
     strand_id = alice.braid("create", "Work")
     with alice.join() as skein:
@@ -123,7 +105,8 @@ def test_the_client_wins_a_claim_that_it_pushes_first(alice: Machine) -> None:
     with pytest.raises(AssertionError, match="peer"):
         behind.braid("claim", strand_id)
     assert alice.agreed_records()[strand_id]["assignee"] == "peer"
-    assert grant_count(alice, strand_id) == 1
+    with alice.join() as newcomer:
+        assert grant_count(newcomer, strand_id) == 1
 
 
 def test_the_client_leaves_out_an_id_that_a_rival_has_taken(

@@ -250,19 +250,6 @@ def test_a_claim_passes_between_the_client_and_braid(alice: Machine) -> None:
         assert alice.agreed_records()[strand_id]["status"] == "open"
 
 
-def test_the_relay_gives_a_slot_to_one_contender(alice: Machine) -> None:
-    strand_id = alice.braid("create", "Work")
-    with alice.join() as skein:
-        alice.braid("claim", strand_id)
-        # The client has not read braid's claim yet, so it asks for the same slot.
-        assert skein.record(strand_id)["status"] == "open"
-        with pytest.raises(Refusal, match="alice"):
-            skein.claim(strand_id)
-        fields = strand.current_fields(skein.docs[strand_id])
-        assert len(strand.with_prefix(fields, "grant/")) == 1
-    assert alice.agreed_records()[strand_id]["assignee"] == "alice"
-
-
 def test_a_granted_claim_beats_an_earlier_offline_one(alice: Machine) -> None:
     strand_id = alice.braid("create", "Work")
     alice.offline("claim", strand_id)

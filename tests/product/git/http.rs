@@ -9,12 +9,11 @@ use axum::body::Bytes;
 use axum::extract::{DefaultBodyLimit, State};
 use axum::http::{HeaderMap, Method, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
-use serde_json::json;
 use tokio::net::TcpListener;
 use tokio::runtime::Runtime;
 
 use super::{assert_can_share, clone_of};
-use crate::support::{GitRemote, assert_mentions, hex, stderr_of_refusal, stdout_of};
+use crate::support::{GitRemote, assert_mentions, incompressible_strand, stderr_of_refusal, stdout_of};
 
 /// `writer:hunter2` and `reader:hunter2`, as HTTP's basic scheme sends them.
 const WRITER: &str = "Basic d3JpdGVyOmh1bnRlcjI=";
@@ -163,12 +162,7 @@ fn a_push_that_is_too_large_for_the_host_is_unconfirmed_with_its_status() {
     let host = HttpHost::start();
     let replica = clone_of(&host.url("writer:hunter2@"));
     replica.run(&["init", "--sync-server", "git+origin"]);
-    let incompressible = |number| {
-        let mut noise = vec![0_u8; 400_000];
-        rand::fill(&mut noise[..]);
-        json!({"id": format!("s{number}"), "title": "t", "notes": hex(&noise)})
-    };
-    replica.project.write_jsonl("large.jsonl", (0..7).map(incompressible));
+    replica.project.write_jsonl("large.jsonl", (0..7).map(|number| incompressible_strand(number, 400_000)));
 
     let warnings = replica.warnings_of(&["import", "large.jsonl"]);
 

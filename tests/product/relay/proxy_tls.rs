@@ -5,11 +5,13 @@ use std::net::TcpStream;
 use std::path::Path;
 use std::process::Command;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use tempfile::TempDir;
 
 use super::certificates::make_server_certificate;
-use crate::support::{Process, Relay, Replica, ReservedPort, assert_mentions, hex, stderr_of_refusal, stdout_of};
+use crate::support::{
+    Process, Relay, Replica, ReservedPort, assert_mentions, incompressible_strand, stderr_of_refusal, stdout_of,
+};
 
 /// The `server` block from the manual, with only its addresses and files changed.
 fn server_block_from_manual(port: &ReservedPort, relay: &Relay) -> String {
@@ -50,12 +52,8 @@ fn start_nginx(folder: &Path, port: &ReservedPort, relay: &Relay) -> Process {
     nginx
 }
 
-/// A strand with 256 KiB of random notes. Five of them do not compress below nginx's limit on a request's body.
-fn incompressible_strand(number: usize) -> Value {
-    let mut noise = vec![0_u8; 256 << 10];
-    rand::fill(&mut noise[..]);
-    json!({"id": format!("s{number}"), "title": "t", "notes": hex(&noise)})
-}
+/// Five strands with this much noise do not compress below nginx's limit on a request's body.
+const NOISE_BYTES: usize = 256 << 10;
 
 #[test]
 #[ignore = "needs nginx and openssl"]
@@ -70,7 +68,7 @@ fn replicas_sync_through_a_proxy_only_if_they_trust_it() {
     // Replicas that trust the issuer sync, even a large write.
     let alice = Replica::with_variables(&[("SSL_CERT_FILE", &authorities.issuer), ("BRAID_RELAY_TOKEN", "sesame")]);
     alice.run(&["init", "--sync-server", &url]);
-    alice.project.write_jsonl("big.jsonl", (0..5).map(incompressible_strand));
+    alice.project.write_jsonl("big.jsonl", (0..5).map(|number| incompressible_strand(number, NOISE_BYTES)));
     alice.run_confirmed(&["import", "big.jsonl"]);
     let bob = alice.add_replica(&url);
     assert!(bob.run(&["export"]) == alice.run(&["export"]));

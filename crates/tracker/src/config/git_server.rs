@@ -30,8 +30,6 @@ pub struct ResolvedServer {
     pub destination: String,
     /// What git goes by in the checkout, if there is one.
     pub checkout: Option<Checkout>,
-    /// Whether the setting has a remote's name, and not a URL.
-    pub is_by_name: bool,
     /// What the record of choosing it is kept under.
     choice: String,
 }
@@ -72,7 +70,6 @@ impl GitServer {
             place: GitPlace { url, refs },
             destination,
             checkout: top.map(|top| settings.for_transport(top, name)),
-            is_by_name: name.is_some(),
         })
     }
 
@@ -130,6 +127,15 @@ pub fn of_main_remote(folder: &Path) -> Option<String> {
     let settings = GitSettings::read(&git::Checkout::around(folder)?.top).ok()?;
     let name = settings.main_remote().filter(|name| is_name(name))?;
     Some(format!("{}{name}", GitPlace::PREFIX))
+}
+
+/// Records that the user chose a `sync_server` of either kind in this folder.
+pub fn record_choice(sync_server: &str, folder: &Path) -> Result<()> {
+    match GitServer::named(sync_server, folder) {
+        Some(server) => server.resolve()?.record_choice(),
+        None => servers::record_choice(sync_server),
+    }
+    Ok(())
 }
 
 /// A `sync_server` as it may be shown: a git remote loses any password.

@@ -118,15 +118,6 @@ impl Config {
         project_file.and_then(|location| location.file.parent()).unwrap_or(&self.project_folder)
     }
 
-    /// Records that the user chose a sync server for this skein.
-    pub fn record_server_choice(&self, sync_server: &str) -> Result<(), UserError> {
-        match GitServer::named(sync_server, self.skein_folder()) {
-            Some(server) => server.resolve()?.record_choice(),
-            None => servers::record_choice(sync_server),
-        }
-        Ok(())
-    }
-
     /// Whether a host's hook is running this process.
     pub fn is_for_hook(&self) -> bool {
         matches!(self.agent_origin, AgentOrigin::Hook(_))

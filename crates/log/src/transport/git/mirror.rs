@@ -72,33 +72,34 @@ impl Mirror {
         fetched_at: SystemTime,
         on_advance: OnAdvance<'_>,
     ) -> Result<Option<LogState>> {
-        let (starts_over, commits) = match &fetched {
-            _ if fetched == known => (false, Vec::new()),
-            None => (true, Vec::new()),
-            Some(fetched) => match self.repository.history(known.as_deref(), fetched).await? {
-                History::Continues(commits) => (false, commits),
-                History::StartsOver(commits) => (true, commits),
-            },
+        let history = match &fetched {
+            _ if fetched == known => History::Continues(Vec::new()),
+            None => History::StartsOver(Vec::new()),
+            Some(fetched) => self.repository.history(known.as_deref(), fetched).await?,
         };
+        let starts_over = matches!(history, History::StartsOver(_));
+        let (History::Continues(commits) | History::StartsOver(commits)) = history;
 
         let mut update = Update { from: known, starts_over, ..Update::default() };
-        if !commits.is_empty() {
-            let mut files = self.repository.read_files(&commits)?;
-            let mut update_bytes = 0;
-            for commit in commits {
-                if update_bytes >= FULL_COMMIT_BYTES {
-                    if self.apply(&update)?.is_none() {
-                        return Ok(None);
-                    }
-                    on_advance();
-                    update = Update { from: update.to, ..Update::default() };
-                    update_bytes = 0;
+        if commits.is_empty() {
+            return self.apply(&Update { to: fetched, fetched_at: Some(fetched_at), ..update });
+        }
+
+        let mut files = self.repository.read_files(&commits)?;
+        let mut update_bytes = 0;
+        for commit in commits {
+            if update_bytes >= FULL_COMMIT_BYTES {
+                if self.apply(&update)?.is_none() {
+                    return Ok(None);
                 }
-                let file = files.next_file().await?;
-                update_bytes += file.len();
-                update.files.extend(CommitFile::decode(&file)?);
-                update.to = Some(commit);
+                on_advance();
+                update = Update { from: update.to, ..Update::default() };
+                update_bytes = 0;
             }
+            let file = files.next_file().await?;
+            update_bytes += file.len();
+            update.files.extend(CommitFile::decode(&file)?);
+            update.to = Some(commit);
         }
         self.apply(&Update { to: fetched, fetched_at: Some(fetched_at), ..update })
     }

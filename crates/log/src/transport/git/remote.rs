@@ -118,10 +118,9 @@ impl RefFolder {
 
     /// The full name of a log's ref.
     pub(super) fn ref_of(&self, log: LogAddress) -> String {
-        let address = data_encoding::HEXLOWER.encode(&log.0);
         match self {
-            Self::Hidden => format!("refs/{DEFAULT_FOLDER}/{address}"),
-            Self::Branches(folder) => format!("refs/heads/{folder}/{address}"),
+            Self::Hidden => format!("refs/{DEFAULT_FOLDER}/{log}"),
+            Self::Branches(folder) => format!("refs/heads/{folder}/{log}"),
         }
     }
 }

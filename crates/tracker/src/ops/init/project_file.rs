@@ -9,7 +9,7 @@ use tempfile::NamedTempFile;
 
 use super::console::InitConsole;
 use super::outcome::WrittenFile;
-use crate::config::{PROJECT_FILE, git, spare};
+use crate::config::{Config, PROJECT_FILE, git, spare};
 use crate::ops::sync::{FirstSync, first_sync};
 use crate::ops::{rotation_notice, settings};
 
@@ -45,13 +45,17 @@ pub(super) fn install(project: &Path, toml: &str, console: &impl InitConsole) ->
         }
     };
 
+    let config = settings::load(project);
+    let has_sync_server = config.as_ref().is_ok_and(|config| config.sync_server.is_some());
     if environment::variable("BRAID_DOC_ID").is_some() {
         console.warn(&format!("BRAID_DOC_ID is set, and commands will use it before {PROJECT_FILE}"));
-    } else if let Err(error) = sync_once(project, console) {
-        console.warn(&error.message);
+    } else {
+        match config {
+            Ok(config) => sync_once(&config, console),
+            Err(error) => console.warn(&error.message),
+        }
     }
 
-    let has_sync_server = settings::load(project).is_ok_and(|config| config.sync_server.is_some());
     Ok(WrittenFile { path, excluded_by, has_sync_server })
 }
 
@@ -66,8 +70,7 @@ fn write_new_private_file(folder: &Path, path: &Path, toml: &str) -> io::Result<
 }
 
 /// Uploads a new skein or fetches a joined one, so that it can at once be used elsewhere, or here offline.
-fn sync_once(project: &Path, console: &impl InitConsole) -> Result<()> {
-    let config = settings::load(project)?;
+fn sync_once(config: &Config, console: &impl InitConsole) {
     if let Some(warning) = config.withheld_token_warning() {
         console.warn(&warning);
     }
@@ -79,10 +82,9 @@ fn sync_once(project: &Path, console: &impl InitConsole) -> Result<()> {
 
     // The sync also fails if the skein has been rotated. In that case report the rotation, since "offline" would
     // mislead.
-    if let Some(notice) = rotation_notice(&config) {
+    if let Some(notice) = rotation_notice(config) {
         console.warn(&notice.on_one_line());
     } else if let FirstSync::Offline { warning } = outcome {
         console.warn(&warning);
     }
-    Ok(())
 }

@@ -9,8 +9,8 @@ use braid_log::{EntryKind, OneShotClient};
 
 use super::console::InitConsole;
 use super::secret::Secret;
+use crate::config::Config;
 use crate::config::git_server::{self, GitServer};
-use crate::config::{Config, servers};
 use crate::ops::online::remote_at;
 use crate::sync::log_keys_of;
 
@@ -22,11 +22,7 @@ pub(super) fn choose_server(typed: Option<&str>, project: &Path) -> Result<Optio
     };
 
     let url = git_server::checked(typed, project).context("--sync-server")?;
-    if let Some(server) = GitServer::named(&url, project) {
-        server.resolve().context("--sync-server")?.record_choice();
-    } else {
-        servers::record_choice(&url);
-    }
+    git_server::record_choice(&url, project).context("--sync-server")?;
     Ok(Some(url))
 }
 
@@ -105,7 +101,7 @@ fn choose_if_log_is_there(remote: &str, config: &Config) -> Result<Option<String
     }
 
     if let Some(found) = &found {
-        config.record_server_choice(found)?;
+        git_server::record_choice(found, config.skein_folder())?;
     }
     Ok(found)
 }

@@ -17,9 +17,9 @@ const MIRRORS_FOLDER: &str = "git-mirrors";
 pub(super) fn chosen_remote(server: &GitServer, config: &Config) -> Result<Remote> {
     let resolved = server.resolve()?;
     if !resolved.is_chosen() {
-        if !is_chosen_by_naming(&resolved, config) {
+        if !is_chosen_by_naming(server, &resolved, config) {
             let named = config.shown_server().unwrap_or_default();
-            let subject = if resolved.is_by_name { format!("{named} leads to") } else { "the settings name".into() };
+            let subject = if server.is_by_name() { format!("{named} leads to") } else { "the settings name".into() };
             return Err(UserError::new(format!(
                 "{subject} {}, which you have not chosen in this checkout; if the skein belongs there, \
                  run `braid sync --server {named}` once",
@@ -35,13 +35,13 @@ pub(super) fn chosen_remote(server: &GitServer, config: &Config) -> Result<Remot
 ///
 /// A remote's name says less than a URL, so it cannot take a store away from another server. A hook chooses nothing, since
 /// it runs in whichever folder the agent is in, and the agent may have written git's settings there.
-fn is_chosen_by_naming(resolved: &ResolvedServer, config: &Config) -> bool {
-    let is_named_by_user = config.sync_server.as_ref().is_some_and(|server| !server.is_from_project_file());
+fn is_chosen_by_naming(server: &GitServer, resolved: &ResolvedServer, config: &Config) -> bool {
+    let is_named_by_user = config.sync_server.as_ref().is_some_and(|setting| !setting.is_from_project_file());
     if !is_named_by_user || config.is_for_hook() {
         return false;
     }
     let earlier_url = read_sync_cursor(&config.store_folder).ok().and_then(|cursor| cursor.url_hash);
-    !resolved.is_by_name || earlier_url.is_none_or(|hash| hash == hash_url(&resolved.place.to_string()))
+    !server.is_by_name() || earlier_url.is_none_or(|hash| hash == hash_url(&resolved.place.to_string()))
 }
 
 /// The remote that a server leads to, whether or not the user has chosen it.

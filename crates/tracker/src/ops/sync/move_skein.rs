@@ -33,7 +33,7 @@ pub(super) fn move_skein(config: Config, new_url: &str, report: &WarningSink) ->
         ));
     }
 
-    new_config.record_server_choice(new_setting)?;
+    git_server::record_choice(new_setting, new_config.skein_folder())?;
     save_sync_server(config, new_setting, report)?;
     Ok(new_config)
 }
