@@ -2,13 +2,17 @@
 //!
 //! The doc comments here are the text of `--help`.
 
+use std::env;
+
 use braid_tracker::ops::claim::{Claim, Release};
 use braid_tracker::ops::doctor::Doctor;
-use braid_tracker::ops::edit::Show;
 use braid_tracker::ops::history::{History, Restore};
 use braid_tracker::ops::init::Init;
+use braid_tracker::ops::labels::Labels;
 use braid_tracker::ops::lifecycle::{Close, Defer, Delete, Reopen, Undefer};
-use braid_tracker::ops::listing::{List, Ready, Search};
+use braid_tracker::ops::listing::{Blocked, Find, List, Ready, Search};
+use braid_tracker::ops::log::Log;
+use braid_tracker::ops::memory::Forget;
 use braid_tracker::ops::rotate::Rotate;
 use braid_tracker::ops::stats::Stats;
 use braid_tracker::ops::sync::SyncNow;
@@ -33,14 +37,18 @@ use super::commands::node::NodeCommand;
 use super::commands::plan::PlanArgs;
 use super::commands::prime::PrimeArgs;
 use super::commands::relay::RelayArgs;
+use super::commands::remember::RememberArgs;
 use super::commands::request::RequestCommand;
 use super::commands::setup::SetupArgs;
 use super::commands::share::ShareCommand;
+use super::commands::show::ShowArgs;
 use super::commands::ui::UiArgs;
 use super::commands::update::UpdateArgs;
 use super::commands::wait::WaitArgs;
 use super::context::GlobalOptions;
-use super::listing::{LimitFlag, ListingArgs};
+use super::guesses;
+use super::input::WithReasonFile;
+use super::listing::ListingArgs;
 
 /// A local-first issue tracker for coding agents
 #[derive(Parser)]
@@ -55,9 +63,12 @@ pub struct Cli {
 impl Cli {
     /// Parses the process's arguments.
     pub fn from_process() -> Result<Self, clap::Error> {
-        // The first try sets up only the command that was named, which saves a tenth of a small command's time. Help and
-        // errors come from the second, since they need the whole definition.
-        Self::try_parse().or_else(|_| Self::from_arg_matches(&Self::whole_definition().try_get_matches()?))
+        // The first try sets up only the command that was named, which saves a tenth of a small command's time. Help,
+        // errors and guesses are for the second, since they need the whole definition.
+        Self::try_parse().or_else(|_| {
+            let matches = guesses::parse(Self::whole_definition(), env::args_os().collect())?;
+            Self::from_arg_matches(&matches)
+        })
     }
 
     /// The command line, with every command set up.
@@ -83,26 +94,32 @@ pub enum Command {
     Init(Init),
     /// Create a strand, and print its id
     Create(CreateArgs),
-    /// Show one strand in full
-    Show(Show),
-    /// List strands; closed ones only if asked
+    /// Show strands in full, with their children and dependents
+    Show(ShowArgs),
+    /// List strands; closed ones only if asked, and with --stuck who is stuck
     List(ListingArgs<List>),
     /// List the strands that can be worked on now
     Ready(ListingArgs<Ready>),
     /// List the strands that wait on another
-    Blocked(LimitFlag),
-    /// Find text in any strand, closed ones too
+    Blocked(ListingArgs<Blocked>),
+    /// List the 20 strands that best match some words, closed ones too: is it filed already?
+    Find(ListingArgs<Find>),
+    /// List the strands that hold some exact text, closed ones too
     Search(ListingArgs<Search>),
-    /// Change a strand; an empty string clears an optional field
+    /// List who changed what in the whole skein, newest first
+    Log(Log),
+    /// Count the strands that have each label
+    Labels(Labels),
+    /// Change strands, all or none; an empty string clears an optional field
     Update(UpdateArgs),
     /// Take a strand so that nobody else does, and print its id; exits 3 if none is free
     Claim(Claim),
     /// Give claimed strands back
     Release(Release),
     /// Close strands
-    Close(Close),
+    Close(WithReasonFile<Close>),
     /// Set strands back to open
-    Reopen(Reopen),
+    Reopen(WithReasonFile<Reopen>),
     /// Take strands out of the ready queue for a time
     Defer(Defer),
     /// Wake deferred strands now
@@ -124,13 +141,17 @@ pub enum Command {
     Wait(WaitArgs),
     /// Brief an agent: its claims, the next work, the sync state
     Prime(PrimeArgs),
+    /// Keep a fact for later agents, which `prime` shows them
+    Remember(RememberArgs),
+    /// End memories
+    Forget(Forget),
     /// Explain why a strand is not ready or claimable, and what closing it frees
     Why(Why),
     /// Count strands, and show the progress of epics and stale work
     Stats(Stats),
     /// Print the dependency graph
     Graph(GraphArgs),
-    /// Import a braid export or a beads file, all or nothing
+    /// Import issues from braid, beads, GitHub, Task Master or Backlog.md, all or nothing
     Import(ImportArgs),
     /// Print every strand as JSONL, sorted by id
     Export(ExportArgs),

@@ -99,6 +99,16 @@ pub struct ProseFiles {
     notes_file: Option<PathBuf>,
 }
 
+/// A request that has a `--reason`, with the flag that gives that as a file.
+#[derive(Args)]
+pub struct WithReasonFile<R: Args> {
+    #[command(flatten)]
+    pub request: R,
+    /// Read --reason from a file, or - for stdin
+    #[arg(long, value_name = "FILE", conflicts_with = "reason")]
+    pub reason_file: Option<PathBuf>,
+}
+
 /// Reads the prose for one command, and makes sure that only one of its fields takes stdin.
 #[derive(Default)]
 pub struct ProseReader {

@@ -8,6 +8,7 @@ mod args;
 mod browser;
 mod commands;
 mod context;
+mod guesses;
 mod input;
 mod listing;
 mod output;

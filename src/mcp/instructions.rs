@@ -21,7 +21,8 @@ const TAKE_WITH_CLAIM: &str = "Take work only with braid_claim, which gives each
     picks the next, and if none is free braid_wait returns when one is. A claim lapses after a day unless you renew \
     it; braid_release gives it back. If a warning says that your claim was lost, stop work on that strand. braid_plan \
     files many strands at once, braid_why explains what holds one up, and braid_history and braid_restore bring back \
-    text that was overwritten.";
+    text that was overwritten. Ask braid_find whether work is filed already, and keep what later agents should know \
+    with braid_remember.";
 
 const HOW_TO_WRITE: &str = "Record findings with append_notes or braid_comment, and finish with braid_close and a \
     reason. File other work that you find with braid_create and deps [\"discovered-from:ID\"]. An edge points from \

@@ -44,7 +44,7 @@ pub(super) fn read(session: &Session, uri: String) -> Result<ResourceContents> {
         session.read(ready_queue_json)?
     } else if let Some(encoded_id) = uri.strip_prefix(STRAND_URI_PREFIX) {
         let id = percent_decode_str(encoded_id).decode_utf8_lossy().into_owned();
-        let shown = session.query(Show { id, with_claims: false })?;
+        let shown = session.query(Show { id, ..Show::default() })?;
         shown.result.strand.to_json()
     } else {
         return Err(unknown_resource(&uri));

@@ -70,6 +70,11 @@ impl fmt::Display for StrandId {
 pub struct IdPrefix(String);
 
 impl IdPrefix {
+    /// A prefix that braid itself has chosen.
+    pub(crate) fn from_static(prefix: &'static str) -> Self {
+        Self(prefix.to_owned())
+    }
+
     /// The prefix that these ids were most likely made with, or the default if they show none.
     ///
     /// Any start of an id that ends before a hyphen may be its prefix, since a slug may follow. The commonest such
@@ -91,7 +96,13 @@ impl IdPrefix {
 
 impl Default for IdPrefix {
     fn default() -> Self {
-        Self("br".to_owned())
+        Self::from_static("br")
+    }
+}
+
+impl fmt::Display for IdPrefix {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
     }
 }
 
@@ -108,6 +119,24 @@ impl FromStr for IdPrefix {
         }
         Ok(Self(prefix.to_owned()))
     }
+}
+
+/// Bytes that sort as listings and trees sort ids: a number after a dot counts as a number, so `.2` comes before `.10`.
+///
+/// Up to and including the first dot, they are the id's own bytes.
+pub fn id_sort_key(id: &str) -> Vec<u8> {
+    let mut parts = id.split('.');
+    let mut key = parts.next().unwrap_or_default().as_bytes().to_vec();
+    for part in parts {
+        key.push(b'.');
+        // Of two numbers, the one with fewer digits is the smaller. An id is short enough for the count to fit a byte.
+        let digit_count = part.bytes().take_while(u8::is_ascii_digit).count();
+        if digit_count > 0 {
+            key.extend([b'0', digit_count as u8]);
+        }
+        key.extend(part.bytes());
+    }
+    key
 }
 
 /// The id of a comment, made from a random number or a hash.

@@ -58,6 +58,7 @@ pub mod history;
 mod id;
 pub mod jsonl;
 pub mod limits;
+mod memory;
 mod priority;
 pub mod rules;
 pub mod search;
@@ -70,10 +71,11 @@ mod vocabulary;
 pub use agent::Agent;
 pub use doc_id::DocId;
 pub use document::{
-    AddedClaim, ChangeStamp, ClaimSlot, Document, DocumentError, FIRST_GENERATION, SavedDocument, merge_prose,
+    AddedClaim, ChangeStamp, ClaimSlot, Document, DocumentError, FIRST_GENERATION, MergedDocument, SavedDocument,
+    merge_prose,
 };
 pub use header::Header;
-pub use id::{IdPrefix, StrandId, comment_id};
+pub use id::{IdPrefix, StrandId, comment_id, id_sort_key};
 pub use priority::Priority;
 pub use rules::claim::{ClaimKind, ClaimRecord, Claims, Lease};
 pub use strand::{Comment, Edge, StatusFields, Strand};

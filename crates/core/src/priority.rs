@@ -13,7 +13,7 @@ const DEFAULT_PRIORITY: i64 = 2;
 
 /// A priority that a person or an agent may set or filter by, from 0 (critical) to 4 (backlog). Only an import brings
 /// other numbers.
-#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(try_from = "i64")]
 #[schemars(description = "")]
 pub struct Priority(i64);

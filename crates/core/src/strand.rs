@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{EdgeType, Instant, IssueType, Priority, Status, StrandId, Time};
 
+/// The author of whatever names none.
+pub(crate) const UNKNOWN_AUTHOR: &str = "unknown";
+
 /// One issue. Its JSON is a line of an export, with the fields in this order. An empty string is an absent value.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Strand {
@@ -126,6 +129,9 @@ impl Strand {
     /// The names of the fields that hold prose, which merges line by line.
     pub const PROSE_FIELDS: [&str; 4] = ["description", "design", "acceptance_criteria", "notes"];
 
+    /// How many bytes of a [`Strand::sort_key`] come before the id.
+    pub const SORT_KEY_ID_OFFSET: usize = 24;
+
     /// An open task of the default priority.
     pub fn new(id: StrandId, title: String, author: String, now: Time) -> Self {
         Self {
@@ -214,9 +220,9 @@ impl Strand {
         }
     }
 
-    /// Bytes that sort as listings do: by priority, then by the instant of creation, then by id.
+    /// Bytes that sort by priority, then by the instant of creation, then by the bytes of the id.
     ///
-    /// The store's index keeps these bytes, and a query reads the id back from after the first 24.
+    /// The store's index keeps them, and a query reads the id back from their end.
     pub fn sort_key(&self) -> Vec<u8> {
         // With its sign bit flipped, a signed number's big-endian bytes sort as the number does.
         let priority = (self.priority ^ i64::MIN).to_be_bytes();

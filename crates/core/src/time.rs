@@ -75,6 +75,17 @@ impl Time {
         }
     }
 
+    /// Reads a time to look back to: RFC 3339, a date, or a span before `now` such as `7d`.
+    pub fn parse_past_time(text: &str, now: Instant) -> Result<Instant> {
+        let text = text.trim();
+        let span = text.strip_suffix(" ago").unwrap_or(text);
+        let start_of_span = || now.checked_sub(parse_span_from(Instant::ZERO, span)?);
+        parse_date_or_zoned_time(text).or_else(start_of_span).ok_or_else(|| {
+            UserError::new(format!("cannot read {text:?} as a time"))
+                .hint("give a span (30m, 24h, 7d, 2w), a date (2026-07-01), or RFC 3339 (2026-07-01T09:00:00Z)")
+        })
+    }
+
     /// Reads the length of a lease that starts `now`, and returns its end. The length `none` gives a lease with no end.
     pub fn parse_lease_end(text: &str, now: Instant) -> Result<Option<Self>> {
         let length = text.trim();
@@ -87,6 +98,15 @@ impl Time {
                 Err(UserError::new(format!("cannot read {text:?} as a lease"))
                     .hint("give a span (30m, 8h, 7d), or none"))
             }
+        }
+    }
+
+    /// The time in UTC for people to read, as in `2026-07-01T09:00Z`.
+    pub fn to_the_minute(&self) -> String {
+        match Self::at(self.instant) {
+            // The first 16 characters are the date, hour and minute.
+            Ok(utc) => format!("{:.16}Z", utc.text),
+            Err(_) => self.text.clone(),
         }
     }
 

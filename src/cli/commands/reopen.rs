@@ -4,9 +4,13 @@ use braid_base::error::Result;
 use braid_tracker::ops::lifecycle::Reopen;
 
 use crate::cli::context::CommandContext;
+use crate::cli::input::{ProseReader, WithReasonFile};
 use crate::cli::text;
 
-pub fn run(context: &mut CommandContext, request: Reopen) -> Result<()> {
+pub fn run(context: &mut CommandContext, args: WithReasonFile<Reopen>) -> Result<()> {
+    let mut request = args.request;
+    request.reason = ProseReader::default().read(request.reason, args.reason_file)?;
+
     let saved = context.mutate(request)?;
     context.out.print(&saved, || text::id_lines(&saved.result.reopened))
 }

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroUsize;
 
-use braid_base::error::{Result, UserError};
+use braid_tracker::ops::page::{Detail, parse_limit};
 use clap::Args;
 
 /// A listing's own arguments, and the flags that listings share.
@@ -11,10 +11,27 @@ pub struct ListingArgs<L: Args> {
     #[command(flatten)]
     pub listing: L,
     #[command(flatten)]
+    pub shape: ListingShape,
+}
+
+/// How many strands a listing prints, and how much of each.
+#[derive(Args)]
+pub struct ListingShape {
+    #[command(flatten)]
     pub limit: LimitFlag,
+    /// With --json, leave out prose, comments and edges
+    #[arg(long)]
+    brief: bool,
     /// With --json, add `claim` to each held strand: who holds it, and until when
     #[arg(long)]
     pub with_claims: bool,
+}
+
+impl ListingShape {
+    /// How much of each record to print as JSON.
+    pub fn detail(&self) -> Detail {
+        if self.brief { Detail::Brief } else { Detail::Full }
+    }
 }
 
 /// The `--limit` flag.
@@ -26,13 +43,13 @@ pub struct LimitFlag {
 }
 
 impl LimitFlag {
+    /// The most items to list, if the flag is given.
+    pub fn given(&self) -> Option<usize> {
+        self.limit.map(NonZeroUsize::get)
+    }
+
     /// The most items to list. Without the flag it is `usize::MAX`, which lists them all.
     pub fn max_items(&self) -> usize {
-        self.limit.map_or(usize::MAX, NonZeroUsize::get)
+        self.given().unwrap_or(usize::MAX)
     }
-}
-
-fn parse_limit(text: &str) -> Result<NonZeroUsize> {
-    text.parse()
-        .map_err(|_| UserError::new("--limit must be a whole number, 1 or more").hint("leave it out to list all"))
 }

@@ -6,8 +6,9 @@
 mod flags;
 mod print;
 mod records;
+mod remarks;
 mod table;
 
-pub use flags::{LimitFlag, ListingArgs};
-pub use print::{print_json_array, print_listing, print_table, read_and_warn};
+pub use flags::{LimitFlag, ListingArgs, ListingShape};
+pub use print::{print_listing, print_listing_with, read_and_warn};
 pub use records::{Records, StrandSummary};

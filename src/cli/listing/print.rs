@@ -1,98 +1,122 @@
 //! Prints a listing's records, as a JSON array or as a table.
 
 use braid_base::error::Result;
-use braid_core::Status;
+use braid_core::Strand;
 use braid_system::sqlite::parse_json;
-use braid_tracker::ops::edit::Shown;
 use braid_tracker::ops::listing::Listing;
+use braid_tracker::ops::page::Detail;
 use braid_tracker::ops::{ClaimSummary, Session, View};
 use clap::Args;
+use serde::Serialize;
 
-use super::flags::ListingArgs;
+use super::flags::{ListingArgs, ListingShape};
 use super::records::{Records, StrandSummary};
+use super::remarks::remarks;
 use super::table::{self, Row};
 use crate::cli::context::CommandContext;
-use crate::cli::output::{Output, warn_each};
-use crate::cli::text;
+use crate::cli::output::{Output, note, warn_each};
 
-/// Prints the strands that a listing selects: as a JSON array with `--json`, and otherwise as a table.
+/// Writes the item of a JSON array for one stored record.
+type ItemWriter = fn(&mut Output, &Records<'_>, &ListingShape, &str) -> Result<()>;
+
+/// A record, with what a listing may add to it.
+#[derive(Serialize)]
+struct ListedStrand {
+    #[serde(flatten)]
+    strand: Strand,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    claim: Option<ClaimSummary>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    snippet: Option<String>,
+}
+
+/// Prints the strands that a listing selects: as a JSON array of records with `--json`, and otherwise as a table.
 pub fn print_listing(context: &mut CommandContext, args: ListingArgs<impl Listing + Args>) -> Result<()> {
+    print_listing_with(context, args, write_record)
+}
+
+/// As [`print_listing`], for a listing whose JSON has other items than records.
+pub fn print_listing_with<L: Listing + Args>(
+    context: &mut CommandContext,
+    ListingArgs { listing, shape }: ListingArgs<L>,
+    write_item: ItemWriter,
+) -> Result<()> {
     let session = context.open_session()?;
     let out = &mut context.out;
+    let limit = shape.limit.given().or(L::DEFAULT_LIMIT).unwrap_or(usize::MAX);
 
-    read_and_warn(&session, |view| {
-        let records = Records { view, selection: args.listing.selection(view)?, limit: args.limit.max_items() };
-        if out.is_json() && args.with_claims {
-            print_json_array(out, &records, |out, record| write_with_claim(out, view, record))
-        } else if out.is_json() {
-            print_json_array(out, &records, Output::write_json)
+    let is_cut_short_unasked = read_and_warn(&session, |view| {
+        let records = Records { view, selection: listing.selection(view)?, limit };
+        let count = if out.is_json() {
+            print_json_array(out, &records, &shape, write_item)?
         } else {
-            print_table(out, &records, |_| Ok(String::new()))
-        }
-    })
-}
+            print_table(out, &records)?
+        };
+        Ok(shape.limit.given().is_none() && records.total(count)? > count)
+    })?;
 
-/// Writes one item of the JSON array: a strand's stored record, with its claim added if it has one.
-fn write_with_claim(out: &mut Output, view: &View<'_>, record: &str) -> Result<()> {
-    let Some((_, claim)) = ClaimSummary::of_record(view, record)? else {
-        return out.write_json(record);
-    };
-    let shown = Shown { strand: parse_json(record)?, claim: Some(claim) };
-    out.write_json(&serde_json::to_string(&shown)?)
-}
-
-/// Runs `print` on one consistent state of the skein, and then prints the warnings that it gave.
-pub fn read_and_warn(session: &Session, print: impl FnOnce(&View<'_>) -> Result<()>) -> Result<()> {
-    let printed = session.read_with_warnings(print)?;
-    warn_each(&printed.warnings);
+    if is_cut_short_unasked {
+        out.flush()?;
+        note(&format!("these are the first {limit}; --limit N lists more"));
+    }
     Ok(())
 }
 
-/// Prints an array with one item on each line. `write_item` writes the item for one record.
-pub fn print_json_array(
+/// Runs `read` on one consistent state of the skein, and then prints the warnings that it gave.
+pub fn read_and_warn<T>(session: &Session, read: impl FnOnce(&View<'_>) -> Result<T>) -> Result<T> {
+    let outcome = session.read_with_warnings(read)?;
+    warn_each(&outcome.warnings);
+    Ok(outcome.result)
+}
+
+fn write_record(out: &mut Output, records: &Records<'_>, shape: &ListingShape, record: &str) -> Result<()> {
+    let words = records.selection.words.as_ref();
+    if matches!(shape.detail(), Detail::Full) && !shape.with_claims && words.is_none() {
+        return out.write_json(record);
+    }
+
+    let strand: Strand = parse_json(record)?;
+    let claim = if shape.with_claims { ClaimSummary::of(records.view, &strand.id)? } else { None };
+    let snippet = words.map(|words| words.snippet(&strand));
+    out.write_json(&serde_json::to_string(&ListedStrand { strand: shape.detail().apply_to(strand), claim, snippet })?)
+}
+
+/// Prints an array with one item on each line, and returns how many it has.
+fn print_json_array(
     out: &mut Output,
     records: &Records<'_>,
-    write_item: impl Fn(&mut Output, &str) -> Result<()>,
-) -> Result<()> {
+    shape: &ListingShape,
+    write_item: ItemWriter,
+) -> Result<usize> {
     let mut before_item = "[\n";
     let count = records.for_each(|record| {
         out.write(before_item)?;
         before_item = ",\n";
-        write_item(out, record)
+        write_item(out, records, shape, record)
     })?;
 
-    out.write(if count == 0 { "[]\n" } else { "\n]\n" })
+    out.write(if count == 0 { "[]\n" } else { "\n]\n" })?;
+    Ok(count)
 }
 
-/// Prints a row for each strand. `remark_on` is given a strand's id, and returns what to put after its title.
+/// Prints a row for each strand, and returns how many there are.
 ///
 /// A heading and a count are added only on a terminal, so that a script gets nothing but rows.
-pub fn print_table(out: &mut Output, records: &Records<'_>, remark_on: impl Fn(&str) -> Result<String>) -> Result<()> {
+fn print_table(out: &mut Output, records: &Records<'_>) -> Result<usize> {
     let mut rows = Vec::new();
     let count = records.for_each(|record| {
         let strand = StrandSummary::from_record(record)?;
-        let remark = claim_remark(records.view, &strand)? + &remark_on(&strand.id)?;
-        rows.push(Row::new(strand, &remark));
+        let remarks = remarks(records, &strand, record)?;
+        rows.push(Row::new(strand, &remarks));
         Ok(())
     })?;
 
-    if !out.is_terminal() {
-        return table::write_rows(out, &rows);
-    }
-
-    if count > 0 {
+    if out.is_terminal() && count > 0 {
         rows.insert(0, Row::heading());
     }
     table::write_rows(out, &rows)?;
-    table::write_count(out, count, records.total(count)?)
-}
-
-/// The text that follows the title of a strand that someone holds. For any other strand it is empty.
-fn claim_remark(view: &View<'_>, strand: &StrandSummary) -> Result<String> {
-    if strand.status == *Status::IN_PROGRESS
-        && let Some(claim) = ClaimSummary::of(view, &strand.id)?
-    {
-        return Ok(text::line(format!("  [held by {claim}]")));
+    if out.is_terminal() {
+        table::write_count(out, count, records.total(count)?)?;
     }
-    Ok(String::new())
+    Ok(count)
 }

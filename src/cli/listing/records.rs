@@ -55,6 +55,8 @@ pub struct StrandSummary {
     pub issue_type: String,
     pub status: String,
     pub title: String,
+    #[serde(default)]
+    pub assignee: String,
     pub defer_until: Option<String>,
 }
 

@@ -26,12 +26,11 @@ impl Row {
         Self { cells: HEADINGS.map(String::from), rest: "TITLE".to_owned() }
     }
 
-    pub(super) fn new(strand: StrandSummary, remark: &str) -> Self {
+    pub(super) fn new(strand: StrandSummary, remarks: &[String]) -> Self {
         let mut rest = line(strand.title);
-        if let Some(time) = strand.defer_until {
-            rest += &format!("  [wakes {time}]");
+        for remark in remarks {
+            rest += &format!("  [{}]", line(remark));
         }
-        rest += remark;
 
         let cells = [strand.id, format!("P{}", strand.priority), strand.issue_type, strand.status];
         Self { cells: cells.map(line), rest }

@@ -44,7 +44,7 @@ pub(in crate::web) fn close(edit: &mut Edit<'_, '_>, form: &Fields) -> Result<Ac
 
 /// Reopens a closed strand.
 pub(in crate::web) fn reopen(edit: &mut Edit<'_, '_>, form: &Fields) -> Result<ActionOutcome> {
-    Reopen { ids: id_list(form) }.apply(edit)?;
+    Reopen { ids: id_list(form), reason: None }.apply(edit)?;
     Ok(ActionOutcome::new("Reopened"))
 }
 

@@ -114,13 +114,14 @@ impl<'a> Board<'a> {
             assignee: self.query.non_blank("assignee"),
             r#type: self.query.parse("type")?,
             priority: Vec::from_iter(self.query.parse("priority")?),
+            ..Filters::default()
         };
         let search_text = match self.query.non_blank("q") {
-            Some(text) => Search { text }.selection(self.view)?.text,
+            Some(text) => Search { text, filters: Filters::default() }.selection(self.view)?.text,
             None => None,
         };
 
-        let mut selection = filters.into_selection(lane.scope())?;
+        let mut selection = filters.into_selection(self.view, lane.scope())?;
         selection.is_blocked = lane.is_blocked;
         selection.text = search_text;
         Ok(selection)

@@ -5,7 +5,7 @@
 
 use braid_base::error::Result;
 use braid_core::{Strand, merge_prose};
-use braid_tracker::ops::edit::{ProseFields, Update};
+use braid_tracker::ops::edit::{FieldChanges, ProseFields, Update};
 use braid_tracker::ops::{Edit, Mutation};
 
 use super::actions::changed_prose;
@@ -23,8 +23,7 @@ pub(in crate::web) fn update(edit: &mut Edit<'_, '_>, form: &Fields) -> Result<A
     let original_labels = form.comma_separated(&original_field_name("labels"));
     let edited_labels = form.comma_separated("labels");
     let changed_line = |name| form.changed(name).map(|text| text.trim().to_owned());
-    let update = Update {
-        id: stored.id.to_string(),
+    let changes = FieldChanges {
         title: changed_line("title"),
         prose,
         append_notes: None,
@@ -33,16 +32,17 @@ pub(in crate::web) fn update(edit: &mut Edit<'_, '_>, form: &Fields) -> Result<A
         r#type: parse_optional(changed_line("type"))?,
         assignee: changed_line("assignee"),
         external_ref: changed_line("external_ref"),
+        parent: None,
         add_labels: difference(&edited_labels, &original_labels),
         remove_labels: labels_to_remove(&stored, &difference(&original_labels, &edited_labels)),
         clear: Vec::new(),
     };
 
     let strand_page = url_with_id("/strand", form.text("id"));
-    if update.has_no_changes() {
+    if changes.has_no_changes() {
         return Ok(ActionOutcome::new("Nothing was changed").then_go_to(strand_page));
     }
-    update.apply(edit)?;
+    Update { id: Some(stored.id.to_string()), ids: Vec::new(), changes }.apply(edit)?;
     Ok(ActionOutcome::new("Saved").then_go_to(strand_page))
 }
 

@@ -8,4 +8,4 @@ mod output;
 pub use diff::changed_lines;
 pub use input::{decode_by_bom, toml_error, utf8};
 pub use json::{json_for_approval, json_name, parse_exact_json_object};
-pub use output::{escape_controls, is_control, shortened};
+pub use output::{escape_controls, excerpt, is_control, shortened};

@@ -11,6 +11,25 @@ pub fn shortened(text: &str, max_bytes: usize) -> String {
     format!("{}…", &text[..end])
 }
 
+/// The start of a text on one line, in at most `max_bytes`, with `…` after it if there is more.
+///
+/// It never cuts a run of ASCII letters and digits, since a part of a doc id would get past redaction.
+pub fn excerpt(text: &str, max_bytes: usize) -> String {
+    let mut line = String::new();
+    for word in text.split_whitespace() {
+        if !line.is_empty() {
+            line.push(' ');
+        }
+        line.push_str(word);
+        if line.len() > max_bytes {
+            let start = &line[..line.floor_char_boundary(max_bytes)];
+            let whole_words = start.trim_end_matches(|character: char| character.is_ascii_alphanumeric());
+            return format!("{}…", whole_words.trim_end());
+        }
+    }
+    line
+}
+
 /// Whether a character could drive a terminal, start a line, or reorder the text around it.
 pub fn is_control(character: char) -> bool {
     let is_separator = matches!(character, '\u{2028}' | '\u{2029}');

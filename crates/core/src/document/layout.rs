@@ -18,9 +18,9 @@ pub const STATE: &str = "state";
 pub const ASSIGNEE: &str = "assignee";
 pub const UPDATED_AT: &str = "updated_at";
 
-const LABEL_PREFIX: &str = "label/";
-const EDGE_PREFIX: &str = "edge/";
-const COMMENT_PREFIX: &str = "comment/";
+pub const LABEL_PREFIX: &str = "label/";
+pub const EDGE_PREFIX: &str = "edge/";
+pub const COMMENT_PREFIX: &str = "comment/";
 const CLAIM_PREFIX: &str = "claim/";
 const GRANT_PREFIX: &str = "grant/";
 
@@ -79,6 +79,11 @@ pub fn claim_key(token: &str, claim: &ClaimRecord) -> String {
 /// Both keys that the claim with this token may have. A provisional claim that is granted later has the two of them.
 pub fn claim_keys(token: &str) -> [String; 2] {
     [CLAIM_PREFIX, GRANT_PREFIX].map(|prefix| format!("{prefix}{token}"))
+}
+
+/// Whether a record keeps a claim under this key.
+pub fn is_claim_key(key: &str) -> bool {
+    key.starts_with(CLAIM_PREFIX) || key.starts_with(GRANT_PREFIX)
 }
 
 /// Prose as it is stored. The added newline makes the last line a whole line, so that two appends do not run together.

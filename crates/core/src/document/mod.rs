@@ -9,7 +9,7 @@
 
 mod edit_distance;
 mod error;
-mod layout;
+pub(crate) mod layout;
 pub(crate) mod peer;
 mod prose;
 mod read;
@@ -21,5 +21,5 @@ pub use error::DocumentError;
 pub use peer::FIRST_GENERATION;
 pub use prose::merge_prose;
 pub use read::Document;
-pub use saved::SavedDocument;
+pub use saved::{MergedDocument, SavedDocument};
 pub use write::{AddedClaim, ChangeStamp, ClaimSlot};

@@ -3,6 +3,7 @@
 //! A strand that has only its first content is kept as that update, which is small. Any other is kept as a Loro
 //! *snapshot*. That has the present state beside the history, so loading it does not go through the history.
 
+use std::collections::BTreeSet;
 use std::iter;
 
 use loro::{ExportMode, IdSpan, ImportStatus, JsonChange, JsonMapOp, JsonOpContent};
@@ -28,6 +29,16 @@ pub struct SavedDocument {
     pub history: Vec<u8>,
     /// The updates that cannot be applied yet, because they depend on one that has not arrived.
     pub pending: Option<Vec<u8>>,
+}
+
+/// A document into which other replicas' updates have been merged.
+pub struct MergedDocument {
+    /// The document as it is now.
+    pub document: Document,
+    /// Its encoding.
+    pub saved: SavedDocument,
+    /// The [changes](Document::change_ids) that had been saved before.
+    pub earlier_changes: BTreeSet<u64>,
 }
 
 impl SavedDocument {
@@ -71,8 +82,7 @@ impl SavedDocument {
         Ok(merge.document)
     }
 
-    /// Merges other replicas' updates to the strand `id`. Returns the document and its new encoding, or `None` if the
-    /// updates brought nothing new.
+    /// Merges other replicas' updates to the strand `id`. `None` if they brought nothing new.
     ///
     /// `document` must be what `saved` encodes, or empty if nothing is saved. It may also have a change that was made
     /// here and not saved. That saves work if the updates bring the change, and it is dropped if they do not.
@@ -84,14 +94,16 @@ impl SavedDocument {
         saved: Option<&Self>,
         document: Document,
         updates: &[Vec<u8>],
-    ) -> Result<Option<(Document, Self)>, DocumentError> {
+    ) -> Result<Option<MergedDocument>, DocumentError> {
         if let (None, [update]) = (saved, updates)
             && let Some(document) = load_if_exact_first_content(update)?
         {
-            return Ok(Some((document, Self { history: update.clone(), pending: None })));
+            let saved = Self { history: update.clone(), pending: None };
+            return Ok(Some(MergedDocument { document, saved, earlier_changes: BTreeSet::new() }));
         }
 
         let mut merge = Merge::start(saved, document)?;
+        let earlier_changes = merge.changes.change_ids();
         let mut has_applied_any = false;
         for (index, update) in updates.iter().enumerate() {
             let status = merge.changes.loro.import(update)?;
@@ -110,7 +122,7 @@ impl SavedDocument {
 
         merge.finish()?;
         let saved = Self::checked_snapshot_of(&merge.document)?;
-        Ok(Some((merge.document, saved)))
+        Ok(Some(MergedDocument { document: merge.document, saved, earlier_changes }))
     }
 
     /// As [`SavedDocument::snapshot_of`], but it fails unless the bytes read back as the same strand.

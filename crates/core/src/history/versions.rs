@@ -16,7 +16,7 @@ const CHANGES_PER_LOOK: usize = 32;
 
 /// Names one change, and is the same on every replica. People see it as a *version* of 16 hex digits.
 #[derive(Clone, Copy, PartialEq)]
-pub struct ChangeId(PeerID);
+pub struct ChangeId(pub(super) PeerID);
 
 impl fmt::Display for ChangeId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -27,14 +27,14 @@ impl fmt::Display for ChangeId {
 /// The time and author in the commit message of an edit. A strand's *first content*, the change that creates it or
 /// brings it back, has neither.
 #[derive(Deserialize)]
-struct CommitMessage {
-    at: Time,
-    by: String,
+pub(super) struct CommitMessage {
+    pub at: Time,
+    pub by: String,
 }
 
 impl CommitMessage {
-    fn of(change: &ChangeMeta) -> Option<Self> {
-        serde_json::from_str(change.message()).ok()
+    pub fn parse(message: &str) -> Option<Self> {
+        serde_json::from_str(message).ok()
     }
 
     /// What stands in for a missing message: the strand's own author and time of creation.
@@ -48,14 +48,16 @@ impl CommitMessage {
 
 /// The agent in a commit message. First content may name one too.
 #[derive(Deserialize)]
-struct AgentInMessage {
+pub(super) struct AgentInMessage {
     #[serde(deserialize_with = "Agent::deserialize_if_valid")]
     agent: Option<Agent>,
 }
 
-fn agent_of(change: &ChangeMeta) -> Option<Agent> {
-    let message: AgentInMessage = serde_json::from_str(change.message()).ok()?;
-    message.agent
+impl AgentInMessage {
+    pub fn parse(message: &str) -> Option<Agent> {
+        let parsed: Self = serde_json::from_str(message).ok()?;
+        parsed.agent
+    }
 }
 
 /// A change's place in the history. These are compared field by field, from the top.
@@ -88,7 +90,7 @@ impl Document {
             let generation = change.deps.iter().map(generation_of).max().unwrap_or(0);
             generations.insert(change.id.peer, generation);
 
-            let time = CommitMessage::of(&change).map(|message| message.at.instant());
+            let time = CommitMessage::parse(change.message()).map(|message| message.at.instant());
             places.push(HistoryOrder { generation, lamport: change.lamport, time, peer: change.id.peer });
         }
 
@@ -109,7 +111,8 @@ impl Document {
 
     fn describe_change(&self, past: &mut Past<'_>, version: ChangeId) -> Result<Change, DocumentError> {
         let metadata = self.change_metadata(version);
-        let message = metadata.as_ref().and_then(CommitMessage::of);
+        let message_text = metadata.as_ref().map_or("", ChangeMeta::message);
+        let message = CommitMessage::parse(message_text);
 
         let before = match (&metadata, &message) {
             // If this deletes a strand that never had content, the record before it is empty and cannot be read. That
@@ -124,7 +127,7 @@ impl Document {
         Ok(Change {
             version: version.to_string(),
             author: message.by,
-            agent: metadata.as_ref().and_then(agent_of),
+            agent: AgentInMessage::parse(message_text),
             time: message.at,
             event: event_between(&before, &after),
             fields: changed_fields(&before, &after),

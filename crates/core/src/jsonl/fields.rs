@@ -6,9 +6,7 @@ use super::error::LineError;
 use super::raw_json::{self, Key, is_blank, text_of, wrong_type};
 use super::report::DroppedFields;
 use crate::Time;
-
-/// The author of whatever names none.
-const UNKNOWN_AUTHOR: &str = "unknown";
+use crate::strand::UNKNOWN_AUTHOR;
 
 /// The fields of an object that have not been taken yet.
 ///

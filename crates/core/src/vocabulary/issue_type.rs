@@ -26,6 +26,9 @@ pub struct IssueType(Cow<'static, str>);
 impl_word!(IssueType, ISSUE_TYPES);
 
 impl IssueType {
+    /// The type of a memory. It is no known word, since stored strands of the type `Memory` must keep their spelling.
+    pub const MEMORY: Self = Self(Cow::Borrowed("memory"));
+
     /// Whether beads uses the type for something other than work, and so never lists it as ready.
     pub fn is_no_work_in_beads(&self) -> bool {
         matches!(&*self.0, "gate" | "molecule" | "message" | "agent" | "event")

@@ -14,9 +14,12 @@ use super::edit::{AddComment, Create, Show, Update};
 use super::export::Export;
 use super::history::{History, Restore};
 use super::import::ImportText;
+use super::labels::Labels;
 use super::lifecycle::{Close, Defer, Delete, Reopen, Undefer};
 use super::listing::{List, Ready, Search};
-use super::page::{Paged, PagedBlocked};
+use super::log::Log;
+use super::memory::{Forget, Remember};
+use super::page::{Paged, PagedBlocked, PagedFind};
 use super::plan::Plan;
 use super::prime::Prime;
 use super::tree::DepTree;
@@ -68,13 +71,19 @@ pub enum OperationOutcome {
 pub type Continuation = Box<dyn FnOnce(&CancellationToken) -> Result<Value> + Send>;
 
 /// Every operation that agents may call, in the order in which a server lists them.
-pub static OPERATIONS: [Operation; 28] = [
+pub static OPERATIONS: [Operation; 33] = [
     query::<Paged<Ready>>(
         "ready",
         "Strands that can be worked on now: awake, with no open blocker. Most urgent first.",
     ),
     query::<PagedBlocked>("blocked", "Strands that wait on an open blocker, with the ids that block each."),
-    query::<Paged<List>>("list", "Strands by priority, then age. Leaves out closed ones by default."),
+    query::<Paged<List>>(
+        "list",
+        "Strands by priority, then age. Leaves out closed ones by default. Any tool's `filters` are like \
+         [\"--parent ID\", \"--unassigned\"]; also --status A,B, --label, --any-label, --not-label, --assignee @me, \
+         --type, --priority, --updated-since 24h, --updated-before, --stuck, \
+         --sort created|updated|title|frees, --reverse.",
+    ),
     query::<Show>("show", "One whole strand, with prose, comments and edges."),
     query::<Paged<Search>>("search", "Find text in ids, titles, prose, labels and comments, closed strands too."),
     query::<DepList>("dep_list", "What a strand depends on (outgoing), and what depends on it (incoming)."),
@@ -95,9 +104,10 @@ pub static OPERATIONS: [Operation; 28] = [
     destructive::<Delete>("delete", "Delete strands for good. There is no undo: prefer close."),
     destructive::<ImportText>(
         "import",
-        "Import JSONL, all or none. Overwrites strands of the same id; skips tombstones.",
+        "Import issues, all or none. Overwrites strands of the same id; skips tombstones.",
     ),
-    query::<Prime>("prime", "Start here: your claims, claims that you lost, the next work, sync state.").extended(),
+    query::<Prime>("prime", "Start here: your claims, claims that you lost, the next work, memories, sync state.")
+        .extended(),
     query::<Why>(
         "why",
         "Why a strand is not ready or claimable, down to the root blockers, and what closing it frees.",
@@ -105,6 +115,10 @@ pub static OPERATIONS: [Operation; 28] = [
     .extended(),
     query::<History>("history", "Who changed a strand, when and how, with overwritten values. The latest changes.")
         .extended(),
+    query::<Log>("log", "Who changed what in the whole skein, newest first.").extended(),
+    query::<PagedFind>("find", "Is it filed already? The 20 strands that best match some words, closed ones too.")
+        .extended(),
+    query::<Labels>("labels", "The labels in use, with counts.").extended(),
     operation::<Wait, WithWarnings<Waited>>(
         "wait",
         "Wait until strands are closed or, with no ids, until something is claimable. If timed_out, call again.",
@@ -125,6 +139,9 @@ pub static OPERATIONS: [Operation; 28] = [
         .not_idempotent()
         .extended(),
     reversible::<Restore>("restore", "Put a strand's fields back as a version in its history left them.").extended(),
+    reversible::<Remember>("remember", "Keep a fact for later agents, which braid_prime shows them. It is never work.")
+        .extended(),
+    reversible::<Forget>("forget", "End memories.").extended(),
 ];
 
 /// Makes an entry for the table. By default it is idempotent and needs no `--extended`: the methods `not_idempotent`

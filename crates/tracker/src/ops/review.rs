@@ -183,7 +183,7 @@ fn warn_of_second_parent(view: &View<'_>, change: &StrandChange) -> Result<()> {
         let count = parents.len();
         let names = list_first_few(parents.iter().map(|parent| &parent.id));
         view.warn([format!(
-            "{id} now has {count} parents: {names}; to move it, run `braid dep remove {id} OLD_PARENT`"
+            "{id} now has {count} parents: {names}; to move it, run `braid update {id} --parent NEW_PARENT`"
         )]);
     }
     Ok(())

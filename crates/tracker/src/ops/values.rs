@@ -1,5 +1,9 @@
 //! Warns of labels, names and text that are stored as given, but are unlikely to be what was meant.
 
+use std::mem;
+
+use braid_base::error::Result;
+
 use super::View;
 
 /// Words that an author may give as the assignee in order to remove it.
@@ -36,10 +40,11 @@ pub(super) fn warn_if_lone_dash(view: &View<'_>, field_name: &str, text: &str) {
     }
 }
 
-/// Empties an assignee that is only white space, and warns of one that nobody is likely to be called.
+/// Empties an assignee that is only white space, resolves `@me`, and warns of one that nobody is likely to be called.
 ///
 /// A mistake matters here, because any assignee keeps all other authors from claiming the strand.
-pub(super) fn tidy_assignee(view: &View<'_>, assignee: &mut String) {
+pub(super) fn tidy_assignee(view: &View<'_>, assignee: &mut String) -> Result<()> {
+    *assignee = view.resolve_name(mem::take(assignee))?;
     if assignee.trim().is_empty() {
         assignee.clear();
     }
@@ -51,4 +56,5 @@ pub(super) fn tidy_assignee(view: &View<'_>, assignee: &mut String) {
              to unassign it, use --assignee \"\" (`clear` over MCP)"
         )]);
     }
+    Ok(())
 }

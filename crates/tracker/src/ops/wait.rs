@@ -113,7 +113,7 @@ impl Wait {
     /// deleted during the wait cannot change what they mean.
     fn into_condition(self, view: &View<'_>) -> Result<Condition> {
         if self.ids.is_empty() {
-            return Ok(Condition::AnyClaimable(self.filters));
+            return Ok(Condition::AnyClaimable(Box::new(self.filters)));
         }
         let strands = view.resolve_all(&self.ids)?;
         let ids = strands.into_iter().map(|strand| strand.id).collect();
@@ -124,7 +124,7 @@ impl Wait {
 /// What a wait is waiting for.
 enum Condition {
     AllClosed(Vec<StrandId>),
-    AnyClaimable(Filters),
+    AnyClaimable(Box<Filters>),
 }
 
 impl Condition {

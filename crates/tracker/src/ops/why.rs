@@ -68,7 +68,7 @@ impl Query for Why {
 
         let has_blockers = obstacles.iter().any(|obstacle| matches!(obstacle, Obstacle::Blockers(_)));
         let readiness = Readiness::of(strand.awake_from(), has_blockers, view.now);
-        let would_be_freed = if strand.is_closed() { Vec::new() } else { view.store.freed_by(&strand.id, view.now)? };
+        let would_be_freed = view.store.freed_by(&strand.id, view.now)?;
         let blocker_ids = shorten_list(view, "blockers", search.blockers);
         Ok(Explanation {
             id: strand.id,
@@ -157,10 +157,7 @@ impl BlockerSearch {
 
 /// Keeps the first ids of a list, and warns if that leaves any out.
 fn shorten_list(view: &View<'_>, list_name: &str, mut ids: Vec<StrandId>) -> Vec<StrandId> {
-    if ids.len() > MAX_LISTED {
-        view.warn([format!("{list_name} has the first {MAX_LISTED} of {}", ids.len())]);
-        ids.truncate(MAX_LISTED);
-    }
+    view.keep_first(MAX_LISTED, list_name, &mut ids);
     ids
 }
 

@@ -8,6 +8,7 @@ use braid_system::sqlite::{Connected, DatabaseError, OpenFile, Sql};
 use rusqlite::{Connection, TransactionBehavior};
 
 use super::facts::HEADER_KEY;
+use super::index::late_tables;
 use super::index::listing::register_sql_functions;
 use super::read_only;
 use super::reader::Reader;
@@ -71,6 +72,17 @@ impl Store {
     /// Runs `write` while no other process can write. `Ok` means that all of its changes are on disk, unless it
     /// called [`Writer::discard`]. `Err` means that none of them is.
     pub fn write<T>(&mut self, write: impl FnOnce(&mut Writer<'_>) -> Result<T>) -> Result<T> {
+        self.write_with_index_as_it_is(|writer| {
+            late_tables::catch_up(writer.sql())?;
+            write(writer)
+        })
+    }
+
+    /// As [`Store::write`], without first bringing the index up to date, which fails if it is damaged.
+    pub(super) fn write_with_index_as_it_is<T>(
+        &mut self,
+        write: impl FnOnce(&mut Writer<'_>) -> Result<T>,
+    ) -> Result<T> {
         let database = match &mut self.database {
             Some(database) => database,
             None => {
@@ -121,7 +133,12 @@ impl WritableDatabase {
             return Ok(result);
         }
 
+        let earlier_revision = writer.revision()?;
+        let has_changed = writer.resulting_revision()? != earlier_revision;
         writer.finish()?;
+        if has_changed {
+            late_tables::finish_transaction(Sql(&transaction), earlier_revision)?;
+        }
         transaction.commit().map_err(DatabaseError::from)?;
         Ok(result)
     }
@@ -144,5 +161,5 @@ fn fill_new_store(db: Sql<'_>, header: Option<&Header>) -> Result<()> {
     if let Some(header) = header {
         db.execute("INSERT INTO facts VALUES (?, ?)", (HEADER_KEY, serde_json::to_vec(header)?))?;
     }
-    Ok(())
+    late_tables::catch_up(db)
 }

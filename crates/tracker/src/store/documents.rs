@@ -2,20 +2,21 @@
 //!
 //! A [`StoredDocument`] is one that was read from the store, and [`DocumentRows`] is one that is ready to be saved.
 
+use std::collections::BTreeSet;
 use std::panic::{self, AssertUnwindSafe};
 
 use braid_base::error::{Result, UserError};
-use braid_core::{AddedClaim, Claims, Document, DocumentError, SavedDocument, Strand, StrandId};
+use braid_core::history::LogEntry;
+use braid_core::{AddedClaim, Claims, Document, DocumentError, MergedDocument, SavedDocument, Strand, StrandId};
 use braid_system::sqlite::{DatabaseError, Sql};
 use rusqlite::Row;
 
 use super::index::claims::index_claims;
+use super::index::log::add_to_log;
 use super::index::update::reindex_strand;
 use super::reader::Reader;
 use super::recent_documents::{self, Likeness};
-
-/// Every document has changed since this revision.
-const BEFORE_FIRST_REVISION: i64 = -1;
+use super::schema::BEFORE_FIRST_REVISION;
 
 /// A document's bytes, as read from the store. They borrow nothing from the transaction, so another thread can load
 /// them.
@@ -38,6 +39,11 @@ impl StoredDocument {
             let cause = UserError::from(error).context(&self.id);
             DatabaseError::damaged(cause).into()
         })
+    }
+
+    /// All of the document's entries in the log. A damaged one has none, so that it stops no write to other strands.
+    pub(super) fn readable_log_entries(&self) -> Vec<LogEntry> {
+        catch_loro_panic(|| Ok(self.saved.load()?.log_entries(&BTreeSet::new()))).unwrap_or_default()
     }
 
     /// As [`StoredDocument::load`], for a document that will be changed and saved.
@@ -64,6 +70,8 @@ pub(super) struct DocumentRows {
     /// `None` if the strand is deleted.
     live: Option<LiveStrand>,
     claims: Claims,
+    /// Those of its changes that may not be in the log yet.
+    log_entries: Vec<LogEntry>,
 }
 
 struct LiveStrand {
@@ -72,31 +80,38 @@ struct LiveStrand {
 }
 
 impl DocumentRows {
-    /// Reads the strand `id` and its claims from `loaded`, which must be the document that `saved` encodes.
-    fn new(id: &str, loaded: &Document, saved: SavedDocument) -> Result<Self, DocumentError> {
+    /// Reads the strand `id` and its claims from `loaded`, which must be the document that `saved` encodes. `logged`
+    /// has the changes that are in the log already.
+    fn new(id: &str, loaded: &Document, saved: SavedDocument, logged: &BTreeSet<u64>) -> Result<Self, DocumentError> {
+        let log_entries = loaded.log_entries(logged);
         let Some((strand, claims)) = loaded.strand_with_id(id)? else {
-            return Ok(Self { saved, live: None, claims: Claims::default() });
+            return Ok(Self { saved, live: None, claims: Claims::default(), log_entries });
         };
         let export_line = strand.to_json();
-        Ok(Self { saved, live: Some(LiveStrand { strand, export_line }), claims })
+        Ok(Self { saved, live: Some(LiveStrand { strand, export_line }), claims, log_entries })
     }
 
     /// As [`DocumentRows::new`], for a document that has just been changed. It is kept loaded for the next change.
-    fn after_change(id: &str, loaded: Document, saved: SavedDocument) -> Result<Self, DocumentError> {
-        let rows = Self::new(id, &loaded, saved)?;
+    fn after_change(
+        id: &str,
+        loaded: Document,
+        saved: SavedDocument,
+        logged: &BTreeSet<u64>,
+    ) -> Result<Self, DocumentError> {
+        let rows = Self::new(id, &loaded, saved, logged)?;
         recent_documents::keep(&rows.saved, Likeness::Exact, loaded);
         Ok(rows)
     }
 
     pub fn from_stored(stored: &StoredDocument) -> Result<Self> {
-        Ok(Self::new(&stored.id, &stored.load()?, stored.saved.clone())?)
+        Ok(Self::new(&stored.id, &stored.load()?, stored.saved.clone(), &BTreeSet::new())?)
     }
 
-    /// The rows of a document that has just been edited here.
-    pub fn edited(id: &str, document: Document) -> Result<Self> {
+    /// The rows of a document that has just been edited here. Before that it had `earlier_changes`.
+    pub fn edited(id: &str, document: Document, earlier_changes: &BTreeSet<u64>) -> Result<Self> {
         let rows = catch_loro_panic(move || {
             let saved = SavedDocument::snapshot_of(&document)?;
-            Self::after_change(id, document, saved)
+            Self::after_change(id, document, saved, earlier_changes)
         });
         // Our own edits are sound, so a failure here comes from an update that a peer sent earlier.
         rows.map_err(|error| forged_history_error(id, error))
@@ -111,10 +126,18 @@ impl DocumentRows {
         };
         let saved = stored.map(|stored| &stored.saved);
         let rows = catch_loro_panic(move || match SavedDocument::merge(id, saved, document, updates)? {
-            Some((document, merged)) => Self::after_change(id, document, merged).map(Some),
+            Some(MergedDocument { document, saved, earlier_changes }) => {
+                Self::after_change(id, document, saved, &earlier_changes).map(Some)
+            }
             None => Ok(None),
         });
         Ok(rows?)
+    }
+
+    /// These rows, in place of `earlier` ones for the same strand that were never saved.
+    pub fn in_place_of(mut self, earlier: Self) -> Self {
+        self.log_entries.extend(earlier.log_entries);
+        self
     }
 
     /// The strand, unless it is deleted.
@@ -129,7 +152,7 @@ impl DocumentRows {
 
         let is_open = self.strand().is_some_and(|strand| !strand.is_closed());
         index_claims(db, id, &self.claims, is_open)?;
-        Ok(())
+        Ok(add_to_log(db, id, &self.log_entries)?)
     }
 }
 

@@ -212,5 +212,8 @@ fn merge_item(item: &KeyedValues, stored: Option<&StoredDocument>) -> Result<Opt
 fn add_later_edits(merged: DocumentRows, stored: StoredDocument) -> Result<DocumentRows> {
     let later_edits = KeyedValues { key: stored.id.clone(), values: stored.saved.parts().cloned().collect() };
     let base = StoredDocument { id: stored.id, saved: merged.saved.clone() };
-    Ok(merge_item(&later_edits, Some(&base))?.unwrap_or(merged))
+    Ok(match merge_item(&later_edits, Some(&base))? {
+        Some(with_later_edits) => with_later_edits.in_place_of(merged),
+        None => merged,
+    })
 }

@@ -1,7 +1,9 @@
 //! The [`Reader`], and its look-ups of strands and edges. These use the index, and open no Loro document.
 
+use std::ops::ControlFlow;
+
 use braid_base::error::Result;
-use braid_core::{EdgeType, Instant, Status, Strand, StrandId};
+use braid_core::{EdgeType, Instant, Status, Strand, StrandId, id_sort_key};
 use braid_system::sqlite::{DatabaseError, Sql, micros, parse_json, text_column};
 use rusqlite::types::ValueRef;
 use rusqlite::{OptionalExtension, Params, Row};
@@ -61,6 +63,23 @@ impl<'a> Reader<'a> {
     ) -> Result<Option<T>, DatabaseError> {
         let mut statement = self.db.prepare_cached(query)?;
         Ok(statement.query_row(params, read_row).optional()?)
+    }
+
+    /// Lends each of a query's rows to `visit`, until it breaks.
+    pub(super) fn for_each_row(
+        &self,
+        query: &str,
+        params: impl Params,
+        mut visit: impl FnMut(&Row<'_>) -> Result<ControlFlow<()>>,
+    ) -> Result<()> {
+        let mut statement = self.db.prepare_cached(query).map_err(DatabaseError::from)?;
+        let mut rows = statement.query(params).map_err(DatabaseError::from)?;
+        while let Some(row) = rows.next().map_err(DatabaseError::from)? {
+            if visit(row)?.is_break() {
+                break;
+            }
+        }
+        Ok(())
     }
 
     /// As [`Reader::first_row`], for a row whose absence means damage.
@@ -144,14 +163,27 @@ impl Reader<'_> {
     pub fn dependencies(&self, id: &str) -> Result<Vec<LinkedStrand>> {
         let query = "SELECT target, type, status FROM edges LEFT JOIN strands ON id = target
                      WHERE source = ? ORDER BY target, type";
-        Ok(self.sql().all(query, [id], read_linked_strand)?)
+        self.linked_strands(query, id)
     }
 
     /// What depends on `id`, sorted by id.
     pub fn dependents(&self, id: &str) -> Result<Vec<LinkedStrand>> {
         let query = "SELECT source, type, status FROM edges JOIN strands ON id = source
                      WHERE target = ? ORDER BY source, type";
-        Ok(self.sql().all(query, [id], read_linked_strand)?)
+        self.linked_strands(query, id)
+    }
+
+    fn linked_strands(&self, query: &str, id: &str) -> Result<Vec<LinkedStrand>> {
+        let mut links = self.sql().all(query, [id], read_linked_strand)?;
+        links.sort_by_cached_key(|link| id_sort_key(&link.id));
+        Ok(links)
+    }
+
+    /// Runs a query whose rows are ids, and sorts them as listings do.
+    pub(super) fn sorted_ids(&self, query: &str, params: impl Params) -> Result<Vec<StrandId>> {
+        let mut ids: Vec<StrandId> = self.sql().all(query, params, |row| text_column(row, 0))?;
+        ids.sort_by_cached_key(|id| id_sort_key(id));
+        Ok(ids)
     }
 
     /// The children of `id`, open and closed, sorted by id.
@@ -164,8 +196,8 @@ impl Reader<'_> {
     /// The strands that block `id` now, sorted. This is [`is_blocker`](braid_core::rules::edges::is_blocker) in SQL.
     pub fn blockers(&self, id: &str) -> Result<Vec<StrandId>> {
         let query = "SELECT DISTINCT target FROM edges JOIN strands ON id = target
-                     WHERE source = ? AND blocks AND status <> 'closed' ORDER BY target";
-        Ok(self.sql().all(query, [id], |row| text_column(row, 0))?)
+                     WHERE source = ? AND blocks AND status <> 'closed'";
+        self.sorted_ids(query, [id])
     }
 
     /// Every edge that can be part of a cycle, as the numbers of its source and its target. Numbers take far less

@@ -7,7 +7,8 @@ use rusqlite::types::ValueRef;
 
 use super::database::Store;
 use super::documents::{DocumentRows, StoredDocument};
-use super::schema::{INDEX_SCHEMA, INDEX_TABLES};
+use super::index::late_tables;
+use super::schema::{BEFORE_FIRST_REVISION, INDEX_SCHEMA, INDEX_TABLES};
 use super::writer::Writer;
 
 /// Whether the index said the same as one that was built afresh from the documents.
@@ -32,7 +33,7 @@ impl Store {
 
     /// Compares the index with the documents, and changes nothing.
     pub fn check_index(&mut self) -> Result<IndexHealth> {
-        self.write(|writer| {
+        self.write_with_index_as_it_is(|writer| {
             writer.discard();
             rebuild_and_compare(writer)
         })
@@ -40,7 +41,7 @@ impl Store {
 
     /// Builds the index again from the documents. Returns the health of the one that it replaced.
     pub fn repair_index(&mut self) -> Result<IndexHealth> {
-        self.write(|writer| {
+        self.write_with_index_as_it_is(|writer| {
             let health = rebuild_and_compare(writer)?;
             if health == IndexHealth::Wrong {
                 writer.mark_changed()?;
@@ -52,10 +53,11 @@ impl Store {
 
 /// Replaces the index with one that is built from the documents, and says whether the old one had the same rows.
 fn rebuild_and_compare(writer: &Writer<'_>) -> Result<IndexHealth> {
-    // An index that cannot be read has no hash, and so counts as wrong.
-    let old_hash = hash_index(writer.sql()).ok();
+    // An index that cannot be read has no hash, and so counts as wrong. One that is only out of date does not.
+    let old_hash = late_tables::catch_up(writer.sql()).ok().and_then(|()| hash_index(writer.sql()).ok());
     clear_index(writer.sql())?;
     index_all_documents(writer)?;
+    late_tables::index_records(writer.sql(), BEFORE_FIRST_REVISION)?;
     let new_hash = hash_index(writer.sql())?;
 
     Ok(if old_hash == Some(new_hash) { IndexHealth::Correct } else { IndexHealth::Wrong })
@@ -67,7 +69,7 @@ fn clear_index(db: Sql<'_>) -> Result<(), DatabaseError> {
         db.execute_batch(&format!("DROP TABLE IF EXISTS {table}"))?;
     }
     db.execute_batch(INDEX_SCHEMA)?;
-    Ok(())
+    late_tables::clear(db)
 }
 
 /// Fills an empty index. Other threads decode the documents, and this one writes their rows.
@@ -93,21 +95,32 @@ fn decode_document(stored: Result<StoredDocument>) -> Result<(String, DocumentRo
 /// A hash of every row of the index, so that two indexes can be compared without holding either in memory.
 fn hash_index(db: Sql<'_>) -> Result<blake3::Hash, DatabaseError> {
     let mut hasher = blake3::Hasher::new();
-    for table in INDEX_TABLES {
+    for table in INDEX_TABLES.into_iter().chain(["log", "updates"]) {
         // A total of zero means the same as a missing row.
         let filter = if table == "totals" { "WHERE count <> 0" } else { "" };
         // `NOT INDEXED` makes SQLite read the table itself, so the rows always come in order of their key.
-        let mut statement = db.prepare(&format!("SELECT * FROM {table} NOT INDEXED {filter}"))?;
-        let column_count = statement.column_count();
+        hash_rows(&mut hasher, db, &format!("SELECT * FROM {table} NOT INDEXED {filter}"))?;
+    }
 
-        let mut rows = statement.query(())?;
-        while let Some(row) = rows.next()? {
-            for column in 0..column_count {
-                hash_cell(&mut hasher, row.get_ref(column)?);
-            }
+    // How the full-text index is laid out depends on the order of the writes. How often it has each term does not.
+    db.execute_batch("CREATE VIRTUAL TABLE temp.term_counts USING fts5vocab(main, words, col)")?;
+    let outcome = hash_rows(&mut hasher, db, "SELECT * FROM term_counts");
+    db.execute_batch("DROP TABLE term_counts")?;
+    outcome?;
+    Ok(hasher.finalize())
+}
+
+fn hash_rows(hasher: &mut blake3::Hasher, db: Sql<'_>, query: &str) -> Result<(), DatabaseError> {
+    let mut statement = db.prepare(query)?;
+    let column_count = statement.column_count();
+
+    let mut rows = statement.query(())?;
+    while let Some(row) = rows.next()? {
+        for column in 0..column_count {
+            hash_cell(hasher, row.get_ref(column)?);
         }
     }
-    Ok(hasher.finalize())
+    Ok(())
 }
 
 fn hash_cell(hasher: &mut blake3::Hasher, cell: ValueRef<'_>) {

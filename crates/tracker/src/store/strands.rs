@@ -3,10 +3,14 @@
 //! Each loads one strand's document, changes it, saves it with its rows in the index, and puts the update in the
 //! outbox.
 
+use std::collections::BTreeSet;
+
 use braid_base::error::Result;
-use braid_core::{ChangeStamp, Document, FIRST_GENERATION, Strand};
+use braid_core::history::LogEntry;
+use braid_core::{Agent, ChangeStamp, Document, FIRST_GENERATION, Strand};
 
 use super::documents::DocumentRows;
+use super::index::log::add_to_log;
 use super::index::update::index_new_strand;
 use super::writer::Writer;
 
@@ -18,13 +22,14 @@ impl Writer<'_> {
     pub fn put(&mut self, strand: &Strand, export_line: &str, stamp: &ChangeStamp<'_>) -> Result<Vec<u8>> {
         let Some(document) = self.document_to_edit(&strand.id)? else {
             let first_content = Document::first_content_by(strand, FIRST_GENERATION, stamp.agent)?;
-            self.insert(strand, export_line, &first_content)?;
+            self.insert_by(strand, export_line, &first_content, stamp.agent)?;
             return Ok(first_content);
         };
 
+        let earlier_changes = document.change_ids();
         let update =
             if document.is_live() { document.write_strand(strand, stamp)? } else { document.revive(strand)? };
-        self.save_edited(&strand.id, document, &update)?;
+        self.save_edited(&strand.id, document, &earlier_changes, &update)?;
         Ok(update)
     }
 
@@ -33,31 +38,47 @@ impl Writer<'_> {
     /// `first_content` is the update that starts the document and fills in the strand, from
     /// [`Document::first_content`]. It is passed in so that a bulk import can make it on other threads.
     pub fn insert(&mut self, strand: &Strand, export_line: &str, first_content: &[u8]) -> Result<()> {
+        self.insert_by(strand, export_line, first_content, None)
+    }
+
+    /// As [`Writer::insert`], for first content that may name an agent.
+    fn insert_by(
+        &mut self,
+        strand: &Strand,
+        export_line: &str,
+        first_content: &[u8],
+        agent: Option<&Agent>,
+    ) -> Result<()> {
         let number = self.insert_document(&strand.id, first_content, None)?;
         index_new_strand(self.sql(), number, strand, export_line)?;
+        add_to_log(self.sql(), &strand.id, &LogEntry::of_first_content(strand, agent))?;
         self.add_to_outbox(&strand.id, first_content)
     }
 
     /// Deletes a strand, or marks an id that has no document as deleted. Returns the document's update.
     pub fn delete(&mut self, id: &str, stamp: &ChangeStamp<'_>) -> Result<Vec<u8>> {
-        let (document, update) = match self.document_to_edit(id)? {
-            Some(document) => {
-                let update = document.delete_strand(stamp)?;
-                (document, update)
-            }
-            None => {
-                let document = Document::already_deleted(stamp)?;
-                let update = document.save()?;
-                (document, update)
-            }
+        let Some(document) = self.document_to_edit(id)? else {
+            let document = Document::already_deleted(stamp)?;
+            let update = document.save()?;
+            self.save_edited(id, document, &BTreeSet::new(), &update)?;
+            return Ok(update);
         };
-        self.save_edited(id, document, &update)?;
+
+        let earlier_changes = document.change_ids();
+        let update = document.delete_strand(stamp)?;
+        self.save_edited(id, document, &earlier_changes, &update)?;
         Ok(update)
     }
 
-    /// Saves a document that has just been edited here, and puts the edit's `update` in the outbox.
-    pub(super) fn save_edited(&mut self, id: &str, document: Document, update: &[u8]) -> Result<()> {
-        let rows = DocumentRows::edited(id, document)?;
+    /// Saves a document that had `earlier_changes` and has just been edited here. The edit's `update` goes in the outbox.
+    pub(super) fn save_edited(
+        &mut self,
+        id: &str,
+        document: Document,
+        earlier_changes: &BTreeSet<u64>,
+        update: &[u8],
+    ) -> Result<()> {
+        let rows = DocumentRows::edited(id, document, earlier_changes)?;
         self.save_rows(id, &rows)?;
         self.add_to_outbox(id, update)
     }

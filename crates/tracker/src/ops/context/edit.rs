@@ -82,6 +82,7 @@ impl<'a, 'store> Edit<'a, 'store> {
     pub fn change(&mut self, before: Strand, change: impl FnOnce(&mut Strand, &Time) -> Result<()>) -> Result<Strand> {
         let mut after = before.clone();
         change(&mut after, &self.now)?;
+        after.follow_memory_rules(&before, self.author)?;
         if after == before {
             return Ok(after);
         }

@@ -33,6 +33,11 @@ impl View<'_> {
         Ok(self.caller.config.author()?.value)
     }
 
+    /// The name as it was given, unless it is `@me`, which stands for the caller's.
+    pub fn resolve_name(&self, given: String) -> Result<String> {
+        if given == "@me" { self.author() } else { Ok(given) }
+    }
+
     /// Which of the author's agents the caller is.
     pub fn agent(&self) -> Result<&Agent> {
         Ok(&self.caller.config.agent()?.value)
@@ -59,6 +64,14 @@ impl View<'_> {
     /// Adds warnings to the operation's result.
     pub fn warn(&self, warnings: impl IntoIterator<Item = String>) {
         self.caller.add_warnings(warnings);
+    }
+
+    /// Keeps the first items of a result's list, and warns if that leaves any out.
+    pub fn keep_first<T>(&self, max_items: usize, list_name: &str, items: &mut Vec<T>) {
+        if items.len() > max_items {
+            self.warn([format!("{list_name} has the first {max_items} of {}", items.len())]);
+            items.truncate(max_items);
+        }
     }
 
     /// Who took this strand from the caller. `None` unless the caller claimed it on this machine, and lost that claim

@@ -12,6 +12,7 @@ use clap::Args;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::duplicates::warn_of_likely_duplicate;
 use super::fields::{ProseFields, set_if_given};
 use crate::ops::values::{tidy_assignee, warn_if_lone_dash, warn_of_odd_labels};
 use crate::ops::{Edit, Mutation, View};
@@ -85,21 +86,25 @@ impl Mutation for Create {
     }
 }
 
-impl Create {
-    /// A random id that no strand has or has had.
-    pub(in crate::ops) fn generate_unused_id(&self, view: &View<'_>) -> Result<StrandId> {
-        let slug = self.slug.as_deref().unwrap_or_default();
-        // The slug (the words to put in the id) is checked for the doc id here. `StrandId::generate` shortens it, and
-        // the later check of the whole record would not recognise a part of the doc id.
-        view.doc_id.check_absent_from(slug)?;
+/// A random id that no strand has or has had. `slug` has the words to put in it, if any.
+pub(in crate::ops) fn generate_unused_id(view: &View<'_>, slug: &str) -> Result<StrandId> {
+    // The slug is checked for the doc id here. `StrandId::generate` shortens it, and the later check of the whole record
+    // would not recognise a part of the doc id.
+    view.doc_id.check_absent_from(slug)?;
 
-        let prefix = view.store.header()?.id_prefix;
-        loop {
-            let id = StrandId::generate(&prefix, slug, rand::random());
-            if view.store.presence(&id)? == Presence::Unknown {
-                return Ok(id);
-            }
+    let prefix = view.store.header()?.id_prefix;
+    loop {
+        let id = StrandId::generate(&prefix, slug, rand::random());
+        if view.store.presence(&id)? == Presence::Unknown {
+            return Ok(id);
         }
+    }
+}
+
+impl Create {
+    /// An id for the new strand.
+    pub(in crate::ops) fn generate_unused_id(&self, view: &View<'_>) -> Result<StrandId> {
+        generate_unused_id(view, self.slug.as_deref().unwrap_or_default())
     }
 
     /// Builds the whole record, edges included, and only then saves it.
@@ -117,9 +122,10 @@ impl Create {
             let target = resolve_target(edit, requested.target, &requested.edge_type)?;
             strand.add_edge(edit.new_edge(target, requested.edge_type))?;
         }
-        self.write_fields(&edit.view(), &mut strand);
+        self.write_fields(&edit.view(), &mut strand)?;
 
         edit.create(&strand)?;
+        warn_of_likely_duplicate(&edit.view(), &strand)?;
         Ok(strand)
     }
 
@@ -141,7 +147,7 @@ impl Create {
     }
 
     /// Puts the optional fields into the record, and warns of values that look mistaken.
-    fn write_fields(self, view: &View<'_>, strand: &mut Strand) {
+    fn write_fields(self, view: &View<'_>, strand: &mut Strand) -> Result<()> {
         if let Some(issue_type) = self.r#type {
             view.warn(issue_type.warning_if_unknown());
             strand.issue_type = issue_type;
@@ -152,12 +158,13 @@ impl Create {
         strand.labels.extend(self.labels);
 
         set_if_given(&mut strand.assignee, self.assignee);
-        tidy_assignee(view, &mut strand.assignee);
+        tidy_assignee(view, &mut strand.assignee)?;
 
         self.prose.write_to(strand);
         for (field_name, text) in strand.prose() {
             warn_if_lone_dash(view, field_name, text);
         }
         warn_if_lone_dash(view, "title", &strand.title);
+        Ok(())
     }
 }

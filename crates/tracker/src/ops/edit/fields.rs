@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 /// New text for any of a strand's four prose fields.
-#[derive(Args, Deserialize, JsonSchema)]
+#[derive(Args, Clone, Deserialize, JsonSchema)]
 #[schemars(description = "")]
 pub struct ProseFields {
     /// What and why (Markdown)

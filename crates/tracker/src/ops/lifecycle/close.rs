@@ -10,6 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::several::{IdList, set_status_of_each};
+use crate::ops::edit::AddComment;
 use crate::ops::{Edit, Mutation, View};
 
 /// Closes strands. One that is closed already stays as it is.
@@ -99,6 +100,9 @@ pub struct Reopen {
     #[command(flatten)]
     #[serde(flatten)]
     pub ids: IdList,
+    /// Why; it is added as a comment
+    #[arg(long, allow_hyphen_values = true)]
+    pub reason: Option<String>,
 }
 
 /// The result of a [`Reopen`].
@@ -112,7 +116,14 @@ impl Mutation for Reopen {
     type Output = Reopened;
 
     fn apply(self, edit: &mut Edit<'_, '_>) -> Result<Reopened> {
-        let strands = self.ids.resolve(&edit.view())?;
+        let mut strands = self.ids.resolve(&edit.view())?;
+        if let Some(reason) = self.reason.filter(|reason| !reason.trim().is_empty()) {
+            // One that is open already gets no comment, so that asking twice does no more than asking once.
+            for strand in strands.iter_mut().filter(|strand| strand.status != Status::OPEN) {
+                AddComment { id: strand.id.to_string(), text: reason.clone() }.apply(edit)?;
+                *strand = edit.view().resolve(&strand.id)?;
+            }
+        }
         let reopened = set_status_of_each(edit, strands, &StatusFields::with_status(Status::OPEN))?;
         Ok(Reopened { reopened })
     }

@@ -12,7 +12,7 @@ const CHECKSUM_BYTES: usize = 3;
 
 /// The cursor for going on after `position`. Its checksum catches one that was mangled, or is from another sort order.
 pub(super) fn encode(position: &[u8], selection: &Selection) -> String {
-    let hash = blake3::hash(&[selection.order_by().as_bytes(), position].concat());
+    let hash = blake3::hash(&[selection.order_name().as_bytes(), position].concat());
     let checksum = &hash.as_bytes()[..CHECKSUM_BYTES];
     BASE64URL_NOPAD.encode(&[checksum, position].concat())
 }
@@ -25,6 +25,10 @@ pub(super) fn decode(cursor: &str, selection: &Selection) -> Result<Vec<u8>> {
     {
         return Ok(position.to_vec());
     }
-    Err(UserError::new("the `cursor` is not one that this listing gave out")
-        .hint("pass next_cursor unchanged, or leave it out to start again"))
+    Err(foreign_cursor_error())
+}
+
+pub(crate) fn foreign_cursor_error() -> UserError {
+    UserError::new("the `cursor` is not one that this listing gave out")
+        .hint("pass next_cursor unchanged, or leave it out to start again")
 }

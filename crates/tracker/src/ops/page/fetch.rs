@@ -1,8 +1,9 @@
 //! Reads one [`Page`] of a selection, within the limits of a [`PageRequest`].
 
+use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
 
-use braid_base::error::Result;
+use braid_base::error::{Result, UserError};
 use serde::Serialize;
 
 use super::cursor;
@@ -81,4 +82,11 @@ impl PageRequest<'_> {
 /// The bytes that a value takes in a JSON array, with its comma.
 pub fn size_in_json_array(value: &impl Serialize) -> Result<usize> {
     Ok(serde_json::to_vec(value)?.len() + 1)
+}
+
+/// Reads the value of a command's `--limit`.
+pub fn parse_limit(text: &str) -> Result<NonZeroUsize> {
+    text.parse().map_err(|_| {
+        UserError::new("--limit must be a whole number, 1 or more").hint("leave it out, or give a large one")
+    })
 }

@@ -1,4 +1,5 @@
-//! The listings as agents call them: [`Paged`] for most, and [`PagedBlocked`], which also names each strand's blockers.
+//! The listings as agents call them: [`Paged`] for most, [`PagedBlocked`], which also names each strand's blockers,
+//! and [`PagedFind`], which gives each a snippet.
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
@@ -11,8 +12,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::fetch::{MAX_PAGE_BYTES, Page, PageItem, PageRequest, size_in_json_array};
-use crate::ops::listing::{Blocked, Listing, warn_of_mistyped_filters};
+use crate::ops::listing::{Blocked, Find, Listing, warn_of_mistyped_filters};
 use crate::ops::{ClaimSummary, Query, View};
+use crate::store::Selection;
 
 const DEFAULT_LIMIT: usize = 50;
 
@@ -33,13 +35,18 @@ pub enum Detail {
 }
 
 impl Detail {
+    /// The strand at this level of detail.
+    pub fn apply_to(self, strand: Strand) -> Strand {
+        match self {
+            Self::Brief => strand.into_brief(),
+            Self::Full => strand,
+        }
+    }
+
     /// The record at this level of detail, given the JSON that the store has.
     pub fn render_record(self, json: &str) -> Result<Record> {
         let raw_json = match self {
-            Self::Brief => {
-                let strand: Strand = parse_json(json)?;
-                to_raw_value(&strand.into_brief())?
-            }
+            Self::Brief => to_raw_value(&self.apply_to(parse_json(json)?))?,
             Self::Full => parse_json(json)?,
         };
         Ok(Record(raw_json))
@@ -49,7 +56,7 @@ impl Detail {
 /// The arguments that every paged listing takes.
 #[derive(Deserialize, JsonSchema)]
 struct Paging {
-    /// Page size; default 50
+    /// Page size
     limit: Option<NonZeroUsize>,
     /// next_cursor of the last page
     cursor: Option<String>,
@@ -77,10 +84,9 @@ impl Paging {
     fn read<T: Serialize>(
         self,
         view: &View<'_>,
-        listing: impl Listing,
+        selection: &Selection,
         render: impl Fn(Detail, &str) -> Result<T>,
     ) -> Result<(Vec<T>, PageSummary)> {
-        let selection = listing.selection(view)?;
         let detail = self.detail.unwrap_or_default();
         let request = PageRequest {
             cursor: self.cursor.as_deref(),
@@ -88,7 +94,7 @@ impl Paging {
             max_bytes: MAX_PAGE_BYTES,
         };
 
-        let Page { items, next_cursor } = request.read_page(view, &selection, |json| {
+        let Page { items, next_cursor } = request.read_page(view, selection, |json| {
             let value = render(detail, json)?;
             let claim = ClaimSummary::of_record(view, json)?;
             let claim_bytes = if claim.is_some() { size_in_json_array(&claim)? } else { 0 };
@@ -98,9 +104,9 @@ impl Paging {
         let claims = claims.into_iter().flatten().collect();
 
         let is_only_page = self.cursor.is_none() && next_cursor.is_none();
-        let total = if is_only_page { items.len() } else { view.store.count_strands(&selection)? };
+        let total = if is_only_page { items.len() } else { view.store.count_strands(selection)? };
         if total == 0 {
-            warn_of_mistyped_filters(view, &selection);
+            warn_of_mistyped_filters(view, selection);
         }
 
         let summary = PageSummary { count: items.len(), total, detail, claims, next_cursor };
@@ -129,7 +135,7 @@ impl<L: Listing> Query for Paged<L> {
     type Output = StrandPage;
 
     fn answer(self, view: &View<'_>) -> Result<StrandPage> {
-        let (strands, summary) = self.paging.read(view, self.listing, Detail::render_record)?;
+        let (strands, summary) = self.paging.read(view, &self.listing.selection(view)?, Detail::render_record)?;
         Ok(StrandPage { strands, summary })
     }
 }
@@ -137,7 +143,7 @@ impl<L: Listing> Query for Paged<L> {
 /// Asks for one page of the [`Blocked`] listing.
 #[derive(Deserialize, JsonSchema)]
 #[serde(transparent)]
-pub struct PagedBlocked(Paging);
+pub struct PagedBlocked(Paged<Blocked>);
 
 /// The result of a [`PagedBlocked`].
 #[derive(Serialize, JsonSchema)]
@@ -166,9 +172,47 @@ impl Query for PagedBlocked {
     type Output = BlockedPage;
 
     fn answer(self, view: &View<'_>) -> Result<BlockedPage> {
-        let Self(paging) = self;
+        let Self(Paged { listing, paging }) = self;
         let render = |detail, json: &str| BlockedStrand::from_record(view, detail, json);
-        let (blocked, summary) = paging.read(view, Blocked {}, render)?;
+        let (blocked, summary) = paging.read(view, &listing.selection(view)?, render)?;
         Ok(BlockedPage { blocked, summary })
+    }
+}
+
+/// Asks for one page of the [`Find`] listing.
+#[derive(Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct PagedFind(Paged<Find>);
+
+/// The result of a [`PagedFind`].
+#[derive(Serialize, JsonSchema)]
+pub struct MatchPage {
+    strands: Vec<Match>,
+    #[serde(flatten)]
+    summary: PageSummary,
+}
+
+/// A strand that has some of the words, with the line that shows them.
+#[derive(Serialize, JsonSchema)]
+struct Match {
+    #[serde(flatten)]
+    strand: Strand,
+    snippet: String,
+}
+
+impl Query for PagedFind {
+    type Output = MatchPage;
+
+    fn answer(self, view: &View<'_>) -> Result<MatchPage> {
+        let Self(Paged { listing, mut paging }) = self;
+        paging.limit = paging.limit.or(Find::DEFAULT_LIMIT.and_then(NonZeroUsize::new));
+        let selection = listing.selection(view)?;
+
+        let (strands, summary) = paging.read(view, &selection, |detail, json| {
+            let strand: Strand = parse_json(json)?;
+            let snippet = selection.words.as_ref().map(|words| words.snippet(&strand)).unwrap_or_default();
+            Ok(Match { strand: detail.apply_to(strand), snippet })
+        })?;
+        Ok(MatchPage { strands, summary })
     }
 }

@@ -109,8 +109,9 @@ impl Writer<'_> {
         let Some(document) = self.document_to_edit(id)? else {
             return Ok(token.to_owned());
         };
+        let earlier_changes = document.change_ids();
         let added = document.add_claim(token, lease, slot, stamp)?;
-        self.save_edited(id, document, &added.update)?;
+        self.save_edited(id, document, &earlier_changes, &added.update)?;
         Ok(added.token)
     }
 

@@ -4,6 +4,8 @@
 //! [`Reader`](super::Reader): [`listing`] scans many strands, [`overview`] counts them, and [`relations`] answers what
 //! the rules in [`braid_core::rules`] ask.
 //!
+//! The log and the full-text index came later, and [`late_tables`] says how they are kept right beside earlier releases.
+//!
 //! Those rules are the definitions. Where a query states one again in SQL for speed, its comment names the rule, and
 //! `tests/product/convergence/index_rules.rs` checks that the two agree.
 //!
@@ -11,7 +13,11 @@
 //! query is about, and not from all the strands.
 
 pub mod claims;
+pub mod late_tables;
 pub mod listing;
+pub mod log;
 pub mod overview;
 pub mod relations;
+mod similar;
 pub mod update;
+mod words;

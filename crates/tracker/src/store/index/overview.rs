@@ -38,6 +38,17 @@ pub struct StatusTotal {
     pub count: usize,
 }
 
+/// How many strands have one label.
+#[derive(Serialize, JsonSchema)]
+pub struct LabelCount {
+    /// The label.
+    pub label: String,
+    /// Those that are not closed.
+    pub open: u32,
+    /// All of them.
+    pub total: u32,
+}
+
 /// How far an epic has got.
 pub struct EpicProgress {
     /// The epic's id.
@@ -84,6 +95,25 @@ impl Reader<'_> {
         self.counts_by_name("SELECT CAST(priority AS TEXT), count(*) FROM strands GROUP BY priority")
     }
 
+    /// Each label, with how many strands have it and how many of those are not closed. The most used come first.
+    pub fn label_counts(&self) -> Result<Vec<LabelCount>> {
+        let query = "SELECT label, count(*) FILTER (WHERE status <> 'closed') AS unclosed, count(*) AS total
+                     FROM labels NOT INDEXED CROSS JOIN strands USING (n)
+                     GROUP BY label ORDER BY unclosed DESC, total DESC, label";
+        let counts = self
+            .sql()
+            .all(query, (), |row| Ok(LabelCount { label: row.get(0)?, open: row.get(1)?, total: row.get(2)? }))?;
+        Ok(counts)
+    }
+
+    /// The ids of the memories, newest first. This is [`Strand::is_memory`](braid_core::Strand::is_memory) in SQL.
+    pub fn memory_ids(&self) -> Result<Vec<StrandId>> {
+        let query = "SELECT id FROM strands INDEXED BY deferrals
+                     WHERE status = 'deferred' AND awake_at IS NULL AND issue_type = 'memory'
+                     ORDER BY changed_at DESC, id";
+        Ok(self.sql().all(query, (), |row| text_column(row, 0))?)
+    }
+
     /// Runs a query whose rows are a name and a count.
     fn counts_by_name(&self, query: &str) -> Result<BTreeMap<String, u32>> {
         let rows = self.sql().all(query, (), |row| Ok((row.get(0)?, row.get(1)?)))?;
@@ -113,12 +143,12 @@ impl Reader<'_> {
         Ok(self.sql().all(query, (micros(untouched_since), micros(now)), |row| text_column(row, 0))?)
     }
 
-    /// The strands that would become [ready](braid_core::rules::readiness::Readiness::Ready) if this unclosed strand
-    /// closed, sorted: those that are awake, and have it as their only blocker.
+    /// The strands that would become [ready](braid_core::rules::readiness::Readiness::Ready) if this strand closed,
+    /// sorted: those that are awake, and have it as their only blocker. A strand that is closed already frees none.
     pub fn freed_by(&self, id: &str, now: Instant) -> Result<Vec<StrandId>> {
         let query = "SELECT DISTINCT source FROM edges CROSS JOIN strands ON id = source
-                     WHERE target = ? AND blocks = 1 AND blockers = 1 AND awake_at <= ?
-                     ORDER BY source";
-        Ok(self.sql().all(query, (id, micros(now)), |row| text_column(row, 0))?)
+                     WHERE target = ?1 AND blocks = 1 AND blockers = 1 AND awake_at <= ?2
+                       AND (SELECT status FROM strands AS blocker WHERE blocker.id = ?1) <> 'closed'";
+        self.sorted_ids(query, (id, micros(now)))
     }
 }

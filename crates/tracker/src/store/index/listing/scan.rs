@@ -1,7 +1,7 @@
 //! Visits or counts the strands of a [`Selection`].
 //!
-//! Records are handed over one at a time, as the JSON that the index holds. So a listing parses nothing, and its memory
-//! does not grow with its length.
+//! Records are handed over one at a time, as the JSON that the index holds. So a listing parses nothing, and keeps no
+//! more in memory than the positions of the strands that it has to sort.
 
 use std::ops::ControlFlow;
 
@@ -10,21 +10,21 @@ use braid_core::{Strand, StrandId};
 use braid_system::sqlite::{DatabaseError, parse_json, text_column};
 use rusqlite::Row;
 
+use super::position::{FoundStrand, family_of};
 use super::selection::{Selection, StrandScope};
 use super::sql::SelectionSql;
 use crate::store::Reader;
 
-/// What a scan reads of each strand, besides its position.
-#[derive(Clone, Copy)]
-enum Column {
-    Id,
-    Record,
-}
+/// How well a strand matches some words, by BM25, with a word in its title counting four times. FTS5 negates it.
+const RELEVANCE: &str = "-bm25(words, 4, 1, 0)";
+
+/// Is given a strand's position and the strand, and says whether the scan is to go on.
+type Visitor<'a> = dyn FnMut(&[u8], &FoundStrand) -> Result<ControlFlow<()>> + 'a;
 
 impl Reader<'_> {
     /// How many strands the selection has.
     pub fn count_strands(&self, selection: &Selection) -> Result<usize> {
-        let sql = SelectionSql::new(selection);
+        let sql = SelectionSql::new(self, selection)?;
         let from_where = format!("FROM {} WHERE {}", sql.table, sql.condition());
 
         let StrandScope::Claimable(now, author) = &selection.scope else {
@@ -65,61 +65,113 @@ impl Reader<'_> {
         after: &[u8],
         mut visit: impl FnMut(&[u8], &str) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
-        let StrandScope::Claimable(now, author) = &selection.scope else {
-            return self.scan_column(selection, after, Column::Record, &mut visit);
-        };
+        let sql = SelectionSql::new(self, selection)?;
+        if matches!(selection.scope, StrandScope::AllById) {
+            return self.scan_by_id(sql, after, visit);
+        }
 
-        // The claim rule tests each strand that the SQL finds. Reading a record costs a disk page, so the scan reads
-        // only ids, and fetches a record once the rule has allowed its strand.
-        let mut rule = self.claim_rule(author, *now);
-        self.scan_column(selection, after, Column::Id, &mut |position, id| {
-            let id = StrandId::try_from(id.to_owned()).map_err(DatabaseError::damaged)?;
-            if !rule.allows(&id)? {
-                return Ok(ControlFlow::Continue(()));
+        let mut claim_rule = match &selection.scope {
+            StrandScope::Claimable(now, author) => Some(self.claim_rule(author, *now)),
+            _ => None,
+        };
+        let db = self.sql();
+        let mut read_record = db.prepare_cached("SELECT json FROM records WHERE n = ?").map_err(DatabaseError::from)?;
+
+        self.scan_in_order(selection, sql, after, &mut |position, strand| {
+            // Reading a record costs a disk page, so it comes after the claim rule has allowed the strand.
+            if let Some(rule) = &mut claim_rule {
+                let id = StrandId::try_from(strand.id()?.to_owned()).map_err(DatabaseError::damaged)?;
+                if !rule.allows(&id)? {
+                    return Ok(ControlFlow::Continue(()));
+                }
             }
-            let record = self.export_line(&id)?.ok_or_else(|| DatabaseError::damaged(format!("{id} has no record")))?;
-            visit(position, &record)
+            let mut rows = read_record.query([strand.number]).map_err(DatabaseError::from)?;
+            let row = rows.next().map_err(DatabaseError::from)?;
+            visit(position, borrow_text(row.ok_or_else(|| DatabaseError::damaged("a strand has no record"))?, 0)?)
         })
     }
 
-    /// Calls `visit` with the position and one column of each strand that the selection's SQL finds.
-    fn scan_column(&self, selection: &Selection, after: &[u8], column: Column, visit: &mut Visitor<'_>) -> Result<()> {
-        let mut sql = SelectionSql::new(selection);
-        sql.require_after(&selection.scope, after);
-        let query = scan_query(selection, &sql, column);
+    /// The scan of an export, in which a strand's position is its id.
+    fn scan_by_id(
+        &self,
+        mut sql: SelectionSql,
+        after: &[u8],
+        mut visit: impl FnMut(&[u8], &str) -> Result<ControlFlow<()>>,
+    ) -> Result<()> {
+        sql.require("id > CAST(? AS TEXT)", after.to_vec());
+        let condition = sql.condition();
+        let query = format!("SELECT id, json FROM strands CROSS JOIN records USING (n) WHERE {condition} ORDER BY id");
+        self.for_each_row(&query, sql.params(), |row| visit(borrow_text(row, 0)?.as_bytes(), borrow_text(row, 1)?))
+    }
 
-        let db = self.sql();
-        let mut statement = db.prepare_cached(&query).map_err(DatabaseError::from)?;
-        let mut rows = statement.query(sql.params()).map_err(DatabaseError::from)?;
-        while let Some(row) = rows.next().map_err(DatabaseError::from)? {
-            let (position, text) = borrow_position_and_text(row)?;
-            if visit(position, text)?.is_break() {
-                break;
+    /// Visits the strands that the SQL finds, in order of position.
+    ///
+    /// In order of rank, only one [family](family_of) at a time has to be gathered and sorted. In any other order, all
+    /// the strands do.
+    fn scan_in_order(
+        &self,
+        selection: &Selection,
+        mut sql: SelectionSql,
+        after: &[u8],
+        visit: &mut Visitor<'_>,
+    ) -> Result<()> {
+        let needs_sorting = selection.needs_sorting();
+        let mut order = String::new();
+        if !needs_sorting {
+            sql.require("strands.rank >= ?", family_of(after).to_vec());
+            order = format!("ORDER BY strands.{}", selection.order_by());
+        }
+        let relevance = if selection.words.is_some() { RELEVANCE } else { "0" };
+        let condition = sql.condition();
+        let query = format!("SELECT strands.n, strands.rank, {relevance} FROM {} WHERE {condition} {order}", sql.table);
+
+        let mut gathered: Vec<FoundStrand> = Vec::new();
+        let mut flow = ControlFlow::Continue(());
+        self.for_each_row(&query, sql.params(), |row| {
+            let strand = read_found_strand(row)?;
+            let is_new_family = gathered.last().is_some_and(|last| family_of(&last.rank) != family_of(&strand.rank));
+            if is_new_family && !needs_sorting {
+                flow = self.visit_sorted(selection, &gathered, after, visit)?;
+                gathered.clear();
             }
+            gathered.push(strand);
+            Ok(flow)
+        })?;
+
+        if flow.is_continue() {
+            let _ = self.visit_sorted(selection, &gathered, after, visit)?;
         }
         Ok(())
     }
+
+    /// Visits those of `strands` whose position is greater than `after`, in order.
+    fn visit_sorted(
+        &self,
+        selection: &Selection,
+        strands: &[FoundStrand],
+        after: &[u8],
+        visit: &mut Visitor<'_>,
+    ) -> Result<ControlFlow<()>> {
+        let mut placed = Vec::new();
+        for strand in strands {
+            placed.push((strand.position(self, selection)?, strand));
+        }
+        placed.sort_unstable_by(|(one, _), (other, _)| one.cmp(other));
+
+        for (position, strand) in placed {
+            if *position > *after && visit(&position, strand)?.is_break() {
+                return Ok(ControlFlow::Break(()));
+            }
+        }
+        Ok(ControlFlow::Continue(()))
+    }
 }
 
-/// Is given a strand's position and some text of it, and says whether the scan is to go on.
-type Visitor<'a> = dyn FnMut(&[u8], &str) -> Result<ControlFlow<()>> + 'a;
-
-/// The query for each strand's position and one more column, in order.
-fn scan_query(selection: &Selection, sql: &SelectionSql, column: Column) -> String {
-    let position = match selection.scope {
-        StrandScope::AllById => "id",
-        _ => "rank",
-    };
-    let select_from = match column {
-        Column::Id => format!("SELECT {position}, id FROM {}", sql.table),
-        Column::Record => format!("SELECT {position}, json FROM {} CROSS JOIN records USING (n)", sql.table),
-    };
-    format!("{select_from} WHERE {} ORDER BY {}", sql.condition(), selection.order_by())
+fn read_found_strand(row: &Row<'_>) -> Result<FoundStrand, DatabaseError> {
+    Ok(FoundStrand { number: row.get(0)?, rank: row.get(1)?, relevance: row.get(2)? })
 }
 
-/// Reads a row of [`scan_query`] without copying it.
-fn borrow_position_and_text<'row>(row: &'row Row<'_>) -> Result<(&'row [u8], &'row str), DatabaseError> {
-    let position = row.get_ref(0)?.as_bytes().map_err(DatabaseError::damaged)?;
-    let text = row.get_ref(1)?.as_str().map_err(DatabaseError::damaged)?;
-    Ok((position, text))
+/// Reads a column of text without copying it.
+fn borrow_text<'row>(row: &'row Row<'_>, index: usize) -> Result<&'row str, DatabaseError> {
+    row.get_ref(index)?.as_str().map_err(DatabaseError::damaged)
 }

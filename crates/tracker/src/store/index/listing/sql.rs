@@ -1,14 +1,32 @@
 //! Turns a [`Selection`] into SQL, as a [`SelectionSql`].
 
+use braid_base::error::Result;
 use braid_core::{Status, search};
 use braid_system::sqlite::{DatabaseError, micros};
+use jiff::SignedDuration;
 use memchr::memmem::Finder;
 use rusqlite::functions::{Context, FunctionFlags};
 use rusqlite::types::{FromSqlError, Value};
 use rusqlite::{Connection, Params, params_from_iter};
 use serde_json::json;
 
-use super::selection::{Selection, StrandScope};
+use super::narrowing::{DESCENDANTS, few_candidates, update_range};
+use super::selection::{Selection, SortKey, StrandScope};
+use crate::store::Reader;
+use crate::store::index::late_tables::WORDS;
+use crate::store::index::words::match_any;
+
+/// Work in progress counts as stuck once it has not changed for this long, which is also how long a lease usually lasts.
+const STUCK_AFTER: SignedDuration = SignedDuration::from_hours(24);
+
+/// Whether a strand is stuck, given the time since which it must have changed, and the time now.
+const IS_STUCK: &str = "status IN ('blocked', 'in_progress')
+                        AND (status = 'blocked' OR blockers > 0 OR changed_at < ?
+                             OR EXISTS (SELECT 1 FROM holds WHERE holds.id = strands.id AND until <= ?))";
+
+/// Whether a strand has any of the labels in a JSON array.
+const HAS_ANY_LABEL: &str = "EXISTS (SELECT 1 FROM labels
+                                     WHERE labels.n = strands.n AND +label IN (SELECT value FROM json_each(?)))";
 
 /// Whether a strand is not in progress, or has a lease that has lapsed by the time given.
 ///
@@ -25,30 +43,62 @@ const IS_NOT_HELD: &str = "(NOT EXISTS (SELECT 1 FROM strands AS started INDEXED
 pub(super) struct SelectionSql {
     /// The table of strands, with the index to scan it by.
     pub table: &'static str,
-    conditions: Vec<&'static str>,
+    /// Whether the table yields few strands, or only the matches of some words.
+    pub is_narrowed: bool,
+    conditions: Vec<String>,
     /// A value for each `?` in the conditions, in order.
     params: Vec<Value>,
 }
 
 impl SelectionSql {
-    pub fn new(selection: &Selection) -> Self {
-        let mut sql = Self { table: table_for(&selection.scope), conditions: vec!["true"], params: Vec::new() };
+    pub fn new(reader: &Reader<'_>, selection: &Selection) -> Result<Self> {
+        if selection.words.is_some() || update_range(selection).is_some() || selection.sort == Some(SortKey::Updated) {
+            reader.prepare(&WORDS)?;
+        }
+
+        let table = table_for(&selection.scope);
+        let mut sql = Self { table, is_narrowed: false, conditions: vec!["true".to_owned()], params: Vec::new() };
+        sql.narrow(reader, selection)?;
         sql.require_scope(&selection.scope);
-        sql.require_filters(selection);
-        sql
+        sql.require_fields(selection);
+        sql.require_labels(selection);
+        sql.require_times(selection);
+        Ok(sql)
     }
 
-    /// Keeps only the strands that come after this position in the selection's order.
-    pub fn require_after(&mut self, scope: &StrandScope, position: &[u8]) {
-        match scope {
-            StrandScope::AllById => self.require("id > CAST(? AS TEXT)", position.to_vec()),
-            _ => self.require("rank > ?", position.to_vec()),
+    /// Starts from the strands that pass one filter, if that is quicker than going through the scope in order.
+    fn narrow(&mut self, reader: &Reader<'_>, selection: &Selection) -> Result<()> {
+        const BY_NUMBER: &str = "strands NOT INDEXED";
+
+        if let Some(ancestor) = &selection.ancestor {
+            self.require(&format!("strands.n IN ({DESCENDANTS}) AND strands.id <> ?"), ancestor.to_string());
+            self.params.push(ancestor.to_string().into());
+            self.table = BY_NUMBER;
+        } else if selection.words.is_none()
+            && let Some(numbers) = few_candidates(reader, selection)?
+        {
+            self.require("strands.n IN (SELECT value FROM json_each(?))", json!(numbers).to_string());
+            self.table = BY_NUMBER;
         }
+        self.is_narrowed = self.table == BY_NUMBER;
+
+        if let Some(words) = &selection.words {
+            // The `+` keeps SQLite from searching for the words once for each of the strands above.
+            self.require("words MATCH ? AND strands.n = +words.rowid", match_any(words.phrases()));
+            self.table = "words CROSS JOIN strands";
+            self.is_narrowed = true;
+        }
+        Ok(())
     }
 
     /// All the conditions, as one expression.
     pub fn condition(&self) -> String {
         self.conditions.join(" AND ")
+    }
+
+    /// The value of each `?` in the condition.
+    pub fn values(&self) -> &[Value] {
+        &self.params
     }
 
     pub fn params(&self) -> impl Params {
@@ -61,9 +111,13 @@ impl SelectionSql {
     fn require_scope(&mut self, scope: &StrandScope) {
         match scope {
             StrandScope::All | StrandScope::AllById => {}
-            StrandScope::Unclosed => self.conditions.push("status <> 'closed'"),
-            StrandScope::RecentlyClosed => self.conditions.push("status = 'closed'"),
-            StrandScope::Status(status) if *status == Status::CLOSED => self.conditions.push("status = 'closed'"),
+            StrandScope::Unclosed => self.require_fixed("status <> 'closed'"),
+            // This leaves out what `Strand::is_memory` accepts.
+            StrandScope::Work => self.require_fixed(
+                "status <> 'closed' AND (status <> 'deferred' OR issue_type <> 'memory' OR awake_at IS NOT NULL)",
+            ),
+            StrandScope::RecentlyClosed => self.require_fixed("status = 'closed'"),
+            StrandScope::Status(status) if *status == Status::CLOSED => self.require_fixed("status = 'closed'"),
             StrandScope::Status(status) => self.require("status <> 'closed' AND status = ?", status.to_string()),
             // This is `Readiness::Ready`.
             StrandScope::Ready(now) => self.require("blockers = 0 AND awake_at <= ?", micros(*now)),
@@ -78,10 +132,10 @@ impl SelectionSql {
         }
     }
 
-    /// Adds a condition for each filter that the selection has.
+    /// Adds a condition for each filter on a strand's own fields.
     ///
     /// A list is passed as one JSON array, so that the SQL is the same for any length and is prepared once.
-    fn require_filters(&mut self, selection: &Selection) {
+    fn require_fields(&mut self, selection: &Selection) {
         if let Some(text) = &selection.text {
             // The `+` makes SQLite scan in order of rank. Without it, SQLite would look up each match and then sort.
             let has_text = "+strands.n IN (SELECT n FROM haystacks WHERE contains(folded, ?))";
@@ -89,6 +143,12 @@ impl SelectionSql {
         }
         if let Some(is_blocked) = selection.is_blocked {
             self.require("(blockers > 0) = ?", is_blocked);
+        }
+        if !selection.statuses.is_empty() {
+            self.require("status IN (SELECT value FROM json_each(?))", json!(selection.statuses).to_string());
+        }
+        if selection.is_unassigned {
+            self.require_fixed("assignee = ''");
         }
         if let Some(assignee) = &selection.assignee {
             self.require("assignee = ? AND assignee <> ''", assignee.clone());
@@ -100,17 +160,43 @@ impl SelectionSql {
             let numbers: Vec<_> = selection.priorities.iter().map(|priority| priority.get()).collect();
             self.require("priority IN (SELECT value FROM json_each(?))", json!(numbers).to_string());
         }
+    }
+
+    fn require_labels(&mut self, selection: &Selection) {
         if !selection.labels.is_empty() {
             let lacks_no_label = "NOT EXISTS (SELECT 1 FROM json_each(?) AS wanted WHERE NOT EXISTS
                                       (SELECT 1 FROM labels WHERE labels.n = strands.n AND label = wanted.value))";
             self.require(lacks_no_label, json!(selection.labels).to_string());
         }
+        if !selection.any_labels.is_empty() {
+            self.require(HAS_ANY_LABEL, json!(selection.any_labels).to_string());
+        }
+        if !selection.excluded_labels.is_empty() {
+            self.require(&format!("NOT {HAS_ANY_LABEL}"), json!(selection.excluded_labels).to_string());
+        }
     }
 
-    /// Adds a condition that has one parameter.
-    fn require(&mut self, condition: &'static str, param: impl Into<Value>) {
-        self.conditions.push(condition);
+    fn require_times(&mut self, selection: &Selection) {
+        if let Some(range) = update_range(selection) {
+            let is_in_range = "EXISTS (SELECT 1 FROM updates WHERE updates.n = strands.n
+                                       AND +updated_at >= ? AND +updated_at < ?)";
+            self.require(is_in_range, range.start);
+            self.params.push(range.end.into());
+        }
+        if selection.is_stuck {
+            self.require(IS_STUCK, micros(selection.now - STUCK_AFTER));
+            self.params.push(micros(selection.now).into());
+        }
+    }
+
+    /// Adds a condition, with the value of its first parameter.
+    pub fn require(&mut self, condition: &str, param: impl Into<Value>) {
+        self.require_fixed(condition);
         self.params.push(param.into());
+    }
+
+    fn require_fixed(&mut self, condition: &str) {
+        self.conditions.push(condition.to_owned());
     }
 }
 
@@ -119,7 +205,7 @@ impl SelectionSql {
 fn table_for(scope: &StrandScope) -> &'static str {
     match scope {
         StrandScope::AllById => "strands",
-        StrandScope::All | StrandScope::Unclosed => "strands INDEXED BY by_rank",
+        StrandScope::All | StrandScope::Unclosed | StrandScope::Work => "strands INDEXED BY by_rank",
         StrandScope::Status(status) if *status == Status::CLOSED => "strands INDEXED BY by_rank",
         StrandScope::Status(_) => "strands INDEXED BY by_status",
         StrandScope::RecentlyClosed => "strands INDEXED BY closings",

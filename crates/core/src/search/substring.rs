@@ -1,4 +1,4 @@
-//! The text that a search looks through, and how it ignores letter case.
+//! The text that a search for a substring looks through, and how it ignores letter case.
 
 use caseless::Caseless;
 use unicode_normalization::UnicodeNormalization;
