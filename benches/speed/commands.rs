@@ -6,7 +6,7 @@
 use std::process::Command;
 
 use crate::bare::Baseline;
-use crate::data::SEARCH_WORD;
+use crate::data::{Issues, SEARCH_WORD};
 use crate::measure::{Job, SMALL_RUNS, medians, peak_megabytes};
 use crate::report::Report;
 use crate::skein::{Skein, words};
@@ -60,7 +60,7 @@ const SMALL_COMMANDS: [Comparison; 5] = [
     },
     Comparison {
         name: "create",
-        arguments: |_, _| "create a-new-strand -d some-words -l area-1".into(),
+        arguments: |_, run| format!("create {} -d some-words -l area-1", Issues::new_title(run)),
         baseline: Baseline::Insert,
     },
     Comparison { name: "claim", arguments: |_, _| "claim".into(), baseline: Baseline::Insert },
@@ -81,7 +81,9 @@ const MAX_GROWTH: f64 = 1.5;
 const MAX_SMALL_MEGABYTES: f64 = 40.0;
 
 /// An agent's query may take this many times as long as a plain listing.
-const MAX_AGENT_QUERY_RATIO: f64 = 3.0;
+pub const MAX_AGENT_QUERY_RATIO: f64 = 3.0;
+/// That listing.
+pub const LISTING: &str = "ready --limit 50";
 
 /// Times each scan against a bare process, which reads the same records from plain SQLite, and measures its memory.
 pub fn measure_scans(report: &mut Report, skeins: &[Skein]) {
@@ -122,7 +124,6 @@ pub fn measure_small_commands(report: &mut Report, skeins: &[Skein]) {
 
 /// Times the queries that an agent uses to find its next strand. Each is compared with a plain listing.
 pub fn measure_agent_queries(report: &mut Report, skeins: &[Skein]) {
-    const LISTING: &str = "ready --limit 50";
     const CLAIMABLE: &str = "ready --claimable --limit 50";
 
     for skein in skeins {

@@ -8,8 +8,10 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
 
-/// A word that is in one description out of twenty, and in no other text. No other word has a `z`.
+/// A word that is in one description out of twenty, and in no other text. No word of the vocabulary has a `z`.
 pub const SEARCH_WORD: &str = "zqneedle";
+/// The same for one description in a thousand.
+pub const RARE_WORD: &str = "zqrare";
 
 const VOCABULARY_SIZE: usize = 5000;
 const WORDS_PER_LINE: usize = 9;
@@ -64,6 +66,17 @@ impl Issues {
         issues
     }
 
+    /// A title that no issue has, of words that many have. Hyphens join them, so that it is one argument.
+    pub fn new_title(number: usize) -> String {
+        let mut issues = Self { random: StdRng::seed_from_u64(2 + number as u64), ..Self::new() };
+        issues.line().replace(' ', "-")
+    }
+
+    /// When the issue with this number was created, and last updated.
+    pub fn time_of(number: usize) -> String {
+        Creation::of_issue(number).time
+    }
+
     /// Makes the next issue. Each pair that is passed to `choose` is a value and its weight.
     fn next_issue(&mut self) -> Value {
         let number = self.ids.len();
@@ -75,6 +88,9 @@ impl Issues {
         let mut description = self.text(MAX_DESCRIPTION_LINES);
         if number.is_multiple_of(20) {
             description += SEARCH_WORD;
+        }
+        if number % 1000 == 1 {
+            description += RARE_WORD;
         }
         let priority = self.choose(&[(0, 1), (1, 5), (2, 9), (3, 4), (4, 1)]);
         let labels = self.labels(number % 3);

@@ -18,6 +18,7 @@ mod fleet;
 mod git;
 mod load;
 mod measure;
+mod questions;
 mod relay;
 mod report;
 mod server;
@@ -30,11 +31,13 @@ use skein::Skein;
 
 const DEFAULT_SIZES: [usize; 3] = [1_000, 10_000, 100_000];
 
-/// Measures some of the targets. It is given the sizes of skein, which only one group needs.
+/// Measures some of the targets. It is given the sizes of skein, which only some groups need.
 type Group = fn(&mut Report, &[usize]);
 
-const GROUPS: [(&str, Group); 6] = [
+const GROUPS: [(&str, Group); 8] = [
     ("size", measure_by_size),
+    ("commands", measure_commands),
+    ("questions", |report, sizes| questions::measure(report, &skeins_of(sizes))),
     ("ageing", |report, _| ageing::measure(report)),
     ("catching-up", |report, _| catching_up::measure(report)),
     ("fleet", |report, _| fleet::measure(report)),
@@ -76,16 +79,26 @@ fn measure_groups(args: &[String]) {
     report.finish();
 }
 
-fn measure_by_size(report: &mut Report, sizes: &[usize]) {
-    let skeins: Vec<Skein> = sizes.iter().map(|&size| Skein::with_strands(size)).collect();
+fn skeins_of(sizes: &[usize]) -> Vec<Skein> {
+    sizes.iter().map(|&size| Skein::with_strands(size)).collect()
+}
 
-    // These two need each skein exactly as it was imported, so they come before anything that writes to it.
+fn measure_by_size(report: &mut Report, sizes: &[usize]) {
+    let skeins = skeins_of(sizes);
+
+    // This needs each skein exactly as it was imported, so it comes before anything that writes to it.
     bulk::measure(report, &skeins);
-    commands::measure_scans(report, &skeins);
 
     server::measure(report, &skeins);
-    commands::measure_small_commands(report, &skeins);
-    commands::measure_agent_queries(report, &skeins);
     web::measure_board(report, &skeins);
     sharing::measure_call(report);
+}
+
+fn measure_commands(report: &mut Report, sizes: &[usize]) {
+    let skeins = skeins_of(sizes);
+
+    // The scans need each skein exactly as it was imported.
+    commands::measure_scans(report, &skeins);
+    commands::measure_small_commands(report, &skeins);
+    commands::measure_agent_queries(report, &skeins);
 }

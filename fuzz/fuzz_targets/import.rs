@@ -1,8 +1,10 @@
 //! Whatever an import accepts must survive a Loro document, and import again unchanged.
+//!
+//! The input's shape decides which reader gets it, so the seeds have a file of each format.
 
 #![no_main]
 
-use braid_core::jsonl::ImportBatch;
+use braid_core::import::{ImportBatch, ReadOptions, read_file};
 use braid_core::{Document, FIRST_GENERATION, Strand};
 
 libfuzzer_sys::fuzz_target!(|file: &[u8]| {
@@ -10,14 +12,14 @@ libfuzzer_sys::fuzz_target!(|file: &[u8]| {
         return;
     };
     for record in batch.records() {
-        assert_survives_a_document(record);
-        assert_imports_unchanged(record);
+        assert_survives_a_document(record.export_line);
+        assert_imports_unchanged(record.export_line);
     }
 });
 
 /// Reads a file as an import does, but with no check for secrets. `None` if the file is refused.
 fn import(file: &[u8]) -> Option<ImportBatch> {
-    ImportBatch::read(file, |_line| Ok(())).ok()
+    read_file(file, ReadOptions::default()).ok()
 }
 
 /// Checks that a record is unchanged after it is written to a new Loro document and read back.
@@ -34,7 +36,7 @@ fn assert_survives_a_document(record: &str) {
 fn assert_imports_unchanged(record: &str) {
     let batch = import(record.as_bytes()).unwrap();
 
-    let records: Vec<_> = batch.records().collect();
+    let records: Vec<_> = batch.records().map(|record| record.export_line).collect();
     assert_eq!(records, [record]);
     assert!(batch.warnings.is_empty());
     assert!(batch.dropped_fields.into_counts().is_empty());

@@ -9,7 +9,8 @@
 //! | [`Document`] | A strand's whole history, in a form that replicas can merge |
 //! | [`DocId`] | The secret that names a skein and opens it |
 //! | [`rules`] | What is ready, who holds a claim, and what makes a cycle |
-//! | [`jsonl`] | The reader of braid's exports and of beads files |
+//! | [`import`] | The readers of braid's exports, and of other trackers' files |
+//! | [`search`] | How text is looked for, and how alike two titles are |
 //!
 //! # Example
 //!
@@ -56,7 +57,7 @@ mod hash;
 mod header;
 pub mod history;
 mod id;
-pub mod jsonl;
+pub mod import;
 pub mod limits;
 mod memory;
 mod priority;

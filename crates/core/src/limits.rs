@@ -21,6 +21,8 @@ pub const PROSE: Limit = Limit { max: 1 << 20, description: "1 MiB" };
 pub const LINE: Limit = Limit { max: 16 << 20, description: "16 MiB" };
 /// A line exactly as an export has it. Merging can take a record past [`LINE`], and a backup must still restore.
 pub const EXPORTED_LINE: Limit = Limit { max: 64 << 20, description: "64 MiB" };
+/// A file to import that has to be read whole, as any but JSONL has.
+pub const DOCUMENT: Limit = Limit { max: 256 << 20, description: "256 MiB" };
 /// The values in an MCP message or a plan.
 pub const VALUES: Limit = Limit { max: 1_000_000, description: "1,000,000 values" };
 /// The ids in one call.

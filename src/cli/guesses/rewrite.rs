@@ -251,7 +251,7 @@ fn is_flag(word: &str) -> bool {
 
 fn fits_pattern(value: &str, pattern: &str) -> bool {
     match pattern {
-        "{words}" => value.contains(' '),
+        "{words}" => value.trim().contains(' '),
         "{list}" => value.contains(','),
         _ => value.eq_ignore_ascii_case(pattern),
     }

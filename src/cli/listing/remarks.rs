@@ -15,18 +15,19 @@ pub(super) fn remarks(records: &Records<'_>, strand: &StrandSummary, record: &st
     let Records { view, selection, .. } = records;
     let mut remarks = Vec::from_iter(strand.defer_until.as_ref().map(|time| format!("wakes {time}")));
 
-    let is_about_blockers = matches!(selection.scope, StrandScope::Blocked(_)) || selection.is_stuck;
-    let is_in_progress = strand.status == *Status::IN_PROGRESS;
-    if is_in_progress && let Some(claim) = ClaimSummary::of(view, &strand.id)? {
+    let has_time_filter = selection.updated_since.is_some() || selection.updated_before.is_some();
+    let is_about_activity = has_time_filter || selection.is_stuck || selection.sort == Some(SortKey::Updated);
+    if strand.status == *Status::IN_PROGRESS
+        && let Some(claim) = ClaimSummary::of(view, &strand.id)?
+    {
         remarks.push(format!("held by {claim}"));
-    } else if (is_in_progress || is_about_blockers) && !strand.assignee.is_empty() {
+    } else if is_about_activity && !strand.assignee.is_empty() {
         remarks.push(format!("assigned to {}", strand.assignee));
     }
-
-    let has_time_filter = selection.updated_since.is_some() || selection.updated_before.is_some();
-    if has_time_filter || selection.is_stuck || selection.sort == Some(SortKey::Updated) {
+    if is_about_activity {
         remarks.push(format!("updated {}", parse_json::<Strand>(record)?.updated_at.to_the_minute()));
     }
+
     if selection.sort == Some(SortKey::Frees) {
         remarks.push(format!("frees {}", view.store.freed_by(&strand.id, view.now)?.len()));
     }
@@ -36,7 +37,7 @@ pub(super) fn remarks(records: &Records<'_>, strand: &StrandSummary, record: &st
         remarks.extend((!repeats_title).then_some(snippet));
     }
 
-    if is_about_blockers {
+    if matches!(selection.scope, StrandScope::Blocked(_)) || selection.is_stuck {
         let blockers = view.store.blockers(&strand.id)?;
         remarks.extend((!blockers.is_empty()).then(|| format!("blocked by {}", text::comma_separated(blockers))));
     }

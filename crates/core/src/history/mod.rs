@@ -11,9 +11,11 @@ mod change;
 mod log_entry;
 mod operations;
 mod past;
+mod provenance;
 mod summary;
 mod versions;
 
 pub use change::{Change, Event, before_and_after_text};
 pub use log_entry::LogEntry;
+pub use provenance::Provenance;
 pub use versions::ChangeId;

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use braid_base::error::{Result, UserError, list_first_few};
-use braid_core::jsonl::ImportBatch;
+use braid_core::import::ImportBatch;
 use braid_core::{DocId, Header, IdPrefix, Time};
 
 use super::import::{Import, Imported};

@@ -3,7 +3,8 @@
 use std::collections::{BTreeSet, HashSet};
 
 use braid_base::error::{Result, counted, list_first_few};
-use braid_core::jsonl::GroupedWarnings;
+use braid_core::history::Provenance;
+use braid_core::import::{BatchRecord, CarriedFields, GroupedWarnings};
 use braid_core::rules::edges::can_be_in_cycle;
 use braid_core::{Document, FIRST_GENERATION, Instant, Status, Strand, StrandId};
 use jiff::SignedDuration;
@@ -21,15 +22,16 @@ const MAX_ZONE_OFFSET: SignedDuration = SignedDuration::from_hours(14);
 pub struct PreparedRecord<'a> {
     strand: Strand,
     export_line: &'a str,
+    carried: Option<CarriedFields>,
     /// The update that creates the strand's document. It is used only if the strand turns out to be new.
     first_content: Vec<u8>,
 }
 
 impl<'a> PreparedRecord<'a> {
-    pub fn new(export_line: &'a str) -> Result<Self> {
+    pub fn new(BatchRecord { export_line, carried }: BatchRecord<'a>) -> Result<Self> {
         let strand = serde_json::from_str(export_line)?;
         let first_content = Document::first_content(&strand, FIRST_GENERATION)?;
-        Ok(Self { strand, export_line, first_content })
+        Ok(Self { strand, export_line, carried, first_content })
     }
 }
 
@@ -50,8 +52,8 @@ pub struct Importer {
 impl Importer {
     pub fn new(options: ImportOptions) -> Self {
         Self {
-            options,
             counts: Imported { dry_run: options.dry_run, ..Imported::default() },
+            options,
             overwritten: Vec::new(),
             revived: Vec::new(),
             to_review: Vec::new(),
@@ -62,7 +64,7 @@ impl Importer {
 
     /// Imports one record.
     pub fn import(&mut self, edit: &mut Edit<'_, '_>, record: PreparedRecord<'_>) -> Result<()> {
-        let PreparedRecord { strand, export_line, first_content } = record;
+        let PreparedRecord { strand, export_line, carried, first_content } = record;
         self.note_unknown_words(&strand);
 
         let store = *edit.view().store;
@@ -84,7 +86,7 @@ impl Importer {
                 if stored_line.as_deref() == Some(export_line) {
                     self.counts.unchanged += 1;
                 } else {
-                    self.import_over_existing(edit, strand)?;
+                    self.import_over_existing(edit, strand, carried)?;
                 }
             }
         }
@@ -92,7 +94,12 @@ impl Importer {
     }
 
     /// Imports a record that differs from the live strand with its id.
-    fn import_over_existing(&mut self, edit: &mut Edit<'_, '_>, mut incoming: Strand) -> Result<()> {
+    fn import_over_existing(
+        &mut self,
+        edit: &mut Edit<'_, '_>,
+        mut incoming: Strand,
+        carried: Option<CarriedFields>,
+    ) -> Result<()> {
         let existing = edit.view().resolve(&incoming.id)?;
         let now = edit.now.instant();
         let existing_time = existing.updated_at.instant();
@@ -108,7 +115,14 @@ impl Importer {
             return Ok(());
         }
 
-        if self.options.keep_newer {
+        if let Some(carried) = carried {
+            let view = edit.view();
+            let provenance = Provenance::of(&view.document(&existing.id)?);
+            let is_claimed = view.store.lease(&existing.id)?.is_some();
+            incoming = carried.update(&existing, incoming, &provenance, is_claimed);
+            // Each of the two kept to the limit on a record, and together they may not.
+            incoming.to_checked_json(Some(&existing))?;
+        } else if self.options.keep_newer {
             add_missing_comments(&existing, &mut incoming);
         }
         if incoming == existing {

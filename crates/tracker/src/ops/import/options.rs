@@ -2,17 +2,25 @@
 
 use std::collections::BTreeMap;
 
+use braid_core::import::Format;
 use clap::Args;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// How an import treats the skein.
-#[derive(Args, Clone, Copy, Deserialize, JsonSchema)]
+#[derive(Args, Clone, Deserialize, JsonSchema)]
 pub struct ImportOptions {
     /// Leave alone strands that are newer here, or deleted here
     #[arg(long)]
     #[serde(default)]
     pub keep_newer: bool,
+    /// Start the ids with this, for GitHub, Task Master or Backlog.md; give each project its own
+    #[arg(long)]
+    pub prefix: Option<String>,
+    /// Import even if the file seems to be another project's
+    #[arg(long)]
+    #[serde(default)]
+    pub overwrite: bool,
     /// Report what would happen, and write nothing
     #[arg(long)]
     #[serde(default)]
@@ -22,11 +30,13 @@ pub struct ImportOptions {
 /// What an import did, or in a dry run would have done.
 #[derive(Default, Serialize, JsonSchema)]
 pub struct Imported {
+    /// What kind of file it was.
+    pub format: Format,
     /// The sum of `new`, `changed` and `unchanged`.
     pub imported: usize,
     /// Tombstones.
     pub skipped: usize,
-    /// Lines that are no issue.
+    /// Lines, items or files that are no issue.
     pub ignored: usize,
     /// Strands that the skein did not have, or had deleted.
     pub new: usize,

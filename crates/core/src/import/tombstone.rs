@@ -32,10 +32,10 @@ impl Tombstone {
 
 #[cfg(test)]
 mod tests {
-    use crate::jsonl::ImportBatch;
+    use crate::import::{ImportBatch, ReadOptions, read_file};
 
     fn read(jsonl: &str) -> ImportBatch {
-        ImportBatch::read(jsonl.as_bytes(), |_text| Ok(())).unwrap()
+        read_file(jsonl.as_bytes(), ReadOptions::default()).unwrap()
     }
 
     #[test]

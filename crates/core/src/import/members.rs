@@ -16,30 +16,31 @@ use crate::hash::derive_number;
 use crate::{Comment, Edge, EdgeType, Strand, StrandId, Time, comment_id, limits};
 
 /// The keys under which real files list a record's edges.
-const EDGE_LIST_KEYS: [&str; 4] = ["dependencies", "depends_on", "blocked_by", "blockedBy"];
+const EDGE_LIST_KEYS: [&str; 5] = ["dependencies", "depends_on", "dependsOn", "blocked_by", "blockedBy"];
 /// In an export, no edge or comment takes fewer bytes than this.
 const MIN_EXPORTED_MEMBER_BYTES: usize = 64;
 /// How much of an invalid target a warning quotes.
 const MAX_QUOTED_BYTES: usize = 60;
 
 /// The edges and comments of one record, as the file has them.
+#[derive(Default)]
 pub struct Members {
-    edges: Vec<ImportedEdge>,
-    comments: Vec<ImportedComment>,
+    pub edges: Vec<ImportedEdge>,
+    pub comments: Vec<ImportedComment>,
 }
 
-struct ImportedEdge {
-    target: StrandId,
-    edge_type: EdgeType,
-    author: String,
-    time: Option<Time>,
+pub struct ImportedEdge {
+    pub target: StrandId,
+    pub edge_type: EdgeType,
+    pub author: String,
+    pub time: Option<Time>,
 }
 
-struct ImportedComment {
-    id: Option<String>,
-    text: String,
-    author: String,
-    time: Option<Time>,
+pub struct ImportedComment {
+    pub id: Option<String>,
+    pub text: String,
+    pub author: String,
+    pub time: Option<Time>,
 }
 
 impl Members {
@@ -105,13 +106,15 @@ fn check_member_count(member_count: usize, line_length: usize) -> Result<(), Lin
 /// Reads one edge of the strand `owner`. If its target is missing or is not a valid id, this warns and gives `None`.
 fn read_edge(value: &RawValue, owner: &str, report: &mut LineReport) -> Result<Option<ImportedEdge>, LineError> {
     let mut fields = member_fields(value, "depends_on_id", owner).unwrap_or_default();
-    let Some(target) = read_target(fields.take("depends_on_id"), owner, &mut report.warnings) else {
+    // `bd show --json` lists each target's whole record, with the type of the edge added.
+    let target_key = if fields.has("dependency_type") && !fields.has("depends_on_id") { "id" } else { "depends_on_id" };
+    let Some(target) = read_target(fields.take(target_key), owner, &mut report.warnings) else {
         return Ok(None);
     };
 
-    let edge_type = fields.take_with(&["type"], |value| Ok(text_of(value)?.parse()?))?;
-    let author = fields.take_author("created_by")?;
-    let time = fields.take_time("created_at")?;
+    let edge_type = fields.take_with(&["type", "dependency_type"], |value| Ok(text_of(value)?.parse()?))?;
+    let author = fields.take_author(&["created_by"])?;
+    let time = fields.take_time(&["created_at", "createdAt"])?;
     fields.drop_remaining("dependencies.", &mut report.dropped_fields);
 
     Ok(Some(ImportedEdge { target, edge_type: edge_type.unwrap_or(EdgeType::BLOCKS), author, time }))
@@ -153,9 +156,9 @@ fn read_comment(
     let id_from_key = key.filter(|key| !key.is_empty());
     let id = own_id.or_else(|| id_from_key.map(String::from));
 
-    let text = fields.take_text(&["text"])?;
-    let author = fields.take_author("author")?;
-    let time = fields.take_time("created_at")?;
+    let text = fields.take_text(&["text", "body"])?;
+    let author = fields.take_author(&["author"])?;
+    let time = fields.take_time(&["created_at", "createdAt"])?;
     fields.drop_remaining("comments.", dropped);
 
     Ok(ImportedComment { id, text, author, time })

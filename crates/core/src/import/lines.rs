@@ -5,11 +5,11 @@
 
 use std::io::{self, BufRead, Read};
 
-use braid_base::error::UserError;
 use braid_base::text;
 use serde_json::value::RawValue;
 
 use super::error::{LineError, MAX_NESTING};
+use super::format::TextCheck;
 use super::record::{Record, read_record};
 use super::report::LineReport;
 use crate::{limits, shape};
@@ -18,9 +18,6 @@ use crate::{limits, shape};
 const EXPORT_LINE_START: &[u8] = br#"{"id":""#;
 const GIT_CONFLICT_MARKERS: [&str; 4] = ["<<<<<<<", "=======", ">>>>>>>", "|||||||"];
 const BYTE_ORDER_MARK: char = '\u{feff}';
-
-/// The caller's own check of a line's text, which may refuse it.
-pub type TextCheck<'a> = &'a (dyn Fn(&str) -> Result<(), UserError> + Sync);
 
 /// The lines of the input, without their line ends.
 ///
@@ -110,21 +107,29 @@ fn parse_line_of_any_length(line: &[u8], check_text: TextCheck<'_>) -> Result<Op
         return Ok(None);
     }
     check_text(text)?;
+    parse_object(parse_json(text)?, check_text).map(Some)
+}
 
+/// Reads one record, whose own text has passed `check_text`.
+pub fn parse_object(object: &RawValue, check_text: TextCheck<'_>) -> Result<ParsedLine, LineError> {
     let mut report = LineReport::default();
-    let record = read_record(parse_json(text)?, &mut report)?;
+    let record = read_record(object, &mut report)?;
 
     // JSON's `\u` escapes can hide text from the first `check_text`. The line that will be stored has no needless
     // escapes, so it is checked too.
     if let Record::Strand { export_line, .. } = &record {
         check_text(export_line)?;
     }
-    Ok(Some(ParsedLine { record, report }))
+    Ok(ParsedLine { record, report })
+}
+
+pub fn has_conflict_marker(line: &str) -> bool {
+    GIT_CONFLICT_MARKERS.iter().any(|marker| line.starts_with(marker))
 }
 
 /// Checks that a line is one JSON value, and names the likely cause if it is not.
 fn parse_json(text: &str) -> Result<&RawValue, LineError> {
-    if GIT_CONFLICT_MARKERS.iter().any(|marker| text.starts_with(marker)) {
+    if has_conflict_marker(text) {
         return Err(LineError::ConflictMarker);
     }
     if text.starts_with('[') {

@@ -48,6 +48,12 @@ pub fn text_of(value: &RawValue) -> Result<String, LineError> {
     serde_json::from_str(value.get()).map_err(LineError::BadEscape)
 }
 
+/// As [`text_of`], but a number is taken as the text that spells it.
+pub fn text_or_number_of(value: &RawValue) -> Result<String, LineError> {
+    let is_number = value.get().starts_with(|first: char| first.is_ascii_digit());
+    if is_number { Ok(value.get().to_owned()) } else { text_of(value) }
+}
+
 /// The error for a value that is not of the `expected` type.
 pub fn wrong_type(expected: &'static str, value: &RawValue) -> LineError {
     let found = match value.get().as_bytes() {

@@ -1,13 +1,12 @@
 //! The [`ImportBatch`]: a whole file, read and checked before anything is written.
 
-use std::io::{self, BufRead};
+use std::mem;
 use std::ops::Range;
 
-use braid_base::error::{Context, Result};
-use braid_base::parallel;
-
+use super::carried::CarriedFields;
+use super::format::Format;
 use super::grouped_warnings::GroupedWarnings;
-use super::lines::{Lines, ParsedLine, parse_line};
+use super::lines::ParsedLine;
 use super::record::Record;
 use super::report::DroppedFields;
 use super::tombstone::Tombstone;
@@ -21,7 +20,10 @@ pub struct ImportBatch {
     /// Once the file is read: the last entry for each id, sorted by id.
     entries: Vec<Entry>,
     tombstones_without_id: usize,
-    /// How many lines are no issue.
+    grouped_warnings: GroupedWarnings,
+    /// What kind of file it was.
+    pub format: Format,
+    /// How many lines, items or files are no issue.
     pub ignored_lines: usize,
     /// The fields that have no place in a strand.
     pub dropped_fields: DroppedFields,
@@ -32,53 +34,44 @@ pub struct ImportBatch {
 /// A strand or a tombstone. Its ranges are of the batch's `text`.
 #[derive(Debug)]
 struct Entry {
-    line_number: usize,
+    /// Which line or item of the file it is.
+    number: usize,
     id: Range<usize>,
     /// `None` for a tombstone.
     export_line: Option<Range<usize>>,
+    carried: Option<CarriedFields>,
 }
 
-/// A line of the input, or the failure to read it.
-struct NumberedLine {
-    number: usize,
-    bytes: io::Result<Vec<u8>>,
+/// One strand of a batch.
+#[derive(Clone, Copy)]
+pub struct BatchRecord<'a> {
+    /// The strand, as a line of an export.
+    pub export_line: &'a str,
+    /// Which of its fields the file had. `None` for a whole record, which replaces any strand of its id.
+    pub carried: Option<CarriedFields>,
 }
 
 impl ImportBatch {
-    /// Reads UTF-8 lines, and fails at the first one that is refused.
-    ///
-    /// `check_text` lets the caller refuse a line too. It is called with the line as the file has it, and then with the
-    /// line that would be stored for the strand.
-    pub fn read(input: impl BufRead, check_text: impl Fn(&str) -> Result<()> + Sync) -> Result<Self> {
-        let lines = Lines::new(input).zip(1..).map(|(bytes, number)| NumberedLine { number, bytes });
-        let size_of = |line: &NumberedLine| line.bytes.as_ref().map_or(0, Vec::len);
-        let parse = |line: NumberedLine| -> Result<_> {
-            let parsed = parse_line(&line.bytes?, &check_text).context(format_args!("line {}", line.number))?;
-            Ok((line.number, parsed))
-        };
-
-        let mut batch = Self::default();
-        let mut grouped_warnings = GroupedWarnings::default();
-        parallel::map_sized_in_order(lines, size_of, parse, |outcome| {
-            if let (line_number, Some(parsed)) = outcome? {
-                batch.add_line(line_number, parsed, &mut grouped_warnings);
-            }
-            Ok(())
-        })?;
-
-        // Only so many warnings are shown, so those that concern many strands go first.
-        batch.warnings.splice(..0, grouped_warnings.messages());
-        batch.keep_last_entry_for_each_id();
-        if batch.entries.is_empty() && batch.tombstones_without_id == 0 {
-            batch.warnings.push("the input holds no issues".to_owned());
-        }
-        Ok(batch)
+    pub(super) fn new(format: Format) -> Self {
+        Self { format, ..Self::default() }
     }
 
-    /// Each strand's line of an export, sorted by id. No tombstone is among them.
-    pub fn records(&self) -> impl Iterator<Item = &str> {
-        let ranges = self.entries.iter().filter_map(|entry| entry.export_line.clone());
-        ranges.map(|range| &self.text[range])
+    /// Ends the reading of a file.
+    pub(super) fn finish(mut self) -> Self {
+        // Only so many warnings are shown, so those that concern many strands go first.
+        self.warnings.splice(..0, mem::take(&mut self.grouped_warnings).messages());
+        self.keep_last_entry_for_each_id();
+        if self.entries.is_empty() && self.tombstones_without_id == 0 {
+            self.warnings.push("the input holds no issues".to_owned());
+        }
+        self
+    }
+
+    /// The strands, sorted by id. No tombstone is among them.
+    pub fn records(&self) -> impl Iterator<Item = BatchRecord<'_>> {
+        self.entries.iter().filter_map(|entry| {
+            Some(BatchRecord { export_line: &self.text[entry.export_line.clone()?], carried: entry.carried })
+        })
     }
 
     /// The ids of the strands and the tombstones, sorted.
@@ -97,17 +90,23 @@ impl ImportBatch {
         self.tombstone_ids().count() + self.tombstones_without_id
     }
 
-    fn add_line(&mut self, line_number: usize, line: ParsedLine, grouped_warnings: &mut GroupedWarnings) {
+    /// Adds what the line or item with this number holds.
+    pub(super) fn add(&mut self, number: usize, line: ParsedLine) {
         let ParsedLine { record, report } = line;
         match record {
             Record::NotAnIssue => self.ignored_lines += 1,
             Record::Tombstone(Tombstone { id: None }) => self.tombstones_without_id += 1,
-            Record::Tombstone(Tombstone { id: Some(id) }) => self.add_entry(line_number, &id, None),
-            Record::Strand { id, export_line } => {
-                self.add_entry(line_number, &id, Some(&export_line));
+            Record::Tombstone(Tombstone { id: Some(id) }) => {
+                let id = self.append_text(&id);
+                self.entries.push(Entry { number, id, export_line: None, carried: None });
+            }
+            Record::Strand { id, export_line, carried } => {
                 for warning in report.grouped_warnings {
-                    grouped_warnings.add(&id, warning);
+                    self.grouped_warnings.add(&id, warning);
                 }
+                let id = self.append_text(&id);
+                let export_line = Some(self.append_text(&export_line));
+                self.entries.push(Entry { number, id, export_line, carried });
             }
         }
 
@@ -115,16 +114,13 @@ impl ImportBatch {
             self.dropped_fields.add(&name, count);
         }
         for warning in report.warnings {
-            self.warnings.push(format!("line {line_number}: {warning}"));
+            self.warnings.push(format!("{}: {warning}", self.place(number)));
         }
     }
 
-    fn add_entry(&mut self, line_number: usize, id: &str, export_line: Option<&str>) {
-        let mut entry = Entry { line_number, id: self.append_text(id), export_line: None };
-        if let Some(export_line) = export_line {
-            entry.export_line = Some(self.append_text(export_line));
-        }
-        self.entries.push(entry);
+    /// What a message calls the line or item with this number.
+    fn place(&self, number: usize) -> String {
+        if self.format == Format::Jsonl { format!("line {number}") } else { format!("item {number}") }
     }
 
     /// Appends `text` to `self.text`, and returns the range that it takes up there.
@@ -142,7 +138,7 @@ impl ImportBatch {
         for [earlier, later] in self.entries.array_windows() {
             let id = earlier.id_in(&self.text);
             if id == later.id_in(&self.text) {
-                let lines = format!("line {} and line {}", earlier.line_number, later.line_number);
+                let lines = format!("{} and {}", self.place(earlier.number), self.place(later.number));
                 self.warnings.push(format!("{id} is on {lines}; the later one wins"));
             }
         }

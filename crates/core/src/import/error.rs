@@ -10,7 +10,7 @@ pub const MAX_NESTING: usize = 128;
 pub enum LineError {
     #[error("found a git conflict marker")]
     ConflictMarker,
-    #[error("found a JSON array in place of JSON lines")]
+    #[error("found a JSON array among JSON lines")]
     ArrayInPlaceOfLines,
     #[error("found an export inside JSON, as `braid export --json` gives it")]
     WrappedExport,
@@ -40,6 +40,12 @@ pub enum LineError {
 }
 
 impl LineError {
+    /// Whether the line is not even a faulty record.
+    pub fn is_nothing_like_a_record(&self) -> bool {
+        matches!(self, Self::NotOneObject(_) | Self::WrongType { .. } | Self::MissingField("id" | "title"))
+            || matches!(self, Self::InField { key: "id", .. })
+    }
+
     fn hint(&self) -> Option<&str> {
         match self {
             Self::ConflictMarker => Some("resolve the merge conflict, then import again"),

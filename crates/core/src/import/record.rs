@@ -3,12 +3,14 @@
 use serde_json::value::RawValue;
 
 use super::beads;
+use super::carried::CarriedFields;
 use super::error::LineError;
 use super::fields::Fields;
 use super::members::Members;
 use super::raw_json::{text_of, wrong_type};
 use super::report::LineReport;
 use super::tombstone::Tombstone;
+use crate::strand::UNKNOWN_AUTHOR;
 use crate::{Priority, Status, Strand, StrandId, Time, limits};
 
 /// What one object of a file is.
@@ -17,9 +19,11 @@ pub enum Record {
     Strand {
         id: StrandId,
         export_line: String,
+        /// `None` if the file had the whole record.
+        carried: Option<CarriedFields>,
     },
     Tombstone(Tombstone),
-    /// A header, one of beads' memories, or anything else that is no issue.
+    /// A header, or anything else that is no issue.
     NotAnIssue,
 }
 
@@ -27,6 +31,9 @@ pub enum Record {
 pub fn read_record(object: &RawValue, report: &mut LineReport) -> Result<Record, LineError> {
     let mut fields = Fields::of(object)?;
 
+    if fields.peek_text("_type").is_some_and(|record_type| record_type == "memory") {
+        return read_memory(&fields);
+    }
     let is_header = !fields.has("id") && fields.has("_schema");
     let is_of_other_type = match fields.take("_type") {
         Some(record_type) => !text_of(record_type).is_ok_and(|record_type| record_type == "issue"),
@@ -45,6 +52,22 @@ pub fn read_record(object: &RawValue, report: &mut LineReport) -> Result<Record,
     read_issue(fields, object.get(), report)
 }
 
+/// Reads one of beads' memories, which has only a key and a value. With no text it is passed over.
+fn read_memory(fields: &Fields<'_>) -> Result<Record, LineError> {
+    let Some(text) = fields.peek_text("value").filter(|text| !text.trim().is_empty()) else {
+        return Ok(Record::NotAnIssue);
+    };
+    let id = StrandId::of_memory_key(fields.peek_text("key").as_deref().unwrap_or(&text).trim());
+    let memory = Strand::new_memory(id, &text, UNKNOWN_AUTHOR.to_owned(), Time::epoch());
+
+    // It carries no status, so one that was forgotten here stays so.
+    Ok(Record::Strand {
+        export_line: memory.to_checked_json(None)?,
+        id: memory.id,
+        carried: Some(CarriedFields::default()),
+    })
+}
+
 /// Reads a record that is a live issue, and checks it. `line` is the text that `fields` came from.
 fn read_issue(fields: Fields<'_>, line: &str, report: &mut LineReport) -> Result<Record, LineError> {
     let flags = beads::Flags::of(&fields);
@@ -57,7 +80,7 @@ fn read_issue(fields: Fields<'_>, line: &str, report: &mut LineReport) -> Result
         // restore. `check_fields` skips prose that is the same as in the strand that it is given, so giving it this
         // strand skips all the prose.
         strand.check_fields(Some(&strand))?;
-        return Ok(Record::Strand { id: strand.id, export_line });
+        return Ok(Record::Strand { id: strand.id, export_line, carried: None });
     }
 
     let translations = beads::translate(&mut strand, flags);
@@ -69,7 +92,7 @@ fn read_issue(fields: Fields<'_>, line: &str, report: &mut LineReport) -> Result
 
     strand.check_fields(None)?;
     limits::LINE.check("the whole record", export_line.len())?;
-    Ok(Record::Strand { id: strand.id, export_line })
+    Ok(Record::Strand { id: strand.id, export_line, carried: None })
 }
 
 /// Builds a strand from the fields of a record, and counts those that are left over as dropped.
@@ -78,7 +101,7 @@ fn read_strand(mut fields: Fields<'_>, line_length: usize, report: &mut LineRepo
     let members = Members::take_from(&mut fields, &id, line_length, report)?;
     let times = Times::take_from(&mut fields, &members)?;
     let title = fields.take_required_text("title")?;
-    let author = fields.take_author("created_by")?;
+    let author = fields.take_author(&["created_by", "createdBy"])?;
 
     let mut strand = Strand::new(id, title, author, times.created);
     strand.updated_at = times.updated;
@@ -103,9 +126,9 @@ impl Times {
     /// A missing `created_at` becomes the earliest time in the record, its edges and its comments. A missing
     /// `updated_at` becomes the latest. The clock is not asked, so that one file always gives the same strands.
     fn take_from(fields: &mut Fields<'_>, members: &Members) -> Result<Self, LineError> {
-        let created = fields.take_time("created_at")?;
-        let updated = fields.take_time("updated_at")?;
-        let closed = fields.take_time("closed_at")?;
+        let created = fields.take_time(&["created_at", "createdAt"])?;
+        let updated = fields.take_time(&["updated_at", "updatedAt"])?;
+        let closed = fields.take_time(&["closed_at", "closedAt"])?;
 
         let own_times = [&created, &updated, &closed].into_iter().flatten();
         let all_times = own_times.chain(members.times());
@@ -122,21 +145,22 @@ impl Times {
 
 /// Fills in the fields that have a default.
 fn take_optional_fields(fields: &mut Fields<'_>, strand: &mut Strand) -> Result<(), LineError> {
-    for (key, text) in strand.prose_mut() {
-        *text = fields.take_text(&[key])?;
-    }
+    strand.description = fields.take_text(&["description", "body"])?;
+    strand.design = fields.take_text(&["design"])?;
+    strand.acceptance_criteria = fields.take_text(&["acceptance_criteria", "acceptanceCriteria"])?;
+    strand.notes = fields.take_text(&["notes"])?;
 
     let status = fields.take_with(&["status"], |value| Ok(text_of(value)?.parse()?))?;
     strand.status = status.unwrap_or(Status::OPEN);
     let priority = fields.take_with(&["priority"], read_priority)?;
     strand.priority = priority.unwrap_or(Priority::default().get());
-    let issue_type = fields.take_with(&["issue_type", "type"], |value| Ok(text_of(value)?.parse()?))?;
+    let issue_type = fields.take_with(&["issue_type", "issueType", "type"], |value| Ok(text_of(value)?.parse()?))?;
     strand.issue_type = issue_type.unwrap_or_default();
 
     strand.assignee = fields.take_text(&["assignee"])?;
-    strand.close_reason = fields.take_text(&["close_reason", "closed_reason"])?;
-    strand.defer_until = fields.take_time("defer_until")?;
-    strand.external_ref = fields.take_text(&["external_ref"])?;
+    strand.close_reason = fields.take_text(&["close_reason", "closed_reason", "closeReason"])?;
+    strand.defer_until = fields.take_time(&["defer_until", "deferUntil"])?;
+    strand.external_ref = fields.take_text(&["external_ref", "externalRef"])?;
 
     for list_key in ["labels", "tags"] {
         fields.take_list(list_key, |_key, value| {

@@ -3,10 +3,10 @@
 use serde_json::value::RawValue;
 
 use super::error::LineError;
-use super::raw_json::{self, Key, is_blank, text_of, wrong_type};
+use super::raw_json::{self, Key, is_blank, text_of, text_or_number_of, wrong_type};
 use super::report::DroppedFields;
-use crate::Time;
 use crate::strand::UNKNOWN_AUTHOR;
+use crate::{Time, limits};
 
 /// The fields of an object that have not been taken yet.
 ///
@@ -38,6 +38,16 @@ impl<'a> Fields<'a> {
 
     pub fn has(&self, key: &str) -> bool {
         self.peek(key).is_some()
+    }
+
+    /// Whether the object has this key, even with a blank value.
+    pub fn has_key(&self, key: &str) -> bool {
+        self.remaining.iter().any(|(name, _)| name == key)
+    }
+
+    /// Whether the object has an array under this key, even an empty one.
+    pub fn has_list(&self, key: &str) -> bool {
+        self.remaining.iter().any(|(name, value)| name == key && raw_json::is_array(value))
     }
 
     /// A field's value, without taking it.
@@ -87,13 +97,13 @@ impl<'a> Fields<'a> {
     }
 
     /// Takes the name of an author. If the field is absent, the name is `UNKNOWN_AUTHOR`.
-    pub fn take_author(&mut self, key: &'static str) -> Result<String, LineError> {
-        let author = self.take_with(&[key], text_of)?;
+    pub fn take_author(&mut self, keys: &[&'static str]) -> Result<String, LineError> {
+        let author = self.take_with(keys, text_of)?;
         Ok(author.unwrap_or_else(|| UNKNOWN_AUTHOR.to_owned()))
     }
 
-    pub fn take_time(&mut self, key: &'static str) -> Result<Option<Time>, LineError> {
-        self.take_with(&[key], |value| Ok(Time::parse_imported(&text_of(value)?)?))
+    pub fn take_time(&mut self, keys: &[&'static str]) -> Result<Option<Time>, LineError> {
+        self.take_with(keys, |value| Ok(Time::parse_imported(&text_of(value)?)?))
     }
 
     /// Takes a list, and calls `visit` with each member. beads writes a list as an array, in which blank members are
@@ -113,6 +123,25 @@ impl<'a> Fields<'a> {
             })
         })?;
         Ok(())
+    }
+
+    /// Takes a list, and returns its members.
+    pub fn take_items(&mut self, key: &'static str) -> Result<Vec<&'a RawValue>, LineError> {
+        let mut items = Vec::new();
+        self.take_list(key, |_key, item| {
+            items.push(item);
+            Ok(limits::VALUES.check("the list", items.len())?)
+        })?;
+        Ok(items)
+    }
+
+    /// Takes a list of texts or numbers, less the blank ones. One alone stands for a list of one.
+    pub fn take_texts(&mut self, key: &'static str) -> Result<Vec<String>, LineError> {
+        let items = if self.has_list(key) { self.take_items(key)? } else { Vec::from_iter(self.take(key)) };
+        let texts: Result<Vec<String>, _> = items.into_iter().map(text_or_number_of).collect();
+        let mut texts = texts.map_err(|error| LineError::InField { key, source: Box::new(error) })?;
+        texts.retain(|text| !text.trim().is_empty());
+        Ok(texts)
     }
 
     /// Counts each field that was not taken as dropped, under its key with `name_prefix` in front.
