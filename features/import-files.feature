@@ -10,7 +10,7 @@ Feature: Importing files as they are found
       """
       {"_schema": "beads/1"}
 
-      {"_type": "memory", "key": "k", "value": "Remember this"}
+      {"_type": "setting", "key": "k", "value": "v"}
       {"_type": "issue", "id": "br-a", "title": "T"}
       ${3 x  }
       """
@@ -167,8 +167,8 @@ Feature: Importing files as they are found
     Then it is refused, saying "carriage return"
 
   @FILE-10
-  Scenario Outline: A JSON array is named as one
-    Given the file "in.json" holds '[<break>{"id": "br-a", "title": "T"}<break>]'
+  Scenario Outline: A JSON array among the lines is named as one
+    Given the file "in.json" holds '{"id": "br-b", "title": "T"}${U+000A}[<break>{"id": "br-a", "title": "T"}<break>]'
     When I run `braid import in.json`
     Then it is refused, saying "array"
 

@@ -11,11 +11,11 @@ Feature: The extended tools
   @EXT-1
   Scenario Outline: Each tier gains its own
     When I start `braid mcp --extended --read-only`, speaking <revision>
-    Then it serves exactly the 13 tools "ready, blocked, list, show, search, dep_list, dep_tree, dep_cycles, export, history, wait, prime, why"
+    Then it serves exactly the 16 tools "ready, blocked, list, show, search, dep_list, dep_tree, dep_cycles, export, history, wait, prime, why, log, find, labels"
     When I start `braid mcp --extended`, speaking <revision>
-    Then it serves exactly the 26 tools "ready, blocked, list, show, search, dep_list, dep_tree, dep_cycles, export, history, wait, prime, why, create, update, close, reopen, defer, undefer, comment, dep_add, dep_remove, claim, release, plan, restore"
+    Then it serves exactly the 31 tools "ready, blocked, list, show, search, dep_list, dep_tree, dep_cycles, export, history, wait, prime, why, log, find, labels, create, update, close, reopen, defer, undefer, comment, dep_add, dep_remove, claim, release, plan, restore, remember, forget"
     When I start `braid mcp --extended --enable-destructive`, speaking <revision>
-    Then it serves exactly the 28 tools "ready, blocked, list, show, search, dep_list, dep_tree, dep_cycles, export, history, wait, prime, why, create, update, close, reopen, defer, undefer, comment, dep_add, dep_remove, claim, release, plan, restore, delete, import"
+    Then it serves exactly the 33 tools "ready, blocked, list, show, search, dep_list, dep_tree, dep_cycles, export, history, wait, prime, why, log, find, labels, create, update, close, reopen, defer, undefer, comment, dep_add, dep_remove, claim, release, plan, restore, remember, forget, delete, import"
 
     Examples:
       | revision   |
@@ -44,6 +44,7 @@ Feature: The extended tools
       | release | {"ids": ["br-mine"]}                      | "released": [{"id": "br-mine", "status": "open"}] |
       | plan    | {"strands": [{"key": "k", "title": "T"}]} | "ids": {"k": "~^br-"}                             |
       | restore | {"id": "br-a", "to": "${first}"}          | "id": "br-a", "title": "Untitled"                 |
+      | remember | {"text": "A fact"}                       | "title": "A fact", "issue_type": "memory"         |
 
   @EXT-1 @EXT-2
   Scenario Outline: A query needs only the flag
@@ -61,6 +62,9 @@ Feature: The extended tools
       | wait    | {}             | {"timed_out": false, "strands": [{"id": "br-b"}]} |
       | prime   | {}             | {"briefing": "~br-b"}                             |
       | why     | {"id": "br-a"} | {"ready": false, "root_blockers": ["br-b"]}       |
+      | log     | {"limit": 1}   | {"changes": [{"summary": "(any)"}]}               |
+      | find    | {"text": "x"}  | {"strands": [], "total": 0}                       |
+      | labels  | {}             | {"labels": []}                                    |
 
   @EXT-1
   Scenario: The flag opens no other gate
@@ -105,12 +109,18 @@ Feature: The extended tools
       | tools                     | readOnlyHint | destructiveHint | idempotentHint | openWorldHint |
       | history, wait, prime, why | true         | false           | true           | false         |
       | claim, release, plan      | false        | false           | false          | false         |
-      | restore                   | false        | false           | true           | false         |
+      | log, find, labels         | true         | false           | true           | false         |
+      | restore, remember, forget | false        | false           | true           | false         |
 
   @EXT-4
   Scenario: Every host can read their schemas
     Given a server started as `braid mcp --extended --enable-destructive`
     Then every tool is portable
+
+  @SCHEMA-4
+  Scenario: All the tools together are cheap to send with each request
+    Given a server started as `braid mcp --extended --enable-destructive`
+    Then the tool list, less output schemas and hints, is under 18000 characters
 
   @EXT-4 @ARG-1 @ARG-2 @ARG-3
   Scenario: Their arguments are read as leniently, and as strictly, as any
@@ -136,10 +146,16 @@ Feature: The extended tools
       | wait    | {"ids": ["${DOC_ID}"]}                                           |
       | restore | {"id": "br-a", "to": "${doc_id}"}                                |
       | plan    | {"strands": [{"key": "k", "title": "T", "parent": "${doc_id}"}]} |
+      | find    | {"text": "${doc_id}"}                                            |
+      | log     | {"since": "${doc_id}"}                                           |
+      | log     | {"filters": ["--${doc_id}"]}                                     |
+      | remember | {"text": "It is ${doc_id}"}                                     |
+      | remember | {"text": "A fact", "key": "${doc_id}"}                          |
 
   @EXT-5
   Scenario: An agent that has read nothing else learns to claim
     When I run `braid agents-info`
-    Then the output contains "braid claim" and "braid prime"
+    Then the output contains "braid claim" and "braid prime" and "braid find" and "braid remember"
+    And the output is under 4000 bytes
     When I start `braid mcp --extended`
     Then the result has {"instructions": "~braid_claim"}

@@ -119,14 +119,14 @@ impl Outcome {
     }
 
     /// The items of a listing in JSON. A command prints a bare array, while a tool or a resource puts the array in an
-    /// object, under `strands` or `blocked`.
+    /// object, under `strands` or `blocked`. The log has it under `changes`.
     fn listed_items(&self) -> &[Value] {
         if let Some(strands) = self.result.get("strands") {
             let strands = strands.as_array().expect("a listing");
             assert!(self.result["count"] == strands.len(), "count is not the list's size");
             return strands;
         }
-        let list = self.result.get("blocked").unwrap_or(&self.result);
+        let list = self.result.get("blocked").or(self.result.get("changes")).unwrap_or(&self.result);
         list.as_array().expect("a listing")
     }
 }

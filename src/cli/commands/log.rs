@@ -29,7 +29,7 @@ fn cells(change: &LoggedChange) -> [String; 4] {
         Some(agent) => format!("{} ({agent})", change.author),
         None => change.author.clone(),
     };
-    let what = match &change.title {
+    let what = match &change.strand_title {
         Some(title) => format!("{}  [{}]", change.summary, excerpt(title, MAX_TITLE_BYTES)),
         None => change.summary.clone(),
     };

@@ -16,15 +16,16 @@ pub fn assert_fits_output_schema(tool: &Value, result: &Value) {
     }
 }
 
+/// What a result may put beside a record's own keys. The strand schema has none of these.
+const ADDED_KEYS: [&str; 7] = ["sync", "warnings", "claim", "snippet", "children", "dependents", "updated"];
+
 /// Checks each strand record that is found in `value`, at any depth.
 pub fn assert_records_valid(value: &Value) {
     match value {
         Value::Array(items) => items.iter().for_each(assert_records_valid),
         Value::Object(object) if looks_like_record(object) => {
-            // A mutation adds `sync` and `warnings` to the record, and a query adds `claim` if it is asked to. The strand
-            // schema has none of these keys.
             let mut record = object.clone();
-            record.retain(|key, _| !matches!(key.as_str(), "sync" | "warnings" | "claim"));
+            record.retain(|key, _| !ADDED_KEYS.contains(&key.as_str()));
             assert_record_valid(&record.into());
         }
         // The export tool returns its records as lines of text, under `jsonl`.

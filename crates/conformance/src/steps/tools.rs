@@ -76,11 +76,14 @@ async fn every_tool_is_portable(world: &mut World) {
     assert!(problems.is_empty(), "{}", problems.join("\n"));
 }
 
-#[then(regex = r"^the tool list, less output schemas, is under (\d+) characters$")]
-async fn tool_list_is_under(world: &mut World, limit: usize) {
+#[then(regex = r"^the tool list, less output schemas( and hints)?, is under (\d+) characters$")]
+async fn tool_list_is_under(world: &mut World, and_hints: String, limit: usize) {
     let mut tools = world.server().await.tools.clone();
     for tool in tools.iter_mut().filter_map(Value::as_object_mut) {
         tool.remove("outputSchema");
+        if !and_hints.is_empty() {
+            tool.remove("annotations");
+        }
     }
     let size = json!({"tools": tools}).to_string().chars().count();
     assert!(size < limit, "it has {size}");

@@ -68,7 +68,7 @@ pub struct LoggedChange {
     pub id: String,
     /// The strand's title now. Absent if it is deleted.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub title: Option<String>,
+    pub strand_title: Option<String>,
     /// What the change did, on one line.
     pub summary: String,
     /// For an edit, its version in the strand's history.
@@ -165,7 +165,7 @@ impl LoggedChange {
     /// `None` for a change whose time has no spelling in UTC, because it lies outside the years 0 to 9999.
     fn of(row: LogRow) -> Option<Self> {
         let LogRow { time, id, title, author, agent, summary, version } = row;
-        Some(Self { time: Time::at(time).ok()?, author, agent, id, title, summary, version })
+        Some(Self { time: Time::at(time).ok()?, author, agent, id, strand_title: title, summary, version })
     }
 }
 
