@@ -66,14 +66,14 @@ Feature: Ranked search, and duplicates
 
       Examples:
         | text                    | ids     |
-        | "\"menu"                | br-cafe |
+        | "\\"menu"                | br-cafe |
         | "NOT menu"              | br-cafe |
         | "-menu OR"              | br-cafe |
         | "title:menu ^(NEAR/2"   | br-cafe |
         | "{body}: menu'; --"     | br-cafe |
         | "men*"                  |         |
         | "§menu"                 | br-cafe |
-        | "\"*()"                 |         |
+        | "\\"*()"                 |         |
 
     @FIND-4
     Scenario Outline: Words that cannot be meant are refused

@@ -86,7 +86,7 @@ Feature: Importing from other trackers
 
   Rule: Each tracker's meaning is kept
 
-    @GITHUB-1 @MOVE-1
+    @GITHUB-1 @BRING-1
     Scenario: GitHub
       When I run `braid import - --json` with the input:
         """
@@ -110,7 +110,7 @@ Feature: Importing from other trackers
       When I run `braid list --all`
       Then it lists "gh-2, gh-9, gh-10"
 
-    @TASKS-1 @MOVE-1
+    @TASKS-1 @BRING-1
     Scenario: Task Master
       Given the file ".taskmaster/tasks/tasks.json" holds:
         """
@@ -134,7 +134,7 @@ Feature: Importing from other trackers
       And strand "tm-10.1" has {"status": "in_progress"}
       And strand "tm-new-ui-1" has {"labels": ["new ui"], "dependencies": {"tm-new-ui-the-slug:blocks": {}}}
 
-    @BACKLOG-1 @MOVE-1
+    @BACKLOG-1 @BRING-1
     Scenario: Backlog.md
       Given the file "backlog/tasks/back-200 - New.md" holds:
         """
@@ -203,7 +203,7 @@ Feature: Importing from other trackers
         """
       And I have run `braid import first`
 
-    @MOVE-2
+    @BRING-2
     Scenario: What was done here stays
       Given I have run `braid update gh-1 -p 0 --notes Mine --add-label local`
       And I have run `braid comment gh-1 "A local comment"`
@@ -223,13 +223,13 @@ Feature: Importing from other trackers
         """
       And the export contains "A local comment"
 
-    @MOVE-2
+    @BRING-2
     Scenario: A file with fewer fields takes nothing away
       Given I have run `braid close gh-1`
       When I call braid_import with {"jsonl": "[{\"number\": 1, \"title\": \"One\"}]"}
       Then nothing has changed
 
-    @MOVE-2
+    @BRING-2
     Scenario: An edge that an import added goes when the file drops it
       Given the file "a" holds '{"tasks": [{"id": 1, "title": "A"}, {"id": 2, "title": "B", "dependencies": []}]}'
       And the file "b" holds '{"tasks": [{"id": 1, "title": "A"}, {"id": 2, "title": "B", "dependencies": [1]}]}'
@@ -239,7 +239,7 @@ Feature: Importing from other trackers
       When I run `braid import a`
       Then the blocked strands are ""
 
-    @MOVE-3 @MOVE-4
+    @BRING-3 @BRING-4
     Scenario: A second project needs a prefix of its own
       Given the file "second" holds '[{"number": 1, "title": "Other"}, {"number": 2, "title": "Else", "parent": {"number": 1}}]'
       When I run `braid import second`
@@ -252,7 +252,7 @@ Feature: Importing from other trackers
       When I run `braid import second --overwrite`
       Then strand "gh-1" has {"title": "Other"}
 
-    @MOVE-4
+    @BRING-4
     Scenario: Another repository is another project, whatever its titles
       Given the file "a" holds '[{"url": "https://example.org/o/a/issues/1", "title": "One"}]'
       And the file "b" holds '[{"url": "https://example.org/o/b/issues/1", "title": "One"}, {"number": 2, "title": "Two"}]'
@@ -260,13 +260,13 @@ Feature: Importing from other trackers
       When I run `braid import b`
       Then it is refused, saying "another project's"
 
-    @MOVE-4
+    @BRING-4
     Scenario: Titles that were changed here do not make it another project
       Given I have run `braid update gh-1 gh-2 gh-3 --title Changed -d Changed`
       When I run `braid import first --keep-newer --json`
       Then the result has {"kept": 3}
 
-    @MOVE-3
+    @BRING-3
     Scenario: Records keep their own ids
       Given the file "in" holds '{"id": "bd-1", "title": "T"}'
       When I run `braid import in --prefix web`

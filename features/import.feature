@@ -154,14 +154,14 @@ Feature: Importing
     When I <rehearse>
     Then the result is:
       """
-      {"imported": 4, "skipped": 1, "ignored": 0, "new": 2, "changed": 1, "unchanged": 1, "kept": 0,
+      {"format": "jsonl", "imported": 4, "skipped": 1, "ignored": 0, "new": 2, "changed": 1, "unchanged": 1, "kept": 0,
        "dropped_fields": {}, "dry_run": true, "sync": "offline"}
       """
     And nothing has changed
     When I <import>
     Then the result is:
       """
-      {"imported": 4, "skipped": 1, "ignored": 0, "new": 2, "changed": 1, "unchanged": 1, "kept": 0,
+      {"format": "jsonl", "imported": 4, "skipped": 1, "ignored": 0, "new": 2, "changed": 1, "unchanged": 1, "kept": 0,
        "dropped_fields": {}, "dry_run": false, "sync": "offline"}
       """
     And the skein holds "br-1, br-2, br-a, br-b"

@@ -87,4 +87,4 @@ Feature: Showing links, changing several strands, and counting labels
     When I run `braid reopen br-done br-other --reason-file why`
     Then strand "br-done" has {"status": "open", "comments": {}}
     And strand "br-other" has {"comments": "(absent)"}
-    And `braid search "was not done"` has [{"id": "br-done"}, {"id": "br-gate"}]
+    And `braid search "was not done"` has [{"id": "br-done"}]

@@ -22,7 +22,7 @@ Feature: The log of the whole skein
         | claim br-a                              | claim                  |
         | close br-a --reason "All done"          | closed.*All done       |
         | comment br-a "One${U+000A}two"          | One two                |
-        | update br-a -p 0 --remove-label api     | (?s)^(?:.*priority.*api\|.*api.*priority) |
+        | update br-a -p 0 --remove-label api     | priority.*api          |
         | update br-a -d "Other words"            | description            |
         | update br-a --append-notes "New notes"  | notes                  |
         | dep add br-a br-b                       | br-b                   |

@@ -96,7 +96,7 @@ pub enum Command {
     Create(CreateArgs),
     /// Show strands in full, with their children and dependents
     Show(ShowArgs),
-    /// List strands; closed ones only if asked, and with --stuck who is stuck
+    /// List strands, closed ones only if asked; --stuck shows who is stuck
     List(ListingArgs<List>),
     /// List the strands that can be worked on now
     Ready(ListingArgs<Ready>),

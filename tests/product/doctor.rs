@@ -43,6 +43,8 @@ fn every_kind_of_write_keeps_the_index_correct() {
         "delete a --force",
         "import seed.jsonl",
         "dep remove b c",
+        "update c --notes Changed --parent d",
+        "remember Something",
         "rotate",
     ];
 
@@ -67,6 +69,14 @@ fn damage_to_any_table_of_the_index_is_found_and_repaired() {
         "DROP TABLE edges",
         "DELETE FROM holds",
         "UPDATE totals SET count = 9",
+        "DELETE FROM log WHERE id = 'b'",
+        "UPDATE updates SET updated_at = 5",
+        "DELETE FROM words WHERE rowid = 2",
+        "UPDATE words_data SET block = x'0102030405' WHERE id > 10",
+        "DROP TABLE words_config",
+        "DROP TABLE words_data",
+        "DROP TABLE words",
+        "DROP TABLE indexed",
     ];
 
     for statement in damaging_statements {

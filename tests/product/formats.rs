@@ -82,6 +82,21 @@ fn a_strand_that_is_stored_as_a_snapshot_opens_with_its_history_and_can_be_edite
     assert_eq!(notes_in_history(&project), ["first", "second", "third", "fourth"]);
 }
 
+/// This is the skein of format 1, after ann commented on `fx-notes` and made a memory.
+#[test]
+fn a_skein_of_format_3_opens_with_its_log_and_its_words() {
+    let project = new_replica();
+    decompress_fixture("skein-3.db.zst", &project.store_file());
+
+    assert_mentions(&project.run(&["log", "--limit", "2"]), &["remembered", "commented: The kettles are leaking"]);
+    assert_mentions(&project.run(&["find", "leak"]), &["fx-notes"]);
+    assert_mentions(&project.run(&["find", "登录"]), &["fx-notes"]);
+    assert_mentions(&project.run(&["prime"]), &["Tests need a database"]);
+
+    // This fails if this release makes other terms or summaries than the store has, and so lacks a migration.
+    assert_mentions(&project.run(&["doctor", "--fix"]), &["it agrees with the documents"]);
+}
+
 #[test]
 fn a_strand_of_format_1_keeps_its_history_when_it_is_edited() {
     let project = replica_of_format_1();

@@ -31,5 +31,6 @@ mod soak;
 mod store_files;
 mod support;
 mod terminal;
+mod trackers;
 mod unwritable_disks;
 mod web;

@@ -47,6 +47,11 @@ fn assert_queries_answer_and_change_nothing(project: &Project, braid: fn(&Projec
     for query in queries {
         assert_mentions(&stdout_of(&mut braid(project, query)), &["ann", "with no end"]);
     }
+    let late_table_queries: [&[&str]; 3] =
+        [&["log", "--by", "ann"], &["find", "second"], &["list", "--updated-since", "2020-01-01", "--sort", "updated"]];
+    for query in late_table_queries {
+        assert_mentions(&stdout_of(&mut braid(project, query)), &["fx-notes"]);
+    }
     assert_eq!(stdout_of(&mut braid(project, &["export"])), fixture_text("skein-1.jsonl"));
 
     assert!(fs::read(&file).unwrap() == bytes_before, "a query changed the store");
@@ -199,6 +204,46 @@ fn the_agent_comes_from_the_document_if_the_earlier_release_saved_that_last() {
     earlier.execute_batch("REPLACE INTO hold_agents SELECT * FROM left_behind").unwrap();
 
     assert_eq!(project.run_json(&["history", "fx-notes"])["claim"]["agent"], "second");
+}
+
+#[test]
+fn the_log_of_an_old_store_is_the_same_before_and_after_its_migration() {
+    let project = replica_of_format_1();
+    let before = project.run_json(&["log"])["changes"].clone();
+    assert_mentions(&before.to_string(), &["edited notes", "claimed", "deleted"]);
+
+    project.run(&["create", "Migrates"]);
+
+    let after = project.run_json(&["log"]);
+    assert_eq!(after["changes"].as_array().unwrap()[1..], before.as_array().unwrap()[..]);
+}
+
+#[test]
+fn the_log_and_the_search_have_what_the_earlier_release_wrote() {
+    let project = replica_of_format_1();
+    project.run(&["comment", "fx-held", "Migrates"]);
+
+    // The earlier release leaves the late tables as they were, which putting back a copy of them stands in for.
+    let earlier = project.open_store();
+    let late_tables = ["indexed", "log", "updates", "words_data", "words_idx", "words_docsize"];
+    for table in late_tables {
+        earlier.execute_batch(&format!("CREATE TEMP TABLE old_{table} AS SELECT * FROM {table}")).unwrap();
+    }
+    project.run(&["update", "fx-notes", "--notes", "A kettle"]);
+    for table in late_tables {
+        earlier.execute_batch(&format!("DELETE FROM {table}; INSERT INTO {table} SELECT * FROM old_{table}")).unwrap();
+    }
+
+    let assert_up_to_date = || {
+        assert_mentions(&project.run(&["find", "kettles"]), &["fx-notes"]);
+        assert_eq!(project.run(&["find", "second"]), "");
+        assert_mentions(&project.run(&["log", "--since", "1h"]), &["edited notes"]);
+        assert_mentions(&project.run(&["list", "--updated-since", "1h"]), &["fx-notes"]);
+    };
+    assert_up_to_date();
+    project.run(&["create", "Catches up"]);
+    assert_up_to_date();
+    assert_mentions(&project.run(&["doctor", "--fix"]), &["it agrees with the documents"]);
 }
 
 #[test]

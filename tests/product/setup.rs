@@ -189,7 +189,7 @@ fn each_permitted_command_exists_and_is_asked_about_if_a_flag_reads_elsewhere() 
     let path_flag = Regex::new(r"(--[a-z-]+) <(FILE|STORE)>").unwrap();
     let pages = project.help_pages();
 
-    assert_eq!(approvals.len(), 26);
+    assert_eq!(approvals.len(), 31);
     for command in approvals {
         let page = pages.iter().find(|page| page.command == *command).unwrap();
         for found in path_flag.captures_iter(&page.text) {

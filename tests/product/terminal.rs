@@ -115,7 +115,10 @@ fn an_import_shows_progress_only_on_a_terminal() {
     let shown = run_on_terminal(project.braid(&["import", "seed.jsonl"]), &[]);
     assert_mentions(&shown, &["importing", "/1", "imported 1 strands"]);
 
-    project.braid(&["import", "seed.jsonl"]).assert().stderr("note: 0 new, 0 changed, 1 unchanged\n");
+    project
+        .braid(&["import", "seed.jsonl"])
+        .assert()
+        .stderr("note: read as JSONL from braid or beads: 0 new, 0 changed, 1 unchanged\n");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use braid_core::Strand;
-use braid_tracker::store::{Reader, StrandScope};
+use braid_tracker::store::{IndexHealth, Reader, StrandScope};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
@@ -124,6 +124,8 @@ proptest! {
         for replica in &replicas {
             replica.merge(log.iter().rev());
             prop_assert_eq!(checked_export(replica), checked_export(&newcomer));
+            // The log and the words were added to step by step, and must be what the documents give at the end.
+            prop_assert_eq!(replica.store().check_index().unwrap(), IndexHealth::Correct);
         }
     }
 

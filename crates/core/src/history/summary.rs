@@ -21,10 +21,10 @@ pub(super) fn describe_edit(operations: &ChangeOperations) -> String {
     let state = operations.written.get(layout::STATE).and_then(|value| StatusFields::deserialize(value).ok());
     let mut parts = Vec::from_iter(describe_progress(claim.as_ref(), state.as_ref()));
 
-    // An edit that ends a claim writes the assignee even if it stays the same. That is news only if work goes on.
-    let is_assignee_news = claim.is_none() || state.is_some_and(|state| state.status == Status::IN_PROGRESS);
+    // Closing claimed work writes its holder as the assignee, which is no news.
+    let closes_claimed_work = claim.is_some() && state.is_some_and(|state| state.status == Status::CLOSED);
     for (key, value) in &operations.written {
-        if key != layout::ASSIGNEE || is_assignee_news {
+        if key != layout::ASSIGNEE || !closes_claimed_work {
             parts.extend(describe_write(key, value));
         }
     }
@@ -49,10 +49,14 @@ fn describe_progress(claim: Option<&ClaimRecord>, state: Option<&StatusFields>) 
         return Some(words.to_owned());
     }
 
+    // A claim leaves the stored status as it was, so going back to that writes none.
+    if claim.is_some() && state.is_none_or(|state| state.status == Status::OPEN) {
+        return Some("released".to_owned());
+    }
+
     let StatusFields { status, close_reason, defer_until, .. } = state?;
     Some(match defer_until {
         _ if *status == Status::CLOSED => describe_closing(close_reason),
-        _ if *status == Status::OPEN && claim.is_some() => "released".to_owned(),
         Some(time) if *status == Status::DEFERRED => format!("deferred until {time}"),
         _ => format!("set to {status}"),
     })

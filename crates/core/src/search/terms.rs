@@ -4,9 +4,9 @@
 
 use std::borrow::Cow;
 use std::cell::RefCell;
-use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
+use foldhash::HashMap;
 use rust_stemmers::{Algorithm, Stemmer};
 use unicode_normalization::char::is_combining_mark;
 use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfkc_quick};
@@ -94,27 +94,33 @@ pub(super) fn normalized(text: &str) -> Cow<'_, str> {
 
 /// The words of a text that is [`normalized`].
 pub(super) fn words(text: &str) -> impl Iterator<Item = Word<'_>> {
-    let mut characters = text.char_indices().peekable();
+    let mut end = 0;
     std::iter::from_fn(move || {
-        let (start, first) = characters.find(|(_, character)| character.is_alphanumeric())?;
-        let is_unspaced = is_in_unspaced_script(first);
-
-        let mut end = start + first.len_utf8();
-        while let Some((_, next)) = characters.next_if(|(_, next)| continues_word(*next, is_unspaced)) {
-            end += next.len_utf8();
-        }
+        let start = end + text[end..].find(char::is_alphanumeric)?;
+        let is_unspaced = text[start..].starts_with(is_in_unspaced_script);
+        end = start + if is_unspaced { length_of_character(&text[start..]) } else { length_of_word(&text[start..]) };
         Some(Word { start, text: &text[start..end], is_unspaced })
     })
 }
 
-fn continues_word(character: char, is_word_unspaced: bool) -> bool {
-    if character.is_ascii() {
-        return !is_word_unspaced && character.is_ascii_alphanumeric();
+/// How many bytes the first character of a text takes, with any marks on it.
+fn length_of_character(text: &str) -> usize {
+    let next = text.char_indices().skip(1).find(|(_, character)| !is_combining_mark(*character));
+    next.map_or(text.len(), |(offset, _)| offset)
+}
+
+/// How many bytes the first word of a text takes, in a script that has spaces.
+fn length_of_word(text: &str) -> usize {
+    // Most words are ASCII, whose bytes are much quicker to test than characters.
+    let ascii_length = text.bytes().take_while(u8::is_ascii_alphanumeric).count();
+    if text.as_bytes().get(ascii_length).is_none_or(u8::is_ascii) {
+        return ascii_length;
     }
-    if is_combining_mark(character) {
-        return true;
-    }
-    !is_word_unspaced && character.is_alphanumeric() && !is_in_unspaced_script(character)
+
+    let continues_word = |character: char| {
+        is_combining_mark(character) || (character.is_alphanumeric() && !is_in_unspaced_script(character))
+    };
+    text.find(|character| !continues_word(character)).unwrap_or(text.len())
 }
 
 fn is_in_unspaced_script(character: char) -> bool {

@@ -3,6 +3,7 @@
 //! A warning that is often wrong is soon ignored. So this looks only for titles that have nearly the same words, in any
 //! order and form. The usual false alarm is a series, such as "Test the lexer" and "Test the parser".
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use super::terms::{normalized, phrases};
@@ -38,15 +39,16 @@ impl TitleTerms {
         Self(terms)
     }
 
-    /// What to index the title under: first a key for all its terms together, and then one for each. A similar title
+    /// What to index the title under: first a key for all its terms together, and then one for each, longest first. A similar title
     /// shares many of them. Looking up a key is quick, since it passes over strands that only mention the word.
     pub fn keys(&self) -> Vec<String> {
         if self.0.is_empty() {
             return Vec::new();
         }
-        let term_keys: Vec<String> = self.0.iter().map(|term| format!("{TERM_KEY_MARK}{term}")).collect();
+        let mut term_keys: Vec<String> = self.0.iter().map(|term| format!("{TERM_KEY_MARK}{term}")).collect();
         let hash = derive_number("braid 1 terms of a title", term_keys.concat().as_bytes());
 
+        term_keys.sort_by_key(|key| Reverse(key.len()));
         let mut keys = vec![format!("{WHOLE_KEY_MARK}{hash:x}")];
         keys.extend(term_keys);
         keys

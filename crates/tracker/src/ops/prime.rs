@@ -213,7 +213,8 @@ fn lapse_warning(id: &StrandId, lease: &Lease, now: Instant) -> Option<String> {
 /// A line for each of the first strands in a scope.
 fn summaries(view: &View<'_>, scope: StrandScope, max_strands: usize) -> Result<Vec<String>> {
     let strands = view.store.first_strands(&scope.into(), max_strands)?;
-    Ok(strands.iter().map(summary).collect())
+    // A memory that was forgotten is closed, and must not be told again.
+    Ok(strands.iter().filter(|strand| !strand.is_or_was_memory()).map(summary).collect())
 }
 
 fn summary(strand: &Strand) -> String {

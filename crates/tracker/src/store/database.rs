@@ -139,6 +139,7 @@ impl WritableDatabase {
         if has_changed {
             late_tables::finish_transaction(Sql(&transaction), earlier_revision)?;
         }
+        drop(writer);
         transaction.commit().map_err(DatabaseError::from)?;
         Ok(result)
     }

@@ -10,7 +10,6 @@ use braid_core::history::LogEntry;
 use braid_core::{Agent, ChangeStamp, Document, FIRST_GENERATION, Strand};
 
 use super::documents::DocumentRows;
-use super::index::log::add_to_log;
 use super::index::update::index_new_strand;
 use super::writer::Writer;
 
@@ -51,7 +50,8 @@ impl Writer<'_> {
     ) -> Result<()> {
         let number = self.insert_document(&strand.id, first_content, None)?;
         index_new_strand(self.sql(), number, strand, export_line)?;
-        add_to_log(self.sql(), &strand.id, &LogEntry::of_first_content(strand, agent))?;
+        let db = self.sql();
+        self.log_entries.add(db, &strand.id, LogEntry::of_first_content(strand, agent))?;
         self.add_to_outbox(&strand.id, first_content)
     }
 

@@ -6,6 +6,7 @@ use braid_base::error::Result;
 use braid_system::sqlite::{DatabaseError, Sql};
 
 use super::batch::OutgoingBatch;
+use super::index::log::WaitingEntries;
 use super::reader::Reader;
 
 /// A transaction gets a larger page cache once it has saved this many documents.
@@ -23,13 +24,22 @@ pub struct Writer<'a> {
     new_revision: Option<i64>,
     /// What other replicas will be sent. `None` until the first change, and always in a store that keeps no outbox.
     batch: Option<OutgoingBatch>,
+    /// The entries in the log of the strands that it has created.
+    pub(super) log_entries: WaitingEntries,
     documents_saved: usize,
     is_discarded: bool,
 }
 
 impl<'a> Writer<'a> {
     pub(super) fn new(db: Sql<'a>) -> Self {
-        Self { reader: Reader::new(db), new_revision: None, batch: None, documents_saved: 0, is_discarded: false }
+        Self {
+            reader: Reader::new(db),
+            new_revision: None,
+            batch: None,
+            log_entries: WaitingEntries::default(),
+            documents_saved: 0,
+            is_discarded: false,
+        }
     }
 
     /// Makes the transaction end in a rollback, even if it succeeds.
@@ -89,8 +99,9 @@ impl<'a> Writer<'a> {
         Ok(self.sql().pragma_update(None, "cache_size", -kib)?)
     }
 
-    /// Saves the new revision and the end of the batch. The caller then commits.
-    pub(super) fn finish(mut self) -> Result<(), DatabaseError> {
+    /// Saves the new revision, the last entries of the log and the end of the batch. The caller then commits.
+    pub(super) fn finish(&mut self) -> Result<(), DatabaseError> {
+        self.log_entries.flush(self.reader.sql())?;
         if let Some(revision) = self.new_revision {
             self.sql().execute("UPDATE skein SET revision = ?", [revision])?;
         }

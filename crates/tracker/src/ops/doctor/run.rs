@@ -30,9 +30,12 @@ impl Doctor {
             Check::new("config", check_settings(&config)),
             Check::new("modes", check_file_modes(&config, on_problem)),
             Check::new("secret", check_secret_not_in_git(&config)),
-            Check::new("store", check_store(&config)),
-            Check::new("index", check_index(&config, on_problem)),
         ];
+
+        // SQLite counts a damaged full-text index as damage to the file. So that is judged after any repair of the index.
+        let index_check = Check::new("index", check_index(&config, on_problem));
+        checks.push(Check::new("store", check_store(&config)));
+        checks.push(index_check);
 
         // Syncing changes the store, so it comes after the checks of the store as it was found.
         let relay = RelayState::after_syncing(&config);

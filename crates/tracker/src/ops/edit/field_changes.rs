@@ -107,7 +107,8 @@ impl FieldChanges {
             return Ok(None);
         };
         let parent = view.resolve(given)?.id;
-        if graph::cycle_through(&strand.id, &parent, |id| view.store.all_parents(id))?.is_some() {
+        if parent == strand.id || graph::cycle_through(&strand.id, &parent, |id| view.store.all_parents(id))?.is_some()
+        {
             let message = format!("{} cannot move under {parent}, which would be a cycle", strand.id);
             return Err(
                 UserError::new(message).hint("choose a parent that is neither itself nor one of its descendants")

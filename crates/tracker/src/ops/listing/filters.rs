@@ -58,8 +58,8 @@ pub struct Filters {
     /// Only stuck work: marked blocked, or in progress with a blocker, a lapsed lease or no change for a day
     #[arg(long, help_heading = HEADING)]
     pub stuck: bool,
-    /// What to sort by
-    #[arg(long, value_name = "KEY", ignore_case = true, help_heading = HEADING)]
+    /// Sort by priority, created (newest first), updated (latest first), title, or frees (how much each unblocks)
+    #[arg(long, value_name = "KEY", ignore_case = true, hide_possible_values = true, help_heading = HEADING)]
     pub sort: Option<SortKey>,
     /// Turn the order round
     #[arg(long, help_heading = HEADING)]

@@ -104,7 +104,13 @@ pub(in crate::store) fn index_records(db: Sql<'_>, since_revision: i64) -> Resul
 
 /// Drops the late tables, and makes them again with no rows.
 pub(in crate::store) fn clear(db: Sql<'_>) -> Result<(), DatabaseError> {
-    for table in ["indexed", "log", "words", "updates"] {
+    // SQLite cannot drop a full-text table whose settings it cannot read, so it is first given some that it can.
+    db.execute_batch(
+        "DROP TABLE IF EXISTS words_config;
+         CREATE TABLE words_config (k PRIMARY KEY, v) WITHOUT ROWID;
+         INSERT INTO words_config VALUES ('version', 4);",
+    )?;
+    for table in ["indexed", "log", "words", "words_config", "updates"] {
         db.execute_batch(&format!("DROP TABLE IF EXISTS {table}"))?;
     }
     Ok(db.execute_batch(FORMAT_3_SCHEMA)?)

@@ -11,11 +11,11 @@ use super::late_tables::WORDS;
 use super::words::match_any;
 use crate::store::Reader;
 
-/// Only this many of a title's keys are looked up.
-const MAX_KEYS: usize = 24;
+/// Only this many of a title's keys are looked up. The longest terms come first, and are usually the rarest.
+const MAX_KEYS: usize = 6;
 /// Of the strands that have a key, only the newest count. A key that has more says little anyway.
 const MAX_STRANDS_PER_KEY: u32 = 200;
-const MAX_CANDIDATES: usize = 12;
+const MAX_CANDIDATES: usize = 6;
 
 impl Reader<'_> {
     /// The few strands whose titles share the most with these terms, with rare terms counting for more.

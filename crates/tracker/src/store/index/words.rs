@@ -17,33 +17,61 @@ struct ChangedStrand {
     indexed_hash: Option<i64>,
 }
 
-/// What to index of a live strand.
-struct NewRows {
+/// A live strand's row of `updates`.
+struct UpdateRow {
     updated_at: i64,
     text_hash: i64,
-    /// `None` if those in the index are still right, as they are after a claim.
+}
+
+/// What to index of a strand.
+struct NewRows {
+    number: i64,
+    /// `None` if it is deleted.
+    update: Option<UpdateRow>,
+    /// `None` if it is deleted, or if those in the index are still right, as they are after a claim.
     terms: Option<StrandTerms>,
 }
 
 /// Indexes the strands whose documents have changed since `revision`. Other threads work out their terms.
+///
+/// FTS5 writes out a piece of its index whenever a number is lower than the last, and before most statements that write
+/// to another table. Merging many small pieces is slow. So the terms go first, in order, with no other write among them.
 pub(super) fn index_words_since(reader: &Reader<'_>, revision: i64) -> Result<()> {
     let db = reader.sql();
     let mut numbers: Vec<i64> = db.all("SELECT n FROM documents WHERE revision > ?", [revision], |row| row.get(0))?;
-    // FTS5 writes out a piece of its index whenever a number is lower than the last.
     numbers.sort_unstable();
 
+    let mut updates = Vec::new();
     parallel::map_sized_in_order(
         numbers.into_iter().map(|number| ChangedStrand::read(db, number)),
         |changed| changed.as_ref().map_or(0, ChangedStrand::size),
-        |changed| -> Result<_> {
-            let changed = changed?;
-            let rows = changed.new_rows()?;
-            Ok((changed, rows))
+        |changed| changed?.new_rows(),
+        |rows| {
+            let NewRows { number, update, terms } = rows?;
+            if let Some(StrandTerms { title, body, title_keys }) = terms {
+                let replace = "INSERT OR REPLACE INTO words (rowid, title, body, title_keys) VALUES (?, ?, ?, ?)";
+                db.execute(replace, (number, title, body, title_keys))?;
+            }
+            updates.push((number, update));
+            Ok(())
         },
-        |prepared| {
-            let (changed, rows) = prepared?;
-            Ok(changed.save(db, rows)?)
-        },
+    )?;
+
+    for (number, update) in updates {
+        save_update(db, number, update)?;
+    }
+    Ok(())
+}
+
+/// Saves a strand's row of `updates` or, if the strand is deleted, removes that and its terms.
+fn save_update(db: Sql<'_>, number: i64, update: Option<UpdateRow>) -> Result<(), DatabaseError> {
+    let Some(UpdateRow { updated_at, text_hash }) = update else {
+        db.execute("DELETE FROM updates WHERE n = ?", [number])?;
+        return db.execute("DELETE FROM words WHERE rowid = ?", [number]);
+    };
+    db.execute(
+        "INSERT OR REPLACE INTO updates (n, updated_at, text_hash) VALUES (?, ?, ?)",
+        (number, updated_at, text_hash),
     )
 }
 
@@ -58,37 +86,17 @@ impl ChangedStrand {
         self.record.as_ref().map_or(0, String::len)
     }
 
-    fn new_rows(&self) -> Result<Option<NewRows>> {
+    fn new_rows(self) -> Result<NewRows> {
         let Some(record) = &self.record else {
-            return Ok(None);
+            return Ok(NewRows { number: self.number, update: None, terms: None });
         };
         let strand: Strand = parse_json(record)?;
         let text_hash = StrandTerms::source_hash(&strand).cast_signed();
-        let terms = (self.indexed_hash != Some(text_hash)).then(|| StrandTerms::of(&strand));
-        Ok(Some(NewRows { updated_at: micros(strand.updated_at.instant()), text_hash, terms }))
-    }
-
-    fn save(&self, db: Sql<'_>, rows: Option<NewRows>) -> Result<(), DatabaseError> {
-        let Some(NewRows { updated_at, text_hash, terms }) = rows else {
-            db.execute("DELETE FROM updates WHERE n = ?", [self.number])?;
-            return self.remove_terms(db);
-        };
-
-        let replace = "INSERT OR REPLACE INTO updates (n, updated_at, text_hash) VALUES (?, ?, ?)";
-        db.execute(replace, (self.number, updated_at, text_hash))?;
-        if let Some(StrandTerms { title, body, title_keys }) = terms {
-            self.remove_terms(db)?;
-            let insert = "INSERT INTO words (rowid, title, body, title_keys) VALUES (?, ?, ?, ?)";
-            db.execute(insert, (self.number, title, body, title_keys))?;
-        }
-        Ok(())
-    }
-
-    fn remove_terms(&self, db: Sql<'_>) -> Result<(), DatabaseError> {
-        if self.indexed_hash.is_some() {
-            db.execute("DELETE FROM words WHERE rowid = ?", [self.number])?;
-        }
-        Ok(())
+        Ok(NewRows {
+            number: self.number,
+            update: Some(UpdateRow { updated_at: micros(strand.updated_at.instant()), text_hash }),
+            terms: (self.indexed_hash != Some(text_hash)).then(|| StrandTerms::of(&strand)),
+        })
     }
 }
 

@@ -9,6 +9,6 @@ CREATE TABLE main.log (
     author  TEXT,
     summary TEXT,
     agent   TEXT,
-    version TEXT,
-    PRIMARY KEY (at, id, step, author, summary)
+    version TEXT, -- empty if the entry is not of an edit
+    PRIMARY KEY (at, id, step, version, author, summary)
 ) STRICT, WITHOUT ROWID;

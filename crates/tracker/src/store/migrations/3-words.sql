@@ -5,7 +5,7 @@
 -- The terms come with spaces between them, and the `ascii` tokenizer splits them there and nowhere else.
 CREATE VIRTUAL TABLE main.words USING fts5(title, body, title_keys, content='', contentless_delete=1, tokenize='ascii');
 -- With more memory for the terms that are yet to be written, an import has fewer pieces of the index to merge.
-INSERT INTO main.words (words, rank) VALUES ('hashsize', 16777216);
+INSERT INTO main.words (words, rank) VALUES ('hashsize', 67108864);
 
 -- When each live strand was last updated, in microseconds since 1970, and a hash of the text that is in `words`.
 CREATE TABLE main.updates (n INTEGER PRIMARY KEY, updated_at INTEGER NOT NULL, text_hash INTEGER NOT NULL) STRICT;

@@ -69,7 +69,7 @@ impl Reader<'_> {
 
         let query = format!(
             "SELECT at, id, (SELECT json ->> 'title' FROM strands CROSS JOIN records USING (n) WHERE strands.id = log.id),
-                    author, agent, summary, version
+                    author, agent, summary, nullif(version, '')
              FROM log WHERE at BETWEEN ?1 AND ?2 AND (?3 IS NULL OR {IS_BY}) AND {is_of_wanted_strand}
              ORDER BY at DESC, id DESC, step DESC"
         );

@@ -34,6 +34,15 @@ pub(super) fn update_range(selection: &Selection) -> Option<Range<i64>> {
     Some(selection.updated_since.map_or(i64::MIN, micros)..selection.updated_before.map_or(i64::MAX, micros))
 }
 
+/// Whether so few strands were updated in this range that listing them all is quicker than looking each strand up.
+///
+/// Those that were updated lately are mostly new, and so come last among the strands of their priority. A listing then
+/// has to pass thousands of others to reach them.
+pub(super) fn has_some_thousands_at_most(reader: &Reader<'_>, range: &Range<i64>) -> Result<bool> {
+    let query = "SELECT n FROM updates WHERE updated_at >= ? AND updated_at < ? LIMIT 1 OFFSET 8000";
+    Ok(reader.sql().one::<i64>(query, (range.start, range.end))?.is_none())
+}
+
 /// The numbers of a few strands, among which are all those of the selection. `None` if no filter leaves so few.
 pub(super) fn few_candidates(reader: &Reader<'_>, selection: &Selection) -> Result<Option<Vec<i64>>> {
     for (query, params) in candidate_queries(selection) {

@@ -86,8 +86,10 @@ impl Reader<'_> {
                 }
             }
             let mut rows = read_record.query([strand.number]).map_err(DatabaseError::from)?;
-            let row = rows.next().map_err(DatabaseError::from)?;
-            visit(position, borrow_text(row.ok_or_else(|| DatabaseError::damaged("a strand has no record"))?, 0)?)
+            match rows.next().map_err(DatabaseError::from)? {
+                Some(row) => visit(position, borrow_text(row, 0)?),
+                None => Err(DatabaseError::damaged(format!("{} has no record", strand.id()?)).into()),
+            }
         })
     }
 

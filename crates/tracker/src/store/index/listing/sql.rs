@@ -10,7 +10,7 @@ use rusqlite::types::{FromSqlError, Value};
 use rusqlite::{Connection, Params, params_from_iter};
 use serde_json::json;
 
-use super::narrowing::{DESCENDANTS, few_candidates, update_range};
+use super::narrowing::{DESCENDANTS, few_candidates, has_some_thousands_at_most, update_range};
 use super::selection::{Selection, SortKey, StrandScope};
 use crate::store::Reader;
 use crate::store::index::late_tables::WORDS;
@@ -62,7 +62,7 @@ impl SelectionSql {
         sql.require_scope(&selection.scope);
         sql.require_fields(selection);
         sql.require_labels(selection);
-        sql.require_times(selection);
+        sql.require_times(reader, selection)?;
         Ok(sql)
     }
 
@@ -176,17 +176,21 @@ impl SelectionSql {
         }
     }
 
-    fn require_times(&mut self, selection: &Selection) {
+    fn require_times(&mut self, reader: &Reader<'_>, selection: &Selection) -> Result<()> {
+        const IS_AMONG_UPDATED: &str = "+strands.n IN (SELECT n FROM updates WHERE updated_at >= ? AND updated_at < ?)";
+        const IS_UPDATED: &str = "EXISTS (SELECT 1 FROM updates WHERE updates.n = strands.n
+                                          AND +updated_at >= ? AND +updated_at < ?)";
+
         if let Some(range) = update_range(selection) {
-            let is_in_range = "EXISTS (SELECT 1 FROM updates WHERE updates.n = strands.n
-                                       AND +updated_at >= ? AND +updated_at < ?)";
-            self.require(is_in_range, range.start);
+            let is_worth_listing = !self.is_narrowed && has_some_thousands_at_most(reader, &range)?;
+            self.require(if is_worth_listing { IS_AMONG_UPDATED } else { IS_UPDATED }, range.start);
             self.params.push(range.end.into());
         }
         if selection.is_stuck {
             self.require(IS_STUCK, micros(selection.now - STUCK_AFTER));
             self.params.push(micros(selection.now).into());
         }
+        Ok(())
     }
 
     /// Adds a condition, with the value of its first parameter.
