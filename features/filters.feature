@@ -60,6 +60,7 @@ Feature: Filters and sorting
         | run `braid list --status all --parent br-sub --unassigned`    | br-b, br-done, br-wait |
         | run `braid ready --status in_progress,deferred`               | br-wip          |
         | run `braid search untitled --status closed`                   | br-done         |
+        | call braid_search with {"text": "br", "filters": ["--status closed"]} | br-done |
         | call braid_list with {"status": "closed,in_progress"}         | br-done, br-wip |
         | call braid_ready with {"filters": ["--status", "in_progress"]} | br-wip         |
 
@@ -114,8 +115,10 @@ Feature: Filters and sorting
         | id        | status      | assignee | updated_at           |
         | br-busy   |             |          |                      |
         | br-held   |             |          |                      |
+        | br-hook   | hooked      | xi       |                      |
         | br-lapsed |             |          |                      |
         | br-marked | blocked     | yan      |                      |
+        | br-pin    | pinned      |          |                      |
         | br-quiet  | in_progress | zoe      | 2020-01-01T00:00:00Z |
         | br-root   |             |          |                      |
       And I have run `braid claim br-busy`
@@ -123,7 +126,7 @@ Feature: Filters and sorting
       And I have run `braid dep add br-held br-root`
       And I have run `braid claim br-lapsed --lease 1ms`
       When I run `braid list --stuck`
-      Then it lists "br-held, br-lapsed, br-marked, br-quiet"
+      Then it lists "br-held, br-hook, br-lapsed, br-marked, br-quiet"
       And the output matches "br-held.*tester.*blocked by br-root" and "br-lapsed.*tester.*lapsed" and "br-quiet.*zoe.*updated 2020-01-01"
 
   Rule: Listings sort in other ways too

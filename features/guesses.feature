@@ -103,7 +103,7 @@ Feature: Guesses from other trackers
   Scenario Outline: braid <guess> gets no tip
     When I run `braid <guess>`
     Then it exits with 2
-    And the diagnostics lack "tip:"
+    And the diagnostics lack "tip:" and "--deps"
 
     Examples:
       | guess                    |

@@ -21,6 +21,8 @@ Feature: Importing from other trackers
         | json_array  | array       | br-a   | [${U+000A}{"id": "br-a",${U+000A}"title": "T"}]                |
         | github      | GitHub      | gh-7   | [{"number": 7, "title": "T"}]                                  |
         | github      | GitHub      | gh-7   | {"url": "https://example.org/o/r/issues/7", "title": "T"}      |
+        | github      | GitHub      | gh-7   | [{"number": "7", "title": "T"}]                                |
+        | task_master | Task Master | tm-1   | {"tasks": [{"id": 1.0, "title": "T"}]}                         |
         | task_master | Task Master | tm-1   | {"tasks": [{"id": 1, "title": "T"}]}                           |
         | task_master | Task Master | tm-1   | {${U+000A}"master": {"tasks": [{"id": "1", "title": "T"}]}}    |
         | backlog_md  | Backlog.md  | task-1 | ---${U+000A}id: TASK-1${U+000A}title: T${U+000A}---            |
@@ -224,6 +226,40 @@ Feature: Importing from other trackers
       And the export contains "A local comment"
 
     @BRING-2
+    Scenario: A file that has not changed undoes nothing
+      Given I have run `braid update gh-1 --title Mine -d Mine --remove-label gone --assignee zoe`
+      And I have run `braid close gh-2`
+      When I run `braid import first`
+      Then nothing has changed
+
+    @BRING-2
+    Scenario Outline: Where both sides changed a field
+      Given I have run `braid update gh-1 -d Mine`
+      And the file "second" holds '[{"number": 1, "title": "One more", "body": "Theirs"}]'
+      When I run `braid import second <flag>`
+      Then the diagnostics contain "description has changed both here and in the file"
+      And strand "gh-1" has {"title": "One more", "description": "<kept>"}
+      Given I have run `braid update gh-1 -d Again`
+      When I run `braid import second --keep-newer`
+      Then strand "gh-1" has {"description": "Again"}
+
+      Examples:
+        | flag         | kept   |
+        |              | Theirs |
+        | --keep-newer | Mine   |
+
+    @BRING-2
+    Scenario: An issue closes, reopens, and has a comment edited
+      Given the file "closed" holds '[{"number": 3, "title": "Three", "state": "CLOSED", "comments": [{"body": "Teh", "createdAt": "2026-01-01T00:00:00Z"}]}]'
+      And the file "open" holds '[{"number": 3, "title": "Three", "state": "OPEN", "comments": [{"body": "The", "createdAt": "2026-01-01T00:00:00Z"}]}]'
+      And I have run `braid close gh-3 --reason Mine`
+      When I run `braid import closed`
+      Then strand "gh-3" has {"status": "closed", "close_reason": "Mine"}
+      When I run `braid import open`
+      Then strand "gh-3" has {"status": "open"}
+      And the export lacks "Teh"
+
+    @BRING-2
     Scenario: A file with fewer fields takes nothing away
       Given I have run `braid close gh-1`
       When I call braid_import with {"jsonl": "[{\"number\": 1, \"title\": \"One\"}]"}
@@ -261,10 +297,19 @@ Feature: Importing from other trackers
       Then it is refused, saying "another project's"
 
     @BRING-4
+    Scenario: One title in common does not make it the same project, and two of three do
+      Given the file "half" holds '[{"number": 1, "title": "One"}, {"number": 2, "title": "Else"}]'
+      And the file "most" holds '[{"number": 1, "title": "One"}, {"number": 2, "title": "Else"}, {"number": 3, "title": "Three"}]'
+      When I run `braid import half --prefix gh`
+      Then it is refused, saying "another project's"
+      When I run `braid import most`
+      Then the diagnostics contain "other issues than before" and "gh-2"
+
+    @BRING-4
     Scenario: Titles that were changed here do not make it another project
       Given I have run `braid update gh-1 gh-2 gh-3 --title Changed -d Changed`
-      When I run `braid import first --keep-newer --json`
-      Then the result has {"kept": 3}
+      When I run `braid import first --json`
+      Then the result has {"unchanged": 3}
 
     @BRING-3
     Scenario: Records keep their own ids

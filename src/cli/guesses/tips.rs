@@ -28,6 +28,10 @@ pub(super) fn correct(mut error: clap::Error, words: &[&str], tip: Option<&str>)
         |word: &&str| word.starts_with(&unknown) && word.split('=').next().is_some_and(|name| name.contains(' '));
     let is_hyphen_in_text = unknown.starts_with('-') && words.iter().any(is_text);
 
+    // clap has put its suggestion into the line of usage too.
+    if !similar.is_empty() {
+        error.remove(ContextKind::Usage);
+    }
     similar.retain(|name| is_slip_for(&unknown, name));
     if let Some(tip) = tip.or(is_hyphen_in_text.then_some(HYPHEN_TIP)) {
         error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![StyledStr::from(tip.to_owned())]));

@@ -8,14 +8,13 @@
 //! [`Document::log_entries`](crate::Document::log_entries) gives a shorter account of each, for the log of a whole skein.
 
 mod change;
+mod last_import;
 mod log_entry;
 mod operations;
 mod past;
-mod provenance;
 mod summary;
 mod versions;
 
 pub use change::{Change, Event, before_and_after_text};
 pub use log_entry::LogEntry;
-pub use provenance::Provenance;
 pub use versions::ChangeId;

@@ -30,7 +30,7 @@ mod report;
 mod tombstone;
 
 pub use batch::{BatchRecord, ImportBatch};
-pub use carried::CarriedFields;
+pub use carried::{CarriedFields, Reimport};
 pub use detect::read_file;
 pub use foreign::{TaskFile, TaskFolder, read_backlog};
 pub use format::{Format, KNOWN_FORMATS, ReadOptions};

@@ -51,7 +51,11 @@ pub fn text_of(value: &RawValue) -> Result<String, LineError> {
 /// As [`text_of`], but a number is taken as the text that spells it.
 pub fn text_or_number_of(value: &RawValue) -> Result<String, LineError> {
     let is_number = value.get().starts_with(|first: char| first.is_ascii_digit());
-    if is_number { Ok(value.get().to_owned()) } else { text_of(value) }
+    if !is_number {
+        return text_of(value);
+    }
+    // A spreadsheet writes 2 as 2.0.
+    Ok(value.get().trim_end_matches(".0").to_owned())
 }
 
 /// The error for a value that is not of the `expected` type.

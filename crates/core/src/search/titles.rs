@@ -61,8 +61,8 @@ impl TitleTerms {
         let shared_count = self.0.len() - only_here.len();
 
         // "Step 1" is not "Step 2", however long the rest is.
-        let has_number = |terms: &[&String]| terms.iter().any(|term| term.contains(char::is_numeric));
-        if shared_count == 0 || (has_number(&only_here) && has_number(&only_there)) {
+        let are_both_numbered = self.numbers().next().is_some() && other.numbers().next().is_some();
+        if shared_count == 0 || (are_both_numbered && !self.numbers().eq(other.numbers())) {
             return None;
         }
 
@@ -70,6 +70,10 @@ impl TitleTerms {
         let min_share = if is_reworded { MIN_SHARE_IF_REWORDED } else { MIN_SHARE_IF_ADDED_TO };
         let share = shared_count as f64 / (shared_count + only_here.len() + only_there.len()) as f64;
         (share >= min_share).then_some(share)
+    }
+
+    fn numbers(&self) -> impl Iterator<Item = &String> {
+        self.0.iter().filter(|term| term.contains(char::is_numeric))
     }
 }
 
@@ -85,6 +89,7 @@ mod tests {
             ("登录页面加载失败", "登录页面加载失败了", true),
             ("Add tests for the parser module", "Add tests for the lexer module", false),
             ("Move the billing tables to the new cluster, part 1", "Move billing tables to new cluster, part 2", false),
+            ("2.4 Manual testing", "4.4 Manual testing", false),
             ("Login", "Login fails in Safari", false),
             ("Fix it", "Fix this", false),
         ];

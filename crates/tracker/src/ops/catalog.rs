@@ -84,7 +84,7 @@ pub static OPERATIONS: [Operation; 33] = [
          --type, --priority, --updated-since 24h, --updated-before, --stuck, \
          --sort created|updated|title|frees, --reverse.",
     ),
-    query::<Show>("show", "One whole strand, with prose, comments and edges."),
+    query::<Show>("show", "One whole strand, with prose, comments and edges; with_links adds its children."),
     query::<Paged<Search>>("search", "Find text in ids, titles, prose, labels and comments, closed strands too."),
     query::<DepList>("dep_list", "What a strand depends on (outgoing), and what depends on it (incoming)."),
     query::<DepTree>("dep_tree", "A strand's descendants, by parent-child edges."),

@@ -1,5 +1,6 @@
 //! Reads an issue from the JSON of `gh issue list`, which has only the fields that its user asked for.
 
+use braid_base::error::UserError;
 use serde_json::value::RawValue;
 
 use super::issue::{ForeignIssue, id_from};
@@ -8,7 +9,7 @@ use crate::import::fields::Fields;
 use crate::import::format::ReadOptions;
 use crate::import::lines::ParsedLine;
 use crate::import::members::ImportedComment;
-use crate::import::raw_json::{is_array, is_text, text_of, wrong_type};
+use crate::import::raw_json::{is_array, is_text, text_of, text_or_number_of, wrong_type};
 use crate::strand::UNKNOWN_AUTHOR;
 use crate::{EdgeType, IssueType};
 
@@ -26,8 +27,7 @@ pub(in crate::import) fn is_issue(object: &RawValue) -> bool {
     // GitHub's own `id` starts with one of these.
     let has_other_id = fields.peek_text("id").is_some_and(|id| !id.starts_with("I_") && !id.starts_with("MD"));
     let has_issue_url = fields.peek_text("url").is_some_and(|url| url.contains("/issues/"));
-    let is_numbered = fields.peek("number").is_some_and(|number| !is_text(number));
-    !has_other_id && !fields.has("status") && (is_numbered || has_issue_url)
+    !has_other_id && !fields.has("status") && (fields.has("number") || has_issue_url)
 }
 
 /// Reads one issue. The second key of each pair is the one that `gh api` gives.
@@ -35,6 +35,11 @@ pub(in crate::import) fn read_issue(object: &RawValue, options: ReadOptions<'_>)
     let mut fields = Fields::of(object)?;
     let url = fields.take_text(&["html_url", "url"])?;
     let number = take_number(&mut fields, &url)?;
+    if !fields.has_key("title") {
+        return Err(UserError::new("the issue has no `title`")
+            .hint("add title to the fields after `gh issue list --json`")
+            .into());
+    }
     let prefix = options.prefix_or(DEFAULT_PREFIX);
 
     let mut issue =
@@ -55,8 +60,8 @@ pub(in crate::import) fn read_issue(object: &RawValue, options: ReadOptions<'_>)
 
 /// The issue's number, which also ends its URL.
 fn take_number(fields: &mut Fields<'_>, url: &str) -> Result<u32, LineError> {
-    let number =
-        fields.take_with(&["number"], |value| value.get().parse().map_err(|_| wrong_type("a number", value)))?;
+    let read_number = |value| text_or_number_of(value)?.trim().parse().map_err(|_| wrong_type("a number", value));
+    let number = fields.take_with(&["number"], read_number)?;
     let in_url = || url.rsplit('/').next()?.parse().ok();
     number.or_else(in_url).ok_or(LineError::MissingField("number"))
 }
@@ -99,7 +104,6 @@ fn take_state(fields: &mut Fields<'_>, issue: &mut ForeignIssue) -> Result<(), L
         _ => String::new(),
     };
     issue.set_status(&state)?;
-    issue.carried.has_only_two_statuses = true;
     if state.is_empty() {
         issue.report.grouped_warnings.push("the file has no `state`, so a new one is open".to_owned());
     }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use jiff::SignedDuration;
 
+use crate::hash::derive_number;
 use crate::import::carried::CarriedFields;
 use crate::import::error::LineError;
 use crate::import::fields::Fields;
@@ -13,7 +14,7 @@ use crate::import::members::{ImportedEdge, Members};
 use crate::import::record::Record;
 use crate::import::report::LineReport;
 use crate::strand::UNKNOWN_AUTHOR;
-use crate::{EdgeType, Priority, Status, Strand, StrandId, Time};
+use crate::{EdgeType, Priority, Status, Strand, StrandId, Time, comment_id};
 
 /// The statuses of the other trackers, in lower case and with only their letters, and what each means.
 const STATUSES: [(&[&str], Status); 5] = [
@@ -131,6 +132,13 @@ impl ForeignIssue {
     /// Checks the strand. `leftovers` are the fields that it has no place for.
     pub fn finish(mut self, leftovers: Fields<'_>, options: ReadOptions<'_>) -> Result<ParsedLine, LineError> {
         leftovers.drop_remaining("", &mut self.report.dropped_fields);
+        for comment in &mut self.members.comments {
+            // An id that is made from the text would turn a comment that was edited into a second one.
+            if let (None, Some(time)) = (&comment.id, &comment.time) {
+                let hash = derive_number("braid 1 foreign comment id", format!("{time} {}", comment.author).as_bytes());
+                comment.id = Some(comment_id(hash));
+            }
+        }
         self.members.add_to(&mut self.strand, &mut self.report.warnings)?;
 
         let export_line = self.strand.to_checked_json(None)?;
@@ -163,7 +171,9 @@ impl UsedIds {
         }
 
         let copy_id = format!("{id}-copy{requests}");
-        warnings.push("another issue has the same id in the file, so this one has an ending".to_owned());
+        warnings.push(
+            "an earlier issue in the file has the same id, so this one's has `-copy` and a number after it".to_owned(),
+        );
         self.claim(&copy_id, &mut Vec::new())
     }
 }

@@ -14,7 +14,7 @@ use crate::import::error::LineError;
 use crate::import::fields::Fields;
 use crate::import::format::{Format, ReadOptions};
 use crate::import::raw_json::{for_each_member, text_or_number_of};
-use crate::{EdgeType, StrandId};
+use crate::{EdgeType, Status, StrandId};
 
 const DEFAULT_PREFIX: &str = "tm";
 /// The tag that a project starts with. An old file's only list becomes this tag when Task Master upgrades the file.
@@ -74,6 +74,7 @@ struct Tag {
 struct Parent {
     id: StrandId,
     priority: String,
+    is_closed: bool,
     /// The ids that its subtasks have in the file.
     subtask_ids: HashSet<String>,
 }
@@ -93,6 +94,10 @@ impl TaskReader<'_> {
         let mut issue = self.start_issue(&mut fields, tag, parent)?;
         take_plain_fields(&mut fields, &mut issue)?;
 
+        if parent.is_some_and(|parent| parent.is_closed) && issue.strand.status == Status::OPEN {
+            issue.report.grouped_warnings.push("open under a task that is closed, and so offered as work".to_owned());
+        }
+
         let mut priority = fields.take_with(&["priority"], text_or_number_of)?.unwrap_or_default();
         if let Some(parent) = parent.filter(|_| priority.is_empty()) {
             priority.clone_from(&parent.priority);
@@ -107,7 +112,8 @@ impl TaskReader<'_> {
         let subtasks = fields.take_items("subtasks")?;
         let subtask_ids =
             subtasks.iter().filter_map(|subtask| take_local_id(&mut Fields::of(subtask).ok()?).ok()).collect();
-        let this_parent = Parent { id: issue.strand.id.clone(), priority, subtask_ids };
+        let this_parent =
+            Parent { id: issue.strand.id.clone(), priority, is_closed: issue.strand.is_closed(), subtask_ids };
         self.batch.add(self.count as usize, issue.finish(fields, self.options)?);
 
         for (index, subtask) in subtasks.into_iter().enumerate() {

@@ -32,7 +32,10 @@ impl FolderContents {
             (None, Some(backlog)) => Ok(Self::BacklogFolder(backlog)),
             (Some(file), Some(backlog)) => Err(UserError::new("the folder has the tasks of two trackers")
                 .hint(format!("import {} or {}", file.display(), backlog.display()))),
-            (None, None) => Err(UserError::new("the folder has no `tasks` folder in it").hint(KNOWN_FORMATS)),
+            (None, None) => {
+                Err(UserError::new("the folder has no `tasks` folder in it; for Backlog.md, give `backlog` itself")
+                    .hint(KNOWN_FORMATS))
+            }
         }
     }
 }

@@ -3,8 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use braid_base::error::{Result, counted, list_first_few};
-use braid_core::history::Provenance;
-use braid_core::import::{BatchRecord, CarriedFields, GroupedWarnings};
+use braid_core::import::{BatchRecord, CarriedFields, GroupedWarnings, Reimport};
 use braid_core::rules::edges::can_be_in_cycle;
 use braid_core::{Document, FIRST_GENERATION, Instant, Status, Strand, StrandId};
 use jiff::SignedDuration;
@@ -85,21 +84,50 @@ impl Importer {
                 let stored_line = store.export_line(&strand.id)?;
                 if stored_line.as_deref() == Some(export_line) {
                     self.counts.unchanged += 1;
+                } else if let Some(carried) = carried {
+                    self.update_existing(edit, &strand, carried)?;
                 } else {
-                    self.import_over_existing(edit, strand, carried)?;
+                    self.import_over_existing(edit, strand)?;
                 }
             }
         }
         Ok(())
     }
 
-    /// Imports a record that differs from the live strand with its id.
-    fn import_over_existing(
-        &mut self,
-        edit: &mut Edit<'_, '_>,
-        mut incoming: Strand,
-        carried: Option<CarriedFields>,
-    ) -> Result<()> {
+    /// Brings into a live strand what has changed in an issue of another tracker.
+    fn update_existing(&mut self, edit: &mut Edit<'_, '_>, incoming: &Strand, carried: CarriedFields) -> Result<()> {
+        let view = edit.view();
+        let existing = view.resolve(&incoming.id)?;
+        let reimport = Reimport {
+            incoming,
+            carried,
+            last_imported: &view.document(&existing.id)?.as_last_imported()?,
+            is_claimed: view.store.lease(&existing.id)?.is_some(),
+            keeps_local_changes: self.options.keep_newer,
+        };
+        let mut updated = existing.clone();
+        let conflicts = reimport.apply_to(&mut updated);
+
+        for field in &conflicts {
+            let outcome =
+                if self.options.keep_newer { "keeps its value" } else { "takes the file's, unless --keep-newer" };
+            self.grouped_warnings
+                .add(&existing.id, format!("the {field} has changed both here and in the file, and {outcome}"));
+        }
+        if updated == existing {
+            let count = if conflicts.is_empty() { &mut self.counts.unchanged } else { &mut self.counts.kept };
+            *count += 1;
+            return Ok(());
+        }
+
+        self.counts.changed += 1;
+        self.note_losses(&view, &existing, &updated)?;
+        self.note_written(&updated, Some(&existing));
+        edit.put(&updated, &updated.to_checked_json(Some(&existing))?)
+    }
+
+    /// Imports a whole record that differs from the live strand with its id.
+    fn import_over_existing(&mut self, edit: &mut Edit<'_, '_>, mut incoming: Strand) -> Result<()> {
         let existing = edit.view().resolve(&incoming.id)?;
         let now = edit.now.instant();
         let existing_time = existing.updated_at.instant();
@@ -115,14 +143,7 @@ impl Importer {
             return Ok(());
         }
 
-        if let Some(carried) = carried {
-            let view = edit.view();
-            let provenance = Provenance::of(&view.document(&existing.id)?);
-            let is_claimed = view.store.lease(&existing.id)?.is_some();
-            incoming = carried.update(&existing, incoming, &provenance, is_claimed);
-            // Each of the two kept to the limit on a record, and together they may not.
-            incoming.to_checked_json(Some(&existing))?;
-        } else if self.options.keep_newer {
+        if self.options.keep_newer {
             add_missing_comments(&existing, &mut incoming);
         }
         if incoming == existing {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 /// How an import treats the skein.
 #[derive(Args, Clone, Deserialize, JsonSchema)]
 pub struct ImportOptions {
-    /// Leave alone strands that are newer here, or deleted here
+    /// Leave alone what is newer here, or deleted here
     #[arg(long)]
     #[serde(default)]
     pub keep_newer: bool,

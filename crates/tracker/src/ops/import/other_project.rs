@@ -1,14 +1,14 @@
 //! Keeps one project's issues from overwriting another's.
 //!
 //! Every project on GitHub, Task Master or Backlog.md has an issue 1, and most files do not say which project they are
-//! from. So each issue is compared with the strand that has its id. A few may have been rewritten since the last import,
-//! but not most of them.
+//! from. So each issue is compared with what the last import gave its id. A few may have been rewritten since, but
+//! fewer than half.
 
-use braid_base::error::{Result, UserError};
+use braid_base::error::{Result, UserError, list_first_few};
 use braid_base::text::excerpt;
-use braid_core::Strand;
-use braid_core::history::Provenance;
 use braid_core::import::ImportBatch;
+use braid_core::search::TitleTerms;
+use braid_core::{Strand, StrandId};
 
 use crate::ops::View;
 
@@ -18,63 +18,93 @@ const MAX_QUOTED_BYTES: usize = 80;
 #[derive(PartialEq)]
 enum Likeness {
     Same,
-    /// It has another title and description, which a rewrite can explain.
+    /// It has another title and description, but was created at the same time.
+    Rewritten,
+    /// Nothing shows that it is the same.
     Unlike,
-    /// It was created at another time, which only a reused id can explain.
-    CreatedApart,
-    /// It has another URL, which nothing can explain.
+    /// It has another URL, so it cannot be the same.
     Elsewhere,
 }
 
-/// Refuses a file whose issues are not those that an earlier import gave the same ids.
-pub(super) fn refuse_other_project(view: &View<'_>, batch: &ImportBatch, is_prefix_given: bool) -> Result<()> {
-    let mut same_count = 0;
-    let mut differing = Vec::new();
-    for record in batch.records() {
-        let incoming: Strand = serde_json::from_str(record.export_line)?;
-        if let Some(existing) = view.store.strand(&incoming.id)? {
-            match compare(view, &existing, &incoming)? {
-                Likeness::Same => same_count += 1,
-                likeness => differing.push((likeness, existing.id, existing.title, incoming.title)),
-            }
-        }
-    }
-
-    // Naming the prefix of the earlier import is some sign that the project is the same.
-    let is_only_rewritten = differing.iter().all(|(likeness, ..)| *likeness == Likeness::Unlike);
-    same_count += usize::from(is_prefix_given && is_only_rewritten);
-
-    let is_elsewhere = differing.iter().any(|(likeness, ..)| *likeness == Likeness::Elsewhere);
-    match differing.first() {
-        Some((_, id, title_here, title_in_file)) if is_elsewhere || differing.len() > same_count => {
-            let here = excerpt(title_here, MAX_QUOTED_BYTES);
-            let in_file = excerpt(title_in_file, MAX_QUOTED_BYTES);
-            let message =
-                format!("the file seems to be another project's: {id} is {here:?} here, and {in_file:?} there");
-            Err(UserError::new(message).hint(
-                "give this project's ids a --prefix of their own, or use --overwrite if it is the same project \
-                 (`prefix` and `overwrite` over MCP)",
-            ))
-        }
-        _ => Ok(()),
-    }
+struct Difference {
+    likeness: Likeness,
+    id: StrandId,
+    title_here: String,
+    title_in_file: String,
 }
 
-fn compare(view: &View<'_>, existing: &Strand, incoming: &Strand) -> Result<Likeness> {
+/// Refuses a file whose issues are not those that an earlier import gave the same ids. If only a few differ, it warns.
+pub(super) fn refuse_other_project(view: &View<'_>, batch: &ImportBatch) -> Result<()> {
+    let mut same_count = 0;
+    let mut differences = Vec::new();
+    for record in batch.records() {
+        let incoming: Strand = serde_json::from_str(record.export_line)?;
+        let Some(existing) = view.store.strand(&incoming.id)? else {
+            continue;
+        };
+        let mut likeness = compare(&existing, &incoming);
+        if likeness != Likeness::Same {
+            // It may be an edit here that has made them differ.
+            likeness = compare(&view.document(&existing.id)?.as_last_imported()?, &incoming);
+        }
+        if likeness == Likeness::Same {
+            same_count += 1;
+        } else {
+            differences.push(Difference {
+                likeness,
+                id: existing.id,
+                title_here: existing.title,
+                title_in_file: incoming.title,
+            });
+        }
+    }
+
+    let Some(first) = differences.first() else {
+        return Ok(());
+    };
+    let has_any = |wanted: Likeness| differences.iter().any(|difference| difference.likeness == wanted);
+    let are_few = differences.len() < same_count || (differences.len() == same_count && !has_any(Likeness::Unlike));
+    if has_any(Likeness::Elsewhere) || !are_few {
+        return Err(other_project_error(first));
+    }
+
+    let ids = list_first_few(differences.iter().map(|difference| &difference.id));
+    view.warn([format!(
+        "the file seems to have other issues than before under these ids, and each keeps the earlier one's comments: {ids}"
+    )]);
+    Ok(())
+}
+
+fn other_project_error(example: &Difference) -> UserError {
+    let here = excerpt(&example.title_here, MAX_QUOTED_BYTES);
+    let in_file = excerpt(&example.title_in_file, MAX_QUOTED_BYTES);
+    let message =
+        format!("the file seems to be another project's: {} is {here:?} here, and {in_file:?} there", example.id);
+    UserError::new(message).hint(
+        "give this project's ids a --prefix of their own, or use --overwrite if it is the same project \
+         (`prefix` and `overwrite` over MCP)",
+    )
+}
+
+fn compare(strand: &Strand, incoming: &Strand) -> Likeness {
     let is_issue_url = |strand: &Strand| strand.external_ref.contains("/issues/");
-    if is_issue_url(existing) && is_issue_url(incoming) {
-        let is_same_url = existing.external_ref.eq_ignore_ascii_case(&incoming.external_ref);
-        return Ok(if is_same_url { Likeness::Same } else { Likeness::Elsewhere });
+    if is_issue_url(strand) && is_issue_url(incoming) {
+        let is_same_url = strand.external_ref.eq_ignore_ascii_case(&incoming.external_ref);
+        return if is_same_url { Likeness::Same } else { Likeness::Elsewhere };
     }
 
     // An issue with no time of creation is dated in the first hours of 1970.
     let is_dated = |strand: &Strand| strand.created_at.instant().as_hours() >= 24;
-    if is_dated(existing) && is_dated(incoming) && existing.created_at.instant() != incoming.created_at.instant() {
-        return Ok(Likeness::CreatedApart);
+    let are_dated = is_dated(strand) && is_dated(incoming);
+    if are_dated && strand.created_at.instant() != incoming.created_at.instant() {
+        return Likeness::Unlike;
     }
 
-    let is_same = existing.title == incoming.title
-        || (!existing.description.is_empty() && existing.description == incoming.description)
-        || Provenance::of(&view.document(&existing.id)?).has_had_title(&incoming.title);
-    Ok(if is_same { Likeness::Same } else { Likeness::Unlike })
+    let has_same_description = !strand.description.is_empty() && strand.description == incoming.description;
+    let has_like_title = incoming.title.starts_with(&strand.title)
+        || TitleTerms::of(&strand.title).likeness(&TitleTerms::of(&incoming.title)).is_some();
+    if has_same_description || has_like_title {
+        return Likeness::Same;
+    }
+    if are_dated { Likeness::Rewritten } else { Likeness::Unlike }
 }

@@ -86,7 +86,7 @@ impl Mutation for Import<'_> {
         }
 
         if batch.format.needs_prefix() && !options.overwrite {
-            refuse_other_project(&edit.view(), &batch, options.prefix.is_some())?;
+            refuse_other_project(&edit.view(), &batch)?;
         }
 
         let mut importer = Importer::new(options);

@@ -224,10 +224,13 @@ fn list_error(error: &clap::Error, command: &clap::Command) -> UserError {
 
 /// For a selection that found nothing: warns of the filters that may be mistyped.
 pub fn warn_of_mistyped_filters(view: &View<'_>, selection: &Selection) {
+    let mut statuses = Vec::from_iter(&selection.statuses);
     if let StrandScope::Status(status) = &selection.scope {
-        view.warn(status.filter_warning_if_unknown());
+        statuses.push(status);
     }
-    view.warn(selection.statuses.iter().filter_map(Status::filter_warning_if_unknown));
+    // One that some strand has is no mistake, though braid does not know it.
+    statuses.retain(|status| view.store.count_with_status(status).is_ok_and(|count| count == 0));
+    view.warn(statuses.into_iter().filter_map(Status::filter_warning_if_unknown));
     if let Some(issue_type) = selection.issue_type.as_ref().filter(|issue_type| **issue_type != IssueType::MEMORY) {
         view.warn(issue_type.filter_warning_if_unknown());
     }

@@ -85,9 +85,10 @@ impl Listing for List {
 pub struct Search {
     /// Text to find, in any letter case
     pub text: String,
-    /// What they must also match. Only the command line has these.
+    /// As CLI flags; see braid_list
     #[command(flatten)]
-    #[serde(skip)]
+    #[serde(default, deserialize_with = "Filters::deserialize_list")]
+    #[schemars(with = "Vec<String>")]
     pub filters: Filters,
 }
 

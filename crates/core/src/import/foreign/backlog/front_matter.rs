@@ -43,7 +43,7 @@ pub(super) fn to_json(yaml: &str) -> Result<Map<String, Value>> {
             error.marker().line() + 1,
             error.info()
         ))
-        .hint("mend that line; a value that has a colon needs quotes around it")
+        .hint("mend that line; text that has a colon, or starts with a sign such as `[`, needs quotes around it")
     })
 }
 

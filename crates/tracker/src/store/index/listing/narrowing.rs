@@ -74,7 +74,7 @@ fn candidate_queries(selection: &Selection) -> Vec<(&'static str, Vec<Value>)> {
     // The index by status has only the strands that are not closed.
     if selection.is_stuck {
         let query = "SELECT n FROM strands INDEXED BY by_status
-                     WHERE status <> 'closed' AND status IN ('blocked', 'in_progress')";
+                     WHERE status <> 'closed' AND status NOT IN ('open', 'deferred')";
         queries.push((query, Vec::new()));
     }
     if selection.leaves_out_closed() {

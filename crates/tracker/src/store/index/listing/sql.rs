@@ -20,9 +20,11 @@ use crate::store::index::words::match_any;
 const STUCK_AFTER: SignedDuration = SignedDuration::from_hours(24);
 
 /// Whether a strand is stuck, given the time since which it must have changed, and the time now.
-const IS_STUCK: &str = "status IN ('blocked', 'in_progress')
-                        AND (status = 'blocked' OR blockers > 0 OR changed_at < ?
-                             OR EXISTS (SELECT 1 FROM holds WHERE holds.id = strands.id AND until <= ?))";
+///
+/// A status of another tracker's, such as `hooked`, counts as work in progress if the strand has an assignee.
+const IS_STUCK: &str = "status NOT IN ('open', 'deferred', 'closed') AND (status = 'blocked' OR
+                            (status = 'in_progress' OR assignee <> '') AND (blockers > 0 OR changed_at < ? OR
+                                EXISTS (SELECT 1 FROM holds WHERE holds.id = strands.id AND until <= ?)))";
 
 /// Whether a strand has any of the labels in a JSON array.
 const HAS_ANY_LABEL: &str = "EXISTS (SELECT 1 FROM labels
