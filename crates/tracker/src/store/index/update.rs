@@ -3,6 +3,8 @@
 //! Besides the strand's own rows, two running counts must stay right: how many blockers each strand has, and the
 //! `totals` by status. A `number` here is that of the strand's document, which the index calls `n`.
 
+use std::collections::BTreeSet;
+
 use braid_base::error::Result;
 use braid_core::rules::edges::is_unfinished;
 use braid_core::{Status, Strand, search};
@@ -11,8 +13,8 @@ use rusqlite::Row;
 
 use crate::store::Reader;
 
-/// The tables that have a strand's rows under its number.
-const TABLES_BY_NUMBER: [&str; 4] = ["strands", "records", "haystacks", "labels"];
+/// The tables that have one row for each strand, under its number.
+const TABLES_BY_NUMBER: [&str; 3] = ["strands", "records", "haystacks"];
 
 /// Replaces what the index says of a document. `live` is the strand and its export line, or `None` if it is deleted.
 pub fn reindex_strand(db: Sql<'_>, number: i64, id: &str, live: Option<(&Strand, &str)>) -> Result<()> {
@@ -20,6 +22,7 @@ pub fn reindex_strand(db: Sql<'_>, number: i64, id: &str, live: Option<(&Strand,
     let new_status = live.map(|(strand, _)| &strand.status);
     update_dependents(db, id, old_status.as_ref(), new_status)?;
 
+    replace_labels_and_edges(db, number, id, live.map(|(strand, _)| strand))?;
     if let Some((strand, export_line)) = live {
         insert_rows(db, number, strand, export_line)?;
     }
@@ -31,6 +34,7 @@ pub fn reindex_strand(db: Sql<'_>, number: i64, id: &str, live: Option<(&Strand,
 pub fn index_new_strand(db: Sql<'_>, number: i64, strand: &Strand, export_line: &str) -> Result<()> {
     // Other strands may already have edges to this id, so the new strand may block them.
     update_dependents(db, &strand.id, None, Some(&strand.status))?;
+    insert_labels_and_edges(db, number, strand)?;
     insert_rows(db, number, strand, export_line)
 }
 
@@ -91,7 +95,7 @@ fn update_dependents(
     Ok(())
 }
 
-/// Removes a strand's rows, its outgoing edges and its lease (in `holds`), and takes it out of the totals.
+/// Removes a strand's rows and its lease (in `holds`), and takes it out of the totals.
 ///
 /// Returns the status that it had, or `None` if it was not in the index.
 fn remove_rows(db: Sql<'_>, number: i64, id: &str) -> Result<Option<Status>, DatabaseError> {
@@ -105,14 +109,29 @@ fn remove_rows(db: Sql<'_>, number: i64, id: &str) -> Result<Option<Status>, Dat
         db.execute(&format!("DELETE FROM {table} WHERE n = ?"), [number])?;
     }
     db.execute("DELETE FROM holds WHERE id = ?", [id])?;
-    db.execute("DELETE FROM edges WHERE source = ?", [id])?;
     Ok(Some(old.status))
 }
 
-/// Writes all of a strand's own rows but its lease, and counts it in the totals.
-fn insert_rows(db: Sql<'_>, number: i64, strand: &Strand, export_line: &str) -> Result<()> {
-    db.execute("INSERT INTO records (n, json) VALUES (?, ?)", (number, export_line))?;
-    db.execute("INSERT INTO haystacks (n, folded) VALUES (?, ?)", (number, search::searchable_text(strand)))?;
+/// Gives the index a strand's labels and outgoing edges, or none if it is deleted.
+///
+/// Most edits change neither. They are then left alone, which saves writing several pages to the disk.
+fn replace_labels_and_edges(db: Sql<'_>, number: i64, id: &str, strand: Option<&Strand>) -> Result<(), DatabaseError> {
+    let labels: Vec<String> = db.all("SELECT label FROM labels WHERE n = ?", [number], |row| row.get(0))?;
+    let edge_keys: Vec<String> =
+        db.all("SELECT target || ':' || type FROM edges WHERE source = ?", [id], |row| row.get(0))?;
+    if let Some(strand) = strand
+        && BTreeSet::from_iter(labels) == strand.labels
+        && BTreeSet::from_iter(&edge_keys).into_iter().eq(strand.dependencies.keys())
+    {
+        return Ok(());
+    }
+
+    db.execute("DELETE FROM labels WHERE n = ?", [number])?;
+    db.execute("DELETE FROM edges WHERE source = ?", [id])?;
+    strand.map_or(Ok(()), |strand| insert_labels_and_edges(db, number, strand))
+}
+
+fn insert_labels_and_edges(db: Sql<'_>, number: i64, strand: &Strand) -> Result<(), DatabaseError> {
     for label in &strand.labels {
         db.execute("INSERT INTO labels (n, label) VALUES (?, ?)", (number, label))?;
     }
@@ -120,8 +139,14 @@ fn insert_rows(db: Sql<'_>, number: i64, strand: &Strand, export_line: &str) -> 
         let row = (&*strand.id, &*edge.depends_on_id, &*edge.r#type, edge.r#type.blocks());
         db.execute("INSERT INTO edges (source, target, type, blocks) VALUES (?, ?, ?, ?)", row)?;
     }
+    Ok(())
+}
 
-    // `Reader::blockers` reads the edges that were just written, so it must come after them.
+/// Writes a strand's row in each table that has one for each, and counts it in the totals. Its edges must be in place.
+fn insert_rows(db: Sql<'_>, number: i64, strand: &Strand, export_line: &str) -> Result<()> {
+    db.execute("INSERT INTO records (n, json) VALUES (?, ?)", (number, export_line))?;
+    db.execute("INSERT INTO haystacks (n, folded) VALUES (?, ?)", (number, search::searchable_text(strand)))?;
+
     let blockers = if strand.dependencies.is_empty() { 0 } else { Reader::new(db).blockers(&strand.id)?.len() as i64 };
     insert_main_row(db, number, strand, blockers)?;
     adjust_total(db, &strand.status, blockers, 1)?;
