@@ -1,5 +1,7 @@
 //! The limits on input. A request that is over any [`Limit`] is refused whole.
 
+use std::io::Read;
+
 use braid_base::error::{Result, UserError};
 
 /// The largest size or count that is allowed.
@@ -36,6 +38,14 @@ impl Limit {
                 .hint("shorten it, or split it into parts"));
         }
         Ok(())
+    }
+
+    /// Reads all of `input`. If that is over the limit, it is refused without being read whole.
+    pub fn read_all(self, what: &str, input: impl Read) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        input.take(self.max as u64 + 1).read_to_end(&mut bytes)?;
+        self.check(what, bytes.len())?;
+        Ok(bytes)
     }
 
     /// Refuses text that is over the limit, or that has nothing but white space.

@@ -25,6 +25,14 @@ struct TypedFlag<'a> {
     joined_value: Option<&'a str>,
 }
 
+/// What the table says of a flag.
+#[derive(Clone, Copy)]
+struct FlagGuess {
+    meaning: Meaning,
+    /// Whether the row is for only some values of the flag, as with `--format=json`.
+    is_for_value: bool,
+}
+
 /// A command line that is being rewritten.
 struct Rewriter<'a> {
     root: &'a Command,
@@ -129,34 +137,49 @@ impl<'a> Rewriter<'a> {
         let flag = TypedFlag::of(word);
         let own_flag = self.definition().and_then(|command| flag.find_in(command));
         let value = flag.joined_value.or(self.unread.front().copied());
+        let guess = self.look_up(flag.name, value, own_flag.is_some());
 
-        let (meaning, is_for_one_value) = self.look_up(flag.name, value, own_flag.is_some()).unzip();
-        let takes_value = match meaning {
-            Some(Meaning::Becomes(template)) => template.contains('{') || is_for_one_value == Some(true),
+        let takes_value = match guess {
+            Some(FlagGuess { meaning: Meaning::Becomes(template), is_for_value }) => {
+                is_for_value || template.contains('{')
+            }
             _ => own_flag.is_some_and(|own_flag| own_flag.get_action().takes_values()),
         };
-        let next_word = if takes_value && flag.joined_value.is_none() { self.unread.pop_front() } else { None };
+        let mut whole_flag = word.to_owned();
+        if takes_value
+            && flag.joined_value.is_none()
+            && let Some(next_word) = self.unread.pop_front()
+        {
+            whole_flag = format!("{word}={next_word}");
+        }
 
+        let lacks_value = takes_value && value.is_none();
+        let is_accepted = !lacks_value && guess.is_some_and(|guess| self.follow(guess.meaning, word, value));
+        if !is_accepted {
+            self.push_flag(whole_flag);
+        }
+        is_accepted
+    }
+
+    /// Does what the table says for the flag `word`. Returns whether that is to accept it.
+    fn follow(&mut self, meaning: Meaning, word: &'a str, value: Option<&str>) -> bool {
         match meaning {
-            Some(Meaning::Becomes(template)) if value.is_some() || !takes_value => self.add(template, value),
-            Some(Meaning::Instead(command)) => self.command = vec![command],
-            Some(Meaning::InsteadAlone(command, tip)) => {
+            Meaning::Becomes(template) => self.add(template, value),
+            Meaning::Instead(command) => self.command = vec![command],
+            Meaning::InsteadAlone(command, tip) => {
                 self.other_command_if_alone = Some((command, word));
                 self.tip = Some(tip);
             }
-            other => {
-                if let Some(Meaning::Tip(tip)) = other {
-                    self.tip.get_or_insert(tip);
-                }
-                self.push_flag(next_word.map_or(word.to_owned(), |value| format!("{word}={value}")));
+            Meaning::Tip(tip) => {
+                self.tip.get_or_insert(tip);
                 return false;
             }
         }
         true
     }
 
-    /// What the table says of a flag on this command, and whether that is only for the one value.
-    fn look_up(&self, name: &str, value: Option<&str>, is_own_flag: bool) -> Option<(Meaning, bool)> {
+    /// What the table says of a flag on this command.
+    fn look_up(&self, name: &str, value: Option<&str>, is_own_flag: bool) -> Option<FlagGuess> {
         let command = self.command.join(" ");
         for (commands, spellings, meaning) in FLAGS {
             let is_for_guess = self.guessed_command.is_some_and(|guess| commands.contains(&guess));
@@ -168,7 +191,7 @@ impl<'a> Rewriter<'a> {
                     None => spelling == name && (is_for_guess || !is_own_flag),
                 };
                 if fits && (is_for_guess || is_for_command) {
-                    return Some((*meaning, spelling.contains('=')));
+                    return Some(FlagGuess { meaning: *meaning, is_for_value: spelling.contains('=') });
                 }
             }
         }

@@ -15,8 +15,7 @@ pub(super) fn remarks(records: &Records<'_>, strand: &StrandSummary, record: &st
     let Records { view, selection, .. } = records;
     let mut remarks = Vec::from_iter(strand.defer_until.as_ref().map(|time| format!("wakes {time}")));
 
-    let has_time_filter = selection.updated_since.is_some() || selection.updated_before.is_some();
-    let is_about_activity = has_time_filter || selection.is_stuck || selection.sort == Some(SortKey::Updated);
+    let is_about_activity = selection.uses_update_times() || selection.is_stuck;
     if strand.status == *Status::IN_PROGRESS
         && let Some(claim) = ClaimSummary::of(view, &strand.id)?
     {

@@ -22,7 +22,8 @@ pub fn read_file(mut input: impl BufRead, options: ReadOptions<'_>) -> Result<Im
     let input = start.as_slice().chain(input);
 
     let batch = if may_be_one_document(&start) {
-        read_document(&read_whole(input)?, options)?
+        let bytes = limits::DOCUMENT.read_all("a file that is not JSONL", input)?;
+        read_document(&bytes, options)?
     } else {
         read_lines(input, options)?
     };
@@ -57,13 +58,6 @@ fn may_be_one_document(start: &[u8]) -> bool {
         },
         _ => false,
     }
-}
-
-fn read_whole(input: impl Read) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    input.take(limits::DOCUMENT.max as u64 + 1).read_to_end(&mut bytes)?;
-    limits::DOCUMENT.check("a file that is not JSONL", bytes.len())?;
-    Ok(bytes)
 }
 
 /// Reads one record from each line. Other threads parse them.

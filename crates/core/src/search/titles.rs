@@ -39,8 +39,10 @@ impl TitleTerms {
         Self(terms)
     }
 
-    /// What to index the title under: first a key for all its terms together, and then one for each, longest first. A similar title
-    /// shares many of them. Looking up a key is quick, since it passes over strands that only mention the word.
+    /// What to index the title under: first a key for all its terms together, and then one for each, longest first.
+    ///
+    /// A similar title shares many of them. Looking up a key is quick, since it passes over strands that only mention
+    /// the word.
     pub fn keys(&self) -> Vec<String> {
         if self.0.is_empty() {
             return Vec::new();

@@ -55,14 +55,7 @@ fn id_of_key(view: &View<'_>, key: &str) -> Result<StrandId> {
 }
 
 fn memory_with_text(view: &View<'_>, text: &str) -> Result<Option<Strand>> {
-    for id in view.store.memory_ids()? {
-        if let Some(memory) = view.store.strand(&id)?
-            && memory.memory_text() == text.trim()
-        {
-            return Ok(Some(memory));
-        }
-    }
-    Ok(None)
+    Ok(view.store.memories()?.into_iter().find(|memory| memory.memory_text() == text.trim()))
 }
 
 /// Ends memories. They are closed, so their history stays.

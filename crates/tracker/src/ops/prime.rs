@@ -183,11 +183,9 @@ fn others_claims(view: &View<'_>) -> Result<Vec<String>> {
 /// A line for each memory, newest first. Its text is a JSON string, so that nothing in it can end the quotation.
 fn memories(view: &View<'_>) -> Result<Vec<String>> {
     let mut lines = Vec::new();
-    for id in view.store.memory_ids()? {
-        if let Some(memory) = view.store.strand(&id)? {
-            let text = serde_json::to_string(&excerpt(memory.memory_text(), MAX_MEMORY_LENGTH))?;
-            lines.push(format!("{id}, by {}: {text}", short_name(&memory.created_by, None)));
-        }
+    for memory in view.store.memories()? {
+        let text = serde_json::to_string(&excerpt(memory.memory_text(), MAX_MEMORY_LENGTH))?;
+        lines.push(format!("{}, by {}: {text}", memory.id, short_name(&memory.created_by, None)));
     }
     Ok(lines)
 }

@@ -1,7 +1,6 @@
 //! Finds the tasks in a folder that is given to an import.
 
 use std::fs::{self, File};
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use braid_base::error::{Context, Result, UserError};
@@ -80,8 +79,6 @@ fn markdown_files_in(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 fn read_text(path: &Path) -> Result<String> {
-    let mut bytes = Vec::new();
-    text::decode_by_bom(File::open(path)?).take(limits::LINE.max as u64 + 1).read_to_end(&mut bytes)?;
-    limits::LINE.check("the file", bytes.len())?;
+    let bytes = limits::LINE.read_all("the file", text::decode_by_bom(File::open(path)?))?;
     Ok(text::utf8(&bytes)?.to_owned())
 }

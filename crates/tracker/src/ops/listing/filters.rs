@@ -141,11 +141,8 @@ impl Filters {
             Some(id) => Some(view.resolve(id)?.id),
             None => None,
         };
-        if self.updated_since.is_some() || self.updated_before.is_some() || self.sort == Some(SortKey::Updated) {
-            view.warn(view.store.outdated_index_warning()?);
-        }
 
-        Ok(Selection {
+        let selection = Selection {
             scope,
             now: view.now,
             statuses: self.statuses(view)?,
@@ -163,7 +160,11 @@ impl Filters {
             sort: self.sort,
             is_reversed: self.reverse,
             ..Selection::default()
-        })
+        };
+        if selection.uses_update_times() {
+            view.warn(view.store.outdated_index_warning()?);
+        }
+        Ok(selection)
     }
 
     fn check(&self) -> Result<()> {

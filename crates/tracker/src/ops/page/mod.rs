@@ -1,7 +1,7 @@
 //! Listings in pages that fit an agent's context.
 //!
-//! [`Paged`], [`PagedBlocked`] and [`PagedFind`] are the listings as tools have them. A [`PageRequest`] fetches one [`Page`] of any
-//! selection, and gives a cursor for the next.
+//! [`Paged`], [`PagedBlocked`] and [`PagedFind`] are the listings as tools have them. A [`PageRequest`] fetches one
+//! [`Page`] of any selection, and gives a cursor for the next.
 
 mod cursor;
 mod fetch;

@@ -4,8 +4,8 @@
 use std::collections::BTreeMap;
 
 use braid_base::error::Result;
-use braid_core::{EdgeType, Instant, Status, StrandId};
-use braid_system::sqlite::{micros, text_column};
+use braid_core::{EdgeType, Instant, Status, Strand, StrandId};
+use braid_system::sqlite::{micros, parse_json, text_column};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -106,12 +106,13 @@ impl Reader<'_> {
         Ok(counts)
     }
 
-    /// The ids of the memories, newest first. This is [`Strand::is_memory`](braid_core::Strand::is_memory) in SQL.
-    pub fn memory_ids(&self) -> Result<Vec<StrandId>> {
-        let query = "SELECT id FROM strands INDEXED BY deferrals
+    /// The memories, newest first. This is [`Strand::is_memory`] in SQL.
+    pub fn memories(&self) -> Result<Vec<Strand>> {
+        let query = "SELECT json FROM strands INDEXED BY deferrals CROSS JOIN records USING (n)
                      WHERE status = 'deferred' AND awake_at IS NULL AND issue_type = 'memory'
                      ORDER BY changed_at DESC, id";
-        Ok(self.sql().all(query, (), |row| text_column(row, 0))?)
+        let records: Vec<String> = self.sql().all(query, (), |row| row.get(0))?;
+        records.iter().map(|record| Ok(parse_json(record)?)).collect()
     }
 
     /// Runs a query whose rows are a name and a count.

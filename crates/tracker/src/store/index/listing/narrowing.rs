@@ -16,6 +16,8 @@ use crate::store::Reader;
 
 /// Up to about this many, looking strands up and sorting them is quicker than coming across them in order.
 const MAX_CANDIDATES: usize = 1000;
+/// Up to about this many, listing the strands that were updated in a range is quicker than looking each strand up.
+const MAX_LISTED_UPDATES: u32 = 8000;
 
 /// The query for the numbers of all the strands below the one whose id is given. In a cycle that includes itself.
 pub(super) const DESCENDANTS: &str = "
@@ -34,13 +36,13 @@ pub(super) fn update_range(selection: &Selection) -> Option<Range<i64>> {
     Some(selection.updated_since.map_or(i64::MIN, micros)..selection.updated_before.map_or(i64::MAX, micros))
 }
 
-/// Whether so few strands were updated in this range that listing them all is quicker than looking each strand up.
+/// Whether so few strands were updated in this range that they are worth listing.
 ///
 /// Those that were updated lately are mostly new, and so come last among the strands of their priority. A listing then
 /// has to pass thousands of others to reach them.
-pub(super) fn has_some_thousands_at_most(reader: &Reader<'_>, range: &Range<i64>) -> Result<bool> {
-    let query = "SELECT n FROM updates WHERE updated_at >= ? AND updated_at < ? LIMIT 1 OFFSET 8000";
-    Ok(reader.sql().one::<i64>(query, (range.start, range.end))?.is_none())
+pub(super) fn has_few_updates(reader: &Reader<'_>, range: &Range<i64>) -> Result<bool> {
+    let query = "SELECT n FROM updates WHERE updated_at >= ? AND updated_at < ? LIMIT 1 OFFSET ?";
+    Ok(reader.sql().one::<i64>(query, (range.start, range.end, MAX_LISTED_UPDATES))?.is_none())
 }
 
 /// The numbers of a few strands, among which are all those of the selection. `None` if no filter leaves so few.

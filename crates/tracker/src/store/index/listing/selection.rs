@@ -89,6 +89,11 @@ pub struct Selection {
 }
 
 impl Selection {
+    /// Whether it filters or sorts by when strands were last updated.
+    pub fn uses_update_times(&self) -> bool {
+        self.updated_since.is_some() || self.updated_before.is_some() || self.sort == Some(SortKey::Updated)
+    }
+
     /// Whether the strands come in an order that no index of the store has, so that all must be read before the first.
     pub(super) fn needs_sorting(&self) -> bool {
         let is_by_rank = match self.sort {

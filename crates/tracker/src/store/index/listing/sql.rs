@@ -10,8 +10,8 @@ use rusqlite::types::{FromSqlError, Value};
 use rusqlite::{Connection, Params, params_from_iter};
 use serde_json::json;
 
-use super::narrowing::{DESCENDANTS, few_candidates, has_some_thousands_at_most, update_range};
-use super::selection::{Selection, SortKey, StrandScope};
+use super::narrowing::{DESCENDANTS, few_candidates, has_few_updates, update_range};
+use super::selection::{Selection, StrandScope};
 use crate::store::Reader;
 use crate::store::index::late_tables::WORDS;
 use crate::store::index::words::match_any;
@@ -54,7 +54,7 @@ pub(super) struct SelectionSql {
 
 impl SelectionSql {
     pub fn new(reader: &Reader<'_>, selection: &Selection) -> Result<Self> {
-        if selection.words.is_some() || update_range(selection).is_some() || selection.sort == Some(SortKey::Updated) {
+        if selection.words.is_some() || selection.uses_update_times() {
             reader.prepare(&WORDS)?;
         }
 
@@ -73,8 +73,8 @@ impl SelectionSql {
         const BY_NUMBER: &str = "strands NOT INDEXED";
 
         if let Some(ancestor) = &selection.ancestor {
-            self.require(&format!("strands.n IN ({DESCENDANTS}) AND strands.id <> ?"), ancestor.to_string());
-            self.params.push(ancestor.to_string().into());
+            let is_descendant = format!("strands.n IN ({DESCENDANTS}) AND strands.id <> ?");
+            self.require_with(&is_descendant, [ancestor.to_string(), ancestor.to_string()]);
             self.table = BY_NUMBER;
         } else if selection.words.is_none()
             && let Some(numbers) = few_candidates(reader, selection)?
@@ -184,21 +184,25 @@ impl SelectionSql {
                                           AND +updated_at >= ? AND +updated_at < ?)";
 
         if let Some(range) = update_range(selection) {
-            let is_worth_listing = !self.is_narrowed && has_some_thousands_at_most(reader, &range)?;
-            self.require(if is_worth_listing { IS_AMONG_UPDATED } else { IS_UPDATED }, range.start);
-            self.params.push(range.end.into());
+            let is_worth_listing = !self.is_narrowed && has_few_updates(reader, &range)?;
+            let is_in_range = if is_worth_listing { IS_AMONG_UPDATED } else { IS_UPDATED };
+            self.require_with(is_in_range, [range.start, range.end]);
         }
         if selection.is_stuck {
-            self.require(IS_STUCK, micros(selection.now - STUCK_AFTER));
-            self.params.push(micros(selection.now).into());
+            self.require_with(IS_STUCK, [micros(selection.now - STUCK_AFTER), micros(selection.now)]);
         }
         Ok(())
     }
 
-    /// Adds a condition, with the value of its first parameter.
+    /// Adds a condition that has one parameter.
     pub fn require(&mut self, condition: &str, param: impl Into<Value>) {
+        self.require_with(condition, [param]);
+    }
+
+    /// Adds a condition, with a value for each of its parameters.
+    fn require_with(&mut self, condition: &str, params: impl IntoIterator<Item = impl Into<Value>>) {
         self.require_fixed(condition);
-        self.params.push(param.into());
+        self.params.extend(params.into_iter().map(Into::into));
     }
 
     fn require_fixed(&mut self, condition: &str) {
