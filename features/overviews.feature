@@ -70,6 +70,17 @@ Feature: Statistics and the graph
       Then the output contains "Attic" and "Beams" and "Columns" and "Digging"
       And the output lacks "Fence"
 
+    @GRAPH-4
+    Scenario: An epic's graph has what its children wait for outside it
+      Given the strands:
+        | id     | title | depends on                |
+        | br-top | House |                           |
+        | br-kid | Porch | parent-child:br-top, br-c |
+        | br-low | Step  | parent-child:br-kid, br-e |
+      When I run `braid graph br-top`
+      Then the output contains "House" and "Porch" and "Step" and "Columns" and "Digging"
+      And the output lacks "Beams" and "Fence" and "Estate"
+
     @GRAPH-2
     Scenario: A cycle is drawn once
       Given I have run `braid dep add br-d br-a`

@@ -42,7 +42,9 @@ Feature: Sharing tools from the web client
       And I press "Share tools" under "Share more tools from this server", with:
         | fetch        | ticked   |
         | Who may call | contacts |
-      Then the page contains "allow-remote"
+      Then the page contains "consent to send calls"
+      And the page contains "Allow remote server"
+      And the page lacks "allow-remote"
       And for alice, `braid capability list` counts 1
       And for bob, `braid offers` counts 0
 

@@ -9,6 +9,7 @@ use braid_tracker::ops::{Mutation, Query, Saved, Session, SessionMode, SyncStatu
 use clap::Args;
 
 use super::output::{Output, OutputFormat, warn, warn_each, warning_sink};
+use super::sharing::count_awaited_approvals;
 
 /// The options that every command takes.
 #[derive(Args)]
@@ -114,7 +115,8 @@ impl CommandContext {
 ///
 /// Unlike [`CommandContext::load_config`], it does not keep the doc id out of the output.
 pub fn load_config_and_warn(project: &Path) -> Result<Config> {
-    let config = settings::load(project)?;
+    let mut config = settings::load(project)?;
+    config.count_awaited_approvals = count_awaited_approvals;
 
     warn_each(&config.warnings);
     if let Some(warning) = config.withheld_token_warning() {

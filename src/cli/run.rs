@@ -4,6 +4,7 @@ use std::error::Error as _;
 use std::panic;
 use std::process::ExitCode;
 
+use super::text::diff_with_changed_words;
 use braid_base::error::{FailureKind, Result, UserError};
 use braid_tracker::config::host_of_shell;
 
@@ -102,7 +103,7 @@ fn dispatch(context: &mut CommandContext, command: Command) -> Result<()> {
 fn report_refusal(error: &UserError) -> Exit {
     print_labelled_line("error", &error.message);
     if let Some(detail) = &error.detail {
-        print_to_stderr(detail);
+        print_to_stderr(&diff_with_changed_words(detail));
     }
     if let Some(hint) = &error.hint {
         print_labelled_line("hint", &with_host_named(hint));

@@ -5,7 +5,7 @@
 
 use std::fmt::Display;
 
-use braid_base::text::escape_controls;
+use braid_base::text::{escape_controls, mark_changed_words, signed_lines};
 use braid_core::Strand;
 use unicode_width::UnicodeWidthStr;
 
@@ -32,6 +32,21 @@ pub fn id_lines<'a>(strands: impl IntoIterator<Item = &'a Strand>) -> String {
 pub fn prose(text: &str) -> String {
     let with_unix_line_ends = text.replace("\r\n", "\n");
     escape_controls(with_unix_line_ends.trim_end(), "\n\t").into_owned()
+}
+
+/// A unified diff, in which a line that starts with `?` quotes the changed words of the line above. They would be hard
+/// to find in a long one.
+pub fn diff_with_changed_words(unified_diff: &str) -> String {
+    let mut lines = Vec::new();
+    for (line, marked) in unified_diff.lines().zip(mark_changed_words(&signed_lines(unified_diff))) {
+        lines.push(line.to_owned());
+        let changed = marked.pieces.iter().filter(|piece| piece.is_changed);
+        let quoted: Vec<String> = changed.map(|piece| format!("{:?}", piece.text)).collect();
+        if !quoted.is_empty() {
+            lines.push(format!("? {}", quoted.join(" ")));
+        }
+    }
+    prose(&lines.join("\n"))
 }
 
 /// A `name: value` line for each field that has a value.

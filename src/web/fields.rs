@@ -10,7 +10,7 @@ use serde::Deserialize;
 use url::form_urlencoded;
 
 /// Names and their values, in the order in which they were sent.
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, PartialEq, Deserialize)]
 #[serde(from = "Vec<(String, String)>")]
 pub(super) struct Fields(Vec<(String, String)>);
 
@@ -36,8 +36,8 @@ impl Fields {
         self.find(name).unwrap_or_default()
     }
 
-    /// Whether a checkbox was ticked. A browser sends no field for one that was not.
-    pub(super) fn is_checked(&self, name: &str) -> bool {
+    /// Whether the field was sent at all. A checkbox is sent only if it is ticked.
+    pub(super) fn has(&self, name: &str) -> bool {
         self.find(name).is_some()
     }
 
@@ -64,9 +64,9 @@ impl Fields {
         matching.map(|(_, value)| value.clone()).collect()
     }
 
-    /// The value of every field.
-    pub(super) fn values(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(|(_, value)| value.as_str())
+    /// The name and value of every field.
+    pub(super) fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
     }
 
     /// What a field held when its form was shown, if the form recorded that. See [`original_field_name`].
@@ -78,6 +78,17 @@ impl Fields {
     pub(super) fn changed(&self, name: &str) -> Option<String> {
         let value = self.find(name)?;
         if self.original(name) == Some(value) { None } else { Some(value.to_owned()) }
+    }
+
+    /// A copy whose originals are the values that an `earlier` sending of the same form has saved.
+    pub(super) fn rebased_on(&self, earlier: &Self) -> Self {
+        let mut rebased = self.clone();
+        for (name, value) in earlier.pairs() {
+            if earlier.original(name).is_some_and(|original| original != value) {
+                rebased = rebased.with(&original_field_name(name), value);
+            }
+        }
+        rebased
     }
 
     /// Removes every field with this name. Returns the last one's value, or an empty string if there was none.
@@ -110,6 +121,12 @@ impl Fields {
 /// That lets an action write only what the person changed, and leave alone what others have changed meanwhile.
 pub(super) fn original_field_name(name: &str) -> String {
     format!("was_{name}")
+}
+
+/// Removes the line ends from a value, as a browser does in a one-line field. Without this, such a value would seem to
+/// have been edited when the form came back.
+pub(super) fn without_line_ends(value: &str) -> String {
+    value.replace(['\r', '\n'], "")
 }
 
 /// Parses a field's value, if it has one.

@@ -32,7 +32,7 @@ pub(super) fn document(server: &WebServer, page: &Page, version: &str) -> Markup
             body data-version=(version) {
                 a.skip href="#main" { "Skip to the content" }
                 (top_bar(server, page.tab))
-                p #lost .banner role="alert" hidden { "braid is not answering, so this page may be out of date." }
+                p #lost .banner role="alert" hidden {}
                 main #main .wide[page.is_wide] tabindex="-1" { (page.body) }
                 div #toasts role="status" {}
             }
@@ -59,7 +59,7 @@ fn top_bar(server: &WebServer, current_tab: Option<Tab>) -> Markup {
 }
 
 fn read_skein_summary(server: &WebServer) -> Result<SkeinSummary> {
-    server.session()?.read(|view| {
+    server.read(|view| {
         Ok(SkeinSummary {
             name: view.store.header()?.name,
             has_sync_server: view.has_sync_server(),
@@ -73,16 +73,16 @@ fn read_skein_summary(server: &WebServer) -> Result<SkeinSummary> {
 fn tab_links(server: &WebServer, current_tab: Option<Tab>) -> Markup {
     let mut tabs = Vec::new();
     if server.has_skein() {
-        tabs.extend([Tab::Board, Tab::Graph, Tab::Epics]);
+        tabs.extend([Tab::Board, Tab::Graph, Tab::Epics, Tab::Activity]);
     }
     tabs.push(Tab::Sharing);
 
-    let mut undecided_requests = 0;
+    let mut awaiting_approval = 0;
     if let Ok(node) = server.node()
-        && let Ok(count) = node.count_undecided_requests()
+        && let Ok(count) = node.count_awaiting_approval()
     {
         tabs.extend([Tab::Requests, Tab::Contacts, Tab::Audit]);
-        undecided_requests = count;
+        awaiting_approval = count;
     }
 
     html! {
@@ -91,8 +91,8 @@ fn tab_links(server: &WebServer, current_tab: Option<Tab>) -> Markup {
                 @let is_current = Some(tab) == current_tab;
                 a href=(tab.path()) aria-current=[is_current.then_some("page")] {
                     (tab.label())
-                    @if tab == Tab::Requests && undecided_requests > 0 {
-                        span.count.loud { (undecided_requests) }
+                    @if tab == Tab::Requests && awaiting_approval > 0 {
+                        span.count.loud { (awaiting_approval) }
                     }
                 }
             }

@@ -6,20 +6,23 @@
 use std::sync::Arc;
 
 use axum::extract::{Form, Query, State};
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, get, post};
+use braid_base::advice::word_for_pages;
 use braid_base::error::{FailureKind, Result};
-use braid_tracker::ops::{Edit, SyncStatus, View};
+use braid_tracker::ops::{Edit, Saved, Session, SyncStatus, View};
 use maud::html;
 
-use super::action::ActionOutcome;
+use super::action::{ActionOutcome, Answer, Question};
 use super::fields::Fields;
 use super::markup::one_line;
 use super::page::Page;
-use super::responses::{action_response, page_response, redacted_response};
+use super::responses::{PostedForm, action_response, page_response, redacted_response};
 use super::server::WebServer;
 use super::sharing;
+use super::tracker::questions::apply_or_ask;
+use super::tracker::survey::Survey;
 
 /// The handlers of one path.
 type Route = MethodRouter<Arc<WebServer>>;
@@ -36,17 +39,15 @@ pub(super) fn page(render: impl Fn(&WebServer, &Fields) -> Result<Page> + Copy +
     })
 }
 
-/// Serves a POST by giving its form to `run`, unless the form holds the doc id.
-pub(super) fn action(
-    run: impl Fn(&WebServer, &Fields) -> Result<ActionOutcome> + Copy + Send + Sync + 'static,
-) -> Route {
-    post(move |State(server): State<Arc<WebServer>>, headers: HeaderMap, Form(form): Form<Fields>| {
+/// Serves a POST by giving its form to `run`, unless the form holds the doc id or has been acted on already.
+pub(super) fn action(run: impl Fn(&WebServer, &Fields) -> Result<Answer> + Copy + Send + Sync + 'static) -> Route {
+    post(move |State(server): State<Arc<WebServer>>, uri: Uri, headers: HeaderMap, Form(form): Form<Fields>| {
         run_blocking(move || {
             let result = match check_doc_id_absent(&server, &form) {
-                Ok(()) => run(&server, &form),
+                Ok(()) => server.submissions.run_once(&form, |form| run(&server, form)),
                 Err(error) => Err(error),
             };
-            action_response(&server, result, &headers)
+            action_response(&server, result, &PostedForm { path: uri.path(), headers: &headers, fields: &form })
         })
     })
 }
@@ -54,39 +55,50 @@ pub(super) fn action(
 /// Fails if any field of the form holds the skein's doc id, a secret that must not be stored or sent to anyone.
 fn check_doc_id_absent(server: &WebServer, form: &Fields) -> Result<()> {
     if let Some(doc_id) = &server.doc_id {
-        for value in form.values() {
+        for (_, value) in form.pairs() {
             doc_id.check_absent_from(value)?;
         }
     }
     Ok(())
 }
 
-/// Serves a page that is made in one read of the skein. Any warnings of that read go above it.
+/// Serves a page that is made in one read of the skein.
 pub(super) fn skein_page(render: fn(&View<'_>, &Fields) -> Result<Page>) -> Route {
-    page(move |server, query| {
-        let rendered = server.session()?.read_with_warnings(|view| render(view, query))?;
-        let notes = html! {
-            @for warning in &rendered.warnings { p.note role="status" { (one_line(warning)) } }
-        };
-        Ok(rendered.result.with_notes(notes))
-    })
+    page(move |server, query| render_in_one_read(server, |view| render(view, query)))
+}
+
+/// As [`skein_page`], for a page that also needs the [`Survey`] of the whole skein.
+pub(super) fn survey_page(render: fn(&View<'_>, &Survey, &Fields) -> Result<Page>) -> Route {
+    page(move |server, query| render_in_one_read(server, |view| render(view, &*server.survey.get(view)?, query)))
+}
+
+/// Makes a page from the skein, and puts any warnings of that read above it.
+fn render_in_one_read(server: &WebServer, render: impl FnOnce(&View<'_>) -> Result<Page>) -> Result<Page> {
+    let rendered = server.with_session(|session| session.read_with_warnings(render))?;
+    let notes = html! {
+        @for warning in &rendered.warnings { p.note { (one_line(warning)) } }
+    };
+    Ok(rendered.result.with_notes(notes))
 }
 
 /// Serves an action that is one transaction on the skein. It waits for the relay to confirm the change.
 pub(super) fn skein_action(apply: fn(&mut Edit<'_, '_>, &Fields) -> Result<ActionOutcome>) -> Route {
-    action(move |server, form| {
-        // The action opens a session of its own. A write may have to wait for another process, and if it held the
-        // shared session meanwhile, no page could load.
-        let mut session = server.session()?.opener().open()?;
-        let saved = session.edit(|edit| apply(edit, form))?.confirm()?;
+    session_action(move |session, form| session.edit(|edit| apply_or_ask(edit, form, apply))?.confirm())
+}
 
-        let mut outcome = saved.result;
-        outcome.warnings.extend(saved.warnings);
-        let has_sync_server = session.read(|view| Ok(view.has_sync_server()))?;
-        if has_sync_server && saved.sync == SyncStatus::Offline {
-            outcome.warnings.push("Offline: it is saved here, and will be sent later".to_owned());
+/// Serves an action that writes to the skein in its own way.
+pub(super) fn session_action(
+    run: impl Fn(&mut Session, &Fields) -> Result<Saved<Answer>> + Copy + Send + Sync + 'static,
+) -> Route {
+    action(move |server, form| {
+        let Saved { result: mut answer, sync, warnings } = server.with_session(|session| run(session, form))?;
+        if let Answer::Done(outcome) = &mut answer {
+            outcome.warnings.extend(warnings);
+            if sync == SyncStatus::Offline && server.read(|view| Ok(view.has_sync_server()))? {
+                outcome.warnings.push("Offline: it is saved here, and will be sent later".to_owned());
+            }
         }
-        Ok(outcome)
+        Ok(answer)
     })
 }
 
@@ -94,18 +106,33 @@ pub(super) fn skein_action(apply: fn(&mut Edit<'_, '_>, &Fields) -> Result<Actio
 pub(super) fn node_page(render: fn(&WebServer, &Fields) -> Result<Page>) -> Route {
     page(move |server, query| match server.mailer() {
         Ok(_) => render(server, query),
-        Err(error) if error.kind == FailureKind::NotFound => Ok(sharing::welcome::page()),
+        Err(error) if error.kind == FailureKind::NotFound => Ok(sharing::welcome::page(server)),
         Err(error) => Err(error),
     })
 }
 
 /// Serves an action on this machine's node, and then sends to other nodes the messages that the action has queued.
 pub(super) fn node_action(run: fn(&WebServer, &Fields) -> Result<ActionOutcome>) -> Route {
+    asking_node_action(|_server, _form| Ok(None), run)
+}
+
+/// As [`node_action`], but it does nothing for as long as `ask` has a question for the person.
+pub(super) fn asking_node_action(
+    ask: fn(&WebServer, &Fields) -> Result<Option<Question>>,
+    run: fn(&WebServer, &Fields) -> Result<ActionOutcome>,
+) -> Route {
     action(move |server, form| {
+        if let Some(question) = ask(server, form)? {
+            return Ok(Answer::Ask(question));
+        }
         let mut outcome = run(server, form)?;
-        let delivery_warnings = server.mailer()?.send_and_receive()?;
+        let mailer = server.mailer()?;
+        let delivery_warnings = mailer.send_and_receive()?;
+        if !delivery_warnings.is_empty() && mailer.has_unsent_messages()? {
+            outcome.message = outcome.message_if_undelivered.take().unwrap_or(outcome.message);
+        }
         outcome.warnings.extend(delivery_warnings);
-        Ok(outcome)
+        Ok(Answer::Done(outcome))
     })
 }
 
@@ -123,7 +150,11 @@ pub(super) async fn version(State(server): State<Arc<WebServer>>) -> Response {
 
 /// Makes a response on a blocking thread, since the stores block. A panic ends only its own request.
 async fn run_blocking(respond: impl FnOnce() -> Response + Send + 'static) -> Response {
-    match tokio::task::spawn_blocking(respond).await {
+    let task = tokio::task::spawn_blocking(|| {
+        word_for_pages();
+        respond()
+    });
+    match task.await {
         Ok(response) => response,
         Err(_panic) => (StatusCode::INTERNAL_SERVER_ERROR, "braid failed on this request\n").into_response(),
     }

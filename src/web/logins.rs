@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::thread;
 
-use braid_base::error::{Result, UserError};
+use braid_base::advice::word_for_pages;
+use braid_base::error::Result;
 use braid_share::ops::servers::Login;
 use parking_lot::Mutex;
 
@@ -34,12 +35,13 @@ impl Logins {
 
     /// Blocks until a sign-in ends. Then it forgets the sign-in if it succeeded, or records why it failed.
     fn wait_for(&self, capability_id: String, login: Login) {
+        word_for_pages();
         let result = login.finish();
 
         let mut states = self.0.lock();
         match result {
             Ok(()) => states.remove(&capability_id),
-            Err(UserError { message, .. }) => states.insert(capability_id, LoginState::Failed { reason: message }),
+            Err(error) => states.insert(capability_id, LoginState::Failed { reason: error.on_one_line() }),
         };
     }
 

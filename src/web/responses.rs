@@ -11,15 +11,26 @@ use braid_core::doc_id::redact_lookalikes;
 use maud::html;
 use serde_json::json;
 
-use super::action::ActionOutcome;
+use super::action::{AGREEMENT_FIELD, Answer, Question};
+use super::fields::Fields;
 use super::frame;
 use super::guard::redirect_within_site;
-use super::markup::empty_state;
+use super::markup::{hidden_input, one_line};
 use super::page::Page;
 use super::server::WebServer;
 
 /// The version of a page that the script must not reload, because it answers a POST.
 const NO_VERSION: &str = "";
+
+/// The field of a question's form that has the page which the first form was on.
+const RETURN_FIELD: &str = "return_to";
+
+/// A form as it arrived.
+pub(super) struct PostedForm<'a> {
+    pub path: &'a str,
+    pub headers: &'a HeaderMap,
+    pub fields: &'a Fields,
+}
 
 /// A response with a body of text, from which the doc id has been taken out.
 pub(super) fn redacted_response(server: &WebServer, status: StatusCode, media_type: &str, text: &str) -> Response {
@@ -31,36 +42,55 @@ pub(super) fn redacted_response(server: &WebServer, status: StatusCode, media_ty
     (status, [(header::CONTENT_TYPE, content_type)], body).into_response()
 }
 
-/// The response to a GET: the page, under any warnings that the last form left for it, or else an error page.
+/// The response to a GET: the page, under any notes that the last form left for it, or else an error page.
 pub(super) fn page_response(server: &WebServer, result: Result<Page>, version: &str) -> Response {
     let page = match result {
         Ok(page) => page,
         Err(error) => return error_page_response(server, &error, version),
     };
 
-    let warnings = mem::take(&mut *server.unshown_warnings.lock());
+    let unshown = mem::take(&mut *server.unshown_notes.lock());
     let notes = html! {
-        @for warning in &warnings { p.note role="alert" { (warning) } }
+        @for note in &unshown { p.note role="alert" { (one_line(note)) } }
     };
     html_response(server, StatusCode::OK, &page.with_notes(notes), version)
 }
 
 /// The response to a POST. It is JSON if the page's script sent the form. A browser with no script gets an error page,
-/// or a redirect to a page that will show the action's warnings.
-pub(super) fn action_response(server: &WebServer, result: Result<ActionOutcome>, headers: &HeaderMap) -> Response {
-    let wants_json = headers.get(header::ACCEPT).is_some_and(|accept| accept == "application/json");
+/// a page with the question, or a redirect to a page that will show the action's message.
+pub(super) fn action_response(server: &WebServer, result: Result<Answer>, form: &PostedForm<'_>) -> Response {
+    let wants_json = form.headers.get(header::ACCEPT).is_some_and(|accept| accept == "application/json");
     if wants_json {
         return json_response(server, result);
     }
 
+    let form_page = form.fields.non_blank(RETURN_FIELD).or_else(|| referring_page(form.headers));
+    let form_page = form_page.as_deref().unwrap_or("/");
     match result {
-        Ok(outcome) => {
-            *server.unshown_warnings.lock() = outcome.warnings;
-            let next_page = outcome.next_page.or_else(|| referring_page(headers));
-            redirect_within_site(next_page.as_deref().unwrap_or("/")).into_response()
+        Ok(Answer::Done(outcome)) => {
+            *server.unshown_notes.lock() = [vec![outcome.message], outcome.warnings].concat();
+            redirect_within_site(outcome.next_page.as_deref().unwrap_or(form_page)).into_response()
+        }
+        Ok(Answer::Ask(question)) => {
+            html_response(server, StatusCode::CONFLICT, &question_page(&question, form, form_page), NO_VERSION)
         }
         Err(error) => error_page_response(server, &error, NO_VERSION),
     }
+}
+
+/// A page whose button sends the same form again, with the agreement to the question.
+fn question_page(question: &Question, form: &PostedForm<'_>, form_page: &str) -> Page {
+    let agreed_fields = form.fields.with(AGREEMENT_FIELD, &question.token).with(RETURN_FIELD, form_page);
+    let body = html! {
+        h1 { "Go ahead?" }
+        form.fields.panel.narrow method="post" action=(form.path) {
+            p { (question.text) }
+            @for (name, value) in agreed_fields.pairs() { (hidden_input(name, value)) }
+            div.actions { button.danger { "Go ahead" } }
+            p.quiet { "Nothing has been changed yet. Go back to leave it so." }
+        }
+    };
+    Page { title: "Go ahead?".to_owned(), tab: None, is_wide: false, body }
 }
 
 /// The path and query of the page that a form was sent from.
@@ -70,10 +100,13 @@ fn referring_page(headers: &HeaderMap) -> Option<String> {
     Some(url.path_and_query()?.to_string())
 }
 
-/// The response to a form that the script sent. `assets/app.js` describes this JSON as its type `Reply`.
-fn json_response(server: &WebServer, result: Result<ActionOutcome>) -> Response {
+/// The response to a form that the script sent. `assets/messages.js` describes this JSON as its type `Reply`.
+fn json_response(server: &WebServer, result: Result<Answer>) -> Response {
     let (status, reply) = match result {
-        Ok(outcome) => {
+        Ok(Answer::Ask(Question { text, token })) => {
+            (StatusCode::CONFLICT, json!({ "question": text, "token": token }))
+        }
+        Ok(Answer::Done(outcome)) => {
             let reply = json!({ "next": outcome.next_page, "said": outcome.message, "warnings": outcome.warnings });
             (StatusCode::OK, reply)
         }
@@ -88,7 +121,11 @@ fn json_response(server: &WebServer, result: Result<ActionOutcome>) -> Response 
 fn error_page_response(server: &WebServer, error: &UserError, version: &str) -> Response {
     let ErrorText { message, hint, detail } = ErrorText::of(error);
     let body = html! {
-        (empty_state(&message, html! { (hint) }))
+        div.empty {
+            h1 { "That did not work" }
+            p { (message) }
+            p { (hint) }
+        }
         @if !detail.is_empty() { pre { (detail) } }
     };
     let page = Page { title: "Error".to_owned(), tab: None, is_wide: false, body };

@@ -9,7 +9,10 @@ use axum::routing::get;
 use axum::{Router, middleware};
 use braid_base::error::UserError;
 
-use super::handlers::{self, action, asset, node_action, node_page, page, skein_action, skein_page};
+use super::handlers::{
+    self, action, asking_node_action, asset, node_action, node_page, page, session_action, skein_action, skein_page,
+    survey_page,
+};
 use super::server::WebServer;
 use super::{sharing, tracker};
 
@@ -18,8 +21,11 @@ const MAX_FORM_BYTES: usize = 32 << 20;
 
 /// The whole site. The caller must put the guard in front of it.
 pub(super) fn routes(server: WebServer) -> Router {
-    let home =
-        if server.has_skein() { skein_page(tracker::board::page) } else { get(async || Redirect::to("/capabilities")) };
+    let home = if server.has_skein() {
+        survey_page(tracker::board::page)
+    } else {
+        get(async || Redirect::to("/capabilities"))
+    };
 
     // A GET of an action's path, or a POST to a page's, is answered like a path that does not exist.
     let no_such_page = page(|_, _| Err(UserError::not_found("there is no such page")));
@@ -30,8 +36,8 @@ pub(super) fn routes(server: WebServer) -> Router {
         .route("/", home)
         .route("/version", get(handlers::version))
         .route("/app.css", asset("text/css", include_str!("assets/app.css")))
-        .route("/app.js", asset("text/javascript", include_str!("assets/app.js")))
         .route("/icon.svg", asset("image/svg+xml", include_str!("assets/icon.svg")))
+        .merge(script_routes())
         .merge(tracker_routes())
         .merge(sharing_routes())
         .method_not_allowed_fallback(not_found.clone())
@@ -41,16 +47,30 @@ pub(super) fn routes(server: WebServer) -> Router {
         .with_state(Arc::new(server))
 }
 
+fn script_routes() -> Router<Arc<WebServer>> {
+    let script = |source| asset("text/javascript", source);
+    Router::new()
+        .route("/app.js", script(include_str!("assets/app.js")))
+        .route("/drafts.js", script(include_str!("assets/drafts.js")))
+        .route("/forms.js", script(include_str!("assets/forms.js")))
+        .route("/keyboard.js", script(include_str!("assets/keyboard.js")))
+        .route("/messages.js", script(include_str!("assets/messages.js")))
+        .route("/patch.js", script(include_str!("assets/patch.js")))
+        .route("/refresh.js", script(include_str!("assets/refresh.js")))
+}
+
 fn tracker_routes() -> Router<Arc<WebServer>> {
-    use tracker::{actions, edit_form, epics, graph, history, strand, update};
+    use tracker::{actions, activity, edit_form, epics, graph, history, revert, strand, update};
 
     Router::new()
         .route("/strand", skein_page(strand::page))
         .route("/new", skein_page(edit_form::new_strand_page))
         .route("/edit", skein_page(edit_form::edit_strand_page))
         .route("/history", skein_page(history::page))
-        .route("/graph", skein_page(graph::page))
+        .route("/graph", survey_page(graph::page))
         .route("/epics", skein_page(epics::page))
+        .route("/activity", survey_page(activity::page))
+        .route("/revert", skein_page(revert::page))
         .route("/strand/create", skein_action(actions::create))
         .route("/strand/update", skein_action(update::update))
         .route("/strand/comment", skein_action(actions::comment))
@@ -58,14 +78,16 @@ fn tracker_routes() -> Router<Arc<WebServer>> {
         .route("/strand/reopen", skein_action(actions::reopen))
         .route("/strand/defer", skein_action(actions::defer))
         .route("/strand/undefer", skein_action(actions::undefer))
+        .route("/strand/claim", session_action(actions::claim))
         .route("/strand/release", skein_action(actions::release))
         .route("/strand/link", skein_action(actions::add_edge))
         .route("/strand/unlink", skein_action(actions::remove_edge))
-        .route("/strand/restore", skein_action(actions::restore))
+        .route("/strand/restore", skein_action(revert::restore))
+        .route("/strand/undo", skein_action(revert::undo))
 }
 
 fn sharing_routes() -> Router<Arc<WebServer>> {
-    use sharing::{actions, audit, capability, contacts, overview, requests};
+    use sharing::{actions, audit, autopilot, capability, contacts, overview, requests, share};
 
     Router::new()
         .route("/capabilities", node_page(overview::page))
@@ -74,6 +96,7 @@ fn sharing_routes() -> Router<Arc<WebServer>> {
         .route("/audit", node_page(audit::page))
         .route("/contacts", node_page(contacts::page))
         .route("/node/init", node_action(actions::make_node))
+        .route("/node/relay", node_action(actions::change_relay))
         .route("/capability/add", node_action(actions::connect_server))
         .route("/capability/secret", node_action(actions::set_secret))
         .route("/capability/login", node_action(actions::begin_login))
@@ -82,14 +105,14 @@ fn sharing_routes() -> Router<Arc<WebServer>> {
         .route("/capability/pin", node_action(actions::pin_tool))
         .route("/capability/allow", node_action(actions::give_consent))
         .route("/capability/revoke", node_action(actions::revoke_consent))
-        .route("/capability/terms", node_action(actions::set_terms))
-        .route("/capability/share", node_action(actions::share_tools))
+        .route("/capability/terms", asking_node_action(autopilot::ask_about_newer_terms, autopilot::set_terms))
+        .route("/capability/share", node_action(share::share_tools))
         .route("/capability/withdraw", node_action(actions::withdraw_capability))
         .route("/capability/withdraw-all", node_action(actions::withdraw_server))
         .route("/capability/remove", node_action(actions::remove_capability))
         .route("/capability/remove-all", node_action(actions::remove_server))
-        .route("/request/approve", node_action(actions::approve_request))
-        .route("/request/deny", node_action(actions::deny_request))
+        .route("/request/approve", node_action(requests::approve))
+        .route("/request/deny", node_action(requests::deny))
         .route("/contact/add", node_action(actions::add_contact))
         .route("/contact/remove", node_action(actions::remove_contact))
 }

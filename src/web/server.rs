@@ -1,6 +1,5 @@
-//! [`WebServer`], the state that every request shares: the skein's session and this machine's node.
+//! [`WebServer`], the state that every request shares: the skein's sessions and this machine's node.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -9,17 +8,23 @@ use braid_core::DocId;
 use braid_share::{Mailer, Node};
 use braid_system::{clock, environment};
 use braid_tracker::config::AgentOrigin;
-use braid_tracker::ops::Session;
+use braid_tracker::ops::{Session, View};
 use braid_tracker::store::StoreVersion;
 use braid_tracker::sync::ConnectionStatus;
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 
+use super::hash::short_hash;
 use super::logins::Logins;
+use super::sessions::SessionPool;
+use super::submissions::Submissions;
+use super::tracker::survey::SurveyCache;
 
 /// The server behind `braid ui`.
 pub(crate) struct WebServer {
     /// `None` if it was started outside any skein, and so has only the sharing pages.
-    session: Option<Mutex<Session>>,
+    sessions: Option<SessionPool>,
+    /// What the board and the graph show of the whole skein.
+    pub(super) survey: SurveyCache,
     /// Opened at first use, because the node may be made while the server is running.
     mailer: Mutex<Option<Arc<Mailer>>>,
     /// The secret that must stay out of every response, and that no form may hold.
@@ -28,8 +33,10 @@ pub(crate) struct WebServer {
     pub(super) folder: PathBuf,
     /// The sign-ins to remote MCP servers that are waiting or have failed.
     pub(super) logins: Logins,
-    /// The warnings of a form that was sent without the script. The next page shows them.
-    pub(super) unshown_warnings: Mutex<Vec<String>>,
+    /// The forms that were sent lately.
+    pub(super) submissions: Submissions,
+    /// The message and warnings of a form that was sent without the script. The next page shows them.
+    pub(super) unshown_notes: Mutex<Vec<String>>,
 }
 
 impl WebServer {
@@ -40,26 +47,33 @@ impl WebServer {
         }
         Self {
             doc_id: session.as_ref().map(|session| session.config.doc_id.value.clone()),
-            session: session.map(Mutex::new),
+            sessions: session.map(SessionPool::new),
+            survey: SurveyCache::default(),
             mailer: Mutex::default(),
             folder,
             logins: Logins::default(),
-            unshown_warnings: Mutex::default(),
+            submissions: Submissions::default(),
+            unshown_notes: Mutex::default(),
         }
     }
 
     /// Whether it has the tracker's pages.
     pub(super) fn has_skein(&self) -> bool {
-        self.session.is_some()
+        self.sessions.is_some()
     }
 
-    /// Locks the session that all pages read through. Fails if there is no skein.
-    pub(super) fn session(&self) -> Result<MutexGuard<'_, Session>> {
-        let Some(session) = &self.session else {
+    /// Runs `work` with a session that no other request is using. Fails if there is no skein.
+    pub(super) fn with_session<T>(&self, work: impl FnOnce(&mut Session) -> Result<T>) -> Result<T> {
+        let Some(sessions) = &self.sessions else {
             let error = UserError::not_found("there is no skein here");
             return Err(error.hint("run `braid init`, then start `braid ui` again"));
         };
-        Ok(session.lock())
+        sessions.lend(work)
+    }
+
+    /// Runs `read` on one consistent state of the skein.
+    pub(super) fn read<T>(&self, read: impl FnOnce(&View<'_>) -> Result<T>) -> Result<T> {
+        self.with_session(|session| session.read(read))
     }
 
     /// The mailer, which holds this machine's node and exchanges its messages with the relays. It is opened at the
@@ -86,27 +100,23 @@ impl WebServer {
 
     /// A hash that changes whenever any page might. The script polls it to know when to reload.
     pub(super) fn version(&self) -> String {
-        let mut hasher = DefaultHasher::new();
-
         // An error is hashed too, so that an open page reloads when the store becomes unreadable, and when it recovers.
-        self.skein_version().map_err(|error| error.message).hash(&mut hasher);
-        if let Ok(node) = self.node() {
-            node.store_version().ok().hash(&mut hasher);
-            node.is_running().hash(&mut hasher);
-        }
-        self.logins.snapshot().hash(&mut hasher);
+        let skein = self.skein_version().map_err(|error| error.message);
+        let node = self.node().ok().map(|node| (node.store_version().ok(), node.is_running()));
+        let is_node_offline =
+            self.mailer().and_then(|mailer| mailer.offline_cause()).is_ok_and(|cause| cause.is_some());
         // Pages show times such as "3 min ago", so the version changes every minute.
-        clock::now().as_mins().hash(&mut hasher);
+        let minute = clock::now().as_mins();
 
-        format!("{:x}", hasher.finish())
+        short_hash((skein, node, is_node_offline, self.logins.snapshot(), minute))
     }
 
-    /// The version of the skein's store, and the state of its connection in words.
-    fn skein_version(&self) -> Result<(StoreVersion, String)> {
-        self.session()?.read(|view| {
+    /// The version of the skein's store, whether the survey lags behind it, and the state of sync in words.
+    fn skein_version(&self) -> Result<(StoreVersion, bool, String)> {
+        self.read(|view| {
             let content = view.store.version(view.now)?;
             let connection = ConnectionStatus::of(view.sync_handle, view.store)?;
-            Ok((content, connection.to_string()))
+            Ok((content, self.survey.is_resting(content), connection.to_string()))
         })
     }
 }

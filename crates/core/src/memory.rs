@@ -3,6 +3,7 @@
 //! It is stored as a strand of the type `memory` that is deferred with no wake time. So it syncs like any strand, and a
 //! release that knows nothing of memories still never offers it as work.
 
+use braid_base::advice::advice;
 use braid_base::error::{Result, UserError};
 use braid_base::text::excerpt;
 
@@ -46,8 +47,10 @@ impl Strand {
             return Ok(());
         }
         if !self.is_or_was_memory() {
-            return Err(UserError::new(format!("{} is a memory, which is never work", self.id))
-                .hint("`braid forget` ends it, the status deferred brings it back, and another type makes it work"));
+            return Err(UserError::new(format!("{} is a memory, which is never work", self.id)).hint(advice(
+                "`braid forget` ends it, the status deferred brings it back, and another type makes it work",
+                "Close ends it, the status deferred brings it back, and another type makes it work",
+            )));
         }
         if self.memory_text() != before.memory_text() {
             author.clone_into(&mut self.created_by);

@@ -28,6 +28,7 @@ mod store;
 mod tests;
 
 pub use model::limits;
+pub use model::pin::Drift;
 pub use model::request::Status;
 pub use model::terms::{Access, Mode, RateLimit};
 pub use services::daemon::Daemon;

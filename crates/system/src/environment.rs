@@ -112,6 +112,11 @@ pub fn node_folder() -> Result<PathBuf> {
     data_path("node")
 }
 
+/// The token that the user has set for their node's relay.
+pub fn relay_token() -> Option<String> {
+    variable("BRAID_RELAY_TOKEN")
+}
+
 /// The value of [`SYNC_TIMEOUT_VARIABLE`], if it is set.
 pub fn sync_timeout() -> Result<Option<Duration>> {
     let Some(text) = variable(SYNC_TIMEOUT_VARIABLE) else {

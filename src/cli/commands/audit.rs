@@ -2,7 +2,7 @@
 
 use braid_base::error::Result;
 use braid_base::text::json_name;
-use braid_share::ops::calls::AuditEntry;
+use braid_share::ops::calls::{AuditEntry, tool_and_server};
 use clap::Args;
 
 use crate::cli::context::CommandContext;
@@ -22,6 +22,13 @@ pub fn run(context: &mut CommandContext, args: AuditArgs) -> Result<()> {
     context.out.print(&entries, || text::table(entries.iter().map(entry_row)))
 }
 
-fn entry_row(entry: &AuditEntry) -> [String; 5] {
-    [entry.at.to_string(), entry.request.clone(), entry.from.clone(), entry.tool.clone(), json_name(entry.status)]
+fn entry_row(entry: &AuditEntry) -> [String; 6] {
+    [
+        entry.at.to_string(),
+        entry.request.clone(),
+        entry.from.clone(),
+        tool_and_server(&entry.tool, &entry.server),
+        json_name(entry.status),
+        text::or_empty(entry.reason.as_ref()),
+    ]
 }

@@ -40,6 +40,11 @@ pub fn run(context: &mut CommandContext, args: CallArgs) -> Result<()> {
     let call = mailer.node.start_call(&args.capability, tool_arguments)?;
     mailer.send_and_receive()?;
 
+    // The user is told this before the wait, which is then likely to be in vain.
+    if let Some(notice) = &call.stopped_notice {
+        note(notice);
+    }
+
     let timeout = args.wait.unwrap_or(call.default_wait);
     let never_cancelled = CancellationToken::new();
     let called = with_spinner("waiting", || mailer.wait_for_outcome(&call.request_id, timeout, &never_cancelled))?;
@@ -47,6 +52,10 @@ pub fn run(context: &mut CommandContext, args: CallArgs) -> Result<()> {
     match called.status {
         Status::Done => {}
         Status::Pending => {
+            if let Some(reason) = called.reason.as_ref().filter(|reason| Some(*reason) != call.stopped_notice.as_ref())
+            {
+                note(reason);
+            }
             note(&format!("it is pending; `braid request show {}` will have the result", call.request_id));
             context.exit = Exit::NotYet;
         }

@@ -3,18 +3,20 @@
 use std::path::{Path, PathBuf};
 
 use braid_base::error::{Context, Result};
-use braid_base::text::json_for_approval;
+use braid_base::text::{json_for_approval, json_name};
 use braid_share::limits;
-use braid_share::ops::capabilities::{CapabilityView, Details, NewCapability, verify_manifest};
+use braid_share::ops::capabilities::{Added, CapabilityView, Details, FirstShare, NewCapability, verify_manifest};
+use braid_share::ops::publish::{Acceptance, TermChanges, TermsView};
 use clap::{Args, Subcommand};
 
 use crate::cli::context::CommandContext;
-use crate::cli::sharing::{change_warn_and_send, first_line, needs_fields, open_node, scope_of_flag};
+use crate::cli::progress::with_spinner;
+use crate::cli::sharing::{change_warn_and_send, first_line, needs_fields, note_audiences, open_node, scope_of_flag};
 use crate::cli::{input, text};
 
 #[derive(Subcommand)]
 pub enum CapabilityCommand {
-    /// Connect a server, and print the id of a new, unpublished capability
+    /// Connect a server, and print the id of a new capability; with --share, also offer its tools
     Add(AddArgs),
     /// List your capabilities
     List,
@@ -42,6 +44,10 @@ pub enum CapabilityCommand {
 }
 
 #[derive(Args)]
+#[command(
+    mut_group("TermChanges", |flags| flags.requires("share")),
+    mut_group("Acceptance", |flags| flags.requires("share"))
+)]
 pub struct AddArgs {
     /// What to call it
     #[arg(required_unless_present = "descriptor", requires = "server")]
@@ -53,8 +59,18 @@ pub struct AddArgs {
     #[arg(long = "secret", value_name = "NAME")]
     secrets: Vec<String>,
     /// Publish what a TOML file describes, at once and with no schema
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["name", "server", "secrets"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["name", "server", "secrets", "share"])]
     descriptor: Option<PathBuf>,
+    /// Discover, pin and share up to 32 tools, or add nothing
+    #[arg(long, value_name = "TOOL,…", value_delimiter = ',')]
+    share: Vec<String>,
+    #[command(flatten)]
+    settings: TermChanges,
+    #[command(flatten)]
+    acceptance: Acceptance,
+    /// Consent to calls being sent to the URL
+    #[arg(long, requires = "share", conflicts_with = "command")]
+    allow_remote: bool,
     /// A stdio server; {person} in its arguments is the caller's name
     #[arg(last = true, group = "server")]
     command: Vec<String>,
@@ -86,10 +102,13 @@ pub fn run(context: &mut CommandContext, command: CapabilityCommand) -> Result<(
 fn add(context: &mut CommandContext, args: AddArgs) -> Result<()> {
     let folder = context.project_folder()?;
     let added = match &args.descriptor {
-        Some(file) => add_from_descriptor(file, &folder)?,
+        Some(file) => Added { details: add_from_descriptor(file, &folder)?, shared: Vec::new() },
         None => add_from_flags(args, &folder)?,
     };
-    context.out.print(&added, || added.capability.id.clone())
+    if !added.shared.is_empty() {
+        note_audiences(&added.shared)?;
+    }
+    context.out.print(&added, || added.details.capability.id.clone())
 }
 
 /// Adds and publishes a capability from a descriptor, which is a TOML file that describes it.
@@ -100,8 +119,8 @@ fn add_from_descriptor(file: &Path, folder: &Path) -> Result<Details> {
     })
 }
 
-/// Adds an unpublished capability for the server whose URL or command is on the command line.
-fn add_from_flags(args: AddArgs, folder: &Path) -> Result<Details> {
+/// Adds a capability for the server whose URL or command is on the command line, and shares any tools that are named.
+fn add_from_flags(args: AddArgs, folder: &Path) -> Result<Added> {
     let mut url = args.url;
     if url.as_deref() == Some(input::STDIN) {
         url = Some(input::read_server_secret(Path::new(input::STDIN))?);
@@ -110,7 +129,14 @@ fn add_from_flags(args: AddArgs, folder: &Path) -> Result<Details> {
     // clap requires a name whenever there is no descriptor.
     let name = args.name.unwrap_or_default();
     let capability = NewCapability { name, url, command: args.command, secrets: args.secrets, folder };
-    change_warn_and_send(|node| node.add_capability(capability))
+    if args.share.is_empty() {
+        let details = change_warn_and_send(|node| node.add_capability(capability))?;
+        return Ok(Added { details, shared: Vec::new() });
+    }
+
+    let AddArgs { share: tools, settings, acceptance, allow_remote, .. } = args;
+    let first_share = FirstShare { tools, settings, acceptance, allows_remote: allow_remote };
+    change_warn_and_send(|node| with_spinner("discovering", || node.add_and_share(&capability, first_share)))
 }
 
 /// Checks the signature of the manifest in `file`, and prints which node signed it.
@@ -125,13 +151,13 @@ fn verify(context: &mut CommandContext, file: &Path) -> Result<()> {
 
 /// One row of `braid capability list`: the id, the name, the tool, and the terms on which it is shared.
 fn capability_row(capability: &CapabilityView) -> [String; 4] {
-    let mut state = if capability.published {
-        format!("{}, {}, {}", capability.access, capability.mode, capability.limit)
-    } else {
-        "unpublished".to_owned()
-    };
+    let TermsView { access, mode, limit, .. } = &capability.terms;
+    let mut state = if capability.published { format!("{access}, {mode}, {limit}") } else { "unpublished".to_owned() };
     if !capability.ready {
         state += " [not ready]";
+    }
+    if let Some(drift) = capability.drift {
+        state += &format!(" [{}]", json_name(drift));
     }
     if capability.published && !capability.has_schema {
         state += " [no schema]";
@@ -152,17 +178,19 @@ fn details_text(details: &Details) -> String {
         ("id", capability.id.clone()),
         ("name", capability.name.clone()),
         ("description", first_line(&details.description)),
+        ("server", capability.server_name.clone()),
         ("url", text::or_empty(server.url.as_ref())),
         ("command", server.command_line()),
         ("secrets", text::comma_separated(secret_names)),
         ("signed_in", signed_in.to_owned()),
         ("tool", text::or_empty(capability.tool.as_ref())),
         ("pin", text::or_empty(details.pin.as_ref())),
+        ("drift", capability.drift.map(json_name).unwrap_or_default()),
         ("has_schema", capability.has_schema.to_string()),
         ("published", capability.published.to_string()),
-        ("access", capability.access.to_string()),
-        ("mode", capability.mode.to_string()),
-        ("limit", capability.limit.to_string()),
+        ("access", capability.terms.access.to_string()),
+        ("mode", capability.terms.mode.to_string()),
+        ("limit", capability.terms.limit.to_string()),
         ("offer_expires", text::or_empty(details.expires_at.as_ref())),
     ];
     fields.extend(needs_fields(&details.missing));

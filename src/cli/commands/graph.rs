@@ -22,7 +22,7 @@ const PLAIN_IN_MERMAID: &str = "-_.,:/?!'";
 
 #[derive(Args)]
 pub struct GraphArgs {
-    /// Only this strand, with what it depends on and what depends on it
+    /// Only this strand, with what it depends on, what depends on it, and what blocks its children
     id: Option<String>,
     /// The language to write
     #[arg(long, default_value = "mermaid")]
@@ -51,7 +51,7 @@ pub struct GraphResult {
 }
 
 pub fn run(context: &mut CommandContext, args: GraphArgs) -> Result<()> {
-    let request = GraphQuery { id: args.id, include_closed: args.all, max_nodes: usize::MAX, only_linked: false };
+    let request = GraphQuery { id: args.id, include_closed: args.all };
     let subgraph = context.query(request)?;
 
     let result = GraphResult { format: args.format, graph: args.format.write_graph(&subgraph), subgraph };

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use braid_base::error::Result;
+use braid_share::ops::calls::tool_and_server;
 use braid_share::ops::people::NodeView;
 use braid_share::{Daemon, Node, Timeouts};
 use braid_system::environment::{self, parse_seconds};
@@ -11,12 +12,13 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::cli::context::CommandContext;
+use crate::cli::output::note;
 use crate::cli::sharing::{change_and_send, change_warn_and_send, open_mailer, open_node, receive_and_read};
 use crate::cli::text;
 
 #[derive(Subcommand)]
 pub enum NodeCommand {
-    /// Make the node and its account
+    /// Make the node and its account, and print its card
     Init {
         /// What you are called
         #[arg(long)]
@@ -27,6 +29,11 @@ pub enum NodeCommand {
     },
     /// Print your card, which others give to `braid contact add`
     Card,
+    /// Move to another relay, keeping your contacts and capabilities
+    Relay {
+        /// The relay through which other nodes are to reach this one
+        url: String,
+    },
     /// List the nodes of your account
     List,
     /// Add another of your nodes to the account, and print its grant
@@ -69,6 +76,10 @@ pub fn run(context: &mut CommandContext, command: NodeCommand) -> Result<()> {
             let own = open_node()?.card()?;
             context.out.print(&own, || own.card.clone())
         }
+        NodeCommand::Relay { url } => {
+            let own = change_warn_and_send(|node| node.change_relay(&url, environment::relay_token()))?;
+            context.out.print(&own, || own.card.clone())
+        }
         NodeCommand::List => {
             let nodes = receive_and_read(Node::nodes)?;
             context.out.print(&nodes, || text::table(nodes.iter().map(node_row)))
@@ -94,11 +105,14 @@ pub fn run(context: &mut CommandContext, command: NodeCommand) -> Result<()> {
 /// Makes this installation's node and account, and then has the node exchange messages with its relay for the first
 /// time.
 fn init(context: &mut CommandContext, name: &str, relay: &str) -> Result<()> {
-    let relay_token = environment::variable("BRAID_RELAY_TOKEN");
-    let card = Node::init(&environment::node_folder()?, name, relay, relay_token)?.card()?;
-    open_mailer()?.send_and_receive()?;
+    let own = Node::init(&environment::node_folder()?, name, relay, environment::relay_token())?.card()?;
+    let delivery_warnings = open_mailer()?.send_and_receive()?;
+    if !delivery_warnings.is_empty() {
+        note("if the relay's URL is mistyped, `braid node relay URL` corrects it");
+    }
 
-    context.out.print(&card, || format!("made the node {}; `braid node card` prints its card", card.node.name))
+    note(&format!("made the node {}; others give this card to `braid contact add`", own.node.name));
+    context.out.print(&own, || own.card.clone())
 }
 
 fn node_row(view: &NodeView) -> [String; 3] {
@@ -112,5 +126,13 @@ fn run_daemon(context: &mut CommandContext, timeouts: Timeouts) -> Result<()> {
     context.out.print(&Running { running: true }, || "node running".to_owned())?;
     context.out.flush()?;
 
-    daemon.run()
+    daemon.run(note_awaited_approval)
+}
+
+/// Tells the owner of a call that waits for them. Its arguments are left to `request show`, which has all of them.
+fn note_awaited_approval(node: &Node, id: &str) {
+    if let Ok(request) = node.request(id) {
+        let tool = tool_and_server(&request.tool, &request.server);
+        note(&format!("{} asks to run {tool}; see `braid request show {id}`, then approve or deny it", request.from));
+    }
 }

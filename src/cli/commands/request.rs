@@ -1,20 +1,15 @@
 //! `braid request` shows the calls that this node has sent and received, and approves or denies those that wait.
 
-use std::time::Duration;
-
 use braid_base::error::Result;
 use braid_base::text::json_for_approval;
-use braid_share::ops::calls::{Direction, RequestView};
+use braid_share::ops::calls::{Direction, RequestView, tool_and_server};
 use braid_share::{Node, Status};
 use clap::Subcommand;
-use tokio_util::sync::CancellationToken;
 
 use crate::cli::context::CommandContext;
+use crate::cli::output::note;
 use crate::cli::sharing::{first_line, note_if_not_running, open_mailer, receive_and_read, tool_result_text};
 use crate::cli::text;
-
-/// How long `request approve` waits so that it can say how the call ended.
-const APPROVAL_WAIT: Duration = Duration::from_secs(10);
 
 #[derive(Subcommand)]
 pub enum RequestCommand {
@@ -34,6 +29,9 @@ pub enum RequestCommand {
     Deny {
         /// Request id
         id: String,
+        /// Why, for the caller to read
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        reason: Option<String>,
     },
 }
 
@@ -48,7 +46,7 @@ pub fn run(context: &mut CommandContext, command: RequestCommand) -> Result<()> 
             context.out.print(&request, || request_text(&request))
         }
         RequestCommand::Approve { id } => decide(context, |node| node.approve(&id)),
-        RequestCommand::Deny { id } => decide(context, |node| node.deny(&id)),
+        RequestCommand::Deny { id, reason } => decide(context, |node| node.deny(&id, reason.as_deref())),
     }
 }
 
@@ -61,15 +59,17 @@ fn decide(context: &mut CommandContext, record_decision: impl FnOnce(&Node) -> R
     mailer.send_and_receive()?;
     let id = record_decision(&mailer.node)?;
 
-    // Only the daemon runs an approved call, so without it there is nothing to wait for.
-    let timeout = if mailer.node.is_running() { APPROVAL_WAIT } else { Duration::ZERO };
-    let outcome = mailer.wait_for_outcome(&id, timeout, &CancellationToken::new())?;
-    if outcome.status == Status::Pending {
+    let request = mailer.wait_after_decision(&id)?;
+    if request.status == Status::Pending {
         note_if_not_running(&mailer.node);
     }
     mailer.send_and_receive()?;
 
-    let request = mailer.node.request(&id)?;
+    if request.status != Status::Denied
+        && let Some(reason) = request.server_failure.as_ref().or(request.reason.as_ref())
+    {
+        note(reason);
+    }
     context.out.print(&request, || format!("{id}: {}", request.status_with_stage()))
 }
 
@@ -83,7 +83,13 @@ fn request_row(request: &RequestView) -> [String; 5] {
         Some(arguments) => first_line(&arguments.to_string()),
         None => String::new(),
     };
-    [request.id.clone(), other_side, request.tool.clone(), request.status_with_stage(), arguments]
+    [
+        request.id.clone(),
+        other_side,
+        tool_and_server(&request.tool, &request.server),
+        request.status_with_stage(),
+        arguments,
+    ]
 }
 
 fn request_text(request: &RequestView) -> String {
@@ -92,10 +98,12 @@ fn request_text(request: &RequestView) -> String {
         ("from", request.from.clone()),
         ("to", request.to.clone()),
         ("tool", request.tool.clone()),
+        ("server", request.server.clone()),
         ("capability", request.capability.clone()),
         ("at", request.at.to_string()),
         ("status", request.status_with_stage()),
         ("reason", text::or_empty(request.reason.as_ref())),
+        ("server_failure", text::or_empty(request.server_failure.as_ref())),
     ])];
 
     if let Some(arguments) = &request.arguments {

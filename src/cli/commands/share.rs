@@ -6,7 +6,7 @@ use braid_share::ops::publish::{ShareTools, Shared};
 use clap::Subcommand;
 
 use crate::cli::context::CommandContext;
-use crate::cli::sharing::{change_warn_and_send, note_if_not_running, open_node, scope_of_flag, tools_text};
+use crate::cli::sharing::{change_warn_and_send, note_audiences, open_node, scope_of_flag, tools_text};
 use crate::cli::text;
 
 #[derive(Subcommand)]
@@ -33,8 +33,7 @@ pub fn run(context: &mut CommandContext, command: ShareCommand) -> Result<()> {
         ShareCommand::Tools(request) => {
             let shared = change_warn_and_send(|node| node.share_tools(&request))?;
             context.out.print(&shared, || shared_text(&shared))?;
-            note_if_not_running(&open_node()?);
-            Ok(())
+            note_audiences(&shared.shared)
         }
         ShareCommand::Withdraw { ids, all } => {
             let result = change_warn_and_send(|node| node.withdraw(&ids, scope_of_flag(all)))?;

@@ -1,13 +1,12 @@
 //! `braid ui` serves the web pages, and opens them in a browser.
 
 use braid_base::error::{FailureKind, Result};
-use braid_system::environment;
 use braid_tracker::ops::{Session, SessionMode};
 use clap::Args;
 
 use crate::cli::browser::open_browser;
 use crate::cli::context::CommandContext;
-use crate::cli::output::warning_sink;
+use crate::cli::output::{note, warning_sink};
 use crate::web::WebServer;
 
 #[derive(Args)]
@@ -34,18 +33,14 @@ pub fn run(context: &mut CommandContext, args: UiArgs) -> Result<()> {
     })
 }
 
-/// Opens the project's skein. If there is no skein but this machine has a node, returns `None` instead of an error,
-/// because the sharing pages can still be served.
+/// Opens the project's skein. Having none is no error, because the sharing pages can still be served.
 fn open_skein_if_any(context: &mut CommandContext) -> Result<Option<Session>> {
-    let no_skein_error = match context.load_config() {
-        Ok(config) => return Ok(Some(Session::open(config, SessionMode::Server, warning_sink())?)),
-        Err(error) if error.kind == FailureKind::NotFound => error,
-        Err(error) => return Err(error),
-    };
-
-    if environment::node_folder()?.exists() {
-        return Ok(None);
+    match context.load_config() {
+        Ok(config) => Ok(Some(Session::open(config, SessionMode::Server, warning_sink())?)),
+        Err(error) if error.kind == FailureKind::NotFound => {
+            note(&format!("there are only the sharing pages here: {}", error.on_one_line()));
+            Ok(None)
+        }
+        Err(error) => Err(error),
     }
-    let skein_hint = no_skein_error.hint.clone().unwrap_or_default();
-    Err(no_skein_error.hint(format!("{skein_hint}; to share tools, run `braid node init`")))
 }

@@ -3,8 +3,10 @@
 //! The daemon, `braid node run`, may not be running, so a command exchanges messages with the relays itself. A command
 //! that reads what others have sent exchanges them first. A command that changes something exchanges them afterwards.
 
+use crate::cli::text::diff_with_changed_words;
 use braid_base::error::Result;
 use braid_share::ops::Warned;
+use braid_share::ops::publish::SharedTool;
 use braid_share::ops::withdraw::Scope;
 use braid_share::{Mailer, Node};
 use braid_system::environment;
@@ -43,11 +45,16 @@ pub fn change_warn_and_send<T>(change: impl FnOnce(&Node) -> Result<Warned<T>>) 
         for warning in outcome.warnings {
             warn(&warning.message);
             if let Some(detail) = warning.detail {
-                print_to_stderr(&detail);
+                print_to_stderr(&diff_with_changed_words(&detail));
             }
         }
         Ok(outcome.value)
     })
+}
+
+/// How many calls await the user's approval. With no node, or one that cannot be read, there are none to tell of.
+pub fn count_awaited_approvals() -> usize {
+    open_node().and_then(|node| node.count_awaiting_approval()).unwrap_or(0)
 }
 
 /// Reminds the user to start the daemon, unless it is running.
@@ -55,6 +62,15 @@ pub fn note_if_not_running(node: &Node) {
     if !node.is_running() {
         note("calls are answered, and offers renewed, only while `braid node run` is running");
     }
+}
+
+/// Says who may call the tools that have just been shared, and what that still takes.
+pub fn note_audiences(shared: &[SharedTool]) -> Result<()> {
+    for audience in SharedTool::audiences(shared) {
+        note(&audience);
+    }
+    note_if_not_running(&open_node()?);
+    Ok(())
 }
 
 /// What a command applies to: with `--all`, every capability of the same server, and otherwise only the one named.

@@ -17,7 +17,7 @@ pub(super) const RESULT_TOOL: &str = "shared_result";
 pub(super) fn reply_for(outcome: Called, warnings: Vec<String>) -> Result<CallToolResult> {
     let Called { request, status, result, reason } = outcome;
     if status == Status::Pending {
-        return Ok(pending_reply(&request, warnings));
+        return Ok(pending_reply(&request, reason, warnings));
     }
     let Some(result) = result else {
         let reason = reason.unwrap_or_else(|| "its result is no longer kept".to_owned());
@@ -37,10 +37,10 @@ pub(super) fn reply_for(outcome: Called, warnings: Vec<String>) -> Result<CallTo
 }
 
 /// A successful reply that tells the agent to fetch the result later with [`RESULT_TOOL`], and not to call again.
-fn pending_reply(request_id: &str, warnings: Vec<String>) -> CallToolResult {
+fn pending_reply(request_id: &str, reason: Option<String>, warnings: Vec<String>) -> CallToolResult {
     let next_step =
         format!("The call is waiting for the tool's owner. Do not repeat it: call {RESULT_TOOL} with this request.");
-    let mut result = json!({ "request": request_id, "status": Status::Pending, "next": next_step });
+    let mut result = json!({ "request": request_id, "status": Status::Pending, "reason": reason, "next": next_step });
     if !warnings.is_empty() {
         result["warnings"] = Value::from(warnings);
     }

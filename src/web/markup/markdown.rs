@@ -4,8 +4,9 @@
 //! controls: raw HTML, the address of a link or image, and the language of a code block. [`rewrite_event`] deals with
 //! each of them.
 
+use linkify::{LinkFinder, LinkKind};
 use maud::{Markup, PreEscaped, html};
-use pulldown_cmark::{CodeBlockKind, CowStr, Event, LinkType, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{CodeBlockKind, CowStr, Event, LinkType, Options, Parser, Tag, TagEnd, TextMergeStream};
 
 /// Text that is nested more deeply is shown as it was written, because a browser's work grows with the depth.
 const MAX_DEPTH: usize = 40;
@@ -18,9 +19,12 @@ pub(in crate::web) fn markdown(text: &str) -> Markup {
     let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
     let mut depth = Depth::default();
     let mut open_links = OpenLinks::default();
-    let events = Parser::new_ext(text, options)
+    let mut bare_urls = BareUrls::default();
+    // The parser splits text at characters such as `_`, which a URL may hold.
+    let events = TextMergeStream::new(Parser::new_ext(text, options))
         .inspect(|event| depth.follow(event))
         .filter(|event| open_links.keeps(event))
+        .flat_map(|event| bare_urls.link(event))
         .map(rewrite_event);
     let mut rendered = String::new();
     pulldown_cmark::html::push_html(&mut rendered, events);
@@ -63,14 +67,49 @@ fn rewrite_event(event: Event<'_>) -> Event<'_> {
 fn start_of_link<'a>(link_type: LinkType, dest_url: CowStr<'a>, title: CowStr<'a>) -> Event<'a> {
     // The address of a link such as `<ada@example.com>` gets its `mailto:` when it is written out.
     let is_email = link_type == LinkType::Email;
-    let lower_case_url = dest_url.to_ascii_lowercase();
-    let has_safe_prefix = SAFE_LINK_PREFIXES.iter().any(|prefix| lower_case_url.starts_with(prefix));
-
-    if is_email || has_safe_prefix {
+    if is_email || has_safe_prefix(&dest_url) {
         Event::Start(Tag::Link { link_type, dest_url, title, id: "".into() })
     } else {
         Event::InlineHtml("<a>".into())
     }
+}
+
+fn has_safe_prefix(url: &str) -> bool {
+    let lower_case_url = url.to_ascii_lowercase();
+    SAFE_LINK_PREFIXES.iter().any(|prefix| lower_case_url.starts_with(prefix))
+}
+
+/// Makes links of the URLs in plain text, as a document's events go by.
+#[derive(Default)]
+struct BareUrls {
+    is_in_link_or_code: bool,
+}
+
+impl BareUrls {
+    /// The events that take the place of this one.
+    fn link<'a>(&mut self, event: Event<'a>) -> Vec<Event<'a>> {
+        match &event {
+            Event::Start(Tag::Link { .. } | Tag::Image { .. } | Tag::CodeBlock(_)) => self.is_in_link_or_code = true,
+            Event::End(TagEnd::Link | TagEnd::Image | TagEnd::CodeBlock) => self.is_in_link_or_code = false,
+            Event::Text(text) if !self.is_in_link_or_code => return with_links(text),
+            _ => {}
+        }
+        vec![event]
+    }
+}
+
+fn with_links(text: &str) -> Vec<Event<'static>> {
+    let mut events = Vec::new();
+    for span in LinkFinder::new().kinds(&[LinkKind::Url]).spans(text) {
+        let piece = CowStr::from(span.as_str().to_owned());
+        if span.kind().is_some() && has_safe_prefix(&piece) {
+            let link = start_of_link(LinkType::Autolink, piece.clone(), "".into());
+            events.extend([link, Event::Text(piece), Event::End(TagEnd::Link)]);
+        } else {
+            events.push(Event::Text(piece));
+        }
+    }
+    events
 }
 
 /// Counts the links and images that have started and not yet ended, as a document's events go by.
@@ -140,6 +179,15 @@ mod tests {
         ] {
             assert!(render(text).starts_with(&format!(r#"<p><a href="{address}">"#)), "{text}");
         }
+    }
+
+    #[test]
+    fn a_bare_url_is_linked_whole_unless_it_is_code_or_a_links_text() {
+        let url = "https://example.com/a_b_(c)?d=1";
+        assert_eq!(render(&format!("(See {url}.)")), format!(r#"<p>(See <a href="{url}">{url}</a>.)</p>"#));
+
+        assert!(!render(&format!("`{url}`\n\n    {url}\n\nftp://example.com")).contains("<a"));
+        assert_eq!(render(&format!("[{url}](https://example.org)")).matches("<a").count(), 1);
     }
 
     #[test]

@@ -1,15 +1,11 @@
-//! Shows plain text, times and diffs.
+//! Shows plain text and times.
 
 use std::borrow::Cow;
 
-use braid_base::error::counted;
-use braid_base::text::{escape_controls, shortened};
+use braid_base::text::escape_controls;
 use braid_core::Time;
 use braid_system::clock;
 use maud::{Markup, html};
-
-const MAX_DIFF_LINES: usize = 300;
-const MAX_DIFF_LINE_LENGTH: usize = 2000;
 
 const MINUTES_PER_HOUR: u64 = 60;
 const MINUTES_PER_DAY: u64 = 24 * MINUTES_PER_HOUR;
@@ -35,29 +31,6 @@ pub(in crate::web) fn empty_state(heading: &str, advice: Markup) -> Markup {
             h2 { (heading) }
             p { (advice) }
         }
-    }
-}
-
-/// Shows the lines of a diff. Each comes with its sign: `+` if it was added, and `-` if it was removed.
-pub(in crate::web) fn diff(lines: &[(char, &str)]) -> Markup {
-    let lines_left_out = lines.len().saturating_sub(MAX_DIFF_LINES);
-    html! {
-        pre.diff {
-            @for (sign, line) in lines.iter().take(MAX_DIFF_LINES) { (diff_line(*sign, line)) }
-            @if lines_left_out > 0 {
-                span { "and " (counted(lines_left_out, "more line")) }
-            }
-        }
-    }
-}
-
-fn diff_line(sign: char, line: &str) -> Markup {
-    let line = shortened(line, MAX_DIFF_LINE_LENGTH);
-    let text = format!("{sign} {}", escape_controls(&line, "\t"));
-    match sign {
-        '+' => html! { ins { (text) } },
-        '-' => html! { del { (text) } },
-        _ => html! { span { (text) } },
     }
 }
 

@@ -2,44 +2,67 @@
 //!
 //! The form's `id` names the capability, the request or the contact to act on.
 
-use braid_base::error::{Result, counted};
+use braid_base::error::{Result, UserError, counted};
 use braid_share::Node;
-use braid_share::ops::Warning;
-use braid_share::ops::capabilities::{NewCapability, split_command_line};
-use braid_share::ops::publish::{ShareTools, TermChanges};
+use braid_share::ops::capabilities::{NewCapability, ServerAnswer, split_command_line};
 use braid_share::ops::servers::LoginOptions;
 use braid_share::ops::withdraw::Scope;
+use braid_share::ops::{Warned, Warning};
 use braid_system::environment;
 
 use crate::web::action::ActionOutcome;
-use crate::web::fields::{Fields, parse_optional, url_with_id};
+use crate::web::fields::{Fields, url_with_id};
 use crate::web::server::WebServer;
 
 /// Makes this machine a node, and goes to the page that has its card.
 pub(in crate::web) fn make_node(_server: &WebServer, form: &Fields) -> Result<ActionOutcome> {
     let folder = environment::node_folder()?;
-    let relay_token = environment::variable("BRAID_RELAY_TOKEN");
-    Node::init(&folder, form.text("name"), form.text("relay"), relay_token)?;
+    Node::init(&folder, form.text("name"), form.text("relay"), environment::relay_token())?;
     Ok(ActionOutcome::new("Node created").then_go_to("/contacts"))
 }
 
+/// Moves this node to another relay.
+pub(in crate::web) fn change_relay(server: &WebServer, form: &Fields) -> Result<ActionOutcome> {
+    let Some(relay) = form.changed("relay") else {
+        return Ok(ActionOutcome::no_change());
+    };
+    let moved = server.node()?.change_relay(&relay, environment::relay_token())?;
+    Ok(outcome_with_warnings("Relay changed", &moved.warnings))
+}
+
 /// Adds a capability for the MCP server in `target`, which is a URL or a command line, and goes to its page.
+///
+/// If the form has `discover`, the server is asked for its tools, and is not added if it fails.
 pub(in crate::web) fn connect_server(server: &WebServer, form: &Fields) -> Result<ActionOutcome> {
     let node = server.node()?;
 
     // A target with a space is a command line, even if it has `://`, since one of its arguments may be a URL.
     let url = form.non_blank("target").filter(|target| target.contains("://") && !target.contains(' '));
     let command = if url.is_some() { Vec::new() } else { split_command_line(form.text("target"))? };
-    let added = node.add_capability(NewCapability {
+    let new = NewCapability {
         name: form.text("name").to_owned(),
         url,
         command,
         secrets: form.comma_separated("secrets"),
         folder: &server.folder,
-    })?;
+    };
 
-    let capability_page = url_with_id("/capability", &added.value.capability.id);
-    Ok(outcome_with_warnings("Connected", &added.warnings).then_go_to(capability_page))
+    let (details, message, warnings) = if form.has("discover") {
+        let Warned { value: (details, answer), warnings } = node.add_and_discover(&new)?;
+        (details, describe_answer(&answer), warnings)
+    } else {
+        let Warned { value: details, warnings } = node.add_capability(new)?;
+        (details, "Added".to_owned(), warnings)
+    };
+    Ok(outcome_with_warnings(&message, &warnings).then_go_to(url_with_id("/capability", &details.capability.id)))
+}
+
+fn describe_answer(answer: &ServerAnswer) -> String {
+    match answer {
+        ServerAnswer::Tools(count) => format!("Connected. It has {}", counted(*count, "tool")),
+        ServerAnswer::NeedsSecrets => "Added, but not tried yet. Give its secrets, and then discover its tools".into(),
+        ServerAnswer::NeedsSignIn => "Added. It asks you to sign in".into(),
+    }
 }
 
 /// Saves one of the secrets that a capability's server needs.
@@ -65,12 +88,18 @@ pub(in crate::web) fn log_out(server: &WebServer, form: &Fields) -> Result<Actio
 /// Asks a capability's server which tools it has.
 pub(in crate::web) fn discover_tools(server: &WebServer, form: &Fields) -> Result<ActionOutcome> {
     let discovered = server.node()?.discover(form.text("id"))?;
-    Ok(outcome_with_warnings("Tools discovered", &discovered.warnings))
+    let message = format!("Discovered {}", counted(discovered.value.tools.len(), "tool"));
+    Ok(outcome_with_warnings(&message, &discovered.warnings))
 }
 
 /// Ties a capability to one tool, as that tool is now defined.
 pub(in crate::web) fn pin_tool(server: &WebServer, form: &Fields) -> Result<ActionOutcome> {
-    let pinned = server.node()?.pin_tool(form.text("id"), form.text("tool"))?;
+    let node = server.node()?;
+    // Pinning a tool that is on offer would accept a change to it, which the form has not shown.
+    if form.has("unshared") && node.capability_details(form.text("id"))?.capability.published {
+        return Err(UserError::new("nothing was pinned, since this capability has been shared meanwhile"));
+    }
+    let pinned = node.pin_tool(form.text("id"), form.text("tool"))?;
     Ok(outcome_with_warnings("Pinned", &pinned.warnings))
 }
 
@@ -84,39 +113,6 @@ pub(in crate::web) fn give_consent(server: &WebServer, form: &Fields) -> Result<
 pub(in crate::web) fn revoke_consent(server: &WebServer, form: &Fields) -> Result<ActionOutcome> {
     server.node()?.revoke_consent(form.text("id"))?;
     Ok(ActionOutcome::new("Revoked"))
-}
-
-/// Changes who may call a capability, in which mode, and how often.
-pub(in crate::web) fn set_terms(server: &WebServer, form: &Fields) -> Result<ActionOutcome> {
-    let saved = server.node()?.set_terms(form.text("id"), &changed_terms(form)?)?;
-    Ok(outcome_with_warnings("Saved", &saved.warnings))
-}
-
-/// Shares the tools that are ticked.
-pub(in crate::web) fn share_tools(server: &WebServer, form: &Fields) -> Result<ActionOutcome> {
-    let node = server.node()?;
-    let request = ShareTools {
-        id: form.text("id").to_owned(),
-        tools: form.repeated("tool"),
-        all: false,
-        settings: changed_terms(form)?,
-        accept_changes: form.is_checked("accept"),
-    };
-    let result = node.share_tools(&request)?;
-    let shared_tools = &result.value.shared;
-
-    let message = format!("Shared {}", counted(shared_tools.len(), "tool"));
-    let outcome = outcome_with_warnings(&message, &result.warnings);
-
-    // Republishing replaces a capability with a new one, so the page that has the form may be gone.
-    let page_still_exists = node.capability_details(&request.id).is_ok();
-    if page_still_exists {
-        return Ok(outcome);
-    }
-    match &shared_tools[..] {
-        [replacement] => Ok(outcome.then_go_to(url_with_id("/capability", &replacement.capability))),
-        _ => Ok(outcome.then_go_to("/capabilities")),
-    }
 }
 
 /// Stops offering one capability.
@@ -150,42 +146,27 @@ fn remove(server: &WebServer, form: &Fields, scope: Scope) -> Result<ActionOutco
     Ok(outcome_with_warnings("Removed", &removed.warnings).then_go_to("/capabilities"))
 }
 
-/// Lets a call that awaits approval run.
-pub(in crate::web) fn approve_request(server: &WebServer, form: &Fields) -> Result<ActionOutcome> {
-    server.node()?.approve(form.text("id"))?;
-    Ok(ActionOutcome::new("Approved"))
-}
-
-/// Refuses a call that awaits approval.
-pub(in crate::web) fn deny_request(server: &WebServer, form: &Fields) -> Result<ActionOutcome> {
-    server.node()?.deny(form.text("id"))?;
-    Ok(ActionOutcome::new("Denied"))
-}
-
 /// Adds the person whose card is in the form.
 pub(in crate::web) fn add_contact(server: &WebServer, form: &Fields) -> Result<ActionOutcome> {
     server.node()?.add_contact(form.text("name"), form.text("card"))?;
-    Ok(ActionOutcome::new("Contact added"))
+    Ok(ActionOutcome::new("Contact added. They must add your card too"))
 }
 
 /// Removes a contact. The form's `id` is the contact's name.
 pub(in crate::web) fn remove_contact(server: &WebServer, form: &Fields) -> Result<ActionOutcome> {
-    server.node()?.remove_contact(form.text("id"))?;
+    let node = server.node()?;
+    // A name can pass to another person, so the form also says whose account its row showed.
+    if let Some(account) = form.non_blank("account")
+        && !node.contacts()?.iter().any(|contact| contact.account == account && contact.name == form.text("id"))
+    {
+        return Err(UserError::new("nobody was removed, since that contact has changed meanwhile"));
+    }
+    node.remove_contact(form.text("id"))?;
     Ok(ActionOutcome::new("Contact removed"))
 }
 
-/// The terms of sharing that the person changed in the form. A term that is unchanged or blank is `None`, which leaves
-/// it as it is.
-fn changed_terms(form: &Fields) -> Result<TermChanges> {
-    let changed = |name| form.changed(name).filter(|text| !text.trim().is_empty());
-    Ok(TermChanges {
-        access: parse_optional(changed("access"))?,
-        mode: parse_optional(changed("mode"))?,
-        limit: parse_optional(changed("limit"))?,
-    })
-}
-
-fn outcome_with_warnings(message: &str, warnings: &[Warning]) -> ActionOutcome {
+/// An outcome that has the warnings of an operation on the node.
+pub(super) fn outcome_with_warnings(message: &str, warnings: &[Warning]) -> ActionOutcome {
     let warnings = warnings.iter().map(|warning| warning.message.clone()).collect();
     ActionOutcome { warnings, ..ActionOutcome::new(message) }
 }

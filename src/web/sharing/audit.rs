@@ -2,7 +2,7 @@
 
 use braid_base::error::Result;
 use braid_share::Status;
-use braid_share::ops::calls::AuditEntry;
+use braid_share::ops::calls::{AuditEntry, tool_and_server};
 use maud::{Markup, html};
 
 use crate::web::fields::Fields;
@@ -40,7 +40,7 @@ pub(in crate::web) fn page(server: &WebServer, query: &Fields) -> Result<Page> {
 fn entry_table(entries: &[AuditEntry]) -> Markup {
     html! {
         div.panel.scroll {
-            table {
+            table.audit {
                 thead {
                     tr { th { "When" } th { "Who" } th { "Tool" } th { "Outcome" } th { "Request" } }
                 }
@@ -49,8 +49,11 @@ fn entry_table(entries: &[AuditEntry]) -> Markup {
                         tr #(entry.request) {
                             td { (relative_time(&entry.at)) }
                             td { (one_line(&entry.from)) }
-                            td { (one_line(&entry.tool)) }
-                            td { (status_tag(entry.status)) }
+                            td { (one_line(&tool_and_server(&entry.tool, &entry.server))) }
+                            td.outcome {
+                                (status_tag(entry.status))
+                                @if let Some(reason) = &entry.reason { " " small { (one_line(reason)) } }
+                            }
                             td { code.id { (entry.request) } }
                         }
                     }

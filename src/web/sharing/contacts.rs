@@ -5,7 +5,7 @@ use braid_share::ops::people::{ContactView, NodeCard};
 use maud::{Markup, html};
 
 use crate::web::fields::Fields;
-use crate::web::markup::{ButtonStyle, action_button, action_form, empty_state, one_line, text_input};
+use crate::web::markup::{action_form, empty_state, hidden_input, one_line, original_value, text_input};
 use crate::web::page::{Page, Tab};
 use crate::web::server::WebServer;
 
@@ -49,7 +49,10 @@ fn contact_row(contact: &ContactView) -> Markup {
                     " · " (counted(contact.nodes.len(), "node"))
                 }
             }
-            (action_button("/contact/remove", &contact.name, ButtonStyle::Danger, "Remove"))
+            (action_form("/contact/remove", &contact.name, "inline", html! {
+                (hidden_input("account", &contact.account))
+                button.danger data-confirm={ "Remove " (contact.name) ", and end their access?" } { "Remove" }
+            }))
         }
     }
 }
@@ -77,6 +80,14 @@ fn own_card_panel(own: &NodeCard) -> Markup {
             p.quiet { "You are " (own.node.name) ", at " (one_line(&own.node.relay)) ". A card is no secret." }
             pre #card .card-text tabindex="0" { (own.card) }
             button type="button" data-copy="card" { "Copy" }
+            details #relay {
+                summary { "Change the relay" }
+                (action_form("/node/relay", "", "fields", html! {
+                    (text_input("Relay", "relay", &own.node.relay, "wss://relay.example.org"))
+                    (original_value("relay", &own.node.relay))
+                    div.actions { button { "Change relay" } }
+                }))
+            }
         }
     }
 }

@@ -5,10 +5,13 @@
 
 pub(super) mod actions;
 pub(super) mod audit;
+pub(super) mod autopilot;
 mod badges;
 pub(super) mod capability;
 pub(super) mod contacts;
 pub(super) mod overview;
 pub(super) mod requests;
 mod setup;
+pub(super) mod share;
+mod terms;
 pub(super) mod welcome;

@@ -2,13 +2,13 @@
 
 use braid_base::error::Result;
 use braid_base::text::shortened;
-use braid_share::ops::calls::OfferView;
+use braid_share::ops::calls::{OfferView, tool_and_server};
 use braid_share::ops::capabilities::CapabilityView;
 use maud::{Markup, html};
 
-use super::badges::{MAX_LISTED_DESCRIPTION_LENGTH, capability_tags, note_if_stopped};
+use super::badges::{MAX_LISTED_DESCRIPTION_LENGTH, capability_tags, node_notes};
 use crate::web::fields::{Fields, url_with_id};
-use crate::web::markup::{action_form, empty_state, one_line, text_input};
+use crate::web::markup::{action_form, empty_state, form_key, hidden_input, one_line, text_input};
 use crate::web::page::{Page, Tab};
 use crate::web::server::WebServer;
 
@@ -17,14 +17,15 @@ pub(in crate::web) fn page(server: &WebServer, _query: &Fields) -> Result<Page> 
     let node = server.node()?;
     let capabilities = node.capabilities()?;
     let offers = node.offers()?;
+    let reasons_for_no_offers = if offers.is_empty() { node.reasons_for_no_offers()? } else { Vec::new() };
 
     let body = html! {
         h1 { "Sharing" }
-        (note_if_stopped(&node))
+        (node_notes(server)?)
         div.columns {
             div.stack {
                 (capabilities_panel(&capabilities))
-                (offers_panel(&offers))
+                (offers_panel(&offers, &reasons_for_no_offers))
             }
             aside.stack { (connect_panel()) }
         }
@@ -47,7 +48,7 @@ fn capabilities_panel(capabilities: &[CapabilityView]) -> Markup {
                         div {
                             a href=(url_with_id("/capability", &capability.id)) { (one_line(&capability.name)) }
                             br;
-                            code.id { (capability.id) }
+                            small { "on " (one_line(&capability.server_name)) " · " code.id { (capability.id) } }
                         }
                         span.tags { (capability_tags(capability)) }
                     }
@@ -57,22 +58,21 @@ fn capabilities_panel(capabilities: &[CapabilityView]) -> Markup {
     }
 }
 
-fn offers_panel(offers: &[OfferView]) -> Markup {
+fn offers_panel(offers: &[OfferView], reasons_for_none: &[String]) -> Markup {
     html! {
         section.panel #offers aria-label="Offered to you" {
             h2 { "Offered to you" }
-            @if offers.is_empty() {
-                p.quiet {
-                    "Nothing yet. What your contacts share appears here, and in " code { "braid mcp --shared" } "."
-                }
+            @for reason in reasons_for_none { p.quiet { (one_line(reason)) "." } }
+            @if !offers.is_empty() {
+                p.quiet { "Call these with " code { "braid call" } ". " code { "braid setup HOST --shared" } " gives them to an agent." }
             }
             ul.rows {
                 @for offer in offers {
-                    li {
+                    li #{ "offer-" (offer.capability) } {
                         div {
-                            b { (one_line(&offer.name)) } " from " (one_line(&offer.from))
+                            b { (one_line(&tool_and_server(&offer.name, &offer.server))) } " from " (one_line(&offer.from))
                             br;
-                            small { (shortened(&offer.description, MAX_LISTED_DESCRIPTION_LENGTH)) }
+                            small { (one_line(&shortened(&offer.description, MAX_LISTED_DESCRIPTION_LENGTH))) }
                         }
                         span.tag { (offer.mode) }
                     }
@@ -87,6 +87,8 @@ fn connect_panel() -> Markup {
         section.panel #connect aria-label="Connect a server" {
             h2 { "Connect a server" }
             (action_form("/capability/add", "", "fields", html! {
+                (form_key())
+                (hidden_input("discover", ""))
                 (text_input("Name", "name", "", "time"))
                 (text_input("URL or command", "target", "", "https://… or uvx mcp-server-time"))
                 (text_input("Names of its secrets", "secrets", "", "API_KEY, or a header's name"))

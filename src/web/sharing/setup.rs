@@ -6,6 +6,7 @@ use braid_share::ops::capabilities::{Details, SecretView, ServerView};
 use braid_share::ops::servers::ToolView;
 use maud::{Markup, html};
 
+use super::share::shown_version;
 use crate::web::logins::LoginState;
 use crate::web::markup::{
     ButtonStyle, Choice, action_button, action_form, hidden_input, one_line, relative_time, select,
@@ -45,13 +46,18 @@ pub(super) fn setup_panel(details: &Details, tools: Option<&[ToolView]>, login: 
     }
 }
 
-/// Shows the server's URL or command. A capability has one from the start, so this step is always done.
+/// Shows the server's URL or command. The step is done once the server has listed its tools.
 fn connect_step(server: &ServerView) -> Step {
     let target = match &server.url {
         Some(url) => without_query(url),
         None => server.command_line(),
     };
-    Step { name: "Connect", is_done: true, content: html! { pre { (one_line(&target)) } } }
+    let is_done = server.discovered_at.is_some();
+    let content = html! {
+        pre { (one_line(&target)) }
+        @if !is_done { p.quiet { "It has not listed its tools yet." } }
+    };
+    Step { name: "Connect", is_done, content }
 }
 
 /// A URL with its query hidden, since people sometimes put a key there.
@@ -134,14 +140,17 @@ fn discover_step(details: &Details, tools: Option<&[ToolView]>) -> Step {
     Step { name: "Discover", is_done, content }
 }
 
-/// Shows the pinned tool. Until the capability is published, it also lets the person pin another.
+/// Shows the pinned tool. Until the capability is first published, it also lets the person pin another.
 fn pin_step(details: &Details, tools: &[ToolView]) -> Step {
     let capability = &details.capability;
-    let can_pin = !tools.is_empty() && !capability.published;
+    // A withdrawn capability keeps its tool, so pinning could only accept a change, which this step does not show.
+    let is_withdrawn = tools.iter().any(|tool| tool.is_withdrawn && capability.tool.as_ref() == Some(&tool.name));
+    let can_pin = !tools.is_empty() && !capability.published && !is_withdrawn;
 
     let content = html! {
-        @if let Some(tool_name) = &capability.tool { (pinned_tool(details, tool_name)) }
+        @if let Some(tool_name) = &capability.tool { (pinned_tool(details, tool_name, tools)) }
         @if can_pin {
+            @if capability.tool.is_none() { p.quiet { "Sharing a tool below also pins it." } }
             (pin_form(details, tools))
         } @else if capability.tool.is_none() {
             p.quiet { "Discover its tools first." }
@@ -151,19 +160,22 @@ fn pin_step(details: &Details, tools: &[ToolView]) -> Step {
 }
 
 /// The pinned tool's name and description. If it was published without its schema, a button publishes it again.
-fn pinned_tool(details: &Details, tool_name: &str) -> Markup {
+fn pinned_tool(details: &Details, tool_name: &str, tools: &[ToolView]) -> Markup {
     let capability = &details.capability;
+    let can_republish = capability.published && !capability.has_schema;
+    let tool_to_republish = tools.iter().find(|tool| can_republish && tool.name == tool_name);
     html! {
         div.actions #pinned {
             b { (one_line(tool_name)) }
-            @if capability.published && !capability.has_schema {
+            @if let Some(listed_tool) = tool_to_republish {
                 (action_form("/capability/share", &capability.id, "inline", html! {
                     (hidden_input("tool", tool_name))
+                    (shown_version(listed_tool))
                     button.primary { "Republish with schema" }
                 }))
             }
         }
-        p.quiet { (shortened(&details.description, MAX_DESCRIPTION_LENGTH)) }
+        p.quiet { (one_line(&shortened(&details.description, MAX_DESCRIPTION_LENGTH))) }
     }
 }
 
@@ -174,8 +186,9 @@ fn pin_form(details: &Details, tools: &[ToolView]) -> Markup {
     let selected = details.capability.tool.as_deref().unwrap_or(first_tool);
 
     let content = html! {
+        (hidden_input("unshared", ""))
         (select("Tool", "tool", selected, &Choice::for_each_word(&tool_names)))
-        button.primary[details.pin.is_none()] { "Pin tool" }
+        button { "Pin tool" }
     };
     action_form("/capability/pin", &details.capability.id, "line", content)
 }

@@ -4,11 +4,18 @@ use maud::html;
 
 use crate::web::markup::{action_form, text_input};
 use crate::web::page::{Page, Tab};
+use crate::web::server::WebServer;
 
 /// Says what sharing is, and has the form that makes the node.
-pub(in crate::web) fn page() -> Page {
+pub(in crate::web) fn page(server: &WebServer) -> Page {
     let body = html! {
         h1 { "Share MCP tools" }
+        @if !server.has_skein() {
+            p.note.narrow {
+                "This folder has no skein, so there is no board. For one, run " code { "braid init" } " and start "
+                code { "braid ui" } " again."
+            }
+        }
         section.panel.narrow {
             p {
                 "Others can call tools of your MCP servers, on your terms, and never hold a credential. "

@@ -2,21 +2,22 @@
 
 use braid_base::error::Result;
 use braid_core::Strand;
-use braid_tracker::ops::claim::Release;
+use braid_tracker::ops::claim::{Claim, Release};
 use braid_tracker::ops::deps::{DepAdd, DepRemove, EdgeEnds};
 use braid_tracker::ops::edit::{AddComment, Create, ProseFields};
-use braid_tracker::ops::history::{Field, Restore};
 use braid_tracker::ops::lifecycle::{Close, Defer, IdList, Reopen, Undefer};
-use braid_tracker::ops::{Edit, Mutation};
+use braid_tracker::ops::{Edit, Mutation, Saved, Session};
 
-use crate::web::action::ActionOutcome;
+use crate::web::action::{ActionOutcome, Answer};
 use crate::web::fields::{Fields, url_with_id};
 
 /// Makes a strand, and goes to its page.
 pub(in crate::web) fn create(edit: &mut Edit<'_, '_>, form: &Fields) -> Result<ActionOutcome> {
+    let typed_text = |name| Some(form.text(name).to_owned()).filter(|text| !text.is_empty());
+    let [description, design, acceptance_criteria, notes] = Strand::PROSE_FIELDS.map(typed_text);
     let create = Create {
         title: form.text("title").trim().to_owned(),
-        prose: changed_prose(form),
+        prose: ProseFields { description, design, acceptance_criteria, notes },
         r#type: form.parse("type")?,
         priority: form.parse("priority")?,
         labels: form.comma_separated("labels"),
@@ -27,18 +28,19 @@ pub(in crate::web) fn create(edit: &mut Edit<'_, '_>, form: &Fields) -> Result<A
         blocked_by: form.comma_separated("blocked_by"),
     };
     let strand = create.apply(edit)?;
-    Ok(ActionOutcome::new("Created").then_go_to(url_with_id("/strand", &strand.id)))
+    let added = format!("the strand {}", strand.id);
+    Ok(ActionOutcome::new("Created").having_added(added).then_go_to(url_with_id("/strand", &strand.id)))
 }
 
 /// Adds a comment.
 pub(in crate::web) fn comment(edit: &mut Edit<'_, '_>, form: &Fields) -> Result<ActionOutcome> {
     AddComment { id: form.text("id").to_owned(), text: form.text("text").to_owned() }.apply(edit)?;
-    Ok(ActionOutcome::new("Commented"))
+    Ok(ActionOutcome::new("Commented").having_added("a comment"))
 }
 
 /// Closes a strand. The `force` checkbox closes it even if it has open children.
 pub(in crate::web) fn close(edit: &mut Edit<'_, '_>, form: &Fields) -> Result<ActionOutcome> {
-    Close { ids: id_list(form), reason: form.non_blank("reason"), force: form.is_checked("force") }.apply(edit)?;
+    Close { ids: id_list(form), reason: form.non_blank("reason"), force: form.has("force") }.apply(edit)?;
     Ok(ActionOutcome::new("Closed"))
 }
 
@@ -58,6 +60,15 @@ pub(in crate::web) fn defer(edit: &mut Edit<'_, '_>, form: &Fields) -> Result<Ac
 pub(in crate::web) fn undefer(edit: &mut Edit<'_, '_>, form: &Fields) -> Result<ActionOutcome> {
     Undefer { ids: id_list(form) }.apply(edit)?;
     Ok(ActionOutcome::new("Woken"))
+}
+
+/// Claims a strand for the person at the page, or with `renew` extends their claim. The relay decides, if there is one.
+pub(in crate::web) fn claim(session: &mut Session, form: &Fields) -> Result<Saved<Answer>> {
+    let request = Claim { id: Some(form.text("id").to_owned()), renew: form.has("renew"), ..Claim::default() };
+    let Saved { result, sync, warnings } = request.run(session)?;
+
+    let message = if result.provisional { "Claimed provisionally" } else { "Claimed" };
+    Ok(Saved { result: Answer::Done(ActionOutcome::new(message)), sync, warnings })
 }
 
 /// Ends the claim on a strand, whoever holds it.
@@ -84,25 +95,9 @@ pub(in crate::web) fn add_edge(edit: &mut Edit<'_, '_>, form: &Fields) -> Result
 /// Removes the edge from `id` to `target`.
 pub(in crate::web) fn remove_edge(edit: &mut Edit<'_, '_>, form: &Fields) -> Result<ActionOutcome> {
     let ends = EdgeEnds { id: form.text("id").to_owned(), target: form.text("target").to_owned() };
+    let message = format!("Removed the edge from {} to {}", ends.id, ends.target);
     DepRemove { ends, r#type: form.parse("type")? }.apply(edit)?;
-    Ok(ActionOutcome::new("Edge removed"))
-}
-
-/// Restores a strand to the version in the form's `to`. If the form names any `field`, only those fields are restored.
-pub(in crate::web) fn restore(edit: &mut Edit<'_, '_>, form: &Fields) -> Result<ActionOutcome> {
-    let mut fields = Vec::new();
-    for name in form.repeated("field") {
-        fields.push(Field::parse(&name)?);
-    }
-
-    Restore { id: form.text("id").to_owned(), to: form.text("to").to_owned(), fields }.apply(edit)?;
-    Ok(ActionOutcome::new("Restored"))
-}
-
-/// The prose fields that the person changed. The others are `None`.
-pub(super) fn changed_prose(form: &Fields) -> ProseFields {
-    let [description, design, acceptance_criteria, notes] = Strand::PROSE_FIELDS.map(|name| form.changed(name));
-    ProseFields { description, design, acceptance_criteria, notes }
+    Ok(ActionOutcome::new(message))
 }
 
 /// The form's one strand, for an operation that takes a list.

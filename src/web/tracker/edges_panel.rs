@@ -1,16 +1,18 @@
 //! The Dependencies panel of a strand's page: its edges in both directions, and the forms that add and remove them.
 
+use std::borrow::Cow;
+
 use braid_base::error::Result;
 use braid_core::{EdgeType, Status, StrandId};
 use braid_tracker::ops::View;
 use braid_tracker::store::LinkedStrand;
 use maud::{Markup, html};
 
-use super::badges::{OTHER_CLASS, progress_bar, status_class};
-use crate::web::fields::url_with_id;
+use super::badges::{State, progress_bar};
+use crate::web::fields::{Fields, url_with_id};
 use crate::web::markup::{Choice, action_form, hidden_input, one_line, select, text_input};
 
-const MAX_EDGES_PER_GROUP: usize = 200;
+const MAX_EDGES_PER_GROUP: usize = 100;
 
 /// How the strands in one part of the panel are related to the page's own strand.
 #[derive(Clone, Copy, PartialEq)]
@@ -40,7 +42,7 @@ pub(super) fn edges_panel(view: &View<'_>, id: &StrandId) -> Result<Markup> {
     })
 }
 
-/// A heading, and a row for each member. A group with no members is left out.
+/// A heading, and a row for each member, with the closed ones last. A group with no members is left out.
 fn edge_group(view: &View<'_>, id: &StrandId, group: Group, members: &[LinkedStrand]) -> Result<Markup> {
     if members.is_empty() {
         return Ok(html! {});
@@ -51,24 +53,38 @@ fn edge_group(view: &View<'_>, id: &StrandId, group: Group, members: &[LinkedStr
         Group::Dependents => "Needed by",
         Group::Children => "Children",
     };
-    let rows_left_out = members.len().saturating_sub(MAX_EDGES_PER_GROUP);
+    let mut rows = Vec::from_iter(members);
+    rows.sort_by_key(|member| is_closed(member));
+    let left_out = rows.split_off(rows.len().min(MAX_EDGES_PER_GROUP));
 
     Ok(html! {
         div #(heading.replace(' ', "-")) {
             h3 { (heading) }
             @if group == Group::Children { (progress_of(members)) }
             ul.plain {
-                @for member in members.iter().take(MAX_EDGES_PER_GROUP) { (edge_row(view, id, group, member)?) }
+                @for member in rows { (edge_row(view, id, group, member)?) }
             }
-            @if rows_left_out > 0 {
-                p.quiet { "and " (rows_left_out) " more" }
-            }
+            @if !left_out.is_empty() { (link_to_the_rest(id, group, &left_out)) }
         }
     })
 }
 
+/// Counts the members that have no row, and links to a page that has them.
+fn link_to_the_rest(id: &StrandId, group: Group, left_out: &[&LinkedStrand]) -> Markup {
+    let url = match group {
+        Group::Children => Fields::default().with("epic", id).to_url("/"),
+        Group::Dependencies | Group::Dependents => url_with_id("/graph", id),
+    };
+    let closed_count = left_out.iter().filter(|member| is_closed(member)).count();
+    html! { p { a href=(url) { (left_out.len()) " more, " (closed_count) " of them closed" } } }
+}
+
+fn is_closed(member: &LinkedStrand) -> bool {
+    member.status == Some(Status::CLOSED)
+}
+
 fn progress_of(children: &[LinkedStrand]) -> Markup {
-    let closed = children.iter().filter(|child| child.status == Some(Status::CLOSED)).count();
+    let closed = children.iter().filter(|child| is_closed(child)).count();
     progress_bar(closed, children.len())
 }
 
@@ -82,15 +98,18 @@ fn edge_row(view: &View<'_>, id: &StrandId, group: Group, other: &LinkedStrand) 
         Some(strand) => strand.title,
         None => "deleted".to_owned(),
     };
-    let colour_class = other.status.as_ref().map_or(OTHER_CLASS, status_class);
+    let state = State::of(view, &other.id)?;
 
     Ok(html! {
         li.edge #{ "edge-" (from) ":" (to) ":" (other.edge_type) } {
-            span.dot.(colour_class) title=[&other.status] {}
+            span.dot.(state.class) {}
             div {
                 a href=(url_with_id("/strand", &other.id)) { (one_line(&title)) }
                 br;
-                small { (one_line(&other.id)) " · " (one_line(&other.edge_type)) }
+                small {
+                    b { (state.words) } " · " (one_line(&other.id))
+                    @if group != Group::Children { " · " (edge_words(&other.edge_type)) }
+                }
             }
             (action_form("/strand/unlink", from, "inline", html! {
                 (hidden_input("target", to))
@@ -99,6 +118,11 @@ fn edge_row(view: &View<'_>, id: &StrandId, group: Group, other: &LinkedStrand) 
             }))
         }
     })
+}
+
+/// An edge's type, as the strand that has the edge would name its target.
+fn edge_words(edge_type: &EdgeType) -> Cow<'_, str> {
+    if *edge_type == EdgeType::PARENT_CHILD { "parent".into() } else { one_line(edge_type) }
 }
 
 fn add_edge_form(id: &StrandId) -> Markup {

@@ -9,8 +9,10 @@ use braid_tracker::ops::View;
 use maud::{Markup, html};
 
 use super::badges::priority_choices;
-use crate::web::fields::{Fields, url_with_id};
-use crate::web::markup::{Choice, action_form, field_heading, one_line, original_value, select, text_input};
+use crate::web::fields::{Fields, url_with_id, without_line_ends};
+use crate::web::markup::{
+    Choice, Typing, agreement_field, field_heading, form_key, one_line, original_value, select, text_input, typed_form,
+};
 use crate::web::page::{Page, Tab};
 
 // The heights of the text areas, in lines.
@@ -32,7 +34,7 @@ pub(in crate::web) fn new_strand_page(view: &View<'_>, _query: &Fields) -> Resul
 
     let body = html! {
         h1 { "New strand" }
-        (action_form("/strand/create", "", "fields panel", form_content(&blank, Purpose::Create)))
+        (typed_form("/strand/create", "", "fields panel", Typing::Draft, form_content(&blank, Purpose::Create)))
     };
     Ok(Page::new("New strand", Tab::Board, body))
 }
@@ -42,20 +44,16 @@ pub(in crate::web) fn edit_strand_page(view: &View<'_>, query: &Fields) -> Resul
     let strand = view.resolve(query.text("id"))?;
     let body = html! {
         h1 { "Edit " code { (one_line(&strand.id)) } }
-        (action_form("/strand/update", &strand.id, "fields panel", form_content(&strand, Purpose::Edit)))
+        (typed_form("/strand/update", &strand.id, "fields panel", Typing::Draft, form_content(&strand, Purpose::Edit)))
     };
     Ok(Page::new(format!("Edit {}", strand.id), Tab::Board, body))
-}
-
-/// Removes the line ends from a value, as a browser does in a one-line field. Without this, such a value would seem to
-/// have been edited when the form came back.
-pub(super) fn without_line_ends(value: &str) -> String {
-    value.replace(['\r', '\n'], "")
 }
 
 fn form_content(strand: &Strand, purpose: Purpose) -> Markup {
     let labels: Vec<&str> = strand.labels.iter().map(String::as_str).collect();
     html! {
+        (form_key())
+        (agreement_field())
         (line_field("Title", "title", &strand.title, "What needs doing"))
         div.grid {
             @if purpose == Purpose::Edit {
@@ -118,7 +116,7 @@ fn form_buttons(strand: &Strand, purpose: Purpose) -> Markup {
     html! {
         div.actions {
             button.primary { (save_label) }
-            a.button href=(cancel_url) { "Cancel" }
+            a.button href=(cancel_url) data-discard { "Cancel" }
             span.quiet { "Prose is Markdown. Ctrl+Enter saves." }
         }
     }

@@ -30,13 +30,14 @@ pub(in crate::web) fn page(view: &View<'_>, _query: &Fields) -> Result<Page> {
 
 fn epic_row(epic: &Epic) -> Markup {
     html! {
-        li.epic {
+        li.epic #{ "epic-" (epic.id) } {
             div {
                 a href=(url_with_id("/strand", &epic.id)) { (one_line(&epic.title)) }
                 br;
-                code.id { (epic.id) }
+                code.id { (one_line(&epic.id)) }
             }
             (progress_bar(epic.closed as usize, epic.total as usize))
+            a.button href=(Fields::default().with("epic", &epic.id).to_url("/")) { "Board" }
             a.button href=(url_with_id("/graph", &epic.id)) { "Graph" }
         }
     }

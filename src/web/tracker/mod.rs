@@ -4,17 +4,17 @@
 //! posted form to an `ActionOutcome`, and runs in one transaction.
 
 pub(super) mod actions;
+pub(super) mod activity;
 mod badges;
 pub(super) mod board;
-mod card;
-mod drawing;
 mod edges_panel;
 pub(super) mod edit_form;
 pub(super) mod epics;
 pub(super) mod graph;
 pub(super) mod history;
-mod lanes;
-mod placement;
+pub(super) mod questions;
+pub(super) mod revert;
 mod status_panel;
 pub(super) mod strand;
+pub(super) mod survey;
 pub(super) mod update;

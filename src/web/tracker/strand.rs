@@ -5,20 +5,26 @@ use braid_core::Strand;
 use braid_tracker::ops::View;
 use maud::{Markup, html};
 
-use super::badges::{priority_class, status_badge};
+use super::badges::{State, priority_class};
 use super::edges_panel::edges_panel;
 use super::history::latest_changes;
 use super::status_panel::status_panel;
+use super::survey::cycle_notice;
 use crate::web::fields::{Fields, url_with_id};
-use crate::web::markup::{action_form, field_heading, markdown, one_line, relative_time};
+use crate::web::markup::{
+    Typing, agreement_field, field_heading, form_key, markdown, one_line, relative_time, typed_form,
+};
 use crate::web::page::{Page, Tab};
 
 /// The page of one strand, at `/strand?id=…`.
 pub(in crate::web) fn page(view: &View<'_>, query: &Fields) -> Result<Page> {
     let strand = view.resolve(query.text("id"))?;
     let body = html! {
-        (heading(&strand))
-        div.columns {
+        (heading(&strand, &State::of(view, &strand.id)?))
+        @if let Some(cycle) = view.store.deadlock_through(&strand.id)? { (cycle_notice(&cycle)) }
+        // The actions come first, which is where a narrow window shows them. A wide one moves them to the side.
+        div.columns.actions-first {
+            (status_panel(view, &strand)?)
             div.stack {
                 (prose_panels(&strand))
                 (comments_panel(&strand))
@@ -28,7 +34,6 @@ pub(in crate::web) fn page(view: &View<'_>, query: &Fields) -> Result<Page> {
                 }
             }
             aside.stack {
-                (status_panel(view, &strand)?)
                 (details_panel(&strand))
                 (edges_panel(view, &strand.id)?)
             }
@@ -37,12 +42,12 @@ pub(in crate::web) fn page(view: &View<'_>, query: &Fields) -> Result<Page> {
     Ok(Page::new(format!("{} {}", strand.id, strand.title), Tab::Board, body))
 }
 
-fn heading(strand: &Strand) -> Markup {
+fn heading(strand: &Strand, state: &State) -> Markup {
     html! {
         div.heading {
             div {
                 p.meta.(priority_class(strand.priority)) {
-                    (status_badge(&strand.status))
+                    (state.badge())
                     span.priority { "P" (strand.priority) }
                     code.id { (one_line(&strand.id)) }
                     span { (one_line(&strand.issue_type)) }
@@ -79,7 +84,7 @@ fn comments_panel(strand: &Strand) -> Markup {
             h2 { "Comments" }
             div #said {
                 @for comment in strand.comments_oldest_first() {
-                    article.comment {
+                    article.comment #{ "comment-" (comment.id) } {
                         p.meta {
                             b { (one_line(&comment.author)) }
                             (relative_time(&comment.created_at))
@@ -88,8 +93,10 @@ fn comments_panel(strand: &Strand) -> Markup {
                     }
                 }
             }
-            (action_form("/strand/comment", &strand.id, "fields", html! {
-                textarea name="text" rows="3" required placeholder="Write a comment, in Markdown"
+            (typed_form("/strand/comment", &strand.id, "fields", Typing::Draft, html! {
+                (form_key())
+                (agreement_field())
+                textarea name="text" rows="3" required data-continues placeholder="Write a comment, in Markdown"
                     aria-label="Comment" {}
                 div.actions { button { "Comment" } }
             }))

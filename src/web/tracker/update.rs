@@ -8,8 +8,6 @@ use braid_core::{Strand, merge_prose};
 use braid_tracker::ops::edit::{FieldChanges, ProseFields, Update};
 use braid_tracker::ops::{Edit, Mutation};
 
-use super::actions::changed_prose;
-use super::edit_form::without_line_ends;
 use crate::web::action::ActionOutcome;
 use crate::web::fields::{Fields, original_field_name, parse_optional, url_with_id};
 use crate::web::markup::field_heading;
@@ -18,7 +16,6 @@ use crate::web::markup::field_heading;
 pub(in crate::web) fn update(edit: &mut Edit<'_, '_>, form: &Fields) -> Result<ActionOutcome> {
     let stored = edit.view().resolve(form.text("id"))?;
     let prose = merge_changed_prose(edit, form, &stored)?;
-    warn_of_replaced_values(edit, form, &stored);
 
     let original_labels = form.comma_separated(&original_field_name("labels"));
     let edited_labels = form.comma_separated("labels");
@@ -40,7 +37,7 @@ pub(in crate::web) fn update(edit: &mut Edit<'_, '_>, form: &Fields) -> Result<A
 
     let strand_page = url_with_id("/strand", form.text("id"));
     if changes.has_no_changes() {
-        return Ok(ActionOutcome::new("Nothing was changed").then_go_to(strand_page));
+        return Ok(ActionOutcome::no_change().then_go_to(strand_page));
     }
     Update { id: Some(stored.id.to_string()), ids: Vec::new(), changes }.apply(edit)?;
     Ok(ActionOutcome::new("Saved").then_go_to(strand_page))
@@ -48,7 +45,9 @@ pub(in crate::web) fn update(edit: &mut Edit<'_, '_>, form: &Fields) -> Result<A
 
 /// The prose that the person changed. Where someone else has changed the same field, the two are merged.
 fn merge_changed_prose(edit: &mut Edit<'_, '_>, form: &Fields, stored: &Strand) -> Result<ProseFields> {
-    let mut prose = changed_prose(form);
+    let [description, design, acceptance_criteria, notes] = Strand::PROSE_FIELDS.map(|name| form.changed(name));
+    let mut prose = ProseFields { description, design, acceptance_criteria, notes };
+
     for (field, (name, stored_text)) in prose.fields_mut().into_iter().zip(stored.prose()) {
         let Some(edited_text) = field else {
             continue;
@@ -59,34 +58,13 @@ fn merge_changed_prose(edit: &mut Edit<'_, '_>, form: &Fields, stored: &Strand) 
 
         // `Fields` has turned each CRLF in the form into LF. The stored text needs the same, to be compared with it.
         let stored_text = stored_text.replace("\r\n", "\n");
-        if stored_text != original_text {
+        // A text that is stored already would have its new lines doubled by a merge.
+        if stored_text != original_text && stored_text != *edited_text {
             *edited_text = merge_prose(original_text, &stored_text, edited_text)?;
             edit.warn([format!("{} was changed meanwhile, and both sets of lines are kept", field_heading(name))]);
         }
     }
     Ok(prose)
-}
-
-/// Warns of each one-line field that both the person and someone else have changed. Such a field cannot be merged.
-fn warn_of_replaced_values(edit: &mut Edit<'_, '_>, form: &Fields, stored: &Strand) {
-    let stored_priority = stored.priority.to_string();
-    let stored_values: [(&str, &str); 6] = [
-        ("title", &stored.title),
-        ("status", &stored.status),
-        ("type", &stored.issue_type),
-        ("priority", &stored_priority),
-        ("assignee", &stored.assignee),
-        ("external_ref", &stored.external_ref),
-    ];
-
-    for (name, stored_value) in stored_values {
-        let changed_in_form = form.changed(name).is_some();
-        let changed_elsewhere = form.original(name).is_some_and(|original| original != without_line_ends(stored_value));
-        if changed_in_form && changed_elsewhere {
-            let heading = field_heading(name);
-            edit.warn([format!("{heading} was changed meanwhile. Yours replaces it, and the history has both")]);
-        }
-    }
 }
 
 /// The stored labels to remove, given the items that the person deleted from the form's comma-separated list.

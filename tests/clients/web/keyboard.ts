@@ -10,13 +10,21 @@ const MAX_TABS = 100;
 
 const press = (key: string) => page.keyboard.press(key);
 
+/** Whether an element comes before the one that has the focus. It runs in the page. */
+function isBeforeFocus(element: Element): boolean {
+  const position = document.activeElement?.compareDocumentPosition(element) ?? 0;
+  return (position & Node.DOCUMENT_POSITION_PRECEDING) !== 0;
+}
+
 /** Presses Tab until `control` has the focus, checks that the focus is visible, and then types `keys`. */
 async function tabTo(control: Locator, keys: string): Promise<void> {
   await control.waitFor();
   await page.waitForLoadState();
+  // Tab does not wrap around in every browser: past the last control it moves on to the browser's own.
+  const key = (await control.evaluate(isBeforeFocus)) ? "Shift+Tab" : "Tab";
   for (let tabs = 0; !(await hasFocus(control)); tabs++) {
     assert.ok(tabs < MAX_TABS, `Tab never reaches ${control}`);
-    await press("Tab");
+    await press(key);
   }
   const focusRing = await control.evaluate((element) => {
     const { outlineStyle, boxShadow } = getComputedStyle(element);
@@ -80,18 +88,32 @@ scenario(
   },
 );
 
-scenario("Ctrl+Enter on a button does no more than that button does", async () => {
+scenario("arrows follow the grid of a lane that is shown alone", async () => {
   const ada = await ui.withSkein();
-  const id = await ada.ok("create", "First", "--notes", "Precious");
-  await ada.ok("update", id, "--title", "Second", "--notes", "Wiped");
-  await ada.browse(ui.pathTo("strand", id));
-  await tabTo(fold("created"), "\n");
-  await tabTo(button("Only its notes"), "");
-  await press("Control+Enter");
-  await press("Enter");
-  await ada.has(["show", id], { notes: "Precious" });
-  const strand = await ada.json("show", id);
-  assert.equal(strand.title, "Second");
+  await ada.import(Array.from({ length: 30 }, (_, n) => ({ title: `s${10 + n}` })));
+  await ada.browse("/?lane=ready");
+  const focusedBox = () => ui.boxOf(page.locator(".card:focus"));
+  await press("ArrowDown");
+  const start = await focusedBox();
+
+  await press("ArrowRight");
+  assert.ok(await hasFocus(link("s11")));
+  await press("ArrowDown");
+  await press("ArrowLeft");
+  const below = await focusedBox();
+  assert.ok(below.x === start.x && below.y > start.y);
+  await press("ArrowUp");
+  assert.ok(await hasFocus(link("s10")));
+});
+
+scenario("a change is undone", async () => {
+  const { ada, roofHas } = await ui.withRoof("strand", { notes: "Precious" });
+  await ada.ok("update", "roof", "--title", "Second", "--notes", "Wiped");
+  await tabTo(fold("changed"), "\n");
+  await tabTo(link("Undo this change"), "\n");
+  await tabTo(ui.checkbox("Put back the title"), " ");
+  await tabTo(button("Undo this change"), "\n");
+  await roofHas({ notes: "Precious", title: "Second" });
 });
 
 scenario("a tool is shared, and a request for it approved", async () => {

@@ -53,10 +53,7 @@ scenario("markup in each field of a strand is inert on every page", async () => 
   const proseFields = ["description", "design", "acceptance_criteria", "notes"];
   const id = markup("id");
   const epic = markup("epic");
-  const fields = [
-    ...textFields.map((name) => [name, markup(name)]),
-    ...proseFields.map((name) => [name, prose(name)]),
-  ];
+  const fields = [...textFields.map((name) => [name, markup(name)]), ...proseFields.map((name) => [name, prose(name)])];
   await ada.import([
     { ...Object.fromEntries(fields), id, labels: [markup("label")] },
     { title: epic, issue_type: "epic", external_ref: "javascript:alert(1)" },
@@ -74,6 +71,8 @@ scenario("markup in each field of a strand is inert on every page", async () => 
   const pages = [
     { path: "/graph", shown: ["title"] },
     { path: "/epics", shown: ["epic"] },
+    { path: "/activity", shown: ["title", "author", "holder"] },
+    { path: `/?${new URLSearchParams({ q: "description" })}`, shown: ["title"] },
     { path: `/?${new URLSearchParams(filters)}`, shown: [] },
     { path: pathTo("strand", "blocked"), shown: ["id", "title"] },
     { path: pathTo("strand", epic), shown: ["epic"] },
@@ -89,6 +88,11 @@ scenario("markup in each field of a strand is inert on every page", async () => 
   await field("Title").fill(markup("typed"));
   await submit(button("Save changes"));
   await assertInert("typed", "id", "label", "author", "comment", "created_by", "external_ref", ...proseFields);
+
+  await ui.fold("changed title").click();
+  await ui.link("Undo this change").first().click();
+  await assertInert("title", "typed");
+  await ui.link("Cancel").click();
 
   // A live update, an error and an error page each put text on the page in their own way.
   await ui.fold("Add an edge").click();
@@ -115,6 +119,7 @@ scenario("markup in tools, offers and arguments is inert for the owner and for t
   await submit(button("Discover tools"));
   await assertInert("changed");
   upstream.tools = tools;
+  await ada.ok("mcp", "discover", id);
 
   await waitForOffers(`${markup("tool")} ask`);
   await call(JSON.stringify({ text: markup("value"), [markup("key")]: 1 }), { waitSeconds: 0 });

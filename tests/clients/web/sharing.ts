@@ -5,6 +5,7 @@ import * as ui from "./support.js";
 import {
   becomes,
   button,
+  checkbox,
   field,
   fill,
   menu,
@@ -18,7 +19,6 @@ import {
 } from "./support.js";
 import { startUpstream, TOKEN, tool, withSharing, withTwoNodes } from "./upstream.js";
 
-const checkbox = (name: string) => page.getByRole("checkbox", { name: new RegExp(`^${name}\\b`) });
 const SHARE_PANEL = "Share more tools from this server";
 
 /** Connects a server by its URL or command, and returns the id of the new capability. */
@@ -31,6 +31,27 @@ async function connect(target: string, secrets = ""): Promise<string> {
   return new URL(page.url()).searchParams.get("id") ?? "";
 }
 
+scenario("with neither a skein nor a node, the pages make a node, correct its relay, and share a tool", async () => {
+  const ada = new ui.Person("ada");
+  const relay = await ui.startRelay();
+  const mistaken = await ui.startRelay("127.0.0.1:0", "mistaken.db");
+  await mistaken.stop();
+  await ada.browse();
+  await fill({ "Your name": "Ada", "A relay": mistaken.announced });
+  assert.match(await submit(button("Make the node")), /offline/);
+  const { node } = await ada.json("node", "card");
+  await ui.fold("Change the relay").click();
+  await field("Relay").fill(relay.announced);
+  assert.equal(await submit(button("Change relay")), "Relay changed");
+  await ada.has(["node", "card"], { node, relay: relay.announced });
+
+  await connect((await startUpstream([tool("echo"), tool("sum")])).url);
+  await submit(button("Allow remote server"));
+  await checkbox("sum").check();
+  assert.match(await submit(button("Share tools")), /^Shared 1 tool. sum: for only your own nodes/);
+  await ada.has(["capability", "show", "mock"], { tool: "sum", published: true });
+});
+
 scenario("with only a skein, the page makes a node, and connects a command", async () => {
   const ada = await ui.withSkein();
   const relay = await ui.startRelay();
@@ -42,13 +63,12 @@ scenario("with only a skein, the page makes a node, and connects a command", asy
   await navigate("Sharing");
   await sees("braid node run");
   await connect(`'${ui.BRAID}' mcp --author '{person}'`);
-  await submit(button("Discover tools"));
   await checkbox("braid_ready").waitFor();
 });
 
 scenario("with only a node, a server is connected, given its secret, discovered and pinned", async () => {
   const secret = "correct-horse-battery";
-  const [ada] = await withTwoNodes();
+  const { ada } = await withTwoNodes();
   const upstream = await startUpstream([tool("echo"), tool("sum")], { name: "x-key", value: secret });
   await ada.browse();
   assert.equal(await ui.link("Board").count(), 0);
@@ -67,7 +87,7 @@ scenario("with only a node, a server is connected, given its secret, discovered 
 });
 
 scenario("a person signs in to a server, and the token stays out of the page", async () => {
-  const [ada] = await withTwoNodes();
+  const { ada } = await withTwoNodes();
   const upstream = await startUpstream([tool("echo")], { name: "authorization", value: `Bearer ${TOKEN}` });
   await ada.browse();
   const id = await connect(upstream.url);
@@ -80,6 +100,8 @@ scenario("a person signs in to a server, and the token stays out of the page", a
   ui.allowFault(/^left: http:\/\/127\.0\.0\.1:\d+\/(authorize|callback)|\/favicon\.ico$/);
   await ui.link("Continue to sign in").click();
   await becomes(signedIn, true);
+  await page.bringToFront();
+  await sees("Signed in.", panel("Setup"));
   await submit(button("Discover tools"));
   await checkbox("echo").waitFor();
   assert.ok(!(await page.content()).includes(TOKEN));
@@ -103,7 +125,7 @@ scenario("more tools are shared on the chosen terms, and a changed one only once
   await submit(button("Discover tools"));
   await checkbox("sum").check();
   await ui.refused(button("Share tools"), /something else/);
-  await checkbox("Accept").check();
+  await checkbox("Accept this change").check();
   await submit(button("Share tools"));
   await ada.has(["capability", "show", "sum"], { ...terms, description: "Does something else" });
   assert.equal((await ada.json("capability", "list")).length, 2);
@@ -130,14 +152,15 @@ scenario("a page is not fetched again while its own form is removing what it sho
   const { ada, id } = await withSharing([tool("read"), tool("write")]);
   await ada.ok("share", "tools", id, "--all");
   await ada.browse(pathTo("capability", id));
-  await page.route("**/capability/remove-all", async (route) => {
-    const response = await route.fetch();
-    // Hold the response back while the page polls twice. The second poll shows that the first has been acted on.
-    await page.waitForRequest("**/version");
-    await page.waitForRequest("**/version");
-    await route.fulfill({ response });
-  });
-  await submit(button("Remove the server"));
+  await ui.setNetwork({ posts: "held" });
+  await button("Remove the server").click();
+  await becomes(() => ada.json("capability", "list"), []);
+  // Hold the reply back while the page polls twice. The second poll shows that the first has been acted on.
+  await page.waitForRequest("**/version");
+  await page.waitForRequest("**/version");
+  await panel("Setup").waitFor();
+  await ui.setNetwork({ posts: "open" });
+  await sees("Removed");
   assert.deepEqual(await ada.json("capability", "list"), []);
 });
 
@@ -203,7 +226,7 @@ scenario("Autopilot sets the mode and the limit, shows readiness, and revokes an
   assert.equal(withoutConsent.status, "not_ready");
   assert.deepEqual(upstream.calls, []);
   await checkbox("sum").check();
-  await ui.refused(button("Share tools"), /consent/);
+  await ui.refused(button("Share tools"), /consent.*press "Allow remote server"$/);
   await submit(button("Allow remote server", autopilot));
   await sees("Ready to run", autopilot);
   const withinLimit = await call();
@@ -223,30 +246,33 @@ scenario("requests arrive live with their exact arguments, are approved or denie
   const toApprove = await call(JSON.stringify(args), { waitSeconds: 0 });
   const toDeny = await call('{"text": "no"}', { waitSeconds: 0 });
   const card = ({ request }: { request: string }) => page.getByRole("article").filter({ hasText: request });
-  await sees(/bob.*echo/, card(toApprove));
+  await sees(/bob asks to run echo \(mock\)/, card(toApprove));
   const shown = await card(toApprove).locator("pre").innerText();
   assert.deepEqual(JSON.parse(shown), args);
   assert.deepEqual(upstream.calls, []);
   assert.ok(!shown.includes("\u202e"), "a character that reverses text must be spelled out");
+  await becomes(() => ada.serverLog.split(`braid request show ${toDeny.request}`).length - 1, 1);
+  await field("Reason", card(toDeny)).fill("Not today");
   await submit(button("Deny", card(toDeny)));
-  await submit(button("Approve", card(toApprove)));
-  await bob.has(["request", "show", toDeny.request], { status: "denied" });
+  assert.equal(await submit(button("Approve", card(toApprove))), "Approved, and it ran");
+  await bob.has(["request", "show", toDeny.request], { status: "denied", reason: "its owner denied it: Not today" });
   await bob.has(["request", "show", toApprove.request], { status: "done" });
   assert.deepEqual(upstream.calls, [args]);
   assert.equal(await button("Approve").count(), 0);
 
   await navigate("Audit");
-  await page.getByRole("row", { name: new RegExp(`bob echo done.*${toApprove.request}`) }).waitFor();
-  await page.getByRole("row", { name: new RegExp(`bob echo denied.*${toDeny.request}`) }).waitFor();
+  await page.getByRole("row", { name: new RegExp(`bob echo .mock. done.*${toApprove.request}`) }).waitFor();
+  await page.getByRole("row", { name: new RegExp(`bob echo .mock. denied.*Not today.*${toDeny.request}`) }).waitFor();
 });
 
 scenario("contacts are added by card and removed, and a person's own card is shown", async () => {
-  const [ada, bob] = await withTwoNodes();
+  const { ada, bob } = await withTwoNodes();
   const contactNames = async () => {
     const contacts: { name: string }[] = await ada.json("contact", "list");
     return contacts.map((contact) => contact.name);
   };
   await ada.browse();
+  await sees("you have no contacts", panel("Offered to you"));
   await navigate("Contacts");
   await sees(await ada.ok("node", "card"));
   await fill({ "What you call them": "Robert", "Their card": "not a card" });

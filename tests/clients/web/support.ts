@@ -1,5 +1,5 @@
 // What the browser tests share: people with their own folders, a relay, and a page that is watched for faults.
-// Run one file with: BRAID=PATH_TO_BRAID node dist/web/board.js
+// Run one file with: BRAID=PATH_TO_BRAID BRAID_BROWSER=firefox node dist/web/board.js
 
 import assert from "node:assert/strict";
 import { execFile, spawn } from "node:child_process";
@@ -10,7 +10,7 @@ import { delimiter, join } from "node:path";
 import { createInterface } from "node:readline";
 import { after, test } from "node:test";
 import { setTimeout } from "node:timers/promises";
-import { type BrowserContext, chromium, type Locator, type Page } from "playwright-core";
+import { type Browser, type BrowserContext, chromium, firefox, type Locator, type Page } from "playwright-core";
 
 /** Only a test that has failed waits this long. */
 const TIMEOUT_MS = 20_000;
@@ -18,13 +18,23 @@ const POLL_INTERVAL_MS = 25;
 
 export const BRAID = process.env.BRAID ?? assert.fail("BRAID must name the binary");
 
-function findChromium(): string {
+/** Finds the first of these programs that is on `PATH`. */
+function findProgram(...names: string[]): string {
   const folders = (process.env.PATH ?? "").split(delimiter);
-  const candidates = folders.map((folder) => join(folder, "chromium"));
-  return candidates.find((path) => existsSync(path)) ?? assert.fail("no chromium is on PATH");
+  const candidates = names.flatMap((name) => folders.map((folder) => join(folder, name)));
+  return candidates.find((path) => existsSync(path)) ?? assert.fail(`no ${names[0]} is on PATH`);
 }
 
-const browser = await chromium.launch({ executablePath: findChromium() });
+function launchBrowser(): Promise<Browser> {
+  if (process.env.BRAID_BROWSER !== "firefox") return chromium.launch({ executablePath: findProgram("chromium") });
+  // This channel drives an ordinary Firefox, over WebDriver BiDi. Playwright 1.65 and later send it a command that
+  // Firefox ESR 153 lacks, which is why package.json has an earlier one.
+  return firefox.launch({ channel: "moz-firefox", executablePath: findProgram("firefox-esr", "firefox") });
+}
+
+export const PHONE = { width: 390, height: 800 };
+
+const browser = await launchBrowser();
 after(() => browser.close());
 
 // The state of the test that is running. The tests of one file run one at a time, and `scenario` resets it for each.
@@ -34,13 +44,15 @@ let cleanups: (() => unknown)[];
 let faults: string[];
 let allowedOrigins: Set<string>;
 let allowedFaults: RegExp[];
+/** Each question that a page has asked, and whether the next is to be answered with yes. */
+export let questions: { asked: string[]; answer: boolean };
 
 function recordFault(text: string): void {
   const isAllowed = allowedFaults.some((pattern) => pattern.test(text));
   if (!isAllowed) faults.push(text);
 }
 
-/** Records each fault that a page shows, and accepts every dialog. */
+/** Records each fault that a page shows, and answers every dialog. */
 async function watchForFaults(context: BrowserContext): Promise<void> {
   context.on("console", (message) => {
     if (message.type() === "error") recordFault(`${message.text()} ${message.location().url}`);
@@ -52,7 +64,8 @@ async function watchForFaults(context: BrowserContext): Promise<void> {
   });
   context.on("dialog", (dialog) => {
     if (dialog.type() !== "confirm") recordFault(`dialog: ${dialog.message()}`);
-    return dialog.accept();
+    questions.asked.push(dialog.message());
+    return questions.answer ? dialog.accept() : dialog.dismiss();
   });
   await context.addInitScript(() => {
     addEventListener("securitypolicyviolation", (event) => console.error(`CSP: ${event.violatedDirective}`));
@@ -69,7 +82,9 @@ export function scenario(name: string, body: () => Promise<void>): void {
     cleanups = [];
     faults = [];
     allowedOrigins = new Set();
-    allowedFaults = [];
+    // Chromium logs the status with which braid asks a question.
+    allowedFaults = [/status of 409/];
+    questions = { asked: [], answer: true };
 
     const context = await browser.newContext({ viewport: { width: 1440, height: 900 } });
     context.setDefaultTimeout(TIMEOUT_MS);
@@ -116,6 +131,8 @@ export async function becomes<T>(read: () => T | Promise<T>, expected: T): Promi
 /** Someone who runs braid, with their own home and project folder. */
 export class Person {
   readonly folder: string;
+  /** What this person's servers have written to stderr. */
+  serverLog = "";
   private readonly options;
 
   constructor(readonly name: string) {
@@ -175,7 +192,10 @@ export class Person {
 
   /** Starts a server, and waits for a line that matches `ready`. `announced` is the text that matched. */
   async start(ready: RegExp, ...args: string[]): Promise<{ announced: string; stop: () => Promise<unknown> }> {
-    const child = spawn(BRAID, args, { ...this.options, stdio: ["ignore", "pipe", "inherit"] });
+    const child = spawn(BRAID, args, { ...this.options, stdio: ["ignore", "pipe", "pipe"] });
+    child.stderr.on("data", (text) => {
+      this.serverLog += text;
+    });
     const ended = once(child, "exit");
     const stop = async () => {
       const wasRunning = child.kill();
@@ -186,18 +206,25 @@ export class Person {
       const announced = line.match(ready)?.[0];
       if (announced) return { announced, stop };
     }
-    assert.fail(`braid ${args.join(" ")} ended early`);
+    assert.fail(`braid ${args.join(" ")} ended early: ${this.serverLog}`);
+  }
+
+  startUi(...flags: string[]) {
+    return this.start(/(?<=^listening on ).+/, "ui", "--no-browser", ...flags);
   }
 
   /** Starts `braid ui`, opens the URL that it prints, and goes on to `path`. */
   async browse(path?: string) {
-    const ui = await this.start(/(?<=^listening on ).+/, "ui", "--no-browser");
+    const ui = await this.startUi();
     allowedOrigins.add(new URL(ui.announced).origin);
     await page.goto(ui.announced);
     if (path) await visit(path);
     return ui;
   }
 }
+
+/** An edge for the `dependencies` of a strand that is to be imported. */
+export const edge = (target: string, type = "blocks") => ({ depends_on_id: target, type });
 
 /** Returns Ada, who has run `braid init` with these flags. */
 export async function withSkein(...flags: string[]): Promise<Person> {
@@ -206,9 +233,18 @@ export async function withSkein(...flags: string[]): Promise<Person> {
   return ada;
 }
 
+/** Makes a skein with the strands `roof` and `walls`, gives `roof` these fields, and opens one of its pages. */
+export async function withRoof(kind: "strand" | "edit", fields = {}) {
+  const ada = await withSkein();
+  await ada.import([{ title: "roof", ...fields }, { title: "walls" }]);
+  await ada.browse(pathTo(kind, "roof"));
+  const roofHas = (values: Record<string, unknown>) => ada.has(["show", "roof"], values);
+  return { ada, roofHas };
+}
+
 /** Starts a relay. The result's `announced` is its URL. */
-export function startRelay(address = "127.0.0.1:0") {
-  return new Person("relay").start(/ws:\S+/, "relay", "--listen", address, "--database", "relay.db");
+export function startRelay(address = "127.0.0.1:0", database = "relay.db") {
+  return new Person("relay").start(/ws:\S+/, "relay", "--listen", address, "--database", database);
 }
 
 export const visit = (path: string) => page.goto(new URL(path, page.url()).href);
@@ -224,6 +260,7 @@ export const button = (name: string, scope: Scope = page) => scope.getByRole("bu
 export const link = (name: string | RegExp, scope: Scope = page) => scope.getByRole("link", { name });
 export const field = (name: string, scope: Scope = page) => scope.getByRole("textbox", { name: startsWith(name) });
 export const menu = (name: string, scope: Scope = page) => scope.getByRole("combobox", { name: startsWith(name) });
+export const checkbox = (name: string) => page.getByRole("checkbox", { name: new RegExp(`^${name}\\b`) });
 export const heading = (name: string) => page.getByRole("heading", { name: startsWith(name) });
 export const panel = (name: string) => page.locator("section", { has: heading(name) });
 /** One column of the board. */
@@ -249,21 +286,85 @@ export async function linkedStrands(scope: Locator = page.getByRole("main")): Pr
   return urls.map((url) => url.searchParams.get("id") ?? "");
 }
 
-/** Presses a button whose form braid must accept, and waits until the page says that it is done. */
-export async function submit(control: Locator): Promise<void> {
+/** Presses a button, and returns all that the page then says of its form. */
+async function press(control: Locator): Promise<{ text: string; isError: boolean }> {
+  const messages = page.locator(".toast, .refusal");
   // Clear the earlier messages, so that any text that appears is about this form.
-  await page.getByRole("status").evaluate((toasts) => toasts.replaceChildren());
-  const posted = page.waitForResponse((response) => response.request().method() === "POST");
-  const [response] = await Promise.all([posted, control.click()]);
-  if (!response.ok()) assert.fail(await response.text());
-  await sees(/\S/, page.getByRole("status"));
+  await messages.evaluateAll((elements) => {
+    for (const element of elements) element.remove();
+  });
+  await control.click();
+  await messages.first().waitFor();
+  const text = (await messages.allInnerTexts()).join("\n");
+  return { text, isError: text.startsWith("Error:") };
 }
 
-/** Presses a button whose form braid must refuse, for this reason. */
-export async function refused(control: Locator, reason: RegExp): Promise<void> {
-  allowFault(/status of (404|422)/);
-  await control.click();
-  await sees(reason, page.getByRole("alert"));
+/** Presses a button whose form braid must accept, and returns what the page says. */
+export async function submit(control: Locator): Promise<string> {
+  const { text, isError } = await press(control);
+  assert.ok(!isError, text);
+  return text;
+}
+
+/** Presses a button whose form braid must refuse for this reason, and returns what the page says. */
+export async function refused(control: Locator, reason: RegExp): Promise<string> {
+  allowFault(/status of (401|404|422)/);
+  const { text, isError } = await press(control);
+  assert.ok(isError, text);
+  assert.match(text, reason);
+  return text;
+}
+
+/** What a test has done to the page's requests. */
+type Network = { polls: "open" | "held"; posts: "open" | "held" | "reply lost" };
+
+/**
+ * Changes how the open page's requests fare, until it is left.
+ *
+ * With its polls held, a page stays as it is, as for the moment before an update arrives. A post that is held is sent,
+ * and its reply waits.
+ */
+export async function setNetwork(changes: Partial<Network>): Promise<void> {
+  await page.evaluate((changes) => {
+    const controlled = window as unknown as { network?: Network };
+    if (controlled.network) return void Object.assign(controlled.network, changes);
+    const network: Network = { polls: "open", posts: "open", ...changes };
+    controlled.network = network;
+
+    const realFetch = window.fetch;
+    window.fetch = async (url, options) => {
+      const kind = options?.method === "POST" ? "posts" : "polls";
+      const response = await realFetch(url, options);
+      while (network[kind] === "held" && (kind === "posts" || url === "/version")) {
+        await new Promise((resolve) => window.setTimeout(resolve, 10));
+      }
+      if (network[kind] === "reply lost") throw new TypeError("the reply was lost");
+      return response;
+    };
+  }, changes);
+}
+
+/** Keeps the open page as it is, and then makes a change that it does not show. */
+export async function behindThePagesBack(change: () => Promise<unknown>): Promise<void> {
+  await setNetwork({ polls: "held" });
+  await change();
+}
+
+/** Has the pages that are opened from now on run no script. */
+export async function withoutScripts(): Promise<void> {
+  await page.route("**/app.js", (route) => route.fulfill({ contentType: "text/javascript", body: "" }));
+}
+
+/** Presses the browser's Back button, and waits for a page that has `expected`. */
+export async function goBackTo(expected: Locator): Promise<void> {
+  await page.evaluate(() => void window.setTimeout(() => history.back()));
+  await expected.waitFor();
+  await page.waitForFunction(() => document.readyState === "complete");
+}
+
+/** Where something is drawn. */
+export async function boxOf(locator: Locator) {
+  return (await locator.boundingBox()) ?? assert.fail(`${locator} is not drawn`);
 }
 
 /** Makes a change from outside the browser, and waits until the page has caught up. */

@@ -113,19 +113,19 @@ export async function startUpstream(tools: Tool[], requiredHeader?: Header): Pro
 }
 
 /** Ada and Bob, each with a node and no skein. Neither is the other's contact. */
-export async function withTwoNodes(): Promise<[Person, Person]> {
+export async function withTwoNodes() {
   const relay = await startRelay();
   const ada = new Person("ada");
   const bob = new Person("bob");
   for (const person of [ada, bob]) {
     await person.ok("node", "init", "--name", person.name, "--relay", relay.announced);
   }
-  return [ada, bob];
+  return { ada, bob, relay };
 }
 
 /** Ada, whose node runs, and her contact Bob. She has allowed a server, and pinned the first of its tools. */
 export async function withSharing(tools: Tool[], name = "mock") {
-  const [ada, bob] = await withTwoNodes();
+  const { ada, bob, relay } = await withTwoNodes();
   const upstream = await startUpstream(tools);
   await ada.ok("contact", "add", "bob", await bob.ok("node", "card"));
   await bob.ok("contact", "add", "ada", await ada.ok("node", "card"));
@@ -133,7 +133,7 @@ export async function withSharing(tools: Tool[], name = "mock") {
   await ada.ok("mcp", "allow-remote", id);
   await ada.ok("mcp", "discover", id);
   await ada.ok("mcp", "pin", id, tools[0].name);
-  await ada.start(/^node running$/, "node", "run");
+  const node = await ada.start(/^node running$/, "node", "run");
 
   /** Returns Bob's offers, sorted, each as `NAME MODE`. */
   async function listOffers(): Promise<string[]> {
@@ -145,10 +145,13 @@ export async function withSharing(tools: Tool[], name = "mock") {
   const waitForOffers = (...expected: string[]) => becomes(listOffers, expected);
 
   /** Bob calls the pinned tool, and waits up to `waitSeconds` for the answer. */
-  async function call(args = "{}", { waitSeconds = 20 } = {}): Promise<{ request: string; status: string }> {
+  async function call(
+    args = "{}",
+    { waitSeconds = 20 } = {},
+  ): Promise<{ request: string; status: string; reason?: string }> {
     const { stdout } = await bob.run(["call", id, "--args", args, "--wait", String(waitSeconds), "--json"]);
     return JSON.parse(stdout);
   }
 
-  return { ada, bob, upstream, id, waitForOffers, call };
+  return { ada, bob, relay, node, upstream, id, waitForOffers, call };
 }

@@ -7,13 +7,21 @@ use crate::support::{Process, Project, Relay, ReservedPort, TIMEOUT, wait_for};
 
 const TOKEN: &str = "for-adas-relay-only";
 
+/// Makes a node at a relay that demands [`TOKEN`].
+fn node_with_token(relay: &Relay) -> Project {
+    let ada = Project::empty();
+    let mut init = ada.braid(&["node", "init", "--name", "ada", "--relay", &relay.url()]);
+    let output = init.env("BRAID_RELAY_TOKEN", TOKEN).output().unwrap();
+
+    let stderr = String::from_utf8(output.stderr).unwrap();
+    assert!(stderr.lines().all(|line| line.starts_with("note: made the node")), "her relay lets her in: {stderr}");
+    ada
+}
+
 #[test]
 fn a_node_sends_its_token_to_its_own_relay_and_not_to_one_that_a_card_names() {
     let adas_relay = Relay::start_with_token(TOKEN);
-    let ada = Project::empty();
-    let mut init = ada.braid(&["node", "init", "--name", "ada", "--relay", &adas_relay.url()]);
-    let output = init.env("BRAID_RELAY_TOKEN", TOKEN).output().unwrap();
-    assert_eq!(output.stderr, b"", "her relay lets her in");
+    let ada = node_with_token(&adas_relay);
 
     // Bob's relay starts to listen only once he is done with it, so whoever connects is Ada.
     let bobs_port = ReservedPort::new();
@@ -25,6 +33,20 @@ fn a_node_sends_its_token_to_its_own_relay_and_not_to_one_that_a_card_names() {
     let _adding = Process::spawn(ada.braid(&["contact", "add", "bob", &bobs_card]).env("BRAID_RELAY_TOKEN", TOKEN));
 
     let request = read_first_request(&bobs_relay);
+    assert!(request.contains("braid.1"), "{request}");
+    assert!(!request.contains(TOKEN), "{request}");
+}
+
+#[test]
+fn the_token_that_was_saved_for_one_relay_does_not_follow_the_node_to_another() {
+    let old_relay = Relay::start_with_token(TOKEN);
+    let ada = node_with_token(&old_relay);
+    let new_port = ReservedPort::new();
+    let new_relay = TcpListener::bind(new_port.address()).unwrap();
+
+    let _moving = Process::spawn(&mut ada.braid(&["node", "relay", &new_port.relay_url()]));
+
+    let request = read_first_request(&new_relay);
     assert!(request.contains("braid.1"), "{request}");
     assert!(!request.contains(TOKEN), "{request}");
 }

@@ -1,44 +1,43 @@
-//! Runs the scripts in `tests/clients/web/`, which drive headless Chromium.
+//! Runs the scripts in `tests/clients/web/`, once in headless Chromium and once in Firefox.
 
 use crate::support::{BRAID, Project, in_clients_folder};
 
 /// Runs the tests in one script, and fails with their report if any fails.
-fn run_script(name: &str) {
+fn run_script(name: &str, browser: &str) {
     let project = Project::empty();
-    let script = in_clients_folder(&format!("dist/web/{name}.js"));
+    let mut node = project.program("node");
+    node.arg("--test-reporter=spec").arg(in_clients_folder(&format!("dist/web/{name}.js")));
 
-    let output = project.program("node").arg("--test-reporter=spec").arg(script).env("BRAID", BRAID).output().unwrap();
+    let output = node.env("BRAID", BRAID).env("BRAID_BROWSER", browser).output().unwrap();
 
     let report = [output.stderr, output.stdout].concat();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&report));
 }
 
-#[test]
-#[ignore = "needs Chromium, and what tests/clients/install fetches"]
-fn the_board_and_the_graph_follow_the_skein() {
-    run_script("board");
+/// Declares a module with a test for each browser, which runs this script.
+macro_rules! in_each_browser {
+    ($name:ident, $script:literal) => {
+        mod $name {
+            #[test]
+            #[ignore = "needs Chromium, and what tests/clients/install fetches"]
+            fn in_chromium() {
+                super::run_script($script, "chromium");
+            }
+
+            #[test]
+            #[ignore = "needs Firefox, and what tests/clients/install fetches"]
+            fn in_firefox() {
+                super::run_script($script, "firefox");
+            }
+        }
+    };
 }
 
-#[test]
-#[ignore = "needs Chromium, and what tests/clients/install fetches"]
-fn a_strand_is_read_and_changed() {
-    run_script("strand");
-}
-
-#[test]
-#[ignore = "needs Chromium, and what tests/clients/install fetches"]
-fn tools_are_set_up_shared_and_approved() {
-    run_script("sharing");
-}
-
-#[test]
-#[ignore = "needs Chromium, and what tests/clients/install fetches"]
-fn markup_in_stored_text_never_runs() {
-    run_script("markup");
-}
-
-#[test]
-#[ignore = "needs Chromium, and what tests/clients/install fetches"]
-fn the_pages_work_with_only_a_keyboard() {
-    run_script("keyboard");
-}
+in_each_browser!(the_board_follows_the_skein, "board");
+in_each_browser!(the_graph_shows_what_to_unblock_first, "graph");
+in_each_browser!(a_strand_is_read_and_changed, "strand");
+in_each_browser!(a_click_acts_once_on_what_was_shown, "stale");
+in_each_browser!(tools_are_set_up_shared_and_approved, "sharing");
+in_each_browser!(consent_is_to_what_was_shown, "consent");
+in_each_browser!(markup_in_stored_text_never_runs, "markup");
+in_each_browser!(the_pages_work_with_only_a_keyboard, "keyboard");

@@ -17,15 +17,6 @@ fn start_with_browser(project: &Project) -> (Ui, Url) {
 }
 
 #[test]
-fn it_needs_a_skein_or_a_node() {
-    let project = Project::empty();
-
-    let message = stderr_of_refusal(&mut project.braid(&["ui", "--no-browser"]));
-
-    assert_mentions(&message, &["braid init"]);
-}
-
-#[test]
 fn it_listens_where_it_is_told_and_opens_the_browser_unless_told_not_to() {
     let project = Project::with_skein();
     let browser = fake_browser::install(&project);

@@ -75,11 +75,17 @@ pub(super) fn event_between(before: &StrandState, after: &StrandState) -> Option
 
 /// The value of [`Change::fields`] for the change from `before` to `after`.
 pub(super) fn changed_fields(before: &StrandState, after: &StrandState) -> Map<String, Value> {
-    let before = fields_as_json(before);
-    let after = fields_as_json(after);
+    differing_fields(&fields_as_json(before), &fields_as_json(after))
+}
 
+/// What [`Change::fields`] would be for an edit that turned one strand into the other.
+pub fn fields_between(before: &Strand, after: &Strand) -> Map<String, Value> {
+    differing_fields(&json!(before), &json!(after))
+}
+
+fn differing_fields(before: &Value, after: &Value) -> Map<String, Value> {
     let mut changed = Map::new();
-    for name in field_names(&after).chain(field_names(&before)) {
+    for name in field_names(after).chain(field_names(before)) {
         let old = &before[name];
         let new = &after[name];
         if old == new || OMITTED_FIELDS.contains(&name.as_str()) || changed.contains_key(name) {

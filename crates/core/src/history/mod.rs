@@ -15,6 +15,6 @@ mod past;
 mod summary;
 mod versions;
 
-pub use change::{Change, Event, before_and_after_text};
+pub use change::{Change, Event, before_and_after_text, fields_between};
 pub use log_entry::LogEntry;
 pub use versions::ChangeId;

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::change::{Change, StrandState, changed_fields, event_between};
 use super::past::Past;
 use crate::document::peer;
-use crate::{Agent, Document, DocumentError, Instant, Strand, Time};
+use crate::{Agent, Claims, Document, DocumentError, Instant, Strand, Time};
 
 /// How many changes are looked through at a time, going back, for the one that closed a strand.
 const CHANGES_PER_LOOK: usize = 32;
@@ -114,13 +114,7 @@ impl Document {
         let message_text = metadata.as_ref().map_or("", ChangeMeta::message);
         let message = CommitMessage::parse(message_text);
 
-        let before = match (&metadata, &message) {
-            // If this deletes a strand that never had content, the record before it is empty and cannot be read. That
-            // error is taken to mean that there was no strand.
-            (Some(edit), Some(_)) => past.at(&edit.deps)?.strand_and_claims().unwrap_or(None),
-            // A change with no time and author is first content, so there was no strand before it.
-            _ => None,
-        };
+        let before = self.state_before(past, version)?;
         let after = past.at(&self.frontiers_after(version))?.strand_and_claims()?;
 
         let message = message.unwrap_or_else(|| CommitMessage::for_first_content(&after));
@@ -132,6 +126,22 @@ impl Document {
             event: event_between(&before, &after),
             fields: changed_fields(&before, &after),
         })
+    }
+
+    /// The strand and its claims as the author of a change saw them. `None` if that change created the strand.
+    pub fn before(&self, version: ChangeId) -> Result<Option<(Strand, Claims)>, DocumentError> {
+        self.state_before(&mut Past::of(self), version)
+    }
+
+    fn state_before(&self, past: &mut Past<'_>, version: ChangeId) -> Result<StrandState, DocumentError> {
+        // A change with no time and author is first content, so there was no strand before it.
+        let edit = self.change_metadata(version).filter(|change| CommitMessage::parse(change.message()).is_some());
+        let Some(edit) = edit else {
+            return Ok(None);
+        };
+        // If this deletes a strand that never had content, the record before it is empty and cannot be read. That error
+        // is taken to mean that there was no strand.
+        Ok(past.at(&edit.deps)?.strand_and_claims().unwrap_or(None))
     }
 
     /// Whether it was a claim, and not an assignment, that gave the strand its assignee. For a closed strand, this

@@ -130,8 +130,13 @@ impl<'a, S: WorkStates> ClaimRule<'a, S> {
         Ok(obstacles)
     }
 
+    /// Whether this strand, or one of its ancestors, keeps its children from being claimed.
+    pub fn holds_back_children(&mut self, id: &StrandId) -> Result<bool, S::Error> {
+        Ok(self.ancestors.cause_at_or_above(&self.skein, id)?.is_some())
+    }
+
     /// An ancestor that keeps this strand from being claimed, by being blocked or asleep.
-    fn ancestor_holding_back(&mut self, id: &StrandId) -> Result<Option<StrandId>, S::Error> {
+    pub fn ancestor_holding_back(&mut self, id: &StrandId) -> Result<Option<StrandId>, S::Error> {
         for parent in self.skein.all_parents(id)? {
             // In a cycle of parents a strand is its own ancestor, and its own obstacles are listed already.
             if let Some(ancestor) = self.ancestors.cause_at_or_above(&self.skein, &parent)?

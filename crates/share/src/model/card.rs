@@ -1,5 +1,6 @@
 //! Cards and grants: the lines of text that people exchange to introduce their nodes. Neither is a secret.
 
+use braid_base::advice::advice;
 use braid_base::error::UserError;
 use data_encoding::BASE64URL_NOPAD;
 use serde::{Deserialize, Serialize};
@@ -74,7 +75,8 @@ enum Defect {
 
 impl From<CardError> for UserError {
     fn from(error: CardError) -> Self {
-        Self::new(error.to_string()).hint(format!("copy the whole line from `{}`", error.expected.command()))
+        let source = advice(format!("`{}`", error.expected.command()), "\"Your card\" on their Contacts page");
+        Self::new(error.to_string()).hint(format!("copy the whole line from {source}"))
     }
 }
 

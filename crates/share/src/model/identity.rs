@@ -77,8 +77,8 @@ pub struct SecretKeys {
     pub account: [u8; 32],
 }
 
-/// A node's secrets, which never change.
-#[derive(Serialize, Deserialize)]
+/// A node's secrets, which never change, and its relay.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Identity {
     signing: Hex<32>,
     exchange: Hex<32>,
@@ -115,6 +115,12 @@ impl Identity {
             member: Signed::sign(member, &SigningKey::from_bytes(&keys.signing))?,
             relay_token,
         })
+    }
+
+    /// The same node at another relay. This fails if the URL is not valid.
+    pub fn with_relay(&self, relay: String, relay_token: Option<String>) -> Result<Self, StatementError> {
+        let member = Member { relay, ..Member::clone(&self.member) };
+        Ok(Self { member: Signed::sign(member, &self.signing_key())?, relay_token, ..self.clone() })
     }
 
     pub fn node_id(&self) -> NodeId {

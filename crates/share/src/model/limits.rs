@@ -14,6 +14,8 @@ pub(crate) const MAX_PEERS: usize = 500;
 
 /// How long an offer lasts unless it is renewed.
 pub(crate) const OFFER_LIFETIME: SignedDuration = SignedDuration::from_hours(24);
+/// How old an offer gets before a running daemon renews it.
+pub(crate) const RENEWAL_AGE: SignedDuration = SignedDuration::from_hours(1);
 /// How long a request may wait to be run.
 pub(crate) const REQUEST_LIFETIME: SignedDuration = SignedDuration::from_hours(24);
 

@@ -49,6 +49,9 @@ pub struct State {
     /// Each is an [`OfferedTool`](super::offer::OfferedTool). They are parsed one by one, so that a bad one does not
     /// spoil the rest.
     pub offers: Vec<Value>,
+    /// Whether the sender has offers, and no daemon that would run a call.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stopped: bool,
     /// Sent only between the nodes of one account.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub contacts: Vec<Contact>,

@@ -1,13 +1,13 @@
 //! What other nodes see of a capability: a [`Manifest`] says what it is, and an [`Offer`] says on what terms.
 
-use braid_core::Time;
 use braid_core::limits::NAME;
+use braid_core::{Instant, Time};
 use braid_log::wire::Hex;
 use data_encoding::HEXLOWER;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::limits::{self, LimitError, MAX_DEFINITION_SIZE};
+use super::limits::{self, LimitError, MAX_DEFINITION_SIZE, OFFER_LIFETIME};
 use super::signed::{AccountId, NodeId, Signed, SignerId, Statement, StatementError};
 use super::terms::{Mode, RateLimit};
 
@@ -68,12 +68,18 @@ pub struct Offer {
     pub mode: Mode,
     pub limit: RateLimit,
     pub expires_at: Time,
+    /// The owner's name for the tool's server. An earlier release gives none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub server: Option<String>,
 }
 
 impl Statement for Offer {
     const TYPE: &str = "offer";
 
     fn check(&self, _signer: SignerId) -> Result<(), StatementError> {
+        if let Some(server) = &self.server {
+            NAME.check_not_blank("a server's name", server).map_err(LimitError::wrong_size)?;
+        }
         Ok(())
     }
 }
@@ -102,6 +108,11 @@ impl OfferedTool {
     /// Whether this node signed both the offer and the manifest.
     pub fn is_signed_by(&self, node: NodeId) -> bool {
         self.offer.signer == node && self.manifest.signer == node
+    }
+
+    /// When the offer was made or last renewed.
+    pub fn made_at(&self) -> Instant {
+        self.offer.expires_at.instant() - OFFER_LIFETIME
     }
 
     /// Whether the offer is made to this account, and has not lapsed.

@@ -75,6 +75,9 @@ pub struct Peer {
     /// The version of the last state that came from it.
     #[serde(rename = "heard_version")]
     pub received_state_version: i64,
+    /// Whether that state said that its daemon is not running.
+    #[serde(default)]
+    pub is_stopped: bool,
 }
 
 impl Peer {
@@ -89,10 +92,11 @@ impl Peer {
             sent_state_hash: None,
             sent_state_version: 0,
             received_state_version: 0,
+            is_stopped: false,
         }
     }
 
-    /// Sets `person` and `unlisted_since` from the rosters that list this peer.
+    /// Sets `person`, `member` and `unlisted_since` from the rosters that list this peer.
     ///
     /// A roster can list any node without that node's agreement. So once the peer has said which account it belongs to,
     /// only that account's roster can decide whose node it is. Until then, the first roster that lists it decides.
@@ -104,6 +108,9 @@ impl Peer {
             None => listed_by.first(),
         };
         self.person = account.map(|known| known.person.clone());
+        if let Some(member) = account.and_then(|known| known.roster.member(self.id)) {
+            self.member = Member::clone(member);
+        }
 
         if !listed_by.is_empty() {
             self.unlisted_since = None;

@@ -3,9 +3,11 @@
 use std::time::Duration;
 
 use braid_base::error::UserError;
+use braid_base::text::json_for_approval;
 use braid_core::Time;
 use braid_core::limits::NAME;
 use jsonschema::Validator;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use similar::TextDiff;
@@ -14,6 +16,33 @@ use super::limits::{self, LimitError, MAX_DEFINITION_SIZE};
 
 /// After this long, the search for the shortest diff settles for a longer one.
 const DIFF_TIMEOUT: Duration = Duration::from_secs(1);
+
+/// What every pin's hash starts with.
+const HASH_PREFIX: &str = "blake3-jcs-1:";
+/// With fewer digits, a server could search for two definitions that have the same fingerprint.
+const FINGERPRINT_DIGITS: usize = 32;
+
+/// How a server's tool has come to differ from its pin.
+#[derive(Clone, Copy, PartialEq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[schemars(description = "")]
+#[expect(missing_docs, reason = "a doc comment on a variant would change the JSON schema")]
+pub enum Drift {
+    // Its definition is another.
+    Changed,
+    // The server does not list it, or lists it twice.
+    Gone,
+}
+
+impl Drift {
+    /// What has happened to the tool, as words that follow its name.
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::Changed => "has changed",
+            Self::Gone => "has gone from its server",
+        }
+    }
+}
 
 /// Why a tool cannot be shared.
 #[derive(Debug, thiserror::Error)]
@@ -55,7 +84,7 @@ impl Pin {
     pub fn new(definition: Value) -> serde_json::Result<Self> {
         let canonical_json = serde_json_canonicalizer::to_vec(&definition)?;
         let hash = blake3::hash(&canonical_json);
-        Ok(Self { hash: format!("blake3-jcs-1:{hash}"), definition })
+        Ok(Self { hash: format!("{HASH_PREFIX}{hash}"), definition })
     }
 
     /// The tool of this name, if it is listed exactly once. A tool that is listed twice has no one definition.
@@ -68,9 +97,18 @@ impl Pin {
         }
     }
 
-    /// Whether a listing has this tool exactly once, with the same definition.
-    pub fn is_unchanged_in(&self, listed: &[Self]) -> bool {
-        Self::find_unique(listed, self.tool()).is_some_and(|current| current.hash == self.hash)
+    /// How a listing differs from this pin. `None` if it has this tool exactly once, with the same definition.
+    pub fn drift_in(&self, listed: &[Self]) -> Option<Drift> {
+        match Self::find_unique(listed, self.tool()) {
+            Some(current) if current.hash == self.hash => None,
+            Some(_) => Some(Drift::Changed),
+            None => Some(Drift::Gone),
+        }
+    }
+
+    /// The start of the hash, by which a person names the definition that they have reviewed.
+    pub fn fingerprint(&self) -> String {
+        self.hash.trim_start_matches(HASH_PREFIX).chars().take(FINGERPRINT_DIGITS).collect()
     }
 
     /// The tool's name.
@@ -117,6 +155,6 @@ impl Pin {
     fn definition_with_sorted_keys(&self) -> String {
         let mut definition = self.definition.clone();
         definition.sort_all_objects();
-        format!("{definition:#}\n")
+        json_for_approval(&definition) + "\n"
     }
 }

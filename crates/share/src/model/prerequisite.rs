@@ -1,5 +1,7 @@
 //! What has to be set up before a capability can be called, and how to tell its owner.
 
+use braid_base::advice::advice;
+
 /// One thing that a capability or its server still lacks.
 #[derive(Clone, PartialEq)]
 pub enum Prerequisite {
@@ -38,8 +40,20 @@ impl Prerequisite {
         }
     }
 
-    /// A clause that has both the description and the command.
+    /// What the owner is to do to supply it.
+    pub fn remedy(&self, capability_id: &str) -> String {
+        let on_page = match self {
+            Self::Consent => "press \"Allow remote server\"",
+            Self::Secret(_) => "give it under Secrets",
+            Self::SignIn => "press \"Sign in\"",
+            Self::Discovery => "press \"Discover tools\"",
+            Self::Pin => "press \"Pin tool\"",
+        };
+        advice(format!("run `{}`", self.command(capability_id)), on_page)
+    }
+
+    /// A clause that has both the description and the remedy.
     pub fn advice(&self, capability_id: &str) -> String {
-        format!("it needs {}: run `{}`", self.description(), self.command(capability_id))
+        format!("it needs {}: {}", self.description(), self.remedy(capability_id))
     }
 }

@@ -97,6 +97,9 @@ pub struct Request {
     /// The key of the server that is to run it. It is empty in a request to another node.
     #[serde(rename = "server")]
     pub server_key: String,
+    /// The owner's name for that server. It is empty if that is not known.
+    #[serde(default)]
+    pub server_name: String,
     #[serde(rename = "at")]
     pub sent_at: Time,
     /// `None` once it has ended.
@@ -104,6 +107,8 @@ pub struct Request {
     pub status: Status,
     /// Why it did not succeed.
     pub reason: Option<String>,
+    /// How the server failed. This may name a command or a URL, so it is only for the owner.
+    pub server_failure: Option<String>,
     /// When the call went to the server.
     pub ran_at: Option<Time>,
     pub ended_at: Option<Time>,
@@ -122,10 +127,12 @@ impl Request {
             capability_id,
             tool: String::new(),
             server_key: String::new(),
+            server_name: String::new(),
             sent_at,
             stage: Some(Stage::Sent),
             status: Status::Pending,
             reason: None,
+            server_failure: None,
             ran_at: None,
             ended_at: None,
         }

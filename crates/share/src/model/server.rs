@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use braid_base::advice::advice;
 use braid_base::error::UserError;
 use braid_core::Time;
 use reqwest::header::{HeaderName, HeaderValue};
@@ -36,12 +37,14 @@ impl From<ServerError> for UserError {
         let refusal = Self::new(error.to_string());
         match error {
             ServerError::Limit(error) => error.into(),
-            ServerError::CredentialsInUrl => {
-                refusal.hint("add it with --secret Authorization, and give the value to `braid mcp secret`")
-            }
-            ServerError::InvalidSecretName { .. } => {
-                refusal.hint("give the name alone; `braid mcp secret` reads the value from stdin")
-            }
+            ServerError::CredentialsInUrl => refusal.hint(advice(
+                "add it with --secret Authorization, and give the value to `braid mcp secret`",
+                "put Authorization under \"Names of its secrets\", and give the value on the next page",
+            )),
+            ServerError::InvalidSecretName { .. } => refusal.hint(advice(
+                "give the name alone; `braid mcp secret` reads the value from stdin",
+                "give the name alone; the next page takes the value",
+            )),
             ServerError::NoSingleTarget | ServerError::NotHttpUrl | ServerError::UnsendableSecret => refusal,
         }
     }
@@ -92,6 +95,8 @@ pub fn parse_http_url(text: &str) -> Option<Url> {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Server {
     pub target: Target,
+    /// The name under which its first capability was added. `None` if an earlier release stored it last.
+    pub name: Option<String>,
     /// A command's environment variables, or a URL's headers. `None` for one that is declared and not yet given.
     pub secrets: BTreeMap<String, Option<String>>,
     /// Whether the owner has agreed to send calls to it. Only a URL needs that.
@@ -126,6 +131,7 @@ impl Server {
     pub fn new(target: Target) -> Self {
         Self {
             target,
+            name: None,
             secrets: BTreeMap::new(),
             has_consent: false,
             asks_sign_in: false,

@@ -19,6 +19,18 @@ pub struct Terms {
     pub limit: RateLimit,
 }
 
+impl Terms {
+    /// Whether these terms differ from `other`, and allow no call that `other` does not.
+    pub fn are_tighter_than(&self, other: &Self) -> bool {
+        if self == other {
+            return false;
+        }
+        let allows_nothing = self.mode == Mode::Off;
+        let is_no_wider = self.mode.is_within(other.mode) && self.limit.is_within(other.limit);
+        self.audience.is_within(&other.audience) && (allows_nothing || is_no_wider)
+    }
+}
+
 /// Who may call, besides the owner's own nodes.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -30,6 +42,16 @@ pub enum Audience {
     Contacts,
     /// These contacts. They are stored by account, so a later contact with the same name does not inherit the access.
     Named(BTreeSet<AccountId>),
+}
+
+impl Audience {
+    fn is_within(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Account, _) | (_, Self::Contacts) => true,
+            (Self::Named(accounts), Self::Named(others)) => accounts.is_subset(others),
+            _ => false,
+        }
+    }
 }
 
 /// Who may call, as people write it: `account`, `contacts` or `contact:NAME,…`.
@@ -55,6 +77,21 @@ pub enum Mode {
     Off,
 }
 
+impl Mode {
+    fn is_within(self, other: Self) -> bool {
+        self == other || self == Self::Off || other == Self::Auto
+    }
+
+    /// What it means for a call, as a clause for the owner.
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::Ask => "you approve each call",
+            Self::Auto => "calls run unattended",
+            Self::Off => "no call runs",
+        }
+    }
+}
+
 /// How many calls one person may make, written as `N/hour` or `N/day`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct RateLimit {
@@ -70,6 +107,12 @@ enum Period {
 }
 
 impl RateLimit {
+    /// Whether any series of calls that keeps to this limit also keeps to `other`.
+    fn is_within(self, other: Self) -> bool {
+        let windows_in_other = (other.window().as_secs() / self.window().as_secs()).max(1);
+        i64::from(self.calls) * windows_in_other <= i64::from(other.calls)
+    }
+
     /// How far back calls are counted.
     pub(crate) fn window(self) -> SignedDuration {
         match self.period {
@@ -222,3 +265,18 @@ macro_rules! string_in_json {
 string_in_json!(Access);
 string_in_json!(Mode);
 string_in_json!(RateLimit);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_limit_is_within_another_only_if_no_hour_or_day_can_hold_more_calls() {
+        let is_within = |one: &str, other: &str| RateLimit::is_within(one.parse().unwrap(), other.parse().unwrap());
+
+        assert!(is_within("4/hour", "96/day"));
+        assert!(!is_within("4/hour", "95/day"));
+        assert!(is_within("5/day", "5/hour"));
+        assert!(!is_within("6/day", "5/hour"));
+    }
+}

@@ -1,5 +1,6 @@
 //! Finds what a person means by an id, a part of an id, or a name.
 
+use braid_base::advice::advice;
 use braid_base::error::{Result, UserError, list_first_few};
 
 use crate::model::capability::Capability;
@@ -85,7 +86,8 @@ pub fn no_such(what: &str, given: &str) -> UserError {
 pub fn find_capability(tx: &Tx<'_>, given: &str) -> Result<Capability> {
     match find_among(tx.all::<Capability>()?, given)? {
         Some(capability) => Ok(capability),
-        None => Err(no_such("capability", given).hint("`braid capability list` lists them")),
+        None => Err(no_such("capability", given)
+            .hint(advice("`braid capability list` lists them", "the Sharing page lists them"))),
     }
 }
 
@@ -113,5 +115,6 @@ pub fn find_contact(tx: &Tx<'_>, name: &str) -> Result<Contact> {
             return Ok(contact);
         }
     }
-    Err(UserError::not_found(format!("there is no contact {name:?}")).hint("`braid contact list` lists them"))
+    Err(UserError::not_found(format!("there is no contact {name:?}"))
+        .hint(advice("`braid contact list` lists them", "the Contacts page lists them")))
 }

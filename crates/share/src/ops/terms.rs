@@ -1,9 +1,12 @@
 //! The rules that every operation which makes or changes an offer has in common.
 
 use std::collections::BTreeSet;
+use std::fmt;
 
 use braid_base::error::Result;
 use clap::Args;
+use schemars::JsonSchema;
+use serde::Serialize;
 use serde_json::json;
 
 use super::lookup::find_contact;
@@ -30,7 +33,7 @@ pub struct TermChanges {
 
 impl TermChanges {
     /// Whether no term is given.
-    pub(super) fn is_empty(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.access.is_none() && self.mode.is_none() && self.limit.is_none()
     }
 
@@ -46,6 +49,48 @@ impl TermChanges {
             terms.limit = limit;
         }
         Ok(terms)
+    }
+}
+
+/// The terms of an offer, as its owner sees them. They display as words, such as "bob; no call runs; …".
+#[derive(Clone, Serialize, JsonSchema)]
+#[schemars(description = "")]
+pub struct TermsView {
+    /// Who may call.
+    #[schemars(description = "")]
+    pub access: Access,
+    /// The mode that the owner has set.
+    #[schemars(description = "")]
+    pub mode: Mode,
+    /// How often one person may call.
+    #[schemars(description = "")]
+    pub limit: RateLimit,
+    /// Whether the access is for all contacts, and there are none.
+    #[serde(skip)]
+    lacks_contacts: bool,
+}
+
+impl TermsView {
+    pub(super) fn of(tx: &Tx<'_>, terms: &Terms) -> Result<Self> {
+        let lacks_contacts = terms.audience == Audience::Contacts && tx.contacts()?.is_empty();
+        let access = describe_audience(tx, &terms.audience)?;
+        Ok(Self { access, mode: terms.mode, limit: terms.limit, lacks_contacts })
+    }
+
+    /// Who may call, in words.
+    pub fn audience(&self) -> String {
+        match &self.access {
+            Access::Account => "only your own nodes".to_owned(),
+            Access::Contacts if self.lacks_contacts => "only your own nodes until you add a contact".to_owned(),
+            Access::Contacts => "all your contacts".to_owned(),
+            Access::Named(names) => names.join(" and "),
+        }
+    }
+}
+
+impl fmt::Display for TermsView {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}; {}; up to {} each", self.audience(), self.mode.in_words(), self.limit)
     }
 }
 
@@ -65,7 +110,7 @@ fn resolve_audience(tx: &Tx<'_>, access: &Access) -> Result<Audience> {
 }
 
 /// Turns contacts' accounts back into their names.
-pub fn describe_audience(tx: &Tx<'_>, audience: &Audience) -> Result<Access> {
+fn describe_audience(tx: &Tx<'_>, audience: &Audience) -> Result<Access> {
     match audience {
         Audience::Account => Ok(Access::Account),
         Audience::Contacts => Ok(Access::Contacts),

@@ -3,6 +3,7 @@
 //! Each tool of a server is a capability of its own, but people think of the server as one thing, and call it by the
 //! name of its first capability. So both operations can take the whole server, and always name the offers that remain.
 
+use braid_base::advice::advice;
 use braid_base::error::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -131,7 +132,8 @@ fn remaining_offers_warning(tx: &Tx<'_>, server_key: &str, command: &str) -> Res
 
     let names = Capability::names_and_ids(&remaining);
     let id = &first.id;
-    let message =
-        format!("still on offer from the same server: {names}; to end every one, run `braid {command} --all {id}`");
+    let how =
+        advice(format!("run `braid {command} --all {id}`"), "press \"Withdraw all its tools\" on the page of any");
+    let message = format!("still on offer from the same server: {names}; to end every one, {how}");
     Ok(Some(Warning::new(message)))
 }

@@ -1,27 +1,25 @@
 //! The [`Daemon`] is `braid node run`. It renews offers, stays connected to relays, and has requests run.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
+use std::mem;
 use std::sync::Arc;
 use std::time::{self, Duration};
 
 use braid_base::error::{Result, UserError};
 use braid_core::Time;
 use braid_log::WarningSink;
-use jiff::SignedDuration;
 use tokio_util::sync::CancellationToken;
 
 use super::mail::Mailer;
 use super::requests;
 use super::worker::{CallWorker, Timeouts, WorkerHandle, WorkerKey};
 use crate::model::capability::Capability;
-use crate::model::limits::OFFER_LIFETIME;
-use crate::model::request::{Outcome, Request, Status};
-use crate::store::{Node, StoreResult, Tx};
+use crate::model::limits::{OFFER_LIFETIME, RENEWAL_AGE};
+use crate::model::request::{Outcome, Request, Stage, Status};
+use crate::store::{Node, PRESENCE_LOCK, StoreResult, Tx};
 
-/// How old an offer gets before it is renewed.
-const RENEWAL_AGE: SignedDuration = SignedDuration::from_hours(1);
 /// How often offers and connections are looked after.
 const MAINTENANCE_INTERVAL: Duration = Duration::from_secs(10);
 /// How long a stopping daemon waits for the calls that are running.
@@ -29,11 +27,6 @@ const SHUTDOWN_GRACE: Duration = Duration::from_secs(2);
 
 /// The lock that keeps out a second daemon.
 const EXCLUSION_LOCK: &str = "daemon";
-/// The lock that shows other processes that a daemon is running.
-///
-/// They test it by taking it for a moment. If it also served to keep out a second daemon, such a test could make a
-/// starting daemon think that another was running.
-const PRESENCE_LOCK: &str = "running";
 
 /// Why a daemon cannot take a node over.
 #[derive(Debug, thiserror::Error)]
@@ -60,20 +53,13 @@ pub struct Daemon {
     mailer: Mailer,
     timeouts: Timeouts,
     workers: HashMap<WorkerKey, WorkerHandle>,
+    /// The requests that await approval, and that the owner has been told of.
+    reported_request_ids: HashSet<String>,
     /// Cancelled on SIGTERM or Ctrl-C.
     stop: CancellationToken,
     _exclusion_lock: File,
-    _presence_lock: File,
-}
-
-impl Node {
-    /// Whether a daemon is answering this node's requests. A daemon holds the presence lock for as long as it runs.
-    pub fn is_running(&self) -> bool {
-        match self.open_lock_file(PRESENCE_LOCK) {
-            Ok(file) => file.try_lock_shared().is_err(),
-            Err(_) => false,
-        }
-    }
+    /// `None` once the daemon takes no more requests.
+    presence_lock: Option<File>,
 }
 
 impl Daemon {
@@ -92,12 +78,13 @@ impl Daemon {
             node,
             timeouts,
             workers: HashMap::new(),
+            reported_request_ids: HashSet::new(),
             stop,
             _exclusion_lock: exclusion_lock,
-            _presence_lock: presence_lock,
+            presence_lock: Some(presence_lock),
         };
 
-        daemon.node.write(abandon_running_calls)?;
+        daemon.node.write_and_announce(abandon_running_calls)?;
         daemon.maintain()?;
         daemon.mailer.send_and_receive()?;
         Ok(daemon)
@@ -106,17 +93,20 @@ impl Daemon {
     /// Answers requests until SIGTERM or Ctrl-C.
     ///
     /// Running calls then get a moment to finish. Any that do not are ended as `unknown`, and the answers are sent.
-    pub fn run(mut self) -> Result<()> {
-        self.serve_until_stopped()?;
+    /// `on_awaiting_approval` is called once with the id of each request that waits for the owner.
+    pub fn run(mut self, on_awaiting_approval: impl Fn(&Node, &str)) -> Result<()> {
+        self.serve_until_stopped(&on_awaiting_approval)?;
 
         self.wait_for_running_calls()?;
-        self.node.write(abandon_running_calls)?;
+        // With the lock gone, the announcement tells callers that the node has stopped.
+        self.presence_lock.take();
+        self.node.write_and_announce(abandon_running_calls)?;
         self.mailer.send_and_receive()?;
         Ok(())
     }
 
     /// Dispatches requests after every write to the store, and after every round of maintenance.
-    fn serve_until_stopped(&mut self) -> Result<()> {
+    fn serve_until_stopped(&mut self, on_awaiting_approval: &dyn Fn(&Node, &str)) -> Result<()> {
         let mut version = self.node.store_version()?;
         let mut dispatched_version = None;
         let mut last_maintenance = time::Instant::now();
@@ -132,7 +122,7 @@ impl Daemon {
             }
             if is_maintenance_due || dispatched_version != Some(version) {
                 dispatched_version = Some(version);
-                dispatch_error = self.dispatch().err();
+                dispatch_error = self.dispatch(on_awaiting_approval).err();
             }
 
             // A full disk or a locked store may clear up, so the daemon goes on. The next maintenance tries again.
@@ -155,8 +145,17 @@ impl Daemon {
     /// Starts to send the queued messages, and wakes the worker of each request that needs work.
     ///
     /// A worker is started when its first request is seen.
-    fn dispatch(&mut self) -> Result<()> {
+    fn dispatch(&mut self, on_awaiting_approval: &dyn Fn(&Node, &str)) -> Result<()> {
         self.mailer.start_delivery()?;
+
+        let open_requests = self.node.read(|tx| tx.open_received_requests())?;
+        let reported_before = mem::take(&mut self.reported_request_ids);
+        for request in open_requests.iter().filter(|request| request.stage == Some(Stage::AwaitingApproval)) {
+            if !reported_before.contains(&request.id) {
+                on_awaiting_approval(&self.node, &request.id);
+            }
+            self.reported_request_ids.insert(request.id.clone());
+        }
 
         for request in self.node.read(requests_needing_work)? {
             let worker = match self.workers.entry(WorkerKey::of(&request)) {

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::authorization::{self, Decision, authorize};
 use crate::model::capability::Capability;
+use crate::model::limits::REQUEST_LIFETIME;
 use crate::model::message::Body;
 use crate::model::people::{Contact, Peer};
 use crate::model::pin::Pin;
@@ -49,6 +50,7 @@ pub fn admit(tx: &Tx<'_>, mut request: Request, arguments: &Value) -> StoreResul
     request.owner_name = tx.owner()?.name;
     request.caller_name = caller_name(tx, &request)?;
     if let Some(capability) = tx.get::<Capability>(&request.capability_id)? {
+        request.server_name = tx.name_of_server(&tx.server_of(&capability)?)?;
         request.tool = capability.tool.unwrap_or(capability.name);
         request.server_key = capability.server_key;
     }
@@ -90,8 +92,9 @@ pub fn advance(tx: &Tx<'_>, request_id: &str, arguments: &Value, listed_tools: &
             return Ok(NextStep::Nothing);
         }
     };
-    if !allowed.pin.is_unchanged_in(listed_tools) {
-        end(tx, request, Outcome::failure(Status::PinMismatch, "the tool has changed since it was shared"))?;
+    if let Some(drift) = allowed.pin.drift_in(listed_tools) {
+        let reason = format!("the tool {} since it was shared", drift.in_words());
+        end(tx, request, Outcome::failure(Status::PinMismatch, reason))?;
         return Ok(NextStep::Nothing);
     }
 
@@ -112,9 +115,9 @@ pub fn end(tx: &Tx<'_>, mut request: Request, mut outcome: Outcome) -> StoreResu
     if !request.is_open() {
         return Ok(());
     }
-    // The reason may come from a server or a peer, and is stored for ever, so its length is limited.
-    if let Some(reason) = &mut outcome.reason {
-        reason.truncate(reason.floor_char_boundary(TITLE.max));
+    // These may come from a server or a peer, and are stored for ever, so their length is limited.
+    for text in [&mut outcome.reason, &mut request.server_failure].into_iter().flatten() {
+        text.truncate(text.floor_char_boundary(TITLE.max));
     }
 
     request.stage = None;
@@ -131,6 +134,25 @@ pub fn end(tx: &Tx<'_>, mut request: Request, mut outcome: Outcome) -> StoreResu
         && let Some(peer) = tx.get::<Peer>(caller_node)?
     {
         tx.queue_message(&peer, Body::Answer { id: request.id, outcome })?;
+    }
+    Ok(())
+}
+
+/// Queues again the recent requests and answers that a peer may have missed.
+pub fn resend_recent(tx: &Tx<'_>, peer: &Peer) -> StoreResult<()> {
+    for request in tx.requests_changed_since(tx.now.instant() - REQUEST_LIFETIME)? {
+        if request.peer != Some(peer.id) {
+            continue;
+        }
+        let awaits_answer = !request.is_received && request.is_open();
+        let was_answered_here = request.is_received && !request.is_open();
+
+        if awaits_answer {
+            send(tx, peer, &request)?;
+        } else if was_answered_here {
+            let outcome = Outcome { status: request.status, result: tx.result(&request.id)?, reason: request.reason };
+            tx.queue_message(peer, Body::Answer { id: request.id, outcome })?;
+        }
     }
     Ok(())
 }

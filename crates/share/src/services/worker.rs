@@ -132,6 +132,7 @@ impl CallWorker {
     async fn serve(&mut self, request: &Request) -> StoreResult<()> {
         let arguments = self.node.read(|tx| tx.arguments(&request.id))?.unwrap_or_default();
 
+        let mut server_failure = None;
         // This early check saves starting a server for a request that would be refused anyway.
         let outcome = match self.node.read(|tx| authorize(tx, request, &arguments))? {
             Decision::Refused(outcome) => outcome,
@@ -141,12 +142,15 @@ impl CallWorker {
                 Ok(None) => return Ok(()),
                 Err(error) => {
                     log_upstream_error(request, &error);
+                    if matches!(error, UpstreamError::Failed(_)) {
+                        server_failure = Some(error.to_string());
+                    }
                     outcome_of_error(&error)
                 }
             },
         };
 
-        self.save_outcome(&request.id, &outcome).await;
+        self.save_outcome(&request.id, &outcome, server_failure).await;
         Ok(())
     }
 
@@ -213,10 +217,13 @@ impl CallWorker {
     }
 
     /// Ends a request, and tries until that is saved. The result must not be lost, since the call cannot be repeated.
-    async fn save_outcome(&self, request_id: &str, outcome: &Outcome) {
+    async fn save_outcome(&self, request_id: &str, outcome: &Outcome, server_failure: Option<String>) {
         loop {
             let saved = self.node.write(|tx| match tx.request(request_id)? {
-                Some(request) => requests::end(tx, request, outcome.clone()),
+                Some(request) => {
+                    let request = Request { server_failure: server_failure.clone(), ..request };
+                    requests::end(tx, request, outcome.clone())
+                }
                 None => Ok(()),
             });
             match saved {

@@ -5,6 +5,7 @@ use braid_system::sqlite::DatabaseError;
 use super::error::StoreResult;
 use super::transaction::Tx;
 use crate::model::capability::Capability;
+use crate::model::pin::{Discovery, Drift};
 use crate::model::server::{Server, SignIn};
 
 impl Tx<'_> {
@@ -36,6 +37,23 @@ impl Tx<'_> {
             Some(server) => Ok(server),
             None => Err(DatabaseError::damaged(format!("{} has no server", capability.id)).into()),
         }
+    }
+
+    /// What the owner calls a server. For one that an earlier release stored, its oldest capability gives the name.
+    pub fn name_of_server(&self, server: &Server) -> StoreResult<String> {
+        if let Some(name) = &server.name {
+            return Ok(name.clone());
+        }
+        let oldest = self.capabilities_of(&server.key())?.into_iter().next();
+        Ok(oldest.map(|capability| capability.original_name).unwrap_or_default())
+    }
+
+    /// How a capability's tool differs from its pin in the server's latest discovery, if it does.
+    pub fn known_drift(&self, capability: &Capability) -> StoreResult<Option<Drift>> {
+        let (Some(pin), Some(discovery)) = (&capability.pin, self.get::<Discovery>(&capability.server_key)?) else {
+            return Ok(None);
+        };
+        Ok(pin.drift_in(&discovery.tools))
     }
 
     /// Changes a server. This does nothing if the server has been removed.

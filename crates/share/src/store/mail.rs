@@ -103,6 +103,20 @@ impl Tx<'_> {
         Ok(self.sql.one("SELECT n FROM outbox WHERE relay = ? ORDER BY n LIMIT 1", [relay])?)
     }
 
+    /// Whether a request, or the answer to one, has yet to be taken by its relay.
+    pub fn is_queued(&self, request_id: &str) -> StoreResult<bool> {
+        Ok(self.sql.one::<i64>("SELECT n FROM outbox WHERE topic = ?", [request_id])?.is_some())
+    }
+
+    /// Addresses the messages that are waiting for a peer to its present relay.
+    pub fn redirect_queued_messages(&self, peer: &Peer) -> StoreResult<()> {
+        // Each gets a new sequence number, since a connection to that relay sends only those after its last one.
+        let sql =
+            "INSERT OR REPLACE INTO outbox SELECT NULL, peer, topic, ?, letter FROM outbox WHERE peer = ? ORDER BY n";
+        self.sql.execute(sql, (&peer.member.relay, peer.id.to_string()))?;
+        Ok(())
+    }
+
     /// Every relay that has messages waiting for it.
     pub fn awaited_relays(&self) -> StoreResult<Vec<AwaitedRelay>> {
         let sql = "SELECT relay, max(n) FROM outbox GROUP BY relay";

@@ -7,6 +7,7 @@
 mod capabilities;
 mod error;
 mod layout;
+mod locks;
 mod mail;
 mod node;
 mod people;
@@ -15,6 +16,7 @@ mod requests;
 mod transaction;
 
 pub(crate) use error::{StoreError, StoreResult, TransactionError};
+pub(crate) use locks::PRESENCE_LOCK;
 pub use mail::{IncomingPart, QueuedMessage};
 pub use node::{Node, StoreVersion};
 pub use transaction::Tx;

@@ -14,6 +14,7 @@ use rusqlite::{Connection, TransactionBehavior};
 
 use super::error::{StoreError, StoreResult, TransactionError};
 use super::layout::LAYOUT;
+use super::locks::{has_daemon, open_lock_file};
 use super::transaction::Tx;
 use crate::model::identity::Identity;
 
@@ -48,7 +49,7 @@ struct OpenStore {
 impl Node {
     /// Makes a store for a new node, which is the only node of its account.
     pub(crate) fn create(folder: &Path, identity: Identity) -> Result<Self, UserError> {
-        let was_created = LAYOUT.create(folder, |connection| Ok(add_first_records(connection, &identity)?))?;
+        let was_created = LAYOUT.create(folder, |connection| Ok(add_first_records(connection, &identity, folder)?))?;
         if !was_created {
             return Err(StoreError::NodeExists(folder.to_owned()).into());
         }
@@ -77,6 +78,7 @@ impl Node {
         })))
     }
 
+    /// The identity as it was when the store was opened. Its relay may have been changed since.
     pub(crate) fn identity(&self) -> &Identity {
         &self.0.identity
     }
@@ -113,7 +115,7 @@ impl Node {
         let prepared = if is_write { LAYOUT.migrate(&transaction) } else { LAYOUT.prepare_to_read(&transaction) };
         prepared.map_err(StoreError::from)?;
 
-        let tx = Tx::new(&transaction, self.identity())?;
+        let tx = Tx::new(&transaction, self.identity(), &self.0.folder)?;
         let value = work(&tx)?;
         if is_write {
             transaction.commit().map_err(StoreError::from)?;
@@ -145,7 +147,12 @@ impl Node {
 
     /// Opens an empty file in the node's folder, for processes to lock. This does not lock it.
     pub(crate) fn open_lock_file(&self, name: &str) -> io::Result<File> {
-        files::private_file(&self.0.folder.join(format!("{name}.lock")))
+        open_lock_file(&self.0.folder, name)
+    }
+
+    /// Whether a daemon is answering this node's requests.
+    pub fn is_running(&self) -> bool {
+        has_daemon(&self.0.folder)
     }
 
     /// Takes a lock, which lasts until the file is dropped. `None` if another process holds it for too long.
@@ -155,8 +162,8 @@ impl Node {
 }
 
 /// Stores what a new node starts with: its identity, and version 1 of a roster that lists this node alone.
-fn add_first_records(connection: &Connection, identity: &Identity) -> StoreResult<()> {
-    let tx = Tx::new(connection, identity)?;
+fn add_first_records(connection: &Connection, identity: &Identity, folder: &Path) -> StoreResult<()> {
+    let tx = Tx::new(connection, identity, folder)?;
     tx.put(identity)?;
     tx.put(&identity.sign_solo_roster(1)?)
 }

@@ -6,11 +6,22 @@ use super::error::StoreResult;
 use super::records::SINGLETON_KEY;
 use super::transaction::Tx;
 use crate::model::alias::alias_prefix;
-use crate::model::identity::Roster;
+use crate::model::identity::{Identity, Roster};
 use crate::model::people::{Contact, KnownAccount, Peer, Person};
 use crate::model::signed::{AccountId, NodeId, Signed};
 
 impl Tx<'_> {
+    /// The node's identity as it is now. Another process may have changed its relay since this one started.
+    pub fn stored_identity(&self) -> StoreResult<Identity> {
+        Ok(self.get(SINGLETON_KEY)?.ok_or_else(no_identity)?)
+    }
+
+    /// The relay of [`Tx::stored_identity`]. This is quicker, since it checks no signature.
+    pub fn own_relay(&self) -> StoreResult<String> {
+        let relay = self.sql.one("SELECT json ->> '$.member.relay' FROM records WHERE kind = 'identity'", ())?;
+        Ok(relay.ok_or_else(no_identity)?)
+    }
+
     /// The roster of the account that this node now belongs to.
     pub fn own_roster(&self) -> StoreResult<Signed<Roster>> {
         match self.get(SINGLETON_KEY)? {
@@ -70,6 +81,10 @@ impl Tx<'_> {
         let peer = self.get::<Peer>(node)?;
         Ok(peer.and_then(|peer| peer.person))
     }
+}
+
+fn no_identity() -> DatabaseError {
+    DatabaseError::damaged("the node has no identity")
 }
 
 fn owner_of(own_roster: &Signed<Roster>) -> Person {

@@ -100,6 +100,13 @@ impl Tx<'_> {
         self.query_all(sql, [limit])
     }
 
+    /// The latest request since a time that showed whether a capability's server works and has its tool as pinned.
+    pub fn last_contact_with_server(&self, capability_id: &str, since: Instant) -> StoreResult<Option<Request>> {
+        let sql = "SELECT json FROM requests WHERE changed >= ? AND counter IS NOT NULL AND json ->> 'capability' = ?
+                   AND json ->> 'status' IN ('done', 'failed', 'pin_mismatch') ORDER BY changed DESC LIMIT 1";
+        self.query_one(sql, (micros(since), capability_id))
+    }
+
     /// How many calls by this request's caller to its capability have gone to the server since a time.
     pub fn count_calls_run_since(&self, request: &Request, since: Instant) -> StoreResult<u32> {
         let sql = "SELECT count(*) FROM requests WHERE counter = ? AND ran_at >= ?";

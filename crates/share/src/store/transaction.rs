@@ -1,5 +1,7 @@
 //! [`Tx`], one transaction on a node's store, and the times and versions that it hands out.
 
+use std::path::Path;
+
 use braid_base::error::UserError;
 use braid_core::Time;
 use braid_system::clock;
@@ -9,13 +11,15 @@ use rusqlite::{Connection, Params};
 use serde::de::DeserializeOwned;
 
 use super::error::{StoreError, StoreResult};
+use super::locks::has_daemon;
 use crate::model::identity::Identity;
 use crate::model::limits::OFFER_LIFETIME;
 
 /// One transaction.
 pub struct Tx<'a> {
     pub(super) sql: Sql<'a>,
-    /// This node's keys.
+    folder: &'a Path,
+    /// This node's keys. For its relay, which can change, see [`Tx::own_relay`].
     pub identity: &'a Identity,
     /// When the transaction began. Every check in it uses this one reading of the clock.
     pub now: Time,
@@ -23,9 +27,14 @@ pub struct Tx<'a> {
 
 impl<'a> Tx<'a> {
     /// Wraps a connection that has begun a transaction.
-    pub(super) fn new(connection: &'a Connection, identity: &'a Identity) -> StoreResult<Self> {
+    pub(super) fn new(connection: &'a Connection, identity: &'a Identity, folder: &'a Path) -> StoreResult<Self> {
         let now = Time::at(clock::now()).map_err(clock_out_of_range)?;
-        Ok(Self { sql: Sql(connection), identity, now })
+        Ok(Self { sql: Sql(connection), folder, identity, now })
+    }
+
+    /// Whether a daemon is answering this node's requests.
+    pub fn has_daemon(&self) -> bool {
+        has_daemon(self.folder)
     }
 
     /// A version number, for a roster or a state message, that is higher than `last`.

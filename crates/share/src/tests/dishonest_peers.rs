@@ -75,7 +75,7 @@ fn solo_roster(identity: &Identity) -> Signed<Roster> {
 }
 
 fn state(version: i64, roster: Signed<Roster>, contacts: Vec<Contact>) -> Body {
-    Body::State(Box::new(State { version, roster, offers: vec![], contacts }))
+    Body::State(Box::new(State { version, roster, offers: vec![], stopped: false, contacts }))
 }
 
 fn now() -> Time {

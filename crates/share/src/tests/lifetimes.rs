@@ -89,7 +89,7 @@ fn a_node_whose_folder_was_replaced_is_not_used() {
     fs::rename(&folder, folder.with_file_name("aside")).unwrap();
     Node::create(&folder, identity(1)).unwrap();
 
-    let error = offering.node.count_undecided_requests().unwrap_err();
+    let error = offering.node.count_awaiting_approval().unwrap_err();
 
     assert!(error.message.contains("removed or replaced"), "{error}");
 }

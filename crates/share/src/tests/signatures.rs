@@ -32,6 +32,7 @@ fn sharing_vectors() {
         mode: Mode::Ask,
         limit: RateLimit::default(),
         expires_at: Time::at(OFFER_LIFETIME).unwrap(),
+        server: None,
     };
 
     let log = sender.logs_with(reader.node_id(), reader.member.exchange_key).unwrap().outbound.address;

@@ -45,6 +45,9 @@ pub struct Config {
     pub author: Option<Setting<String>>,
     /// Whether a write counts as failed unless the relay confirms it, as with `--require-sync`.
     pub requires_sync: bool,
+    /// Counts the calls to this machine's shared tools that await approval. The tracker knows nothing of sharing, so a
+    /// door that wants the count in briefings sets this.
+    pub count_awaited_approvals: fn() -> usize,
     /// What [`Config::author`] found, so that git is run at most once.
     checked_author: OnceLock<Setting<String>>,
     /// How the present request reached braid.
@@ -91,6 +94,7 @@ impl Config {
             project_folder: project.to_owned(),
             author: layers.first("author"),
             requires_sync: false,
+            count_awaited_approvals: || 0,
             checked_author: OnceLock::new(),
             agent_origin: AgentOrigin::default(),
             checked_agent: OnceLock::new(),

@@ -1,5 +1,6 @@
 //! What an operation must check, clear or warn of when it changes a strand that somebody may hold.
 
+use braid_base::advice::advice;
 use braid_base::error::{Result, UserError};
 use braid_core::{Status, Strand};
 
@@ -93,7 +94,8 @@ pub(super) fn warn_if_not_free(view: &View<'_>, strand: &Strand) -> Result<()> {
     } else {
         return Ok(());
     };
-    view.warn([format!("{id} {state}, and setting its status does not make it yours; `braid claim` takes free work")]);
+    let claim = advice("`braid claim`", "Claim");
+    view.warn([format!("{id} {state}, and setting its status does not make it yours; {claim} takes free work")]);
     Ok(())
 }
 
@@ -101,9 +103,8 @@ pub(super) fn warn_if_not_free(view: &View<'_>, strand: &Strand) -> Result<()> {
 pub(super) fn warn_if_in_progress_without_lease(view: &View<'_>, strand: &Strand) -> Result<()> {
     let id = &strand.id;
     if strand.status == Status::IN_PROGRESS && view.store.lease(id)?.is_none() {
-        view.warn([format!(
-            "{id} is in_progress with no lease, so nobody can claim it; `braid release {id} --force` frees it"
-        )]);
+        let release = advice(format!("`braid release {id} --force`"), "Release");
+        view.warn([format!("{id} is in_progress with no lease, so nobody can claim it; {release} frees it")]);
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use braid_base::error::Result;
+use braid_base::error::{Result, counted};
 use braid_base::text::{excerpt, is_control, shortened};
 use braid_core::{Agent, Instant, Lease, Status, Strand, StrandId};
 use braid_log::SyncHandle;
@@ -80,7 +80,8 @@ impl Query for Prime {
         ];
 
         // The most important come first, and each gets no more room than those before it have left.
-        let mut room = MAX_SECTIONS_BYTES;
+        let approvals = approvals_notice(view.count_awaited_approvals());
+        let mut room = MAX_SECTIONS_BYTES - approvals.as_ref().map_or(0, String::len);
         for (section, lines) in sections {
             let text = section.render(&lines, room);
             room = room.saturating_sub(text.len());
@@ -88,8 +89,20 @@ impl Query for Prime {
         }
         briefing += "\n\n";
         briefing += &sync_line(view)?;
+        if let Some(notice) = approvals {
+            briefing += "\n";
+            briefing += &notice;
+        }
         Ok(Briefing { briefing })
     }
+}
+
+/// Tells an agent that calls await the user's approval. `None` if none does.
+///
+/// It has only their count. A caller's words could steer the agent, and a command would invite it to approve.
+pub fn approvals_notice(count: usize) -> Option<String> {
+    let calls = counted(count, "call");
+    (count > 0).then(|| format!("Awaiting approval: {calls} to shared tools. Tell the user; only they decide."))
 }
 
 fn title_line(view: &View<'_>, author: &str) -> Result<String> {

@@ -8,6 +8,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use braid_base::advice::advice;
 use braid_base::error::{ENOUGH_TO_NAME, FailureKind, Result, UserError, list_first_few};
 use braid_core::fragment::{self, ArgumentPosition};
 use braid_core::{Strand, StrandId, limits};
@@ -219,7 +220,7 @@ fn no_match_error(given: &str, similar_ids: &[StrandId], sync_handle: Option<&Sy
     if similar_ids.is_empty() {
         let may_be_behind = sync_handle.is_some_and(|handle| handle.is_between_fetches() || handle.is_server_polled());
         let if_new = if may_be_behind { "; if it is new, `braid sync` fetches it" } else { "" };
-        return error.hint(format!("list or search to find its id{if_new}"));
+        return error.hint(advice(format!("list or search to find its id{if_new}"), "search the board to find its id"));
     }
     error.hint(format!("other strands have similar ids: {}", list_first_few(similar_ids)))
 }

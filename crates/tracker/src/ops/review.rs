@@ -9,6 +9,7 @@
 
 use std::collections::HashSet;
 
+use braid_base::advice::advice;
 use braid_base::error::{Result, list_first_few};
 use braid_core::rules::edges::can_be_in_cycle;
 use braid_core::rules::graph::{Cycle, format_cycle};
@@ -129,8 +130,9 @@ pub(super) fn warn_of_deadlocks(view: &View<'_>, ids: &HashSet<&StrandId>) -> Re
 fn deadlock_warning(deadlock: &Cycle) -> String {
     format!(
         "deadlock: these strands wait on each other in a cycle, so none can be claimed: {} \
-         (a strand waits for its blockers, and a parent for its children); remove an edge with `braid dep remove`",
-        format_cycle(deadlock)
+         (a strand waits for its blockers, and a parent for its children); remove an edge with {}",
+        format_cycle(deadlock),
+        advice("`braid dep remove`", "its × under Dependencies")
     )
 }
 
@@ -182,9 +184,8 @@ fn warn_of_second_parent(view: &View<'_>, change: &StrandChange) -> Result<()> {
     if parents.len() > 1 {
         let count = parents.len();
         let names = list_first_few(parents.iter().map(|parent| &parent.id));
-        view.warn([format!(
-            "{id} now has {count} parents: {names}; to move it, run `braid update {id} --parent NEW_PARENT`"
-        )]);
+        let how = advice(format!("run `braid update {id} --parent NEW_PARENT`"), "remove the edge to its old parent");
+        view.warn([format!("{id} now has {count} parents: {names}; to move it, {how}")]);
     }
     Ok(())
 }
@@ -202,7 +203,8 @@ fn warn_of_closed_parents(view: &View<'_>, change: &StrandChange) -> Result<()> 
         let parent = &link.id;
         let is_due_to_change = change.reopens() || added_parents.contains(&parent);
         if link.status == Some(Status::CLOSED) && is_due_to_change {
-            view.warn([format!("{id} is a child of {parent}, which is closed; `braid reopen {parent}` opens it")]);
+            let reopen = advice(format!("`braid reopen {parent}`"), "Reopen, on that strand's page,");
+            view.warn([format!("{id} is a child of {parent}, which is closed; {reopen} opens it")]);
         }
     }
     Ok(())
@@ -222,9 +224,8 @@ fn warn_if_still_assigned(view: &View<'_>, change: &StrandChange) -> Result<()> 
     let is_opened_by_another = change.moves_to(&Status::OPEN) && *assignee != view.author()?;
     if is_put_back || is_opened_by_another {
         let id = &change.id;
-        view.warn([format!(
-            "{id} stays assigned to {assignee}, so nobody else can claim it; `braid update {id} --assignee \"\"` frees it"
-        )]);
+        let unassign = advice(format!("`braid update {id} --assignee \"\"`"), "emptying Assignee under Edit");
+        view.warn([format!("{id} stays assigned to {assignee}, so nobody else can claim it; {unassign} frees it")]);
     }
     Ok(())
 }

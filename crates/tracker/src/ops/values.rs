@@ -2,6 +2,7 @@
 
 use std::mem;
 
+use braid_base::advice::advice;
 use braid_base::error::Result;
 
 use super::View;
@@ -51,9 +52,9 @@ pub(super) fn tidy_assignee(view: &View<'_>, assignee: &mut String) -> Result<()
 
     warn_if_padded(view, assignee);
     if WORDS_FOR_NOBODY.contains(&assignee.to_lowercase().as_str()) {
+        let how = advice("use --assignee \"\" (`clear` over MCP)", "leave Assignee empty");
         view.warn([format!(
-            "{assignee:?} is now a name, and only that author can claim the strand; \
-             to unassign it, use --assignee \"\" (`clear` over MCP)"
+            "{assignee:?} is now a name, and only that author can claim the strand; to unassign it, {how}"
         )]);
     }
     Ok(())

@@ -2,6 +2,7 @@
 
 use std::collections::{HashSet, VecDeque};
 
+use braid_base::advice::advice;
 use braid_base::error::{Result, list_first_few};
 use braid_core::rules::claimable::Obstacle;
 use braid_core::rules::readiness::Readiness;
@@ -84,9 +85,12 @@ impl Query for Why {
 
 /// An obstacle to claiming `strand`, as a clause such as "it is blocked by br-1".
 pub(super) fn describe_obstacle(obstacle: &Obstacle, strand: &Strand) -> String {
+    let in_progress = advice("in_progress", "in progress");
     match obstacle {
         Obstacle::Status(status) => match &strand.defer_until {
-            Some(time) if *status == Status::DEFERRED => format!("it is deferred until {time}"),
+            Some(time) if *status == Status::DEFERRED => {
+                format!("it is deferred until {}", advice(time.to_string(), time.to_the_minute()))
+            }
             _ => format!("its status is {status}"),
         },
         Obstacle::Blockers(ids) => format!("it is blocked by {}", list_first_few(ids)),
@@ -94,8 +98,8 @@ pub(super) fn describe_obstacle(obstacle: &Obstacle, strand: &Strand) -> String 
             Some(until) => format!("it is held by {} until {until}", lease.holder_and_agent()),
             None => format!("it is held by {}, with no end", lease.holder_and_agent()),
         },
-        Obstacle::InProgress(assignee) if assignee.is_empty() => "it is in_progress, with no lease".to_owned(),
-        Obstacle::InProgress(assignee) => format!("it is in_progress, held by {assignee} with no lease"),
+        Obstacle::InProgress(assignee) if assignee.is_empty() => format!("it is {in_progress}, with no lease"),
+        Obstacle::InProgress(assignee) => format!("it is {in_progress}, held by {assignee} with no lease"),
         Obstacle::Assigned(assignee) => format!("it is assigned to {assignee}"),
         Obstacle::Children(ids) => format!("it has open children: {}", list_first_few(ids)),
         Obstacle::Ancestor(id) => format!("its ancestor {id} is blocked or asleep"),

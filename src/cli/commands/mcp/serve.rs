@@ -29,6 +29,9 @@ pub(super) struct ServeArgs {
     /// Also serve the tools that others offer you; needs no skein
     #[arg(long)]
     shared: bool,
+    /// Serve only those tools, even in a project that has a skein
+    #[arg(long, requires = "shared", conflicts_with_all = ["init", "read_only", "enable_destructive", "extended", "author"])]
+    no_skein: bool,
     /// If the project has no skein, start one, or recover the one that it has lost
     #[arg(long, conflicts_with = "read_only")]
     init: bool,
@@ -47,8 +50,7 @@ pub(super) struct ServeArgs {
 }
 
 impl ServeArgs {
-    /// Whether any flag for serving was given. `--no-auth` and `--allow-host` need no test, since they require
-    /// `--http`.
+    /// Whether any flag for serving was given. Those that require another flag need no test of their own.
     pub(super) fn has_any_flag(&self) -> bool {
         let chooses_tools = self.read_only || self.enable_destructive || self.extended || self.shared;
         chooses_tools || self.init || self.author.is_some() || self.http.is_some()
@@ -71,7 +73,7 @@ pub(super) fn run(context: &mut CommandContext, args: ServeArgs) -> Result<()> {
 
     let gate = ToolGate { tier: args.tier(), serves_extended: args.extended };
     let mailer = if args.shared { Some(open_mailer()?) } else { None };
-    let session = open_skein_if_any(context, &args)?;
+    let session = if args.no_skein { None } else { open_skein_if_any(context, &args)? };
     let server = McpServer::open(gate, session, mailer)?;
 
     let Some(listen) = args.http else {

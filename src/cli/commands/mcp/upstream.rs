@@ -85,18 +85,20 @@ fn check(context: &mut CommandContext, id: &str) -> Result<()> {
 /// Says whether a capability is ready, and what it lacks. If its tool's definition has changed since it was pinned,
 /// which is called drift, the diff follows.
 fn checked_text(checked: &Checked) -> String {
-    const DRIFT_HEADING: &str = "drift: the tool is not as it was pinned. \
-        To accept a change, run `braid mcp discover`, then `braid share tools` with --accept-changes. \
-        If the tool is gone, `braid share withdraw` ends its offer";
-
     let mut fields = vec![("ready", checked.ready.to_string()), ("problem", text::or_empty(checked.problem.as_ref()))];
     fields.extend(needs_fields(&checked.missing));
     let state = text::fields(fields);
 
-    match &checked.drift {
-        Some(diff) => format!("{state}\n{DRIFT_HEADING}\n{}", text::prose(diff)),
-        None => state,
-    }
+    let Some(diff) = &checked.drift else {
+        return state;
+    };
+    let next_step = match &checked.fingerprint {
+        Some(fingerprint) => format!(
+            "To accept this change, run `braid mcp discover`, then `braid share tools` with --accept-changes={fingerprint}"
+        ),
+        None => "`braid share withdraw` ends its offer".to_owned(),
+    };
+    format!("{state}\ndrift: the tool is not as it was pinned. {next_step}\n{}", text::diff_with_changed_words(diff))
 }
 
 fn pin(context: &mut CommandContext, id: &str, tool: &str) -> Result<()> {

@@ -12,11 +12,12 @@ use braid_base::text::{escape_controls, shortened};
 use braid_core::doc_id::redact_lookalikes;
 use braid_system::environment;
 use braid_tracker::config::{self, AgentOrigin};
-use braid_tracker::ops::prime::Prime;
+use braid_tracker::ops::prime::{Prime, approvals_notice};
 use braid_tracker::ops::{Session, SessionMode, settings};
 use serde_json::{Deserializer, Value, json};
 
 use crate::cli::commands::setup::Host;
+use crate::cli::sharing::count_awaited_approvals;
 
 /// How long to wait for what the host sends on stdin, which it may leave open and empty.
 const INPUT_DEADLINE: Duration = Duration::from_secs(1);
@@ -24,6 +25,8 @@ const INPUT_DEADLINE: Duration = Duration::from_secs(1);
 const MAX_SYNC_TIMEOUT: Duration = Duration::from_secs(2);
 /// How long to wait for the briefing, whatever holds it up.
 const BRIEFING_DEADLINE: Duration = Duration::from_secs(6);
+/// How long to wait for the count of the calls that await approval.
+const APPROVALS_DEADLINE: Duration = Duration::from_secs(1);
 /// Claude Code and Codex cut a hook's output at about 10,000 characters.
 const MAX_DATA_BYTES: usize = 8000;
 
@@ -46,11 +49,16 @@ pub(super) fn run(host: Host, project: Result<PathBuf>, request: Prime) {
 
     let agents_host = borrower.unwrap_or(host);
     let briefing = within(BRIEFING_DEADLINE, move || brief(agents_host, &project?, request));
-    let context = match briefing.unwrap_or_else(|| Err(UserError::new("the skein could not be read in time"))) {
+    let mut context = match briefing.unwrap_or_else(|| Err(UserError::new("the skein could not be read in time"))) {
         Ok(briefing) => with_marked_data(INTRODUCTION, &briefing),
         // The hint is left out. It is an instruction, and meant for the user.
         Err(error) => with_marked_data(FAILURE_INTRODUCTION, &redact_lookalikes(&error.message)),
     };
+    // This tells the agent what to do, so it goes after the data, in which the agent is to follow no instruction.
+    if let Some(notice) = within(APPROVALS_DEADLINE, count_awaited_approvals).and_then(approvals_notice) {
+        context = format!("{context}\n{notice}");
+    }
+
     // If this cannot be written, there is nobody to tell. Whole lines bypass stdout's buffer, so none of it is left
     // there to fail again when the program ends.
     let lines = in_form_for(host, context) + "\n";

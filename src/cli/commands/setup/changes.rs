@@ -45,10 +45,10 @@ impl Changes {
         Self { files: Vec::new(), steps: Vec::new(), outside: Vec::new(), root: root.to_owned(), record }
     }
 
-    /// What `--mcp-only` does.
-    pub fn to_write_entry(host: Host, root: &Path) -> Result<Self> {
-        let mut changes = Self::none(root);
-        changes.follow(recipes::entry_only(host, root)?, false)?;
+    /// What `--mcp-only` and `--shared` do. `plan` has one entry, and no hook.
+    pub fn to_write_entry(host: Host, plan: Plan) -> Result<Self> {
+        let mut changes = Self::none(&plan.root);
+        changes.follow(plan, false)?;
         changes.record.hosts.entry(host.to_string()).or_insert(false);
         Ok(changes)
     }

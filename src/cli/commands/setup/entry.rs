@@ -49,13 +49,17 @@ pub(super) const VARIABLES: [&str; 23] = [
 
 /// The text of a settings file that holds only the entry.
 pub(super) fn printed(host: Host, root: &Path) -> Result<String> {
-    let entry = new_entry(host, root)?;
+    as_settings_file(host, root, SERVER, new_entry(host, root)?)
+}
+
+/// The text of a settings file that holds only this entry, under this name.
+pub(super) fn as_settings_file(host: Host, root: &Path, name: &str, entry: Value) -> Result<String> {
     if host == Host::Codex {
         let mut settings = Settings::parse(host.files(root)?.servers, "")?;
-        settings.add(&Addition::member(&[host.servers_key(), SERVER], entry))?;
+        settings.add(&Addition::member(&[host.servers_key(), name], entry))?;
         return Ok(settings.to_text());
     }
-    Ok(format!("{:#}\n", json!({host.servers_key(): {SERVER: entry}})))
+    Ok(format!("{:#}\n", json!({host.servers_key(): {name: entry}})))
 }
 
 /// Plans the entry. One that is there already gains only what it lacks, unless it is for a server that runs elsewhere.
@@ -99,18 +103,23 @@ pub(super) fn is_on_search_path() -> bool {
 }
 
 fn new_entry(host: Host, root: &Path) -> Result<Value> {
+    // Claude Desktop does not start servers in the project.
+    if host == Host::ClaudeDesktop {
+        return for_arguments(host, &["mcp", EXTENDED_FLAG, "--project", &root.display().to_string()]);
+    }
+    for_arguments(host, &["mcp", EXTENDED_FLAG])
+}
+
+/// An entry that has the host run braid with these arguments.
+pub(super) fn for_arguments(host: Host, arguments: &[&str]) -> Result<Value> {
     Ok(match host {
-        Host::ClaudeCode | Host::Codex | Host::Cursor | Host::Gemini => {
-            json!({"command": "braid", "args": ["mcp", EXTENDED_FLAG]})
+        Host::ClaudeCode | Host::Codex | Host::Cursor | Host::Gemini => json!({"command": "braid", "args": arguments}),
+        Host::Opencode => {
+            let command = [&["braid"], arguments].concat();
+            json!({"type": "local", "command": command})
         }
-        Host::Opencode => json!({"type": "local", "command": ["braid", "mcp", EXTENDED_FLAG]}),
-        Host::Vscode => json!({"type": "stdio", "command": "braid", "args": ["mcp", EXTENDED_FLAG]}),
-        Host::ClaudeDesktop => {
-            // Claude Desktop does not start servers from a shell in the project. So it needs the full path of the
-            // program, and that of the project.
-            let program = env::current_exe()?.display().to_string();
-            let project = root.display().to_string();
-            json!({"command": program, "args": ["mcp", EXTENDED_FLAG, "--project", project]})
-        }
+        Host::Vscode => json!({"type": "stdio", "command": "braid", "args": arguments}),
+        // Claude Desktop does not start servers from a shell, so it needs the full path of the program.
+        Host::ClaudeDesktop => json!({"command": env::current_exe()?.display().to_string(), "args": arguments}),
     })
 }

@@ -90,6 +90,15 @@ impl Host {
         }
     }
 
+    /// The text in an entry's `env` that this host replaces with a variable's value. `None` if it needs none.
+    pub(super) fn reference_to_variable(self, name: &str) -> Option<String> {
+        match self {
+            Self::Cursor => Some(format!("${{env:{name}}}")),
+            Self::Gemini => Some(format!("${name}")),
+            _ => None,
+        }
+    }
+
     /// The command that this host's hook runs.
     pub(super) fn hook_command(self) -> String {
         format!("braid prime --hook {self}")

@@ -17,6 +17,7 @@ mod recipes;
 mod record;
 mod sandbox;
 mod saved_file;
+mod shared_entry;
 mod switches;
 
 use std::path::Path;
@@ -47,8 +48,11 @@ pub struct SetupArgs {
     /// Write only the server entry
     #[arg(long)]
     mcp_only: bool,
-    /// Take out what --write added
-    #[arg(long, conflicts_with_all = ["write", "mcp_only"])]
+    /// Write only a second entry, for the tools that others offer you; none is permitted in advance
+    #[arg(long, conflicts_with = "mcp_only")]
+    shared: bool,
+    /// Take out what --write and --shared added
+    #[arg(long, conflicts_with_all = ["write", "mcp_only", "shared"])]
     remove: bool,
 }
 
@@ -75,15 +79,19 @@ pub fn run(context: &mut CommandContext, args: SetupArgs) -> Result<()> {
     let host = args.host;
 
     let file = host.files(root).ok().map(|files| root.join(files.servers).display().to_string());
-    let settings = entry::printed(host, root)?;
-    let written = args.write || args.mcp_only;
+    let settings = if args.shared { shared_entry::printed(host, root)? } else { entry::printed(host, root)? };
+    // A host with no file in the project has its shared entry printed, unless `--write` asks for what cannot be done.
+    let writes_shared_entry = args.shared && (args.write || file.is_some());
+    let written = args.write || args.mcp_only || writes_shared_entry;
     let mut result = HostSettings { host, file, settings, written, changed: None, steps: None };
 
     let mut changes = if args.remove {
         let store = find_config(context).map_or(StoreLocation::Unknown, |config| StoreLocation::of(&config));
         Changes::to_remove(host, root, &store)?
+    } else if writes_shared_entry {
+        Changes::to_write_entry(host, shared_entry::plan(host, root)?)?
     } else if args.mcp_only {
-        Changes::to_write_entry(host, root)?
+        Changes::to_write_entry(host, recipes::entry_only(host, root)?)?
     } else if args.write {
         let store = find_config(context).map_or(StoreLocation::Unknown, |config| locate_after_syncing(&config));
         Changes::to_write(host, root, &store)?
@@ -94,6 +102,8 @@ pub fn run(context: &mut CommandContext, args: SetupArgs) -> Result<()> {
     changes.make()?;
     if args.remove {
         changes.steps = leftovers(host, root)?;
+    } else if args.shared {
+        result.written = shared_entry::exists(host, root);
     } else {
         for switch in switches::turned_off(host, root) {
             changes.steps.push(format!("{}; change that if you want it on", switch.describe()));
@@ -141,6 +151,9 @@ fn leftovers(host: Host, root: &Path) -> Result<Vec<String>> {
     let mut steps = Vec::new();
     if entry::exists(host, root) {
         steps.push(step("an entry for braid", files.servers));
+    }
+    if shared_entry::exists(host, root) {
+        steps.push(step("an entry for shared tools", files.servers));
     }
     if host.is_set_up(root) {
         steps.push(step("a hook for braid", files.hooks));

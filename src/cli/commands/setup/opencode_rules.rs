@@ -15,10 +15,6 @@ const COMMANDS_KEY: &str = "bash";
 
 /// Plans the rules in `file`. The last one that matches decides, so those that ask come after those that allow.
 pub(super) fn plan(plan: &mut Plan, file: &str) {
-    let mut denied = denied_prefixes(&plan.current(file, &["permission"]).unwrap_or_default());
-    // `tools` is the older way to deny one.
-    denied.extend(denied_prefixes(&plan.current(file, &["tools"]).unwrap_or_default()));
-    let denials_of = |pattern: &str| denied.iter().filter(|prefix| pattern.starts_with(*prefix)).collect::<Vec<_>>();
     let tool_keys = |tool: String| vec![format!("{SERVER}_{tool}")];
     let command_keys = |pattern: String| vec![COMMANDS_KEY.to_owned(), pattern];
 
@@ -28,7 +24,20 @@ pub(super) fn plan(plan: &mut Plan, file: &str) {
     rules.extend(permissions::commands().map(|command| (command_keys(format!("{command} *")), "allow")));
     rules.extend(permissions::guarded_commands().map(|name| (command_keys(format!("braid {name} *")), "ask")));
     rules.extend(permissions::risky_command_globs().map(|glob| (command_keys(glob), "ask")));
+    plan_rules(plan, file, rules);
+}
 
+/// Plans a rule that has opencode ask about every tool of a server.
+pub(super) fn plan_to_ask_about(plan: &mut Plan, file: &str, server: &str) {
+    plan_rules(plan, file, vec![(vec![format!("{server}_*")], "ask")]);
+}
+
+/// Plans each rule, given as its keys and its action, unless that would loosen what the project denies.
+fn plan_rules(plan: &mut Plan, file: &str, rules: Vec<(Vec<String>, &str)>) {
+    let mut denied = denied_prefixes(&plan.current(file, &["permission"]).unwrap_or_default());
+    // `tools` is the older way to deny one.
+    denied.extend(denied_prefixes(&plan.current(file, &["tools"]).unwrap_or_default()));
+    let denials_of = |pattern: &str| denied.iter().filter(|prefix| pattern.starts_with(*prefix)).collect::<Vec<_>>();
     for (keys, action) in rules {
         let denials = denials_of(&keys[keys.len() - 1]);
         // What the project forbids by name is left to the project's rules.

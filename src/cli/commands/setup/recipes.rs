@@ -154,7 +154,7 @@ impl Recipe<'_> {
         self.plan.note(self.files.hooks, Need::Prerequisite, Addition::member(&["version"], 1));
         self.hook("sessionStart", json!({"command": self.host.hook_command(), "timeout": HOOK_TIMEOUT_SECONDS}));
 
-        self.pass_variables(|name| format!("${{env:{name}}}"));
+        self.pass_variables();
         // Cursor may start a server in the home folder. `braid mcp` looks here when it finds no skein where it starts.
         self.set_variable("CLAUDE_PROJECT_DIR", "${workspaceFolder}");
 
@@ -177,7 +177,7 @@ impl Recipe<'_> {
 
         // Its timeouts are in milliseconds.
         self.hook("SessionStart", json!({"hooks": [self.command_hook(HOOK_TIMEOUT_SECONDS * 1000)]}));
-        self.pass_variables(|name| format!("${name}"));
+        self.pass_variables();
 
         // Once any path is named, the user's own policies are read only if they are named too.
         self.plan.note(file, Need::Prerequisite, Addition::element(&["policyPaths"], "~/.gemini/policies"));
@@ -233,10 +233,12 @@ impl Recipe<'_> {
         json!({"type": "command", "command": self.host.hook_command(), "timeout": timeout})
     }
 
-    /// Has the entry pass on each variable. `reference` gives the text that the host replaces with the variable's value.
-    fn pass_variables(&mut self, reference: fn(&str) -> String) {
+    /// Has the entry pass on each variable.
+    fn pass_variables(&mut self) {
         for name in VARIABLES {
-            self.set_variable(name, &reference(name));
+            if let Some(reference) = self.host.reference_to_variable(name) {
+                self.set_variable(name, &reference);
+            }
         }
     }
 

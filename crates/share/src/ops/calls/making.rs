@@ -7,6 +7,7 @@ use braid_core::limits::NAME;
 use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 
+use super::explaining::{lapse_reason, reason_for_pending, reason_if_node_stopped};
 use super::views::{Called, OfferView, RequestView};
 use crate::model::capability::Capability;
 use crate::model::limits;
@@ -30,6 +31,8 @@ pub struct StartedCall {
     pub request_id: String,
     /// How long to wait for the answer, unless the user has said.
     pub default_wait: Duration,
+    /// Says that the node which is to run it has stopped, if that is known.
+    pub stopped_notice: Option<String>,
 }
 
 impl Findable for OfferView {
@@ -77,7 +80,10 @@ impl Node {
             } else {
                 record_as_not_offered(tx, request, &arguments)?;
             }
-            Ok(StartedCall { request_id, default_wait })
+
+            let request = find_request(tx, &request_id)?;
+            let stopped_notice = if request.is_open() { reason_if_node_stopped(tx, &request)? } else { None };
+            Ok(StartedCall { request_id, default_wait, stopped_notice })
         })
     }
 }
@@ -99,7 +105,10 @@ impl Mailer {
             version = node.wait_for_write(version)?;
         }
 
-        let RequestView { id, status, result, reason, .. } = node.request(&full_id)?;
+        let RequestView { id, status, result, mut reason, .. } = node.request(&full_id)?;
+        if status == Status::Pending {
+            reason = Some(node.read(|tx| reason_for_pending(tx, &find_request(tx, &id)?))?);
+        }
         Ok(Called { request: id, status, result, reason })
     }
 }
@@ -126,6 +135,7 @@ fn send_to_offering_node(tx: &Tx<'_>, mut request: Request, offer: OfferView, ar
     request.peer = offered_tool.map(|tool| tool.node());
     request.capability_id = offer.capability;
     request.tool = offer.name;
+    request.server_name = offer.server;
     request.owner_name = offer.from;
     tx.add_request(&request, Some(arguments))?;
 
@@ -140,7 +150,17 @@ fn send_to_offering_node(tx: &Tx<'_>, mut request: Request, offer: OfferView, ar
 /// Stores a request that no node can answer, and ends it at once as `not_offered`.
 fn record_as_not_offered(tx: &Tx<'_>, request: Request, arguments: &Value) -> StoreResult<()> {
     tx.add_request(&request, Some(arguments))?;
-    let reason = "nobody offers you that now; `braid offers` lists what is on offer";
+
+    let mut reason = "nobody offers you that now; `braid offers` lists what is on offer".to_owned();
+    // No live offer matches, so one that does has lapsed.
+    for tool in tx.all::<OfferedTool>()? {
+        let names = [Some(&tool.manifest.id), Some(&tool.manifest.name), tool.alias.as_ref()];
+        if names.contains(&Some(&request.capability_id))
+            && let Some(person) = tx.person_of_peer(tool.node())?
+        {
+            reason = lapse_reason(&person.name, &tool);
+        }
+    }
     requests::end(tx, request, Outcome::failure(Status::NotOffered, reason))
 }
 

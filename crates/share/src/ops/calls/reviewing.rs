@@ -1,15 +1,25 @@
 //! Shows the requests that a node has sent and received, and lets its owner approve or deny those that are waiting.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use braid_base::error::{Result, UserError};
+use braid_core::limits::TITLE;
+use tokio_util::sync::CancellationToken;
 
 use super::views::{AuditEntry, RequestView};
+use crate::model::capability::Capability;
 use crate::model::request::{Outcome, Request, Stage, Status};
 use crate::model::signed::AccountId;
-use crate::ops::lookup::find_request;
+use crate::model::terms::Mode;
+use crate::ops::lookup::{find_capability, find_request};
+use crate::services::authorization::{Decision, authorize};
+use crate::services::mail::Mailer;
 use crate::services::requests;
 use crate::store::{Node, StoreResult, Tx};
+
+/// How long to wait after an approval, so as to say how the call ended.
+const APPROVAL_WAIT: Duration = Duration::from_secs(10);
 
 impl Node {
     /// The requests of the last week, oldest first, without their results.
@@ -41,10 +51,22 @@ impl Node {
         })
     }
 
-    /// How many received requests are pending, and neither approved nor running.
-    pub fn count_undecided_requests(&self) -> Result<usize> {
-        let pending = self.read(pending_received_requests)?;
-        Ok(pending.iter().filter(|request| request.stage.is_some_and(Stage::is_undecided)).count())
+    /// How many received requests cannot run until the owner approves them.
+    pub fn count_awaiting_approval(&self) -> Result<usize> {
+        self.read(|tx| {
+            let mut count = 0;
+            for request in pending_received_requests(tx)? {
+                let capability = tx.get::<Capability>(&request.capability_id)?;
+                let is_mode_ask = capability.is_some_and(|capability| capability.terms.mode == Mode::Ask);
+                let awaits_approval = match request.stage {
+                    Some(Stage::AwaitingApproval) => true,
+                    Some(Stage::Arrived) => is_mode_ask,
+                    _ => false,
+                };
+                count += usize::from(awaits_approval);
+            }
+            Ok(count)
+        })
     }
 
     /// One request, with its result.
@@ -66,12 +88,42 @@ impl Node {
         })
     }
 
-    /// Ends a request as `denied`, and returns its whole id.
-    pub fn deny(&self, id: &str) -> Result<String> {
+    /// Why a waiting request would be refused if it were approved now. `None` if nothing is known to stand in its way.
+    pub fn obstacle_to_request(&self, id: &str) -> Result<Option<String>> {
+        self.read(|tx| {
+            let request = find_request_to_decide(tx, id)?;
+            let arguments = tx.arguments(&request.id)?.unwrap_or_default();
+
+            let refusal = match authorize(tx, &request, &arguments)? {
+                Decision::Refused(refusal) => refusal,
+                Decision::Allowed(_) => {
+                    let drift = tx.known_drift(&find_capability(tx, &request.capability_id)?)?;
+                    return Ok(drift.map(|drift| format!("the tool {} since it was shared", drift.in_words())));
+                }
+            };
+            Ok(match refusal.status {
+                // A loss of access ends a request at once. So the offer has only lapsed, and the daemon will renew it.
+                Status::NotOffered => None,
+                Status::Denied => Some("the tool's mode is off".to_owned()),
+                Status::LimitReached => Some(format!("{} has used up the limit", request.caller_name)),
+                Status::NotReady => Some("the tool's server is not fully set up".to_owned()),
+                _ => refusal.reason,
+            })
+        })
+    }
+
+    /// Ends a request as `denied`, and returns its whole id. The caller is told the `reason`.
+    pub fn deny(&self, id: &str, reason: Option<&str>) -> Result<String> {
+        let mut message = "its owner denied it".to_owned();
+        if let Some(reason) = reason.map(str::trim).filter(|reason| !reason.is_empty()) {
+            message = format!("{message}: {reason}");
+            TITLE.check("the reason", message.len())?;
+        }
+
         self.write(|tx| {
             let request = find_request_to_decide(tx, id)?;
             let full_id = request.id.clone();
-            requests::end(tx, request, Outcome::failure(Status::Denied, "its owner denied it"))?;
+            requests::end(tx, request, Outcome::failure(Status::Denied, message))?;
             Ok(full_id)
         })
     }
@@ -82,6 +134,16 @@ impl Node {
             let received = tx.last_received_requests(count)?;
             Ok(received.into_iter().map(|request| AuditEntry::of(request, &tx.now)).collect())
         })
+    }
+}
+
+impl Mailer {
+    /// Waits a while for a request that has just been decided to end, and returns it as it then stands.
+    pub fn wait_after_decision(&self, id: &str) -> Result<RequestView> {
+        // Only the daemon runs an approved call, so without it there is nothing to wait for.
+        let timeout = if self.node.is_running() { APPROVAL_WAIT } else { Duration::ZERO };
+        self.wait_for_outcome(id, timeout, &CancellationToken::new())?;
+        self.node.request(id)
     }
 }
 

@@ -24,6 +24,9 @@ pub struct OfferView {
     /// The name of the person who offers it.
     #[schemars(description = "")]
     pub from: String,
+    /// That person's name for its server. It is empty if their node gives none.
+    #[schemars(description = "")]
+    pub server: String,
     /// What its manifest says that it does.
     #[schemars(description = "")]
     pub description: String,
@@ -54,7 +57,7 @@ pub struct Called {
     #[schemars(description = "")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub result: Option<Value>,
-    /// Why it did not succeed.
+    /// Why it did not succeed, or has not yet.
     #[schemars(description = "")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
@@ -94,6 +97,9 @@ pub struct RequestView {
     /// The tool's name.
     #[schemars(description = "")]
     pub tool: String,
+    /// The owner's name for the tool's server. It is empty if that is not known.
+    #[schemars(description = "")]
+    pub server: String,
     /// Null once they are no longer kept.
     pub arguments: Option<Value>,
     /// When it was sent.
@@ -110,6 +116,9 @@ pub struct RequestView {
     #[schemars(description = "")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// How the server failed, which only its owner is told.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub server_failure: Option<String>,
     /// What the tool returned. Lists leave this out.
     #[schemars(description = "")]
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -132,17 +141,28 @@ pub struct AuditEntry {
     /// The tool's name.
     #[schemars(description = "")]
     pub tool: String,
+    /// The owner's name for the tool's server. It is empty if that is not known.
+    #[schemars(description = "")]
+    pub server: String,
     /// When it was sent.
     #[schemars(description = "")]
     pub at: Time,
     /// How it ended, or that it has not.
     #[schemars(description = "")]
     pub status: Status,
+    /// Why it did not succeed, with any details that the caller was not given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
     /// Whether the call went to the server.
     pub ran: bool,
     /// When its outcome was recorded.
     #[schemars(description = "")]
     pub ended_at: Option<Time>,
+}
+
+/// A tool with its server, as in `search (github)`, unless the server's name is unknown or the same.
+pub fn tool_and_server(tool: &str, server: &str) -> String {
+    if server.is_empty() || server == tool { tool.to_owned() } else { format!("{tool} ({server})") }
 }
 
 impl OfferView {
@@ -152,6 +172,7 @@ impl OfferView {
             capability: manifest.id.clone(),
             name: manifest.name.clone(),
             from: offered_by.name,
+            server: offer.server.clone().unwrap_or_default(),
             description: manifest.description.clone(),
             input_schema: manifest.input_schema.clone(),
             mode: offer.mode,
@@ -173,10 +194,12 @@ impl RequestView {
             to: request.owner_name,
             capability: request.capability_id,
             tool: request.tool,
+            server: request.server_name,
             at: request.sent_at,
             status: request.status,
             stage: request.stage,
             reason: request.reason,
+            server_failure: request.server_failure,
             result: None,
         })
     }
@@ -204,15 +227,26 @@ impl RequestView {
 impl AuditEntry {
     pub(super) fn of(request: Request, now: &Time) -> Self {
         let request = request.with_expiry_applied(now);
+        let reason = reason_for_owner(&request);
         Self {
             request: request.id,
             from: request.caller_name,
             capability: request.capability_id,
             tool: request.tool,
+            server: request.server_name,
             at: request.sent_at,
             status: request.status,
+            reason,
             ran: request.ran_at.is_some(),
             ended_at: request.ended_at,
         }
     }
+}
+
+/// Why a received request ended as it did. Its stored reason is worded for the caller, and leaves out details.
+fn reason_for_owner(request: &Request) -> Option<String> {
+    if request.status == Status::NotOffered {
+        return Some("it had been withdrawn, or was not on offer to them".to_owned());
+    }
+    request.server_failure.clone().or(request.reason.clone())
 }

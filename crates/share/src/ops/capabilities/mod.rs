@@ -1,5 +1,6 @@
 //! Adds capabilities, from a server or from a descriptor, and shows them.
 
+mod connecting;
 mod descriptor;
 mod views;
 
@@ -18,6 +19,7 @@ use crate::model::offer::Manifest;
 use crate::model::server::{Server, Target};
 use crate::model::signed::Signed;
 use crate::store::{Node, Tx};
+pub use connecting::{Added, FirstShare, ServerAnswer};
 use descriptor::Descriptor;
 pub use descriptor::split_command_line;
 pub use views::{CapabilityView, Details, Missing, SecretView, ServerView, Verified};
@@ -55,7 +57,7 @@ impl Node {
     /// Adds a capability that has no tool yet, and is not on offer.
     pub fn add_capability(&self, new: NewCapability<'_>) -> Result<Warned<Details>> {
         self.write_with_warnings(|tx, warnings| {
-            let capability = add(tx, new, warnings)?;
+            let capability = add(tx, &new, warnings)?;
             Details::of(tx, &capability)
         })
     }
@@ -75,7 +77,7 @@ impl Node {
         let description = description.replace("\r\n", "\n");
 
         self.write_with_warnings(|tx, warnings| {
-            let mut capability = add(tx, new, warnings)?;
+            let mut capability = add(tx, &new, warnings)?;
             capability.tool = Some(tool.trim().to_owned());
             capability.terms = term_changes.applied_to(tx, capability.terms)?;
             capability.sign_manifest(&description, None, tx.identity)?;
@@ -126,20 +128,29 @@ impl Node {
 }
 
 /// Stores a new capability. Its server is stored too, unless another capability already has the same one.
-fn add(tx: &Tx<'_>, new: NewCapability<'_>, warnings: &mut Vec<Warning>) -> Result<Capability> {
-    let name = new.name.trim().to_owned();
-    let target = Target::new(new.url, new.command, platform::verbatim(new.folder))?;
-    NAME.check_not_blank("a capability's name", &name)?;
-    warnings.extend(duplicate_name_warning(tx, &name)?);
-
-    let mut server = tx.get::<Server>(target.key())?.unwrap_or_else(|| Server::new(target));
-    let mut capability = Capability::new(tx.identity.node_id(), name, server.key(), rand::random());
-    capability.declared_secrets = declare_secrets(&mut server, &new.secrets)?;
+fn add(tx: &Tx<'_>, new: &NewCapability<'_>, warnings: &mut Vec<Warning>) -> Result<Capability> {
+    let (capability, server) = prepare(tx, new)?;
+    warnings.extend(duplicate_name_warning(tx, &capability.name)?);
     warnings.extend(blocked_offers_warning(tx, &capability)?);
 
     tx.put(&server)?;
     tx.put(&capability)?;
     Ok(capability)
+}
+
+/// Checks a new capability, and makes it and its server. Neither is stored.
+fn prepare(tx: &Tx<'_>, new: &NewCapability<'_>) -> Result<(Capability, Server)> {
+    let name = new.name.trim().to_owned();
+    let target = Target::new(new.url.clone(), new.command.clone(), platform::verbatim(new.folder))?;
+    NAME.check_not_blank("a capability's name", &name)?;
+
+    let mut server = match tx.get::<Server>(target.key())? {
+        Some(server) => server,
+        None => Server { name: Some(name.clone()), ..Server::new(target) },
+    };
+    let mut capability = Capability::new(tx.identity.node_id(), name, server.key(), rand::random());
+    capability.declared_secrets = declare_secrets(&mut server, &new.secrets)?;
+    Ok((capability, server))
 }
 
 /// Declares secrets on a server, and returns the names of those that it did not have.

@@ -7,11 +7,11 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::model::capability::Capability;
-use crate::model::pin::Discovery;
+use crate::model::pin::{Discovery, Drift};
 use crate::model::prerequisite::Prerequisite;
 use crate::model::server::{Server, Target};
-use crate::model::terms::{Access, Mode, RateLimit};
-use crate::ops::terms::describe_audience;
+use crate::model::terms::Mode;
+use crate::ops::terms::TermsView;
 use crate::store::Tx;
 
 /// A capability, as a list shows it.
@@ -27,18 +27,16 @@ pub struct CapabilityView {
     /// The name of its tool, once it has one.
     #[schemars(description = "")]
     pub tool: Option<String>,
+    /// The name under which its server was first added, which callers see.
+    #[schemars(description = "")]
+    pub server_name: String,
     /// Whether it is on offer.
     #[schemars(description = "")]
     pub published: bool,
-    /// Who may call it.
+    /// Its terms, which are in force while it is on offer.
     #[schemars(description = "")]
-    pub access: Access,
-    /// The mode that its owner has set.
-    #[schemars(description = "")]
-    pub mode: Mode,
-    /// How often one person may call it.
-    #[schemars(description = "")]
-    pub limit: RateLimit,
+    #[serde(flatten)]
+    pub terms: TermsView,
     /// Whether it has an input schema to show to callers.
     #[schemars(description = "")]
     pub has_schema: bool,
@@ -47,6 +45,9 @@ pub struct CapabilityView {
     /// Whether it and its server are fully set up.
     #[schemars(description = "")]
     pub ready: bool,
+    /// How its tool differs from its pin in the latest discovery, if it does. Calls are then refused.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub drift: Option<Drift>,
 }
 
 /// A capability in full.
@@ -150,13 +151,13 @@ impl CapabilityView {
             id: capability.id.clone(),
             name: capability.name.clone(),
             tool: capability.tool.clone(),
+            server_name: tx.name_of_server(server)?,
             published: capability.is_published(),
-            access: describe_audience(tx, &capability.terms.audience)?,
-            mode: capability.terms.mode,
-            limit: capability.terms.limit,
+            terms: TermsView::of(tx, &capability.terms)?,
             has_schema: capability.pin.is_some() && !capability.is_from_descriptor(),
             offered_mode: capability.offered_mode(server),
             ready: capability.is_ready(server),
+            drift: tx.known_drift(capability)?,
         })
     }
 }

@@ -4,6 +4,7 @@ mod views;
 
 use std::path::Path;
 
+use braid_base::advice::advice;
 use braid_base::error::{Result, UserError};
 
 use super::lookup::{find_among, find_contact, no_such};
@@ -29,12 +30,31 @@ impl Node {
 
     /// The card that introduces this node to others.
     pub fn card(&self) -> Result<NodeCard> {
-        let roster = self.read(|tx| tx.own_roster())?;
-        let card = Card { node: self.identity().node_id(), roster };
-        Ok(NodeCard {
-            card: card.encode(CardKind::Card)?,
-            account: card.roster.signer.to_string(),
-            node: NodeView::of(&self.identity().member),
+        self.read(|tx| NodeCard::of(&tx.stored_identity()?, tx.own_roster()?))
+    }
+
+    /// Gives the node another relay, and returns the card that names it.
+    ///
+    /// Peers learn a node's relay from its account's roster, which only the account's first node can sign. So for a
+    /// linked node, the card is one to give to [`Node::link_node`] there.
+    pub fn change_relay(&self, relay: &str, relay_token: Option<String>) -> Result<Warned<NodeCard>> {
+        self.write_with_warnings(|tx, warnings| {
+            if tx.has_daemon() {
+                return Err(
+                    UserError::new("this node is running").hint("stop `braid node run`, and start it again after")
+                );
+            }
+            let identity = tx.stored_identity()?.with_relay(relay.trim().to_owned(), relay_token)?;
+            tx.put(&identity)?;
+
+            let roster = tx.own_roster()?;
+            if roster.signer != identity.original_account() {
+                let card = advice("this card", "the card on this page");
+                let step = format!("give {card} to `braid node link` on {}", roster.name);
+                warnings.push(Warning::new(format!("nothing reaches this node until you {step}")));
+                return NodeCard::of(&identity, roster);
+            }
+            NodeCard::of(&identity, save_roster_with(tx, roster, &identity.member)?)
         })
     }
 
@@ -44,24 +64,22 @@ impl Node {
         Ok(roster.nodes.iter().map(NodeView::of).collect())
     }
 
-    /// Adds the node of this card to the account, and returns a grant.
+    /// Adds the node of this card to the account, or takes in its new relay, and returns a grant.
     ///
     /// The grant is a line of text that holds the new roster. The linked node passes it to [`Node::join_account`].
     pub fn link_node(&self, card: &str) -> Result<Granted> {
         let member = Card::decode(card, CardKind::Card)?.member;
 
         self.write_and_announce(|tx| {
-            let mut roster = roster_that_this_node_signs(tx)?;
+            let roster = roster_that_this_node_signs(tx)?;
             if member.signer == tx.identity.node_id() {
                 return Err(UserError::new("that is this node's own card").hint("give the card of the node to link"));
             }
 
             if !roster.lists(member.signer) {
                 check_room_for_peers(tx, 1)?;
-                let mut nodes = roster.nodes.clone();
-                nodes.push(member.clone());
-                roster = save_next_roster(tx, &roster, nodes)?;
             }
+            let roster = save_roster_with(tx, roster, &member)?;
 
             let grant = Card { node: member.signer, roster };
             Ok(Granted { grant: grant.encode(CardKind::Grant)?, node: NodeView::of(&member) })
@@ -175,6 +193,17 @@ fn roster_that_this_node_signs(tx: &Tx<'_>) -> Result<Signed<Roster>> {
         return Err(UserError::new("only an account's first node can link or unlink nodes").hint(hint));
     }
     Ok(roster)
+}
+
+/// Returns a roster that has this entry, in place of any other for its node. If `current` lacks it, the next is stored.
+fn save_roster_with(tx: &Tx<'_>, current: Signed<Roster>, member: &Signed<Member>) -> Result<Signed<Roster>> {
+    let mut nodes = current.nodes.clone();
+    match nodes.iter_mut().find(|listed| listed.signer == member.signer) {
+        Some(listed) if listed.signature == member.signature => return Ok(current),
+        Some(listed) => *listed = member.clone(),
+        None => nodes.push(member.clone()),
+    }
+    save_next_roster(tx, &current, nodes)
 }
 
 /// Signs and stores the roster that follows `current`.

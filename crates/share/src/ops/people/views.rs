@@ -1,9 +1,11 @@
 //! The results of the operations on nodes and contacts. Every id is in hex.
 
+use braid_base::error::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::model::identity::Member;
+use crate::model::card::{Card, CardKind};
+use crate::model::identity::{Identity, Member, Roster};
 use crate::model::people::Contact;
 use crate::model::signed::Signed;
 
@@ -64,6 +66,20 @@ pub struct ContactView {
     /// The nodes of their account.
     #[schemars(description = "")]
     pub nodes: Vec<NodeView>,
+}
+
+impl NodeCard {
+    /// The card of a node in the account that has this roster.
+    ///
+    /// If the roster has an earlier relay for the node, the card is that of the node alone, to be linked again.
+    pub(super) fn of(identity: &Identity, roster: Signed<Roster>) -> Result<Self> {
+        let account = roster.signer.to_string();
+        let is_up_to_date = roster.member(identity.node_id()).is_some_and(|entry| entry.relay == identity.member.relay);
+        let roster = if is_up_to_date { roster } else { identity.sign_solo_roster(1)? };
+
+        let card = Card { node: identity.node_id(), roster }.encode(CardKind::Card)?;
+        Ok(Self { card, account, node: NodeView::of(&identity.member) })
+    }
 }
 
 impl NodeView {

@@ -2,23 +2,31 @@
 
 mod arguments;
 mod surprises;
+mod tightening;
 mod views;
 
-use braid_base::error::{Result, UserError};
+use std::mem;
+
+use braid_base::advice::advice;
+use braid_base::error::{FailureKind, Result, UserError};
 
 use super::capabilities::Details;
 use super::lookup::{find_capability, find_capability_and_server};
-use super::servers::{capability_for_tool, no_discovery, shareable_tool};
-pub use super::terms::TermChanges;
+use super::servers::{capability_for_tool, describe_tools, no_discovery, shareable_tool};
 use super::terms::check_total_offered_size;
+pub use super::terms::{TermChanges, TermsView};
 use super::warnings::{Warned, Warning};
 use crate::model::capability::Capability;
 use crate::model::pin::{Discovery, Pin};
 use crate::model::prerequisite::Prerequisite;
 use crate::model::terms::{Mode, Terms};
 use crate::store::{Node, Tx};
-pub use arguments::ShareTools;
+pub(super) use arguments::distinct_tools;
+pub use arguments::{Acceptance, ShareTools};
 pub use views::{Effect, Shared, SharedTool};
+
+/// How a refusal starts.
+const NOTHING_SHARED: &str = "nothing was shared: ";
 
 /// What came of trying to share each tool. If anything is wrong, the transaction fails and undoes it all.
 #[derive(Default)]
@@ -26,8 +34,10 @@ struct Attempt {
     shared: Vec<SharedTool>,
     /// All that is wrong. It is reported together, so that the owner can put it right in one go.
     problems: Vec<String>,
-    /// The diffs of the tools that have changed since they were pinned.
+    /// The diffs of the tools that have changed since they were pinned, less those that were accepted by fingerprint.
     diffs: String,
+    /// The fingerprints of all the tools that have changed.
+    fingerprints: Vec<String>,
     /// Whether any tool is to have a mode other than `off`. Only then does the server have to be ready.
     is_any_callable: bool,
 }
@@ -37,46 +47,42 @@ impl Node {
     ///
     /// `arguments.id` picks the server, by naming any one of its capabilities. The tools come from the server's latest
     /// discovery, which is the stored list of its tools. If anything is wrong, nothing is shared, and the error lists
-    /// every problem.
+    /// every problem. Terms that are only being tightened are the exception: they change whatever else is wrong.
     pub fn share_tools(&self, arguments: &ShareTools) -> Result<Warned<Shared>> {
+        let refusal = match self.write_with_warnings(|tx, warnings| share(tx, arguments, warnings)) {
+            Ok(Warned { value: shared, warnings }) => {
+                return Ok(Warned { value: Shared { shared, is_only_tightened: false }, warnings });
+            }
+            Err(error) if error.kind != FailureKind::Refused || arguments.acceptance.is_given() => return Err(error),
+            Err(refusal) => refusal,
+        };
+
         self.write_with_warnings(|tx, warnings| {
-            let (named, server) = find_capability_and_server(tx, &arguments.id)?;
-            let earlier_capabilities = tx.capabilities_of(&named.server_key)?;
-            let discovery = tx.get::<Discovery>(&named.server_key)?;
-
-            let mut attempt = Attempt::default();
-            if discovery.is_none() {
-                attempt.problems.push(no_discovery(&named.id).message);
+            let Some(shared) = tightening::tighten(tx, arguments)? else {
+                return Err(refusal);
+            };
+            let reason = refusal.message.trim_start_matches(NOTHING_SHARED);
+            let message = format!("only the terms were changed, since {reason}");
+            warnings.push(Warning { message, detail: refusal.detail });
+            for tool in &shared {
+                warnings.extend(surprises::offered_twice_warning(tx, &find_capability(tx, &tool.capability)?)?);
             }
-            if named.pin.is_none() {
-                attempt.problems.push(Prerequisite::Pin.advice(&named.id));
-            }
-            match &discovery {
-                Some(discovery) => attempt.share_each(tx, arguments, &named, &earlier_capabilities, discovery)?,
-                // No tool can be shared. The mode still decides whether to report what the server lacks as well.
-                None => attempt.is_any_callable = arguments.settings.mode != Some(Mode::Off),
-            }
-            if attempt.is_any_callable {
-                attempt.problems.extend(advice_for(&server.missing_prerequisites(), &named.id));
-            }
-
-            let shared = attempt.finish(arguments)?;
-            check_total_offered_size(tx)?;
-            warnings.extend(surprises::after_sharing(tx, &arguments.settings, &shared, &earlier_capabilities)?);
-            Ok(Shared { shared })
+            Ok(Shared { shared, is_only_tightened: true })
         })
     }
 
     /// Changes one capability's terms, and nothing else about it.
     ///
-    /// This fails if the capability is on offer and not fully set up, unless its mode is to be `off`.
+    /// This fails if the capability is on offer and not fully set up, unless its terms are to be tighter or its mode `off`.
     pub fn set_terms(&self, id: &str, changes: &TermChanges) -> Result<Warned<Details>> {
         self.write_with_warnings(|tx, warnings| {
             let mut capability = find_capability(tx, id)?;
-            capability.terms = changes.applied_to(tx, capability.terms)?;
+            let terms = changes.applied_to(tx, capability.terms.clone())?;
+            let is_tightened = terms.are_tighter_than(&capability.terms);
+            capability.terms = terms;
 
             let is_callable = capability.is_published() && capability.terms.mode != Mode::Off;
-            if is_callable {
+            if is_callable && !is_tightened {
                 let missing = capability.missing_prerequisites(&tx.server_of(&capability)?);
                 if !missing.is_empty() {
                     let problems = advice_for(&missing, &capability.id).join("; ");
@@ -85,15 +91,75 @@ impl Node {
             }
             tx.put(&capability)?;
 
-            if !capability.is_published() {
-                let name = capability.name_and_id();
-                let message = format!("{name} is not on offer, so these terms apply only once it is shared");
-                warnings.push(Warning::new(message));
+            if is_callable && let Some(drift) = tx.known_drift(&capability)? {
+                warnings.push(Warning::new(format!("calls are still refused, since its tool {}", drift.in_words())));
             }
             warnings.extend(surprises::offered_twice_warning(tx, &capability)?);
             Details::of(tx, &capability)
         })
     }
+}
+
+/// Publishes the chosen tools. It fails unless every one of them can be shared.
+pub(super) fn share(tx: &Tx<'_>, arguments: &ShareTools, warnings: &mut Vec<Warning>) -> Result<Vec<SharedTool>> {
+    let (named, server) = find_capability_and_server(tx, &arguments.id)?;
+    let discovery = tx.get::<Discovery>(&named.server_key)?;
+    let is_to_be_pinned = arguments.pins_as_needed && named.tool.is_none();
+    if let Some(discovery) = &discovery {
+        check_as_shown(tx, arguments, &named, discovery)?;
+        if is_to_be_pinned {
+            give_first_free_tool(tx, &named, &arguments.chosen_tools(discovery)?)?;
+        }
+    }
+    let earlier_capabilities = tx.capabilities_of(&named.server_key)?;
+
+    let mut attempt = Attempt::default();
+    if discovery.is_none() {
+        attempt.problems.push(no_discovery(&named.id).message);
+    }
+    if named.pin.is_none() && !is_to_be_pinned {
+        attempt.problems.push(Prerequisite::Pin.advice(&named.id));
+    }
+    match &discovery {
+        Some(discovery) => attempt.share_each(tx, arguments, &named, &earlier_capabilities, discovery)?,
+        // No tool can be shared. The mode still decides whether to report what the server lacks as well.
+        None => attempt.is_any_callable = arguments.settings.mode != Some(Mode::Off),
+    }
+    if attempt.is_any_callable {
+        attempt.problems.extend(advice_for(&server.missing_prerequisites(), &named.id));
+    }
+
+    let shared = attempt.finish(&arguments.acceptance, warnings)?;
+    check_total_offered_size(tx)?;
+    warnings.extend(surprises::after_sharing(tx, &arguments.settings, &shared, &earlier_capabilities)?);
+    Ok(shared)
+}
+
+/// Makes a capability that has no tool stand for the first of `tools` that has no capability. Publishing then pins it.
+fn give_first_free_tool(tx: &Tx<'_>, capability: &Capability, tools: &[&str]) -> Result<()> {
+    let capabilities = tx.capabilities_of(&capability.server_key)?;
+    if let Some(tool) = tools.iter().find(|tool| capability_for_tool(&capabilities, tool, &capability.id).is_none()) {
+        let mut capability = capability.clone();
+        capability.tool = Some((*tool).to_owned());
+        // The owner has been shown this tool with the terms of a new offer.
+        capability.terms = Terms::default();
+        tx.put(&capability)?;
+    }
+    Ok(())
+}
+
+/// Refuses if a chosen tool's definition or terms are no longer those that a page showed.
+fn check_as_shown(tx: &Tx<'_>, arguments: &ShareTools, named: &Capability, discovery: &Discovery) -> Result<()> {
+    let Some(shown_versions) = &arguments.shown_versions else {
+        return Ok(());
+    };
+    for tool in describe_tools(tx, named, discovery)?.tools {
+        if arguments.tools.contains(&tool.name) && !shown_versions.contains(&tool.version()) {
+            let message = format!("{NOTHING_SHARED}{} has changed since the page showed it", tool.name);
+            return Err(UserError::new(message).hint("look at it again, and tick it again"));
+        }
+    }
+    Ok(())
 }
 
 impl Attempt {
@@ -122,7 +188,10 @@ impl Attempt {
                 }
             };
             if let Some(diff) = existing.and_then(|capability| capability.diff_from_pin(pin)) {
-                self.diffs.push_str(&diff);
+                self.fingerprints.push(pin.fingerprint());
+                if !arguments.acceptance.names(pin) {
+                    self.diffs.push_str(&diff);
+                }
             }
             self.shared.push(publish(tx, existing, &named.server_key, pin, terms)?);
         }
@@ -131,19 +200,23 @@ impl Attempt {
 
     /// The tools that were shared, or an error that lists every problem.
     ///
-    /// A tool whose definition has changed counts as a problem, unless `--accept-changes` was given.
-    fn finish(mut self, arguments: &ShareTools) -> Result<Vec<SharedTool>> {
-        let unaccepted_diffs = if arguments.accept_changes { "" } else { &self.diffs };
-        if !unaccepted_diffs.is_empty() {
-            let problem = "a definition has changed since it was pinned: review it, then give --accept-changes";
-            self.problems.push(problem.to_owned());
+    /// A tool whose definition has changed counts as a problem, unless the change is accepted.
+    fn finish(mut self, acceptance: &Acceptance, warnings: &mut Vec<Warning>) -> Result<Vec<SharedTool>> {
+        if acceptance.is_blanket() && !self.diffs.is_empty() {
+            let message = "this accepts these changes to the tools' definitions".to_owned();
+            warnings.push(Warning { message, detail: Some(mem::take(&mut self.diffs)) });
+        }
+        if !self.diffs.is_empty() {
+            let flag = format!("give --accept-changes={}", self.fingerprints.join(","));
+            let accept = advice(flag, "tick \"Accept this change\"");
+            self.problems.push(format!("a definition has changed since it was pinned: review it, then {accept}"));
         }
 
         if self.problems.is_empty() {
             return Ok(self.shared);
         }
         let problems = self.problems.join("; ");
-        Err(UserError::new(format!("nothing was shared: {problems}")).with_detail(unaccepted_diffs))
+        Err(UserError::new(format!("{NOTHING_SHARED}{problems}")).with_detail(&self.diffs))
     }
 }
 
@@ -185,7 +258,8 @@ fn publish(
     capability.expires_at = Some(tx.expiry_of_new_offer()?);
     tx.put(&capability)?;
 
-    Ok(SharedTool { tool: tool.to_owned(), capability: capability.id, outcome })
+    let terms = TermsView::of(tx, &capability.terms)?;
+    Ok(SharedTool { tool: tool.to_owned(), capability: capability.id, outcome, terms })
 }
 
 /// For each missing prerequisite, a clause that says what it is and which command supplies it.

@@ -1,12 +1,13 @@
 //! Warns when a tool can be called by more people, or by fewer, than the command that shared it would suggest.
 
+use braid_base::advice::advice;
 use braid_base::error::Result;
 
 use super::views::{Effect, SharedTool};
 use crate::model::capability::Capability;
 use crate::model::terms::{Audience, Terms};
 use crate::ops::lookup::find_capability;
-use crate::ops::terms::{TermChanges, describe_audience};
+use crate::ops::terms::{TermChanges, TermsView};
 use crate::ops::warnings::Warning;
 use crate::store::Tx;
 
@@ -45,16 +46,15 @@ pub fn after_sharing(
     let has_contacts_and_one_node = tx.own_roster()?.nodes.len() == 1 && !tx.contacts()?.is_empty();
     if has_contacts_and_one_node && !private_by_default.is_empty() {
         let tools = private_by_default.join(", ");
-        warnings
-            .push(Warning::new(format!("only you can call {tools}; to let contacts in, share again with --access")));
+        let how = advice("share again with --access", "change \"Who may call\"");
+        warnings.push(Warning::new(format!("only you can call {tools}; to let contacts in, {how}")));
     }
     Ok(warnings)
 }
 
 /// Says that a withdrawn tool is on offer again with the terms that it had before, and lists those terms.
 fn earlier_terms_warning(tx: &Tx<'_>, tool: &str, terms: &Terms) -> Result<Warning> {
-    let access = describe_audience(tx, &terms.audience)?;
-    let Terms { mode, limit, .. } = terms;
+    let TermsView { access, mode, limit, .. } = TermsView::of(tx, terms)?;
     Ok(Warning::new(format!("{tool} was withdrawn, and is back on its earlier terms: {access}, {mode}, {limit}")))
 }
 

@@ -1,7 +1,12 @@
 //! The result of sharing tools.
 
+use std::collections::BTreeMap;
+
+use braid_base::error::list_first_few;
 use schemars::JsonSchema;
 use serde::Serialize;
+
+use crate::ops::terms::TermsView;
 
 /// The tools that one command shared.
 #[derive(Serialize, JsonSchema)]
@@ -10,6 +15,9 @@ pub struct Shared {
     /// Each tool, in the order in which it was asked for.
     #[schemars(description = "")]
     pub shared: Vec<SharedTool>,
+    /// Whether the tools could not be published again, and only had their terms tightened.
+    #[serde(skip)]
+    pub is_only_tightened: bool,
 }
 
 /// One tool that is now on offer.
@@ -25,6 +33,20 @@ pub struct SharedTool {
     /// What sharing it did.
     #[schemars(description = "")]
     pub outcome: Effect,
+    /// The terms on which it is offered.
+    #[serde(skip)]
+    pub terms: TermsView,
+}
+
+impl SharedTool {
+    /// A clause for each set of terms among these tools, that names the tools and says who may call them.
+    pub fn audiences(tools: &[Self]) -> Vec<String> {
+        let mut names_by_terms: BTreeMap<String, Vec<&str>> = BTreeMap::new();
+        for tool in tools {
+            names_by_terms.entry(tool.terms.to_string()).or_default().push(&tool.tool);
+        }
+        names_by_terms.into_iter().map(|(terms, names)| format!("{}: for {terms}", list_first_few(names))).collect()
+    }
 }
 
 /// What sharing a tool did.

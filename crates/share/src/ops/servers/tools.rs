@@ -1,15 +1,17 @@
 //! Discovers a server's tools, pins a capability to one of them, and checks that a pin still holds.
 
+use braid_base::advice::advice;
 use braid_base::error::{Result, UserError, list_first_few};
 
 use super::views::{Checked, ToolView, Tools};
 use crate::model::capability::Capability;
 use crate::model::pin::{Discovery, Pin};
 use crate::model::prerequisite::Prerequisite;
+use crate::model::request::Status;
 use crate::model::server::Server;
 use crate::ops::capabilities::Details;
 use crate::ops::lookup::find_capability_and_server;
-use crate::ops::terms::check_total_offered_size;
+use crate::ops::terms::{TermsView, check_total_offered_size};
 use crate::ops::warnings::{Warned, Warning};
 use crate::services::upstream::list_tools_once;
 use crate::store::{Node, Tx};
@@ -24,19 +26,10 @@ impl Node {
         let tools = self.list_tools(&capability, &server)?;
 
         self.write_with_warnings(|tx, warnings| {
-            // The server is read again, since it may have changed or gone while it was being asked.
-            let (_, mut server) = find_capability_and_server(tx, &capability.id)?;
-            // The listing worked, so a server that has no tokens does not need a sign-in after all.
-            server.forget_unmet_sign_in_demand();
-            tx.put(&server)?;
-
-            pin_newly_listed_tools(tx, &capability.server_key, &tools)?;
-            for published in tx.published_capabilities_of(&capability.server_key)? {
-                warnings.extend(broken_offer_warning(&published, &tools));
-            }
-
-            let discovery = Discovery { server_key: capability.server_key.clone(), at: tx.now.clone(), tools };
-            tx.put(&discovery)?;
+            // The capability is read again, since it may have gone while its server was being asked.
+            let (capability, _) = find_capability_and_server(tx, &capability.id)?;
+            let discovery = record_discovery(tx, &capability.server_key, tools)?;
+            warn_of_broken_offers(tx, &discovery, warnings)?;
             describe_tools(tx, &capability, &discovery)
         })
     }
@@ -54,16 +47,38 @@ impl Node {
         let (capability, server) = self.read(|tx| find_capability_and_server(tx, id))?;
 
         let mut drift = None;
+        let mut fingerprint = None;
         let mut problem = None;
         match self.list_tools(&capability, &server) {
-            Ok(listed) => drift = capability.pin.as_ref().and_then(|pin| describe_drift(pin, &listed)),
+            Ok(listed) => {
+                if let Some(pin) = &capability.pin {
+                    drift = describe_drift(pin, &listed);
+                    fingerprint = Pin::find_unique(&listed, pin.tool()).map(Pin::fingerprint);
+                }
+            }
             Err(error) => problem = Some(error.message),
         }
 
         // This is read after the listing, which may have shown that the server wants a sign-in.
         let missing = self.capability_details(&capability.id)?.missing;
         let ready = missing.is_empty() && drift.is_none() && problem.is_none();
-        Ok(Checked { capability: capability.id, ready, missing, drift, problem })
+        Ok(Checked { capability: capability.id, ready, missing, drift, fingerprint, problem })
+    }
+
+    /// What went wrong in a capability's latest call, if that showed its server to be failing or its tool to have
+    /// changed since the latest discovery. The server is not asked.
+    pub fn trouble_since_discovery(&self, id: &str) -> Result<Option<String>> {
+        self.read(|tx| {
+            let (capability, _server) = find_capability_and_server(tx, id)?;
+            let Some(discovery) = tx.get::<Discovery>(&capability.server_key)? else {
+                return Ok(None);
+            };
+            Ok(match tx.last_contact_with_server(&capability.id, discovery.at.instant())? {
+                Some(request) if request.status == Status::PinMismatch => request.reason,
+                Some(request) => request.server_failure,
+                None => None,
+            })
+        })
     }
 
     /// Pins a capability to a tool, as the latest discovery has it.
@@ -102,6 +117,25 @@ impl Node {
     }
 }
 
+/// Stores the tools that a server has just listed, as its latest discovery.
+pub fn record_discovery(tx: &Tx<'_>, server_key: &str, tools: Vec<Pin>) -> Result<Discovery> {
+    // The listing worked, so a server that has no tokens does not need a sign-in after all.
+    tx.edit_server(server_key, Server::forget_unmet_sign_in_demand)?;
+    pin_newly_listed_tools(tx, server_key, &tools)?;
+
+    let discovery = Discovery { server_key: server_key.to_owned(), at: tx.now.clone(), tools };
+    tx.put(&discovery)?;
+    Ok(discovery)
+}
+
+/// Warns of each of a server's offers whose tool it no longer lists as it was pinned.
+pub fn warn_of_broken_offers(tx: &Tx<'_>, discovery: &Discovery, warnings: &mut Vec<Warning>) -> Result<()> {
+    for published in tx.published_capabilities_of(&discovery.server_key)? {
+        warnings.extend(broken_offer_warning(&published, &discovery.tools));
+    }
+    Ok(())
+}
+
 /// Pins each capability that has no pin yet and that names a listed tool.
 ///
 /// A capability that was added from a descriptor file is in that state until its tool is first discovered.
@@ -124,7 +158,8 @@ fn broken_offer_warning(capability: &Capability, listed: &[Pin]) -> Option<Warni
     let problem = match (&capability.pin, current) {
         (_, None) => "the server does not list its tool".to_owned(),
         (Some(pin), Some(current)) if pin.hash != current.hash => {
-            format!("its tool has changed; `braid mcp check {}` shows the difference", capability.id)
+            let place = advice(format!("`braid mcp check {}`", capability.id), "the list of the server's tools");
+            format!("its tool has changed; {place} shows the difference")
         }
         _ => return None,
     };
@@ -137,7 +172,7 @@ fn broken_offer_warning(capability: &Capability, listed: &[Pin]) -> Option<Warni
 fn describe_drift(pin: &Pin, listed: &[Pin]) -> Option<String> {
     match Pin::find_unique(listed, pin.tool()) {
         Some(current) => pin.diff(current),
-        None => Some(format!("the server no longer lists {} exactly once\n", pin.tool())),
+        None => Some(format!("the server now {}\n", lack_of(pin.tool(), listed))),
     }
 }
 
@@ -147,7 +182,7 @@ fn check_keeps_its_tool(capability: &Capability, new_pin: &Pin) -> Result<()> {
     match &capability.tool {
         Some(tool) if capability.was_ever_published() && tool != new_pin.tool() => {
             Err(UserError::new(format!("{id} was published for {tool}, and a capability keeps its one tool"))
-                .hint(format!("share another with `braid share tools {id} TOOL`")))
+                .hint(advice(format!("share another with `braid share tools {id} TOOL`"), "tick another to share it")))
         }
         _ => Ok(()),
     }
@@ -159,22 +194,30 @@ fn latest_discovery(tx: &Tx<'_>, capability: &Capability) -> Result<Discovery> {
 
 /// The error for a server whose tools have never been discovered.
 pub fn no_discovery(capability_id: &str) -> UserError {
-    let command = Prerequisite::Discovery.command(capability_id);
-    UserError::new(format!("the server's tools are not known yet: run `{command}`"))
+    UserError::new(format!("the server's tools are not known yet: {}", Prerequisite::Discovery.remedy(capability_id)))
 }
 
-/// Finds a tool in a discovery, and checks that it can be shared.
+/// As [`find_shareable_tool`], in a discovery that may be out of date.
+pub fn shareable_tool<'a>(discovery: &'a Discovery, tool: &str, capability_id: &str) -> Result<&'a Pin> {
+    if Pin::find_unique(&discovery.tools, tool).is_none() {
+        let remedy = Prerequisite::Discovery.remedy(capability_id);
+        return Err(UserError::new(format!("the latest discovery {}: {remedy}", lack_of(tool, &discovery.tools))));
+    }
+    find_shareable_tool(&discovery.tools, tool)
+}
+
+/// Says that a listing does not have a tool exactly once, and what it does have.
+fn lack_of(tool: &str, listed: &[Pin]) -> String {
+    let how_many = if listed.iter().any(|pin| pin.tool() == tool) { "more than one" } else { "no" };
+    format!("has {how_many} tool {tool:?} (it has {})", list_first_few(listed.iter().map(Pin::tool)))
+}
+
+/// Finds a tool in a listing, and checks that it can be shared.
 ///
 /// It must be listed exactly once, be within the size limits, and have an input schema that compiles.
-pub fn shareable_tool<'a>(discovery: &'a Discovery, tool: &str, capability_id: &str) -> Result<&'a Pin> {
-    let Some(pin) = Pin::find_unique(&discovery.tools, tool) else {
-        let is_listed = discovery.tools.iter().any(|pin| pin.tool() == tool);
-        let how_many = if is_listed { "more than one" } else { "no" };
-        let listed = list_first_few(discovery.tools.iter().map(Pin::tool));
-        let command = Prerequisite::Discovery.command(capability_id);
-        return Err(UserError::new(format!(
-            "the latest discovery has {how_many} tool {tool:?} (it has {listed}): run `{command}`"
-        )));
+pub fn find_shareable_tool<'a>(listed: &'a [Pin], tool: &str) -> Result<&'a Pin> {
+    let Some(pin) = Pin::find_unique(listed, tool) else {
+        return Err(UserError::new(format!("the server {}", lack_of(tool, listed))));
     };
     // The validator is built only to see that it can be.
     pin.validator()?;
@@ -194,7 +237,7 @@ pub fn capability_for_tool<'a>(capabilities: &'a [Capability], tool: &str, named
 ///
 /// `requested` is the capability that the user named to pick the server. If several capabilities have one tool, it also
 /// breaks the tie between them.
-fn describe_tools(tx: &Tx<'_>, requested: &Capability, discovery: &Discovery) -> Result<Tools> {
+pub fn describe_tools(tx: &Tx<'_>, requested: &Capability, discovery: &Discovery) -> Result<Tools> {
     let capabilities = tx.capabilities_of(&requested.server_key)?;
 
     let mut tools = Vec::new();
@@ -202,6 +245,7 @@ fn describe_tools(tx: &Tx<'_>, requested: &Capability, discovery: &Discovery) ->
         let capability = capability_for_tool(&capabilities, listed_tool.tool(), &requested.id);
         let drift = capability.and_then(|capability| capability.diff_from_pin(listed_tool));
         let shared_as = capability.filter(|capability| capability.is_published());
+        let terms = capability.map(|capability| capability.terms.clone()).unwrap_or_default();
 
         tools.push(ToolView {
             name: listed_tool.tool().to_owned(),
@@ -211,6 +255,10 @@ fn describe_tools(tx: &Tx<'_>, requested: &Capability, discovery: &Discovery) ->
             capability: shared_as.map(|capability| capability.id.clone()),
             changed: drift.is_some(),
             drift,
+            fingerprint: listed_tool.fingerprint(),
+            definition: listed_tool.definition.clone(),
+            terms: TermsView::of(tx, &terms)?,
+            is_withdrawn: shared_as.is_none() && capability.is_some_and(Capability::was_ever_published),
         });
     }
     Ok(Tools { capability: requested.id.clone(), tools })

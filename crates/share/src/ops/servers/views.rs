@@ -5,6 +5,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::ops::capabilities::Missing;
+use crate::ops::terms::TermsView;
 
 /// The tools of a server's latest discovery.
 #[derive(Serialize, JsonSchema)]
@@ -43,6 +44,25 @@ pub struct ToolView {
     #[schemars(description = "")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub drift: Option<String>,
+    /// What `--accept-changes` takes to accept this definition and no other.
+    pub fingerprint: String,
+    /// Its whole definition.
+    #[serde(skip)]
+    pub definition: Value,
+    /// The terms that sharing it keeps, unless others are given.
+    #[serde(skip)]
+    pub terms: TermsView,
+    /// Whether it was on offer once, and is not now.
+    #[serde(skip)]
+    pub is_withdrawn: bool,
+}
+
+impl ToolView {
+    /// Text that differs if sharing the tool would publish another definition, or keep other terms.
+    pub fn version(&self) -> String {
+        let TermsView { access, mode, limit, .. } = &self.terms;
+        format!("{} {access} {mode} {limit}", self.fingerprint)
+    }
 }
 
 /// What a check of one capability found.
@@ -60,6 +80,9 @@ pub struct Checked {
     /// How the tool has changed since it was pinned.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub drift: Option<String>,
+    /// The fingerprint of the tool as the server now lists it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fingerprint: Option<String>,
     /// Why the server's tools could not be listed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub problem: Option<String>,

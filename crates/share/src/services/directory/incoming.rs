@@ -38,6 +38,7 @@ pub fn apply_peer_state(tx: &Tx<'_>, mut peer: Peer, account: AccountId, state: 
     replace_offers(tx, peer.id, state.offers)?;
 
     peer.received_state_version = state.version;
+    peer.is_stopped = state.stopped;
     peer.claimed_account = Some(account);
     tx.put(&peer)?;
     // New rosters and contacts may change who the peers are, and what this node has to tell them.
@@ -52,7 +53,7 @@ pub fn adopt_roster_if_newer(tx: &Tx<'_>, roster: Signed<Roster>) -> StoreResult
             return tx.put(&roster);
         }
         // This node has been unlinked, so it goes back to its original account.
-        let solo_roster = tx.identity.sign_solo_roster(tx.version_after(own_roster.version))?;
+        let solo_roster = tx.stored_identity()?.sign_solo_roster(tx.version_after(own_roster.version))?;
         return tx.put(&solo_roster);
     }
 

@@ -14,9 +14,9 @@ use crate::model::capability::Capability;
 use crate::model::message::{Body, State};
 use crate::model::offer::{Offer, OfferedTool};
 use crate::model::people::{KnownAccount, Peer, Person};
-use crate::model::server::Server;
 use crate::model::signed::{AccountId, NodeId, Signed};
-use crate::model::terms::Audience;
+use crate::model::terms::{Audience, Mode};
+use crate::services::requests;
 use crate::store::{StoreResult, Tx};
 
 /// How long a peer is kept once no roster lists it, so that its requests are still answered `not_offered`.
@@ -24,10 +24,11 @@ const UNLISTED_PEER_RETENTION: SignedDuration = SignedDuration::from_hours(24);
 /// How many such peers are kept. Without a limit, one contact could list and drop any number of nodes in turn.
 const MAX_UNLISTED_PEERS: usize = 64;
 
-/// A capability that is on offer, with its server.
+/// A capability that is on offer, with what its offers say that depends on its server.
 struct Published {
     capability: Capability,
-    server: Server,
+    offered_mode: Mode,
+    server_name: String,
 }
 
 /// The state for all of one person's nodes, before it is given a version. Its hash shows whether it has changed.
@@ -90,7 +91,8 @@ fn published_among(tx: &Tx<'_>, capabilities: Vec<Capability>) -> StoreResult<Ve
     for capability in capabilities {
         if capability.is_published() {
             let server = tx.server_of(&capability)?;
-            published.push(Published { capability, server });
+            let offered_mode = capability.offered_mode(&server);
+            published.push(Published { capability, offered_mode, server_name: tx.name_of_server(&server)? });
         }
     }
     Ok(published)
@@ -108,7 +110,11 @@ fn refresh_peers(tx: &Tx<'_>, accounts: &[KnownAccount]) -> StoreResult<Vec<Peer
     let mut kept = Vec::new();
     let mut unlisted_count = 0;
     for mut peer in peers {
+        let earlier_relay = peer.member.relay.clone();
         peer.update_membership(accounts, &tx.now);
+        if peer.member.relay != earlier_relay {
+            follow_to_new_relay(tx, &mut peer)?;
+        }
 
         if let Some(unlisted_since) = &peer.unlisted_since {
             unlisted_count += 1;
@@ -121,6 +127,13 @@ fn refresh_peers(tx: &Tx<'_>, accounts: &[KnownAccount]) -> StoreResult<Vec<Peer
         kept.push(peer);
     }
     Ok(kept)
+}
+
+/// Has all that a peer may have left unread at its old relay sent to its new one.
+fn follow_to_new_relay(tx: &Tx<'_>, peer: &mut Peer) -> StoreResult<()> {
+    peer.sent_state_hash = None;
+    tx.redirect_queued_messages(peer)?;
+    requests::resend_recent(tx, peer)
 }
 
 /// The stored peers, and a new one for each other node that a roster lists, in order of id.
@@ -145,7 +158,8 @@ fn stored_and_listed_peers(tx: &Tx<'_>, accounts: &[KnownAccount]) -> StoreResul
 ///
 /// `person` is `None` for a peer that belongs to neither the owner nor a contact. Such a peer is told only the roster.
 fn state_for(tx: &Tx<'_>, person: Option<&Person>, published: &[Published]) -> StoreResult<UnversionedState> {
-    let mut state = State { version: 0, roster: tx.own_roster()?, offers: Vec::new(), contacts: Vec::new() };
+    let mut state =
+        State { version: 0, roster: tx.own_roster()?, offers: Vec::new(), stopped: false, contacts: Vec::new() };
 
     if let Some(person) = person {
         if person.is_owner {
@@ -158,13 +172,15 @@ fn state_for(tx: &Tx<'_>, person: Option<&Person>, published: &[Published]) -> S
         }
     }
 
+    state.stopped = !state.offers.is_empty() && !tx.has_daemon();
+
     let hash = blake3::hash(&serde_json::to_vec(&state)?);
     Ok(UnversionedState { state, hash: Hex(hash.into()) })
 }
 
 /// Signs a person's own copy of an offer. `None` if the capability is not on offer to them.
 fn sign_offer_to(tx: &Tx<'_>, person: &Person, published: &Published) -> StoreResult<Option<OfferedTool>> {
-    let Published { capability, server } = published;
+    let Published { capability, offered_mode, server_name } = published;
     if !person.is_in(&capability.terms.audience) {
         return Ok(None);
     }
@@ -176,9 +192,10 @@ fn sign_offer_to(tx: &Tx<'_>, person: &Person, published: &Published) -> StoreRe
         capability: capability.id.clone(),
         manifest_signature: manifest.signature,
         audience: person.account,
-        mode: capability.offered_mode(server),
+        mode: *offered_mode,
         limit: capability.terms.limit,
         expires_at: expires_at.clone(),
+        server: Some(server_name.clone()),
     };
     let offer = Signed::sign(offer, &tx.identity.signing_key())?;
     Ok(Some(OfferedTool { manifest: manifest.clone(), offer, alias: None }))

@@ -81,20 +81,5 @@ pub fn resend_to_peer(tx: &Tx<'_>, mut peer: Peer) -> StoreResult<()> {
     peer.sent_state_hash = None;
     tx.put(&peer)?;
     directory::announce(tx)?;
-
-    for request in tx.requests_changed_since(tx.now.instant() - REQUEST_LIFETIME)? {
-        if request.peer != Some(peer.id) {
-            continue;
-        }
-        let awaits_answer = !request.is_received && request.is_open();
-        let was_answered_here = request.is_received && !request.is_open();
-
-        if awaits_answer {
-            requests::send(tx, &peer, &request)?;
-        } else if was_answered_here {
-            let outcome = Outcome { status: request.status, result: tx.result(&request.id)?, reason: request.reason };
-            tx.queue_message(&peer, Body::Answer { id: request.id, outcome })?;
-        }
-    }
-    Ok(())
+    requests::resend_recent(tx, &peer)
 }

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use braid_base::error::Result;
-use braid_log::{Destination, Endpoint, Remote, Start, SyncHandle, SyncThread, WarningSink, offline_warning};
+use braid_log::{
+    ConnectionState, Destination, Endpoint, Remote, Start, SyncHandle, SyncThread, WarningSink, offline_warning,
+};
 use braid_system::environment;
 use parking_lot::Mutex;
 
@@ -52,7 +54,7 @@ impl Mailer {
 
     /// Starts to receive, and to send whatever is queued. It does not wait for either.
     pub fn start_delivery(&self) -> Result<()> {
-        self.connection_to(self.own_relay())?;
+        self.connection_to(&self.own_relay()?)?;
         for relay in self.node.read(|tx| tx.awaited_relays())? {
             self.connection_to(&relay.url)?.wake();
         }
@@ -64,11 +66,11 @@ impl Mailer {
     /// The daemon stays connected even with nothing to send, so that it learns if a relay loses what was sent.
     pub(crate) fn connect_to_all_relays(&self) -> Result<()> {
         let peers = self.node.read(|tx| tx.all::<Peer>())?;
-        let mut relays: BTreeSet<&str> = peers.iter().map(|peer| peer.member.relay.as_str()).collect();
-        relays.insert(self.own_relay());
+        let mut relays: BTreeSet<String> = peers.into_iter().map(|peer| peer.member.relay).collect();
+        relays.insert(self.own_relay()?);
 
-        self.connections.lock().retain(|relay, _| relays.contains(relay.as_str()));
-        for relay in relays {
+        self.connections.lock().retain(|relay, _| relays.contains(relay));
+        for relay in &relays {
             self.connection_to(relay)?;
         }
         Ok(())
@@ -79,18 +81,19 @@ impl Mailer {
     /// A relay that cannot be reached causes only a warning, since the messages stay queued. The warnings go to the
     /// mailer's sink. They are also returned, for callers such as the MCP server, whose users do not see the sink.
     pub fn send_and_receive(&self) -> Result<Vec<String>> {
+        let own_relay = self.own_relay()?;
         let mut warnings = Vec::new();
 
         self.start_delivery()?;
         // No message has the sequence number 0, so this waits only for the reading.
-        let own_relay_warning = self.wait_until_delivered(self.own_relay(), 0)?;
+        let own_relay_warning = self.wait_until_delivered(&own_relay, 0)?;
         let is_offline = own_relay_warning.is_some();
         warnings.extend(own_relay_warning);
 
         // What was just read may have queued answers.
         self.start_delivery()?;
         for relay in self.node.read(|tx| tx.awaited_relays())? {
-            let is_own = relay.url == self.own_relay();
+            let is_own = relay.url == own_relay;
             // The wait above has already failed and warned for this relay.
             if is_own && is_offline {
                 continue;
@@ -117,7 +120,7 @@ impl Mailer {
             return Ok(None);
         };
 
-        if relay == self.own_relay() {
+        if relay == self.own_relay()? {
             connection.warn_offline(&failure.cause);
             return Ok(Some(offline_warning(&failure.cause)));
         }
@@ -134,8 +137,21 @@ impl Mailer {
         Ok(())
     }
 
-    fn own_relay(&self) -> &str {
-        &self.node.identity().member.relay
+    /// Why this node's own relay cannot be reached. `None` if it can, or if the first attempt has not ended.
+    pub fn offline_cause(&self) -> Result<Option<String>> {
+        Ok(match self.connection_to(&self.own_relay()?)?.connection_state() {
+            ConnectionState::Offline(cause) => Some(cause.message),
+            _ => None,
+        })
+    }
+
+    /// Whether any message has yet to be taken by its relay.
+    pub fn has_unsent_messages(&self) -> Result<bool> {
+        Ok(!self.node.read(|tx| tx.awaited_relays())?.is_empty())
+    }
+
+    fn own_relay(&self) -> Result<String> {
+        Ok(self.node.read(|tx| tx.own_relay())?)
     }
 
     /// The connection to a relay, which is started if there is none yet.
@@ -152,9 +168,10 @@ impl Mailer {
     }
 
     fn start_connection(&self, relay: &str) -> Result<SyncThread> {
-        let is_own = relay.trim_end_matches('/') == self.own_relay().trim_end_matches('/');
+        let identity = self.node.read(|tx| tx.stored_identity())?;
+        let is_own = relay.trim_end_matches('/') == identity.member.relay.trim_end_matches('/');
         // The token is for this node's own relay, and a contact's relay must never see it.
-        let token = if is_own { self.own_relay_token() } else { None };
+        let token = if is_own { environment::relay_token().or(identity.relay_token) } else { None };
         // A failed connection to another node's relay matters only if there is a message for it. `wait_until_delivered`
         // warns in that case, so the connection's own warnings are ignored.
         let connection_warnings: WarningSink = if is_own { self.warn.clone() } else { Arc::new(|_ignored| {}) };
@@ -165,10 +182,6 @@ impl Mailer {
         let thread =
             SyncThread::start(client, Box::new(move || destination.clone()), None, Start::AtOnce, connection_warnings)?;
         Ok(thread)
-    }
-
-    fn own_relay_token(&self) -> Option<String> {
-        environment::variable("BRAID_RELAY_TOKEN").or_else(|| self.node.identity().relay_token.clone())
     }
 
     /// A sink that emits a warning about a message, and also keeps it for the next [`Mailer::send_and_receive`].

@@ -23,15 +23,23 @@ pub struct Session {
     relay: String,
     hello: Hello,
     pub logs: HashMap<LogAddress, OpenLog>,
-    /// The peers that `open_new_logs` has handled, by id in hex. The value is the address of the log that this node
-    /// writes to the peer, or `None` if there is no such log at this relay.
-    outbound_log_by_peer: HashMap<String, Option<LogAddress>>,
+    /// For each peer that `open_new_logs` has handled, which of its two logs were at this relay then.
+    logs_here: HashMap<NodeId, LogsHere>,
+    /// The log at this relay that this node writes to each peer, by the peer's id in hex.
+    outbound_log_by_peer: HashMap<String, LogAddress>,
     /// The sequence number of the last message that was taken from the outbox.
     last_sent_sequence: i64,
     /// For each append that has had no reply, the sequence number of the message that it is part of.
     appends_in_flight: HashMap<EntryId, i64>,
     /// How many appends the relay has replied to.
     reply_count: usize,
+}
+
+/// Which of the two logs between this node and a peer are at one relay.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct LogsHere {
+    outbound: bool,
+    inbound: bool,
 }
 
 /// Which of the two nodes writes a log.
@@ -68,6 +76,7 @@ impl Session {
             relay,
             hello,
             logs: HashMap::new(),
+            logs_here: HashMap::new(),
             outbound_log_by_peer: HashMap::new(),
             last_sent_sequence: 0,
             appends_in_flight: HashMap::new(),
@@ -75,28 +84,34 @@ impl Session {
         }
     }
 
-    /// For each peer that is new to this connection, opens those of its two logs that are at this relay.
+    /// Opens each log that has come to be at this relay, and forgets each that has left it because a node has moved.
     ///
     /// A log is at the relay of the node that reads it. So the outbound log is here if this is the peer's relay, and
     /// the inbound log is here if this is our own.
     pub fn open_new_logs(&mut self, tx: &Tx<'_>, frames: &mut Vec<Vec<u8>>) -> StoreResult<()> {
+        let is_own_relay = tx.own_relay()? == self.relay;
         for peer in tx.all::<Peer>()?.into_iter().take(MAX_PEERS) {
-            let peer_hex = peer.id.to_string();
-            if self.outbound_log_by_peer.contains_key(&peer_hex) {
+            let here = LogsHere { outbound: peer.member.relay == self.relay, inbound: is_own_relay };
+            let were_here = self.logs_here.insert(peer.id, here).unwrap_or_default();
+            if here == were_here {
                 continue;
             }
+            let Some(pair) = tx.identity.logs_with(peer.id, peer.member.exchange_key) else {
+                continue;
+            };
 
-            let mut outbound_log = None;
-            if let Some(pair) = tx.identity.logs_with(peer.id, peer.member.exchange_key) {
-                if peer.member.relay == self.relay {
-                    outbound_log = Some(pair.outbound.address);
-                    frames.push(self.open_log(tx, pair.outbound, peer.id, LogDirection::Outbound)?);
-                }
-                if tx.identity.member.relay == self.relay {
-                    frames.push(self.open_log(tx, pair.inbound, peer.id, LogDirection::Inbound)?);
-                }
+            if !here.outbound {
+                self.outbound_log_by_peer.remove(&peer.id.to_string());
+                self.logs.remove(&pair.outbound.address);
+            } else if !were_here.outbound {
+                self.outbound_log_by_peer.insert(peer.id.to_string(), pair.outbound.address);
+                frames.push(self.open_log(tx, pair.outbound, peer.id, LogDirection::Outbound)?);
             }
-            self.outbound_log_by_peer.insert(peer_hex, outbound_log);
+            if !here.inbound {
+                self.logs.remove(&pair.inbound.address);
+            } else if !were_here.inbound {
+                frames.push(self.open_log(tx, pair.inbound, peer.id, LogDirection::Inbound)?);
+            }
         }
         Ok(())
     }
@@ -120,7 +135,7 @@ impl Session {
             let QueuedMessage { sequence, peer, json } = message;
             self.last_sent_sequence = sequence;
 
-            let Some(Some(address)) = self.outbound_log_by_peer.get(&peer) else {
+            let Some(address) = self.outbound_log_by_peer.get(&peer) else {
                 undeliverable.push(sequence);
                 continue;
             };

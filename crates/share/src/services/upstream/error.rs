@@ -3,6 +3,7 @@
 use std::time::Duration;
 use std::{fmt, io};
 
+use braid_base::advice::advice;
 use braid_base::error::UserError;
 use rmcp::transport::auth::WWWAuthenticateParams;
 use url::Url;
@@ -29,10 +30,16 @@ impl UpstreamError {
     pub fn for_owner(&self, capability_id: &str) -> UserError {
         let error = UserError::new(self.to_string());
         match self {
-            Self::SignInRequired(_) => error.hint(format!(
-                "run `braid mcp login {capability_id}`; if it takes a key instead, check that with `braid mcp secret`"
+            Self::SignInRequired(_) => error.hint(advice(
+                format!(
+                    "run `braid mcp login {capability_id}`; if it takes a key instead, check that with `braid mcp secret`"
+                ),
+                "press \"Sign in\"; if it takes a key instead, check that under Secrets",
             )),
-            Self::Failed(_) => error.hint(format!("`braid capability show {capability_id}` has its command or URL")),
+            Self::Failed(_) => error.hint(advice(
+                format!("`braid capability show {capability_id}` has its command or URL"),
+                "its command or URL is under Connect",
+            )),
             Self::TimedOut(_) | Self::Refused(_) => error,
         }
     }

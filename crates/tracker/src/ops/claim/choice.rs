@@ -1,5 +1,6 @@
 //! Decides which strand a claim takes, and on what terms. The outcome is a [`Choice`]; nothing is written here.
 
+use braid_base::advice::advice;
 use braid_base::error::{Result, UserError, list_first_few};
 use braid_core::rules::claimable::Obstacle;
 use braid_core::{ClaimKind, Lease, Strand, StrandId, Time};
@@ -118,6 +119,7 @@ fn not_claimable_error(strand: &Strand, obstacles: &[Obstacle]) -> UserError {
     } else {
         "claim with no id to get other work; `braid why` has the details"
     };
+    let hint = advice(hint, "the Ready lane of the board has other work");
     UserError::new(format!("{} cannot be claimed: {}", strand.id, reasons.join("; "))).hint(hint)
 }
 

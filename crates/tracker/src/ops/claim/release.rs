@@ -1,5 +1,6 @@
 //! [`Release`] gives claimed strands back. It is an ordinary edit, and needs no grant from the relay.
 
+use braid_base::advice::advice;
 use braid_base::error::Result;
 use braid_core::{Status, StatusFields, Strand};
 use clap::Args;
@@ -40,7 +41,7 @@ impl Mutation for Release {
             // `--force` skips the check of who holds the strand. A strand that is not in progress is still refused.
             let is_forced = self.force && strand.status == Status::IN_PROGRESS;
             if !is_forced {
-                holder::check_author_holds(&edit.view(), &strand, REFUSAL_HINT)?;
+                holder::check_author_holds(&edit.view(), &strand, &advice(REFUSAL_HINT, "nothing was released"))?;
             }
 
             let freed = edit.change(strand, |strand, _| {

@@ -10,6 +10,7 @@
 //! Each claim has a *token*: the random key of its record in the strand's document. The claim *in force* is the one,
 //! among those records, that now holds the strand.
 
+use braid_base::advice::advice;
 use braid_base::error::{Result, UserError};
 use braid_core::StrandId;
 use braid_log::{SyncHandle, WaitFailure};
@@ -202,5 +203,8 @@ fn acknowledge_if_in_force(edit: &mut Edit<'_, '_>, choice: &Choice, token: &str
 /// The error for a bid that lost, when `cause` then kept this replica from reading who won.
 fn unknown_winner_error(id: &StrandId, cause: &UserError) -> UserError {
     let message = format!("{id} was not claimed: another claim reached the relay first, and then {}", cause.message);
-    UserError::new(message).hint("do not start on it; run `braid sync`, then claim again")
+    UserError::new(message).hint(advice(
+        "do not start on it; run `braid sync`, then claim again",
+        "do not start on it; press Claim again once the corner says In sync",
+    ))
 }

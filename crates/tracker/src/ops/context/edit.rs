@@ -144,6 +144,11 @@ impl<'a, 'store> Edit<'a, 'store> {
         }
     }
 
+    /// Whether [`Edit::create`] or [`Edit::change`] has changed any strand.
+    pub fn has_changed_strands(&self) -> bool {
+        !self.changes.is_empty()
+    }
+
     /// Makes the transaction save nothing, even if the operation succeeds. A dry run uses this.
     pub fn discard_changes(&mut self) {
         self.store.discard();

@@ -1,7 +1,7 @@
 //! The [`View`] through which an operation reads a skein.
 
 use braid_base::error::{Result, UserError};
-use braid_core::{Agent, DocId, Document, Instant, Lease};
+use braid_core::{Agent, DocId, Document, Instant, Lease, StrandId};
 use braid_log::SyncHandle;
 
 use super::caller::Caller;
@@ -54,6 +54,16 @@ impl View<'_> {
             Some(lease) if !self.is_own_lease(&lease)? => Ok(Some(lease)),
             _ => Ok(None),
         }
+    }
+
+    /// An ancestor that keeps a strand from being claimed by anyone, by being blocked or asleep.
+    pub fn ancestor_holding_back(&self, id: &StrandId) -> Result<Option<StrandId>> {
+        self.store.claim_rule("", self.now).ancestor_holding_back(id)
+    }
+
+    /// How many calls to this machine's shared tools await the user's approval.
+    pub fn count_awaited_approvals(&self) -> usize {
+        (self.caller.config.count_awaited_approvals)()
     }
 
     /// Whether a sync server is set, whether or not it answers.

@@ -1,5 +1,6 @@
 //! The [`FieldChanges`] of an update, and how they are applied to one strand.
 
+use braid_base::advice::advice;
 use braid_base::error::{Result, UserError};
 use braid_core::rules::graph;
 use braid_core::rules::relations::Relations;
@@ -139,7 +140,8 @@ impl FieldChanges {
             let Some(new_text) = given else { continue };
             warn_if_lone_dash(view, field_name, new_text);
             if new_text.trim().is_empty() && !old_text.trim().is_empty() {
-                view.warn([format!("`{field_name}` of {id} is now empty; `braid history {id}` has the old text")]);
+                let history = advice(format!("`braid history {id}`"), "its History");
+                view.warn([format!("`{field_name}` of {id} is now empty; {history} has the old text")]);
             }
         }
     }

@@ -1,8 +1,14 @@
-//! A strand's past: [`History`] lists its changes, and [`Restore`] puts it back as one of them left it.
+//! A strand's past. [`History`] lists its changes. [`Restore`] goes back to one, and [`Undo`] takes one back.
 
 mod changes;
+mod field;
 mod restore;
+mod reversion;
+mod undo;
 mod version;
 
 pub use changes::{Changes, History};
-pub use restore::{Field, Restore};
+pub use field::Field;
+pub use restore::Restore;
+pub use reversion::Reversion;
+pub use undo::Undo;

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use braid_base::advice::advice;
 use braid_base::error::{Result, UserError, list_first_few};
 use braid_core::rules::relations::Relations;
 use braid_core::{Status, StatusFields, Strand};
@@ -74,7 +75,10 @@ pub(in crate::ops) fn refuse_open_children(view: &View<'_>, closing: &[Strand]) 
         left_open.retain(|child| !closing_ids.contains(child));
         if !left_open.is_empty() {
             let message = format!("{} has open children: {}", parent.id, list_first_few(left_open));
-            let hint = "close them first or in the same call, or use `braid close --force` (braid_close with `force`)";
+            let hint = advice(
+                "close them first or in the same call, or use `braid close --force` (braid_close with `force`)",
+                "close them first, or under Close tick \"Even with open children\"",
+            );
             return Err(UserError::new(message).hint(hint));
         }
     }

@@ -1,8 +1,8 @@
 //! The index: tables that are derived from the strands' documents, so that a read never has to open one.
 //!
 //! `schema.sql` lays the tables out. [`update`] and [`claims`] write their rows, and the rest add queries to the
-//! [`Reader`](super::Reader): [`listing`] scans many strands, [`overview`] counts them, and [`relations`] answers what
-//! the rules in [`braid_core::rules`] ask.
+//! [`Reader`](super::Reader): [`listing`] scans many strands, [`overview`] counts them, `graph` finds those to draw, and
+//! [`relations`] answers what the rules in [`braid_core::rules`] ask.
 //!
 //! The log and the full-text index came later, and [`late_tables`] says how they are kept right beside earlier releases.
 //!
@@ -13,6 +13,7 @@
 //! query is about, and not from all the strands.
 
 pub mod claims;
+mod graph;
 pub mod late_tables;
 pub mod listing;
 pub mod log;

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use braid_base::error::Result;
 use braid_core::{EdgeType, Instant, Status, Strand, StrandId};
 use braid_system::sqlite::{micros, parse_json, text_column};
+use rusqlite::Row;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -38,6 +39,13 @@ pub struct StatusTotal {
     pub count: usize,
 }
 
+impl StatusTotal {
+    fn read(row: &Row<'_>) -> rusqlite::Result<Self> {
+        let count: u32 = row.get(2)?;
+        Ok(Self { status: text_column(row, 0)?, is_blocked: row.get(1)?, count: count as usize })
+    }
+}
+
 /// How many strands have one label.
 #[derive(Serialize, JsonSchema)]
 pub struct LabelCount {
@@ -62,11 +70,33 @@ pub struct EpicProgress {
 impl Reader<'_> {
     /// The totals that every write keeps up to date. Reading them scans no strands.
     pub fn status_totals(&self) -> Result<Vec<StatusTotal>> {
-        let totals = self.sql().all("SELECT status, is_blocked, count FROM totals WHERE count > 0", (), |row| {
-            let count: u32 = row.get(2)?;
-            Ok(StatusTotal { status: text_column(row, 0)?, is_blocked: row.get(1)?, count: count as usize })
-        })?;
-        Ok(totals)
+        Ok(self.sql().all("SELECT status, is_blocked, count FROM totals WHERE count > 0", (), StatusTotal::read)?)
+    }
+
+    /// As [`Reader::status_totals`], but a deferred strand whose time has come by `now` counts as open.
+    pub fn status_totals_at(&self, now: Instant) -> Result<Vec<StatusTotal>> {
+        let query = "WITH woken AS (SELECT blockers > 0 AS is_blocked FROM strands INDEXED BY deferrals
+                                    WHERE status = 'deferred' AND awake_at <= ?)
+                     SELECT status, is_blocked, sum(count) AS total FROM (
+                         SELECT status, is_blocked, count FROM totals
+                         UNION ALL SELECT 'deferred', is_blocked, -1 FROM woken
+                         UNION ALL SELECT 'open', is_blocked, 1 FROM woken
+                     ) GROUP BY status, is_blocked HAVING total > 0";
+        Ok(self.sql().all(query, [micros(now)], StatusTotal::read)?)
+    }
+
+    /// The assignees of the unclosed strands, in order of name.
+    pub fn assignees(&self) -> Result<Vec<String>> {
+        let query = "SELECT DISTINCT assignee FROM strands INDEXED BY by_status
+                     WHERE status <> 'closed' AND assignee <> '' ORDER BY assignee COLLATE NOCASE";
+        Ok(self.sql().all(query, (), |row| row.get(0))?)
+    }
+
+    /// When the last of a strand's closed blockers was closed. `None` if it has no such blocker.
+    pub fn last_blocker_closed_at(&self, id: &str) -> Result<Option<Instant>> {
+        let query = "SELECT changed_at FROM edges CROSS JOIN strands ON id = target
+                     WHERE source = ? AND blocks AND status = 'closed' ORDER BY changed_at DESC LIMIT 1";
+        Ok(self.sql().one(query, [id])?.map(Instant::from_micros))
     }
 
     /// How many strands have exactly this status.

@@ -3,6 +3,7 @@
 use std::io;
 use std::path::Path;
 
+use braid_base::advice::advice;
 use braid_base::error::UserError;
 use rmcp::transport::auth::AuthError;
 
@@ -55,14 +56,16 @@ impl From<LoginError> for UserError {
         let failure = Self::new(error.to_string());
         match error {
             LoginError::Store(error) => error.into(),
-            LoginError::NotRemote => failure.hint("give it what it needs with `braid mcp secret`"),
-            LoginError::RegistrationFailed(_) => {
-                failure.hint("register a client yourself, and run `braid mcp login` with --client-id and --port")
-            }
-            LoginError::PkceUnsupported(_) => failure.hint(
-                "its metadata must list S256 in code_challenge_methods_supported; \
-                 if it also takes a key, use `braid mcp secret`",
-            ),
+            LoginError::NotRemote => failure
+                .hint(advice("give it what it needs with `braid mcp secret`", "give it what it needs under Secrets")),
+            LoginError::RegistrationFailed(_) => failure.hint(advice(
+                "register a client yourself, and run `braid mcp login` with --client-id and --port",
+                "it needs a client that you register yourself, which only `braid mcp login` at a shell can use",
+            )),
+            LoginError::PkceUnsupported(_) => failure.hint(format!(
+                "its metadata must list S256 in code_challenge_methods_supported; if it also takes a key, {}",
+                advice("use `braid mcp secret`", "give that under Secrets")
+            )),
             _ => failure,
         }
     }

@@ -49,7 +49,7 @@ pub enum SortKey {
 pub struct Selection {
     /// The strands to start from.
     pub scope: StrandScope,
-    /// The time at which to judge what is stuck, and what a strand frees.
+    /// The time at which to judge what is stuck or asleep, and what a strand frees.
     pub now: Instant,
     /// A strand must have one of these statuses, if any are given.
     pub statuses: Vec<Status>,
@@ -76,12 +76,18 @@ pub struct Selection {
     /// Whether it must have the status `blocked`, or else be in progress with a blocker, a lapsed lease or no change
     /// for a day.
     pub is_stuck: bool,
-    /// It must have a blocker, or have none.
-    pub is_blocked: Option<bool>,
+    /// Whether it must not be awake.
+    pub is_asleep: bool,
     /// It must have this text in a searchable field, in any letter case.
     pub text: Option<String>,
     /// It must have one of these words. The best matches then come first, unless there is a `sort`.
     pub words: Option<WordQuery>,
+    /// It must have none of these words.
+    pub excluded_words: Option<WordQuery>,
+    /// It must have this id.
+    pub id: Option<StrandId>,
+    /// It must not have this id.
+    pub excluded_id: Option<StrandId>,
     /// What to sort by, in place of the usual order.
     pub sort: Option<SortKey>,
     /// Whether to list the last strand first.

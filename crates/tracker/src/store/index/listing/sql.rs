@@ -54,7 +54,7 @@ pub(super) struct SelectionSql {
 
 impl SelectionSql {
     pub fn new(reader: &Reader<'_>, selection: &Selection) -> Result<Self> {
-        if selection.words.is_some() || selection.uses_update_times() {
+        if selection.words.is_some() || selection.excluded_words.is_some() || selection.uses_update_times() {
             reader.prepare(&WORDS)?;
         }
 
@@ -143,8 +143,17 @@ impl SelectionSql {
             let has_text = "+strands.n IN (SELECT n FROM haystacks WHERE contains(folded, ?))";
             self.require(has_text, search::fold_case(text).into_bytes());
         }
-        if let Some(is_blocked) = selection.is_blocked {
-            self.require("(blockers > 0) = ?", is_blocked);
+        if let Some(words) = &selection.excluded_words {
+            self.require("strands.n NOT IN (SELECT rowid FROM words WHERE words MATCH ?)", match_any(words.phrases()));
+        }
+        if let Some(id) = &selection.id {
+            self.require("strands.id = ?", id.to_string());
+        }
+        if let Some(id) = &selection.excluded_id {
+            self.require("strands.id <> ?", id.to_string());
+        }
+        if selection.is_asleep {
+            self.require("(awake_at IS NULL OR awake_at > ?)", micros(selection.now));
         }
         if !selection.statuses.is_empty() {
             self.require("status IN (SELECT value FROM json_each(?))", json!(selection.statuses).to_string());

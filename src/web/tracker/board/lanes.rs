@@ -1,11 +1,15 @@
 //! [`Lane`], one column of the board, and which strands belong in it.
 
+use braid_base::error::Result;
 use braid_core::Status;
-use braid_tracker::store::{StatusTotal, StrandScope};
+use braid_tracker::ops::View;
+use braid_tracker::ops::listing::Filters;
+use braid_tracker::store::{Selection, StatusTotal, StrandScope};
 
-use super::badges::{WAITING_CLASS, is_known_status, status_class};
+use crate::web::tracker::badges::{WAITING_CLASS, is_known_status, status_class};
 
-/// The strands that have one status. The open ones are split into two lanes, by whether anything blocks them.
+/// The strands that have one status. A deferred strand that has woken counts as open, as it does for `braid ready`. The
+/// open ones are split into two lanes, by whether anything blocks them.
 pub(super) struct Lane {
     /// What names the lane in a URL.
     pub key: String,
@@ -13,7 +17,7 @@ pub(super) struct Lane {
     pub title: String,
     status: Status,
     /// Whether its strands must have open blockers, or must have none. `None` takes both kinds.
-    pub is_blocked: Option<bool>,
+    is_blocked: Option<bool>,
 }
 
 impl Lane {
@@ -43,13 +47,22 @@ impl Lane {
         Self { key: key.to_owned(), title: title.to_owned(), status, is_blocked: None }
     }
 
-    /// The strands with this lane's status, in the order in which it shows them.
-    pub(super) fn scope(&self) -> StrandScope {
-        if self.status == Status::CLOSED {
-            StrandScope::RecentlyClosed
-        } else {
-            StrandScope::Status(self.status.clone())
+    /// The lane's strands that pass some filters, in the order in which it shows them.
+    pub(super) fn selection(&self, view: &View<'_>, filters: Filters) -> Result<Selection> {
+        let scope = match self.is_blocked {
+            Some(false) => StrandScope::Ready(view.now),
+            Some(true) => StrandScope::Blocked(view.now),
+            None if self.status == Status::CLOSED => StrandScope::RecentlyClosed,
+            None => StrandScope::Status(self.status.clone()),
+        };
+
+        let mut selection = filters.into_selection(view, scope)?;
+        selection.is_asleep = self.status == Status::DEFERRED;
+        if self.status == Status::OPEN {
+            // Those two scopes also have work in progress, which has a lane of its own.
+            selection.statuses = vec![Status::OPEN, Status::DEFERRED];
         }
+        Ok(selection)
     }
 
     /// How many strands the lane has when no filter is set.
