@@ -4,7 +4,7 @@
 //! or the names of some of the [`GROUPS`] to run only those.
 //!
 //! - [`data`] makes the strands, and a [`Skein`] holds them on disk.
-//! - [`bare`] has the baselines, [`measure`] times processes, and a [`Report`] prints the figures.
+//! - [`bare`] has the baselines, [`measure`] times processes, [`ui`] times pages, and a [`Report`] prints the figures.
 //! - Each other module measures one group of targets.
 
 mod ageing;
@@ -24,6 +24,7 @@ mod report;
 mod server;
 mod sharing;
 mod skein;
+mod ui;
 mod web;
 
 use report::Report;
@@ -34,10 +35,11 @@ const DEFAULT_SIZES: [usize; 3] = [1_000, 10_000, 100_000];
 /// Measures some of the targets. It is given the sizes of skein, which only some groups need.
 type Group = fn(&mut Report, &[usize]);
 
-const GROUPS: [(&str, Group); 8] = [
+const GROUPS: [(&str, Group); 9] = [
     ("size", measure_by_size),
     ("commands", measure_commands),
     ("questions", |report, sizes| questions::measure(report, &skeins_of(sizes))),
+    ("pages", |report, sizes| web::measure(report, &skeins_of(sizes))),
     ("ageing", |report, _| ageing::measure(report)),
     ("catching-up", |report, _| catching_up::measure(report)),
     ("fleet", |report, _| fleet::measure(report)),
@@ -90,7 +92,6 @@ fn measure_by_size(report: &mut Report, sizes: &[usize]) {
     bulk::measure(report, &skeins);
 
     server::measure(report, &skeins);
-    web::measure_board(report, &skeins);
     sharing::measure_call(report);
 }
 
