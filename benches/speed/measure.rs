@@ -46,15 +46,22 @@ pub fn time_command(mut command: Command) -> Duration {
     started.elapsed()
 }
 
-/// The median time of each job. The jobs take turns, so that drift in the machine's speed affects them all alike.
+/// The median time of each job.
 pub fn medians(runs: usize, jobs: &[Job<'_>]) -> Vec<Duration> {
-    let mut times_by_job = vec![Vec::new(); jobs.len()];
+    medians_in_turn(runs, jobs, |job, run| time_command(job(run)))
+}
+
+/// The median time that `time_one` gives for each subject. It is also given the number of the run.
+///
+/// The subjects take turns, so that drift in the machine's speed affects them all alike.
+pub fn medians_in_turn<T>(runs: usize, subjects: &[T], time_one: impl Fn(&T, usize) -> Duration) -> Vec<Duration> {
+    let mut times_by_subject = vec![Vec::new(); subjects.len()];
     for run in 0..runs {
-        for (job, times) in jobs.iter().zip(&mut times_by_job) {
-            times.push(time_command(job(run)));
+        for (subject, times) in subjects.iter().zip(&mut times_by_subject) {
+            times.push(time_one(subject, run));
         }
     }
-    times_by_job.into_iter().map(median).collect()
+    times_by_subject.into_iter().map(median).collect()
 }
 
 /// Runs a command that must succeed, and returns the most memory that it used.

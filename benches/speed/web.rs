@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::measure::median;
+use crate::measure::{median, medians_in_turn};
 use crate::report::Report;
 use crate::skein::{NO_RELAY, Skein};
 use crate::ui::Ui;
@@ -60,16 +60,12 @@ fn time_graph(ui: &Ui) -> Duration {
 
 /// Compares the time to fetch each skein's board with the time for the first skein, which is taken to be the smallest.
 fn measure_board(report: &mut Report, work: &str, skeins: &[Skein], uis: &[Ui], before_each: impl Fn(&Skein)) {
-    // Every size runs in every round, so that drift in the machine's speed cancels out.
-    let mut times_by_skein = vec![Vec::new(); skeins.len()];
-    for _ in 0..BOARD_RUNS {
-        for ((skein, ui), times) in skeins.iter().zip(uis).zip(&mut times_by_skein) {
-            before_each(skein);
-            times.push(time_board(ui));
-        }
-    }
+    let skeins_and_uis: Vec<_> = skeins.iter().zip(uis).collect();
+    let medians = medians_in_turn(BOARD_RUNS, &skeins_and_uis, |(skein, ui), _run| {
+        before_each(skein);
+        time_board(ui)
+    });
 
-    let medians: Vec<_> = times_by_skein.into_iter().map(median).collect();
     let time_on_smallest = medians[0];
     for (skein, &time) in skeins.iter().zip(&medians).skip(1) {
         report.ratio(work, skein.size, time, "the smallest skein", time_on_smallest, MAX_GROWTH);
@@ -105,10 +101,10 @@ fn measure_shapes(report: &mut Report, size: usize) {
     for (name, shape) in SHAPES {
         let skein = skein_shaped(shape, size);
         let ui = Ui::start(&skein);
-        let (times, chain_times) = (0..GRAPH_RUNS).map(|_| (time_graph(&ui), time_graph(&chain_ui))).unzip();
+        let medians = medians_in_turn(GRAPH_RUNS, &[&ui, &chain_ui], |ui, _run| time_graph(ui));
 
         let work = format!("a graph where each waits for {name}");
-        report.ratio(&work, size, median(times), "a chain", median(chain_times), MAX_AGAINST_A_CHAIN);
+        report.ratio(&work, size, medians[0], "a chain", medians[1], MAX_AGAINST_A_CHAIN);
     }
 }
 

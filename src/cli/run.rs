@@ -4,7 +4,6 @@ use std::error::Error as _;
 use std::panic;
 use std::process::ExitCode;
 
-use super::text::diff_with_changed_words;
 use braid_base::error::{FailureKind, Result, UserError};
 use braid_tracker::config::host_of_shell;
 
@@ -12,6 +11,7 @@ use super::args::{Cli, Command};
 use super::commands;
 use super::context::{CommandContext, Exit};
 use super::output::{print_labelled_line, print_to_stderr};
+use super::text::diff_with_changed_words;
 use crate::logging;
 
 /// Runs the command that the process was started with.

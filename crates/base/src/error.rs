@@ -38,7 +38,7 @@ pub struct UserError {
     pub message: String,
     /// What to do next.
     pub hint: Option<String>,
-    /// Lines to show as they are, such as a diff.
+    /// A unified diff to show with the message.
     pub detail: Option<String>,
 }
 

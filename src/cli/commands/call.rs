@@ -52,8 +52,8 @@ pub fn run(context: &mut CommandContext, args: CallArgs) -> Result<()> {
     match called.status {
         Status::Done => {}
         Status::Pending => {
-            if let Some(reason) = called.reason.as_ref().filter(|reason| Some(*reason) != call.stopped_notice.as_ref())
-            {
+            let is_told_already = called.reason == call.stopped_notice;
+            if !is_told_already && let Some(reason) = &called.reason {
                 note(reason);
             }
             note(&format!("it is pending; `braid request show {}` will have the result", call.request_id));

@@ -3,7 +3,6 @@
 //! The daemon, `braid node run`, may not be running, so a command exchanges messages with the relays itself. A command
 //! that reads what others have sent exchanges them first. A command that changes something exchanges them afterwards.
 
-use crate::cli::text::diff_with_changed_words;
 use braid_base::error::Result;
 use braid_share::ops::Warned;
 use braid_share::ops::publish::SharedTool;
@@ -12,6 +11,7 @@ use braid_share::{Mailer, Node};
 use braid_system::environment;
 
 use crate::cli::output::{note, print_to_stderr, warn, warning_sink};
+use crate::cli::text::diff_with_changed_words;
 
 /// Opens the node, for a command that needs no relay.
 pub fn open_node() -> Result<Node> {

@@ -1,7 +1,7 @@
 //! Undoing a change, or going back to a version: the page that shows what that would do, and the actions that do it.
 
 use braid_base::error::{Result, UserError};
-use braid_tracker::ops::history::{Field, Restore, Reversion, Undo};
+use braid_tracker::ops::history::{Effect, Field, Restore, Reversion, Undo};
 use braid_tracker::ops::{Edit, View};
 use maud::{Markup, html};
 use serde_json::json;
@@ -28,19 +28,20 @@ pub(in crate::web) fn page(view: &View<'_>, query: &Fields) -> Result<Page> {
     };
     let strand = &reversion.current;
     let strand_page = url_with_id("/strand", &strand.id);
+    let effects = reversion.effects();
 
     let body = html! {
         p.meta { a href=(strand_page) { "← " (one_line(&strand.title)) } }
         h1 { (label) }
-        @if reversion.effects().is_empty() {
+        @if effects.is_empty() {
             (empty_state("This would change nothing", html! { "The strand has those values already, or has newer ones." }))
         } @else {
             (typed_form(action, &strand.id, "fields panel", Typing::Frozen, html! {
                 (version_field)
                 (agreement_field())
-                (hidden_input(PREVIEW_FIELD, hash_of(&reversion)))
+                (hidden_input(PREVIEW_FIELD, hash_of(&effects)))
                 p.quiet { "Lines marked − go, and lines marked + come back. Untick a field to leave it as it is." }
-                (effects_with_checkboxes(&reversion))
+                (effects_with_checkboxes(&effects))
                 div.actions {
                     button.primary { (label) }
                     a.button href=(strand_page) { "Cancel" }
@@ -51,16 +52,16 @@ pub(in crate::web) fn page(view: &View<'_>, query: &Fields) -> Result<Page> {
     Ok(Page::new(label, Tab::Board, body))
 }
 
-fn effects_with_checkboxes(reversion: &Reversion) -> Markup {
+fn effects_with_checkboxes(effects: &[Effect]) -> Markup {
     html! {
-        @for (field, values) in reversion.effects() {
+        @for Effect { field, values } in effects {
             @let name = field.name();
             div.effect #{ "effect-" (name) } {
                 label.check {
                     input type="checkbox" name="field" value=(name) checked;
                     "Put back the " (name.replace('_', " "))
                 }
-                (field_diffs(&values))
+                (field_diffs(values))
             }
         }
     }
@@ -89,7 +90,7 @@ fn apply_as_previewed(
     mut reversion: Reversion,
     done: &str,
 ) -> Result<ActionOutcome> {
-    if form.text(PREVIEW_FIELD) != hash_of(&reversion) {
+    if form.text(PREVIEW_FIELD) != hash_of(&reversion.effects()) {
         return Err(UserError::new("nothing was changed, because the strand has changed since the preview")
             .hint("reload the page for a new preview"));
     }
@@ -112,7 +113,7 @@ fn ticked_fields(form: &Fields) -> Result<Vec<Field>> {
     form.repeated("field").iter().map(|name| Field::parse(name)).collect()
 }
 
-fn hash_of(reversion: &Reversion) -> String {
-    let values: Vec<_> = reversion.effects().into_iter().map(|(_, values)| values).collect();
+fn hash_of(effects: &[Effect]) -> String {
+    let values: Vec<_> = effects.iter().map(|effect| &effect.values).collect();
     short_hash(json!(values).to_string())
 }

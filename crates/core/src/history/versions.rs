@@ -114,7 +114,8 @@ impl Document {
         let message_text = metadata.as_ref().map_or("", ChangeMeta::message);
         let message = CommitMessage::parse(message_text);
 
-        let before = self.state_before(past, version)?;
+        let edit = metadata.as_ref().filter(|_| message.is_some());
+        let before = Self::state_before(past, edit)?;
         let after = past.at(&self.frontiers_after(version))?.strand_and_claims()?;
 
         let message = message.unwrap_or_else(|| CommitMessage::for_first_content(&after));
@@ -130,12 +131,12 @@ impl Document {
 
     /// The strand and its claims as the author of a change saw them. `None` if that change created the strand.
     pub fn before(&self, version: ChangeId) -> Result<Option<(Strand, Claims)>, DocumentError> {
-        self.state_before(&mut Past::of(self), version)
+        let edit = self.change_metadata(version).filter(|change| CommitMessage::parse(change.message()).is_some());
+        Self::state_before(&mut Past::of(self), edit.as_ref())
     }
 
-    fn state_before(&self, past: &mut Past<'_>, version: ChangeId) -> Result<StrandState, DocumentError> {
-        // A change with no time and author is first content, so there was no strand before it.
-        let edit = self.change_metadata(version).filter(|change| CommitMessage::parse(change.message()).is_some());
+    /// `edit` is `None` for a change with no time and author. That is first content, so there was no strand before it.
+    fn state_before(past: &mut Past<'_>, edit: Option<&ChangeMeta>) -> Result<StrandState, DocumentError> {
         let Some(edit) = edit else {
             return Ok(None);
         };

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::identity::Identity;
 use super::offer::{MCP_TOOL_KIND, Manifest, capability_id};
-use super::pin::Pin;
+use super::pin::{Discovery, Drift, Pin};
 use super::prerequisite::Prerequisite;
 use super::server::Server;
 use super::signed::{NodeId, Signed, StatementError};
@@ -98,6 +98,11 @@ impl Capability {
     /// A unified diff from its pin to the tool's current definition. `None` if it has no pin, or nothing has changed.
     pub fn diff_from_pin(&self, current: &Pin) -> Option<String> {
         self.pin.as_ref()?.diff(current)
+    }
+
+    /// How its tool differs from its pin in a discovery. `None` if it does not, or if either is missing.
+    pub fn drift_in(&self, discovery: Option<&Discovery>) -> Option<Drift> {
+        self.pin.as_ref()?.drift_in(&discovery?.tools)
     }
 
     /// Pins the capability to a tool.

@@ -42,6 +42,11 @@ impl Drift {
             Self::Gone => "has gone from its server",
         }
     }
+
+    /// Why a call to the tool is refused.
+    pub fn reason(self) -> String {
+        format!("the tool {} since it was shared", self.in_words())
+    }
 }
 
 /// Why a tool cannot be shared.

@@ -79,7 +79,8 @@ impl Node {
     pub fn remove_capability(&self, id: &str, scope: Scope) -> Result<Warned<CapabilityView>> {
         self.write_with_warnings(|tx, warnings| {
             let (named, server) = find_capability_and_server(tx, id)?;
-            let view = CapabilityView::of(tx, &named, &server)?;
+            let discovery = tx.get::<Discovery>(&named.server_key)?;
+            let view = CapabilityView::of(tx, &named, &server, discovery.as_ref())?;
 
             let to_delete = match scope {
                 Scope::Capability => vec![named.clone()],

@@ -148,17 +148,11 @@ impl Daemon {
     fn dispatch(&mut self, on_awaiting_approval: &dyn Fn(&Node, &str)) -> Result<()> {
         self.mailer.start_delivery()?;
 
-        let open_requests = self.node.read(|tx| tx.open_received_requests())?;
-        let reported_before = mem::take(&mut self.reported_request_ids);
-        for request in open_requests.iter().filter(|request| request.stage == Some(Stage::AwaitingApproval)) {
-            if !reported_before.contains(&request.id) {
-                on_awaiting_approval(&self.node, &request.id);
-            }
-            self.reported_request_ids.insert(request.id.clone());
-        }
+        let (open_requests, now) = self.node.read(open_requests_and_time)?;
+        self.report_awaited_approvals(&open_requests, on_awaiting_approval);
 
-        for request in self.node.read(requests_needing_work)? {
-            let worker = match self.workers.entry(WorkerKey::of(&request)) {
+        for request in open_requests.iter().filter(|request| request.needs_work(&now)) {
+            let worker = match self.workers.entry(WorkerKey::of(request)) {
                 Entry::Occupied(entry) => entry.into_mut(),
                 Entry::Vacant(entry) => {
                     let worker = CallWorker::new(self.node.clone(), entry.key().clone(), self.timeouts);
@@ -168,6 +162,17 @@ impl Daemon {
             worker.wake();
         }
         Ok(())
+    }
+
+    /// Reports each request that has come to await approval since the last time.
+    fn report_awaited_approvals(&mut self, open_requests: &[Request], on_awaiting_approval: &dyn Fn(&Node, &str)) {
+        let reported_before = mem::take(&mut self.reported_request_ids);
+        for request in open_requests.iter().filter(|request| request.stage == Some(Stage::AwaitingApproval)) {
+            if !reported_before.contains(&request.id) {
+                on_awaiting_approval(&self.node, &request.id);
+            }
+            self.reported_request_ids.insert(request.id.clone());
+        }
     }
 
     /// Waits until no call is running, for [`SHUTDOWN_GRACE`] at most.
@@ -186,10 +191,8 @@ impl Daemon {
     }
 }
 
-fn requests_needing_work(tx: &Tx<'_>) -> StoreResult<Vec<Request>> {
-    let mut requests = tx.open_received_requests()?;
-    requests.retain(|request| request.needs_work(&tx.now));
-    Ok(requests)
+fn open_requests_and_time(tx: &Tx<'_>) -> StoreResult<(Vec<Request>, Time)> {
+    Ok((tx.open_received_requests()?, tx.now.clone()))
 }
 
 /// Ends each running call as `unknown`. Such a call may have had its effect, so it is never tried again.

@@ -93,8 +93,7 @@ pub fn advance(tx: &Tx<'_>, request_id: &str, arguments: &Value, listed_tools: &
         }
     };
     if let Some(drift) = allowed.pin.drift_in(listed_tools) {
-        let reason = format!("the tool {} since it was shared", drift.in_words());
-        end(tx, request, Outcome::failure(Status::PinMismatch, reason))?;
+        end(tx, request, Outcome::failure(Status::PinMismatch, drift.reason()))?;
         return Ok(NextStep::Nothing);
     }
 

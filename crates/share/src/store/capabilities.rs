@@ -50,10 +50,8 @@ impl Tx<'_> {
 
     /// How a capability's tool differs from its pin in the server's latest discovery, if it does.
     pub fn known_drift(&self, capability: &Capability) -> StoreResult<Option<Drift>> {
-        let (Some(pin), Some(discovery)) = (&capability.pin, self.get::<Discovery>(&capability.server_key)?) else {
-            return Ok(None);
-        };
-        Ok(pin.drift_in(&discovery.tools))
+        let discovery = self.get::<Discovery>(&capability.server_key)?;
+        Ok(capability.drift_in(discovery.as_ref()))
     }
 
     /// Changes a server. This does nothing if the server has been removed.

@@ -47,10 +47,13 @@ impl<'a> Geometry<'a> {
         let mut tracks = BTreeMap::new();
         for ((first_column, user), last_column) in spans_of_long_arrows(cells, arrows) {
             let ends = &mut track_ends[cells[user.0].row];
-            let free_track = ends.iter().position(|&end| end <= first_column).unwrap_or(ends.len());
-            ends.resize(ends.len().max(free_track + 1), 0);
-            ends[free_track] = last_column;
-            tracks.insert(user, free_track);
+            if let Some(free_track) = ends.iter().position(|&end| end <= first_column) {
+                tracks.insert(user, free_track);
+                ends[free_track] = last_column;
+            } else {
+                tracks.insert(user, ends.len());
+                ends.push(last_column);
+            }
         }
 
         let mut row_tops = vec![MARGIN];

@@ -9,6 +9,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::views::{AuditEntry, RequestView};
 use crate::model::capability::Capability;
+use crate::model::pin::Drift;
 use crate::model::request::{Outcome, Request, Stage, Status};
 use crate::model::signed::AccountId;
 use crate::model::terms::Mode;
@@ -98,7 +99,7 @@ impl Node {
                 Decision::Refused(refusal) => refusal,
                 Decision::Allowed(_) => {
                     let drift = tx.known_drift(&find_capability(tx, &request.capability_id)?)?;
-                    return Ok(drift.map(|drift| format!("the tool {} since it was shared", drift.in_words())));
+                    return Ok(drift.map(Drift::reason));
                 }
             };
             Ok(match refusal.status {

@@ -16,6 +16,7 @@ use super::terms::{TermChanges, check_total_offered_size};
 use super::warnings::{Warned, Warning};
 use crate::model::capability::Capability;
 use crate::model::offer::Manifest;
+use crate::model::pin::Discovery;
 use crate::model::server::{Server, Target};
 use crate::model::signed::Signed;
 use crate::store::{Node, Tx};
@@ -92,10 +93,12 @@ impl Node {
     /// Every capability, oldest first.
     pub fn capabilities(&self) -> Result<Vec<CapabilityView>> {
         self.read(|tx| {
+            let discoveries = tx.all::<Discovery>()?;
             let mut views = Vec::new();
             for capability in tx.all::<Capability>()? {
                 let server = tx.server_of(&capability)?;
-                views.push(CapabilityView::of(tx, &capability, &server)?);
+                let discovery = discoveries.iter().find(|discovery| discovery.server_key == capability.server_key);
+                views.push(CapabilityView::of(tx, &capability, &server, discovery)?);
             }
             Ok(views)
         })
@@ -122,7 +125,8 @@ impl Node {
             let (capability, server) = find_capability_and_server(tx, id)?;
             let mut siblings = tx.capabilities_of(&capability.server_key)?;
             siblings.retain(|sibling| sibling.id != capability.id);
-            siblings.iter().map(|sibling| CapabilityView::of(tx, sibling, &server)).collect()
+            let discovery = tx.get::<Discovery>(&capability.server_key)?;
+            siblings.iter().map(|sibling| CapabilityView::of(tx, sibling, &server, discovery.as_ref())).collect()
         })
     }
 }

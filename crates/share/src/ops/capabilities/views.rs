@@ -146,7 +146,13 @@ pub struct Verified {
 }
 
 impl CapabilityView {
-    pub(crate) fn of(tx: &Tx<'_>, capability: &Capability, server: &Server) -> Result<Self> {
+    /// `discovery` is the server's latest. It can be large, so a list reads it once for all of that server's views.
+    pub(crate) fn of(
+        tx: &Tx<'_>,
+        capability: &Capability,
+        server: &Server,
+        discovery: Option<&Discovery>,
+    ) -> Result<Self> {
         Ok(Self {
             id: capability.id.clone(),
             name: capability.name.clone(),
@@ -157,7 +163,7 @@ impl CapabilityView {
             has_schema: capability.pin.is_some() && !capability.is_from_descriptor(),
             offered_mode: capability.offered_mode(server),
             ready: capability.is_ready(server),
-            drift: tx.known_drift(capability)?,
+            drift: capability.drift_in(discovery),
         })
     }
 }
@@ -174,7 +180,7 @@ impl Details {
             (None, None) => "",
         };
         Ok(Self {
-            capability: CapabilityView::of(tx, capability, &server)?,
+            capability: CapabilityView::of(tx, capability, &server, discovery.as_ref())?,
             description: description.to_owned(),
             pin: capability.pin.as_ref().map(|pin| pin.hash.clone()),
             expires_at: capability.expires_at.clone(),

@@ -82,9 +82,19 @@ impl Outline {
         let mut unplaced: HashSet<&StrandId> = leading.iter().collect();
         let mut strands = Vec::new();
         let mut expanded = HashSet::new();
-        for id in leading.iter().filter(|id| expanded.insert(*id)) {
-            let targets = view.store.dependencies(id)?.into_iter().map(|target| target.id);
-            strands.extend([id.clone()].into_iter().chain(targets).filter(|id| unplaced.remove(id)));
+        for id in &leading {
+            let is_first_mention = expanded.insert(id);
+            if !is_first_mention {
+                continue;
+            }
+            if unplaced.remove(id) {
+                strands.push(id.clone());
+            }
+            for target in view.store.dependencies(id)? {
+                if unplaced.remove(&target.id) {
+                    strands.push(target.id);
+                }
+            }
         }
 
         let leading_count = strands.len();

@@ -10,5 +10,5 @@ mod version;
 pub use changes::{Changes, History};
 pub use field::Field;
 pub use restore::Restore;
-pub use reversion::Reversion;
+pub use reversion::{Effect, Reversion};
 pub use undo::Undo;

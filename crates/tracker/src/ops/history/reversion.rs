@@ -21,15 +21,23 @@ pub struct Reversion {
     pub fields: Vec<Field>,
 }
 
+/// What a reversion would do to one field.
+pub struct Effect {
+    /// The field.
+    pub field: Field,
+    /// Its values before and after, as a change in the history has them.
+    pub values: Map<String, Value>,
+}
+
 impl Reversion {
-    /// Each of the fields that would change, with its values before and after as a change in the history has them.
-    pub fn effects(&self) -> Vec<(Field, Map<String, Value>)> {
+    /// An effect for each of the fields that would change.
+    pub fn effects(&self) -> Vec<Effect> {
         let mut effects = Vec::new();
         for &field in &self.fields {
             let mut reverted = self.current.clone();
             field.copy(&self.target, &mut reverted);
             if reverted != self.current {
-                effects.push((field, fields_between(&self.current, &reverted)));
+                effects.push(Effect { field, values: fields_between(&self.current, &reverted) });
             }
         }
         effects

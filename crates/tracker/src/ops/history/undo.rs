@@ -85,8 +85,8 @@ fn holds_one_value(field: Field) -> bool {
 
 /// Adds to `target`, which starts as the strand before the change, what has been done to its prose since the change.
 fn undo_in_prose(target: &mut Strand, after: &Strand, current: &Strand) -> Result<()> {
-    for (((_, text), (_, text_after)), (_, current_text)) in target.prose_mut().zip(after.prose()).zip(current.prose())
-    {
+    let later_texts = after.prose().zip(current.prose());
+    for ((_, text), ((_, text_after), (_, current_text))) in target.prose_mut().zip(later_texts) {
         // The lines are there already if the change has been undone before, and a merge would add them again.
         *text = if is_undone(text, text_after, current_text) {
             current_text.to_owned()
